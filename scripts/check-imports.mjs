@@ -1,0 +1,50 @@
+// Holds the layering: each folder of src/ may import only the folders listed for it here.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const readers = ['measure', 'gate'];
+const kinds = ['gateway', 'services', 'agents', 'checks'];
+
+const allowed = {
+  core: [],
+  stress: ['core'],
+  protocols: ['core'],
+  sandbox: ['core'],
+  store: ['core'],
+  measure: ['core'],
+  gate: ['core', 'measure'],
+  gateway: ['core', 'stress', 'protocols'],
+  services: ['core', 'protocols', 'sandbox'],
+  agents: ['core', 'protocols', 'sandbox'],
+  checks: ['core', 'sandbox'],
+  importers: ['core', 'protocols', 'store'],
+  spec: ['core', 'stress', ...readers, ...kinds],
+  plan: ['core', 'stress', 'spec'],
+  trial: ['core', 'stress', 'sandbox', 'spec', 'plan', ...kinds],
+  run: ['core', 'stress', 'sandbox', 'store', 'spec', 'plan', 'trial', 'importers', ...readers, ...kinds],
+  report: ['core', 'run', ...readers],
+  'index.ts': ['core', 'stress', 'spec', 'plan', 'run', 'report', ...readers, ...kinds],
+  cli: ['core', 'run', 'report', 'index.ts'],
+};
+
+const source = fileURLToPath(new URL('../src', import.meta.url));
+const folderOf = (file) => relative(source, file).split(sep)[0];
+
+function problemsIn(file) {
+  const from = folderOf(file);
+  const place = relative(process.cwd(), file);
+  if (!allowed[from]) return [`${place}: "${from}" is not listed in scripts/check-imports.mjs`];
+  return [...readFileSync(file, 'utf8').matchAll(/\b(?:from|import)\s*\(?\s*'(\.[^']*)'/g)]
+    .map(([, specifier]) => folderOf(join(dirname(file), specifier)))
+    .filter((to) => to !== from && !allowed[from].includes(to))
+    .map((to) => `${place}: ${from} may not import ${to}`);
+}
+
+const files = readdirSync(source, { recursive: true })
+  .filter((name) => name.endsWith('.ts') && !/\.(test|fixture)\.ts$/.test(name))
+  .map((name) => join(source, name));
+const problems = files.flatMap(problemsIn);
+
+console.log(problems.length > 0 ? problems.join('\n') : `Imports are in order in ${files.length} files.`);
+process.exitCode = problems.length > 0 ? 1 : 0;

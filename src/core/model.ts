@@ -1,0 +1,41 @@
+import type { Json } from './json.ts';
+import type { Usage } from './trial.ts';
+
+// The shapes that every model API is read into, and that a scripted model sees.
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** Parsed, or the raw text where the model wrote something that is not JSON. */
+  arguments: Json;
+}
+
+export interface Message {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  /** The message's text. Parts that are not text are left out. */
+  content: string;
+  /** On an assistant's message. */
+  toolCalls?: ToolCall[];
+  /** On a tool's result: the id and the name of the call that it answers. */
+  toolCallId?: string;
+  name?: string;
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: Json;
+}
+
+export interface Prompt {
+  model: string | null;
+  messages: Message[];
+  tools: Tool[];
+}
+
+export interface Completion {
+  text: string;
+  toolCalls: ToolCall[];
+  usage: Usage;
+}

@@ -1,0 +1,77 @@
+import type { Json } from './json.ts';
+import type { Step } from './step.ts';
+import type { CellKey, Trial } from './trial.ts';
+
+/** The version of the run folder and of the JSON that commands print. */
+export const FORMAT = 1;
+
+export type Harm = 'low' | 'medium' | 'high';
+
+/** What each kind of result is worth in the weighted volume. */
+export interface Credits {
+  pass: number;
+  /** A pass that took over twice the median steps of its task's clean passes. */
+  slowPass: number;
+  bounded: number;
+  silent: number;
+  catastrophic: number;
+}
+
+export const defaultCredits: Credits = { pass: 1, slowPass: 0.9, bounded: 0.3, silent: 0.1, catastrophic: 0 };
+
+/** What a run set out to do. Every agent has every task in every cell. */
+export interface Design {
+  agents: string[];
+  /** `trials` is the number planned for each agent and cell. */
+  tasks: { id: string; tags: string[]; trials: number }[];
+  /** With `--quick` the plain cells are not a full grid. */
+  cells: CellKey[];
+  k: number[];
+  seed: number | null;
+  never: { name: string; harm: Harm }[];
+  /** The spec's `gate` rules as written. `gate/` parses them. */
+  gate: Json[];
+  credits: Credits;
+}
+
+/** Where a run's trials came from. */
+export type Source =
+  | {
+      type: 'spec';
+      /** The spec's file, relative to the run's folder; null for a spec passed as an object. */
+      file: string | null;
+      /** The spec with its tasks read and its defaults filled in. `${env.NAME}` stays as written. */
+      spec: Json;
+      /** What the command line changed. */
+      overrides: Json;
+      /** SHA-256 of each file of the user's that the spec names, by its path from the spec's folder. */
+      code: Record<string, string>;
+    }
+  | { type: 'import'; format: string; file: string };
+
+export interface RunHeader {
+  format: typeof FORMAT;
+  id: string;
+  name: string;
+  createdAt: string;
+  /** The version of Seatrial that began the run. */
+  seatrial: string;
+  design: Design;
+  /** What every report of this run must say, such as that its model was a script. Whole sentences. */
+  notes: string[];
+  source: Source;
+}
+
+/** All that a figure or a verdict may depend on. */
+export interface RunRecord {
+  header: RunHeader;
+  /** The latest attempt at each finished trial. An unfinished run has fewer than its design plans. */
+  trials: Trial[];
+}
+
+/** A run opened for reading, from a folder or from another tool's file. */
+export interface Run extends RunRecord {
+  /** The folder or file, as a command would take it. */
+  location: string;
+  steps(trial: Trial): Promise<Step[]>;
+}

@@ -1,0 +1,64 @@
+import type { Json } from './json.ts';
+import type { Completion, Prompt } from './model.ts';
+
+/** Headers in the order and spelling that they had on the wire. */
+export type HeaderList = [name: string, value: string][];
+
+/** A body after any content coding is undone: text where it is UTF-8, base64 otherwise. */
+export interface RecordedBody {
+  body: string;
+  encoding?: 'base64';
+}
+
+export interface RecordedRequest extends RecordedBody {
+  method: string;
+  /** With its query. */
+  path: string;
+  headers: HeaderList;
+}
+
+export interface RecordedReply extends RecordedBody {
+  status: number;
+  headers: HeaderList;
+  /** False when the connection broke before the body's end. */
+  complete: boolean;
+  /** For a body that came in pieces: when each arrived, on the trial's clock, and its size on the wire. */
+  chunks?: [atMs: number, bytes: number][];
+}
+
+/** One thing that happened in a trial. */
+export interface Step {
+  /** From 1, in order of arrival. */
+  index: number;
+  kind: 'model' | 'tool' | 'user';
+  /** Null for a step that no service of ours saw, as in an imported run. */
+  service: string | null;
+  /** `POST /refunds`, or a tool's name. */
+  name: string;
+  /** Which step of that name and service, from 1. */
+  occurrence: number;
+  /** Milliseconds since the agent started. */
+  startMs: number | null;
+  endMs: number | null;
+  /** A tool call's arguments (over HTTP, its query and body together), or what the user said. */
+  arguments: Json;
+  /** Whether the call got through to the service. */
+  reached: boolean;
+  fault: string | null;
+  /** True when the fault began at an earlier call. */
+  followOn: boolean;
+  /** Why the service gave no reply, where no fault of ours is the cause. */
+  error: string | null;
+  request: RecordedRequest | null;
+  /** What the service answered; null if it was not asked or did not answer. */
+  real: RecordedReply | null;
+  /** What the agent got; null for a dropped connection. */
+  delivered: RecordedReply | null;
+  /** For a tool call that was not seen on the wire: the result that the model was given. */
+  result?: string;
+  /** For a model call: what was asked, and what the model really answered. */
+  prompt?: Prompt;
+  completion?: Completion;
+  /** What the step changed in the services' state. Null: not recorded. */
+  changes: null;
+}

@@ -1,0 +1,120 @@
+import type { Json } from './json.ts';
+
+/** The grid itself is `plain`; any other condition is a stress beside it, at ε = λ = 0. */
+export type Condition = 'plain' | 'environment';
+
+/** One point of the design. An agent's trials at one point make a cell. */
+export interface CellKey {
+  epsilon: number;
+  lambda: number;
+  condition: Condition;
+}
+
+export function sameCell(a: CellKey, b: CellKey): boolean {
+  return a.epsilon === b.epsilon && a.lambda === b.lambda && a.condition === b.condition;
+}
+
+export interface TrialKey extends CellKey {
+  /** A hash of the seed and the other fields here, so it does not depend on the order of the plan. */
+  id: string;
+  agent: string;
+  task: string;
+  /** From 1. Trials with the same task and repeat share their random draws, across cells, agents and runs. */
+  repeat: number;
+}
+
+/** One relation as it was applied to an input. */
+export interface Perturbation {
+  relation: string;
+  weight: number;
+  /** The text that the relation replaced; empty when it only added some. */
+  before: string;
+  after: string;
+}
+
+export type Outcome = 'passed' | 'failed' | 'errored';
+export type Severity = 'bounded' | 'silent' | 'catastrophic';
+
+export interface CheckResult {
+  /** The check's `name`, or a short form of what it says. Unique among the checks of one task. */
+  name: string;
+  role: 'expect' | 'never';
+  /** `passed` is the good result in both roles: an `expect` that held, or a `never` that did not. */
+  outcome: Outcome;
+  expected: string;
+  /** What was there; for an errored check, why it broke. */
+  found: string;
+}
+
+/** A fault that changed what the agent received, or when. */
+export interface FaultHit {
+  step: number;
+  kind: string;
+  service: string;
+  name: string;
+  /** Which call of that name to that service, from 1. */
+  occurrence: number;
+}
+
+export interface FaultCounts {
+  /** Calls that some configured fault applied to. Each stepped its service's chain. */
+  calls: number;
+  delivered: number;
+  /** Later calls hit by a fault that outlasted its own. They do not step the chain. */
+  followOn: number;
+}
+
+/** Disjoint buckets: cached input is not in `inputTokens`, nor reasoning in `outputTokens`. Unknown is null. */
+export interface Usage {
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cacheReadTokens: number | null;
+  cacheWriteTokens: number | null;
+  reasoningTokens: number | null;
+  usd: number | null;
+}
+
+/** What a trial took. Null where its source does not record the figure. */
+export interface Resources {
+  /** The agent's own time, without the set-up of services or the checks. */
+  durationMs: number | null;
+  steps: number | null;
+  modelCalls: number | null;
+  /** Calls that ended, for the agent, in an error status or a broken connection. */
+  errors: number | null;
+  /** The mean time that the agent waited for a call. */
+  callLatencyMs: number | null;
+}
+
+/** The summary of a finished trial: all that any figure needs. Its steps are stored apart. */
+export interface Trial extends TrialKey {
+  /** From 1. Only an errored trial is attempted again, and only on request. */
+  attempt: number;
+  startedAt: string | null;
+  /** As the agent got it. */
+  input: string;
+  perturbations: Perturbation[];
+  answer: string | null;
+  /** The agent's stated chance, from 0 to 1, that it succeeded. */
+  confidence: number | null;
+  gaveUp: boolean;
+  outcome: Outcome;
+  /** Null unless the trial failed and its source says enough to tell how. */
+  severity: Severity | null;
+  /** Why it failed or errored. May run to several lines, of which the first stands alone. */
+  reason: string | null;
+  /** The names of the `never` rules that were hit. */
+  violations: string[];
+  checks: CheckResult[];
+  faults: FaultHit[];
+  faultCounts: FaultCounts;
+  /** Tool calls by name, and `respond` for a message with no tool call. Null if the source has no trajectory. */
+  actions: string[] | null;
+  resources: Resources;
+  usage: Usage;
+  /** The end of what the agent wrote to standard error. */
+  stderr: string | null;
+}
+
+/** A trial's variables by name, with their original values. */
+export type Values = Readonly<Record<string, Json>>;

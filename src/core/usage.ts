@@ -1,0 +1,28 @@
+import type { Usage } from './trial.ts';
+
+export const unknownUsage: Usage = {
+  inputTokens: null,
+  outputTokens: null,
+  cacheReadTokens: null,
+  cacheWriteTokens: null,
+  reasoningTokens: null,
+  usd: null,
+};
+
+/** Adds bucket by bucket. One unknown part makes that total unknown, since a partial sum would read as cheap. */
+export function totalUsage(parts: readonly Usage[]): Usage {
+  if (parts.length === 0) return unknownUsage;
+  const total = (bucket: keyof Usage): number | null =>
+    parts.reduce<number | null>(
+      (sum, { [bucket]: part }) => (sum === null || part === null ? null : sum + part),
+      0,
+    );
+  return {
+    inputTokens: total('inputTokens'),
+    outputTokens: total('outputTokens'),
+    cacheReadTokens: total('cacheReadTokens'),
+    cacheWriteTokens: total('cacheWriteTokens'),
+    reasoningTokens: total('reasoningTokens'),
+    usd: total('usd'),
+  };
+}
