@@ -1,0 +1,23 @@
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+export function mean(values: readonly number[]): number | null {
+  return values.length === 0 ? null : sum(values) / values.length;
+}
+
+export function median(values: readonly number[]): number | null {
+  const middle = (values.length - 1) / 2;
+  return mean(values.toSorted((a, b) => a - b).slice(Math.floor(middle), Math.ceil(middle) + 1));
+}
+
+/** Σ (value − mean)². */
+export function squaredDeviations(values: readonly number[]): number {
+  const centre = mean(values) ?? 0;
+  return sum(values.map((value) => (value - centre) ** 2));
+}
+
+/** The distinct values, from the least up. */
+export function ascending(values: Iterable<number>): number[] {
+  return [...new Set(values)].sort((a, b) => a - b);
+}

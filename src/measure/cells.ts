@@ -1,0 +1,98 @@
+import { InputError } from '../core/errors.ts';
+import type { RunRecord } from '../core/run.ts';
+import type { CellKey, Outcome, Trial } from '../core/trial.ts';
+import { ascending, sum } from './arithmetic.ts';
+import { groupBy } from './grouping.ts';
+import type { Tally } from './pass-k.ts';
+
+/** One task's finished trials in one cell, by repeat. */
+export interface TaskTrials extends Tally {
+  id: string;
+  planned: number;
+  trials: Trial[];
+}
+
+export interface Cell {
+  key: CellKey;
+  /** Every task of the design, in its order. */
+  tasks: TaskTrials[];
+  trials: Trial[];
+}
+
+export interface AgentCells {
+  name: string;
+  cells: Cell[];
+  trials: Trial[];
+}
+
+export type TrialCounts = Record<'planned' | Outcome, number>;
+
+/** Lays the trials out in the design's order, so that no figure depends on the order in which they ended. */
+export function arrange({ header: { design }, trials }: RunRecord): AgentCells[] {
+  const groups = groupBy(trials, (trial) => addressOf(trial.agent, trial, trial.task));
+  const agents = design.agents.map((name) => {
+    const cells = design.cells.map(({ epsilon, lambda, condition }) => {
+      const key = { epsilon, lambda, condition };
+      const tasks = design.tasks.map(({ id, trials: planned }) => {
+        const own = (groups.get(addressOf(name, key, id)) ?? []).sort((a, b) => a.repeat - b.repeat);
+        return { id, planned, trials: own.slice(0, planned), ...tally(own) };
+      });
+      return { key, tasks, trials: tasks.flatMap((task) => task.trials) };
+    });
+    return { name, cells, trials: cells.flatMap((cell) => cell.trials) };
+  });
+  const strays = trials.length - sum(agents.map((agent) => agent.trials.length));
+  if (strays !== 0) {
+    throw new InputError(
+      `the run's trials do not match its plan (${Math.abs(strays)} out of place), so its figures cannot be trusted. Run it again.`,
+    );
+  }
+  return agents;
+}
+
+function addressOf(agent: string, { epsilon, lambda, condition }: CellKey, task: string): string {
+  return `${epsilon} ${lambda} ${condition} ${agent.length} ${agent}${task}`;
+}
+
+export function isGraded({ outcome }: { outcome: Outcome }): boolean {
+  return outcome !== 'errored';
+}
+
+export function tally(results: readonly { outcome: Outcome }[]): Tally {
+  return {
+    passed: results.filter(({ outcome }) => outcome === 'passed').length,
+    graded: results.filter(isGraded).length,
+  };
+}
+
+export function countTrials(cells: readonly Cell[]): TrialCounts {
+  const counts = { planned: 0, passed: 0, failed: 0, errored: 0 };
+  for (const { tasks, trials } of cells) {
+    counts.planned += sum(tasks.map(({ planned }) => planned));
+    for (const { outcome } of trials) counts[outcome]++;
+  }
+  return counts;
+}
+
+/** Planned trials that have not ended. */
+export function notRun({ planned, passed, failed, errored }: TrialCounts): number {
+  return planned - passed - failed - errored;
+}
+
+/** The levels that the grid has on one axis. */
+export function levels(keys: readonly CellKey[], axis: 'epsilon' | 'lambda'): number[] {
+  return ascending(keys.filter(({ condition }) => condition === 'plain').map((key) => key[axis]));
+}
+
+export function isAt(key: CellKey, epsilon: number, lambda: number): boolean {
+  return key.condition === 'plain' && key.epsilon === epsilon && key.lambda === lambda;
+}
+
+export function cellAt(cells: readonly Cell[], epsilon: number, lambda: number): Cell | undefined {
+  return cells.find(({ key }) => isAt(key, epsilon, lambda));
+}
+
+/** `ε 0.1, λ 0.2`, or the name of a condition beside the grid. */
+export function cellName({ epsilon, lambda, condition }: CellKey): string {
+  return condition === 'plain' ? `ε ${epsilon}, λ ${lambda}` : condition;
+}

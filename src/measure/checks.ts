@@ -1,0 +1,53 @@
+import type { CellKey, CheckResult } from '../core/trial.ts';
+import { sum } from './arithmetic.ts';
+import { type Cell, isGraded } from './cells.ts';
+import { byText, groupBy } from './grouping.ts';
+import { type EstimateByK, forEachK, passHat, type Tally } from './pass-k.ts';
+
+/** One check by itself, over the tasks that have a check of its name and role. */
+export interface CheckRates extends Tally {
+  name: string;
+  role: CheckResult['role'];
+  cells: (CellKey & { passHat: EstimateByK })[];
+}
+
+interface CheckTally extends Tally {
+  name: string;
+  role: CheckResult['role'];
+  key: CellKey;
+}
+
+/** From the check that failed most often down. */
+export function checkRates(cells: readonly Cell[], ks: readonly number[]): CheckRates[] {
+  const byCheck = groupBy(cells.flatMap(talliesIn), ({ role, name }) => `${role} ${name}`);
+  return [...byCheck.values()]
+    .flatMap((tallies) =>
+      tallies.slice(0, 1).map(({ name, role }) => ({
+        name,
+        role,
+        passed: sum(tallies.map(({ passed }) => passed)),
+        graded: sum(tallies.map(({ graded }) => graded)),
+        cells: [...groupBy(tallies, ({ key }) => key)].map(([key, tasks]) => ({
+          ...key,
+          passHat: forEachK(ks, (k) => passHat(tasks, k)),
+        })),
+      })),
+    )
+    .sort((a, b) => b.graded - b.passed - (a.graded - a.passed) || byText(a.name, b.name));
+}
+
+/** One tally for each task and check. A check that broke is left out, as an errored trial is. */
+function talliesIn({ key, tasks }: Cell): CheckTally[] {
+  return tasks.flatMap(({ trials }) => {
+    const tallies = new Map<string, CheckTally>();
+    for (const { checks } of trials.filter(isGraded)) {
+      for (const { name, role, outcome } of checks.filter(isGraded)) {
+        const tally = tallies.get(name) ?? { name, role, key, passed: 0, graded: 0 };
+        tally.graded++;
+        if (outcome === 'passed') tally.passed++;
+        tallies.set(name, tally);
+      }
+    }
+    return [...tallies.values()];
+  });
+}

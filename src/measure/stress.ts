@@ -1,0 +1,57 @@
+import type { FaultCounts, Trial } from '../core/trial.ts';
+import { mean, sum } from './arithmetic.ts';
+import { type Cell, isGraded } from './cells.ts';
+
+/** The ways in which a cell's stress can fail to arrive, each with its cause as a clause. */
+export const absences = {
+  'no-call': 'no fault was delivered, because no call reached the gateway',
+  'no-eligible-call': 'no fault was delivered, because no configured fault applies to the calls made',
+  spared: 'no fault was delivered, because chance spared every eligible call',
+  'input-unchanged': 'no input was changed, because no relation applied',
+} as const;
+
+export type Absence = keyof typeof absences;
+
+/** What the graded trials of a cell really met. */
+export interface Stress {
+  /** The mean weight of the relations applied to a trial, to hold against ε. */
+  weightApplied: number | null;
+  /** Trials whose input changed. */
+  perturbed: number;
+  /** Trials that met a fault. */
+  faulted: number;
+  /** Empty when all the stress that the cell's name promises arrived, or no trial was graded. */
+  absent: Absence[];
+}
+
+export function faultCounts(trials: readonly Trial[]): FaultCounts {
+  const total = (field: keyof FaultCounts): number => sum(trials.map((trial) => trial.faultCounts[field]));
+  return { calls: total('calls'), delivered: total('delivered'), followOn: total('followOn') };
+}
+
+export function wasPerturbed(trial: Trial): boolean {
+  return trial.perturbations.length > 0;
+}
+
+export function wasFaulted(trial: Trial): boolean {
+  return trial.faultCounts.delivered > 0;
+}
+
+export function stressIn({ key, trials }: Cell): Stress {
+  const graded = trials.filter(isGraded);
+  const perturbed = graded.filter(wasPerturbed).length;
+  const faulted = graded.filter(wasFaulted).length;
+  // Weights are whole hundredths, and add exactly as such.
+  const hundredths = mean(
+    graded.map((trial) => sum(trial.perturbations.map((p) => Math.round(p.weight * 100)))),
+  );
+  const absent: Absence[] = [];
+  if (graded.length > 0 && key.lambda > 0 && faulted === 0) absent.push(whyNoFault(graded));
+  if (graded.length > 0 && key.epsilon > 0 && perturbed === 0) absent.push('input-unchanged');
+  return { weightApplied: hundredths === null ? null : hundredths / 100, perturbed, faulted, absent };
+}
+
+function whyNoFault(trials: readonly Trial[]): Absence {
+  if (faultCounts(trials).calls > 0) return 'spared';
+  return trials.some(({ resources }) => (resources.steps ?? 0) > 0) ? 'no-eligible-call' : 'no-call';
+}

@@ -1,0 +1,126 @@
+import { ascending, sum } from './arithmetic.ts';
+import { type Cell, cellAt, cellName, isGraded, levels, type TaskTrials } from './cells.ts';
+import type { Credit } from './credit.ts';
+import { groupBy } from './grouping.ts';
+import type { Interval } from './interval.ts';
+import { jackknife, type TaskValue } from './jackknife.ts';
+import { allPass, sampleSize } from './pass-k.ts';
+
+interface Weighted {
+  level: number;
+  weight: number;
+}
+
+/** One task's weighted share of one cell, and how removing each repeat would move it. */
+interface Share {
+  task: string;
+  value: number;
+  shifts: [repeat: number, shift: number][] | null;
+}
+
+/** Why the surface has no volume, as a clause; null when it has one. */
+export function holeIn(cells: readonly Cell[], ks: readonly number[]): string | null {
+  const keys = cells.map(({ key }) => key);
+  const k = ascending(ks).at(-1);
+  if (k === undefined || levels(keys, 'epsilon').length === 0) return 'the run has no grid';
+  for (const epsilon of levels(keys, 'epsilon')) {
+    for (const lambda of levels(keys, 'lambda')) {
+      const cell = cellAt(cells, epsilon, lambda);
+      const name = cellName({ epsilon, lambda, condition: 'plain' });
+      if (!cell) return `the grid is not full: ${name} was not run`;
+      if (sampleSize(cell.tasks, k) === 0) return `too few trials were graded at ${name} for pass^${k}`;
+    }
+  }
+  return null;
+}
+
+/**
+ * The trapezoid-rule mean, over the grid, of the expected worst credit among k trials. With a credit of 1 for a
+ * pass and 0 for a failure, that is the mean of pass^k.
+ */
+export function volume(cells: readonly Cell[], ks: readonly number[], credit: Credit): Interval | null {
+  if (holeIn(cells, ks) !== null) return null;
+  const keys = cells.map(({ key }) => key);
+  const alongK = trapezoid(ascending(ks));
+  const parts = trapezoid(levels(keys, 'epsilon')).flatMap((epsilon) =>
+    trapezoid(levels(keys, 'lambda')).map((lambda) => ({
+      tasks: cellAt(cells, epsilon.level, lambda.level)?.tasks ?? [],
+      points: alongK.map(({ level, weight }) => ({ level, weight: weight * epsilon.weight * lambda.weight })),
+    })),
+  );
+  const shares = parts.flatMap(({ tasks, points }) => {
+    // Each point is a mean over the tasks that have k graded trials there.
+    const perTask = points.map(({ level, weight }) => ({
+      level,
+      weight: weight / tasks.filter(({ graded }) => graded >= level).length,
+    }));
+    return tasks.map((task) => shareOf(task, perTask, credit));
+  });
+  const byTask = [...groupBy(shares, ({ task }) => task).values()];
+  // A cell's sample size differs with k. Margins go with its inverse, so they take the weighted harmonic mean.
+  const inverseSize = sum(
+    parts.flatMap(({ tasks, points }) =>
+      points.map(({ level, weight }) => weight / sampleSize(tasks, level)),
+    ),
+  );
+  const { low, high } = jackknife(
+    byTask.map((own) => taskValue(own, byTask.length)),
+    1 / inverseSize,
+  );
+  // Rounded, since the weights sum to 1 only nearly and a perfect agent must score exactly 1.
+  const value = Number(sum(shares.map((share) => share.value)).toPrecision(12));
+  return { value, low: Math.max(0, low), high: Math.min(1, high) };
+}
+
+/** Weights that sum to 1. An axis with one level drops out. */
+function trapezoid(axis: readonly number[]): Weighted[] {
+  const span = (axis.at(-1) ?? 0) - (axis[0] ?? 0);
+  return axis.map((level, i) => ({
+    level,
+    weight: span === 0 ? 1 : ((axis[i + 1] ?? level) - (axis[i - 1] ?? level)) / (2 * span),
+  }));
+}
+
+function shareOf(task: TaskTrials, points: readonly Weighted[], credit: Credit): Share {
+  const usable = points.filter(({ level }) => level <= task.graded);
+  const groups = [...groupBy(task.trials.filter(isGraded), credit)].sort(([a], [b]) => a - b);
+  const without = (removed: number | null): number => {
+    const counts = groups.map(([worth, { length }]) => ({
+      worth,
+      count: length - Number(worth === removed),
+    }));
+    return sum(usable.map(({ level, weight }) => weight * expectedWorst(counts, level)));
+  };
+  const value = without(null);
+  if (usable.some(({ level }) => level === task.graded)) return { task: task.id, value, shifts: null };
+  // Trials of equal credit are interchangeable, which keeps the jackknife linear in their number.
+  const shifts = groups.flatMap(([worth, trials]) => {
+    const shift = without(worth) - value;
+    return trials.map(({ repeat }): [number, number] => [repeat, shift]);
+  });
+  return { task: task.id, value, shifts };
+}
+
+/** Each rise in credit, from the least up, counts by the chance that all k trials reach it. */
+function expectedWorst(counts: readonly { worth: number; count: number }[], k: number): number {
+  const graded = sum(counts.map(({ count }) => count));
+  let reaching = graded;
+  let previous = 0;
+  let expected = 0;
+  for (const { worth, count } of counts) {
+    expected += (worth - previous) * allPass({ passed: reaching, graded }, k);
+    reaching -= count;
+    previous = worth;
+  }
+  return expected;
+}
+
+function taskValue(shares: readonly Share[], tasks: number): TaskValue {
+  const value = tasks * sum(shares.map((share) => share.value));
+  const leftOut = new Map<number, number>();
+  for (const { shifts } of shares) {
+    if (shifts === null) return { value, leftOut: null };
+    for (const [repeat, shift] of shifts) leftOut.set(repeat, (leftOut.get(repeat) ?? value) + tasks * shift);
+  }
+  return { value, leftOut: [...leftOut.values()] };
+}

@@ -1,0 +1,19 @@
+// Commands that a report tells its reader to run.
+
+export function showCommand(location: string, trial: string): string {
+  return `seatrial show ${pathWord(location)} ${word(trial)}`;
+}
+
+export function resumeCommand(location: string): string {
+  return `seatrial run --resume ${pathWord(location)}`;
+}
+
+/** A path that begins with a dash would be read as an option. */
+function pathWord(path: string): string {
+  return word(path.startsWith('-') ? `./${path}` : path);
+}
+
+/** One word for a POSIX shell. */
+function word(text: string): string {
+  return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,91 @@
+import { count, listed } from '../core/text.ts';
+import type { Trial } from '../core/trial.ts';
+import { mean } from '../measure/arithmetic.ts';
+import { type AgentCells, type Cell, cellName, isGraded, levels } from '../measure/cells.ts';
+import { groupBy } from '../measure/grouping.ts';
+import { type Absence, absences, stressIn, wasFaulted, wasPerturbed } from '../measure/stress.ts';
+
+const remedies: Record<Absence, string> = {
+  'no-call': 'Point the agent at a service through ${NAME.url}.',
+  'no-eligible-call': 'Check "service" and "match" under faults.use.',
+  spared: 'Run more trials or raise λ.',
+  'input-unchanged': 'Give the tasks typed variables, widen perturb.use or raise ε.',
+};
+
+/** A mean weight under this share of ε is far enough below it to mislead. */
+const WEAK = 0.5;
+
+/** Where a figure means less than its name says. A warning that holds for every agent is given once. */
+export function warnings(agents: readonly AgentCells[], ks: readonly number[]): string[] {
+  const found = agents.flatMap(({ name, cells }) =>
+    [
+      ...absentStress(cells),
+      ...partialStress(cells),
+      ...weakPerturbation(cells),
+      ...tasksLeftOut(cells, ks),
+    ].map((text) => ({ name, text })),
+  );
+  return [...groupBy(found, ({ text }) => text)].map(([text, whose]) =>
+    whose.length === agents.length ? text : `${listed(whose.map(({ name }) => name))}: ${text}`,
+  );
+}
+
+function absentStress(cells: readonly Cell[]): string[] {
+  const found = cells.flatMap((cell) => stressIn(cell).absent.map((absence) => ({ absence, key: cell.key })));
+  return [...groupBy(found, ({ absence }) => absence)].map(([absence, hit]) => {
+    const [axis, symbol] =
+      absence === 'input-unchanged' ? (['epsilon', 'ε'] as const) : (['lambda', 'λ'] as const);
+    const all = hit.length > 1 && hit.length === cells.filter(({ key }) => key[axis] > 0).length;
+    const where = all
+      ? `In every cell with ${symbol} > 0`
+      : `At ${some(hit.map(({ key }) => `(${cellName(key)})`))}`;
+    return `${where}, ${absences[absence]}. The figures there say nothing about ${symbol}. ${remedies[absence]}`;
+  });
+}
+
+function partialStress(cells: readonly Cell[]): string[] {
+  const spared = (axis: 'epsilon' | 'lambda', met: (trial: Trial) => boolean, what: string): string[] => {
+    const trials = cells.flatMap((cell) => (cell.key[axis] > 0 ? cell.trials.filter(isGraded) : []));
+    const tasks = [...groupBy(trials, ({ task }) => task)];
+    const ids = tasks.filter(([, own]) => !own.some(met)).map(([id]) => id);
+    if (ids.length === 0 || ids.length === tasks.length) return [];
+    return [`${ids.length} of ${count(tasks.length, 'task')} ${what}: ${some(ids)}.`];
+  };
+  return [
+    ...spared('lambda', wasFaulted, 'never met a fault at any λ'),
+    ...spared('epsilon', wasPerturbed, 'kept the same input at every ε'),
+  ];
+}
+
+function weakPerturbation(cells: readonly Cell[]): string[] {
+  const keys = cells.map(({ key }) => key);
+  const weak = levels(keys, 'epsilon').flatMap((epsilon) => {
+    const at = cells.filter(({ key }) => key.epsilon === epsilon);
+    const applied = mean(at.flatMap((cell) => stressIn(cell).weightApplied ?? [])) ?? 0;
+    return applied > 0 && applied < WEAK * epsilon ? `${applied.toFixed(3)} at ε ${epsilon}` : [];
+  });
+  if (weak.length === 0) return [];
+  return [`The mean weight applied was only ${listed(weak)}: too few relations fit these inputs to reach ε.`];
+}
+
+function tasksLeftOut(cells: readonly Cell[], ks: readonly number[]): string[] {
+  const partial = (k: number): Cell[] =>
+    cells.filter(
+      ({ tasks }) => tasks.some(({ graded }) => graded < k) && tasks.some(({ graded }) => graded >= k),
+    );
+  const k = ks.findLast((each) => partial(each).length > 0);
+  if (k === undefined) return [];
+  const ids = new Set(
+    partial(k).flatMap(({ tasks }) => tasks.filter(({ graded }) => graded < k).map(({ id }) => id)),
+  );
+  return [
+    `In ${count(partial(k).length, 'cell')}, pass^${k} leaves out tasks with too few graded trials: ${some([...ids])}.`,
+  ];
+}
+
+function some(names: readonly string[]): string {
+  const shown = 3;
+  return listed(
+    names.length > shown + 1 ? [...names.slice(0, shown), `${names.length - shown} more`] : names,
+  );
+}
