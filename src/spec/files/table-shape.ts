@@ -1,0 +1,101 @@
+import { InputError } from '../../core/errors.ts';
+import { clipped, count } from '../../core/text.ts';
+import type { GridRow } from './grid.ts';
+
+/** The rows under a header. A column with no header has the name ''. */
+export interface Table {
+  file: string;
+  header: GridRow;
+  names: string[];
+  rows: GridRow[];
+}
+
+const totalLabel = /^((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|合计|合計)\s*(:|\(.*\))?$/i;
+const footerNote =
+  /^(#|(exported|generated|printed|created) (on|by|at|from|\d)|source:|page \d|\(?\d+ (rows?|records?)|end of )/i;
+
+/** Rejects every row that is not plainly one task. Skipping it could drop a task, and keeping it could invent one. */
+export function checkShape(table: Table, above: readonly GridRow[]): void {
+  const { file, names, header } = table;
+  const misplaced = above.find(({ cells }) => filled(cells).length >= Math.max(2, filled(names).length));
+  if (misplaced) {
+    throw new InputError(
+      `this row is as full as a task, but stands above the header on line ${header.line}. Move it below, or delete it.`,
+      { file, line: misplaced.line },
+    );
+  }
+  checkFooters(table);
+  checkWidths(table);
+  checkUnnamedColumns(table);
+}
+
+function filled(cells: readonly string[]): string[] {
+  return cells.filter(Boolean);
+}
+
+function checkFooters(table: Table): void {
+  const footer = table.rows.find((row, index) => isTotal(row, table) || isNote(row, index, table));
+  if (!footer) return;
+  throw new InputError(
+    `"${clipped(filled(footer.cells).join(', '), 60)}" looks like a totals row or a note, not a task. Delete the row, or fill in its other cells.`,
+    { file: table.file, line: footer.line },
+  );
+}
+
+function isTotal(row: GridRow, { names, rows }: Table): boolean {
+  const words = row.cells.filter((cell) => cell && !/^[^\p{L}]*\d[^\p{L}]*$|^=/u.test(cell));
+  const isLast = rows.length > 1 && row === rows.at(-1);
+  if (words.length > 0) {
+    return words.length === 1 && totalLabel.test(words[0] ?? '') && (isLast || row.cells.includes(''));
+  }
+  // A bare sum: figures only, and nothing in a first column that every other row fills.
+  const first = names.findIndex(Boolean);
+  return isLast && !row.cells[first] && rows.every((other) => other === row || other.cells[first]);
+}
+
+function isNote({ cells, line }: GridRow, index: number, { names, rows }: Table): boolean {
+  const [text, ...others] = filled(cells);
+  if (!text || others.length > 0 || filled(names).length < 2) return false;
+  if (footerNote.test(text) && !/^#\d/.test(text)) return true;
+  const before = rows[index - 1];
+  if (!before || index < rows.length - 1) return false;
+  // An input alone can be a whole task, so it is suspect only when a blank row sets it apart.
+  if (
+    names[cells.indexOf(text)] === 'input' &&
+    line <= before.line + before.cells.join('').split('\n').length
+  ) {
+    return false;
+  }
+  return rows.slice(0, -1).every((row) => filled(row.cells).length > 1);
+}
+
+function checkWidths({ file, header, names, rows }: Table): void {
+  const width = names.findLastIndex(Boolean) + 1;
+  // An extra empty cell is harmless on every row; on one row, it is a delimiter that has shifted the rest.
+  const evenlyPadded = rows.every(({ cells }) => cells.length === rows[0]?.cells.length);
+  for (const { cells, line } of rows) {
+    const isLong = cells.length > names.length && (!evenlyPadded || cells.slice(width).some(Boolean));
+    if (!isLong && cells.length >= width) continue;
+    const fix = isLong
+      ? 'Put double quotes around any cell that holds the delimiter, such as "1,50" or "Hello, world".'
+      : 'Add the missing cells, quote a cell that runs over several lines, or delete the row if it is a note.';
+    throw new InputError(
+      `this row has ${count(cells.length, 'cell')}, but the header on line ${header.line} has ${width}. ${fix}`,
+      { file, line },
+    );
+  }
+}
+
+function checkUnnamedColumns({ file, header, names, rows }: Table): void {
+  // pandas and R save the row numbers as a first column with no header.
+  const isIndex =
+    rows.every(({ cells }) => /^\d+$/.test(cells[0] ?? '')) && rows[0]?.cells[0]?.match(/^[01]$/);
+  for (const { cells, line } of rows) {
+    const column = cells.findIndex((cell, at) => cell && !names[at] && !(at === 0 && isIndex));
+    if (column < 0) continue;
+    throw new InputError(
+      `"${clipped(cells[column] ?? '', 40)}" is in column ${column + 1}, which has no header on line ${header.line}. Name the column, clear it, or quote a cell that holds the delimiter.`,
+      { file, line },
+    );
+  }
+}
