@@ -1,5 +1,5 @@
 import type { Json } from './json.ts';
-import type { Completion, Prompt } from './model.ts';
+import type { Completion, Prompt, ToolCall } from './model.ts';
 
 /** Headers in the order and spelling that they had on the wire. */
 export type HeaderList = [name: string, value: string][];
@@ -42,8 +42,8 @@ export interface Step {
   endMs: number | null;
   /** A tool call's arguments (over HTTP, its query and body together), or what the user said. */
   arguments: Json;
-  /** Whether the call got through to the service. */
-  reached: boolean;
+  /** Whether the call got through to the service. Null for a tool call whose result the model was never given. */
+  reached: boolean | null;
   fault: string | null;
   /** True when the fault began at an earlier call. */
   followOn: boolean;
@@ -54,6 +54,8 @@ export interface Step {
   real: RecordedReply | null;
   /** What the agent got; null for a dropped connection. */
   delivered: RecordedReply | null;
+  /** For a call on the wire: the model's tool call that it carries out, and the step that asked for it. */
+  toolCall?: ToolCall & { askedAt: number };
   /** For a tool call that was not seen on the wire: the result that the model was given. */
   result?: string;
   /** For a model call: what was asked, and what the model really answered. */

@@ -1,0 +1,33 @@
+import { escapeRegExp } from './text.ts';
+
+/**
+ * Tests the name of a call against a tool's name or `METHOD /path`, where `*` stands for any text.
+ * A bare `/path` takes any method. The method's case and a trailing slash make no difference.
+ */
+export function callPattern(pattern: string): (name: string) => boolean {
+  const whole = pattern.startsWith('/') ? `* ${pattern}` : pattern;
+  const expression = new RegExp(`^${canonical(whole).split('*').map(escapeRegExp).join('.*')}$`, 's');
+  return (name) => expression.test(canonical(name));
+}
+
+/** Whether a pattern can only match a call over HTTP, and not a tool by its name. */
+export function isRoutePattern(pattern: string): boolean {
+  return /^(\S+\s+)?\//.test(pattern);
+}
+
+/** Why a pattern could never match, if that can be told from the pattern alone. */
+export function patternProblem(pattern: string): string | undefined {
+  if (pattern.includes('?')) return 'a call is named without its query. Leave out the part from "?" on.';
+  const [, method, rest] = /^(\S+)\s+(.*)$/.exec(pattern) ?? [];
+  if (method === undefined || rest === undefined || pattern.startsWith('/')) return undefined;
+  if (!/^(\*|get|head|post|put|patch|delete|options|query)$/i.test(method)) {
+    return `"${method}" is not an HTTP method. Write a tool's name, or a method and a path: "POST /refunds".`;
+  }
+  return /^[/*]/.test(rest) ? undefined : 'the path must start with "/", as in "POST /refunds".';
+}
+
+function canonical(name: string): string {
+  return name
+    .replace(/^(\S+)\s+(?=[/*])/, (_, method: string) => `${method.toUpperCase()} `)
+    .replace(/(?<=[^ ])\/$/, '');
+}

@@ -1,0 +1,70 @@
+import type { Body } from './body.ts';
+import type { Json } from './json.ts';
+import type { Completion, Prompt } from './model.ts';
+import type { HeaderList } from './step.ts';
+
+export interface HttpRequest {
+  method: string;
+  /** With its query. */
+  path: string;
+  headers: HeaderList;
+  body: Uint8Array;
+}
+
+export interface Reply {
+  status: number;
+  statusText?: string;
+  headers: HeaderList;
+  body: Body;
+}
+
+/** What a protocol makes of a request. */
+export interface Meaning {
+  kind: 'model' | 'tool';
+  /** `POST /refunds` */
+  name: string;
+  /** A model call is neither a read, which could be stale, nor a write, which could be repeated. */
+  effect: 'read' | 'write' | 'none';
+  arguments: Json;
+  prompt?: Prompt;
+}
+
+/** One request from the agent to a service. */
+export interface Call extends Meaning {
+  service: string;
+  request: HttpRequest;
+  protocol: Protocol;
+  /** Aborts when the agent hangs up or the trial ends. */
+  signal: AbortSignal;
+}
+
+/**
+ * A wire format. It reads requests, and says how each kind of trouble looks, so that faults need not know.
+ * Where a reply cannot be damaged in the way asked, the method returns that very reply.
+ */
+export interface Protocol {
+  read(request: HttpRequest): Meaning;
+  /** For a model API: what a reply says, or undefined if it holds no completion. */
+  completion?(text: string, headers: HeaderList): Completion | undefined;
+  /** The service's way of saying 429 or 5xx. */
+  refusal(status: number, retryAfterMs?: number): Reply;
+  cutShort(reply: Reply): Promise<Reply>;
+  emptied(reply: Reply, call: Call): Promise<Reply>;
+  garbled(reply: Reply): Promise<Reply>;
+  /** The reply with its data passed through `change`. */
+  rewritten(reply: Reply, change: (data: Json) => Json): Promise<Reply>;
+}
+
+/** The same for two calls that ask the same thing of the same service, as a call and its retry do. */
+export function requestKey({ service, request }: Call): string {
+  return JSON.stringify([
+    service,
+    request.method,
+    request.path,
+    Buffer.from(request.body).toString('latin1'),
+  ]);
+}
+
+export function isSuccess(reply: { status: number } | null): boolean {
+  return reply !== null && reply.status >= 200 && reply.status < 300;
+}

@@ -1,0 +1,42 @@
+import type { HeaderList } from './step.ts';
+
+export function header(headers: HeaderList, name: string): string | undefined {
+  return headers.find(([other]) => other.toLowerCase() === name)?.[1];
+}
+
+/** `names` are in lower case. */
+export function withoutHeaders(headers: HeaderList, names: readonly string[]): HeaderList {
+  return headers.filter(([name]) => !names.includes(name.toLowerCase()));
+}
+
+/** The headers, with those of `replacements` in place of any by the same names. */
+export function withHeaders(headers: HeaderList, replacements: Readonly<Record<string, string>>): HeaderList {
+  const names = Object.keys(replacements).map((name) => name.toLowerCase());
+  return [...withoutHeaders(headers, names), ...Object.entries(replacements)];
+}
+
+/** From Node's flat list of names and values. Headers about one connection (RFC 9110, 7.6.1) are left behind. */
+export function endToEndHeaders(raw: readonly string[]): HeaderList {
+  const headers: HeaderList = [];
+  for (let at = 0; at < raw.length; at += 2) headers.push([raw[at] ?? '', raw[at + 1] ?? '']);
+  const named =
+    header(headers, 'connection')
+      ?.toLowerCase()
+      .split(/\s*,\s*/) ?? [];
+  return withoutHeaders(headers, [...hopByHop, ...named]);
+}
+
+const hopByHop = [
+  'connection',
+  'expect',
+  'keep-alive',
+  'proxy-connection',
+  'te',
+  'trailer',
+  'transfer-encoding',
+  'upgrade',
+];
+
+export function isEventStream(headers: HeaderList): boolean {
+  return header(headers, 'content-type')?.toLowerCase().startsWith('text/event-stream') ?? false;
+}

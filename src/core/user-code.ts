@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Jiti } from 'jiti';
+import { HarnessError, messageOf } from './errors.ts';
+
+/** Splits `./agent.ts#name` into a file and an export. */
+export function parseSpecifier(specifier: string): { file: string; name: string } {
+  const [, file = specifier, name = 'default'] = /^(.*)#([\w$]+)$/s.exec(specifier) ?? [];
+  return { file, name };
+}
+
+/** Loads one export of a user's JavaScript or TypeScript file. `fresh` reads the file again, even if it is loaded. */
+export async function importExport(specifier: string, dir: string, fresh = false): Promise<unknown> {
+  const { file, name } = parseSpecifier(specifier);
+  const jiti = await loader(fresh);
+  const exports = await jiti.import<Record<string, unknown>>(resolve(dir, file)).catch((error: unknown) => {
+    throw new HarnessError(`${file} did not load: ${messageOf(error)}`, { cause: error });
+  });
+  const names = Object.keys(exports);
+  if (name === 'default' && (typeof exports === 'function' || !isEsModule(exports)))
+    return exports.default ?? exports;
+  if (names.includes(name)) return exports[name];
+  const hint =
+    names.length > 0 ? `Name one that it has, as in "${file}#${names[0]}".` : 'It exports nothing.';
+  throw new HarnessError(
+    `${file} has no ${name === 'default' ? 'default export' : `export "${name}"`}. ${hint}`,
+  );
+}
+
+/** As `importExport`, for an export that must be a function. What the function returns is still to be checked. */
+export async function importFunction<Argument>(
+  specifier: string,
+  dir: string,
+): Promise<(argument: Argument) => unknown> {
+  const value = await importExport(specifier, dir);
+  if (typeof value !== 'function') throw new HarnessError(`${specifier} must export a function.`);
+  return value as (argument: Argument) => unknown;
+}
+
+function isEsModule(exports: Record<string | symbol, unknown>): boolean {
+  return exports.__esModule === true || exports[Symbol.toStringTag] === 'Module';
+}
+
+const loaders = new Map<boolean, Promise<Jiti>>();
+
+function loader(fresh: boolean): Promise<Jiti> {
+  const made =
+    loaders.get(fresh) ??
+    import('jiti').then(({ createJiti }) =>
+      createJiti(import.meta.url, {
+        moduleCache: !fresh,
+        // Lets a spec or plugin import this very copy, even when it runs through npx and is not installed beside them.
+        alias: { seatrial: fileURLToPath(new URL('../index.js', import.meta.url)) },
+      }),
+    );
+  loaders.set(fresh, made);
+  return made;
+}

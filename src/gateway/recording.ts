@@ -1,0 +1,33 @@
+import { isUtf8 } from 'node:buffer';
+import type { HttpRequest, Reply } from '../core/call.ts';
+import type { HeaderList, RecordedBody, RecordedReply, RecordedRequest } from '../core/step.ts';
+import { decoded } from '../protocols/content.ts';
+
+const credentials = /^((proxy-)?authorization|(set-)?cookie|.*(api-?key|token|secret))$/i;
+
+export function recordRequest({ method, path, headers, body }: HttpRequest): RecordedRequest {
+  return { method, path, headers: masked(headers), ...recordBody(body, headers) };
+}
+
+/** `clock` turns a reading of `performance.now()` into the trial's time. */
+export function recordReply({ status, headers, body }: Reply, clock: (at: number) => number): RecordedReply {
+  const chunks = body.chunks.map(({ at, bytes }): [number, number] => [clock(at), bytes.length]);
+  return {
+    status,
+    headers: masked(headers),
+    ...recordBody(body.bytes(), headers),
+    complete: body.state === 'complete',
+    ...(chunks.length > 1 && { chunks }),
+  };
+}
+
+function recordBody(bytes: Uint8Array, headers: HeaderList): RecordedBody {
+  const content = decoded(bytes, headers) ?? Buffer.from(bytes);
+  return isUtf8(content)
+    ? { body: content.toString() }
+    : { body: content.toString('base64'), encoding: 'base64' };
+}
+
+function masked(headers: HeaderList): HeaderList {
+  return headers.map(([name, value]) => [name, credentials.test(name) ? '[redacted]' : value]);
+}

@@ -1,0 +1,116 @@
+import type { Json } from '../core/json.ts';
+import type { Message, ToolCall } from '../core/model.ts';
+import type { Step } from '../core/step.ts';
+
+type Opening = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
+
+/** A tool call that the model gave the agent, and whose result has not been seen yet. */
+type AskedCall = ToolCall & { askedAt: number };
+
+/**
+ * The steps of one trial, in order. A tool that runs inside the agent is only seen in the model's traffic:
+ * it becomes a step of its own, unless calls on the wire carried it out, which are then marked with it.
+ */
+export class StepLog {
+  readonly steps: Step[] = [];
+  readonly #occurrences = new Map<string, number>();
+  readonly #onToolStep: (step: Step) => void;
+  #asked: AskedCall[] = [];
+
+  constructor(onToolStep: (step: Step) => void) {
+    this.#onToolStep = onToolStep;
+  }
+
+  /** Adds a step, which the caller fills in as the call goes on. */
+  open(opening: Opening): Step {
+    if (opening.prompt) this.#settle(opening.prompt.messages, opening.startMs);
+    const key = JSON.stringify([opening.service, opening.name]);
+    const occurrence = (this.#occurrences.get(key) ?? 0) + 1;
+    this.#occurrences.set(key, occurrence);
+    const step: Step = {
+      index: this.steps.length + 1,
+      occurrence,
+      endMs: null,
+      reached: false,
+      fault: null,
+      followOn: false,
+      error: null,
+      request: null,
+      real: null,
+      delivered: null,
+      changes: null,
+      ...opening,
+    };
+    this.steps.push(step);
+    return step;
+  }
+
+  /** Notes that the agent has been given these tool calls, by the model step with this index. */
+  asked(toolCalls: readonly ToolCall[], askedAt: number): void {
+    this.#asked.push(...toolCalls.map((call) => ({ ...call, askedAt })));
+  }
+
+  /** Ends the log. Tool calls still open may or may not have run. */
+  close(): void {
+    this.#attribute();
+    for (const call of this.#asked.splice(0)) this.#addToolStep(call, undefined, null);
+  }
+
+  #settle(messages: readonly Message[], nowMs: number | null): void {
+    const results = messages
+      .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+      .filter(({ role }) => role === 'tool');
+    if (results.length === 0) return;
+    this.#attribute();
+    this.#asked = this.#asked.filter((call) => {
+      const byId = results.findIndex(({ toolCallId }) => call.id && toolCallId === call.id);
+      const at = byId >= 0 ? byId : results.findIndex(({ name }) => name === call.name);
+      if (at >= 0) this.#addToolStep(call, results.splice(at, 1)[0]?.content, nowMs);
+      return at < 0;
+    });
+  }
+
+  /** Gives each call on the wire to the open tool call that shares most values with it; on a tie, to one with none yet. */
+  #attribute(): void {
+    for (const step of this.steps) {
+      if (step.kind !== 'tool' || !step.request || step.toolCall) continue;
+      const seen = new Set([...valuesIn(step.arguments), ...step.name.split(/[\s/]/)]);
+      const likeness = (call: AskedCall): number => {
+        const values = valuesIn(call.arguments);
+        const shared = values.filter((value) => seen.has(value)).length;
+        return 2 * shared + shared / (values.length + 1) + (this.#wasOnWire(call) ? 0 : 1);
+      };
+      const [best] = this.#asked
+        .filter(({ askedAt }) => askedAt < step.index)
+        .sort((a, b) => likeness(b) - likeness(a));
+      if (best) step.toolCall = best;
+    }
+  }
+
+  #wasOnWire(call: AskedCall): boolean {
+    return this.steps.some(({ toolCall }) => toolCall === call);
+  }
+
+  #addToolStep(call: AskedCall, result: string | undefined, endMs: number | null): void {
+    if (this.#wasOnWire(call)) return;
+    const startMs = this.steps[call.askedAt - 1]?.endMs ?? null;
+    const outcome = result === undefined ? { reached: null } : { reached: true, result };
+    this.#onToolStep(
+      this.open({
+        kind: 'tool',
+        service: null,
+        name: call.name,
+        arguments: call.arguments,
+        startMs,
+        endMs,
+        toolCall: call,
+        ...outcome,
+      }),
+    );
+  }
+}
+
+function valuesIn(value: Json): string[] {
+  if (value === null) return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(valuesIn) : [String(value)];
+}

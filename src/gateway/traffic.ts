@@ -1,0 +1,139 @@
+import { type Call, isSuccess, type Reply } from '../core/call.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Endpoint } from '../core/service.ts';
+import type { Step } from '../core/step.ts';
+import { within } from '../core/time.ts';
+import type { Injector } from '../stress/faults/injector.ts';
+import type { Exchange } from './listener.ts';
+import { recordReply, recordRequest } from './recording.ts';
+import { StepLog } from './step-log.ts';
+
+/** How long a service gets, once the agent is gone, to finish what it was asked. Checks then see a settled state. */
+const drainMs = 5000;
+
+/** Every call of one trial: passed through the faults to its service, and recorded. */
+export class Traffic {
+  /** What went wrong on our side, such as a plugin that threw. Any entry makes the trial errored. */
+  readonly mishaps: string[] = [];
+  readonly #injector: Injector;
+  readonly #watch: (step: Step) => unknown;
+  readonly #log = new StepLog((step) => this.#track(this.#watched(step)));
+  readonly #exchanges = new Set<Exchange>();
+  readonly #work = new Set<Promise<void>>();
+  readonly #cancels = new Set<AbortController>();
+  #origin = performance.now();
+
+  /** `watch` is told of each step as it ends. */
+  constructor(injector: Injector, watch: (step: Step) => unknown) {
+    this.#injector = injector;
+    this.#watch = watch;
+  }
+
+  /** Sets the trial's clock to zero. */
+  restartClock(): void {
+    this.#origin = performance.now();
+  }
+
+  take(service: string, endpoint: Endpoint, exchange: Exchange): void {
+    this.#exchanges.add(exchange);
+    this.#track(
+      this.#pass(service, endpoint, exchange)
+        .catch((error: unknown) => {
+          exchange.hangUp();
+          this.mishaps.push(`the gateway could not handle a call to "${service}": ${messageOf(error)}`);
+        })
+        .finally(() => this.#exchanges.delete(exchange)),
+    );
+  }
+
+  /** Ends the calls still open, and gives the steps. */
+  async close(signal: AbortSignal): Promise<Step[]> {
+    for (const exchange of this.#exchanges) exchange.hangUp();
+    await within(this.#idle(), drainMs, signal);
+    for (const cancel of this.#cancels) cancel.abort();
+    this.#log.close();
+    if (!(await within(this.#idle(), drainMs)))
+      this.mishaps.push('a plugin or script never finished with a call');
+    return this.#log.steps;
+  }
+
+  async #pass(service: string, endpoint: Endpoint, exchange: Exchange): Promise<void> {
+    const { request, signal } = exchange;
+    const protocol = endpoint.protocolFor(request);
+    const { effect, ...meaning } = protocol.read(request);
+    const call: Call = { ...meaning, effect, service, request, protocol, signal };
+    const step = this.#log.open({
+      service,
+      ...meaning,
+      startMs: this.#now(),
+      request: recordRequest(request),
+    });
+
+    const cancel = new AbortController();
+    this.#cancels.add(cancel);
+    let real = null as Reply | null;
+    const forward = async (): Promise<Reply | null> => {
+      real = await this.#forward(call, endpoint, step, cancel);
+      return real;
+    };
+    const { reply, fault, followOn } = await this.#injector.deliver(call, forward, endpoint.disposable);
+    Object.assign(step, { fault, followOn });
+
+    const listening = !signal.aborted;
+    await exchange.respond(listening ? reply : null);
+    step.endMs = this.#now();
+    // Nobody is reading a stream that a fault replaced, and it may never end.
+    if (real?.body.state === 'open') cancel.abort();
+    this.#cancels.delete(cancel);
+
+    step.real = real && recordReply(real, this.#now);
+    if (listening) step.delivered = reply === real ? step.real : reply && recordReply(reply, this.#now);
+    if (step.real && isSuccess(step.real))
+      step.completion = protocol.completion?.(step.real.body, step.real.headers);
+    if (step.completion && step.delivered === step.real)
+      this.#log.asked(step.completion.toolCalls, step.index);
+    await this.#watched(step);
+  }
+
+  async #forward(call: Call, endpoint: Endpoint, step: Step, cancel: AbortController): Promise<Reply | null> {
+    // A write is seen through even if the agent hangs up, so that whether it happened is never down to a race.
+    const stopWhenUnwanted = (): void => {
+      if (call.signal.aborted) cancel.abort();
+      else call.signal.addEventListener('abort', () => cancel.abort(), { once: true });
+    };
+    if (call.effect !== 'write') stopWhenUnwanted();
+    try {
+      step.reached = true;
+      const reply = await endpoint.send(call, cancel.signal);
+      if (call.effect === 'write') stopWhenUnwanted();
+      return reply;
+    } catch (error) {
+      if (!cancel.signal.aborted) step.error = messageOf(error);
+      step.reached = !neverConnected(error);
+      return null;
+    }
+  }
+
+  async #watched(step: Step): Promise<void> {
+    try {
+      await this.#watch(step);
+    } catch (error) {
+      this.mishaps.push(`a plugin's onStep threw: ${messageOf(error)}`);
+    }
+  }
+
+  #track(work: Promise<void>): void {
+    this.#work.add(work);
+    void work.finally(() => this.#work.delete(work));
+  }
+
+  async #idle(): Promise<void> {
+    while (this.#work.size > 0) await Promise.all(this.#work);
+  }
+
+  #now = (at = performance.now()): number => Math.round((at - this.#origin) * 10) / 10;
+}
+
+function neverConnected(error: unknown): boolean {
+  return /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|Connect Timeout/.test(messageOf(error));
+}

@@ -1,0 +1,51 @@
+import type { z } from 'zod';
+import type { Call, Reply } from '../../core/call.ts';
+import type { Random } from '../../core/random.ts';
+
+/** Passes the call on to the service. Null is a dropped connection, here and wherever a fault answers. */
+export type Next = () => Promise<Reply | null>;
+
+/** Sees each later call of the trial, on any service. It returns undefined to leave that call alone. */
+export type Aftermath = (call: Call, next: Next) => Promise<Reply | null> | Reply | undefined;
+
+export interface FaultContext<Options> {
+  options: Options;
+  random: Random;
+  /** What the service last answered to the same read, in this trial. */
+  earlier: Reply | undefined;
+  /** Holds up the call, until the time passes or the agent hangs up. */
+  wait(ms: number): Promise<void>;
+  /** Lets the fault outlast this call. */
+  linger(aftermath: Aftermath): void;
+  /** Whether a call is on this service, and fits any `match` that the spec gave this fault. */
+  covers(call: Call): boolean;
+}
+
+/**
+ * Something the gateway does to one call. A fault counts as delivered when it waits, or when it returns
+ * anything but the reply that `next` gave it.
+ */
+export interface Fault<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  kind: string;
+  /** Its own keys in the spec, beside `kind`, `service`, `match` and `weight`. */
+  options?: Shape;
+  /** Its weight in the default mix, which holds only faults that a sound agent can survive. */
+  defaultWeight?: number;
+  /** True if the service does the work and the agent may not learn of it, and so may ask again. */
+  repeatsWrites?: boolean;
+  /** Every call, unless this says otherwise. */
+  appliesTo?(call: Call, earlier: Reply | undefined): boolean;
+  inject(call: Call, next: Next, context: FaultContext<z.output<z.ZodObject<Shape>>>): Promise<Reply | null>;
+}
+
+/**
+ * Gives a fault's `inject` the types of its options.
+ *
+ * @example
+ * const forbidden = defineFault({ kind: 'forbidden', inject: async (call) => call.protocol.refusal(403) });
+ */
+export function defineFault<Shape extends z.ZodRawShape = Record<never, never>>(
+  fault: Fault<Shape>,
+): Fault<Shape> {
+  return fault;
+}

@@ -1,0 +1,33 @@
+import { cascade } from './cascade.ts';
+import { empty } from './empty.ts';
+import type { Fault } from './fault.ts';
+import { latency } from './latency.ts';
+import { lostResponse } from './lost-response.ts';
+import { malformed } from './malformed.ts';
+import { outage } from './outage.ts';
+import { partial } from './partial.ts';
+import { rateLimit } from './rate-limit.ts';
+import { reset } from './reset.ts';
+import { retryStorm } from './retry-storm.ts';
+import { schemaDrift } from './schema-drift.ts';
+import { serverError } from './server-error.ts';
+import { stale } from './stale.ts';
+import { timeout } from './timeout.ts';
+
+/** The order decides which kind a draw picks, so changing it changes what every seed means. */
+export const faults: readonly Fault[] = [
+  rateLimit,
+  serverError,
+  reset,
+  timeout,
+  latency,
+  lostResponse,
+  partial,
+  empty,
+  malformed,
+  schemaDrift,
+  stale,
+  retryStorm,
+  outage,
+  cascade,
+];

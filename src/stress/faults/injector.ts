@@ -1,0 +1,90 @@
+import { type Call, isSuccess, type Reply, requestKey } from '../../core/call.ts';
+import { seededRandom } from '../../core/random.ts';
+import { pause } from '../../core/time.ts';
+import type { FaultCounts } from '../../core/trial.ts';
+import { Chain, type Weather } from './chain.ts';
+import type { Aftermath, Next } from './fault.ts';
+import type { FaultRule } from './mix.ts';
+
+/** What the agent is to get. `fault` is set only if one changed that, or when it arrives. */
+export interface Delivery {
+  reply: Reply | null;
+  fault: string | null;
+  followOn: boolean;
+}
+
+/** Decides, call by call, what happens to the traffic of one trial. */
+export class Injector {
+  readonly counts: FaultCounts = { calls: 0, delivered: 0, followOn: 0 };
+  readonly #rules: readonly FaultRule[];
+  readonly #weather: Weather;
+  readonly #chains = new Map<string, Chain<FaultRule>>();
+  /** Newest first, so that an outage overrides the drift that began before it. */
+  readonly #aftermaths: { kind: string; aftermath: Aftermath }[] = [];
+  readonly #reads = new Map<string, Reply>();
+
+  constructor(rules: readonly FaultRule[], weather: Weather) {
+    this.#rules = rules;
+    this.#weather = weather;
+  }
+
+  /** `disposable` is false where the service must not be made to repeat a write. */
+  async deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
+    const readKey = call.effect === 'read' ? requestKey(call) : undefined;
+    const earlier = readKey === undefined ? undefined : this.#reads.get(readKey);
+    let real: Reply | null | undefined;
+    const next: Next = async () => {
+      real = await forward();
+      if (real && readKey !== undefined && isSuccess(real)) this.#reads.set(readKey, real);
+      return real;
+    };
+    const safe = disposable || call.effect !== 'write';
+
+    for (const { kind, aftermath } of this.#aftermaths) {
+      const pending = aftermath(call, next);
+      if (pending === undefined) continue;
+      const reply = await pending;
+      if (reply === real || (real !== undefined && !safe)) return untouched(real ?? null);
+      this.counts.followOn++;
+      return { reply, fault: kind, followOn: true };
+    }
+
+    const rule = this.#step(
+      call.service,
+      this.#rules.filter(
+        ({ fault, covers }) =>
+          covers(call) && (safe || !fault.repeatsWrites) && (fault.appliesTo?.(call, earlier) ?? true),
+      ),
+    );
+    if (!rule) return untouched(await next());
+
+    const { seed, task, repeat } = this.#weather;
+    let waited = false;
+    const reply = await rule.fault.inject(call, next, {
+      options: rule.options,
+      random: seededRandom('fault', seed, task, repeat, call.service, this.counts.calls),
+      earlier,
+      covers: (later) => later.service === call.service && rule.covers(later),
+      linger: (aftermath) => this.#aftermaths.unshift({ kind: rule.fault.kind, aftermath }),
+      wait: (ms) => {
+        waited = true;
+        return pause(ms, call.signal);
+      },
+    });
+    if (reply === real && !waited) return untouched(reply);
+    this.counts.delivered++;
+    return { reply, fault: rule.fault.kind, followOn: false };
+  }
+
+  #step(service: string, applicable: readonly FaultRule[]): FaultRule | undefined {
+    if (applicable.length === 0) return undefined;
+    const chain = this.#chains.get(service) ?? new Chain<FaultRule>(this.#weather, service);
+    this.#chains.set(service, chain);
+    this.counts.calls++;
+    return chain.step(applicable);
+  }
+}
+
+function untouched(reply: Reply | null): Delivery {
+  return { reply, fault: null, followOn: false };
+}

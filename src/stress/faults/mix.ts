@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { Call } from '../../core/call.ts';
+import { callPattern } from '../../core/call-pattern.ts';
+import type { Fault } from './fault.ts';
+
+const commonOptions = {
+  service: z.string().optional().describe('Only calls to this service.'),
+  match: z.string().min(1).optional().describe('Only calls like this, as in "POST /refunds/*".'),
+  weight: z.number().positive().default(1).describe('How often it is picked, beside the others that apply.'),
+};
+
+/** One entry of `faults.use`, with the kind's own options beside the common ones. */
+export type FaultSetting = { kind: string } & z.output<z.ZodObject<typeof commonOptions>> &
+  Record<string, unknown>;
+export type FaultSettingInput = { kind: string } & z.input<z.ZodObject<typeof commonOptions>> &
+  Record<string, unknown>;
+
+export function faultSettingSchema(fault: Fault): z.ZodObject & z.ZodType<FaultSetting, FaultSettingInput> {
+  return z.strictObject({ ...fault.options, kind: z.literal(fault.kind), ...commonOptions });
+}
+
+/** The default mix, or with `all` every kind. */
+export function standardMix(faults: readonly Fault[], which: 'default' | 'all'): FaultSetting[] {
+  return faults
+    .filter((fault) => which === 'all' || fault.defaultWeight)
+    .map((fault) => faultSettingSchema(fault).parse({ kind: fault.kind, weight: fault.defaultWeight }));
+}
+
+/** A fault as the spec set it up. */
+export interface FaultRule {
+  fault: Fault;
+  weight: number;
+  options: FaultSetting;
+  covers(call: Call): boolean;
+}
+
+export function faultRules(settings: readonly FaultSetting[], faults: readonly Fault[]): FaultRule[] {
+  return settings.flatMap((options) => {
+    const fault = faults.find(({ kind }) => kind === options.kind);
+    const matches = callPattern(options.match ?? '*');
+    const covers = (call: Call): boolean =>
+      (options.service ?? call.service) === call.service && matches(call.name);
+    return fault ? [{ fault, weight: options.weight, options, covers }] : [];
+  });
+}

@@ -1,0 +1,11 @@
+import { z } from 'zod';
+import { pick } from '../../core/random.ts';
+import { defineFault } from './fault.ts';
+
+export const serverError = defineFault({
+  kind: 'server-error',
+  options: { status: z.int().min(500).max(599).optional() },
+  defaultWeight: 3,
+  inject: async (call, _next, { options, random }) =>
+    call.protocol.refusal(options.status ?? pick(random, [500, 502, 503]) ?? 500),
+});
