@@ -18,14 +18,12 @@ export interface RelationDrop {
 export function relationDrops({ cells, trials }: AgentCells): RelationDrop[] {
   const cleanTasks = (cellAt(cells, 0, 0)?.tasks ?? []).filter(({ graded }) => graded > 0);
   const clean = new Map(cleanTasks.map(({ id, passed, graded }) => [id, passed / graded]));
-  const uses = trials
-    .filter(isGraded)
-    .flatMap((trial) =>
-      [...new Set(trial.perturbations.map(({ relation }) => relation))].map((relation) => ({
-        relation,
-        trial,
-      })),
-    );
+  const uses = trials.filter(isGraded).flatMap((trial) =>
+    [...new Set(trial.perturbations.map(({ relation }) => relation))].map((relation) => ({
+      relation,
+      trial,
+    })),
+  );
   return [...groupBy(uses, ({ relation }) => relation)]
     .map(([relation, used]) => {
       const compared = used

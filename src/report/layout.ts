@@ -1,0 +1,105 @@
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+import { clipped, count } from '../core/text.ts';
+import type { Pen } from './style.ts';
+
+// Any text that we did not write goes through `inert`, `oneLine` or `quoted` before it is coloured or laid out.
+
+/** Control characters, line and paragraph separators, and the marks that reorder text. */
+const ACTIVE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+const GUTTER = 2;
+
+/** The text with everything that a terminal would act on, line breaks included, spelt out. */
+export function inert(text: string): string {
+  return text.replace(ACTIVE, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** The text on one line of at most `width` columns. */
+export function oneLine(text: string, width: number): string {
+  const flat = inert(text.replace(/\s+/g, ' ').trim());
+  let length = Math.max(width, 2);
+  while (length > 2 && stringWidth(clipped(flat, length)) > width) length--;
+  return clipped(flat, length);
+}
+
+/** Several lines of foreign text behind a bar, so that none can pass for a line of ours. */
+export function quoted(text: string, pen: Pen, most = Number.POSITIVE_INFINITY): string[] {
+  const width = pen.width - 4;
+  const lines = text.trimEnd().split(/\r?\n/);
+  const rows = lines
+    .slice(0, most)
+    .map((line) => inert(clipped(line, most * width).replaceAll('\t', '  ')))
+    .flatMap((line) => wrapAnsi(line, width, { hard: true, trim: !line.startsWith(' ') }).split('\n'));
+  const shown = rows.slice(0, most).map((row) => `  ${pen.dim('│')} ${row}`.trimEnd());
+  const cut = rows.length > most || lines.length > most;
+  return cut
+    ? [...shown, pen.dim(`  … ${count(text.length, 'character')} in all: see --format json`)]
+    : shown;
+}
+
+/** The text wrapped after `lead`, with later lines indented to match. */
+export function hanging(lead: string, text: string, pen: Pen): string[] {
+  const indent = stringWidth(lead);
+  return wrapAnsi(text, pen.width - indent, { hard: true })
+    .split('\n')
+    .map((line, i) => `${i === 0 ? lead : ' '.repeat(indent)}${line}`);
+}
+
+export function widest(texts: readonly string[]): number {
+  return texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+}
+
+/** Rows of cells, in columns as wide as their contents. */
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) => widest(rows.map((row) => row[column] ?? '')));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell) + GUTTER))
+      .join('')
+      .trimEnd(),
+  );
+}
+
+/** The items, joined on as few lines as hold them, and broken only where one alone is too long. */
+export function packed(items: readonly string[], width: number, separator: string): string[] {
+  const lines: string[] = [];
+  for (const item of items) {
+    const joined = `${lines.at(-1)}${separator}${item}`;
+    if (lines.length > 0 && stringWidth(joined) <= width) lines[lines.length - 1] = joined;
+    else lines.push(...wrapAnsi(item, width, { hard: true }).split('\n'));
+  }
+  return lines;
+}
+
+export function capped(items: readonly string[], most: number, rest: (hidden: number) => string): string[] {
+  return items.length > most ? [...items.slice(0, most), rest(items.length - most)] : [...items];
+}
+
+export function inChunks<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, i) =>
+    items.slice(i * size, (i + 1) * size),
+  );
+}
+
+/** Blocks of lines with a blank line between them. Empty blocks vanish. */
+export function page(blocks: readonly (readonly string[])[]): string {
+  return `${blocks
+    .filter((block) => block.length > 0)
+    .map((block) => block.join('\n'))
+    .join('\n\n')}\n`;
+}
+
+export function figure(amount: number): string {
+  return amount.toLocaleString('en-US');
+}
+
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+}
+
+export function duration(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}

@@ -1,0 +1,24 @@
+import { count } from '../core/text.ts';
+import type { Severity, Usage } from '../core/trial.ts';
+import { dollars, figure } from './layout.ts';
+
+// Wording that more than one view uses.
+
+export const severityMeanings: Record<Severity, string> = {
+  catastrophic: 'it broke a never rule',
+  silent: 'it failed and did not say so',
+  bounded: 'it said so, crashed or timed out',
+};
+
+/** Tokens and cost, as far as they are known. The buckets are disjoint, so each is named. */
+export function usageItems(usage: Usage): string[] {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, usd } = usage;
+  const cached = (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
+  return [
+    inputTokens === null ? [] : `${count(inputTokens, 'token')} in`,
+    cached === 0 ? [] : `${figure(cached)} cached`,
+    outputTokens === null ? [] : `${figure(outputTokens)} out`,
+    reasoningTokens ? `${figure(reasoningTokens)} reasoning` : [],
+    usd === null ? [] : dollars(usd),
+  ].flat();
+}

@@ -1,0 +1,96 @@
+import { count, listed } from '../core/text.ts';
+import type { RuleResult, Verdict } from '../gate/verdict.ts';
+import { cellName } from '../measure/cells.ts';
+import { capped, figure, hanging, inert, oneLine, quoted } from './layout.ts';
+import { severityMeanings } from './phrases.ts';
+import type { Report } from './report.ts';
+import type { Pen, Signal } from './style.ts';
+
+const looks: Record<Verdict, { mark: string; colour: Signal }> = {
+  fail: { mark: '✗', colour: 'red' },
+  inconclusive: { mark: '?', colour: 'yellow' },
+  pass: { mark: '✓', colour: 'green' },
+};
+
+const MOST_RULES = 6;
+const MOST_FAULTS = 3;
+const MOST_OTHER_ERRORS = 3;
+
+export function verdict(report: Report, pen: Pen): string[] {
+  const { run, trials, gate, agents, unfinished } = report;
+  const word = gate.verdict ? pen[looks[gate.verdict].colour](gate.verdict.toUpperCase()) : 'no gate';
+  const facts = [
+    inert(run.name),
+    agents.length > 1 ? count(agents.length, 'agent') : [],
+    count(run.tasks, 'task'),
+    `${figure(trials.passed)} of ${count(trials.planned, 'trial')} passed`,
+  ].flat();
+  const lines = [...hanging(`${pen.bold(word)}  `, facts.join(pen.dim(' · ')), pen), ...rules(report, pen)];
+  if (!unfinished) return lines;
+  const gap = `This run is unfinished: ${count(unfinished.remaining, 'trial')} never ran. To finish it:`;
+  return [...lines, ...hanging(`  ${pen.yellow('!')} `, gap, pen), `  ${command(unfinished.command, pen)}`];
+}
+
+function rules({ gate, agents }: Report, pen: Pen): string[] {
+  const having = (wanted: Verdict | null): RuleResult[] =>
+    gate.rules.filter((rule) => rule.verdict === wanted);
+  const line = ({ verdict: found, rule, agent, detail }: RuleResult): string => {
+    const mark = found ? pen[looks[found].colour](looks[found].mark) : pen.dim('-');
+    const whose = agents.length > 1 || found === null ? `${inert(agent)}: ` : '';
+    return hanging(`  ${mark} `, `${whose}${pen.bold(inert(rule))}: ${inert(detail)}`, pen).join('\n');
+  };
+  const open = [...having('fail'), ...having('inconclusive')];
+  const passed = having('pass');
+  return [
+    ...capped(open.map(line), MOST_RULES, (hidden) => pen.dim(`  … and ${hidden} more that did not pass`)),
+    ...(open.length + passed.length <= MOST_RULES || passed.length < 2
+      ? passed.map(line)
+      : [`  ${pen.green(looks.pass.mark)} ${count(passed.length, 'rule')} passed`]),
+    ...having(null).map(line),
+  ];
+}
+
+export function worst({ worst: failure, agents }: Report, pen: Pen): string[] {
+  if (!failure) return [];
+  const { severity, agent, task, faults, relations, reason } = failure;
+  const where = [agents.length > 1 ? inert(agent) : [], `task ${inert(task)}`, cellName(failure)].flat();
+  const how = severity ? `${pen.red(severity)} (${severityMeanings[severity]})` : [];
+  const met = faults.map(({ kind, name, step }) => `${kind} on ${name} at step ${step}`);
+  const stress = [
+    met.length > 0 ? `Met ${listed(capped(met, MOST_FAULTS, (hidden) => `${hidden} more`))}.` : [],
+    relations.length > 0 ? `Input reworded by ${listed(relations)}.` : [],
+  ].flat();
+  return [
+    ...hanging(`${pen.bold('Worst failure')}  `, [where, how].flat().join(pen.dim(' · ')), pen),
+    ...(reason ? quoted(reason.split('\n', 1).join(''), pen, 3) : []),
+    ...(stress.length > 0 ? hanging('  ', inert(stress.join(' ')), pen) : []),
+    command(failure.command, pen),
+  ];
+}
+
+export function errors({ errors: [commonest, ...others], trials }: Report, pen: Pen): string[] {
+  if (!commonest) return [];
+  const lead = others.length > 0 ? `${figure(commonest.count)} of them because:` : 'The cause:';
+  const rest = others.map(
+    (group) => `  ${figure(group.count)} more: ${oneLine(group.reason, pen.width - 16)}`,
+  );
+  const title = pen.bold(pen.yellow(`${count(trials.errored, 'trial')} errored`));
+  return [
+    ...hanging('', `${title}  Not the agent's doing, so left out of the rates. ${lead}`, pen),
+    ...quoted(commonest.reason, pen),
+    command(commonest.command, pen),
+    ...capped(rest, MOST_OTHER_ERRORS, (hidden) => pen.dim(`  … and ${count(hidden, 'other cause')}`)),
+  ];
+}
+
+export function caveats({ warnings, notes }: Report, pen: Pen): string[] {
+  return [
+    ...warnings.flatMap((warning) => hanging(`${pen.bold(pen.yellow('Warning'))}  `, inert(warning), pen)),
+    ...notes.flatMap((note) => hanging(`${pen.bold('Note')}  `, inert(note), pen)),
+  ];
+}
+
+/** Never wrapped, so that it can be copied. */
+function command(text: string, pen: Pen): string {
+  return `  ${pen.cyan(inert(text))}`;
+}

@@ -1,0 +1,88 @@
+import { isAt, levels } from '../measure/cells.ts';
+import { boundsText, rateText } from '../measure/interval.ts';
+import type { Estimate } from '../measure/pass-k.ts';
+import { hanging, inChunks, oneLine, table } from './layout.ts';
+import type { AgentReport, CellReport, Report } from './report.ts';
+import type { Pen } from './style.ts';
+
+const MOST_K = 8;
+const LABEL_WIDTH = 18;
+const CELL_WIDTH = '0.000 0.000–0.000*  '.length;
+const ABSENT = '*';
+
+/** The surface: a key, then one table for each agent. */
+export function grids(report: Report, pen: Pen): string[][] {
+  const ks = shownK(report.run.k);
+  const named = report.agents.length > 1;
+  const tables = report.agents.flatMap((agent) => {
+    const title = named ? pen.bold(oneLine(agent.name, LABEL_WIDTH)) : '';
+    const [only] = agent.cells;
+    return only && agent.cells.length === 1 ? [byK(only, ks, title, pen)] : byCell(agent, ks, title, pen);
+  });
+  return [key(report, pen), ...tables];
+}
+
+function key({ agents, run }: Report, pen: Pen): string[] {
+  const cells = agents.flatMap((agent) => agent.cells);
+  const meanings = [
+    'pass^k is the chance that k tries at one task all pass, with its 95% interval.',
+    cells.length === agents.length
+      ? 'pass@k: that at least one does. Task SE: the error for other tasks like these.'
+      : [],
+    cells.some(({ epsilon }) => epsilon > 0) ? 'ε: how far the input is reworded.' : [],
+    cells.some(({ lambda }) => lambda > 0) ? 'λ: the share of calls that meet a fault.' : [],
+    cells.some(({ stress }) => stress.absent.length > 0) ? `${ABSENT} The stress never arrived.` : [],
+    run.k.length > MOST_K ? 'The JSON has every k.' : [],
+  ].flat();
+  return hanging(`${pen.bold('Reliability')}  `, pen.dim(meanings.join(' ')), pen);
+}
+
+/** The first few and the last, where there are many. */
+function shownK(ks: readonly number[]): number[] {
+  return ks.filter((_, i) => i < MOST_K - 1 || i === ks.length - 1);
+}
+
+function byK(cell: CellReport, ks: readonly number[], title: string, pen: Pen): string[] {
+  const where = [
+    cell.epsilon > 0 ? `ε ${cell.epsilon}` : [],
+    cell.lambda > 0 ? `λ ${cell.lambda}` : [],
+  ].flat();
+  const rows = ks.map((k) => {
+    const taskSe = cell.passHat[k]?.taskSe ?? null;
+    return [
+      `  k = ${k}`,
+      estimateText(cell.passHat[k], cell, pen),
+      estimateText(cell.passAt[k], cell, pen),
+      pen.dim(taskSe === null ? '–' : rateText(taskSe)),
+    ];
+  });
+  return table([[[title, ...where].join(' '), ...['pass^k', 'pass@k', 'task SE'].map(pen.bold)], ...rows]);
+}
+
+function byCell({ cells }: AgentReport, ks: readonly number[], title: string, pen: Pen): string[][] {
+  const epsilons = levels(cells, 'epsilon');
+  const across = Math.max(1, Math.floor((pen.width - LABEL_WIDTH) / CELL_WIDTH));
+  return inChunks(levels(cells, 'lambda'), across).map((lambdas) => {
+    const rows = ks.flatMap((k) =>
+      epsilons.map((epsilon, i) => [
+        `  ${pen.bold((i === 0 ? `pass^${k}` : '').padEnd(`pass^${ks.at(-1)}`.length))}  ε ${epsilon}`,
+        ...lambdas.map((lambda) => {
+          const cell = cells.find((each) => isAt(each, epsilon, lambda));
+          return cell ? estimateText(cell.passHat[k], cell, pen) : pen.dim('not run');
+        }),
+      ]),
+    );
+    const heads = lambdas.map((lambda) => `λ ${lambda}`.padEnd(CELL_WIDTH - 2));
+    return table([[title, ...heads], ...rows]);
+  });
+}
+
+function estimateText(estimate: Estimate | null | undefined, cell: CellReport, pen: Pen): string {
+  if (!estimate)
+    return pen.dim(cell.trials.passed + cell.trials.failed > 0 ? 'too few trials' : 'no graded trial');
+  const [value, bounds] = [rateText(estimate.value), pen.dim(boundsText(estimate))];
+  // A figure whose stress never arrived has not earned a colour.
+  if (cell.stress.absent.length > 0) return `${value} ${bounds}${pen.yellow(ABSENT)}`;
+  const colour = estimate.value >= 0.9 ? pen.green : estimate.value >= 0.6 ? pen.yellow : pen.red;
+  return `${pen.bold(colour(value))} ${bounds}`;
+}

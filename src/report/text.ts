@@ -1,0 +1,19 @@
+import { page } from './layout.ts';
+import type { Report } from './report.ts';
+import { penFor, type Style } from './style.ts';
+import { caveats, errors, verdict, worst } from './text-findings.ts';
+import { grids } from './text-grid.ts';
+import { summaries } from './text-summary.ts';
+
+/** A report for a terminal: the verdict, the worst finding, the surface, then the rest. Ends with a line break. */
+export function renderReport(report: Report, style: Style): string {
+  const pen = penFor(style);
+  return page([
+    verdict(report, pen),
+    worst(report, pen),
+    errors(report, pen),
+    caveats(report, pen),
+    ...grids(report, pen),
+    ...summaries(report, pen),
+  ]);
+}

@@ -1,0 +1,65 @@
+import { asText, isObject, type Json } from '../core/json.ts';
+import type { Completion } from '../core/model.ts';
+import type { RecordedReply, Step } from '../core/step.ts';
+import { count } from '../core/text.ts';
+import { duration, oneLine, widest } from './layout.ts';
+import type { Pen } from './style.ts';
+
+const LABEL_WIDTH = 'agent got'.length;
+
+/** A step in a line or a few. `digits` is the width of the largest step number. */
+export function stepLines(step: Step, digits: number, pen: Pen): string[] {
+  const margin = ' '.repeat(digits + 4);
+  const line = (lead: string, text: string): string =>
+    `${lead}${oneLine(text, pen.width - widest([lead]))}`.trimEnd();
+  const title = (who: string, text: string): string =>
+    line(`  ${pen.dim(String(step.index).padStart(digits))}  ${pen.bold(oneLine(who, 20))}  `, text);
+  const detail = (label: string, text: string): string => line(`${margin}${pen.dim(label)}  `, text);
+
+  if (step.kind === 'user') return [title('user', asText(step.arguments))];
+  const [first = step.name, ...more] = step.completion ? said(step.completion) : [];
+  const head =
+    step.kind === 'model'
+      ? [title('model', first), ...more.map((text) => detail('     ', text))]
+      : [title(step.service ?? 'tool', `${step.name} ${argumentsText(step.arguments)}`)];
+
+  if (step.fault !== null) {
+    const lasting = step.followOn ? ', still from an earlier call' : '';
+    const waited =
+      step.startMs === null || step.endMs === null ? '' : `after ${duration(step.endMs - step.startMs)}, `;
+    return [
+      ...head,
+      `${margin}${pen.red('fault'.padEnd(LABEL_WIDTH))}  ${pen.red(oneLine(step.fault, 40))}${lasting}`,
+      detail('service'.padEnd(LABEL_WIDTH), realText(step)),
+      detail('agent got', `${waited}${step.delivered ? replyText(step.delivered) : 'a dropped connection'}`),
+    ];
+  }
+  if (step.error !== null) return [...head, detail('no reply:', step.error)];
+  if (step.completion) return head;
+  const reply = step.delivered ? replyText(step.delivered) : step.result;
+  return reply === undefined ? head : [...head, detail('→', reply || '(empty)')];
+}
+
+function said({ text, toolCalls }: Completion): string[] {
+  const lines = [
+    ...(text.trim() ? [`says ${text}`] : []),
+    ...toolCalls.map((call) => `calls ${call.name} ${argumentsText(call.arguments)}`),
+  ];
+  return lines.length > 0 ? lines : ['says nothing'];
+}
+
+function argumentsText(value: Json): string {
+  return value === null || (isObject(value) && Object.keys(value).length === 0) ? '' : asText(value);
+}
+
+function realText({ reached, real, completion, error }: Step): string {
+  if (!reached) return 'never got the call';
+  if (!real) return `got the call, and gave no reply${error ? `: ${error}` : ''}`;
+  return `answered ${completion ? `${real.status}, as above` : replyText(real)}`;
+}
+
+function replyText({ status, body, encoding, complete }: RecordedReply): string {
+  const content =
+    encoding === 'base64' ? `(${count(Buffer.byteLength(body, 'base64'), 'byte')}, not text)` : body;
+  return `${status}${complete ? '' : ' (cut short)'} ${content}`;
+}

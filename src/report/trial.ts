@@ -1,0 +1,85 @@
+import type { Step } from '../core/step.ts';
+import { clipped, count } from '../core/text.ts';
+import type { CheckResult, Perturbation, Trial } from '../core/trial.ts';
+import { cellName } from '../measure/cells.ts';
+import { duration, hanging, inert, oneLine, page, quoted } from './layout.ts';
+import { severityMeanings, usageItems } from './phrases.ts';
+import { outcomeColours, outcomeMarks, type Pen, penFor, type Style } from './style.ts';
+import { stepLines } from './trial-step.ts';
+
+const MOST_LINES = 40;
+const MOST_VALUE = 600;
+
+/** One trial from its input to its grade. Ends with a line break. */
+export function renderTrial(trial: Trial & { steps: Step[] }, style: Style): string {
+  const pen = penFor(style);
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [pen.bold(title), ...lines] : [];
+  const text = (content: string | null, most = MOST_LINES): string[] =>
+    content?.trim() ? quoted(content, pen, most) : [];
+  const answer = text(trial.answer);
+  const digits = String(trial.steps.length).length;
+  return page([
+    [...heading(trial, pen), ...text(trial.reason, Number.POSITIVE_INFINITY)],
+    section('Input', [
+      ...text(trial.input),
+      ...trial.perturbations.flatMap((each) => perturbation(each, pen)),
+    ]),
+    section(
+      'Steps',
+      trial.steps.flatMap((step) => stepLines(step, digits, pen)),
+    ),
+    section(
+      trial.gaveUp ? 'Answer (it gave up)' : 'Answer',
+      answer.length > 0 ? answer : [pen.dim('  none')],
+    ),
+    section(
+      'Checks',
+      trial.checks.flatMap((each) => check(each, pen)),
+    ),
+    section('Standard error', text(trial.stderr, Number.POSITIVE_INFINITY)),
+  ]);
+}
+
+function heading(trial: Trial, pen: Pen): string[] {
+  const { outcome, severity, attempt, resources } = trial;
+  const dot = pen.dim(' · ');
+  const who = [
+    `task ${inert(trial.task)}`,
+    trial.agent === 'default' ? [] : `agent ${inert(trial.agent)}`,
+    cellName(trial),
+    `repeat ${trial.repeat}`,
+    attempt > 1 ? `attempt ${attempt}` : [],
+    severity ? `${pen.red(severity)} (${severityMeanings[severity]})` : [],
+  ].flat();
+  const took = [
+    `trial ${inert(trial.id)}`,
+    resources.steps === null ? [] : count(resources.steps, 'step'),
+    resources.durationMs === null ? [] : duration(resources.durationMs),
+    usageItems(trial.usage),
+  ].flat();
+  return [
+    ...hanging(`${pen.bold(pen[outcomeColours[outcome]](outcome.toUpperCase()))}  `, who.join(dot), pen),
+    ...hanging(' '.repeat(outcome.length + 2), pen.dim(took.join(' · ')), pen),
+  ];
+}
+
+function perturbation({ relation, before, after }: Perturbation, pen: Pen): string[] {
+  const show = (text: string): string => `"${oneLine(text, pen.width)}"`;
+  const edit = before === '' ? `added ${show(after)}` : `${show(before)} → ${show(after)}`;
+  return hanging(`  ${pen.yellow('~')} `, `${pen.yellow(inert(relation))}  ${edit}`, pen);
+}
+
+function check({ name, role, outcome, expected, found }: CheckResult, pen: Pen): string[] {
+  const mark = pen[outcomeColours[outcome]](outcomeMarks[outcome]);
+  const title = hanging(`  ${mark} `, `${role === 'never' ? 'never ' : ''}${oneLine(name, MOST_VALUE)}`, pen);
+  if (outcome === 'passed') return title;
+  // Space is kept as it is, since it may be all that differs.
+  const detail = (label: string, value: string): string[] =>
+    hanging(`      ${pen.dim(label.padEnd(8))}  `, inert(clipped(value, MOST_VALUE)), pen);
+  return [
+    ...title,
+    ...detail('expected', expected),
+    ...detail(outcome === 'errored' ? 'broke' : 'found', found),
+  ];
+}
