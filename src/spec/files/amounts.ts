@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../core/json.ts';
+import { readCurrency } from '../../stress/values/money.ts';
 import { type Cell, conventionOf } from './cell.ts';
 
 type AmountType = 'number' | 'money' | 'quantity';
@@ -18,13 +19,12 @@ const notA: Record<AmountType, string> = {
 };
 
 const parts = /^([-+]?) ?([^\d.,+-]*?) ?([-+]?)([.,]?\d(?:[\d.,'’]| (?=\d))*(?:[eE][-+]?\d+)?) ?(.*)$/;
-const currency = /^(?:[A-Z]{3}|[A-Z]{0,2}\p{Sc}|kr\.?|zł|Kč)$/u;
 
-/** Thousands come in threes, or in India's twos before the last three. */
+/** Thousands come in threes with one separator, or in India's twos before the last three. */
 const spelling: Record<Mark, RegExp> = {
   'a decimal point':
-    /^(?:\d*|[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?(?:e[-+]?\d+)?$/i,
-  'a decimal comma': /^(?:\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?$/i,
+    /^(?:\d*|[1-9]\d{0,2}([, '’])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?(?:e[-+]?\d+)?$/i,
+  'a decimal comma': /^(?:\d*|[1-9]\d{0,2}([. '’])\d{3}(?:\1\d{3})*)(?:,\d+)?(?:e[-+]?\d+)?$/i,
 };
 
 /** Reads a column of amounts, taking the decimal mark from the cells that leave no doubt about it. */
@@ -43,9 +43,10 @@ export function readAmounts(cells: readonly Cell[], type: AmountType, usesPoint:
         `could be ${whole} or ${Number(digits.replace(',', '.'))}, and no other row settles it. Write ${whole} or ${decimal}.`,
       );
     }
+    // Adding 0 turns -0 into 0.
     const value = sign * numberFrom(digits, columnMark ?? 'a decimal point') + 0;
-    if (Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-      cell.reject('is too large to hold exactly. Take the column out of "types" to keep it as text.');
+    if (Math.abs(value) > Number.MAX_SAFE_INTEGER || /^0\d/.test(digits)) {
+      cell.reject('would lose digits as a number. Take the column out of "types" to keep it as text.');
     }
     if (type === 'quantity') return { quantity: value, unit: label };
     return label ? { money: value, currency: label } : { [type]: value };
@@ -60,7 +61,7 @@ function amountIn(cell: Cell, type: AmountType): Amount {
   const label = before + after;
   const labelFits = {
     number: label === '',
-    money: label === '' || (currency.test(label) && !(before && after)),
+    money: label === '' || (readCurrency(label) !== undefined && !(before && after)),
     quantity: !before && /^[\p{L}°%"']/u.test(after) && !/ \d/.test(after),
   }[type];
   if (!digits || !labelFits || (outerSign && innerSign) || marksFitting(digits).length === 0) {

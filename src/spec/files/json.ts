@@ -12,7 +12,8 @@ const causes: Record<string, string> = {
   CommaExpected: 'a comma is missing before this. Add it, or write a quote inside text as \\".',
   CloseBraceExpected: 'a { is never closed. Add the }, or check that the file is whole.',
   CloseBracketExpected: 'a [ is never closed. Add the ], or check that the file is whole.',
-  EndOfFileExpected: 'more follows the end of the value. Put several values in one [list].',
+  EndOfFileExpected:
+    'more follows the end of the value. Put several values in one [list], or one on each line of a .jsonl file.',
   UnexpectedEndOfComment: 'this comment is never closed. Add the */.',
   UnexpectedEndOfString: 'this text has no closing quote on its line. Add it, and write a line break as \\n.',
   InvalidEscapeCharacter: 'this text has a lone backslash. Write it as \\\\.',
@@ -58,6 +59,7 @@ export function readJson(source: Source, start = 0, end = source.text.length): L
 
 /** Reads JSON Lines as a list. A value may run over several lines if those after its first are indented. */
 export function readJsonLines(source: Source): Located {
+  if (/^\s*\[\s*\{/.test(source.text)) return readJson(source);
   const records = source.text.matchAll(/^(?![^\S\n]*(?:\/\/|#|\n|$))[^\n]+/gm);
   const spans: [start: number, end: number][] = [];
   for (const { 0: line, index } of records) {
@@ -86,6 +88,7 @@ function causeOf(error: ParseError | undefined, text: string): string {
     return causes[code] ?? `${clipped(token, 40)} is not a number. Complete it or quote it.`;
   }
   if (/[\u00A0\u202F]/.test(token)) return 'this is a no-break space. Replace it with an ordinary space.';
+  if (/^(NaN|Infinity)$/.test(token)) return `${token} is not a finite number. Give a number, or null.`;
   if (token.startsWith("'")) return 'it has single quotes. Use double quotes (").';
   if (token.startsWith('#')) return 'a comment cannot start with #. Use //.';
   return `unexpected ${clipped(token, 40)}. Put keys and text in double quotes; the only bare words are true, false and null.`;

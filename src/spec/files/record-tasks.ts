@@ -50,8 +50,9 @@ function taskFrom(record: Located, source: Source, variable: NameMatcher): Locat
     // A column of PINs or a count of turns is a variable when a template asks for it.
     const isVariable = name && (key === 'pin' || key === 'turns') && typeof entry.value !== 'object';
     if (key && !isVariable) {
-      // Exports from tables write null for an empty cell.
-      if (entry.value !== null) addEntry(fields, key, normalised(key, entry), source);
+      // Exports write null for an empty cell, but an empty `expect:` may be checks that lost their indentation.
+      const isBlank = entry.value === null && key !== 'expect' && key !== 'never';
+      if (!isBlank) addEntry(fields, key, normalised(key, entry), source);
       continue;
     }
     const meant = name ? undefined : slipFor(written, entry);

@@ -24,10 +24,21 @@ export async function readSource(file: string): Promise<Source> {
     .replace(/\r*\n|\r/g, '\n')
     .replace(/^\uFEFF+/gm, '')
     .replace(/\cZ\n?$/, '');
-  if (text.includes('\0')) throw new InputError('this is not a text file. Save it as UTF-8 text.', { file });
-  if (!text.trim())
-    throw new InputError('the file is empty. Fill it in, or check that it was saved.', { file });
-  return sourceOf(file, text);
+  const source = sourceOf(file, withoutFence(text));
+  if (text.includes('\0')) {
+    const place = sourceOf(file, text).placeAt(text.indexOf('\0'));
+    throw new InputError(
+      'this is a NUL character, which text does not hold. Remove it, or save the file as UTF-8 text.',
+      place,
+    );
+  }
+  if (source.text.trim()) return source;
+  throw new InputError('the file is empty. Fill it in, or check that it was saved.', { file });
+}
+
+/** Text copied from a chat or a README comes with its Markdown fence. Blanking it keeps the line numbers. */
+function withoutFence(text: string): string {
+  return /^\s*```\w*\n/.test(text) ? text.replace(/```\w*/, '').replace(/^```\s*(?![\s\S])/m, '') : text;
 }
 
 function sourceOf(file: string, text: string): Source {
@@ -73,8 +84,8 @@ async function decode(bytes: Buffer, file: string): Promise<string> {
   // Node 20's own TextDecoder reads Windows-1252 as Latin-1, which has no € and no curly quotes.
   const { default: iconv } = await import('iconv-lite');
   const text = iconv.decode(bytes, wide ?? 'windows-1252');
-  // Western words never hold four non-ASCII characters in a row; Cyrillic, Greek or Shift JIS read this way do.
-  const garbled = wide ? -1 : text.search(/\uFFFD|(?=[^\0-\x7F]{0,3}[À-ÿƒ])[^\0-\x7F]{4}/);
+  // Read this way, Cyrillic and Greek become runs of accented letters, and Japanese kana a run of ‚x or ƒx.
+  const garbled = wide ? -1 : text.search(/\uFFFD|[À-ÿ]{4}|(?:[‚ƒ].){3}/);
   if (garbled < 0) return text;
   throw new InputError(
     'the text is not UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.',

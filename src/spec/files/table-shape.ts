@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import { clipped, count } from '../../core/text.ts';
-import type { GridRow } from './grid.ts';
+import { type GridRow, height } from './grid.ts';
 
 /** The rows under a header. A column with no header has the name ''. */
 export interface Table {
@@ -60,10 +60,7 @@ function isNote({ cells, line }: GridRow, index: number, { names, rows }: Table)
   const before = rows[index - 1];
   if (!before || index < rows.length - 1) return false;
   // An input alone can be a whole task, so it is suspect only when a blank row sets it apart.
-  if (
-    names[cells.indexOf(text)] === 'input' &&
-    line <= before.line + before.cells.join('').split('\n').length
-  ) {
+  if (names[cells.indexOf(text)] === 'input' && line <= before.line + height(before.cells)) {
     return false;
   }
   return rows.slice(0, -1).every((row) => filled(row.cells).length > 1);

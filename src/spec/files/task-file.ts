@@ -1,14 +1,21 @@
 import { extname } from 'node:path';
 import { InputError } from '../../core/errors.ts';
+import type { VariableType } from '../../core/variable.ts';
 import { readJson, readJsonLines } from './json.ts';
 import { recordTasks } from './record-tasks.ts';
 import { readSource, type Source } from './source.ts';
 import { tableTasks } from './table-tasks.ts';
-import type { TaskFileOptions, TaskRow } from './task-row.ts';
+import type { TaskRow } from './task-row.ts';
 import { applyTypes } from './typed-columns.ts';
 import { readYaml } from './yaml.ts';
 
 export type { TaskRow };
+
+interface TaskFileOptions {
+  types: Record<string, VariableType>;
+  /** The variables that the spec's templates use. */
+  wanted: readonly string[];
+}
 
 const recordReaders = new Map([
   ['.yaml', readYaml],

@@ -1,17 +1,10 @@
 import type { JsonObject } from '../../core/json.ts';
-import type { VariableType } from '../../core/variable.ts';
 import type { PlaceOf } from './located.ts';
 
 /** One task from a file, in the shape of an inline task and not yet validated. */
 export interface TaskRow {
   task: JsonObject;
   placeOf: PlaceOf;
-}
-
-export interface TaskFileOptions {
-  types: Record<string, VariableType>;
-  /** The variables that the spec's templates use. */
-  wanted: readonly string[];
 }
 
 /** The known name that a header or key stands for, if any. */

@@ -4,8 +4,9 @@ import { clipped } from '../../core/text.ts';
 import type { VariableType } from '../../core/variable.ts';
 import { readAmounts } from './amounts.ts';
 import type { Cell } from './cell.ts';
-import { readDates, readTime } from './dates.ts';
+import { readDates } from './dates.ts';
 import type { TaskRow } from './task-row.ts';
+import { readTimes } from './times.ts';
 
 interface Origin {
   file: string;
@@ -55,6 +56,7 @@ function setVariable(row: TaskRow, name: string, value: Json): void {
 function cellOf(row: TaskRow, name: string, type: VariableType): Cell {
   const place = row.placeOf(['vars', name]);
   const text = asText(varsOf(row)[name] ?? '')
+    .replace(/[！-～]/g, (fullWidth) => fullWidth.normalize('NFKC'))
     .replace(/\s+/g, ' ')
     .trim();
   if (!text) {
@@ -74,6 +76,6 @@ function cellOf(row: TaskRow, name: string, type: VariableType): Cell {
 
 function readColumn(cells: readonly Cell[], type: VariableType, usesPoint: boolean): JsonObject[] {
   if (type === 'date') return readDates(cells).map((date) => ({ date }));
-  if (type === 'time') return cells.map((cell) => ({ time: readTime(cell) }));
+  if (type === 'time') return readTimes(cells).map((time) => ({ time }));
   return readAmounts(cells, type, usesPoint);
 }

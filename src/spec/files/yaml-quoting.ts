@@ -1,4 +1,4 @@
-import { isCollection, parseDocument, type Scalar, visit } from 'yaml';
+import { isCollection, isScalar, type ParsedNode, parseDocument, type Scalar, visit } from 'yaml';
 import { InputError, type SpecPath } from '../../core/errors.ts';
 import { lineAround, type Source } from './source.ts';
 import { yamlOptions } from './yaml-options.ts';
@@ -56,6 +56,35 @@ export function unquotedValue(source: Source, offset: number, cause: string): In
   const alone = parseDocument(`key: ${value}`, yamlOptions);
   if (alone.errors.length + alone.warnings.length === 0 && !/^\*.*[\s*]/.test(value)) return undefined;
   return quoteThis(source, start, [[start, start + value.length]], cause);
+}
+
+/** The error for `{ input: Hello, world }` or `{ money: 1,200 }`, where YAML ends the value at the comma. */
+export function keyWithoutValue(
+  key: Scalar.Parsed,
+  before: ParsedNode | null | undefined,
+  source: Source,
+): InputError {
+  const place = source.placeAt(key.range[0]);
+  if (!isScalar(before) || before.type !== 'PLAIN' || /^[\w-]+:\S/.test(key.source)) {
+    return new InputError(
+      `"${key.source}" has no value. Write key: value, with a space after the colon, or quote the text with its braces.`,
+      place,
+    );
+  }
+  const [start] = before.range;
+  if (/^-?[\d.]+,\d/.test(source.text.slice(start, key.range[1]))) {
+    return new InputError(
+      'YAML ends a number at a comma. Write it like 1200.5, or quote it if it is text.',
+      place,
+    );
+  }
+  const more = /^(?:,[^,:{}\n]*[^,:{}\s](?= *[,}]))*/.exec(source.text.slice(key.range[1]))?.[0] ?? '';
+  return quoteThis(
+    source,
+    start,
+    [[start, key.range[1] + more.length]],
+    'inside { }, YAML ends a value at a comma',
+  );
 }
 
 /** Rejects unquoted text that parses, but not to what was typed. */

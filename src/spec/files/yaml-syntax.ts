@@ -10,7 +10,7 @@ export function parseYaml(source: Source): ParsedNode {
   for (const document of documents) {
     rejectNoBreakSpaces(document, source);
     const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    if (problem) throw explain(problem, source);
+    if (problem) throw explain(problem, causeOffset(problem, document), source);
   }
   const [first, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.source !== '');
   if (second) {
@@ -42,7 +42,19 @@ function rejectNoBreakSpaces(document: Document.Parsed, source: Source): void {
   }
 }
 
-function explain({ code, message, pos: [offset] }: YAMLError, source: Source): InputError {
+/** A quote left open is reported where the parser gave up, which may be many lines below where it opened. */
+function causeOffset({ pos: [reported] }: YAMLError, document: Document.Parsed): number {
+  let offset = reported;
+  visit(document, {
+    Scalar(_, { type, range }) {
+      if (type?.startsWith('QUOTE') && range && range[0] < reported && reported <= range[1])
+        offset = range[0];
+    },
+  });
+  return offset;
+}
+
+function explain({ code, message }: YAMLError, offset: number, source: Source): InputError {
   const place = source.placeAt(offset);
   const line = source.text.slice(...lineAround(source.text, offset));
   if (code === 'TAB_AS_INDENT' || /^ *\t/.test(line)) {

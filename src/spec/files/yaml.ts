@@ -4,7 +4,7 @@ import { isObject, type Json } from '../../core/json.ts';
 import { addEntry, type Located, locatedList, locatedMap } from './located.ts';
 import { readNumeral } from './numeral.ts';
 import type { Source } from './source.ts';
-import { checkPlainScalar, unquotedTemplate, unquotedValue } from './yaml-quoting.ts';
+import { checkPlainScalar, keyWithoutValue, unquotedTemplate, unquotedValue } from './yaml-quoting.ts';
 import { parseYaml } from './yaml-syntax.ts';
 
 /** Numbers to YAML that are far more often codes: 007, +4915, 0x1F, 0o17, 12e3. */
@@ -40,12 +40,13 @@ export function readYaml(source: Source): Located {
   function entriesOf(map: YAMLMap.Parsed, path: SpecPath): Map<string, Located> {
     const entries = new Map<string, Located>();
     const merged: Located[] = [];
-    for (const { key, value } of map.items) {
+    for (const [index, { key, value }] of map.items.entries()) {
       const [keyOffset] = (key ?? map).range;
       if (!isScalar(key)) {
         const message = 'a key must be text, not a list, a map or an alias. Put it in quotes.';
         throw unquotedTemplate(source) ?? new InputError(message, source.placeAt(keyOffset));
       }
+      if (map.flow && !value) throw keyWithoutValue(key, map.items[index - 1]?.value, source);
       if (key.type === 'PLAIN') checkPlainScalar(key, [], source);
       const entry = { ...locate(value, [...path, key.source], keyOffset), keyOffset };
       if (key.type !== 'PLAIN' || key.source !== '<<') addEntry(entries, key.source, entry, source);
