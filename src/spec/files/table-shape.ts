@@ -12,15 +12,15 @@ export interface Table {
 
 const totalLabel = /^((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|合计|合計)\s*(:|\(.*\))?$/i;
 const footerNote =
-  /^(#|(exported|generated|printed|created) (on|by|at|from|\d)|source:|page \d|\(?\d+ (rows?|records?)|end of )/i;
+  /^(#\D|(exported|generated|printed|created) (on|by|at|from|\d)|source:|page \d|\(?\d+ (rows?|records?)|end of )/i;
 
 /** Rejects every row that is not plainly one task. Skipping it could drop a task, and keeping it could invent one. */
 export function checkShape(table: Table, above: readonly GridRow[]): void {
   const { file, names, header } = table;
-  const misplaced = above.find(({ cells }) => filled(cells).length >= Math.max(2, filled(names).length));
+  const misplaced = above.find((row) => couldBeTask(row, names));
   if (misplaced) {
     throw new InputError(
-      `this row is as full as a task, but stands above the header on line ${header.line}. Move it below, or delete it.`,
+      `this row could be a task, but stands above the header on line ${header.line}. Move it below, or delete it if it is a title or a row of headings.`,
       { file, line: misplaced.line },
     );
   }
@@ -31,6 +31,12 @@ export function checkShape(table: Table, above: readonly GridRow[]): void {
 
 function filled(cells: readonly string[]): string[] {
   return cells.filter(Boolean);
+}
+
+/** A title fills one cell, or is a label such as `Exported:` and its value, or stops short of the table's width. */
+function couldBeTask({ cells }: GridRow, names: readonly string[]): boolean {
+  const [first = '', ...others] = filled(cells);
+  return others.length > 0 && cells.length >= filled(names).length && !/:$|^# /.test(first);
 }
 
 function checkFooters(table: Table): void {
@@ -56,13 +62,13 @@ function isTotal(row: GridRow, { names, rows }: Table): boolean {
 function isNote({ cells, line }: GridRow, index: number, { names, rows }: Table): boolean {
   const [text, ...others] = filled(cells);
   if (!text || others.length > 0 || filled(names).length < 2) return false;
-  if (footerNote.test(text) && !/^#\d/.test(text)) return true;
+  const isInput = names[cells.indexOf(text)] === 'input';
+  const isLast = index === rows.length - 1;
+  if (footerNote.test(text) && (isLast || !isInput)) return true;
   const before = rows[index - 1];
-  if (!before || index < rows.length - 1) return false;
+  if (!before || !isLast) return false;
   // An input alone can be a whole task, so it is suspect only when a blank row sets it apart.
-  if (names[cells.indexOf(text)] === 'input' && line <= before.line + height(before.cells)) {
-    return false;
-  }
+  if (isInput && line <= before.line + height(before.cells)) return false;
   return rows.slice(0, -1).every((row) => filled(row.cells).length > 1);
 }
 

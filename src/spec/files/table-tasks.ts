@@ -33,8 +33,28 @@ export function tableTasks(
   const repeatsHeader = ({ cells }: GridRow): boolean =>
     names.every((name, at) => (known(cells[at] ?? '') ?? cells[at] ?? '') === name);
   const table = { file, header, names, rows: rows.slice(start + 1).filter((row) => !repeatsHeader(row)) };
+  rejectOtherHeaders(
+    rows.filter((row) => !repeatsHeader(row)),
+    table,
+    known,
+  );
   checkShape(table, rows.slice(0, start));
   return { rows: table.rows.map((row) => taskFrom(row, table)), delimiter };
+}
+
+/** Two tables joined end to end would lose the upper one's rows, or read the lower one's in the wrong columns. */
+function rejectOtherHeaders(rows: readonly GridRow[], { file, header }: Table, known: NameMatcher): void {
+  const other = rows.find(({ cells, line }, index) => {
+    const filled = cells.filter(Boolean);
+    const named = new Set(filled.map(known).filter(Boolean)).size;
+    const headsRowsAbove = line < header.line && (rows[index + 1]?.line ?? header.line) < header.line;
+    return named > filled.length / 2 && (named > 1 || headsRowsAbove);
+  });
+  if (!other) return;
+  throw new InputError(
+    `this row is a header too, and differs from the one on line ${header.line}. Put every task under one header.`,
+    { file, line: other.line },
+  );
 }
 
 function columnNames({ cells, line }: GridRow, known: NameMatcher, file: string): string[] {
