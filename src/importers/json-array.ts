@@ -21,7 +21,7 @@ export async function* arrayItems(file: string): AsyncGenerator<unknown> {
     try {
       parser.write(text);
     } catch (error) {
-      const cause = messageOf(error).replace(/ (at position|in state) .*/s, '');
+      const cause = messageOf(error).replace(/ (at (chunk )?position|in state) .*/s, '');
       throw new InputError(
         `the JSON breaks after ${count(seen, 'complete item')} (${cause}). Export the file again.`,
         {

@@ -6,7 +6,7 @@ import { unknownUsage } from '../core/usage.ts';
 
 /** A Chat Completions message, as τ-bench keeps it. */
 export const messageSchema = z.object({
-  role: z.string(),
+  role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
   content: z.json().optional(),
   tool_calls: z
     .array(

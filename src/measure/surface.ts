@@ -5,7 +5,7 @@ import { allPass } from './pass-k.ts';
 
 export type Axis = 'k' | 'epsilon' | 'lambda';
 
-export type Point = Record<Axis, number>;
+type Point = Record<Axis, number>;
 
 export interface Surface {
   /** The lowest point measured; among equals, the one under least stress. */

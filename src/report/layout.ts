@@ -32,7 +32,7 @@ export function quoted(text: string, pen: Pen, most = Number.POSITIVE_INFINITY):
   const rows = lines
     .slice(0, most)
     .map((line) => inert(clipped(line, most * width).replaceAll('\t', '  ')))
-    .flatMap((line) => wrapAnsi(line, width, { hard: true, trim: !line.startsWith(' ') }).split('\n'));
+    .flatMap((line) => wrapped(line, width));
   const shown = rows.slice(0, most).map((row) => `  ${pen.dim('│')} ${row}`.trimEnd());
   const cut = rows.length > most || lines.length > most;
   return cut
@@ -63,13 +63,20 @@ export function table(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
+function wrapped(line: string, width: number): string[] {
+  return stringWidth(line) <= width
+    ? [line]
+    : wrapAnsi(line, width, { hard: true, trim: !line.startsWith(' ') }).split('\n');
+}
+
 /** The items, joined on as few lines as hold them, and broken only where one alone is too long. */
 export function packed(items: readonly string[], width: number, separator: string): string[] {
   const lines: string[] = [];
   for (const item of items) {
     const joined = `${lines.at(-1)}${separator}${item}`;
-    if (lines.length > 0 && stringWidth(joined) <= width) lines[lines.length - 1] = joined;
-    else lines.push(...wrapAnsi(item, width, { hard: true }).split('\n'));
+    if (lines.length > 0 && !item.includes('\n') && stringWidth(joined) <= width)
+      lines[lines.length - 1] = joined;
+    else lines.push(...item.split('\n').flatMap((line) => wrapped(line, width)));
   }
   return lines;
 }

@@ -62,7 +62,7 @@ export interface AgentReport {
   usage: Usage;
 }
 
-export interface WorstFailure
+interface WorstFailure
   extends Pick<Trial, keyof CellKey | 'agent' | 'task' | 'severity' | 'reason' | 'violations' | 'faults'> {
   trial: string;
   relations: string[];

@@ -54,14 +54,15 @@ export function worst({ worst: failure, agents }: Report, pen: Pen): string[] {
   if (!failure) return [];
   const { severity, agent, task, faults, relations, reason } = failure;
   const where = [agents.length > 1 ? inert(agent) : [], `task ${inert(task)}`, cellName(failure)].flat();
-  const how = severity ? `${pen.red(severity)} (${severityMeanings[severity]})` : [];
+  const how = severity ? `${pen.red(severity)}: ${severityMeanings[severity]}` : '';
   const met = faults.map(({ kind, name, step }) => `${kind} on ${name} at step ${step}`);
   const stress = [
     met.length > 0 ? `Met ${listed(capped(met, MOST_FAULTS, (hidden) => `${hidden} more`))}.` : [],
     relations.length > 0 ? `Input reworded by ${listed(relations)}.` : [],
   ].flat();
   return [
-    ...hanging(`${pen.bold('Worst failure')}  `, [where, how].flat().join(pen.dim(' · ')), pen),
+    `${pen.bold('Worst failure')}  ${how}`.trimEnd(),
+    ...hanging('  ', where.join(pen.dim(' · ')), pen),
     ...(reason ? quoted(reason.split('\n', 1).join(''), pen, 3) : []),
     ...(stress.length > 0 ? hanging('  ', inert(stress.join(' ')), pen) : []),
     command(failure.command, pen),

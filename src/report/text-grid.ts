@@ -17,7 +17,9 @@ export function grids(report: Report, pen: Pen): string[][] {
   const tables = report.agents.flatMap((agent) => {
     const title = named ? pen.bold(oneLine(agent.name, LABEL_WIDTH)) : '';
     const [only] = agent.cells;
-    return only && agent.cells.length === 1 ? [byK(only, ks, title, pen)] : byCell(agent, ks, title, pen);
+    if (!only) return [];
+    if (agent.cells.length === 1) return [byK(only, ks, title, pen)];
+    return isSpotless(agent) ? [allAlike(only, agent, ks, title, pen)] : byCell(agent, ks, title, pen);
   });
   return [key(report, pen), ...tables];
 }
@@ -40,6 +42,29 @@ function key({ agents, run }: Report, pen: Pen): string[] {
 /** The first few and the last, where there are many. */
 function shownK(ks: readonly number[]): number[] {
   return ks.filter((_, i) => i < MOST_K - 1 || i === ks.length - 1);
+}
+
+/** Every trial of a full grid passed under real stress, so every cell has the same figures. */
+function isSpotless({ trials, cells, volume }: AgentReport): boolean {
+  return (
+    volume !== null &&
+    trials.passed === trials.planned &&
+    cells.every(({ stress }) => stress.absent.length === 0)
+  );
+}
+
+function allAlike(
+  cell: CellReport,
+  { cells }: AgentReport,
+  ks: readonly number[],
+  title: string,
+  pen: Pen,
+): string[] {
+  const reach = `ε ${levels(cells, 'epsilon').at(-1)}, λ ${levels(cells, 'lambda').at(-1)}`;
+  return table([
+    [title, `in all ${cells.length} cells, up to ${reach}`],
+    ...ks.map((k) => [`  ${pen.bold(`pass^${k}`)}`, estimateText(cell.passHat[k], cell, pen)]),
+  ]);
 }
 
 function byK(cell: CellReport, ks: readonly number[], title: string, pen: Pen): string[] {

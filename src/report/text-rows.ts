@@ -1,11 +1,10 @@
 import { count } from '../core/text.ts';
-import { sum } from '../measure/arithmetic.ts';
 import { notRun } from '../measure/cells.ts';
 import type { CheckRates } from '../measure/checks.ts';
 import { type Bounds, boundsText, rateText } from '../measure/interval.ts';
 import type { Axis } from '../measure/surface.ts';
 import type { TaskRecord } from '../measure/tasks.ts';
-import { capped, figure, oneLine } from './layout.ts';
+import { capped, figure, oneLine, packed } from './layout.ts';
 import { usageItems } from './phrases.ts';
 import type { AgentReport } from './report.ts';
 import type { Pen } from './style.ts';
@@ -25,7 +24,7 @@ export const rows: { label: string; items: Items }[] = [
   { label: 'Lowest', items: onGrid(lowest) },
   { label: 'Falls under', items: onGrid(fallsUnder) },
   { label: 'Mean along', items: onGrid(means) },
-  { label: 'Any of k tries', items: onGrid(anyOfK) },
+  { label: 'pass@k', items: onGrid(anyOfK) },
   { label: 'Recovery', items: recovery },
   { label: 'Rewording', items: relations },
   { label: 'Checks', items: checks },
@@ -68,8 +67,8 @@ function volumes(agent: AgentReport, pen: Pen): string[] {
   const shown = (value: number | null, bounds: Bounds | null, meaning: string): string[] =>
     value === null || !bounds ? [] : [`${rateText(value)} ${pen.dim(boundsText(bounds))} ${meaning}`];
   return [
-    ...shown(agent.volume, agent.volumeInterval, 'whole grid'),
-    ...shown(agent.weightedVolume, agent.weightedVolumeInterval, 'by severity'),
+    ...shown(agent.volume, agent.volumeInterval, 'mean of the grid'),
+    ...shown(agent.weightedVolume, agent.weightedVolumeInterval, 'weighted'),
     ...(agent.whyNoVolume ? [pen.dim(`none, as ${agent.whyNoVolume}`)] : []),
   ];
 }
@@ -103,16 +102,17 @@ function anyOfK({ cells, trials: counts }: AgentReport, _pen: Pen, ks: readonly 
   const values = cells.flatMap(({ passAt }) => passAt[String(k)]?.value ?? []);
   if (values.length === 0 || counts.failed === 0) return [];
   const range = new Set([Math.min(...values), Math.max(...values)].map(rateText));
-  return [`pass@${k} ${[...range].join(' to ')}`];
+  return [`${[...range].join(' to ')} at k ${k}`];
 }
 
-function recovery({ recovery: kinds, cells }: AgentReport, pen: Pen): string[] {
+function recovery({ recovery: kinds }: AgentReport, pen: Pen): string[] {
   const hurt = kinds.filter(({ value }) => value < 1);
-  const delivered = sum(cells.map(({ faults }) => faults.delivered));
-  if (kinds.length > 0 && hurt.length === 0) return [pen.green(`survived ${count(delivered, 'fault')}`)];
+  if (kinds.length > 0 && hurt.length === 0)
+    return [pen.green(`survived ${count(kinds.length, 'kind')} of fault`)];
   return few(
     hurt.map(
-      ({ kind, value, graded }) => `${name(kind)} ${rateText(value)} ${pen.dim(`of ${figure(graded)}`)}`,
+      ({ kind, value, graded }) =>
+        `${rateText(value)} after ${name(kind)} ${pen.dim(`(n ${figure(graded)})`)}`,
     ),
     pen,
   );
@@ -122,7 +122,7 @@ function relations(agent: AgentReport, pen: Pen): string[] {
   const compared = agent.relations.filter(({ drop }) => drop !== null);
   const drops = compared.flatMap(({ relation, drop, compared: size }) =>
     drop !== null && drop >= 0.0005
-      ? `${name(relation)} ${change(drop)} ${pen.dim(`in ${figure(size)}`)}`
+      ? `${change(drop)} with ${name(relation)} ${pen.dim(`(n ${figure(size)})`)}`
       : [],
   );
   if (compared.length > 0 && drops.length === 0)
@@ -132,15 +132,20 @@ function relations(agent: AgentReport, pen: Pen): string[] {
 
 function checks(agent: AgentReport, pen: Pen, ks: readonly number[]): string[] {
   const failing = agent.checks.filter(({ passed, graded }) => passed < graded);
-  const held = agent.checks.length - failing.length;
+  const clear = agent.checks.length - failing.length;
   const k = ks.at(-1);
-  const describe = ({ name: check, passed, graded, cells }: CheckRates): string[] => {
+  const describe = ({ name: check, role, passed, graded, cells }: CheckRates): string => {
     const values = cells.flatMap(({ passHat }) => passHat[String(k)]?.value ?? []);
-    const worst = values.length > 0 ? `, worst pass^${k} ${rateText(Math.min(...values))}` : '';
-    return [`${name(check)} ${pen.dim(`failed ${figure(graded - passed)}${worst}`)}`];
+    const figures = [
+      `${role === 'never' ? 'hit' : 'failed'} ${figure(graded - passed)}×`,
+      ...(values.length > 0 ? [`lowest pass^${k} ${rateText(Math.min(...values))}`] : []),
+    ];
+    return packed([name(check), pen.dim(figures.join(', '))], pen.width, ' ').join('\n  ');
   };
-  const rest = pen.green(`${figure(held)} always held`);
-  return [...few(failing.flatMap(describe), pen), ...(held > 0 ? [rest] : [])];
+  return [
+    ...few(failing.map(describe), pen),
+    ...(clear > 0 ? [pen.green(`${figure(clear)} always passed`)] : []),
+  ];
 }
 
 function taskCounts({ tasks: { steady, flaky, failing, ungraded } }: AgentReport, pen: Pen): string[] {
@@ -154,7 +159,7 @@ function taskCounts({ tasks: { steady, flaky, failing, ungraded } }: AgentReport
 
 function weakestTasks({ tasks }: AgentReport, pen: Pen): string[] {
   const describe = ({ id, passed, graded }: TaskRecord): string =>
-    `${name(id)} ${pen.dim(`passed ${figure(passed)}/${figure(graded)}`)}`;
+    `${name(id)} ${pen.dim(`(${figure(passed)}/${figure(graded)} passed)`)}`;
   return few([...tasks.failing, ...tasks.flaky].map(describe), pen);
 }
 

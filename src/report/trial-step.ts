@@ -2,21 +2,30 @@ import { asText, isObject, type Json } from '../core/json.ts';
 import type { Completion } from '../core/model.ts';
 import type { RecordedReply, Step } from '../core/step.ts';
 import { count } from '../core/text.ts';
-import { duration, oneLine, widest } from './layout.ts';
+import { duration, hanging, oneLine, widest } from './layout.ts';
 import type { Pen } from './style.ts';
 
 const LABEL_WIDTH = 'agent got'.length;
+/** What was said, and what a fault did, earn more room than a tool's routine reply. */
+const MOST_ROWS = 3;
 
 /** A step in a line or a few. `digits` is the width of the largest step number. */
 export function stepLines(step: Step, digits: number, pen: Pen): string[] {
   const margin = ' '.repeat(digits + 4);
-  const line = (lead: string, text: string): string =>
-    `${lead}${oneLine(text, pen.width - widest([lead]))}`.trimEnd();
+  const line = (lead: string, text: string): string => {
+    const rows = step.kind === 'tool' && step.fault === null ? 1 : MOST_ROWS;
+    return hanging(lead, oneLine(text, rows * (pen.width - widest([lead]))), pen)
+      .join('\n')
+      .trimEnd();
+  };
   const title = (who: string, text: string): string =>
-    line(`  ${pen.dim(String(step.index).padStart(digits))}  ${pen.bold(oneLine(who, 20))}  `, text);
+    line(
+      `  ${pen.dim(String(step.index).padStart(digits))}  ${pen.bold(oneLine(who, 20).padEnd('model'.length))}  `,
+      text,
+    );
   const detail = (label: string, text: string): string => line(`${margin}${pen.dim(label)}  `, text);
 
-  if (step.kind === 'user') return [title('user', asText(step.arguments))];
+  if (step.kind === 'user') return [title('user', `"${asText(step.arguments)}"`)];
   const [first = step.name, ...more] = step.completion ? said(step.completion) : [];
   const head =
     step.kind === 'model'
@@ -42,7 +51,7 @@ export function stepLines(step: Step, digits: number, pen: Pen): string[] {
 
 function said({ text, toolCalls }: Completion): string[] {
   const lines = [
-    ...(text.trim() ? [`says ${text}`] : []),
+    ...(text.trim() ? [`"${text.trim()}"`] : []),
     ...toolCalls.map((call) => `calls ${call.name} ${argumentsText(call.arguments)}`),
   ];
   return lines.length > 0 ? lines : ['says nothing'];

@@ -1,0 +1,144 @@
+import { stripVTControlCharacters } from 'node:util';
+import stringWidth from 'string-width';
+import { describe, expect, it } from 'vitest';
+import type { Step } from '../core/step.ts';
+import { stepsOf } from '../importers/tau-bench-steps.ts';
+import { errored, failed, grid, madeUpRun, tasks, unfaulted } from '../measure/run.fixture.ts';
+import { report } from './report.ts';
+import { renderReport } from './text.ts';
+import { renderTrial } from './trial.ts';
+import { renderTrials } from './trials.ts';
+
+const plain = { colour: false, width: 80 };
+const plan = { tasks: tasks(30, 6), cells: grid([0, 0.1, 0.2], [0, 0.1, 0.2]), k: [1, 3, 5] };
+const shaky = ({ agent, lambda, repeat }) => (agent !== 'careful' && repeat <= lambda * 10 ? failed : {});
+const reply = (status: number, body: string) => ({ status, body, headers: [], complete: true });
+const [bare] = stepsOf([{ role: 'user' }]);
+const step = (fields: Partial<Step>): Step => ({
+  ...bare,
+  kind: 'tool',
+  service: 'shop',
+  name: 'POST /refunds',
+  startMs: 0,
+  endMs: 12,
+  arguments: { order: 'A17' },
+  ...fields,
+});
+
+describe('a report', () => {
+  it('gives the verdict, the worst failure, the notes and the grid, in that order, on a screen', () => {
+    const run = madeUpRun(plan, shaky);
+    run.header.notes = ['The model is a script.'];
+    const text = renderReport(report(run), plain);
+    expect(text).toMatch(
+      /^no gate .*Worst failure.*seatrial show runs\/one .*is a script.*pass\^1 .*Volume/s,
+    );
+    expect(text).toMatch(/pass\^1 +ε 0 +1\.000 0\.980–1\.000 +0\.833 \S+ +0\.667/);
+    expect(text.split('\n').length).toBeLessThan(45);
+  });
+
+  it.each([60, 80, 120])('keeps within %d columns, and says the same in colour', (width) => {
+    const found = report(madeUpRun({ ...plan, agents: ['天真的代理', 'careful', 'third'] }, shaky));
+    const text = renderReport(found, { colour: false, width });
+    const coloured = renderReport(found, { colour: true, width });
+    expect(text.split('\n').filter((line) => stringWidth(line) > width)).toEqual([]);
+    expect(coloured).not.toBe(text);
+    expect(stripVTControlCharacters(coloured)).toBe(text);
+  });
+
+  it('folds a grid in which everything passed, unless its stress never arrived', () => {
+    expect(renderReport(report(madeUpRun(plan)), plain)).toContain('in all 9 cells');
+    const calm = renderReport(report(madeUpRun(plan, () => unfaulted)), plain);
+    expect(calm).not.toContain('in all 9 cells');
+    expect(calm).toContain('1.000*');
+  });
+
+  it("shows a broken service's own words, and how to finish the run", () => {
+    const broken = { ...errored, reason: 'The shop exited.\nError: no such table' };
+    const text = renderReport(report(madeUpRun({}, ({ repeat }) => (repeat > 4 ? null : broken))), plain);
+    expect(text).toMatch(/6 trials never ran.*--resume runs\/one.*4 trials errored.*│ Error: no such table/s);
+    expect(text).toContain('no graded trial');
+  });
+});
+
+it('lists trials with their outcomes and reasons', () => {
+  const { trials } = madeUpRun({ tasks: tasks(1, 2) }, ({ repeat }) => (repeat === 1 ? failed : {}));
+  expect(renderTrials(trials, plain)).toMatch(
+    /✗ silent +A check failed\.\n.*✓ passed\n\n2 trials: 1 passed, 1 failed/,
+  );
+  expect(renderTrials([], plain)).toBe('No trials.\n');
+});
+
+it('shows what a fault hid from the agent, and what a check found', () => {
+  const checks = [
+    { name: 'one refund', role: 'expect', outcome: 'failed', expected: '[[1]]', found: '[[2]]' },
+  ];
+  const [trial] = madeUpRun({ cells: grid([0.1], [0.2]) }, () => ({
+    ...failed,
+    checks,
+    stderr: 'retrying',
+  })).trials;
+  const steps = [
+    step({
+      kind: 'model',
+      completion: { text: '', toolCalls: [{ id: '1', name: 'refund', arguments: {} }] },
+    }),
+    step({ index: 2, fault: 'lost-response', real: reply(201, '{"id":1}') }),
+    step({ index: 3, fault: 'rate-limit', reached: false, delivered: reply(429, 'slow down') }),
+    step({ index: 4, real: reply(201, '{"id":2}'), delivered: reply(201, '{"id":2}') }),
+  ];
+  const text = renderTrial({ ...trial, steps }, plain);
+  expect(text).toContain('typo  "Please" → "Plaese"');
+  expect(text).toContain('1  model  calls refund');
+  expect(text).toMatch(
+    /lost-response\n +service +answered 201 \{"id":1\}\n +agent got +.*a dropped connection/,
+  );
+  expect(text).toMatch(/never got the call\n +agent got +.*429 slow down/);
+  expect(text).toMatch(/✗ one refund\n +expected +\[\[1\]\]\n +found +\[\[2\]\]/);
+  expect(text).toContain('│ retrying');
+});
+
+it('lets no text from a task or an agent move the cursor or start a line', () => {
+  const text = 'x\u001b[2J\u009b1m\u202e\r\nFORGED\rFORGED\u2028FORGED\u0007';
+  const fields = {
+    ...failed,
+    input: text,
+    answer: text,
+    reason: text,
+    stderr: text,
+    violations: [text],
+    perturbations: [{ relation: text, weight: 0.05, before: text, after: text }],
+    faults: [{ step: 1, kind: text, service: text, name: text, occurrence: 1 }],
+    checks: [{ name: text, role: 'never', outcome: 'failed', expected: text, found: text }],
+  };
+  const run = madeUpRun(
+    { agents: [text, 'b'], tasks: [{ id: text, tags: [], trials: 3 }], cells: grid([0, 0.2], [0]) },
+    ({ repeat }) => (repeat === 1 ? { ...errored, reason: text } : fields),
+  );
+  Object.assign(run.header, { name: text, notes: [text] });
+  const steps = [
+    step({
+      service: text,
+      name: text,
+      arguments: text,
+      fault: text,
+      real: reply(200, text),
+      delivered: reply(200, text),
+    }),
+    step({ kind: 'user', arguments: text }),
+    step({
+      kind: 'model',
+      error: text,
+      completion: { text, toolCalls: [{ id: '', name: text, arguments: text }] },
+    }),
+  ];
+  for (const view of [
+    renderReport(report({ ...run, location: text }), plain),
+    renderTrials(run.trials, plain),
+    renderTrial({ ...run.trials[1], steps }, plain),
+  ]) {
+    expect(view).toContain('\\u001b[2J');
+    expect(view.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e\u2028]/u);
+    expect(view).not.toMatch(/^FORGED/m);
+  }
+});
