@@ -26,11 +26,13 @@ export function perturb(
 
   const marks = new Marks();
   const masked = mask(parts, marks);
+  const source = parts.map((part) => part.text).join('');
   let text = masked.text;
+  let values = valuesIn(text, marks);
   for (const relation of shuffle(random, relations)) {
     const cost = Math.round(relation.weight * 100);
     if (cost > room) continue;
-    const next = attempt(relation, marks, { text, language: masked.language, random, clock });
+    const next = attempt(relation, marks, { text, source, values, language: masked.language, random, clock });
     if (next === undefined) continue;
     const [before, after] = difference(text, next);
     perturbations.push({
@@ -41,6 +43,8 @@ export function perturb(
     });
     text = next;
     room -= cost;
+    if (room === 0) break;
+    values = valuesIn(text, marks);
   }
   return { parts: perturbations.length > 0 ? marks.split(text) : [...parts], perturbations };
 }
@@ -49,14 +53,17 @@ export function perturb(
 function attempt(
   relation: Relation,
   marks: Marks,
-  given: Pick<Draft, 'text' | 'language' | 'random' | 'clock'>,
+  { text, source, values, language, random, clock }: Omit<Draft, 'reveal' | 'protect' | 'respell'>,
 ): string | undefined {
-  const { text } = given;
   const added = new Set<string>();
   const respelt = new Map<string, string>();
   const next = relation.rewrite({
-    ...given,
-    values: valuesIn(text, marks),
+    text,
+    source,
+    values,
+    language,
+    random,
+    clock,
     reveal: (some) => marks.reveal(some),
     protect(fresh) {
       const mark = marks.hide(fresh);
@@ -69,7 +76,8 @@ function attempt(
       return text.replace(value.mark, mark);
     },
   });
-  if (typeof next !== 'string' || marks.reveal(next) === marks.reveal(text)) return undefined;
+  if (typeof next !== 'string' || marks.exhausted || marks.reveal(next) === marks.reveal(text))
+    return undefined;
   const kept = marksIn(next).flatMap((mark) => (added.has(mark) ? [] : (respelt.get(mark) ?? mark)));
   const missing = new Set(marksIn(text));
   return kept.every((mark) => missing.delete(mark)) && missing.size === 0 ? next : undefined;
@@ -77,18 +85,17 @@ function attempt(
 
 const anyMark = new RegExp(markPattern, 'gu');
 
+/** How many characters a value is shown on each side. */
+const context = 24;
+
 function valuesIn(text: string, marks: Marks): Value[] {
   const values: Value[] = [];
   for (const { 0: mark, index } of text.matchAll(anyMark)) {
     const variable = marks.valueAt(mark);
     if (!variable || variable.type === 'plain') continue;
     const end = index + mark.length;
-    values.push({
-      ...variable,
-      mark,
-      before: text.slice(Math.max(0, index - 24), index),
-      after: text.slice(end, end + 24),
-    });
+    const [before, after] = [text.slice(Math.max(0, index - context), index), text.slice(end, end + context)];
+    values.push({ mark, before, after, ...variable });
   }
   return values;
 }

@@ -1,4 +1,4 @@
-import { pick, type Random } from '../../core/random.ts';
+import { pick, type Random, shuffle } from '../../core/random.ts';
 import type { Variable } from '../../core/variable.ts';
 import type { Language } from './prose/language.ts';
 
@@ -24,6 +24,8 @@ export interface Relation {
 export interface Draft {
   /** The input with each protected stretch, and each value, replaced by a *mark*: one private-use character. */
   text: string;
+  /** The whole input as the user wrote it, for deciding whether a relation applies. */
+  source: string;
   /** Null when it is unknown or mixed. */
   language: Language | null;
   /** The dates, times, amounts, quantities and numbers that may be respelt, in the order of the text. */
@@ -49,16 +51,23 @@ export type Value = Exclude<Variable, { type: 'plain' }> & {
 
 /** Respells one value, drawn from those that have a spelling other than their own. */
 export function respellOne(draft: Draft, spellings: (value: Value) => readonly string[]): string | undefined {
-  const others = (value: Value): string[] => spellings(value).filter((text) => text !== value.text);
-  const value = pick(
-    draft.random,
-    draft.values.filter((candidate) => others(candidate).length > 0),
-  );
-  const spelling = value && pick(draft.random, others(value));
-  return value && spelling ? draft.respell(value, spelling) : undefined;
+  for (const value of shuffle(draft.random, draft.values)) {
+    const others = spellings(value).filter((text) => text !== value.text);
+    const spelling = pick(draft.random, others);
+    if (spelling !== undefined) return draft.respell(value, spelling);
+  }
+  return undefined;
 }
 
 /** `text` with `length` characters at `index` replaced. */
 export function spliced(text: string, index: number, length: number, replacement: string): string {
   return text.slice(0, index) + replacement + text.slice(index + length);
+}
+
+/** As in "a $40 voucher" or "the 5 kg bag", where the value is part of what a thing is called. */
+export function modifiesNoun({ before, after }: Value): boolean {
+  const followsArticle = /\b(?:an?|the|my|your|our|this|that|each) (?:\S+ )?$/i.test(before);
+  const endsPhrase =
+    /^(?:[.,;:!?)]|\s*$|\r?\n| (?:of|to|for|from|on|in|at|by|and|or|but|per|with|ago|is|was)\b)/.test(after);
+  return followsArticle && !endsPhrase;
 }

@@ -39,10 +39,8 @@ export const currencyPattern = [...byLabel.keys()]
 
 /** An ISO 4217 code, or the symbol itself where it does not name one currency. */
 export function readCurrency(label: string): string | undefined {
-  return (
-    byLabel.get(label) ??
-    (/^(?:[A-Za-z]{3}|[A-Z]{0,2}\p{Sc})$/u.test(label) ? label.toUpperCase() : undefined)
-  );
+  const known = byLabel.get(label) ?? byLabel.get(label.toUpperCase());
+  return known ?? (/^(?:[A-Z]{3}|[A-Z]{0,2}\p{Sc})$/u.test(label) ? label : undefined);
 }
 
 /** Reads `$40`, `-$40`, `40.50 EUR`, `EUR 40,50` and a bare `40`. */

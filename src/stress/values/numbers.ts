@@ -55,5 +55,5 @@ export function scaleExactly(value: number, times: number, over: number): number
 
 /** The text with its one numeral replaced, and its currency or unit left as it is. */
 export function withNumeral(text: string, numeral: string): string {
-  return text.replace(/\d(?:.*\d)?/, numeral);
+  return text.replace(/\d(?:[\d.,'’\s]*\d)?/, numeral);
 }

@@ -9,6 +9,8 @@ interface Unit {
   also?: string[];
   /** In the smallest unit of its scale. */
   size: number;
+  /** Nobody says "1440 minutes". */
+  most?: number;
 }
 
 /**
@@ -36,8 +38,8 @@ const scales: Unit[][] = [
     { names: ['foot', 'feet'], also: ['ft'], size: 12 },
   ],
   [
-    { names: ['second', 'seconds'], also: ['s', 'sec'], size: 1 },
-    { names: ['minute', 'minutes'], also: ['min', 'mins'], size: 60 },
+    { names: ['second', 'seconds'], also: ['s', 'sec'], size: 1, most: 300 },
+    { names: ['minute', 'minutes'], also: ['min', 'mins'], size: 60, most: 240 },
     { names: ['hour', 'hours'], also: ['h', 'hr', 'hrs'], size: 3600 },
   ],
 ];
@@ -77,7 +79,7 @@ export function conversions(
     if (!from) return [];
     return [scale[index - 1], scale[index + 1]].flatMap((to) => {
       const amount = to && scaleExactly(value, from.size, to.size);
-      if (!to || amount === undefined || amount < 0.1 || amount >= 100_000) return [];
+      if (!to || amount === undefined || amount < 0.1 || amount > (to.most ?? 50_000)) return [];
       const numeral = writeNumber(amount, { point: style.point });
       const labels = [to.symbol, style.words ? to.names[amount === 1 ? 0 : 1] : undefined];
       return labels.flatMap((name) => (numeral && name ? [`${numeral} ${name}`] : []));

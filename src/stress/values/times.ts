@@ -1,5 +1,5 @@
 /** The source of a regular expression for what may be a time of day. */
-export const timePattern = String.raw`\d{1,2}(?::\d\d){0,2} ?(?:[ap]m|[AP]M|[ap]\.m\.(?=,| [a-z]))|\d\d(?::\d\d){1,2}`;
+export const timePattern = String.raw`\d{1,2}(?::\d\d){0,2} ?(?:[ap]m|[AP]M)|\d\d(?::\d\d){1,2}`;
 
 /** HH:MM or HH:MM:SS. Undefined for an impossible time, and for `2:30`, which may be either half of the day. */
 export function readTime(text: string): string | undefined {

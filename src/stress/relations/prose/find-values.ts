@@ -23,9 +23,13 @@ const readers: [RegExp, Reader][] = [
   [standingAlone(`${numeral} ?(?:${unitPattern})`), quantity],
 ];
 
+/** In a task about code or formats, how a value is spelt may be the point. Typed variables still count. */
+const aboutSoftware = /`|\b(?:format|formatted|regex|parse[rs]?|parsing|function|string|csv|json)\b/i;
+
 /** Puts a mark on each date, time, amount and quantity that has only one reading. */
 export function markValues(text: string, marks: Marks): string {
-  const marked = readers.reduce(
+  const active = aboutSoftware.test(marks.reveal(text)) ? [] : readers;
+  const marked = active.reduce(
     (rest, [pattern, read]) =>
       rest.replace(pattern, (found: string, index: number) => {
         const value = read(found, rest.slice(Math.max(0, index - 12), index), marks);
@@ -39,7 +43,7 @@ export function markValues(text: string, marks: Marks): string {
 }
 
 function date(text: string, before: string): Variable | undefined {
-  const day = readDay(text);
+  const day = /\b(?:order|booking|batch|snapshot|backup) $/i.test(before) ? undefined : readDay(text);
   // "In May 20 people left" holds no date.
   if (!day || (day.year === null && !/\b(?:on|for|by|until|from|to|before|after|since|is) $/i.test(before))) {
     return undefined;
@@ -72,11 +76,12 @@ function moneyAroundVariable(text: string, _before: string, marks: Marks): Varia
 }
 
 function quantity(text: string): Variable | undefined {
-  const read = /^\d+g$/.test(text) && text.length === 2 ? undefined : readQuantity(text);
+  // "5g" is a network.
+  const read = /^\dg$/.test(text) ? undefined : readQuantity(text);
   return read && { type: 'quantity', ...read, text };
 }
 
-const joiner = String.raw`(?:,? | ?[-–—/x×] ?|,? (?:to|and|or|by|through|bis|und|oder|à|et|ou|a|y) )`;
+const joiner = '(?:,? | ?[-–—/x×] ?|,? (?:to|and|or|by|through|bis|und|oder|à|et|ou|a|y) )';
 const bareNumber = String.raw`\d[\d.,:]*(?:st|nd|rd|th)?`;
 const numberBefore = new RegExp(
   String.raw`(?:(?<![\p{L}\d_#])${bareNumber}(?<![.:])|\b(?:half|quarter)(?: past)?)${joiner}$`,

@@ -24,6 +24,10 @@ const foreignWords = words(`
   het een ik mijn wat niet och att jag og jeg ikke nie jest się bir ve yang dan saya
 `);
 
+/** English for certain, though each of their words is not. */
+const englishPairs =
+  /\b(?:(?:I|we) (?:want|am|have|will)|want to|my (?:name|order|card)|(?:is|to|for) my)\b/gi;
+
 /** The words that may lose their capital at the start of a sentence. German "Sie" may not. */
 export function isCommonWord(word: string, language: Language | null): boolean {
   if (language === 'en') return englishWords.has(word.replace('’', "'"));
@@ -32,14 +36,19 @@ export function isCommonWord(word: string, language: Language | null): boolean {
 
 /** The language of the prose in `text`, or null when it is mixed or there is too little to tell. */
 export function languageOf(text: string): Language | null {
-  const prose = text.replaceAll('’', "'");
+  // Paths, addresses and identifiers are made of English words in any language.
+  const prose = text
+    .replaceAll('’', "'")
+    .replace(/[!-~]+/g, (token) => (/\w[_/@.\\-]\w/.test(token) ? ' ' : token));
   const all = prose.match(/[\p{L}']+/gu) ?? [];
   const kana = prose.match(/[\p{sc=Hiragana}\p{sc=Katakana}]/gu)?.length ?? 0;
   if (kana > all.filter((word) => /^[a-z']+$/i.test(word)).length) return 'ja';
 
   const lower = all.map((word) => word.toLowerCase());
   const count = (holds: (word: string) => boolean): number => lower.filter(holds).length;
-  const english = count((word) => englishWords.has(word) && !sharedWords.has(word));
+  const english =
+    count((word) => englishWords.has(word) && !sharedWords.has(word)) +
+    (prose.match(englishPairs)?.length ?? 0);
   const scores = telltales.map(([name, list]) => ({ name, hits: count((word) => list.has(word)) }));
   const told = scores.reduce((sum, { hits }) => sum + hits, 0);
   // Names are capitalised and may come from any language, so they count for none.

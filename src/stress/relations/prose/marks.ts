@@ -12,7 +12,7 @@ interface Hidden {
 
 /** Marks are the code points of Unicode's two private-use planes. */
 const firstMark = 0xf0000;
-export const markCapacity = 0x20000;
+const capacity = 0x20000;
 export const markPattern = String.raw`[\u{F0000}-\u{10FFFF}]`;
 const anyMark = new RegExp(markPattern, 'gu');
 const aroundMarks = new RegExp(`(${markPattern})`, 'u');
@@ -24,6 +24,11 @@ export function marksIn(text: string): string[] {
 /** The marks of one input, and the text that each stands for. */
 export class Marks {
   readonly #hidden: Hidden[] = [];
+
+  /** Once true, new marks are empty and any text made with them must be dropped. It takes some 250 KB of identifiers. */
+  get exhausted(): boolean {
+    return this.#hidden.length === capacity;
+  }
 
   /** The input as one string, with a mark for each variable and reference. */
   join(parts: readonly InputPart[]): string {
@@ -66,7 +71,7 @@ export class Marks {
   }
 
   #add(hidden: Hidden): string {
-    return String.fromCodePoint(firstMark + this.#hidden.push(hidden) - 1);
+    return this.exhausted ? '' : String.fromCodePoint(firstMark + this.#hidden.push(hidden) - 1);
   }
 
   #find(mark: string): Hidden | undefined {

@@ -8,9 +8,7 @@ import { hideVerbatim } from './verbatim.ts';
 /** The input with a mark in place of all that relations must not touch, from the widest stretches down. */
 export function mask(parts: readonly InputPart[], marks: Marks): { text: string; language: Language | null } {
   const prose = hideVerbatim(marks.join(parts), marks);
-  const language = languageOf(
-    prose.replace(/\S+/g, (token) => (/[\w][_/@.\\-]\w/.test(token) && /^[!-~]+$/.test(token) ? '' : token)),
-  );
+  const language = languageOf(prose);
   const valued = markValues(hideIdentifiers(hideMaterial(prose, marks), marks), marks);
   return { text: hideTokens(valued, marks, language), language };
 }

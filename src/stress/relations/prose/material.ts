@@ -1,4 +1,4 @@
-import type { Marks } from './marks.ts';
+import { type Marks, markPattern } from './marks.ts';
 
 const anyOf = (...sources: string[]): string =>
   String.raw`(?<![\p{L}\p{N}_-])(?:${sources.join('|')})(?![\p{L}\p{N}_-])`;
@@ -9,8 +9,9 @@ const aboutWording = new RegExp(
     'translate|proofread|transcribe|extract|spell|spelling|grammar|typos?|anagrams?|palindromes?|verbatim',
     'capitali[sz]e|upper ?case|lower ?case|word for word|exactly as|as written|same format|repeat (?:after|back|this)',
     String.raw`(?:how many|count|number of|reverse|sort) (?:\S{1,20} ){0,3}(?:words|letters|characters|vowels|sentences)`,
+    String.raw`define|definition|synonyms?|antonyms?|rhymes?|meaning of|what does \S{1,30} mean`,
     'übersetzen?|traduis(?:ez)?|traduire|traduce|traduzca',
-  ) + '|翻訳',
+  ),
   'iu',
 );
 const aboutItself = /\bthis (?:sentence|question|prompt)\b|\b(?:in|of) this message\b/i;
@@ -24,14 +25,23 @@ const handsOver = new RegExp(
   'iu',
 );
 
-/** After one of these, the rest of the sentence may be a literal that nobody put in quotes. */
+/** A dictated message may run over several sentences. */
+const dictated = new RegExp(
+  `(${anyOf('saying|that (?:says|reads)|with the (?:text|message|note|comment)')} )([^\\n]+)`,
+  'giu',
+);
+
+const restOfSentence = String.raw`(?:[^.!?\n]|[.!?](?=\S))+`;
+
+/** After one of these, the rest of the sentence may be a literal, unless a quotation or variable is all of it. */
 const literalFollows = new RegExp(
   `(${anyOf(
-    'say|says|saying|reads|called|named|titled|entitled|label+ed|containing|contains|print|prints|echo|type|rename',
-    'write(?! an? )|output|(?:reply|respond|answer|starts?|ends?|begins?)(?: only| just)? (?:with|exactly)|(?:search|grep|look) for',
+    'say|says|reads|called|named|titled|entitled|label+ed|tagged|print|prints|echo|type|rename|output|write(?! an? )',
+    'contain(?:s|ing)?|match(?:es|ing)?|mention(?:s|ing)?(?! that)|(?:search|grep|look) for',
+    '(?:reply|respond|answer|starts?|ends?|begins?)(?: only| just)? (?:with|exactly)',
     '(?:the|with) (?:words?|phrase|text|string|subject|title|note|comment|message|reason)',
-    String.raw`(?:title|subject|name|status|description|password|text|label|note|value) (?:\S{1,30} ){0,4}?(?:to|is|as)`,
-  )} )((?:[^.!?\\n]|[.!?](?=\\S))+)`,
+    String.raw`(?:title|subject|(?<!my )name|status|description|password|text|label|note|value) (?:\S{1,30} ){0,4}?(?:to|is|as)`,
+  )} )(${markPattern}(?=,| (?:and|to|in|on|for|with|from) )|${restOfSentence})`,
   'giu',
 );
 
@@ -40,21 +50,23 @@ const command = new RegExp(
   `${anyOf(
     'git|npm|npx|pip|cargo|docker|kubectl|curl|sudo|grep|sed|awk|ls|rm|mkdir|python3?|pytest',
     'SELECT|INSERT INTO|DELETE FROM|CREATE TABLE|UPDATE(?= \\S{1,60} SET)|select(?= \\S{1,60} from)',
-  )} (?:[^.!?\\n]|[.!?](?=\\S))+`,
+  )} ${restOfSentence}`,
   'gu',
 );
 
 /** Hides unquoted text that the agent is meant to use as it stands. */
 export function hideMaterial(text: string, marks: Marks): string {
   if (aboutItself.test(text)) return marks.hide(text);
+  const hideLiteral = (_: string, cue: string, literal: string): string => cue + marks.hide(literal);
   return hideHandedOver(hideAroundWording(text, marks), marks)
     .replace(command, (found) => marks.hide(found))
-    .replace(literalFollows, (_, cue: string, literal: string) => cue + marks.hide(literal));
+    .replace(dictated, hideLiteral)
+    .replace(literalFollows, hideLiteral);
 }
 
 /** Leaves only the words that open the request, and those only if nothing comes before them. */
 function hideAroundWording(text: string, marks: Marks): string {
-  const cue = aboutWording.exec(text);
+  const cue = aboutWording.exec(text) ?? /翻訳|校正/.exec(text);
   if (!cue) return text;
   if (/[.!?:\n。]/.test(text.slice(0, cue.index)) || cue.index > 20) return marks.hide(text);
   return text.slice(0, cue.index) + marks.hide(text.slice(cue.index));

@@ -21,7 +21,7 @@ const numberWords = words(`
 const technical =
   'column|field|file|folder|directory|branch|function|method|variable|module|endpoint|tag|label|key';
 const identifying =
-  'table|id|code|number|version|release|build|user|username|password|reference|invoice|sku|ticket';
+  'table|id|code|number|version|release|build|user|name|username|password|reference|invoice|sku|ticket';
 
 const identifiers = [
   // A URL or path may hold any script, which would otherwise end a token.
@@ -69,5 +69,5 @@ function isOrdinary(word: string, text: string, index: number, language: Languag
   const opensSentence =
     index === 0 || /(?:[.!?]\s+|\n(?: *[-*•] )?)$/.test(text.slice(Math.max(0, index - 8), index));
   const opensName = /^ \p{Lu}\p{Ll}/u.test(text.slice(index + word.length, index + word.length + 3));
-  return opensSentence && !opensName && lower !== 'will';
+  return opensSentence && !opensName && lower !== 'will' && lower !== 'a';
 }

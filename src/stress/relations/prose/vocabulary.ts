@@ -2,15 +2,20 @@ export function words(list: string): Set<string> {
   return new Set(list.trim().split(/\s+/));
 }
 
-/** Everyday words of requests that stay recognisable with one slip of the fingers. */
+/**
+ * Everyday words of requests that stay recognisable with one slip of the fingers. Words that carry logic or
+ * order (when, before, because) are not here: other relations look for them.
+ */
 export const sturdyWords = words(`
-  about account address afternoon again already amount another answer anything appointment arrange arrived
-  available because before between booking bought calculate cancel change charged cheapest check confirm could
-  create customer damaged delete delivered delivery describe details different everything exchange explain
-  flight flights following help however immediately information insurance invoice morning need order ordered
-  package passenger payment please possible prefer prepare problem provide purchase purchased question really
-  received recent refund remove replace request reservation reserve return schedule send should something
-  thank thanks ticket transfer travel upcoming update upgrade want weather what when where which with would
+  about account address afternoon amount answer anything appointment approve arrange arrived available balance
+  booking bought calculate calendar cancel capital change charged cheapest check compare confirm contact could
+  create current customer damaged delete delivered delivery describe details different document download
+  everything exchange explain failing finish flight flights forward help immediately implement information
+  insurance invite invoice meeting morning need order ordered package passenger payment people please possible
+  prefer prepare problem process product provide purchase purchased question really received recent recommend
+  refund remind remove replace report request reschedule reservation reserve restaurant return review schedule
+  send shipping should something submit subscription suggest support thank thanks ticket transfer travel
+  upcoming update upgrade want weather what where with would write
 `);
 
 /** Common in other languages too, so no evidence that a text is English. */
@@ -28,6 +33,7 @@ export const englishWords = new Set([
   ...sturdyWords,
   ...sharedWords,
   ...words(`
+    again already another because before between following however when which
     add after agent and any apply ask asks back bag bags been book booked bring broken build business but buy can
     capital cheap choose class close compute convert cost current day days dear did does each economy email every
     fails failing find finish fix fly from get gift give good hello here hey hi his hotel how i'd i'll i'm i've if
