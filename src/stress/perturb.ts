@@ -76,8 +76,8 @@ function attempt(
       return text.replace(value.mark, mark);
     },
   });
-  if (typeof next !== 'string' || marks.exhausted || marks.reveal(next) === marks.reveal(text))
-    return undefined;
+  if (typeof next !== 'string' || next === text || marks.exhausted) return undefined;
+  if (marks.reveal(next) === marks.reveal(text)) return undefined;
   const kept = marksIn(next).flatMap((mark) => (added.has(mark) ? [] : (respelt.get(mark) ?? mark)));
   const missing = new Set(marksIn(text));
   return kept.every((mark) => missing.delete(mark)) && missing.size === 0 ? next : undefined;

@@ -133,6 +133,7 @@ it.each([
   ['Please post this: I want to cancel on 2026-05-05. Thanks!', 'I want to cancel on 2026-05-05. Thanks!'],
   ['Please list the files that mention payment or refund.', 'payment or refund'],
   ['Please drop the column order from the refund table.', /order from the refund/i],
+  ['Please run make check for me.', 'make check'],
   ['Please run git commit with care and check the order.', 'git commit with care'],
   ['Please fix the `weigh` method so that it gives 5 kg on 2026-05-02.', '5 kg on 2026-05-02'],
 ])('leaves the unquoted literal in %j', (source, literal) => {

@@ -10,7 +10,7 @@ import { slipsOf } from './typo.ts';
 
 describe('the examples in the manual', () => {
   const manual = readFileSync(new URL('../../../docs/perturbations.md', import.meta.url), 'utf8');
-  const rows = [...manual.matchAll(/^\| `([a-z-]+)` \| (0\.\d+) \| (.+?) \| (.+?) \|/gm)];
+  const rows = [...manual.replace(/ +/g, ' ').matchAll(/^\| `([a-z-]+)` \| (0\.\d+) \| (.+?) \| (.+?) \|/gm)];
 
   it('cover every relation', () => {
     expect(rows.map(([, name, weight]) => [name, Number(weight)])).toEqual(

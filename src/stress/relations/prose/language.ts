@@ -20,7 +20,7 @@ const telltales = [
 
 /** Frequent words of those and other languages in the Latin alphabet, which count against English. */
 const foreignWords = words(`
-  le la les et du des de un je die den ein zu sie bei auf que por para con una uma não meu il di che per della
+  le la les et du des de un je die den ein zu sie bei auf que por para con una uma não meu il di che della
   het een ik mijn wat niet och att jag og jeg ikke nie jest się bir ve yang dan saya
 `);
 

@@ -48,7 +48,7 @@ const literalFollows = new RegExp(
 /** Shell and SQL written straight into a sentence. Case matters: "Git is slow" is prose. */
 const command = new RegExp(
   `${anyOf(
-    'git|npm|npx|pip|cargo|docker|kubectl|curl|sudo|grep|sed|awk|ls|rm|mkdir|python3?|pytest',
+    'git|npm|npx|pip|cargo|docker|kubectl|curl|sudo|grep|sed|awk|ls|rm|mkdir|python3?|pytest|(?<=[Rr]un )(?:make|go|node|yarn)',
     'SELECT|INSERT INTO|DELETE FROM|CREATE TABLE|UPDATE(?= \\S{1,60} SET)|select(?= \\S{1,60} from)',
   )} ${restOfSentence}`,
   'gu',

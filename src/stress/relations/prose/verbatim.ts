@@ -7,7 +7,7 @@ const codeLine = new RegExp(
   [
     String.raw`^(?: {4}|\t|[>|]|[$%] |[-+]{3}|@@|#!|\/\/| *[a-z_][\w.-]*(?::(?: |$)| ?= ?))`,
     String.raw`[;\\]$`,
-    String.raw`^ *(?:def|class|import|from|return|const|let|var|function|select|insert|update|for|if) .*[=(:*]`,
+    '^ *(?:def|class|import|from|return|const|let|var|function|select|insert|update|for|if) .*[=(:*]',
     String.raw`^(?:import \S+|from \S+ import .*)$`,
   ].join('|'),
 );
