@@ -4,7 +4,7 @@ import { type InputPart, perturb } from '../perturb.ts';
 import { parseVariable } from '../variables.ts';
 import { type Relation, relations } from './index.ts';
 
-export const clock = '2026-05-04T09:00:00Z';
+const clock = '2026-05-04T09:00:00Z';
 
 /** The parts of a template with `{{variables}}` and `${references}`. */
 export function input(template: string, vars: Record<string, Json> = {}): InputPart[] {
