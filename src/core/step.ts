@@ -64,3 +64,19 @@ export interface Step {
   /** What the step changed in the services' state. Null: not recorded. */
   changes: null;
 }
+
+/** What is true of a step until more is known. */
+export const blankStep: Omit<Step, 'index' | 'kind' | 'name' | 'occurrence'> = {
+  service: null,
+  startMs: null,
+  endMs: null,
+  arguments: null,
+  reached: false,
+  fault: null,
+  followOn: false,
+  error: null,
+  request: null,
+  real: null,
+  delivered: null,
+  changes: null,
+};

@@ -1,3 +1,4 @@
+import { mapValues } from './json.ts';
 import type { Usage } from './trial.ts';
 
 export const unknownUsage: Usage = {
@@ -8,6 +9,9 @@ export const unknownUsage: Usage = {
   reasoningTokens: null,
   usd: null,
 };
+
+/** What a call costs when the model refuses it. */
+export const noUsage: Usage = mapValues({ ...unknownUsage }, () => 0) as Record<keyof Usage, number>;
 
 /** Adds bucket by bucket. One unknown part makes that total unknown, since a partial sum would read as cheap. */
 export function totalUsage(parts: readonly Usage[]): Usage {

@@ -1,6 +1,6 @@
 import type { Json } from '../core/json.ts';
 import type { Message, ToolCall } from '../core/model.ts';
-import type { Step } from '../core/step.ts';
+import { blankStep, type Step } from '../core/step.ts';
 
 type Opening = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
 
@@ -27,20 +27,7 @@ export class StepLog {
     const key = JSON.stringify([opening.service, opening.name]);
     const occurrence = (this.#occurrences.get(key) ?? 0) + 1;
     this.#occurrences.set(key, occurrence);
-    const step: Step = {
-      index: this.steps.length + 1,
-      occurrence,
-      endMs: null,
-      reached: false,
-      fault: null,
-      followOn: false,
-      error: null,
-      request: null,
-      real: null,
-      delivered: null,
-      changes: null,
-      ...opening,
-    };
+    const step: Step = { index: this.steps.length + 1, ...blankStep, ...opening, occurrence };
     this.steps.push(step);
     return step;
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { asText, isObject, type Json, parseJson } from '../core/json.ts';
 import type { ToolCall } from '../core/model.ts';
-import type { Step } from '../core/step.ts';
+import { blankStep, type Step } from '../core/step.ts';
 import { unknownUsage } from '../core/usage.ts';
 
 /** A Chat Completions message, as τ-bench keeps it. */
@@ -71,18 +71,4 @@ function parsed(written: Json): Json {
   return typeof written === 'string' ? (parseJson(written) ?? written) : written;
 }
 
-/** The fields that only our gateway could fill. */
-const unseen = {
-  service: null,
-  startMs: null,
-  endMs: null,
-  arguments: null,
-  reached: true,
-  fault: null,
-  followOn: false,
-  error: null,
-  request: null,
-  real: null,
-  delivered: null,
-  changes: null,
-};
+const unseen = { ...blankStep, reached: true };

@@ -8,6 +8,11 @@ export type Exit =
   | { type: 'killed'; signal: string }
   | { type: 'not-started'; error: string };
 
+/** From the arguments of Node's `exit` event. */
+export function exitOf(code: number | null, signal: string | null): Exit {
+  return code === null ? { type: 'killed', signal: signal ?? 'a signal' } : { type: 'exited', code };
+}
+
 /** `exited with code 3`, to follow the name of what did. */
 export function describeExit(exit: Exit): string {
   if (exit.type === 'not-started') return `could not be started: ${exit.error}`;
@@ -24,10 +29,11 @@ export class Child {
   readonly ended: Promise<Exit>;
   /** True if it was killed for writing too much to a standard output that is being kept. */
   flooded = false;
+  /** Undefined while it runs. */
+  exit: Exit | undefined;
   readonly #killTree: () => Promise<void>;
   readonly #stdout: Buffer[] = [];
   #stderr = '';
-  #exited = false;
 
   /** Without `keepStdout`, standard output is a log like standard error, and only the end of both is kept. */
   constructor(child: ChildProcess, killTree: () => Promise<void>, keepStdout: boolean) {
@@ -45,7 +51,7 @@ export class Child {
   }
 
   get running(): boolean {
-    return !this.#exited;
+    return this.exit === undefined;
   }
 
   stdout(): string {
@@ -86,14 +92,19 @@ export class Child {
   async #end(): Promise<Exit> {
     const closed = new Promise((resolve) => this.process.once('close', resolve));
     const exit = await once(this.process, 'exit').then(
-      ([code, signal]): Exit => (code === null ? { type: 'killed', signal } : { type: 'exited', code }),
+      ([code, signal]) => exitOf(code, signal),
       (error: unknown): Exit => ({ type: 'not-started', error: messageOf(error) }),
     );
-    this.#exited = true;
+    this.exit = exit;
     await this.#killTree();
     // The pipes stay open only if a descendant that could not be found still holds them.
     await within(closed, 2000);
     for (const pipe of this.process.stdio) pipe?.destroy();
     return exit;
   }
+}
+
+/** A sentence about a program, and under it what the program logged. */
+export function withLog(sentence: string, child: Child): string {
+  return `${sentence}\n${child.takeStderr()}`.trim();
 }

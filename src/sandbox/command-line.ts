@@ -1,3 +1,4 @@
+import type { FileUse } from '../core/file-use.ts';
 import { asText, mapValues } from '../core/json.ts';
 import type { CommandLine } from '../core/schemas.ts';
 import { expand, lookUp, type Scope, tokenize } from '../core/template.ts';
@@ -29,10 +30,10 @@ export function expandAll(
   return mapValues(templates ?? {}, (template) => expand(template, scope));
 }
 
-/** The arguments of a command that may be files, so that a run can tell when the code under test has changed. */
-export function wordsOf(command: CommandLine): string[] {
-  const words = typeof command === 'string' ? command.split(/[\s'";&|<>()]+/) : command;
-  return words.map((word) => word.replace('${spec.dir}', '.')).filter(Boolean);
+/** The words of a command, any of which may be a file. */
+export function filesInCommand(command: CommandLine | undefined): FileUse[] {
+  const words = typeof command === 'string' ? command.split(/[\s'";&|<>()]+/) : (command ?? []);
+  return words.map((word) => ({ path: ['command'], file: word.replace('${spec.dir}', '.'), guessed: true }));
 }
 
 /** Shell text that gives the variable's value as one word, from inside the given quote. */

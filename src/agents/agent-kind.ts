@@ -1,0 +1,47 @@
+import type { z } from 'zod';
+import type { FileUse } from '../core/file-use.ts';
+import type { Scope } from '../core/template.ts';
+import type { Supervisor } from '../sandbox/supervisor.ts';
+
+/** What an agent is given for one trial. */
+export interface Job {
+  input: string;
+  /** References here lead to the gateway. */
+  scope: Scope;
+  /** Its whole environment. */
+  env: Record<string, string>;
+  /** `${trial.dir}` */
+  dir: string;
+  timeoutMs: number;
+  /** Called when set-up is over and the agent's own work begins. */
+  onStart(): void;
+  signal: AbortSignal;
+}
+
+export interface AgentReply {
+  answer: string;
+  confidence?: number;
+  gaveUp?: boolean;
+}
+
+export type AgentResult = { stderr: string } & (
+  | ({ ending: 'answered' } & AgentReply)
+  /** A crash, a timeout or a limit: the agent's doing. */
+  | { ending: 'failed'; reason: string; answer?: string }
+  /** Not the agent's doing: it could not be started, or the spec misreads it. */
+  | { ending: 'errored'; reason: string }
+);
+
+/** An agent as one slot runs it: one trial at a time. */
+export interface Agent {
+  run(job: Job): Promise<AgentResult>;
+  close(): Promise<void>;
+}
+
+export interface AgentKind<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  /** The key that picks this kind. It is one of `options`. */
+  key: string;
+  options: Shape;
+  files(options: z.output<z.ZodObject<Shape>>): FileUse[];
+  create(options: z.output<z.ZodObject<Shape>>, context: { specDir: string; supervisor: Supervisor }): Agent;
+}

@@ -1,0 +1,41 @@
+import { commandSchema } from '../core/schemas.ts';
+import { describeExit } from '../sandbox/child.ts';
+import { filesInCommand, launchOf } from '../sandbox/command-line.ts';
+import type { AgentKind, AgentResult, Job } from './agent-kind.ts';
+import { outputSchema, pickReply } from './output.ts';
+
+const options = {
+  command: commandSchema.describe(
+    'Any program. The input is on stdin and in ${input}; stdout is the answer.',
+  ),
+  output: outputSchema.optional(),
+};
+
+export const commandAgent: AgentKind<typeof options> = {
+  key: 'command',
+  options,
+  files: ({ command }) => filesInCommand(command),
+  create: ({ command, output }, { specDir, supervisor }) => ({
+    async run({ input, scope, env, timeoutMs, onStart, signal }: Job): Promise<AgentResult> {
+      onStart();
+      const child = supervisor.start({ ...launchOf(command, scope, specDir, env), keepStdout: true });
+      child.process.stdin?.end(input);
+      const exit = await child.finish(timeoutMs, signal);
+      const stderr = child.takeStderr();
+      const failed = (reason: string): AgentResult => ({
+        ending: 'failed',
+        reason,
+        answer: child.stdout(),
+        stderr,
+      });
+
+      if (child.flooded) return { ending: 'failed', reason: 'wrote over 16 MB of output', stderr };
+      if (!exit) return failed(`timed out after ${timeoutMs / 1000}s`);
+      if (exit.type === 'not-started') return { ending: 'errored', reason: describeExit(exit), stderr };
+      if (exit.type === 'killed' || exit.code !== 0) return failed(describeExit(exit));
+      const reply = pickReply(child.stdout(), output);
+      return typeof reply === 'string' ? failed(reply) : { ending: 'answered', ...reply, stderr };
+    },
+    close: async () => {},
+  }),
+};

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { exactlyOneOf, onlyWith, textMapSchema } from '../core/schemas.ts';
+import { durationSchema } from '../core/time.ts';
+import type { AgentKind } from './agent-kind.ts';
+import { commandAgent } from './command.ts';
+import { moduleAgent } from './module.ts';
+
+const agentKinds: readonly AgentKind[] = [commandAgent, moduleAgent];
+
+export const agentSchema = z
+  .strictObject({
+    ...z.object({ ...commandAgent.options, ...moduleAgent.options }).partial().shape,
+    env: textMapSchema.optional().describe('Its environment. Only PATH, locale and time zone are inherited.'),
+    timeout: durationSchema.default('60s').describe('For one trial. Set-up is not counted.'),
+  })
+  .superRefine((agent, context) => {
+    exactlyOneOf(agentKinds.map(({ key }) => key))(agent, context);
+    for (const { key, options } of agentKinds) onlyWith(key, Object.keys(options))(agent, context);
+  });
+
+export type AgentOptions = z.output<typeof agentSchema>;
+
+export function agentKindOf(options: AgentOptions): AgentKind {
+  const kind = agentKinds.find(({ key }) => key in options);
+  if (!kind) throw new Error('an agent has no kind');
+  return kind;
+}

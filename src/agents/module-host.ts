@@ -1,0 +1,42 @@
+// The process that a module agent runs in, apart from the harness so that a busy loop can be killed.
+import { messageOf } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
+import { importFunction } from '../core/user-code.ts';
+import type { AgentContext, FromHost, ToHost } from './module-messages.ts';
+
+let agent: ((context: AgentContext) => unknown) | undefined;
+let controller = new AbortController();
+
+async function run({ specifier, input, env, dir }: Extract<ToHost, { type: 'run' }>): Promise<FromHost> {
+  Object.assign(process.env, env);
+  try {
+    agent ??= await importFunction<AgentContext>(specifier, process.cwd());
+  } catch (error) {
+    return { type: 'unloadable', message: messageOf(error) };
+  }
+  controller = new AbortController();
+  await send({ type: 'started' });
+  try {
+    const value = await agent({
+      input,
+      messages: [{ role: 'user', content: input }],
+      env,
+      dir,
+      signal: controller.signal,
+    });
+    return { type: 'returned', value: JSON.parse(JSON.stringify(value ?? null)) as Json };
+  } catch (error) {
+    console.error(error);
+    const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
+    return { type: 'threw', message: messageOf(error) + cause };
+  }
+}
+
+function send(message: FromHost): Promise<unknown> {
+  return new Promise((resolve) => process.send?.(message, resolve));
+}
+
+process.on('message', (message: ToHost) => {
+  if (message.type === 'abort') controller.abort(new Error('the trial is over'));
+  else void run(message).then(send);
+});

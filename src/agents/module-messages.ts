@@ -1,0 +1,33 @@
+import type { Json } from '../core/json.ts';
+import type { Message } from '../core/model.ts';
+import type { AgentReply } from './agent-kind.ts';
+
+/**
+ * What an agent's `module` exports.
+ *
+ * @example
+ * const agent: AgentFunction = async ({ input, env, signal }) => {
+ *   const reply = await fetch(`${env.SHOP_URL}/ask`, { method: 'POST', body: input, signal });
+ *   return reply.text();
+ * };
+ */
+export type AgentFunction = (trial: AgentContext) => string | AgentReply | Promise<string | AgentReply>;
+
+export interface AgentContext {
+  input: string;
+  /** The conversation so far. */
+  messages: Message[];
+  /** The same as `process.env`. */
+  env: Record<string, string>;
+  /** `${trial.dir}` */
+  dir: string;
+  /** Aborts at the timeout, a moment before the process is killed. */
+  signal: AbortSignal;
+}
+
+export type ToHost =
+  | { type: 'run'; specifier: string; input: string; env: Record<string, string>; dir: string }
+  | { type: 'abort' };
+
+export type FromHost =
+  { type: 'started' } | { type: 'returned'; value: Json } | { type: 'threw' | 'unloadable'; message: string };

@@ -1,0 +1,57 @@
+import { messageOf } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
+import { expandJson } from '../core/template.ts';
+import { clipped } from '../core/text.ts';
+import { milliseconds, within } from '../core/time.ts';
+import type { CheckResult } from '../core/trial.ts';
+import { type Check, describeCheck, kindOf } from './check.ts';
+import type { CheckKind, Observation, Question, Scene } from './check-kind.ts';
+import { filledIn, type Matcher, match, matcherOf } from './matchers.ts';
+
+/** Beyond a check's own `timeout`, if it has one. A check that takes longer is broken. */
+const patienceMs = 90_000;
+
+/** Never rejects: a check that breaks is a result of its own, neither a pass nor a failure. */
+export async function evaluate(
+  check: Check,
+  role: Question['role'],
+  kinds: readonly CheckKind[],
+  scene: Scene,
+): Promise<CheckResult> {
+  const kind = kindOf(check, kinds);
+  const written = matcherOf(check);
+  const said = describeCheck(expandJson(check as Json, scene.scope) as Check, kind);
+  const expected = `${role === 'never' ? 'never: ' : ''}${said}${!written && kind.expects ? ` (${kind.expects})` : ''}`;
+  const result = (outcome: CheckResult['outcome'], found: string): CheckResult => ({
+    name: check.name ?? said,
+    role,
+    outcome,
+    expected: clipped(expected, 1000),
+    found: clipped(found, 2000),
+  });
+
+  try {
+    const matcher = written && filledIn(written, scene.scope);
+    const limitMs = patienceMs + (typeof check.timeout === 'string' ? milliseconds(check.timeout) || 0 : 0);
+    const observing = Promise.resolve(kind.observe(check, scene, { role, service: check.service, matcher }));
+    const observation = (await within(observing, limitMs, scene.signal))?.value;
+    if (!observation) return result('errored', `it gave no result in ${limitMs / 1000}s`);
+
+    const found = observation.found ?? JSON.stringify(observation.value) ?? 'nothing';
+    const verdict = verdictOn(observation, matcher);
+    const mismatched = typeof verdict === 'string' && !kind.agentMade;
+    if (observation.unsure || mismatched) {
+      return result(role === 'never' ? 'errored' : 'failed', mismatched ? `${found}: ${verdict}` : found);
+    }
+    return result((verdict === true) === (role === 'expect') ? 'passed' : 'failed', found);
+  } catch (error) {
+    return result('errored', messageOf(error));
+  }
+}
+
+function verdictOn({ value, holds, vetoed }: Observation, matcher: Matcher | undefined): boolean | string {
+  if (vetoed) return false;
+  if (!matcher) return holds;
+  if (matcher.name === 'exists') return holds === matcher.operand;
+  return value !== undefined && match(matcher, value);
+}

@@ -1,0 +1,15 @@
+import { answer } from './answer.ts';
+import { called } from './called.ts';
+import type { CheckKind } from './check-kind.ts';
+import { command } from './command.ts';
+import { file } from './file.ts';
+import { http } from './http.ts';
+import { module } from './module.ts';
+import { sql } from './sql.ts';
+
+const kinds = [answer, file, sql, http, command, called, module] as const;
+
+export const checkKinds: readonly CheckKind[] = kinds;
+
+/** The options of each built-in subject. */
+export type SubjectOptions = (typeof kinds)[number]['options'];

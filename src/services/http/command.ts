@@ -1,0 +1,45 @@
+import { HarnessError } from '../../core/errors.ts';
+import type { CommandLine } from '../../core/schemas.ts';
+import { milliseconds, pause } from '../../core/time.ts';
+import { describeExit, withLog } from '../../sandbox/child.ts';
+import { expandAll, launchOf } from '../../sandbox/command-line.ts';
+import { privateEnvironment } from '../../sandbox/environment.ts';
+import { isListening, reservePort } from '../ports.ts';
+import type { RunContext } from '../service-kind.ts';
+import type { StartServer } from './server.ts';
+
+/** A process for each trial, which is ready once its port takes a connection. */
+export function commandServer(
+  command: CommandLine,
+  { env, startTimeout = '30s' }: { env?: Record<string, string>; startTimeout?: string },
+  { specDir, supervisor }: RunContext,
+): StartServer {
+  return async ({ scope, dir, signal }) => {
+    const { port, release } = await reservePort();
+    const environment = { ...privateEnvironment(dir), ...expandAll(env, scope), PORT: String(port) };
+    const child = supervisor.start(launchOf(command, scope, specDir, environment));
+    const stop = async (): Promise<void> => {
+      await child.kill();
+      release();
+    };
+
+    const deadline = performance.now() + milliseconds(startTimeout);
+    while (!(await isListening(port))) {
+      const late = performance.now() > deadline || signal.aborted;
+      if (late || !child.running) {
+        await stop();
+        const cause = late
+          ? `nothing listened on 127.0.0.1:$PORT within ${startTimeout}`
+          : `it ${describeExit(await child.ended)}`;
+        throw new HarnessError(withLog(cause, child));
+      }
+      await pause(10);
+    }
+    return {
+      url: `http://127.0.0.1:${port}`,
+      upstream: { keepHost: true },
+      death: () => child.exit && withLog(`${describeExit(child.exit)} during the trial`, child),
+      stop,
+    };
+  };
+}

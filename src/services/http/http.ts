@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import type { HttpRequest } from '../../core/call.ts';
+import { HarnessError } from '../../core/errors.ts';
+import { parseJson } from '../../core/json.ts';
+import { commandSchema, exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../core/schemas.ts';
+import type { Service } from '../../core/service.ts';
+import { durationSchema } from '../../core/time.ts';
+import { wholeBody } from '../../protocols/content.ts';
+import { httpProtocol } from '../../protocols/http.ts';
+import { Upstream } from '../../protocols/upstream.ts';
+import { filesInCommand } from '../../sandbox/command-line.ts';
+import { addressSchema } from '../address.ts';
+import type { ServiceKind } from '../service-kind.ts';
+import { commandServer } from './command.ts';
+import { moduleServer } from './module.ts';
+import type { Server } from './server.ts';
+import { urlServer } from './url.ts';
+
+const options = z
+  .strictObject({
+    type: z.literal('http'),
+    command: commandSchema
+      .optional()
+      .describe('A program started for each trial. It listens on 127.0.0.1:$PORT.'),
+    module: moduleSchema
+      .optional()
+      .describe('A function called for each trial, which returns a fetch handler.'),
+    url: addressSchema.optional().describe('A server that is already running, and that trials share.'),
+    env: textMapSchema.optional(),
+    startTimeout: durationSchema
+      .optional()
+      .describe('How long the command may take to listen. Default: 30s.'),
+    headers: textMapSchema.optional().describe('Added to every call to the url.'),
+    reset: commandSchema.optional().describe('Run before each trial, which makes trials take turns.'),
+    disposable: z
+      .boolean()
+      .optional()
+      .describe('Allow faults that can make the agent repeat a write to the url.'),
+  })
+  .superRefine(exactlyOneOf(['command', 'module', 'url']))
+  .superRefine(onlyWith('command', ['startTimeout']))
+  .superRefine(onlyWith('url', ['headers', 'reset', 'disposable']));
+
+type Options = z.output<typeof options>;
+
+export const http = {
+  type: 'http',
+  options,
+
+  traits: ({ command, module, url, headers = {}, reset, disposable }, name) => ({
+    references: ['url'],
+    abilities: ['tool-calls', 'get'],
+    files: [...filesInCommand(command ?? reset), ...(module ? [{ path: ['module'], file: module }] : [])],
+    secrets: Object.entries(headers).flatMap(([key, value]) =>
+      /auth|key|token|secret|cookie/i.test(key) ? value : [],
+    ),
+    precious: url !== undefined && !disposable,
+    takesTurns: reset !== undefined,
+    notes: url
+      ? [
+          `Service "${name}" was already running, so trials shared it${reset ? ', one at a time with a reset before each' : " and may have seen one another's data"}.`,
+        ]
+      : [],
+  }),
+
+  async prepare({ command, module, url = '', ...rest }, run) {
+    const start = command
+      ? commandServer(command, rest, run)
+      : module
+        ? await moduleServer(module, rest, run)
+        : urlServer(url, rest, run);
+    return async (trial) => serviceOf(await start(trial), !url || rest.disposable === true);
+  },
+} satisfies ServiceKind<Options>;
+
+async function serviceOf(server: Server, disposable: boolean): Promise<Service> {
+  const upstream = await Upstream.at(server.url, server.upstream);
+  return {
+    references: { url: server.url.replace(/\/$/, '') },
+    endpoint: {
+      disposable,
+      protocolFor: () => httpProtocol,
+      send: ({ request }, signal) => upstream.send(request, signal),
+    },
+    async get(path) {
+      const request: HttpRequest = {
+        method: 'GET',
+        path,
+        headers: [['accept', 'application/json, */*']],
+        body: new Uint8Array(),
+      };
+      const reply = await upstream.send(request, AbortSignal.timeout(30_000));
+      const text = (await wholeBody(reply))?.toString();
+      if (text === undefined) throw new HarnessError('the reply broke off');
+      const data = parseJson(text);
+      return { status: reply.status, body: data === undefined ? text : data };
+    },
+    breakage(steps) {
+      const unreachable = steps.find((step) => step.error && !step.reached);
+      const reason = server.death?.() ?? (unreachable && `could not be reached: ${unreachable.error}`);
+      return reason ? { reason, survivable: false } : undefined;
+    },
+    async stop() {
+      await upstream.close();
+      await server.stop?.();
+    },
+  };
+}

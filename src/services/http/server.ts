@@ -1,0 +1,13 @@
+import type { UpstreamOptions } from '../../protocols/upstream.ts';
+import type { TrialContext } from '../service-kind.ts';
+
+/** An HTTP server that is up, however it came to be. */
+export interface Server {
+  url: string;
+  upstream: UpstreamOptions;
+  /** How it died, if it has. */
+  death?(): string | undefined;
+  stop?(): Promise<void>;
+}
+
+export type StartServer = (trial: TrialContext) => Promise<Server>;

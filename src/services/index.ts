@@ -1,0 +1,18 @@
+import type { z } from 'zod';
+import { http } from './http/http.ts';
+import { model } from './model/model.ts';
+import type { ServiceKind } from './service-kind.ts';
+import { sqlite } from './sqlite/sqlite.ts';
+
+const kinds = [http, sqlite, model] as const;
+
+export const serviceKinds: readonly ServiceKind[] = kinds;
+
+export type ServiceOptions = z.output<(typeof kinds)[number]['options']>;
+export type ServiceOptionsInput = z.input<(typeof kinds)[number]['options']>;
+
+export function serviceKindOf({ type }: { type: string }): ServiceKind {
+  const kind = serviceKinds.find((candidate) => candidate.type === type);
+  if (!kind) throw new Error(`no kind of service is called "${type}"`);
+  return kind;
+}

@@ -1,0 +1,57 @@
+import type { z } from 'zod';
+import type { FileUse } from '../core/file-use.ts';
+import type { Random } from '../core/random.ts';
+import type { Ability, Service } from '../core/service.ts';
+import type { Scope } from '../core/template.ts';
+import type { Supervisor } from '../sandbox/supervisor.ts';
+
+/** What can be said of a service from its options alone. */
+export interface Traits {
+  /** The names after the dot in `${NAME.url}`. */
+  references: string[];
+  abilities: Ability[];
+  files: FileUse[];
+  /** Sentences that every report must carry. */
+  notes?: string[];
+  /** Variables set for the agent, as templates. The agent's own `env` wins over them. */
+  agentEnv?: Record<string, string>;
+  /** Templates whose values must never be written down. */
+  secrets?: string[];
+  /** Tasks may bring `fixtures` for it. Gives the file that a fixture names, if it names one. */
+  fixtureFile?(fixture: string): string | undefined;
+  /** It holds data that matters, so no fault may cause a write to be repeated. */
+  precious?: boolean;
+  /** Only one trial at a time can use it. */
+  takesTurns?: boolean;
+  /** Calls to it may cost money. */
+  metered?: boolean;
+}
+
+export interface RunContext {
+  name: string;
+  specDir: string;
+  /** A folder of this service's own, for the whole run. */
+  dir: string;
+  supervisor: Supervisor;
+}
+
+export interface TrialContext {
+  /** References here lead to the other services themselves, not to the gateway. */
+  scope: Scope;
+  /** A folder of this service's own, empty at the start of the trial. */
+  dir: string;
+  /** The task's own fixtures for this service. */
+  fixtures: readonly string[];
+  random: Random;
+  signal: AbortSignal;
+}
+
+export type StartService = (trial: TrialContext) => Promise<Service>;
+
+export interface ServiceKind<Options extends { type: string } = { type: string }> {
+  type: Options['type'];
+  options: z.ZodObject & z.ZodType<Options>;
+  traits(options: Options, name: string): Traits;
+  /** Does the work that is the same for every trial. A rejection means that the spec or one of its files is wrong. */
+  prepare(options: Options, run: RunContext): Promise<StartService>;
+}

@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { copyFile, readFile, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { HarnessError, messageOf } from '../../core/errors.ts';
+import { placeholdersIn } from '../../core/template.ts';
+import { readText } from '../../core/text-file.ts';
+import type { ServiceKind } from '../service-kind.ts';
+import { execute, loadDriver, rowsOf, type WithDatabase } from './connection.ts';
+import { bindStatements } from './statements.ts';
+
+const options = z.strictObject({
+  type: z.literal('sqlite'),
+  fixture: z.string().optional().describe('A .sql file, a database file, or SQL written here.'),
+});
+
+/** A database file for each trial, copied from one that is built once. */
+export const sqlite = {
+  type: 'sqlite',
+  options,
+
+  traits: ({ fixture = '' }) => ({
+    references: ['path'],
+    abilities: ['sql'],
+    files: fixtureFile(fixture) ? [{ path: ['fixture'], file: fixture }] : [],
+    fixtureFile,
+  }),
+
+  async prepare({ fixture = '' }, { specDir, dir }) {
+    const withDatabase = await loadDriver();
+    const scriptOf = async (given: string): Promise<string> =>
+      fixtureFile(given) ? readText(resolve(specDir, given)) : given;
+    const perTask = !fixtureFile(fixture) && placeholdersIn(fixture).length > 0;
+    const template = join(dir, 'template.db');
+    try {
+      if (isDatabaseFile(fixture)) await copyDatabase(resolve(specDir, fixture), template);
+      build(withDatabase, template, perTask || isDatabaseFile(fixture) ? '' : await scriptOf(fixture));
+    } catch (error) {
+      throw new HarnessError(`its fixture did not load: ${messageOf(error)}`);
+    }
+
+    return async (trial) => {
+      const path = join(trial.dir, 'data.db');
+      await copyFile(template, path);
+      const scripts = await Promise.all([...(perTask ? [fixture] : []), ...trial.fixtures].map(scriptOf));
+      const statements = scripts.flatMap((script) => bindStatements(script, trial.scope));
+      try {
+        if (statements.length > 0)
+          withDatabase(path, (database) => statements.map((statement) => execute(database, statement)));
+      } catch (error) {
+        throw new HarnessError(`the task's fixture did not load: ${messageOf(error)}`);
+      }
+      return {
+        references: { path },
+        async query(sql, scope) {
+          const [statement, ...more] = bindStatements(sql, scope);
+          if (!statement || more.length > 0) throw new HarnessError('a check takes exactly one statement');
+          return withDatabase(path, (database) => {
+            database.exec('pragma query_only = on');
+            return rowsOf(database, statement);
+          });
+        },
+        stop: async () => {},
+      };
+    };
+  },
+} satisfies ServiceKind<z.output<typeof options>>;
+
+function fixtureFile(fixture: string): string | undefined {
+  return /^[^\n;]+\.sql$/i.test(fixture) || isDatabaseFile(fixture) ? fixture : undefined;
+}
+
+function isDatabaseFile(fixture: string): boolean {
+  return /^[^\n;]+\.(db3?|sqlite3?)$/i.test(fixture);
+}
+
+/** Rows may still be in the write-ahead log. Writing the bytes anew leaves a read-only file's mode behind. */
+async function copyDatabase(from: string, to: string): Promise<void> {
+  for (const suffix of ['', '-wal']) {
+    if (existsSync(from + suffix)) await writeFile(to + suffix, await readFile(from + suffix));
+  }
+}
+
+function build(withDatabase: WithDatabase, path: string, script: string): void {
+  withDatabase(path, (database) => {
+    database.exec(script);
+    if (database.inTransaction) throw new Error('it begins a transaction and never commits it');
+    // Trials copy this one file, so nothing may be left in a log beside it.
+    database.exec('pragma wal_checkpoint(truncate)');
+  });
+}
