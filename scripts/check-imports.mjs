@@ -20,10 +20,10 @@ const allowed = {
   checks: ['core', 'sandbox'],
   importers: ['core', 'protocols', 'store'],
   spec: ['core', 'stress', ...readers, ...kinds],
-  plan: ['core', 'stress', 'spec'],
+  plan: ['core', 'stress', 'spec', ...readers],
   trial: ['core', 'stress', 'sandbox', 'spec', 'plan', ...kinds],
   run: ['core', 'stress', 'sandbox', 'store', 'spec', 'plan', 'trial', 'importers', ...readers, ...kinds],
-  report: ['core', 'run', ...readers],
+  report: ['core', 'plan', ...readers],
   'index.ts': ['core', 'stress', 'spec', 'plan', 'run', 'report', ...readers, ...kinds],
   cli: ['core', 'run', 'report', 'index.ts'],
 };

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { InputError, suggest } from '../core/errors.ts';
+import { escapeRegExp } from '../core/text.ts';
+import { Mistakes } from '../spec/mistakes.ts';
+import { parse } from '../spec/parse.ts';
+import { concurrencySchema, levelsSchema, seedSchema, trialsSchema } from '../spec/schema.ts';
+
+const overridesSchema = z
+  .object({
+    trials: trialsSchema,
+    epsilon: levelsSchema,
+    lambda: levelsSchema,
+    /** Only the clean cell and the top of each axis. */
+    quick: z.boolean(),
+    seed: seedSchema,
+    /** Ids of the tasks to run, where `*` stands for any text. */
+    task: z.array(z.string()).min(1),
+    /** Names of the agents to run, likewise. */
+    agent: z.array(z.string()).min(1),
+  })
+  .partial();
+
+/** What a command line may change about a spec. */
+export type Overrides = z.output<typeof overridesSchema>;
+
+/** Checks a run's options, and picks out those that change its plan. */
+export function parseOverrides(options: unknown): Overrides {
+  const mistakes = new Mistakes();
+  const schema = overridesSchema.extend({ concurrency: concurrencySchema.optional() });
+  const { concurrency: _, ...overrides } =
+    parse(schema, options, { placeOf: () => ({ file: 'option' }) }, mistakes) ?? {};
+  mistakes.throwIfAny();
+  return JSON.parse(JSON.stringify(overrides)) as Overrides;
+}
+
+/** The names that a flag picks. A pattern that picks nothing is an error, or an empty run would look green. */
+export function select(
+  names: readonly string[],
+  patterns: readonly string[] | undefined,
+  flag: string,
+): string[] {
+  if (!patterns) return [...names];
+  const picked = new Set(
+    patterns.flatMap((pattern) => {
+      const like = new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's');
+      const found = names.includes(pattern) ? [pattern] : names.filter((name) => like.test(name));
+      if (found.length === 0)
+        throw new InputError(`--${flag} "${pattern}" matches no ${flag}. ${suggest(pattern, names)}`);
+      return found;
+    }),
+  );
+  return names.filter((name) => picked.has(name));
+}

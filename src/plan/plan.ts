@@ -1,0 +1,70 @@
+import type { Design } from '../core/run.ts';
+import { unpassable } from '../gate/feasible.ts';
+import { checkRules } from '../gate/rules.ts';
+import { Mistakes } from '../spec/mistakes.ts';
+import type { LoadedSpec } from '../spec/spec.ts';
+import { traitsOf } from '../spec/validate.ts';
+import { designOf } from './design.ts';
+import type { Overrides } from './overrides.ts';
+import { unreachableLevels } from './reach.ts';
+import { plannedCount } from './trials.ts';
+
+/** What a run would do, known before anything is spent. */
+export interface Plan {
+  name: string;
+  design: Design & { seed: number };
+  /** How many in all. */
+  trials: number;
+  /** Whether they call a real model, which may cost money. */
+  metered: boolean;
+  /** What every report of the run will say. */
+  notes: string[];
+  /** What would make the run tell less than its spec suggests. */
+  warnings: string[];
+}
+
+export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
+  const { spec } = loaded;
+  const { design, notes } = designOf(loaded, overrides);
+  refuseStrayRules(loaded, overrides);
+  const services = Object.values(traitsOf(spec.services));
+  const ids = new Set(design.tasks.map(({ id }) => id));
+  const levels = [...new Set(design.cells.map(({ epsilon }) => epsilon))].filter((level) => level > 0);
+  return {
+    name: spec.name,
+    design,
+    trials: plannedCount(design),
+    metered: services.some(({ metered }) => metered),
+    notes: [
+      ...services.flatMap((service) => service.notes ?? []),
+      ...(spec.sandbox === 'auto' ? ['Agents ran as plain processes, with no sandbox.'] : []),
+      ...notes,
+    ],
+    warnings: [
+      ...unpassable(design),
+      ...unreachableLevels(
+        loaded,
+        spec.tasks.filter(({ id }) => ids.has(id)),
+        design.seed,
+        levels,
+      ),
+    ],
+  };
+}
+
+/**
+ * A rule about a level, a k or an agent that neither the spec nor the command line has is a mistake.
+ * One that a flag has only left out of this run is not: the gate calls it inconclusive.
+ */
+function refuseStrayRules(loaded: LoadedSpec, overrides: Overrides): void {
+  const { gate } = loaded.spec;
+  if (gate.length === 0) return;
+  const asked = checkRules(gate, designOf(loaded, { ...overrides, quick: false }).design).map(({ path }) =>
+    path.join(),
+  );
+  const mistakes = new Mistakes();
+  for (const { path, message } of checkRules(gate, designOf(loaded, {}).design)) {
+    if (asked.includes(path.join())) mistakes.add(loaded.placeOf(path), message);
+  }
+  mistakes.throwIfAny();
+}

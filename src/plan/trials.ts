@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import type { Design } from '../core/run.ts';
+import type { TrialKey } from '../core/trial.ts';
+import type { LoadedSpec, Task } from '../spec/spec.ts';
+import type { Weather } from '../stress/faults/chain.ts';
+import { type PlannedInput, planInput } from './input.ts';
+
+/** All that decides one trial, as plain JSON. */
+export interface PlannedTrial extends PlannedInput {
+  key: TrialKey;
+  task: Task;
+  weather: Weather;
+}
+
+/**
+ * Every trial of a design, in whole rounds: each task, cell and agent once, then all again. A run that stops
+ * early is therefore still balanced. Trials are made as they are asked for, and those in `skip` not at all.
+ */
+export function* planTrials(
+  loaded: LoadedSpec,
+  design: Design & { seed: number },
+  skip: ReadonlySet<string> = new Set(),
+): Generator<PlannedTrial> {
+  const { seed } = design;
+  const { burstiness } = loaded.spec.faults;
+  const planned = new Map(design.tasks.map(({ id, trials }) => [id, trials]));
+  const rounds = design.tasks.reduce((most, { trials }) => Math.max(most, trials), 0);
+
+  for (let repeat = 1; repeat <= rounds; repeat++) {
+    const tasks = loaded.spec.tasks.filter(({ id }) => (planned.get(id) ?? 0) >= repeat);
+    for (const { epsilon, lambda, condition } of design.cells) {
+      for (const task of tasks) {
+        for (const agent of design.agents) {
+          const fields = { agent, task: task.id, epsilon, lambda, condition, repeat };
+          const id = createHash('sha256')
+            .update(JSON.stringify([seed, fields]))
+            .digest('hex')
+            .slice(0, 12);
+          if (skip.has(id)) continue;
+          yield {
+            key: { id, ...fields },
+            task,
+            ...planInput(loaded, task, { seed, epsilon, repeat }),
+            weather: { seed, task: task.id, repeat, lambda, burstiness },
+          };
+        }
+      }
+    }
+  }
+}
+
+export function plannedCount({ agents, cells, tasks }: Design): number {
+  return agents.length * cells.length * tasks.reduce((sum, { trials }) => sum + trials, 0);
+}

@@ -1,0 +1,92 @@
+import { basename, dirname, resolve } from 'node:path';
+import { InputError, messageOf } from '../core/errors.ts';
+import { isObject } from '../core/json.ts';
+import { standardMix } from '../stress/faults/mix.ts';
+import { CodeIndex } from './code.ts';
+import { findSpec } from './find.ts';
+import { Mistakes } from './mistakes.ts';
+import { nameChecks } from './names.ts';
+import { parse } from './parse.ts';
+import { builtInKinds, type Kinds, withPlugin } from './plugin.ts';
+import { givenSpec, readSpec, type WrittenSpec } from './read.ts';
+import { type ParsedSpec, type SpecInput, specSchema } from './schema.ts';
+import type { LoadedSpec, Spec } from './spec.ts';
+import { gatherTasks, taskFileOf, type WrittenTask } from './tasks.ts';
+import { traitsOf, validate } from './validate.ts';
+
+/**
+ * Reads and checks a spec, from a file, a folder that holds one, or an object whose paths start from `objectDir`.
+ * Throws an InputError that lists what is wrong.
+ */
+export async function loadSpec(source: string | SpecInput | undefined, objectDir = '.'): Promise<LoadedSpec> {
+  const file = typeof source === 'object' ? null : findSpec(source);
+  const origin = file === null ? givenSpec(source) : await readSpec(file);
+  const shownDir = file === null ? objectDir : dirname(file);
+  const dir = resolve(shownDir);
+  const mistakes = new Mistakes();
+
+  const kinds = await loadKinds(origin, dir);
+  const spec = parse(specSchema(kinds), origin.value, origin, mistakes);
+  mistakes.throwIfAny();
+  if (!spec) throw new Error('a spec was refused with no reason given');
+
+  const code = new CodeIndex(dir, mistakes);
+  const taskFile = taskFileOf(spec);
+  code.add(
+    spec.plugins.map((plugin, index) => ({ path: ['plugins', index], file: plugin })),
+    origin,
+  );
+  if (taskFile) code.add([{ path: ['tasks', 'from'], file: taskFile }], origin);
+  mistakes.throwIfAny();
+
+  const tasks = await gatherTasks({ spec, origin, dir: shownDir, kinds, mistakes });
+  validate({ spec, origin, tasks, services: traitsOf(spec.services), kinds, code, mistakes });
+  mistakes.throwIfAny();
+  return {
+    spec: spellOut(spec, tasks, kinds, dir),
+    kinds,
+    file,
+    dir,
+    code: code.hashes,
+    placeOf: origin.placeOf,
+  };
+}
+
+/** Plugins come first, since they decide what the rest of the spec may say. */
+async function loadKinds({ value, placeOf }: WrittenSpec, dir: string): Promise<Kinds> {
+  const plugins: unknown[] = isObject(value) && Array.isArray(value.plugins) ? value.plugins : [];
+  let kinds = builtInKinds;
+  for (const [index, plugin] of plugins.entries()) {
+    if (typeof plugin !== 'string') continue;
+    kinds = await withPlugin(kinds, plugin, dir).catch((error: unknown) => {
+      throw new InputError(messageOf(error), placeOf(['plugins', index]));
+    });
+  }
+  return kinds;
+}
+
+function spellOut(
+  { agent, agents, ...spec }: ParsedSpec,
+  tasks: readonly WrittenTask[],
+  kinds: Kinds,
+  dir: string,
+): Spec {
+  const shared = new Set<string>();
+  const { use, burstiness } = spec.faults;
+  return {
+    ...spec,
+    name: spec.name ?? basename(dir),
+    agents: agent ? { default: agent } : (agents ?? {}),
+    never: nameChecks(spec.never, kinds.checks, shared),
+    expect: nameChecks(spec.expect, kinds.checks, shared),
+    tasks: tasks.map(({ task }) => {
+      const taken = new Set(shared);
+      return {
+        ...task,
+        never: nameChecks(task.never, kinds.checks, taken),
+        expect: nameChecks(task.expect, kinds.checks, taken),
+      };
+    }),
+    faults: { burstiness, use: Array.isArray(use) ? use : standardMix(kinds.faults, use ?? 'default') },
+  };
+}

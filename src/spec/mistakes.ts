@@ -1,0 +1,30 @@
+import { atPlace, InputError, type Place, type SpecPath } from '../core/errors.ts';
+import { count } from '../core/text.ts';
+
+/** A value in a user's file, which can say where its parts were written. */
+export interface Origin {
+  placeOf(path: SpecPath, part?: 'key' | 'value'): Place;
+}
+
+export function inside(origin: Origin, ...prefix: SpecPath): Origin {
+  return { placeOf: (path, part) => origin.placeOf([...prefix, ...path], part) };
+}
+
+const mostShown = 10;
+
+/** Gathers what is wrong with a spec, so that one attempt to load it reports it all. */
+export class Mistakes {
+  readonly #lines = new Set<string>();
+
+  add(place: Place, message: string): void {
+    this.#lines.add(atPlace(place, message));
+  }
+
+  throwIfAny(): void {
+    const lines = [...this.#lines];
+    if (lines.length === 0) return;
+    const more =
+      lines.length > mostShown ? [`… and ${count(lines.length - mostShown, 'more mistake')}.`] : [];
+    throw new InputError([...lines.slice(0, mostShown), ...more].join('\n'));
+  }
+}

@@ -1,0 +1,70 @@
+import { type SpecPath, suggest } from '../core/errors.ts';
+import { isObject, type Json } from '../core/json.ts';
+import { type Placeholder, placeholdersIn } from '../core/template.ts';
+import type { Traits } from '../services/service-kind.ts';
+import type { Mistakes, Origin } from './mistakes.ts';
+import type { WrittenTask } from './tasks.ts';
+
+export interface Surroundings {
+  /** The tasks that the value is used with. Each must have every variable in it. */
+  tasks: readonly WrittenTask[];
+  services: Readonly<Record<string, Traits>>;
+  /** False before there is an input: in the input itself, and in services, which start first. */
+  hasInput: boolean;
+}
+
+/** Notes each `{{variable}}` and `${reference}` in a value that would have nothing to stand for. */
+export function checkPlaceholders(
+  value: Json | undefined,
+  origin: Origin,
+  around: Surroundings,
+  mistakes: Mistakes,
+  path: SpecPath = [],
+): void {
+  if (Array.isArray(value) || isObject(value)) {
+    for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      checkPlaceholders(item, origin, around, mistakes, [...path, key]);
+    }
+    return;
+  }
+  for (const placeholder of placeholdersIn(value ?? null)) {
+    const problem =
+      placeholder.type === 'variable'
+        ? variableProblem(placeholder, around)
+        : referenceProblem(placeholder, around);
+    if (problem) mistakes.add(origin.placeOf(path), problem);
+  }
+}
+
+function variableProblem({ name }: Placeholder, { tasks }: Surroundings): string | undefined {
+  const lacking = tasks.find(({ task }) => !Object.hasOwn(task.vars, name))?.task;
+  if (!lacking) return undefined;
+  const known = Object.keys(lacking.vars).filter((other) => other !== 'id');
+  const advice = known.length > 0 ? suggest(name, known) : 'Add it to "vars".';
+  return `unknown variable {{${name}}} in task "${lacking.id}". ${advice} To keep the braces as text, write \\{{${name}}}.`;
+}
+
+function referenceProblem({ name }: Placeholder, { services, hasInput }: Surroundings): string | undefined {
+  if (name.startsWith('env.')) {
+    const variable = name.slice('env.'.length);
+    return process.env[variable] === undefined
+      ? `the environment variable ${variable} is not set. Set it, or remove \${${name}}.`
+      : undefined;
+  }
+  const known = [
+    ...Object.entries(services).flatMap(([service, { references }]) =>
+      references.map((key) => `${service}.${key}`),
+    ),
+    ...['trial.dir', 'trial.id', 'spec.dir'],
+    ...(hasInput ? ['input'] : []),
+  ];
+  if (known.includes(name)) return undefined;
+  if (name === 'input') return '${input} is not known yet here. Only the agent and checks can use it.';
+  const [owner = '', key] = name.split('.');
+  if (key === undefined) {
+    return `unknown reference \${${name}}. For an environment variable write \${env.${name}}; to keep it as text, \\\${${name}}.`;
+  }
+  return known.some((other) => other.startsWith(`${owner}.`))
+    ? `unknown reference \${${name}}. ${suggest(name, known)}`
+    : `unknown service "${owner}" in \${${name}}. ${suggest(owner, Object.keys(services))}`;
+}

@@ -1,0 +1,42 @@
+import { isObject, type Json } from '../core/json.ts';
+import { placeholdersIn, tokenize } from '../core/template.ts';
+import type { Spec } from './spec.ts';
+import { traitsOf } from './validate.ts';
+
+const soundsSecret = /key|token|secret|passw|credential|auth|cookie/i;
+
+/**
+ * The values that must never be written down: what services declare, any environment variable that the spec
+ * reads and whose name sounds like a secret's, and any such `env` entry or password in a URL that is written out.
+ */
+export function secretsOf(spec: Spec): string[] {
+  const parts = [...Object.values(spec.agents), ...Object.values(spec.services)] as Json[];
+  const settings = parts.flatMap((part) =>
+    isObject(part) && isObject(part.env) ? Object.entries(part.env) : [],
+  );
+  const declared = [
+    ...Object.values(traitsOf(spec.services)).flatMap(({ secrets = [] }) => secrets),
+    ...settings.flatMap(([name, value]) => (soundsSecret.test(name) ? String(value) : [])),
+  ];
+  const read = placeholdersIn([...parts, ...spec.expect, ...spec.never] as Json)
+    .map(({ name }) => name)
+    .filter((name) => name.startsWith('env.'));
+  const addresses = [JSON.stringify(parts), ...read.map(fromEnvironment)].join(' ');
+  return [
+    ...declared.flatMap(valuesIn),
+    ...read.filter((name) => soundsSecret.test(name)).map(fromEnvironment),
+    ...[...addresses.matchAll(/:\/\/[^\s/:@"]*:([^\s/@"$]+)@/g)].map(([, password = '']) => password),
+  ];
+}
+
+/** The secret parts of a template: the variables that it reads, or else its own text, less a scheme such as "Bearer". */
+function valuesIn(template: string): string[] {
+  const names = tokenize(template).flatMap((token) => (token.type === 'text' ? [] : token.name));
+  return names.length > 0
+    ? names.filter((name) => name.startsWith('env.')).map(fromEnvironment)
+    : [template.replace(/^(Bearer|Basic|Token) /i, '')];
+}
+
+function fromEnvironment(reference: string): string {
+  return process.env[reference.slice('env.'.length)] ?? '';
+}

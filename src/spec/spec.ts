@@ -1,0 +1,59 @@
+import type { AgentOptions } from '../agents/index.ts';
+import type { Check } from '../checks/check.ts';
+import type { Place, SpecPath } from '../core/errors.ts';
+import type { Variable } from '../core/variable.ts';
+import type { FaultSetting } from '../stress/faults/mix.ts';
+import type { Kinds } from './plugin.ts';
+import type { ParsedSpec, SpecInput } from './schema.ts';
+
+export type NamedCheck = Check & { name: string };
+
+export interface Task {
+  id: string;
+  /** A template. */
+  input: string;
+  vars: Record<string, Variable>;
+  tags: string[];
+  /** The task's own. Those of the spec apply too. */
+  expect: NamedCheck[];
+  never: NamedCheck[];
+  /** By service, in the order they are applied. */
+  fixtures: Record<string, string[]>;
+}
+
+/** A spec that has been checked, with its tasks read and its short forms spelt out. Plain JSON. */
+export interface Spec
+  extends Omit<ParsedSpec, 'name' | 'agent' | 'agents' | 'tasks' | 'expect' | 'never' | 'faults'> {
+  name: string;
+  agents: Record<string, AgentOptions>;
+  tasks: Task[];
+  expect: NamedCheck[];
+  never: NamedCheck[];
+  faults: { burstiness: number; use: FaultSetting[] };
+}
+
+/** A spec with all that is needed to run it. */
+export interface LoadedSpec {
+  spec: Spec;
+  kinds: Kinds;
+  /** Null for a spec given as an object. */
+  file: string | null;
+  /** The folder that its paths start from. */
+  dir: string;
+  /** SHA-256 of each file that it names. */
+  code: Record<string, string>;
+  placeOf(path: SpecPath): Place;
+}
+
+/**
+ * Gives a spec in TypeScript its types.
+ *
+ * @example
+ * export default defineSpec({
+ *   agent: { command: ['node', 'agent.mjs'] },
+ *   tasks: [{ id: 'sum', input: 'What is 2 + 2?', expect: [{ answer: true, contains: '4' }] }],
+ * });
+ */
+export function defineSpec(spec: SpecInput): SpecInput {
+  return spec;
+}

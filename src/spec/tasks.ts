@@ -1,0 +1,137 @@
+import { isAbsolute, join } from 'node:path';
+import type { Check } from '../checks/check.ts';
+import { InputError, messageOf } from '../core/errors.ts';
+import { asText, type Json, mapValues } from '../core/json.ts';
+import { placeholdersIn, tokenize } from '../core/template.ts';
+import type { Variable } from '../core/variable.ts';
+import { parseVariable } from '../stress/variables.ts';
+import { readTaskFile } from './files/task-file.ts';
+import { inside, type Mistakes, type Origin } from './mistakes.ts';
+import { parse } from './parse.ts';
+import type { Kinds } from './plugin.ts';
+import { type ParsedSpec, type ParsedTask, taskSchema } from './schema.ts';
+import type { Task } from './spec.ts';
+
+/** Some of a task's keys, and where they were written. */
+export interface Layer extends Origin {
+  task: ParsedTask;
+}
+
+/** A task, and the layers it was made of: its own keys, over any that the spec gives every row of a file. */
+export interface WrittenTask {
+  task: Omit<Task, 'expect' | 'never'> & { expect: Check[]; never: Check[] };
+  own: Layer;
+  layers: Layer[];
+}
+
+interface Context {
+  spec: ParsedSpec;
+  origin: Origin;
+  /** The spec's folder, as the user would write it. */
+  dir: string;
+  kinds: Kinds;
+  mistakes: Mistakes;
+}
+
+export async function gatherTasks(context: Context): Promise<WrittenTask[]> {
+  const { spec, origin, mistakes } = context;
+  const stacks = Array.isArray(spec.tasks)
+    ? spec.tasks.map((task, index) => ({ own: { task, ...inside(origin, 'tasks', index) }, shared: [] }))
+    : await rowsOf(typeof spec.tasks === 'string' ? { from: spec.tasks } : spec.tasks, context);
+
+  const seen = new Map<string, Layer>();
+  return stacks.map(({ own, shared }, index) => {
+    const layers = [...shared, own];
+    const task = merge(layers, index, mistakes);
+    const first = seen.get(task.id)?.placeOf(['id']);
+    if (first) {
+      const where = first.line ? `, first on line ${first.line}` : '';
+      mistakes.add(own.placeOf(['id']), `the id "${task.id}" is used twice${where}. Give each task its own.`);
+    } else seen.set(task.id, own);
+    if (!task.input.trim())
+      mistakes.add(own.placeOf([]), `task "${task.id}" has no "input". Say what the agent is asked.`);
+    if ([task.expect, task.never, spec.expect, spec.never].every((checks) => checks.length === 0)) {
+      mistakes.add(
+        own.placeOf([]),
+        `task "${task.id}" has no check, so it could never fail. Add one, such as: expect: [{ answer: true, contains: done }]`,
+      );
+    }
+    return { task, own, layers };
+  });
+}
+
+export function taskFileOf({ tasks }: ParsedSpec): string | undefined {
+  return Array.isArray(tasks) ? undefined : typeof tasks === 'string' ? tasks : tasks.from;
+}
+
+async function rowsOf(
+  { from, types = {}, ...keys }: Extract<ParsedSpec['tasks'], { from: string }>,
+  { spec, origin, dir, kinds, mistakes }: Context,
+): Promise<{ own: Layer; shared: Layer[] }[]> {
+  const wanted = placeholdersIn(spec as Json).flatMap(({ type, name }) => (type === 'variable' ? name : []));
+  const rows = await readTaskFile(isAbsolute(from) ? from : join(dir, from), {
+    types,
+    wanted: [...new Set(wanted)],
+  });
+  const schema = taskSchema(kinds);
+  const shared = [{ task: keys, ...inside(origin, 'tasks') }];
+  return rows.flatMap((row) => {
+    const task = parse(
+      schema,
+      row.task,
+      row,
+      mistakes,
+      row.task.id ? `task "${asText(row.task.id)}"` : 'this task',
+    );
+    return task ? [{ own: { task, placeOf: row.placeOf }, shared }] : [];
+  });
+}
+
+function merge(layers: readonly Layer[], index: number, mistakes: Mistakes): WrittenTask['task'] {
+  const tasks = layers.map(({ task }) => task);
+  const own = tasks.at(-1);
+  const [shared] = tasks.slice(0, -1);
+  const vars: Record<string, Variable> = Object.assign(
+    {},
+    ...layers.map((layer) => variablesOf(layer, mistakes)),
+  );
+  const id = own?.id ?? (shared?.id && named(shared.id, vars)) ?? `task-${index + 1}`;
+  // A row's `id` and `input` are variables too, so that the spec can wrap them: `input: "Ticket {{id}}: {{input}}"`.
+  const wraps = shared?.input !== undefined && own?.input !== undefined && uses(shared.input, 'input');
+  const builtIn = { id: parseVariable(id), ...(wraps && { input: parseVariable(own.input ?? '') }) };
+  const services = [...new Set(tasks.flatMap(({ fixtures = {} }) => Object.keys(fixtures)))];
+  return {
+    id,
+    input: (wraps ? shared.input : (own?.input ?? shared?.input)) ?? '',
+    vars: { ...builtIn, ...vars },
+    tags: [...new Set(tasks.flatMap(({ tags = [] }) => tags))],
+    expect: tasks.flatMap(({ expect = [] }) => expect),
+    never: tasks.flatMap(({ never = [] }) => never),
+    fixtures: Object.fromEntries(
+      services.map((name) => [name, tasks.flatMap(({ fixtures }) => fixtures?.[name] ?? [])]),
+    ),
+  };
+}
+
+function variablesOf({ task, placeOf }: Layer, mistakes: Mistakes): Record<string, Variable> {
+  return mapValues(task.vars ?? {}, (declared, name) => {
+    try {
+      return parseVariable(declared);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      mistakes.add(placeOf(['vars', name]), `variable "${name}": ${messageOf(error)}`);
+      return parseVariable(null);
+    }
+  });
+}
+
+function uses(template: string, variable: string): boolean {
+  return tokenize(template).some((token) => token.type === 'variable' && token.name === variable);
+}
+
+/** An id that the spec makes from each row, as in `id: "refund-{{order}}"`. */
+function named(template: string, vars: Record<string, Variable>): string {
+  return tokenize(template)
+    .map((token) => (token.type === 'text' ? token.text : (vars[token.name]?.text ?? '')))
+    .join('');
+}
