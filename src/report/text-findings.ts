@@ -84,7 +84,7 @@ export function errors({ errors: [commonest, ...others], trials }: Report, pen: 
   ];
 }
 
-export function caveats({ warnings, notes }: Report, pen: Pen): string[] {
+export function caveats({ warnings, notes }: Pick<Report, 'warnings' | 'notes'>, pen: Pen): string[] {
   return [
     ...warnings.flatMap((warning) => hanging(`${pen.bold(pen.yellow('Warning'))}  `, inert(warning), pen)),
     ...notes.flatMap((note) => hanging(`${pen.bold('Note')}  `, inert(note), pen)),

@@ -1,8 +1,9 @@
 import { isAt, levels } from '../measure/cells.ts';
 import { boundsText, rateText } from '../measure/interval.ts';
 import type { Estimate } from '../measure/pass-k.ts';
+import type { AgentReport, CellReport } from './agent-report.ts';
 import { hanging, inChunks, oneLine, table } from './layout.ts';
-import type { AgentReport, CellReport, Report } from './report.ts';
+import type { Report } from './report.ts';
 import type { Pen } from './style.ts';
 
 const MOST_K = 8;

@@ -4,9 +4,9 @@ import type { CheckRates } from '../measure/checks.ts';
 import { type Bounds, boundsText, rateText } from '../measure/interval.ts';
 import type { Axis } from '../measure/surface.ts';
 import type { TaskRecord } from '../measure/tasks.ts';
+import type { AgentReport } from './agent-report.ts';
 import { capped, figure, oneLine, packed } from './layout.ts';
 import { usageItems } from './phrases.ts';
-import type { AgentReport } from './report.ts';
 import type { Pen } from './style.ts';
 
 /** What one agent has to show in a row of the summary. A row in which no agent has anything is left out. */

@@ -1,5 +1,6 @@
+import type { AgentReport } from './agent-report.ts';
 import { inChunks, oneLine, packed, table, widest } from './layout.ts';
-import type { AgentReport, Report } from './report.ts';
+import type { Report } from './report.ts';
 import type { Pen } from './style.ts';
 import { rows } from './text-rows.ts';
 

@@ -1,0 +1,37 @@
+import { InvalidArgumentError, Option } from 'commander';
+import type { Style } from '../report/style.ts';
+import { styleOf } from './terminal.ts';
+
+export type Format = 'text' | 'json';
+
+export function formatOption(): Option {
+  return new Option('--format <format>', 'how to print the results')
+    .choices(['text', 'json'])
+    .default('text');
+}
+
+export const runArgument = 'a run\'s folder or id, "latest", or a τ-bench results file';
+
+export function print<Result>(
+  result: Result,
+  format: Format,
+  render: (result: Result, style: Style) => string,
+): void {
+  process.stdout.write(
+    format === 'json' ? `${JSON.stringify(result, null, 2)}\n` : render(result, styleOf(process.stdout)),
+  );
+}
+
+export function number(text: string): number {
+  if (!/^-?(\d+\.?\d*|\.\d+)$/.test(text.trim())) throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}
+
+/** `0,0.1,0.2`, or the flag given again. */
+export function numbers(text: string, earlier: number[] = []): number[] {
+  return [...earlier, ...text.split(',').map(number)];
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}

@@ -1,0 +1,51 @@
+import { type Command, Option } from 'commander';
+import type { RunOptions } from '../index.ts';
+import { type Format, formatOption, number, numbers, print, repeated } from './options.ts';
+import { interrupted, watch } from './watch.ts';
+
+interface Flags extends RunOptions {
+  format: Format;
+  dryRun?: boolean;
+  resume?: string;
+  rerunErrored?: boolean;
+  allowInconclusive?: boolean;
+}
+
+const fixedOnceBegun = ['out', 'trials', 'epsilon', 'lambda', 'quick', 'seed', 'task', 'agent', 'dryRun'];
+
+export function runCommand(program: Command): void {
+  program
+    .command('run')
+    .description('run every trial of a spec, print the report, and exit with its verdict')
+    .argument('[spec]', 'a .yaml, .json, .ts or .js file (default: seatrial.yaml)')
+    .option('--out <dir>', "the run's folder (default: a new one in .seatrial/runs/ beside the spec)")
+    .option('--trials <n>', 'trials of each task in each cell', number)
+    .option('--epsilon <levels>', 'levels of perturbation, as in 0,0.1,0.2', numbers)
+    .option('--lambda <levels>', 'shares of calls that meet a fault, as in 0,0.1,0.2', numbers)
+    .option('--quick', 'only the clean cell and the top of each axis')
+    .option('--seed <n>', 'the seed of every random draw', number)
+    .option('--task <id>', 'only this task; may be repeated, and * stands for any text', repeated)
+    .option('--agent <name>', 'only this agent; likewise', repeated)
+    .option('-j, --concurrency <n>', 'trials at once', number)
+    .option('--allow-inconclusive', 'exit 0 where there were too few trials to decide')
+    .option('-y, --yes', 'run over 200 trials on a real model without asking')
+    .option('--dry-run', 'check the spec and say what would run')
+    .addOption(new Option('--resume <dir>', 'finish a run that was stopped').conflicts(fixedOnceBegun))
+    .option('--rerun-errored', 'with --resume: also run each errored trial again')
+    .addOption(formatOption())
+    .action(async (spec: string | undefined, flags: Flags, command: Command) => {
+      const { exitCode, plan, renderPlan, resume, run } = await import('../index.ts');
+      const { format, resume: location, allowInconclusive = false } = flags;
+      if (flags.rerunErrored && location === undefined)
+        command.error("error: option '--rerun-errored' needs '--resume <dir>'");
+      if (flags.dryRun) return print(await plan(spec, flags), format, renderPlan);
+      const report = await watch(
+        (hooks) =>
+          location === undefined
+            ? run(spec, { ...flags, ...hooks })
+            : resume(location, { ...flags, ...hooks, spec }),
+        format,
+      );
+      process.exitCode = report ? exitCode(report, { allowInconclusive }) : interrupted;
+    });
+}

@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+import type { TrialFilter } from '../index.ts';
+import { type Format, formatOption, print, repeated, runArgument } from './options.ts';
+
+export function trialsCommand(program: Command): void {
+  program
+    .command('trials')
+    .description("list a run's trials")
+    .argument('[run]', runArgument, 'latest')
+    .option('--failed', 'only those that failed')
+    .option('--errored', 'only those that errored')
+    .option('--task <id>', 'only this task; may be repeated, and * stands for any text', repeated)
+    .option('--agent <name>', 'only this agent; likewise', repeated)
+    .addOption(formatOption())
+    .action(async (location: string, flags: TrialFilter & { format: Format }) => {
+      const { openRun, renderTrials, trials } = await import('../index.ts');
+      print(trials(await openRun(location), flags), flags.format, renderTrials);
+    });
+}

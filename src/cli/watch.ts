@@ -1,0 +1,36 @@
+import type { Report, Run, RunOptions } from '../index.ts';
+import { type Format, print } from './options.ts';
+import { ProgressLine } from './progress.ts';
+import { confirm } from './terminal.ts';
+
+export const interrupted = 130;
+
+type Hooks = Pick<RunOptions, 'signal' | 'onProgress' | 'onWarning' | 'confirm'>;
+
+/** Shows a run's progress, lets Ctrl-C stop it, and prints its report. Gives undefined if it was stopped. */
+export async function watch(
+  start: (hooks: Hooks) => Promise<Run>,
+  format: Format,
+): Promise<Report | undefined> {
+  const line = new ProgressLine(process.stderr);
+  const stop = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    // A second signal does not wait for the first to be dealt with: the watchdog clears up.
+    process.on(name, () => (stop.signal.aborted ? process.exit(interrupted) : stop.abort()));
+  }
+  const run = await start({
+    signal: stop.signal,
+    onProgress: (progress) => line.update(progress),
+    onWarning: (warning) => line.say(`Warning: ${warning}`),
+    confirm,
+  }).finally(() => line.end());
+
+  const { report, renderReport } = await import('../index.ts');
+  const result = report(run);
+  if (stop.signal.aborted && result.unfinished) {
+    line.say(`Interrupted. To finish the run: ${result.unfinished.command}`);
+    return undefined;
+  }
+  print(result, format, renderReport);
+  return result;
+}

@@ -1,0 +1,49 @@
+import { count } from '../core/text.ts';
+import { ruleName, rulesOf } from '../gate/rules.ts';
+import { cellName } from '../measure/cells.ts';
+import type { Plan } from '../plan/plan.ts';
+import { hanging, inert, page } from './layout.ts';
+import { penFor, type Style } from './style.ts';
+import { caveats } from './text-findings.ts';
+
+const namesShown = 8;
+
+/** What `--dry-run` prints. */
+export function renderPlan({ name, design, trials, metered, notes, warnings }: Plan, style: Style): string {
+  const pen = penFor(style);
+  const { agents, tasks, cells, k, seed, never } = design;
+  const row = (label: string, items: readonly string[], separator = ', '): string[] => {
+    const more =
+      items.length > namesShown + 1 ? [`and ${items.length - namesShown} more`] : items.slice(namesShown);
+    return hanging(
+      pen.dim(label.padEnd(8)),
+      inert([...items.slice(0, namesShown), ...more].join(separator)),
+      pen,
+    );
+  };
+  const product = [
+    count(agents.length, 'agent'),
+    count(tasks.length, 'task'),
+    count(cells.length, 'cell'),
+    count(tasks[0]?.trials ?? 0, 'repeat'),
+  ];
+  const rules = [...never.map((rule) => `never ${rule.name}`), ...rulesOf(design).map(ruleName)];
+  return page([
+    [
+      pen.bold(`${inert(name)} would run ${count(trials, 'trial')}${metered ? ' on a real model' : ''}`),
+      product.join(' × '),
+    ],
+    [
+      ...row('Agents', agents),
+      ...row(
+        'Tasks',
+        tasks.map(({ id }) => id),
+      ),
+      ...row('Cells', cells.map(cellName), ' · '),
+      ...row('k', k.map(String)),
+      ...row('Seed', [String(seed)]),
+      ...row('Gate', rules.length > 0 ? rules : ['no gate'], ' · '),
+    ],
+    caveats({ warnings, notes }, pen),
+  ]);
+}

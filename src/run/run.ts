@@ -1,0 +1,73 @@
+import type { Run } from '../core/run.ts';
+import { type Overrides, parseOverrides } from '../plan/overrides.ts';
+import { type Plan, planOf } from '../plan/plan.ts';
+import { loadSpec } from '../spec/load.ts';
+import type { SpecInput } from '../spec/schema.ts';
+import { defaultRunDir, markLatest, newRunId } from '../store/home.ts';
+import { runIn } from '../store/reader.ts';
+import { RunWriter, refuseToOverwrite } from '../store/writer.ts';
+import { type ConsentOptions, obtainConsent } from './consent.ts';
+import { headerOf } from './header.ts';
+import { withStage } from './staged.ts';
+import { type SweepOptions, sweep } from './sweep.ts';
+
+export interface PlanOptions extends Overrides {
+  /** For a spec given as an object: the folder that its paths start from. Default: the working folder. */
+  dir?: string;
+}
+
+export interface RunOptions extends PlanOptions, SweepOptions, ConsentOptions {
+  /** The run's folder. Default: a new one in `.seatrial/runs/` beside the spec. */
+  out?: string;
+}
+
+/**
+ * Checks a spec and says what running it would do, without starting an agent.
+ *
+ * @example
+ * const { trials, warnings } = await plan('seatrial.yaml', { quick: true });
+ */
+export async function plan(spec?: string | SpecInput, options: PlanOptions = {}): Promise<Plan> {
+  const loaded = await loadSpec(spec, options.dir);
+  const planned = planOf(loaded, parseOverrides(options));
+  // Fixtures and scripts are loaded too, so that whatever would stop the run stops this.
+  return withStage(loaded, async () => planned);
+}
+
+/**
+ * Runs every trial of a spec, given as a file, a folder that holds one, or an object.
+ *
+ * @example
+ * const { gate } = report(await run('seatrial.yaml', { trials: 30 }));
+ */
+export async function run(spec?: string | SpecInput, options: RunOptions = {}): Promise<Run> {
+  return runAt(undefined, spec, options);
+}
+
+/** As `run`, with the default folder beside `home` and not beside the spec. */
+export async function runAt(
+  home: string | undefined,
+  spec: string | SpecInput | undefined,
+  options: RunOptions,
+): Promise<Run> {
+  const overrides = parseOverrides(options);
+  const loaded = await loadSpec(spec, options.dir);
+  const plan = planOf(loaded, overrides);
+  const now = new Date();
+  const id = newRunId(now);
+  const dir = options.out ?? defaultRunDir(home ?? loaded.dir, id);
+  refuseToOverwrite(dir);
+  for (const warning of plan.warnings) options.onWarning?.(warning);
+  await obtainConsent(plan, options);
+
+  return withStage(loaded, async (stage) => {
+    const header = headerOf(loaded, overrides, plan, { id, dir, now });
+    const writer = RunWriter.create(dir, header);
+    try {
+      markLatest(home ?? loaded.dir, dir);
+      return runIn(dir, header, await sweep({ stage, plan, writer }, {}, options));
+    } finally {
+      writer.close();
+    }
+  });
+}

@@ -1,0 +1,57 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { isRunFolder } from './reader.ts';
+
+// The `.seatrial` folder beside a spec, where its runs go unless told otherwise.
+
+const homeIn = (dir: string): string => join(dir, '.seatrial');
+
+/** Sorts by time: `20260504-090000-3fa2`. */
+export function newRunId(now: Date): string {
+  return `${now
+    .toISOString()
+    .replace(/[-:]|\..*/g, '')
+    .replace('T', '-')}-${randomBytes(2).toString('hex')}`;
+}
+
+export function defaultRunDir(specDir: string, id: string): string {
+  return shortPath(join(homeIn(specDir), 'runs', id));
+}
+
+/** Makes `latest` mean this run, even if it went elsewhere: an older run must not be taken for it. */
+export function markLatest(specDir: string, runDir: string): void {
+  const home = homeIn(specDir);
+  if (!existsSync(home)) return;
+  try {
+    writeFileSync(join(home, 'latest'), relative(home, runDir));
+    writeFileSync(join(home, '.gitignore'), '*\n', { flag: 'wx' });
+  } catch {
+    // The ignore file is there already, or the spec's folder is read-only and the run went elsewhere.
+  }
+}
+
+/** The run with this id, or the latest, in the nearest `.seatrial` at or above the working folder. */
+export function findRun(id: string): string | undefined {
+  let dir = process.cwd();
+  while (!existsSync(homeIn(dir)) && dirname(dir) !== dir) dir = dirname(dir);
+  const home = homeIn(dir);
+  const runs = join(home, 'runs');
+  if (!existsSync(runs)) return undefined;
+  const marked = existsSync(join(home, 'latest'))
+    ? [resolve(home, readFileSync(join(home, 'latest'), 'utf8'))]
+    : undefined;
+  const newestFirst = (): string[] =>
+    readdirSync(runs)
+      .sort()
+      .reverse()
+      .map((name) => join(runs, name));
+  const found = (id === 'latest' ? (marked ?? newestFirst()) : [join(runs, id)]).find(isRunFolder);
+  return found && shortPath(found);
+}
+
+/** From the working folder if it is inside that, since the path goes into commands that the user copies. */
+function shortPath(path: string): string {
+  const short = relative('.', path);
+  return short.startsWith('..') ? resolve(path) : short || '.';
+}

@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import type { Trial } from '../core/trial.ts';
+
+// The files of a run's folder.
+
+export const headerFile = (dir: string): string => join(dir, 'run.json');
+
+/** One summary a line, appended as each trial ends. */
+export const trialsFile = (dir: string): string => join(dir, 'trials.jsonl');
+
+export const stepsDir = (dir: string): string => join(dir, 'steps');
+
+/** One step a line. */
+export const stepsFile = (dir: string, { id, attempt }: Trial): string =>
+  join(stepsDir(dir), `${id}.${attempt}.jsonl`);
+
+/** Large texts, each once, by its SHA-256. */
+export const bodiesDir = (dir: string): string => join(dir, 'bodies');
+
+export const lockFile = (dir: string): string => join(dir, 'lock');

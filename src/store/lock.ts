@@ -1,0 +1,43 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { resolve } from 'node:path';
+import { codeOf, InputError } from '../core/errors.ts';
+import { lockFile } from './layout.ts';
+
+const heldHere = new Set<string>();
+
+/** Makes this process a run's one writer, and returns the way to let go. A lock left by a dead process is taken over. */
+export function lock(dir: string): () => void {
+  const file = resolve(lockFile(dir));
+  for (;;) {
+    try {
+      writeFileSync(file, `${process.pid} ${hostname()}`, { flag: 'wx' });
+      break;
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error;
+    }
+    const [pid, host] = readFileSync(file, 'utf8').split(' ');
+    const held =
+      Number(pid) === process.pid ? heldHere.has(file) : host === hostname() && isAlive(Number(pid));
+    if (held)
+      throw new InputError(
+        `${dir} is being written by process ${pid}. Wait for it to end; if it is not Seatrial, delete ${lockFile(dir)}.`,
+      );
+    rmSync(file, { force: true });
+  }
+  heldHere.add(file);
+  return () => {
+    heldHere.delete(file);
+    rmSync(file, { force: true });
+  };
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    // A killed process that nobody has waited for still takes signals.
+    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}

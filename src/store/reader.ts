@@ -1,0 +1,75 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { InputError, messageOf } from '../core/errors.ts';
+import { isObject, parseJson } from '../core/json.ts';
+import { FORMAT, type Run, type RunHeader } from '../core/run.ts';
+import type { Trial } from '../core/trial.ts';
+import { headerFile, trialsFile } from './layout.ts';
+import { readSteps } from './steps.ts';
+
+export function isRunFolder(dir: string): boolean {
+  return existsSync(headerFile(dir));
+}
+
+/** Reads a run's header and summaries, which is safe while it is being written. Steps are read only when asked for. */
+export async function readRun(dir: string): Promise<Run> {
+  return runIn(dir, await readHeader(dir), await readTrials(trialsFile(dir)));
+}
+
+export function runIn(dir: string, header: RunHeader, trials: Trial[]): Run {
+  return {
+    location: dir,
+    header,
+    trials,
+    async steps(trial) {
+      try {
+        return readSteps(dir, trial);
+      } catch (error) {
+        throw new InputError(
+          `the steps of trial ${trial.id} are missing or damaged (${messageOf(error)}). Copy a run's whole folder.`,
+        );
+      }
+    },
+  };
+}
+
+export async function readHeader(dir: string): Promise<RunHeader> {
+  const file = headerFile(dir);
+  const header: unknown = parseJson(await readFile(file, 'utf8'));
+  if (isObject(header) && typeof header.format === 'number' && header.format > FORMAT) {
+    throw new InputError(
+      `this run is in format ${header.format}, from a later Seatrial. Upgrade to read it.`,
+      { file },
+    );
+  }
+  if (!isObject(header) || header.format !== FORMAT || !isObject(header.design)) {
+    throw new InputError("this is not a run's header, or it is damaged.", { file });
+  }
+  return header as unknown as RunHeader;
+}
+
+/** The latest attempt at each trial. Whatever follows the last newline was torn by a crash, and is dropped. */
+async function readTrials(file: string): Promise<Trial[]> {
+  if (!existsSync(file))
+    throw new InputError("the run's trials are missing. Copy a run's whole folder.", { file });
+  const latest = new Map<string, Trial>();
+  let line = 0;
+  let unfinished = '';
+  for await (const chunk of createReadStream(file, { encoding: 'utf8', highWaterMark: 1 << 20 })) {
+    const lines = (unfinished + chunk).split('\n');
+    unfinished = lines.pop() ?? '';
+    for (const text of lines) {
+      line++;
+      if (text.trim() === '') continue;
+      const trial: unknown = parseJson(text);
+      if (!isObject(trial) || typeof trial.id !== 'string' || typeof trial.outcome !== 'string') {
+        throw new InputError(
+          'this line is damaged. Delete it, and "seatrial run --resume" will run that trial again.',
+          { file, line },
+        );
+      }
+      latest.set(trial.id, trial as unknown as Trial);
+    }
+  }
+  return [...latest.values()];
+}

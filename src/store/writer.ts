@@ -1,0 +1,70 @@
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  truncateSync,
+} from 'node:fs';
+import { codeOf, InputError, messageOf } from '../core/errors.ts';
+import type { RunHeader } from '../core/run.ts';
+import type { Step } from '../core/step.ts';
+import type { Trial } from '../core/trial.ts';
+import { bodiesDir, headerFile, stepsDir, trialsFile } from './layout.ts';
+import { lock } from './lock.ts';
+import { writeSteps, writeWhole } from './steps.ts';
+
+/** The one writer of a run's folder. It only ever appends. */
+export class RunWriter {
+  readonly #dir: string;
+  readonly #unlock: () => void;
+  readonly #trials: number;
+
+  static create(dir: string, header: RunHeader): RunWriter {
+    refuseToOverwrite(dir);
+    const writer = new RunWriter(dir);
+    writeWhole(headerFile(dir), `${JSON.stringify(header, null, 2)}\n`);
+    return writer;
+  }
+
+  static reopen(dir: string): RunWriter {
+    const writer = new RunWriter(dir);
+    // A line torn by a crash would swallow the next one.
+    truncateSync(trialsFile(dir), readFileSync(trialsFile(dir)).lastIndexOf('\n') + 1);
+    return writer;
+  }
+
+  private constructor(dir: string) {
+    try {
+      for (const folder of [stepsDir(dir), bodiesDir(dir)]) mkdirSync(folder, { recursive: true });
+      this.#unlock = lock(dir);
+      this.#trials = openSync(trialsFile(dir), 'a');
+    } catch (error) {
+      if (!codeOf(error)) throw error;
+      throw new InputError(
+        `cannot write a run to ${dir} (${messageOf(error)}). Choose another folder with --out.`,
+      );
+    }
+    this.#dir = dir;
+  }
+
+  /** The summary goes last: a trial counts only once all of it is on disk. */
+  append(trial: Trial, steps: readonly Step[]): void {
+    writeSteps(this.#dir, trial, steps);
+    appendFileSync(this.#trials, `${JSON.stringify(trial)}\n`);
+  }
+
+  close(): void {
+    closeSync(this.#trials);
+    this.#unlock();
+  }
+}
+
+export function refuseToOverwrite(dir: string): void {
+  if (existsSync(headerFile(dir)) || existsSync(trialsFile(dir))) {
+    throw new InputError(
+      `${dir} already holds a run. Choose another folder, or finish that run with --resume.`,
+    );
+  }
+}

@@ -1,0 +1,144 @@
+import type { AgentResult } from '../agents/agent-kind.ts';
+import type { Scene } from '../checks/check-kind.ts';
+import { evaluate } from '../checks/evaluate.ts';
+import { soundsLikeGivingUp } from '../checks/gave-up.ts';
+import type { Step } from '../core/step.ts';
+import type { Scope } from '../core/template.ts';
+import { milliseconds } from '../core/time.ts';
+import type { CheckResult, Trial } from '../core/trial.ts';
+import { Traffic } from '../gateway/traffic.ts';
+import { inputText } from '../plan/input.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
+import { expandAll } from '../sandbox/command-line.ts';
+import { privateEnvironment } from '../sandbox/environment.ts';
+import { Injector } from '../stress/faults/injector.ts';
+import { grade } from './grade.ts';
+import type { Slot } from './slot.ts';
+import type { Stage } from './stage.ts';
+import { tally } from './tally.ts';
+import type { World } from './world.ts';
+
+interface Setting {
+  stage: Stage;
+  slot: Slot;
+  world: World;
+  dir: string;
+  signal: AbortSignal;
+}
+
+/** The part of a trial between set-up and teardown: the agent's turn, then the checks. */
+export async function play(
+  planned: PlannedTrial,
+  direct: Scope,
+  setting: Setting,
+): Promise<Partial<Trial> & { steps: Step[] }> {
+  const { stage, slot, world, dir, signal } = setting;
+  const { key, task } = planned;
+  const viaGateway = extended(
+    direct,
+    Object.fromEntries(Object.entries(slot.gateway.urls).map(([name, url]) => [`${name}.url`, url])),
+  );
+  const input = inputText(planned, viaGateway);
+
+  const injector = new Injector(stage.faultRules, planned.weather);
+  const traffic = new Traffic(injector, (step) =>
+    Promise.all(stage.kinds.watchers.map((watch) => watch(stage.redact(structuredClone(step)), key))),
+  );
+  const { result, durationMs } = await runAgent(
+    key.agent,
+    input,
+    extended(viaGateway, { input }),
+    traffic,
+    setting,
+  );
+  const steps = await traffic.close(signal);
+
+  const answer = result.ending === 'errored' ? undefined : result.answer?.trim();
+  const scene: Scene = {
+    task: task.id,
+    input,
+    answer: answer ?? '',
+    steps,
+    dir,
+    specDir: stage.dir,
+    scope: extended(direct, { input }),
+    env: () => privateEnvironment(slot.folder('checks')),
+    service: (ability, name) => world.able(ability, name),
+    supervisor: stage.supervisor,
+    signal,
+  };
+  // An agent that never ran can neither meet a check nor break a rule.
+  const checks = result.ending === 'errored' ? [] : await runChecks(planned, scene, stage);
+  const gaveUp =
+    result.ending === 'answered' && (result.gaveUp === true || (await saysItGaveUp(scene, stage)));
+  const breakages = [
+    ...traffic.mishaps.map((reason) => ({ reason, survivable: false })),
+    ...world.breakages(steps),
+  ];
+  return {
+    input,
+    answer: answer ?? null,
+    confidence: result.ending === 'answered' ? (result.confidence ?? null) : null,
+    gaveUp,
+    ...grade({ result, checks, breakages, gaveUp }),
+    checks,
+    faultCounts: injector.counts,
+    ...tally(steps, durationMs, result.ending === 'answered'),
+    stderr: result.stderr || null,
+    steps,
+  };
+}
+
+async function runAgent(
+  name: string,
+  input: string,
+  scope: Scope,
+  traffic: Traffic,
+  { stage, slot, world, dir, signal }: Setting,
+): Promise<{ result: AgentResult; durationMs: number | null }> {
+  const options = stage.spec.agents[name];
+  if (!options) throw new Error(`the spec has no agent "${name}"`);
+  // With several models, the first in the spec is the one that the SDKs' variables lead to.
+  const provided = Object.assign({}, ...stage.services.map(({ traits }) => traits.agentEnv).reverse());
+  const env = {
+    ...privateEnvironment(slot.folder('agent')),
+    ...expandAll({ ...provided, ...options.env }, scope),
+  };
+  let startedAt: number | undefined;
+  const onStart = (): void => {
+    startedAt = performance.now();
+    traffic.restartClock();
+  };
+  slot.gateway.connect(traffic, (service) => world.named(service)?.endpoint);
+  try {
+    const result = await slot
+      .agent(options)
+      .run({ input, scope, env, dir, timeoutMs: milliseconds(options.timeout), onStart, signal });
+    return { result, durationMs: startedAt === undefined ? null : performance.now() - startedAt };
+  } finally {
+    slot.gateway.disconnect();
+  }
+}
+
+/** One at a time, and `never` first, since a `command` check may change what is there. */
+async function runChecks(
+  { task }: PlannedTrial,
+  scene: Scene,
+  { spec, kinds }: Stage,
+): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
+  for (const role of ['never', 'expect'] as const) {
+    for (const check of [...task[role], ...spec[role]])
+      results.push(await evaluate(check, role, kinds.checks, scene));
+  }
+  return results;
+}
+
+async function saysItGaveUp(scene: Scene, { spec, kinds }: Stage): Promise<boolean> {
+  if (!spec.gaveUp) return soundsLikeGivingUp(scene.answer);
+  return (await evaluate(spec.gaveUp, 'expect', kinds.checks, scene)).outcome === 'passed';
+}
+
+function extended({ values, references }: Scope, more: Scope['references']): Scope {
+  return { values, references: { ...references, ...more } };
+}

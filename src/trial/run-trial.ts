@@ -1,0 +1,63 @@
+import { HarnessError } from '../core/errors.ts';
+import { mapValues } from '../core/json.ts';
+import type { Step } from '../core/step.ts';
+import type { Scope } from '../core/template.ts';
+import type { Trial } from '../core/trial.ts';
+import { inputText } from '../plan/input.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
+import { play } from './play.ts';
+import type { Slot } from './slot.ts';
+import type { Stage } from './stage.ts';
+import { tally } from './tally.ts';
+import { World } from './world.ts';
+
+export interface TrialRecord {
+  trial: Trial;
+  steps: Step[];
+}
+
+/** Runs one planned trial on fresh services, and grades it. If `signal` aborts, the record means nothing: drop it. */
+export async function runTrial(
+  planned: PlannedTrial,
+  attempt: number,
+  stage: Stage,
+  slot: Slot,
+  signal: AbortSignal,
+): Promise<TrialRecord> {
+  const { key, task, perturbations } = planned;
+  const dir = slot.folder('trial');
+  const scope: Scope = {
+    values: mapValues(task.vars, ({ value }) => value),
+    references: { 'trial.dir': dir, 'trial.id': key.id, 'spec.dir': stage.dir },
+  };
+  const world = new World(stage);
+  const blank: Trial = {
+    ...key,
+    attempt,
+    startedAt: new Date().toISOString(),
+    input: inputText(planned),
+    perturbations,
+    answer: null,
+    confidence: null,
+    gaveUp: false,
+    outcome: 'errored',
+    severity: null,
+    reason: null,
+    violations: [],
+    checks: [],
+    faultCounts: { calls: 0, delivered: 0, followOn: 0 },
+    ...tally([], null, false),
+    stderr: null,
+  };
+  try {
+    await world.start(planned, scope, slot, signal);
+    const { steps, ...found } = await play(planned, world.direct(scope), { stage, slot, world, dir, signal });
+    return stage.redact({ trial: { ...blank, ...found }, steps });
+  } catch (error) {
+    if (!(error instanceof HarnessError)) throw error;
+    return stage.redact({ trial: { ...blank, reason: error.message }, steps: [] });
+  } finally {
+    await world.stop();
+    await slot.clear();
+  }
+}

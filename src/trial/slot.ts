@@ -1,0 +1,62 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Agent } from '../agents/agent-kind.ts';
+import { type AgentOptions, agentKindOf } from '../agents/index.ts';
+import { Gateway } from '../gateway/gateway.ts';
+import type { Stage } from './stage.ts';
+
+/**
+ * A place where trials run, one after another. Its ports and paths stay the same, so those that an agent's
+ * module captured when it was loaded are still right in the next trial.
+ */
+export class Slot {
+  readonly gateway: Gateway;
+  readonly #stage: Stage;
+  readonly #dir: string;
+  readonly #agents = new Map<AgentOptions, Agent>();
+
+  static async open(stage: Stage, number: number): Promise<Slot> {
+    const served = stage.services
+      .filter(({ traits }) => traits.references.includes('url'))
+      .map(({ name }) => name);
+    return new Slot(stage, await Gateway.open(served), join(stage.supervisor.scratch, `slot-${number}`));
+  }
+
+  private constructor(stage: Stage, gateway: Gateway, dir: string) {
+    this.#stage = stage;
+    this.gateway = gateway;
+    this.#dir = dir;
+  }
+
+  /** A folder that lasts until `clear`. */
+  folder(...path: string[]): string {
+    const dir = join(this.#dir, ...path);
+    mkdirSync(dir, { recursive: true });
+    return dir;
+  }
+
+  async clear(): Promise<void> {
+    const remove = (): void => rmSync(this.#dir, { recursive: true, force: true });
+    try {
+      remove();
+    } catch {
+      // Some tools make read-only folders; Go's module cache is one.
+      await promisify(execFile)('chmod', ['-R', 'u+rwx', this.#dir]);
+      remove();
+    }
+  }
+
+  agent(options: AgentOptions): Agent {
+    const { dir: specDir, supervisor } = this.#stage;
+    const agent = this.#agents.get(options) ?? agentKindOf(options).create(options, { specDir, supervisor });
+    this.#agents.set(options, agent);
+    return agent;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#agents.values()].map((agent) => agent.close()));
+    await this.gateway.close();
+  }
+}

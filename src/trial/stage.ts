@@ -1,0 +1,53 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError, messageOf } from '../core/errors.ts';
+import { type Redact, redactor } from '../core/redact.ts';
+import type { Supervisor } from '../sandbox/supervisor.ts';
+import { serviceKindOf } from '../services/index.ts';
+import type { StartService, Traits } from '../services/service-kind.ts';
+import { secretsOf } from '../spec/secrets.ts';
+import { dependenciesOf } from '../spec/service-order.ts';
+import type { LoadedSpec } from '../spec/spec.ts';
+import { type FaultRule, faultRules } from '../stress/faults/mix.ts';
+
+export interface PreparedService {
+  name: string;
+  traits: Traits;
+  dependencies: string[];
+  start: StartService;
+}
+
+/** What is made once for a run, and shared by all of its trials. */
+export interface Stage extends LoadedSpec {
+  supervisor: Supervisor;
+  services: PreparedService[];
+  faultRules: FaultRule[];
+  redact: Redact;
+}
+
+/** Loads fixtures and scripts, so that a broken one stops the run before any trial. */
+export async function setStage(loaded: LoadedSpec, supervisor: Supervisor): Promise<Stage> {
+  const { spec, kinds, dir: specDir, placeOf } = loaded;
+  const services: PreparedService[] = [];
+  for (const [name, options] of Object.entries(spec.services)) {
+    const kind = serviceKindOf(options);
+    const dir = join(supervisor.scratch, 'services', name);
+    mkdirSync(dir, { recursive: true });
+    const start = await kind.prepare(options, { name, specDir, dir, supervisor }).catch((error: unknown) => {
+      throw new InputError(`service "${name}": ${messageOf(error)}`, placeOf(['services', name]));
+    });
+    services.push({
+      name,
+      traits: kind.traits(options, name),
+      dependencies: dependenciesOf(name, spec.services),
+      start,
+    });
+  }
+  return {
+    ...loaded,
+    supervisor,
+    services,
+    faultRules: faultRules(spec.faults.use, kinds.faults),
+    redact: redactor(secretsOf(spec)),
+  };
+}

@@ -1,0 +1,50 @@
+import type { Step } from '../core/step.ts';
+import type { Trial } from '../core/trial.ts';
+import { noUsage, totalUsage, unknownUsage } from '../core/usage.ts';
+
+/** The parts of a trial's summary that come from its steps. */
+export function tally(
+  steps: readonly Step[],
+  durationMs: number | null,
+  answered: boolean,
+): Pick<Trial, 'faults' | 'actions' | 'resources' | 'usage'> {
+  const calls = steps.filter(({ request }) => request !== null);
+  const modelCalls = calls.filter(({ kind }) => kind === 'model');
+  const waitedMs = calls.reduce(
+    (sum, { startMs, endMs }) => sum + ((endMs ?? startMs ?? 0) - (startMs ?? 0)),
+    0,
+  );
+  // A call that was refused costs nothing; one that was answered with no usage costs an unknown amount.
+  const billed = modelCalls.filter(({ real, reached, error }) =>
+    real ? real.status < 400 : reached && !error,
+  );
+  const usages = billed.map(({ completion }) => completion?.usage ?? unknownUsage);
+  return {
+    faults: steps.flatMap(({ index, fault, followOn, service, name, occurrence }) =>
+      fault && service && !followOn ? [{ step: index, kind: fault, service, name, occurrence }] : [],
+    ),
+    actions: actionsIn(steps, answered),
+    resources: {
+      durationMs: durationMs && tenths(durationMs),
+      steps: steps.length,
+      modelCalls: modelCalls.length,
+      errors: calls.filter(({ delivered }) => !delivered?.complete || delivered.status >= 400).length,
+      callLatencyMs: calls.length > 0 ? tenths(waitedMs / calls.length) : null,
+    },
+    usage: modelCalls.length > 0 ? totalUsage([noUsage, ...usages]) : unknownUsage,
+  };
+}
+
+/** A tool call is one action, whether it was seen in the model's traffic, on the wire, or both. */
+function actionsIn(steps: readonly Step[], answered: boolean): string[] {
+  const actions = steps.flatMap(({ kind, name, toolCall, completion, delivered, real }) => {
+    if (kind === 'tool') return toolCall ? [] : [name];
+    if (!completion || delivered !== real) return [];
+    return completion.toolCalls.length > 0 ? completion.toolCalls.map((call) => call.name) : ['respond'];
+  });
+  return answered && !steps.some(({ kind }) => kind === 'model') ? [...actions, 'respond'] : actions;
+}
+
+function tenths(ms: number): number {
+  return Math.round(ms * 10) / 10;
+}
