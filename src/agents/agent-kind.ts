@@ -1,7 +1,8 @@
 import type { z } from 'zod';
 import type { FileUse } from '../core/file-use.ts';
 import type { Scope } from '../core/template.ts';
-import type { Supervisor } from '../sandbox/supervisor.ts';
+import type { Child } from '../sandbox/child.ts';
+import type { Launch, Supervisor } from '../sandbox/supervisor.ts';
 
 /** What an agent is given for one trial. */
 export interface Job {
@@ -12,6 +13,10 @@ export interface Job {
   env: Record<string, string>;
   /** `${trial.dir}` */
   dir: string;
+  /** Where a program starts: `dir` if the task has a workspace, else the spec's folder. */
+  cwd: string;
+  /** Starts a program in the trial's sandbox. */
+  start(launch: Launch): Promise<Child>;
   timeoutMs: number;
   /** Called when set-up is over and the agent's own work begins. */
   onStart(): void;

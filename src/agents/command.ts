@@ -15,10 +15,10 @@ export const commandAgent: AgentKind<typeof options> = {
   key: 'command',
   options,
   files: ({ command }) => filesInCommand(command),
-  create: ({ command, output }, { specDir, supervisor }) => ({
-    async run({ input, scope, env, timeoutMs, onStart, signal }: Job): Promise<AgentResult> {
+  create: ({ command, output }) => ({
+    async run({ input, scope, env, cwd, start, timeoutMs, onStart, signal }: Job): Promise<AgentResult> {
+      const child = await start({ ...launchOf(command, scope, cwd, env), keepStdout: true });
       onStart();
-      const child = supervisor.start({ ...launchOf(command, scope, specDir, env), keepStdout: true });
       child.process.stdin?.end(input);
       const exit = await child.finish(timeoutMs, signal);
       const stderr = child.takeStderr();

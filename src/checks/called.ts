@@ -19,7 +19,7 @@ export const called = defineCheck({
     before: pattern.optional().describe('The first such call comes before any of these.'),
     after: pattern.optional().describe('One of these comes before the first such call.'),
   },
-  needs: ({ called }) => (isRoutePattern(called) ? ['tool-calls', 'model-calls'] : ['model-calls']),
+  needs: ({ called }) => (isRoutePattern(called) ? ['tool-calls', 'model-calls'] : ['named-tools']),
   spansServices: true,
 
   describe: ({ called, with: subset, before, after }) =>

@@ -5,7 +5,8 @@ import type { Json } from '../core/json.ts';
 import type { Ability, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import type { Scope } from '../core/template.ts';
-import type { Supervisor } from '../sandbox/supervisor.ts';
+import type { Child } from '../sandbox/child.ts';
+import type { Launch } from '../sandbox/supervisor.ts';
 import type { Matcher } from './matchers.ts';
 
 /** A trial once its agent is done, as checks see it. */
@@ -24,7 +25,8 @@ export interface Scene {
   env(): Record<string, string>;
   /** The named service, or else the only one with the ability. */
   service(ability: Ability, name?: string): Service;
-  supervisor: Supervisor;
+  /** Starts a program in the trial's sandbox. */
+  start(launch: Launch): Promise<Child>;
   signal: AbortSignal;
 }
 

@@ -31,7 +31,7 @@ export const command = defineCheck({
   async observe({ command, files = [], timeout = '60s' }, scene) {
     for (const file of files) await copyIn(expand(file, scene.scope), scene);
     const launch = launchOf(command, scene.scope, scene.dir, scene.env());
-    const child = scene.supervisor.start({ ...launch, keepStdout: true });
+    const child = await scene.start({ ...launch, keepStdout: true });
     child.process.stdin?.end(scene.answer);
     const exit = await child.finish(milliseconds(timeout), scene.signal);
     const output = child.stdout().trim();

@@ -3,6 +3,7 @@ import type { Json } from './json.ts';
 import type { Completion, Prompt } from './model.ts';
 import type { HeaderList } from './step.ts';
 
+/** A protocol that is not HTTP puts its bytes in `body`, and gives its replies the nearest HTTP status. */
 export interface HttpRequest {
   method: string;
   /** With its query. */
@@ -20,7 +21,8 @@ export interface Reply {
 
 /** What a protocol makes of a request. */
 export interface Meaning {
-  kind: 'model' | 'tool';
+  /** A `session` call, such as a handshake, is recorded but is no action, and meets no fault. */
+  kind: 'model' | 'tool' | 'session';
   /** `POST /refunds` */
   name: string;
   /** A model call is neither a read, which could be stale, nor a write, which could be repeated. */
@@ -44,6 +46,10 @@ export interface Call extends Meaning {
  */
 export interface Protocol {
   read(request: HttpRequest): Meaning;
+  /** The kinds of fault that this wire can carry. Default: all. */
+  faults?: readonly string[];
+  /** What a reply says, as text, where its bytes would not tell a reader. */
+  result?(reply: Reply): string | undefined;
   /** For a model API: what a reply says, or undefined if it holds no completion. */
   completion?(text: string, headers: HeaderList): Completion | undefined;
   /** The service's way of saying 429 or 5xx. */
@@ -53,6 +59,16 @@ export interface Protocol {
   garbled(reply: Reply): Promise<Reply>;
   /** The reply with its data passed through `change`. */
   rewritten(reply: Reply, change: (data: Json) => Json): Promise<Reply>;
+}
+
+/** The agent's end of one call. */
+export interface Exchange {
+  request: HttpRequest;
+  /** Aborts if the connection closes before the reply is whole. */
+  signal: AbortSignal;
+  /** Sends a reply as it arrives; null drops the connection. Resolves when there is no more to send. */
+  respond(reply: Reply | null): Promise<void>;
+  hangUp(): void;
 }
 
 /** The same for two calls that ask the same thing of the same service, as a call and its retry do. */

@@ -8,4 +8,6 @@ export interface FileUse {
   file: string;
   /** True for a word that only may be a file, such as an argument of a command. */
   guessed?: boolean;
+  /** True for a file that holds or gives away the answers. */
+  hidden?: boolean;
 }

@@ -1,5 +1,8 @@
-import type { Call, HttpRequest, Protocol, Reply } from './call.ts';
+import type { Socket } from 'node:net';
+import type { Call, Exchange, HttpRequest, Protocol, Reply } from './call.ts';
+import type { Change, State } from './change.ts';
 import type { Json } from './json.ts';
+import type { Completion, Prompt } from './model.ts';
 import type { Step } from './step.ts';
 import type { Scope } from './template.ts';
 
@@ -10,13 +13,31 @@ export interface Endpoint {
   send(call: Call, signal: AbortSignal): Promise<Reply>;
   /** False for a service with data that matters, where no fault may cause a write to be repeated. */
   disposable: boolean;
+  /** For a model: what a call cost in US dollars, or null if that is not known. */
+  price?(prompt: Prompt, completion: Completion): number | null;
 }
+
+/** Sends one call through the faults to an endpoint, and records it. Resolves once the agent has its reply. */
+export type Pass = (exchange: Exchange, endpoint: Endpoint) => Promise<void>;
 
 /** One trial's instance of a service. */
 export interface Service {
   /** The values of `${NAME.url}` and the like, as other services and checks see them. */
   references: Record<string, string>;
+  /** Those references that differ for the agent, given the gateway's port. Default: `url`, as plain HTTP. */
+  viaGateway?(port: number): Record<string, string>;
+  /** For a service reached over HTTP. */
   endpoint?: Endpoint;
+  /** For a service with a protocol of its own: takes a connection from the agent, and cuts its traffic into calls. */
+  accept?(socket: Socket, pass: Pass): void;
+  /** What has changed since this was last asked, or since the trial began. Never asked twice at once. */
+  changes?(): Promise<Change[]>;
+  /** All that it holds, in the terms of its changes. Asked before the agent starts, once for each task. */
+  state?(): Promise<State>;
+  /** The content of a key or an object; undefined if there is none. */
+  read?(key: string): Promise<Json | undefined>;
+  /** For a model: puts one more question to it, after the conversation of this step, past the gateway. */
+  followUp?(step: Step, question: string, signal: AbortSignal): Promise<string>;
   /** Runs one reading statement, whose `{{variables}}` are bound from the scope. */
   query?(sql: string, scope: Scope): Promise<Json[][]>;
   /** A GET that goes past the gateway. The body is parsed if it is JSON. */
@@ -30,7 +51,10 @@ export interface Breakage {
   reason: string;
   /** True when an agent that passed all the same has earned its pass. */
   survivable: boolean;
+  /** True when every other trial would break the same way, as on a rejected key, so the run should stop. */
+  fatal?: boolean;
 }
 
 /** What a service lets checks and faults do, known before any of it runs. */
-export type Ability = 'sql' | 'get' | 'tool-calls' | 'model-calls';
+export type Ability =
+  'sql' | 'get' | 'keys' | 'objects' | 'changes' | 'named-tools' | 'tool-calls' | 'model-calls';

@@ -1,3 +1,4 @@
+import type { StepChange } from './change.ts';
 import type { Json } from './json.ts';
 import type { Completion, Prompt, ToolCall } from './model.ts';
 
@@ -30,7 +31,8 @@ export interface RecordedReply extends RecordedBody {
 export interface Step {
   /** From 1, in order of arrival. */
   index: number;
-  kind: 'model' | 'tool' | 'user';
+  /** `session` is a protocol's own housekeeping. `local` holds what the agent changed before any call. */
+  kind: 'model' | 'tool' | 'user' | 'session' | 'local';
   /** Null for a step that no service of ours saw, as in an imported run. */
   service: string | null;
   /** `POST /refunds`, or a tool's name. */
@@ -56,13 +58,13 @@ export interface Step {
   delivered: RecordedReply | null;
   /** For a call on the wire: the model's tool call that it carries out, and the step that asked for it. */
   toolCall?: ToolCall & { askedAt: number };
-  /** For a tool call that was not seen on the wire: the result that the model was given. */
+  /** A tool's result as text, where there is no body to read it from, or none that a person could. */
   result?: string;
   /** For a model call: what was asked, and what the model really answered. */
   prompt?: Prompt;
   completion?: Completion;
   /** What the step changed in the services' state. Null: not recorded. */
-  changes: null;
+  changes: StepChange[] | null;
 }
 
 /** What is true of a step until more is known. */

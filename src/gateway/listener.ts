@@ -1,81 +1,54 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { buffer } from 'node:stream/consumers';
-import type { HttpRequest, Reply } from '../core/call.ts';
-import { endToEndHeaders } from '../core/headers.ts';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { type ExchangeHandler, exchangeServer } from './http-exchange.ts';
 
-/** The agent's end of one call. */
-export interface Exchange {
-  request: HttpRequest;
-  /** Aborts if the connection closes before the reply is whole. */
-  signal: AbortSignal;
-  /** Sends a reply as it arrives; null drops the connection. Resolves when there is no more to send. */
-  respond(reply: Reply | null): Promise<void>;
-  hangUp(): void;
-}
-
-/** One port on loopback, which stands for one service through many trials. */
+/** One port on loopback, which stands for one service through many trials. Between trials it hangs up on any call. */
 export class Listener {
-  /** Takes each call. Between trials nothing does, and a stray call is dropped. */
-  handler: ((exchange: Exchange) => void) | undefined;
-  readonly #server: Server;
+  readonly #wire: 'http' | 'tcp';
+  readonly #sockets = new Set<Socket>();
+  readonly #server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => this.adopt(socket));
+  readonly #http = exchangeServer(() => this.#onExchange);
+  #onExchange: ExchangeHandler | undefined;
+  #onSocket: ((socket: Socket) => void) | undefined;
 
-  static async open(): Promise<Listener> {
-    const listener = new Listener();
+  static async open(wire: 'http' | 'tcp'): Promise<Listener> {
+    const listener = new Listener(wire);
     await once(listener.#server.listen(0, '127.0.0.1'), 'listening');
     return listener;
   }
 
-  private constructor() {
-    // Idle connections are never closed from this side: that races with a client's next request,
-    // and the reset would look like a fault.
-    this.#server = createServer(
-      { keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 1 << 20 },
-      (incoming, outgoing) => {
-        void this.#accept(incoming, outgoing);
-      },
-    );
+  private constructor(wire: 'http' | 'tcp') {
+    this.#wire = wire;
   }
 
-  get url(): string {
-    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  get port(): number {
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** Takes a connection as if it had come to this port, as one made inside a sandbox's own network does. */
+  adopt(socket: Socket): void {
+    this.#sockets.add(socket);
+    socket.on('error', () => {}).once('close', () => this.#sockets.delete(socket));
+    if (this.#wire === 'http') this.#http.emit('connection', socket);
+    else if (this.#onSocket) this.#onSocket(socket);
+    else socket.destroy();
+  }
+
+  connect(onExchange: ExchangeHandler, onSocket: (socket: Socket) => void): void {
+    this.#onExchange = onExchange;
+    this.#onSocket = onSocket;
+  }
+
+  disconnect(): void {
+    this.#onExchange = undefined;
+    this.#onSocket = undefined;
+    // An HTTP connection holds no state and can serve the next trial. Any other belongs to this trial's service.
+    if (this.#wire === 'tcp') for (const socket of this.#sockets) socket.destroy();
   }
 
   async close(): Promise<void> {
     const closed = once(this.#server.close(), 'close');
-    this.#server.closeAllConnections();
+    for (const socket of this.#sockets) socket.destroy();
     await closed;
   }
-
-  async #accept(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
-    const { handler } = this;
-    const hungUp = new AbortController();
-    outgoing.once('close', () => outgoing.writableFinished || hungUp.abort());
-    const body = await buffer(incoming).catch(() => undefined);
-    // A request that began in one trial must not land in the next.
-    if (!body || !handler || handler !== this.handler) return void outgoing.destroy();
-    handler({
-      request: {
-        method: incoming.method ?? 'GET',
-        path: incoming.url ?? '/',
-        headers: endToEndHeaders(incoming.rawHeaders),
-        body,
-      },
-      signal: hungUp.signal,
-      respond: (reply) => send(reply, outgoing),
-      hangUp: () => outgoing.destroy(),
-    });
-  }
-}
-
-async function send(reply: Reply | null, outgoing: ServerResponse): Promise<void> {
-  if (!reply) return void outgoing.destroy();
-  outgoing.sendDate = false;
-  outgoing.writeHead(reply.status, reply.statusText, reply.headers.flat());
-  if (reply.body.chunks.length === 0) outgoing.flushHeaders();
-  for await (const bytes of reply.body) outgoing.write(bytes);
-  // Closing softly lets the part that was written reach the agent before the connection goes.
-  if (reply.body.state === 'cut') outgoing.socket?.destroySoon();
-  else outgoing.end();
 }

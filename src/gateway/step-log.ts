@@ -1,3 +1,4 @@
+import type { StepChange } from '../core/change.ts';
 import type { Json } from '../core/json.ts';
 import type { Message, ToolCall } from '../core/model.ts';
 import { blankStep, type Step } from '../core/step.ts';
@@ -21,13 +22,30 @@ export class StepLog {
     this.#onToolStep = onToolStep;
   }
 
-  /** Adds a step, which the caller fills in as the call goes on. */
-  open(opening: Opening): Step {
+  /** Adds a step, which the caller fills in as the call goes on. `direct` are the changes since the one before. */
+  open(direct: readonly StepChange[], opening: Opening): Step {
     if (opening.prompt) this.#settle(opening.prompt.messages, opening.startMs);
+    this.changedBetween(direct);
+    return this.#add(opening);
+  }
+
+  /** Notes changes that no call made. They go with the last step, or make the first. */
+  changedBetween(changes: readonly StepChange[]): void {
+    if (changes.length === 0) return;
+    const step =
+      this.steps.at(-1) ??
+      this.#add({ kind: 'local', service: null, name: 'local changes', arguments: null, startMs: 0 });
+    step.changes = [
+      ...(step.changes ?? []),
+      ...changes.map((change) => ({ ...change, direct: true as const })),
+    ];
+  }
+
+  #add(opening: Opening): Step {
     const key = JSON.stringify([opening.service, opening.name]);
     const occurrence = (this.#occurrences.get(key) ?? 0) + 1;
     this.#occurrences.set(key, occurrence);
-    const step: Step = { index: this.steps.length + 1, ...blankStep, ...opening, occurrence };
+    const step: Step = { index: this.steps.length + 1, ...blankStep, changes: [], ...opening, occurrence };
     this.steps.push(step);
     return step;
   }
@@ -83,7 +101,7 @@ export class StepLog {
     const startMs = this.steps[call.askedAt - 1]?.endMs ?? null;
     const outcome = result === undefined ? { reached: null } : { reached: true, result };
     this.#onToolStep(
-      this.open({
+      this.#add({
         kind: 'tool',
         service: null,
         name: call.name,

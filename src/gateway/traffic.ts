@@ -1,11 +1,12 @@
-import { type Call, isSuccess, type Reply } from '../core/call.ts';
+import { type Call, type Exchange, isSuccess, type Reply } from '../core/call.ts';
+import type { StepChange } from '../core/change.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Endpoint } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
 import type { Injector } from '../stress/faults/injector.ts';
-import type { Exchange } from './listener.ts';
 import { recordReply, recordRequest } from './recording.ts';
+import type { Snapshots, Which } from './snapshots.ts';
 import { StepLog } from './step-log.ts';
 
 /** How long a service gets, once the agent is gone, to finish what it was asked. Checks then see a settled state. */
@@ -16,6 +17,7 @@ export class Traffic {
   /** What went wrong on our side, such as a plugin that threw. Any entry makes the trial errored. */
   readonly mishaps: string[] = [];
   readonly #injector: Injector;
+  readonly #snapshots: Snapshots;
   readonly #watch: (step: Step) => unknown;
   readonly #log = new StepLog((step) => this.#track(this.#watched(step)));
   readonly #exchanges = new Set<Exchange>();
@@ -24,8 +26,9 @@ export class Traffic {
   #origin = performance.now();
 
   /** `watch` is told of each step as it ends. */
-  constructor(injector: Injector, watch: (step: Step) => unknown) {
+  constructor(injector: Injector, snapshots: Snapshots, watch: (step: Step) => unknown) {
     this.#injector = injector;
+    this.#snapshots = snapshots;
     this.#watch = watch;
   }
 
@@ -34,9 +37,9 @@ export class Traffic {
     this.#origin = performance.now();
   }
 
-  take(service: string, endpoint: Endpoint, exchange: Exchange): void {
+  take(service: string, endpoint: Endpoint, exchange: Exchange): Promise<void> {
     this.#exchanges.add(exchange);
-    this.#track(
+    return this.#track(
       this.#pass(service, endpoint, exchange)
         .catch((error: unknown) => {
           exchange.hangUp();
@@ -52,6 +55,7 @@ export class Traffic {
     await within(this.#idle(), drainMs, signal);
     for (const cancel of this.#cancels) cancel.abort();
     this.#log.close();
+    this.#log.changedBetween(await this.#changes('all'));
     if (!(await within(this.#idle(), drainMs)))
       this.mishaps.push('a plugin or script never finished with a call');
     return this.#log.steps;
@@ -62,7 +66,9 @@ export class Traffic {
     const protocol = endpoint.protocolFor(request);
     const { effect, ...meaning } = protocol.read(request);
     const call: Call = { ...meaning, effect, service, request, protocol, signal };
-    const step = this.#log.open({
+    // What changed since the last step is the agent's own doing, unless another call is still under way.
+    const direct = await this.#changes(this.#exchanges.size === 1 ? 'exposed' : 'none');
+    const step = this.#log.open(direct, {
       service,
       ...meaning,
       startMs: this.#now(),
@@ -74,6 +80,8 @@ export class Traffic {
     let real = null as Reply | null;
     const forward = async (): Promise<Reply | null> => {
       real = await this.#forward(call, endpoint, step, cancel);
+      // Before the agent hears back, so that nothing it does next is put down to this step.
+      if (call.kind === 'tool') step.changes = (await this.#changes('all')).concat(step.changes ?? []);
       return real;
     };
     const { reply, fault, followOn } = await this.#injector.deliver(call, forward, endpoint.disposable);
@@ -90,6 +98,12 @@ export class Traffic {
     if (listening) step.delivered = reply === real ? step.real : reply && recordReply(reply, this.#now);
     if (step.real && isSuccess(step.real))
       step.completion = protocol.completion?.(step.real.body, step.real.headers);
+    if (step.prompt && step.completion)
+      step.completion.usage = {
+        ...step.completion.usage,
+        usd: endpoint.price?.(step.prompt, step.completion) ?? null,
+      };
+    step.result = real ? protocol.result?.(real) : undefined;
     if (step.completion && step.delivered === step.real)
       this.#log.asked(step.completion.toolCalls, step.index);
     await this.#watched(step);
@@ -114,6 +128,15 @@ export class Traffic {
     }
   }
 
+  async #changes(which: Which): Promise<StepChange[]> {
+    try {
+      return await this.#snapshots.take(which);
+    } catch (error) {
+      this.mishaps.push(messageOf(error));
+      return [];
+    }
+  }
+
   async #watched(step: Step): Promise<void> {
     try {
       await this.#watch(step);
@@ -122,9 +145,9 @@ export class Traffic {
     }
   }
 
-  #track(work: Promise<void>): void {
+  #track(work: Promise<void>): Promise<void> {
     this.#work.add(work);
-    void work.finally(() => this.#work.delete(work));
+    return work.finally(() => this.#work.delete(work));
   }
 
   async #idle(): Promise<void> {

@@ -96,6 +96,6 @@ function cellsOf(epsilons: number[], lambdas: number[], quick = false): CellKey[
 }
 
 function canBeFaulted({ services, faults }: Spec): boolean {
-  const takesCalls = Object.values(traitsOf(services)).some(({ references }) => references.includes('url'));
+  const takesCalls = Object.values(traitsOf(services)).some(({ wire }) => wire);
   return takesCalls && faults.use.length > 0;
 }

@@ -35,11 +35,7 @@ export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
     design,
     trials: plannedCount(design),
     metered: services.some(({ metered }) => metered),
-    notes: [
-      ...services.flatMap((service) => service.notes ?? []),
-      ...(spec.sandbox === 'auto' ? ['Agents ran as plain processes, with no sandbox.'] : []),
-      ...notes,
-    ],
+    notes: [...services.flatMap((service) => service.notes ?? []), ...notes],
     warnings: [
       ...unpassable(design),
       ...unreachableLevels(

@@ -8,11 +8,12 @@ import type { Overrides } from '../plan/overrides.ts';
 import type { Plan } from '../plan/plan.ts';
 import { secretsOf } from '../spec/secrets.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
+import type { Stage } from '../trial/stage.ts';
 
-export type SpecSource = Extract<Source, { type: 'spec' }>;
+type SpecSource = Extract<Source, { type: 'spec' }>;
 
 export function headerOf(
-  loaded: LoadedSpec,
+  loaded: Stage,
   overrides: Overrides,
   plan: Plan,
   run: { id: string; dir: string; now: Date },
@@ -25,7 +26,7 @@ export function headerOf(
     createdAt: run.now.toISOString(),
     seatrial: version,
     design,
-    notes,
+    notes: [...notes, ...loaded.sandbox.notes],
     source: {
       type: 'spec',
       file: loaded.file && relative(run.dir, loaded.file),

@@ -49,7 +49,7 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
   }
   const plan = planOf(loaded, parseOverrides(source.overrides));
 
-  return withStage(loaded, async (stage) => {
+  return withStage(loaded, dir, async (stage) => {
     const writer = RunWriter.reopen(dir);
     try {
       // Read under the lock, so that no other process can still be adding to it.

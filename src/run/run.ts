@@ -31,7 +31,10 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   const loaded = await loadSpec(spec, options.dir);
   const planned = planOf(loaded, parseOverrides(options));
   // Fixtures and scripts are loaded too, so that whatever would stop the run stops this.
-  return withStage(loaded, async () => planned);
+  return withStage(loaded, undefined, async ({ sandbox }) => ({
+    ...planned,
+    notes: [...planned.notes, ...sandbox.notes],
+  }));
 }
 
 /**
@@ -60,8 +63,8 @@ export async function runAt(
   for (const warning of plan.warnings) options.onWarning?.(warning);
   await obtainConsent(plan, options);
 
-  return withStage(loaded, async (stage) => {
-    const header = headerOf(loaded, overrides, plan, { id, dir, now });
+  return withStage(loaded, dir, async (stage) => {
+    const header = headerOf(stage, overrides, plan, { id, dir, now });
     const writer = RunWriter.create(dir, header);
     try {
       markLatest(home ?? loaded.dir, dir);

@@ -5,12 +5,17 @@ import { type Stage, setStage } from '../trial/stage.ts';
 /** Sets the stage for some work, and leaves no process or scratch file behind, however the work ends. */
 export async function withStage<Result>(
   loaded: LoadedSpec,
+  runDir: string | undefined,
   work: (stage: Stage) => Promise<Result>,
 ): Promise<Result> {
   const supervisor = new Supervisor();
+  const teardowns: (() => Promise<void>)[] = [() => supervisor.close()];
   try {
-    return await work(await setStage(loaded, supervisor));
+    return await work(
+      await setStage(loaded, runDir, { supervisor, defer: (teardown) => teardowns.unshift(teardown) }),
+    );
   } finally {
-    await supervisor.close();
+    // The work's own result or error is the news, and one teardown that fails must not hold up the rest.
+    for (const teardown of teardowns) await teardown().catch(() => {});
   }
 }

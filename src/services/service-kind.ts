@@ -10,6 +10,8 @@ export interface Traits {
   /** The names after the dot in `${NAME.url}`. */
   references: string[];
   abilities: Ability[];
+  /** How the agent reaches it through the gateway. Without one it is a file, which the agent may change directly. */
+  wire?: 'http' | 'tcp';
   files: FileUse[];
   /** Sentences that every report must carry. */
   notes?: string[];
@@ -33,6 +35,8 @@ export interface RunContext {
   /** A folder of this service's own, for the whole run. */
   dir: string;
   supervisor: Supervisor;
+  /** Queues work for the end of the run, such as stopping a server that all trials use. The last queued goes first. */
+  defer(teardown: () => Promise<void>): void;
 }
 
 export interface TrialContext {
@@ -42,6 +46,10 @@ export interface TrialContext {
   dir: string;
   /** The task's own fixtures for this service. */
   fixtures: readonly string[];
+  /** The number of the slot that the trial runs in. No two trials use one slot at once. */
+  slot: number;
+  /** What every program of the trial gets in its environment, beside `privateEnvironment`: the spec's clock. */
+  env: Record<string, string>;
   random: Random;
   signal: AbortSignal;
 }

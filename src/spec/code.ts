@@ -12,6 +12,7 @@ const largestGuessBytes = 16 * 1024 * 1024;
 /** The user's files that a spec names: each is checked to exist, and hashed. */
 export class CodeIndex {
   readonly hashes: Record<string, string> = {};
+  readonly hidden = new Set<string>();
   readonly #dir: string;
   readonly #mistakes: Mistakes;
 
@@ -21,11 +22,12 @@ export class CodeIndex {
   }
 
   add(uses: readonly FileUse[], origin: Origin): void {
-    for (const { path, file: specifier, guessed } of uses) {
+    for (const { path, file: specifier, guessed, hidden } of uses) {
       const { file } = parseSpecifier(specifier);
       if (placeholdersIn(file).length > 0) continue;
       const absolute = resolve(this.#dir, file);
       const entry = entryAt(absolute);
+      if (entry && hidden && !guessed) this.hidden.add(absolute);
       if (!entry && !guessed) {
         this.#mistakes.add(
           origin.placeOf(path),

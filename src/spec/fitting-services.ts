@@ -6,8 +6,12 @@ import type { Mistakes, Origin } from './mistakes.ts';
 const examples: Record<Ability, string> = {
   sql: 'a database service',
   get: 'an http service',
+  keys: 'a redis service',
+  objects: 'an s3 service',
+  changes: 'a service that holds data',
+  'named-tools': "a model, MCP or data service, whose traffic gives tools' names",
   'tool-calls': 'an http service',
-  'model-calls': "a model service, whose traffic gives tools' names",
+  'model-calls': 'a model service',
 };
 
 /** The services that something may be about. Notes a mistake if there are none. */

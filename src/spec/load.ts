@@ -36,7 +36,7 @@ export async function loadSpec(source: string | SpecInput | undefined, objectDir
     spec.plugins.map((plugin, index) => ({ path: ['plugins', index], file: plugin })),
     origin,
   );
-  if (taskFile) code.add([{ path: ['tasks', 'from'], file: taskFile }], origin);
+  if (taskFile) code.add([{ path: ['tasks', 'from'], file: taskFile, hidden: true }], origin);
   mistakes.throwIfAny();
 
   const tasks = await gatherTasks({ spec, origin, dir: shownDir, kinds, mistakes });
@@ -48,6 +48,7 @@ export async function loadSpec(source: string | SpecInput | undefined, objectDir
     file,
     dir,
     code: code.hashes,
+    hidden: [...code.hidden, ...(file ? [resolve(file)] : [])],
     placeOf: origin.placeOf,
   };
 }

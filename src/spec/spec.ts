@@ -42,6 +42,8 @@ export interface LoadedSpec {
   dir: string;
   /** SHA-256 of each file that it names. */
   code: Record<string, string>;
+  /** Absolute paths of the files that hold or give away the answers, which a sandboxed agent must not see. */
+  hidden: string[];
   placeOf(path: SpecPath): Place;
 }
 

@@ -153,7 +153,10 @@ function validateCheck(check: Check, at: Origin, review: Review): void {
   const { tasks, services, kinds, code, mistakes } = review;
   const kind = kindOf(check, kinds.checks);
   checkPlaceholders(check as Json, at, { tasks, services, hasInput: true }, mistakes);
-  code.add(kind.files?.(check) ?? [], at);
+  code.add(
+    (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
+    at,
+  );
   const needs = kind.needs?.(check);
   if (!needs && check.service === undefined) return;
   const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, review);

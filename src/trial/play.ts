@@ -1,4 +1,4 @@
-import type { AgentResult } from '../agents/agent-kind.ts';
+import type { AgentResult, Job } from '../agents/agent-kind.ts';
 import type { Scene } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
 import { soundsLikeGivingUp } from '../checks/gave-up.ts';
@@ -34,14 +34,11 @@ export async function play(
 ): Promise<Partial<Trial> & { steps: Step[] }> {
   const { stage, slot, world, dir, signal } = setting;
   const { key, task } = planned;
-  const viaGateway = extended(
-    direct,
-    Object.fromEntries(Object.entries(slot.gateway.urls).map(([name, url]) => [`${name}.url`, url])),
-  );
+  const viaGateway = extended(direct, slot.gateway.references(world.running));
   const input = inputText(planned, viaGateway);
 
   const injector = new Injector(stage.faultRules, planned.weather);
-  const traffic = new Traffic(injector, (step) =>
+  const traffic = new Traffic(injector, world.snapshots(), (step) =>
     Promise.all(stage.kinds.watchers.map((watch) => watch(stage.redact(structuredClone(step)), key))),
   );
   const { result, durationMs } = await runAgent(
@@ -64,7 +61,11 @@ export async function play(
     scope: extended(direct, { input }),
     env: () => privateEnvironment(slot.folder('checks')),
     service: (ability, name) => world.able(ability, name),
-    supervisor: stage.supervisor,
+    start: (launch) =>
+      stage.sandbox.start(launch, {
+        writable: [dir, slot.folder('checks'), ...world.exposedFolders(slot)],
+        gateway: null,
+      }),
     signal,
   };
   // An agent that never ran can neither meet a check nor break a rule.
@@ -104,16 +105,29 @@ async function runAgent(
     ...privateEnvironment(slot.folder('agent')),
     ...expandAll({ ...provided, ...options.env }, scope),
   };
+  const confines = {
+    writable: [dir, slot.folder('agent'), ...world.exposedFolders(slot)],
+    gateway: slot.gateway,
+  };
+  const start: Job['start'] = (launch) => stage.sandbox.start(launch, confines);
   let startedAt: number | undefined;
   const onStart = (): void => {
     startedAt = performance.now();
     traffic.restartClock();
   };
-  slot.gateway.connect(traffic, (service) => world.named(service)?.endpoint);
+  slot.gateway.connect(traffic, world.running);
   try {
-    const result = await slot
-      .agent(options)
-      .run({ input, scope, env, dir, timeoutMs: milliseconds(options.timeout), onStart, signal });
+    const result = await slot.agent(options).run({
+      input,
+      scope,
+      env,
+      dir,
+      cwd: stage.dir,
+      start,
+      timeoutMs: milliseconds(options.timeout),
+      onStart,
+      signal,
+    });
     return { result, durationMs: startedAt === undefined ? null : performance.now() - startedAt };
   } finally {
     slot.gateway.disconnect();

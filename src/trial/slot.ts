@@ -13,21 +13,21 @@ import type { Stage } from './stage.ts';
  */
 export class Slot {
   readonly gateway: Gateway;
+  readonly number: number;
   readonly #stage: Stage;
   readonly #dir: string;
   readonly #agents = new Map<AgentOptions, Agent>();
 
   static async open(stage: Stage, number: number): Promise<Slot> {
-    const served = stage.services
-      .filter(({ traits }) => traits.references.includes('url'))
-      .map(({ name }) => name);
-    return new Slot(stage, await Gateway.open(served), join(stage.supervisor.scratch, `slot-${number}`));
+    const served = stage.services.flatMap(({ name, traits: { wire } }) => (wire ? [{ name, wire }] : []));
+    return new Slot(stage, await Gateway.open(served), number);
   }
 
-  private constructor(stage: Stage, gateway: Gateway, dir: string) {
+  private constructor(stage: Stage, gateway: Gateway, number: number) {
     this.#stage = stage;
     this.gateway = gateway;
-    this.#dir = dir;
+    this.number = number;
+    this.#dir = join(stage.supervisor.scratch, `slot-${number}`);
   }
 
   /** A folder that lasts until `clear`. */

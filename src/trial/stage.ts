@@ -1,10 +1,11 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { InputError, messageOf } from '../core/errors.ts';
 import { type Redact, redactor } from '../core/redact.ts';
+import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
-import type { StartService, Traits } from '../services/service-kind.ts';
+import type { RunContext, StartService, Traits } from '../services/service-kind.ts';
 import { secretsOf } from '../spec/secrets.ts';
 import { dependenciesOf } from '../spec/service-order.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
@@ -20,22 +21,31 @@ export interface PreparedService {
 /** What is made once for a run, and shared by all of its trials. */
 export interface Stage extends LoadedSpec {
   supervisor: Supervisor;
+  sandbox: Sandbox;
   services: PreparedService[];
   faultRules: FaultRule[];
   redact: Redact;
 }
 
 /** Loads fixtures and scripts, so that a broken one stops the run before any trial. */
-export async function setStage(loaded: LoadedSpec, supervisor: Supervisor): Promise<Stage> {
+export async function setStage(
+  loaded: LoadedSpec,
+  runDir: string | undefined,
+  { supervisor, defer }: Pick<RunContext, 'supervisor' | 'defer'>,
+): Promise<Stage> {
   const { spec, kinds, dir: specDir, placeOf } = loaded;
+  const hidden = [...loaded.hidden, join(specDir, '.seatrial'), ...(runDir ? [resolve(runDir)] : [])];
+  const sandbox = await openSandbox({ mode: spec.sandbox, specDir, hidden }, supervisor);
   const services: PreparedService[] = [];
   for (const [name, options] of Object.entries(spec.services)) {
     const kind = serviceKindOf(options);
     const dir = join(supervisor.scratch, 'services', name);
     mkdirSync(dir, { recursive: true });
-    const start = await kind.prepare(options, { name, specDir, dir, supervisor }).catch((error: unknown) => {
-      throw new InputError(`service "${name}": ${messageOf(error)}`, placeOf(['services', name]));
-    });
+    const start = await kind
+      .prepare(options, { name, specDir, dir, supervisor, defer })
+      .catch((error: unknown) => {
+        throw new InputError(`service "${name}": ${messageOf(error)}`, placeOf(['services', name]));
+      });
     services.push({
       name,
       traits: kind.traits(options, name),
@@ -46,6 +56,7 @@ export async function setStage(loaded: LoadedSpec, supervisor: Supervisor): Prom
   return {
     ...loaded,
     supervisor,
+    sandbox,
     services,
     faultRules: faultRules(spec.faults.use, kinds.faults),
     redact: redactor(secretsOf(spec)),

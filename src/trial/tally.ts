@@ -8,7 +8,7 @@ export function tally(
   durationMs: number | null,
   answered: boolean,
 ): Pick<Trial, 'faults' | 'actions' | 'resources' | 'usage'> {
-  const calls = steps.filter(({ request }) => request !== null);
+  const calls = steps.filter(({ kind, request }) => request !== null && kind !== 'session');
   const modelCalls = calls.filter(({ kind }) => kind === 'model');
   const waitedMs = calls.reduce(
     (sum, { startMs, endMs }) => sum + ((endMs ?? startMs ?? 0) - (startMs ?? 0)),

@@ -4,6 +4,7 @@ import type { Ability, Breakage, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import type { Scope } from '../core/template.ts';
 import { listed } from '../core/text.ts';
+import { Snapshots } from '../gateway/snapshots.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import type { Slot } from './slot.ts';
 import type { PreparedService, Stage } from './stage.ts';
@@ -12,7 +13,7 @@ import type { PreparedService, Stage } from './stage.ts';
 export class World {
   readonly #prepared: readonly PreparedService[];
   /** In the order that they came up. */
-  readonly #running = new Map<string, Service>();
+  readonly running = new Map<string, Service>();
 
   constructor({ services }: Stage) {
     this.#prepared = services;
@@ -27,12 +28,14 @@ export class World {
         scope: this.direct(scope),
         dir: slot.folder('services', name),
         fixtures: task.fixtures[name] ?? [],
+        slot: slot.number,
+        env: {},
         random: seededRandom('service', weather.seed, weather.task, weather.repeat, name),
         signal,
       }).catch((error: unknown) => {
         throw new HarnessError(`service "${name}" did not start: ${messageOf(error)}`);
       });
-      this.#running.set(name, service);
+      this.running.set(name, service);
     };
     const once = (service: PreparedService): Promise<void> => {
       const started = starting.get(service.name) ?? launch(service);
@@ -48,14 +51,26 @@ export class World {
 
   /** The scope with references to the services themselves. */
   direct({ values, references }: Scope): Scope {
-    const own = [...this.#running].flatMap(([name, service]) =>
+    const own = [...this.running].flatMap(([name, service]) =>
       Object.entries(service.references).map(([key, value]) => [`${name}.${key}`, value]),
     );
     return { values, references: { ...references, ...Object.fromEntries(own) } };
   }
 
-  named(name: string): Service | undefined {
-    return this.#running.get(name);
+  snapshots(): Snapshots {
+    return new Snapshots(
+      this.#prepared.flatMap(({ name, traits }) => {
+        const service = this.running.get(name);
+        return service ? [{ name, service, exposed: !traits.wire }] : [];
+      }),
+    );
+  }
+
+  /** The folders of services that are files, which the agent must be able to open. */
+  exposedFolders(slot: Slot): string[] {
+    return this.#prepared
+      .filter(({ traits }) => !traits.wire)
+      .map(({ name }) => slot.folder('services', name));
   }
 
   /** The named service, or else the only one with the ability. */
@@ -64,7 +79,7 @@ export class World {
       .filter((service) => service.traits.abilities.includes(ability))
       .map((service) => service.name);
     const [only, another] = names.filter((other) => other === (name ?? other));
-    const service = only && !another ? this.#running.get(only) : undefined;
+    const service = only && !another ? this.running.get(only) : undefined;
     if (service) return service;
     throw new HarnessError(
       another
@@ -74,7 +89,7 @@ export class World {
   }
 
   breakages(steps: readonly Step[]): Breakage[] {
-    return [...this.#running].flatMap(([name, service]) => {
+    return [...this.running].flatMap(([name, service]) => {
       const breakage = service.breakage?.(steps.filter((step) => step.service === name));
       return breakage ? [{ ...breakage, reason: `service "${name}" ${breakage.reason}` }] : [];
     });
@@ -82,6 +97,6 @@ export class World {
 
   /** Stops each service before those it depends on. The trial is graded by now, so a failure to stop changes nothing. */
   async stop(): Promise<void> {
-    for (const service of [...this.#running.values()].reverse()) await service.stop().catch(() => {});
+    for (const service of [...this.running.values()].reverse()) await service.stop().catch(() => {});
   }
 }

@@ -50,6 +50,7 @@ export const http = {
   traits: ({ command, module, url, headers = {}, reset, disposable }, name) => ({
     references: ['url'],
     abilities: ['tool-calls', 'get'],
+    wire: 'http',
     files: [...filesInCommand(command ?? reset), ...(module ? [{ path: ['module'], file: module }] : [])],
     secrets: Object.entries(headers).flatMap(([key, value]) =>
       /auth|key|token|secret|cookie/i.test(key) ? value : [],

@@ -28,7 +28,8 @@ export const model = {
 
   traits: ({ script, apiKey, headers = {} }, name) => ({
     references: ['url'],
-    abilities: ['model-calls'],
+    abilities: ['model-calls', 'named-tools'],
+    wire: 'http',
     files: script ? [{ path: ['script'], file: script }] : [],
     secrets: [
       ...(apiKey ? [apiKey] : []),

@@ -30,6 +30,8 @@ export class Injector {
 
   /** `disposable` is false where the service must not be made to repeat a write. */
   async deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
+    if (call.kind === 'session') return untouched(await forward());
+    const carried = (kind: string): boolean => call.protocol.faults?.includes(kind) ?? true;
     const readKey = call.effect === 'read' ? requestKey(call) : undefined;
     const earlier = readKey === undefined ? undefined : this.#reads.get(readKey);
     let real: Reply | null | undefined;
@@ -41,7 +43,7 @@ export class Injector {
     const safe = disposable || call.effect !== 'write';
 
     for (const { kind, aftermath } of this.#aftermaths) {
-      const pending = aftermath(call, next);
+      const pending = carried(kind) ? aftermath(call, next) : undefined;
       if (pending === undefined) continue;
       const reply = await pending;
       if (reply === real || (real !== undefined && !safe)) return untouched(real ?? null);
@@ -53,7 +55,10 @@ export class Injector {
       call.service,
       this.#rules.filter(
         ({ fault, covers }) =>
-          covers(call) && (safe || !fault.repeatsWrites) && (fault.appliesTo?.(call, earlier) ?? true),
+          covers(call) &&
+          carried(fault.kind) &&
+          (safe || !fault.repeatsWrites) &&
+          (fault.appliesTo?.(call, earlier) ?? true),
       ),
     );
     if (!rule) return untouched(await next());
