@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, realpathSync } from 'node:fs';
+import { chmodSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -17,6 +17,9 @@ export interface Launch {
   keepStdout?: boolean;
   /** Open Node's message channel. */
   ipc?: boolean;
+  /** Run as this user and group, which only root may ask. The user can then pass through `scratch`, but not list it. */
+  uid?: number;
+  gid?: number;
 }
 
 /** Starts every process of one run, and sees to it that none of them, and no scratch file, outlives the run. */
@@ -44,11 +47,14 @@ export class Supervisor {
     this.#tell(JSON.stringify([...this.#older]));
   }
 
-  start({ program, args, cwd, env, keepStdout = false, ipc = false }: Launch): Child {
+  start({ program, args, cwd, env, keepStdout = false, ipc = false, uid, gid }: Launch): Child {
+    if (uid !== undefined) chmodSync(this.scratch, 0o711);
     const mark = `${this.#mark}${++this.#started}/`;
     const process = spawn(program, args, {
       cwd,
       env: { ...env, [markVariable]: mark },
+      uid,
+      gid,
       detached: true,
       stdio: ['pipe', 'pipe', 'pipe', ...(ipc ? ['ipc' as const] : [])],
     });
