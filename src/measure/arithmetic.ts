@@ -21,3 +21,15 @@ export function squaredDeviations(values: readonly number[]): number {
 export function ascending(values: Iterable<number>): number[] {
   return [...new Set(values)].sort((a, b) => a - b);
 }
+
+/** The value at `share` of the way through a sorted list, interpolated as NumPy does by default. */
+export function quantile(sorted: readonly number[], share: number): number | null {
+  const place = share * (sorted.length - 1);
+  const [below, above] = [sorted[Math.floor(place)], sorted[Math.ceil(place)]];
+  return below === undefined || above === undefined ? null : below + (above - below) * (place % 1);
+}
+
+/** The sample size of a plain mean of parts with these sizes: their sum when they are equal, and otherwise less. */
+export function effectiveSize(sizes: readonly number[]): number {
+  return sizes.length ** 2 / sum(sizes.map((size) => 1 / size));
+}
