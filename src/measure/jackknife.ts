@@ -14,10 +14,10 @@ export interface TaskValue {
  * 95% bounds for the mean of the tasks' values. Trials with one task and repeat share their draws, so the repeat
  * is the unit left out. The terms in `size`, one cell's sample size, keep the interval open when every trial agrees.
  */
-export function jackknife(tasks: readonly TaskValue[], size: number): Bounds {
+export function jackknife(tasks: readonly TaskValue[], size: number, z = Z): Bounds {
   const centre = sum(tasks.map(({ value }) => value)) / tasks.length;
   const variance = sum(tasks.map(varianceOf)) / tasks.length ** 2;
-  const margin = Z * Math.sqrt(variance + (Z / size) ** 2) + 1 / (2 * size);
+  const margin = z * Math.sqrt(variance + (z / size) ** 2) + 1 / (2 * size);
   return { low: centre - margin, high: centre + margin };
 }
 

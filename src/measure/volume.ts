@@ -2,7 +2,7 @@ import { ascending, sum } from './arithmetic.ts';
 import { type Cell, cellAt, cellName, isGraded, levels, type TaskTrials } from './cells.ts';
 import type { Credit } from './credit.ts';
 import { groupBy } from './grouping.ts';
-import type { Interval } from './interval.ts';
+import type { Bounds, Interval } from './interval.ts';
 import { jackknife, type TaskValue } from './jackknife.ts';
 import { allPass, sampleSize } from './pass-k.ts';
 
@@ -12,7 +12,7 @@ interface Weighted {
 }
 
 /** One task's weighted share of one cell, and how removing each repeat would move it. */
-interface Share {
+export interface Share {
   task: string;
   value: number;
   shifts: [repeat: number, shift: number][] | null;
@@ -39,6 +39,27 @@ export function holeIn(cells: readonly Cell[], ks: readonly number[]): string | 
  * pass and 0 for a failure, that is the mean of pass^k.
  */
 export function volume(cells: readonly Cell[], ks: readonly number[], credit: Credit): Interval | null {
+  const parts = volumeParts(cells, ks, credit);
+  if (!parts) return null;
+  const { low, high } = boundsOf([...groupBy(parts.shares, ({ task }) => task).values()], parts.size);
+  return { value: parts.value, low: Math.max(0, low), high: Math.min(1, high) };
+}
+
+/** Bounds for the sum of the shares. Each group is independent of the others. */
+export function boundsOf(groups: readonly (readonly Share[])[], size: number, z?: number): Bounds {
+  return jackknife(
+    groups.map((own) => taskValue(own, groups.length)),
+    size,
+    z,
+  );
+}
+
+/** A volume, the shares that sum to it, and one cell's sample size. */
+export function volumeParts(
+  cells: readonly Cell[],
+  ks: readonly number[],
+  credit: Credit,
+): { value: number; shares: Share[]; size: number } | null {
   if (holeIn(cells, ks) !== null) return null;
   const keys = cells.map(({ key }) => key);
   const alongK = trapezoid(ascending(ks));
@@ -56,20 +77,15 @@ export function volume(cells: readonly Cell[], ks: readonly number[], credit: Cr
     }));
     return tasks.map((task) => shareOf(task, perTask, credit));
   });
-  const byTask = [...groupBy(shares, ({ task }) => task).values()];
   // A cell's sample size differs with k. Margins go with its inverse, so they take the weighted harmonic mean.
   const inverseSize = sum(
     parts.flatMap(({ tasks, points }) =>
       points.map(({ level, weight }) => weight / sampleSize(tasks, level)),
     ),
   );
-  const { low, high } = jackknife(
-    byTask.map((own) => taskValue(own, byTask.length)),
-    1 / inverseSize,
-  );
   // Rounded, since the weights sum to 1 only nearly and a perfect agent must score exactly 1.
   const value = Number(sum(shares.map((share) => share.value)).toPrecision(12));
-  return { value, low: Math.max(0, low), high: Math.min(1, high) };
+  return { value, shares, size: 1 / inverseSize };
 }
 
 /** Weights that sum to 1. An axis with one level drops out. */
