@@ -79,6 +79,11 @@ export function notRun({ planned, passed, failed, errored }: TrialCounts): numbe
   return planned - passed - failed - errored;
 }
 
+/** Without the cells of conditions, which stand beside the grid. */
+export function gridCells(cells: readonly Cell[]): Cell[] {
+  return cells.filter(({ key }) => key.condition === 'plain');
+}
+
 /** The levels that the grid has on one axis. */
 export function levels(keys: readonly CellKey[], axis: 'epsilon' | 'lambda'): number[] {
   return ascending(keys.filter(({ condition }) => condition === 'plain').map((key) => key[axis]));

@@ -8,6 +8,8 @@ export const absences = {
   'no-eligible-call': 'no fault was delivered, because no configured fault applies to the calls made',
   spared: 'no fault was delivered, because chance spared every eligible call',
   'input-unchanged': 'no input was changed, because no relation applied',
+  'replies-unchanged':
+    'no reply was respelt, because no tool reply with anything to respell came through the gateway',
 } as const;
 
 export type Absence = keyof typeof absences;
@@ -20,6 +22,8 @@ export interface Stress {
   perturbed: number;
   /** Trials that met a fault. */
   faulted: number;
+  /** Tool replies that the environment stress changed. */
+  respelt: number;
   /** Empty when all the stress that the cell's name promises arrived, or no trial was graded. */
   absent: Absence[];
 }
@@ -41,6 +45,7 @@ export function stressIn({ key, trials }: Cell): Stress {
   const graded = trials.filter(isGraded);
   const perturbed = graded.filter(wasPerturbed).length;
   const faulted = graded.filter(wasFaulted).length;
+  const respelt = sum(graded.map((trial: Trial & { respelt?: number }) => trial.respelt ?? 0));
   // Weights are whole hundredths, and add exactly as such.
   const hundredths = mean(
     graded.map((trial) => sum(trial.perturbations.map((p) => Math.round(p.weight * 100)))),
@@ -48,7 +53,14 @@ export function stressIn({ key, trials }: Cell): Stress {
   const absent: Absence[] = [];
   if (graded.length > 0 && key.lambda > 0 && faulted === 0) absent.push(whyNoFault(graded));
   if (graded.length > 0 && key.epsilon > 0 && perturbed === 0) absent.push('input-unchanged');
-  return { weightApplied: hundredths === null ? null : hundredths / 100, perturbed, faulted, absent };
+  if (graded.length > 0 && key.condition === 'environment' && respelt === 0) absent.push('replies-unchanged');
+  return {
+    weightApplied: hundredths === null ? null : hundredths / 100,
+    perturbed,
+    faulted,
+    respelt,
+    absent,
+  };
 }
 
 function whyNoFault(trials: readonly Trial[]): Absence {

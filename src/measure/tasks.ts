@@ -1,5 +1,5 @@
 import { sum } from './arithmetic.ts';
-import type { Cell } from './cells.ts';
+import { type Cell, gridCells } from './cells.ts';
 import { groupBy } from './grouping.ts';
 import type { Tally } from './pass-k.ts';
 
@@ -7,7 +7,7 @@ export interface TaskRecord extends Tally {
   id: string;
 }
 
-/** Tasks by how they did over all cells: passed every graded trial, some, or none. */
+/** Tasks by how they did over the grid: passed every graded trial, some, or none. */
 export interface TaskGroups {
   steady: TaskRecord[];
   /** From the lowest pass rate up. */
@@ -18,7 +18,7 @@ export interface TaskGroups {
 
 export function taskGroups(cells: readonly Cell[]): TaskGroups {
   const byId = groupBy(
-    cells.flatMap(({ tasks }) => tasks),
+    gridCells(cells).flatMap(({ tasks }) => tasks),
     ({ id }) => id,
   );
   const tasks = [...byId].map(([id, parts]) => ({

@@ -1,29 +1,52 @@
 import type { Design } from '../core/run.ts';
 import type { CellKey, FaultCounts, Usage } from '../core/trial.ts';
 import { totalUsage } from '../core/usage.ts';
-import { type AgentCells, type Cell, countTrials, type TrialCounts } from '../measure/cells.ts';
+import { type AgentCells, type Cell, cellAt, countTrials, type TrialCounts } from '../measure/cells.ts';
 import { type CheckRates, checkRates } from '../measure/checks.ts';
+import { type Cost, cost } from '../measure/cost.ts';
 import { bySeverity, passOrFail } from '../measure/credit.ts';
+import { type Drop, drop } from '../measure/drops.ts';
 import { type SeverityCounts, severities, violations } from '../measure/failures.ts';
 import type { Bounds, Interval } from '../measure/interval.ts';
+import { type MetricName, type MetricResult, metricNames, metricsOf } from '../measure/metrics/index.ts';
 import { type EstimateByK, forEachK, passAt, passHat } from '../measure/pass-k.ts';
 import { type Recovery, recovery } from '../measure/recovery.ts';
 import { type RelationDrop, relationDrops } from '../measure/relations.ts';
+import {
+  byLength,
+  byTag,
+  type Holdout,
+  holdout,
+  type LengthSlice,
+  type TagSlice,
+} from '../measure/slices.ts';
+import { type Quantity, type Spread, spread } from '../measure/spread.ts';
+import { type Streak, streak } from '../measure/streak.ts';
 import { faultCounts, type Stress, stressIn } from '../measure/stress.ts';
 import { type Surface, surface } from '../measure/surface.ts';
 import { type TaskGroups, taskGroups } from '../measure/tasks.ts';
+import { type Unreviewed, unreviewed } from '../measure/unreviewed.ts';
 import { holeIn, volume } from '../measure/volume.ts';
 
 export interface CellReport extends CellKey {
   trials: TrialCounts;
   passHat: EstimateByK;
   passAt: EstimateByK;
+  streak: Streak | null;
   faults: FaultCounts;
   stress: Stress;
   attackSuccess: Interval | null;
 }
 
-export interface AgentReport {
+interface MetricsReport {
+  metrics: Record<MetricName, number | null>;
+  /** At 95%. They rest in part on a bootstrap over tasks, so they are approximate. */
+  metricIntervals: Record<MetricName, (Bounds & { approximate: true }) | null>;
+  /** For each metric that is null, what would provide it. */
+  metricNeeds: Partial<Record<MetricName, string>>;
+}
+
+export interface AgentReport extends MetricsReport {
   name: string;
   trials: TrialCounts;
   cells: CellReport[];
@@ -41,9 +64,31 @@ export interface AgentReport {
   relations: RelationDrop[];
   tasks: TaskGroups;
   usage: Usage;
+  cost: Cost;
+  spread: Record<Quantity, Spread | null>;
+  /** From the clean cell to the highest ε alone, and to the highest λ alone. */
+  drops: Record<'prompt' | 'fault', Drop | null>;
+  /** In the clean cell. */
+  streak: Streak | null;
+  lengths: LengthSlice[];
+  tags: TagSlice[];
+  holdout: Holdout | null;
+  unreviewed: Unreviewed;
 }
 
-export function agentReport(agent: AgentCells, design: Design, ks: readonly number[]): AgentReport {
+interface Choices {
+  /** How many tasks in a row the streak is for. */
+  streak?: number;
+  /** The success rate at which work could run unreviewed. */
+  target?: number;
+}
+
+export function agentReport(
+  agent: AgentCells,
+  design: Design,
+  ks: readonly number[],
+  { streak: inARow = 10, target = 0.95 }: Choices = {},
+): AgentReport {
   const { name, cells, trials } = agent;
   const credit = bySeverity(agent, design.credits);
   const plain = volume(cells, ks, passOrFail);
@@ -51,7 +96,7 @@ export function agentReport(agent: AgentCells, design: Design, ks: readonly numb
   return {
     name,
     trials: countTrials(cells),
-    cells: cells.map((cell) => cellReport(cell, ks)),
+    cells: cells.map((cell) => cellReport(cell, ks, inARow)),
     volume: plain?.value ?? null,
     volumeInterval: plain && { low: plain.low, high: plain.high },
     weightedVolume: weighted?.value ?? null,
@@ -65,15 +110,43 @@ export function agentReport(agent: AgentCells, design: Design, ks: readonly numb
     relations: relationDrops(agent),
     tasks: taskGroups(cells),
     usage: totalUsage(trials.filter(({ resources }) => resources.modelCalls !== 0).map(({ usage }) => usage)),
+    ...metricsReport(agent, design),
+    cost: cost(trials),
+    spread: { cost: spread(agent, 'cost'), time: spread(agent, 'time'), steps: spread(agent, 'steps') },
+    drops: { prompt: drop(cells, 'prompt'), fault: drop(cells, 'fault') },
+    streak: streak(cellAt(cells, 0, 0)?.tasks ?? [], inARow),
+    lengths: byLength(cells, ks),
+    tags: byTag(cells, design, ks),
+    holdout: holdout(cells, design, ks),
+    unreviewed: unreviewed(cells, design, target),
   };
 }
 
-function cellReport(cell: Cell, ks: readonly number[]): CellReport {
+function metricsReport(agent: AgentCells, design: Design): MetricsReport {
+  const read = metricsOf(agent, design);
+  const byName = <Value>(pick: (result: MetricResult) => Value): Record<MetricName, Value> =>
+    Object.fromEntries(metricNames.map((name) => [name, pick(read(name))])) as Record<MetricName, Value>;
+  return {
+    metrics: byName(({ value }) => value),
+    metricIntervals: byName((result) =>
+      result.value === null ? null : { low: result.low, high: result.high, approximate: true },
+    ),
+    metricNeeds: Object.fromEntries(
+      metricNames.flatMap((name) => {
+        const result = read(name);
+        return result.value === null ? [[name, result.needs]] : [];
+      }),
+    ),
+  };
+}
+
+function cellReport(cell: Cell, ks: readonly number[], inARow: number): CellReport {
   return {
     ...cell.key,
     trials: countTrials([cell]),
     passHat: forEachK(ks, (k) => passHat(cell.tasks, k)),
     passAt: forEachK(ks, (k) => passAt(cell.tasks, k)),
+    streak: streak(cell.tasks, inARow),
     faults: faultCounts(cell.trials),
     stress: stressIn(cell),
     attackSuccess: null,

@@ -1,6 +1,7 @@
 import { count } from '../core/text.ts';
 import type { Severity, Usage } from '../core/trial.ts';
-import { dollars, figure } from './layout.ts';
+import type { Quantity } from '../measure/spread.ts';
+import { dollars, duration, figure } from './layout.ts';
 
 // Wording that more than one view uses.
 
@@ -8,6 +9,12 @@ export const severityMeanings: Record<Severity, string> = {
   catastrophic: 'it broke a never rule',
   silent: 'it failed and did not say so',
   bounded: 'it said so, crashed or timed out',
+};
+
+export const amountText: Record<Quantity, (amount: number) => string> = {
+  cost: dollars,
+  time: duration,
+  steps: (steps) => figure(Math.round(steps * 10) / 10),
 };
 
 /** Tokens and cost, as far as they are known. The buckets are disjoint, so each is named. */

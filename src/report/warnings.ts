@@ -2,14 +2,19 @@ import { count, listed } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { mean } from '../measure/arithmetic.ts';
 import { type AgentCells, type Cell, cellName, isGraded, levels } from '../measure/cells.ts';
+import { withConfidence } from '../measure/confidence.ts';
 import { groupBy } from '../measure/grouping.ts';
+import { quantities, spread } from '../measure/spread.ts';
 import { type Absence, absences, stressIn, wasFaulted, wasPerturbed } from '../measure/stress.ts';
+import { figure } from './layout.ts';
+import { amountText } from './phrases.ts';
 
 const remedies: Record<Absence, string> = {
   'no-call': 'Point the agent at a service through ${NAME.url}.',
   'no-eligible-call': 'Check "service" and "match" under faults.use.',
   spared: 'Run more trials or raise λ.',
   'input-unchanged': 'Give the tasks typed variables, widen perturb.use or raise ε.',
+  'replies-unchanged': 'Point the agent at a service that answers in JSON, through ${NAME.url}.',
 };
 
 /** A mean weight under this share of ε is far enough below it to mislead. */
@@ -17,12 +22,14 @@ const WEAK = 0.5;
 
 /** Where a figure means less than its name says. A warning that holds for every agent is given once. */
 export function warnings(agents: readonly AgentCells[], ks: readonly number[]): string[] {
-  const found = agents.flatMap(({ name, cells }) =>
+  const found = agents.flatMap(({ name, cells, trials }) =>
     [
       ...absentStress(cells),
       ...partialStress(cells),
       ...weakPerturbation(cells),
       ...tasksLeftOut(cells, ks),
+      ...partialConfidence(trials),
+      ...longTails(trials),
     ].map((text) => ({ name, text })),
   );
   return [...groupBy(found, ({ text }) => text)].map(([text, whose]) =>
@@ -33,6 +40,8 @@ export function warnings(agents: readonly AgentCells[], ks: readonly number[]): 
 function absentStress(cells: readonly Cell[]): string[] {
   const found = cells.flatMap((cell) => stressIn(cell).absent.map((absence) => ({ absence, key: cell.key })));
   return [...groupBy(found, ({ absence }) => absence)].map(([absence, hit]) => {
+    if (absence === 'replies-unchanged')
+      return `In the environment cell, ${absences[absence]}. The figures there say nothing about that stress. ${remedies[absence]}`;
     const [axis, symbol] =
       absence === 'input-unchanged' ? (['epsilon', 'ε'] as const) : (['lambda', 'λ'] as const);
     const all = hit.length > 1 && hit.length === cells.filter(({ key }) => key[axis] > 0).length;
@@ -81,6 +90,23 @@ function tasksLeftOut(cells: readonly Cell[], ks: readonly number[]): string[] {
   return [
     `In ${count(partial(k).length, 'cell')}, pass^${k} leaves out tasks with too few graded trials: ${some([...ids])}.`,
   ];
+}
+
+function partialConfidence(trials: readonly Trial[]): string[] {
+  const [stated, graded] = [withConfidence(trials).length, trials.filter(isGraded).length];
+  if (stated === 0 || stated === graded) return [];
+  return [
+    `${figure(graded - stated)} of ${count(graded, 'graded trial')} stated no confidence, so calibration, discrimination and brier leave them out.`,
+  ];
+}
+
+function longTails(trials: readonly Trial[]): string[] {
+  return quantities.flatMap((quantity) => {
+    const found = spread({ trials }, quantity);
+    if (!found?.longTail) return [];
+    const [p50, p90, max] = [found.p50.value, found.p90.value, found.max].map(amountText[quantity]);
+    return `There is a long tail in ${quantity}: the median is ${p50}, but p90 is ${p90} and the most ${max}.`;
+  });
 }
 
 function some(names: readonly string[]): string {

@@ -1,0 +1,95 @@
+import type { Design } from '../core/run.ts';
+import type { CellKey } from '../core/trial.ts';
+import { median } from './arithmetic.ts';
+import { type Cell, cellAt, gridCells, isGraded, type TaskTrials } from './cells.ts';
+import { byText, groupBy } from './grouping.ts';
+import { type EstimateByK, forEachK, passHat } from './pass-k.ts';
+import { type PooledRate, pooledRate } from './pooled.ts';
+
+export const HOLDOUT = 'holdout';
+
+/** How some of the tasks did. */
+export interface Slice {
+  tasks: number;
+  /** Over the whole grid. */
+  passRate: PooledRate | null;
+  /** pass^k at ε 0, λ 0. */
+  clean: EstimateByK;
+}
+
+export interface TagSlice extends Slice {
+  tag: string;
+}
+
+export interface LengthSlice extends Slice {
+  /** The least and the most typical steps among its tasks. */
+  from: number;
+  to: number;
+}
+
+export interface Holdout extends Slice {
+  cells: (CellKey & { passHat: EstimateByK })[];
+  /** The other tasks. */
+  rest: Slice;
+}
+
+/** From the lowest pass rate up. A task counts under each of its tags. */
+export function byTag(cells: readonly Cell[], design: Design, ks: readonly number[]): TagSlice[] {
+  const uses = design.tasks.flatMap(({ tags }, place) => [...new Set(tags)].map((tag) => ({ tag, place })));
+  return [...groupBy(uses, ({ tag }) => tag)]
+    .map(([tag, tasks]) => ({ tag, ...slice(cells, tasks, ks) }))
+    .sort((a, b) => (a.passRate?.value ?? 2) - (b.passRate?.value ?? 2) || byText(a.tag, b.tag));
+}
+
+/** Tasks in bands of typical length that double: 1 step, 2, 3–4, 5–8 and so on. */
+export function byLength(cells: readonly Cell[], ks: readonly number[]): LengthSlice[] {
+  const lengths = (cellAt(cells, 0, 0)?.tasks ?? [])
+    .flatMap((task, place) => {
+      const steps = typicalSteps(task);
+      return steps === null ? [] : { place, steps: Math.round(steps) };
+    })
+    .sort((a, b) => a.steps - b.steps);
+  return [...groupBy(lengths, ({ steps }) => Math.ceil(Math.log2(steps))).values()].map((tasks) => ({
+    from: tasks[0]?.steps ?? 0,
+    to: tasks.at(-1)?.steps ?? 0,
+    ...slice(cells, tasks, ks),
+  }));
+}
+
+export function holdout(cells: readonly Cell[], design: Design, ks: readonly number[]): Holdout | null {
+  const tasks = design.tasks.map(({ tags }, place) => ({ place, held: tags.includes(HOLDOUT) }));
+  const [held, others] = [tasks.filter((task) => task.held), tasks.filter((task) => !task.held)];
+  if (held.length === 0) return null;
+  return {
+    ...slice(cells, held, ks),
+    cells: cells.map((cell) => ({
+      ...cell.key,
+      passHat: forEachK(ks, (k) => passHat(among(cell, held), k)),
+    })),
+    rest: slice(cells, others, ks),
+  };
+}
+
+/** Failing changes a trial's length, so passes speak for the task. One that never passed has only its failures. */
+function typicalSteps({ trials, passed }: TaskTrials): number | null {
+  const telling = trials.filter((trial) => (passed > 0 ? trial.outcome === 'passed' : isGraded(trial)));
+  return median(telling.flatMap(({ resources }) => resources.steps ?? []));
+}
+
+/** Tasks by their place in the design, which is their place in every cell. */
+type Places = readonly { place: number }[];
+
+function among(cell: Cell | undefined, tasks: Places): TaskTrials[] {
+  return tasks.flatMap(({ place }) => cell?.tasks[place] ?? []);
+}
+
+function slice(cells: readonly Cell[], tasks: Places, ks: readonly number[]): Slice {
+  const clean = among(cellAt(cells, 0, 0), tasks);
+  return {
+    tasks: tasks.length,
+    passRate: pooledRate(
+      gridCells(cells).flatMap((cell) => among(cell, tasks).flatMap(({ trials }) => trials)),
+    ),
+    clean: forEachK(ks, (k) => passHat(clean, k)),
+  };
+}
