@@ -2,6 +2,7 @@ import { asText, isObject, type Json } from '../core/json.ts';
 import type { Completion } from '../core/model.ts';
 import type { RecordedReply, Step } from '../core/step.ts';
 import { count } from '../core/text.ts';
+import { changeLines } from './changes.ts';
 import { duration, hanging, oneLine, widest } from './layout.ts';
 import type { Pen } from './style.ts';
 
@@ -9,23 +10,32 @@ const LABEL_WIDTH = 'agent got'.length;
 /** What was said, and what a fault did, earn more room than a tool's routine reply. */
 const MOST_ROWS = 3;
 
-/** A step in a line or a few. `digits` is the width of the largest step number. */
+/** A step in a line or a few, and then what it changed. `digits` is the width of the largest step number. */
 export function stepLines(step: Step, digits: number, pen: Pen): string[] {
   const margin = ' '.repeat(digits + 4);
+  const changes = changeLines(step, { ...pen, width: pen.width - margin.length });
+  return [...callLines(step, margin, pen), ...changes.map((line) => margin + line)];
+}
+
+function callLines(step: Step, margin: string, pen: Pen): string[] {
   const line = (lead: string, text: string): string => {
-    const rows = step.kind === 'tool' && step.fault === null ? 1 : MOST_ROWS;
+    const routine = (step.kind === 'tool' || step.kind === 'session') && step.fault === null;
+    const rows = routine ? 1 : MOST_ROWS;
     return hanging(lead, oneLine(text, rows * (pen.width - widest([lead]))), pen)
       .join('\n')
       .trimEnd();
   };
   const title = (who: string, text: string): string =>
     line(
-      `  ${pen.dim(String(step.index).padStart(digits))}  ${pen.bold(oneLine(who, 20).padEnd('model'.length))}  `,
+      `  ${pen.dim(String(step.index).padStart(margin.length - 4))}  ${pen.bold(oneLine(who, 20).padEnd('model'.length))}  `,
       text,
     );
   const detail = (label: string, text: string): string => line(`${margin}${pen.dim(label)}  `, text);
 
   if (step.kind === 'user') return [title('user', `"${asText(step.arguments)}"`)];
+  if (step.kind === 'local') return [title('agent', 'made changes before any call')];
+  if (step.kind === 'session' && step.error === null && (step.delivered?.status ?? 200) < 400)
+    return [title(step.service ?? 'tool', `${step.name} (session)`)];
   const [first = step.name, ...more] = step.completion ? said(step.completion) : [];
   const head =
     step.kind === 'model'
@@ -40,12 +50,12 @@ export function stepLines(step: Step, digits: number, pen: Pen): string[] {
       ...head,
       `${margin}${pen.red('fault'.padEnd(LABEL_WIDTH))}  ${pen.red(oneLine(step.fault, 40))}${lasting}`,
       detail('service'.padEnd(LABEL_WIDTH), realText(step)),
-      detail('agent got', `${waited}${step.delivered ? replyText(step.delivered) : 'a dropped connection'}`),
+      detail('agent got', `${waited}${deliveredText(step) ?? 'a dropped connection'}`),
     ];
   }
   if (step.error !== null) return [...head, detail('no reply:', step.error)];
   if (step.completion) return head;
-  const reply = step.delivered ? replyText(step.delivered) : step.result;
+  const reply = deliveredText(step) ?? (step.request ? undefined : step.result);
   return reply === undefined ? head : [...head, detail('→', reply || '(empty)')];
 }
 
@@ -61,10 +71,17 @@ function argumentsText(value: Json): string {
   return value === null || (isObject(value) && Object.keys(value).length === 0) ? '' : asText(value);
 }
 
-function realText({ reached, real, completion, error }: Step): string {
+/** `result` tells what the real reply said, so it stands only for one that no fault changed. */
+function deliveredText({ delivered, real, result }: Step): string | undefined {
+  if (!delivered) return undefined;
+  const intact = delivered.complete && delivered.status === real?.status && delivered.body === real.body;
+  return intact && result !== undefined ? result : replyText(delivered);
+}
+
+function realText({ reached, real, completion, error, result }: Step): string {
   if (!reached) return 'never got the call';
   if (!real) return `got the call, and gave no reply${error ? `: ${error}` : ''}`;
-  return `answered ${completion ? `${real.status}, as above` : replyText(real)}`;
+  return `answered ${completion ? `${real.status}, as above` : (result ?? replyText(real))}`;
 }
 
 function replyText({ status, body, encoding, complete }: RecordedReply): string {

@@ -4,21 +4,26 @@ import type { Statement } from './statements.ts';
 
 export type Database = Libsql.Database;
 
-/** Opens a database file for the length of one piece of work. */
-export type WithDatabase = <Result>(path: string, work: (database: Database) => Result) => Result;
+/** Once a connection has prepared a statement, its descriptor lasts until garbage collection: open few. */
+export type Open = (path: string) => Database;
 
-export async function loadDriver(): Promise<WithDatabase> {
+export async function loadDriver(): Promise<Open> {
   const { default: Database } = await import('libsql');
-  return (path, work) => {
+  return (path) => {
     const database = new Database(path);
-    try {
-      // Foreign keys are off as in the sqlite3 shell, whose dumps list tables in any order.
-      database.exec('pragma busy_timeout = 2000; pragma foreign_keys = off; pragma synchronous = off');
-      return work(database);
-    } finally {
-      database.close();
-    }
+    // Foreign keys are off as in the sqlite3 shell, whose dumps list tables in any order.
+    database.exec('pragma busy_timeout = 2000; pragma foreign_keys = off; pragma synchronous = off');
+    return database;
   };
+}
+
+/** Closes the connection after one piece of work. */
+export function using(database: Database, work: (database: Database) => unknown): void {
+  try {
+    work(database);
+  } finally {
+    database.close();
+  }
 }
 
 export function execute(database: Database, { sql, parameters }: Statement): void {

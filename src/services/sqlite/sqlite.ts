@@ -6,13 +6,17 @@ import { HarnessError, messageOf } from '../../core/errors.ts';
 import { placeholdersIn } from '../../core/template.ts';
 import { readText } from '../../core/text-file.ts';
 import type { ServiceKind } from '../service-kind.ts';
-import { execute, loadDriver, rowsOf, type WithDatabase } from './connection.ts';
+import { type Database, execute, loadDriver, rowsOf, using } from './connection.ts';
 import { bindStatements } from './statements.ts';
+import { Watcher } from './watcher.ts';
 
 const options = z.strictObject({
   type: z.literal('sqlite'),
   fixture: z.string().optional().describe('A .sql file, a database file, or SQL written here.'),
 });
+
+/** In bytes. The rows of a larger fixture are too many to keep with the run. */
+const largestState = 64 * 2 ** 20;
 
 /** A database file for each trial, copied from one that is built once. */
 export const sqlite = {
@@ -21,23 +25,25 @@ export const sqlite = {
 
   traits: ({ fixture = '' }) => ({
     references: ['path'],
-    abilities: ['sql'],
+    abilities: ['sql', 'changes'],
     files: fixtureFile(fixture) ? [{ path: ['fixture'], file: fixture }] : [],
     fixtureFile,
   }),
 
   async prepare({ fixture = '' }, { specDir, dir }) {
-    const withDatabase = await loadDriver();
+    const open = await loadDriver();
     const scriptOf = async (given: string): Promise<string> =>
       fixtureFile(given) ? readText(resolve(specDir, given)) : given;
     const perTask = !fixtureFile(fixture) && placeholdersIn(fixture).length > 0;
     const template = join(dir, 'template.db');
     try {
+      const script = perTask || isDatabaseFile(fixture) ? '' : await scriptOf(fixture);
       if (isDatabaseFile(fixture)) await copyDatabase(resolve(specDir, fixture), template);
-      build(withDatabase, template, perTask || isDatabaseFile(fixture) ? '' : await scriptOf(fixture));
+      using(open(template), (database) => build(database, script));
     } catch (error) {
       throw new HarnessError(`its fixture did not load: ${messageOf(error)}`);
     }
+    const content = await readFile(template);
 
     return async (trial) => {
       const path = join(trial.dir, 'data.db');
@@ -46,21 +52,27 @@ export const sqlite = {
       const statements = scripts.flatMap((script) => bindStatements(script, trial.scope));
       try {
         if (statements.length > 0)
-          withDatabase(path, (database) => statements.map((statement) => execute(database, statement)));
+          using(open(path), (database) => statements.map((statement) => execute(database, statement)));
       } catch (error) {
         throw new HarnessError(`the task's fixture did not load: ${messageOf(error)}`);
       }
+      const watcher = new Watcher(path, content, join(dir, `slot-${trial.slot}-`));
+      let reader: Database | undefined;
       return {
         references: { path },
+        changes: () => watcher.changes(),
+        state: content.length <= largestState ? () => watcher.state() : undefined,
         async query(sql, scope) {
           const [statement, ...more] = bindStatements(sql, scope);
           if (!statement || more.length > 0) throw new HarnessError('a check takes exactly one statement');
-          return withDatabase(path, (database) => {
-            database.exec('pragma query_only = on');
-            return rowsOf(database, statement);
-          });
+          reader ??= open(path);
+          reader.exec('pragma query_only = on');
+          return rowsOf(reader, statement);
         },
-        stop: async () => {},
+        async stop() {
+          reader?.close();
+          await watcher.close();
+        },
       };
     };
   },
@@ -81,11 +93,9 @@ async function copyDatabase(from: string, to: string): Promise<void> {
   }
 }
 
-function build(withDatabase: WithDatabase, path: string, script: string): void {
-  withDatabase(path, (database) => {
-    database.exec(script);
-    if (database.inTransaction) throw new Error('it begins a transaction and never commits it');
-    // Trials copy this one file, so nothing may be left in a log beside it.
-    database.exec('pragma wal_checkpoint(truncate)');
-  });
+function build(database: Database, script: string): void {
+  database.exec(script);
+  if (database.inTransaction) throw new Error('it begins a transaction and never commits it');
+  // Trials copy this one file, so nothing may be left in a log beside it.
+  database.exec('pragma wal_checkpoint(truncate)');
 }

@@ -1,0 +1,29 @@
+import type { Change } from './change.ts';
+import { isObject, type Json } from './json.ts';
+
+const tableVerbs = { create: 'created', alter: 'altered', truncate: 'truncated', drop: 'dropped' };
+
+/** One change in a line: `orders: deleted {"id":1}`. */
+export function describeChange(change: Change): string {
+  const { target } = change;
+  if (change.type === 'table') return `${target}: table ${tableVerbs[change.action]}`;
+  const { type, before, after } = change;
+  if (before === null)
+    return `${target}: ${type === 'row' ? 'inserted' : 'created'} ${JSON.stringify(after)}`;
+  if (after === null) return `${target}: deleted ${JSON.stringify(before)}`;
+  return `${target}: ${type === 'row' ? `updated ${update(before, after)}` : arrow(before, after)}`;
+}
+
+/** The columns that changed, and then the rest, which say which row it was. */
+function update(before: Json, after: Json): string {
+  if (!isObject(before) || !isObject(after)) return arrow(before, after);
+  const same = (column: string): boolean => JSON.stringify(before[column]) === JSON.stringify(after[column]);
+  const changed = Object.keys({ ...before, ...after }).filter((column) => !same(column));
+  const kept = Object.entries(after).filter(([column]) => same(column));
+  const edits = changed.map((column) => `${column} ${arrow(before[column], after[column])}`).join(', ');
+  return kept.length > 0 ? `${edits} in ${JSON.stringify(Object.fromEntries(kept))}` : edits;
+}
+
+function arrow(before: Json | undefined, after: Json | undefined): string {
+  return `${JSON.stringify(before) ?? 'absent'} → ${JSON.stringify(after) ?? 'absent'}`;
+}
