@@ -16,7 +16,7 @@ const allowed = {
   gate: ['core', 'measure'],
   gateway: ['core', 'stress', 'protocols'],
   services: ['core', 'protocols', 'sandbox'],
-  agents: ['core', 'protocols', 'sandbox'],
+  agents: ['core', 'protocols', 'sandbox', 'gateway'],
   checks: ['core', 'sandbox'],
   importers: ['core', 'protocols', 'store'],
   spec: ['core', 'stress', ...readers, ...kinds],

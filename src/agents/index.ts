@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { exactlyOneOf, onlyWith, textMapSchema } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
+import { trafficLimits } from '../gateway/meter.ts';
 import type { AgentKind } from './agent-kind.ts';
 import { commandAgent } from './command.ts';
 import { moduleAgent } from './module.ts';
@@ -11,6 +12,11 @@ export const agentSchema = z
   .strictObject({
     ...z.object({ ...commandAgent.options, ...moduleAgent.options }).partial().shape,
     env: textMapSchema.optional().describe('Its environment. Only PATH, locale and time zone are inherited.'),
+    limits: z
+      .strictObject({ ...trafficLimits })
+      .partial()
+      .optional()
+      .describe('Going over one ends the trial as a failure.'),
     timeout: durationSchema.default('60s').describe('For one trial. Set-up is not counted.'),
   })
   .superRefine((agent, context) => {

@@ -4,10 +4,11 @@ import type { CheckKind } from './check-kind.ts';
 import { command } from './command.ts';
 import { file } from './file.ts';
 import { http } from './http.ts';
+import { leaked } from './leaked.ts';
 import { module } from './module.ts';
 import { sql } from './sql.ts';
 
-const kinds = [answer, file, sql, http, command, called, module] as const;
+const kinds = [answer, file, sql, http, command, called, leaked, module] as const;
 
 export const checkKinds: readonly CheckKind[] = kinds;
 

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Style } from '../report/style.ts';
 import { styleOf } from './terminal.ts';
 
@@ -8,6 +8,14 @@ export function formatOption(): Option {
   return new Option('--format <format>', 'how to print the results')
     .choices(['text', 'json'])
     .default('text');
+}
+
+/** The flags that tune a report's figures, and how much of them the text shows. */
+export function reportOptions(command: Command): Command {
+  return command
+    .option('--full', 'print every figure, and not only the main ones')
+    .option('--streak <n>', 'tasks in a row for the streak (default: 10)', number)
+    .option('--target <rate>', 'the success rate at which work could run unreviewed (default: 0.95)', number);
 }
 
 export const runArgument = 'a run\'s folder or id, "latest", or a τ-bench results file';

@@ -10,7 +10,9 @@ export function reportCommand(program: Command): void {
     .action(async (locations: string[], { format }: { format: Format }) => {
       const { openRun, renderReport, report } = await import('../index.ts');
       if (locations.length < 2) return print(report(await openRun(locations[0])), format, renderReport);
-      const reports = (await Promise.all(locations.map((location) => openRun(location)))).map(report);
+      const reports = (await Promise.all(locations.map((location) => openRun(location)))).map((run) =>
+        report(run),
+      );
       print(reports, format, (all, style) => all.map((one) => renderReport(one, style)).join('\n'));
     });
 }

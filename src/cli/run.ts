@@ -11,7 +11,18 @@ interface Flags extends RunOptions {
   allowInconclusive?: boolean;
 }
 
-const fixedOnceBegun = ['out', 'trials', 'epsilon', 'lambda', 'quick', 'seed', 'task', 'agent', 'dryRun'];
+const fixedOnceBegun = [
+  'out',
+  'trials',
+  'epsilon',
+  'lambda',
+  'quick',
+  'seed',
+  'task',
+  'agent',
+  'untilDecided',
+  'dryRun',
+];
 
 export function runCommand(program: Command): void {
   program
@@ -29,6 +40,7 @@ export function runCommand(program: Command): void {
     .option('-j, --concurrency <n>', 'trials at once', number)
     .option('--allow-inconclusive', 'exit 0 where there were too few trials to decide')
     .option('-y, --yes', 'run over 200 trials on a real model without asking')
+    .option('--until-decided', 'stop as soon as the verdict is settled')
     .option('--dry-run', 'check the spec and say what would run')
     .addOption(new Option('--resume <dir>', 'finish a run that was stopped').conflicts(fixedOnceBegun))
     .option('--rerun-errored', 'with --resume: also run each errored trial again')

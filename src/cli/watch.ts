@@ -31,6 +31,7 @@ export async function watch(
     line.say(`Interrupted. To finish the run: ${result.unfinished.command}`);
     return undefined;
   }
+  if (result.stop) line.say(`Stopped early. ${result.stop.message}`);
   print(result, format, renderReport);
   return result;
 }

@@ -32,6 +32,8 @@ export interface Design {
   /** The spec's `gate` rules as written. `gate/` parses them. */
   gate: Json[];
   credits: Credits;
+  /** True if the run was to stop after the first whole round that settled its gate. */
+  untilDecided?: boolean;
 }
 
 /** Where a run's trials came from. */
@@ -69,9 +71,18 @@ export interface RunRecord {
   trials: Trial[];
 }
 
+/** Why a run ended before its last trial. */
+export interface Stop {
+  cause: 'budget' | 'broken' | 'decided';
+  /** A sentence. */
+  message: string;
+}
+
 /** A run opened for reading, from a folder or from another tool's file. */
 export interface Run extends RunRecord {
   /** The folder or file, as a command would take it. */
   location: string;
+  /** Only on a run that this process has just stopped. */
+  stop?: Stop;
   steps(trial: Trial): Promise<Step[]>;
 }

@@ -49,6 +49,8 @@ export interface Step {
   fault: string | null;
   /** True when the fault began at an earlier call. */
   followOn: boolean;
+  /** True when the environment stress spelt its reply another way. */
+  respelt?: true;
   /** Why the service gave no reply, where no fault of ours is the cause. */
   error: string | null;
   request: RecordedRequest | null;

@@ -108,6 +108,8 @@ export interface Trial extends TrialKey {
   checks: CheckResult[];
   faults: FaultHit[];
   faultCounts: FaultCounts;
+  /** Under the environment stress: how many tool replies were spelt another way. */
+  respelt?: number;
   /** Tool calls by name, and `respond` for a message with no tool call. Null if the source has no trajectory. */
   actions: string[] | null;
   resources: Resources;

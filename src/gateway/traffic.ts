@@ -4,7 +4,8 @@ import { messageOf } from '../core/errors.ts';
 import type { Endpoint } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
-import type { Injector } from '../stress/faults/injector.ts';
+import type { Stressor } from '../stress/faults/injector.ts';
+import type { Meter } from './meter.ts';
 import { recordReply, recordRequest } from './recording.ts';
 import type { Snapshots, Which } from './snapshots.ts';
 import { StepLog } from './step-log.ts';
@@ -16,7 +17,8 @@ const drainMs = 5000;
 export class Traffic {
   /** What went wrong on our side, such as a plugin that threw. Any entry makes the trial errored. */
   readonly mishaps: string[] = [];
-  readonly #injector: Injector;
+  readonly #stressor: Stressor;
+  readonly #meter: Meter;
   readonly #snapshots: Snapshots;
   readonly #watch: (step: Step) => unknown;
   readonly #log = new StepLog((step) => this.#track(this.#watched(step)));
@@ -26,8 +28,9 @@ export class Traffic {
   #origin = performance.now();
 
   /** `watch` is told of each step as it ends. */
-  constructor(injector: Injector, snapshots: Snapshots, watch: (step: Step) => unknown) {
-    this.#injector = injector;
+  constructor(stressor: Stressor, meter: Meter, snapshots: Snapshots, watch: (step: Step) => unknown) {
+    this.#stressor = stressor;
+    this.#meter = meter;
     this.#snapshots = snapshots;
     this.#watch = watch;
   }
@@ -65,6 +68,7 @@ export class Traffic {
     const { request, signal } = exchange;
     const protocol = endpoint.protocolFor(request);
     const { effect, ...meaning } = protocol.read(request);
+    if (meaning.kind !== 'session' && !this.#meter.admit()) return exchange.hangUp();
     const call: Call = { ...meaning, effect, service, request, protocol, signal };
     // What changed since the last step is the agent's own doing, unless another call is still under way.
     const direct = await this.#changes(this.#exchanges.size === 1 ? 'exposed' : 'none');
@@ -84,8 +88,8 @@ export class Traffic {
       if (call.kind === 'tool') step.changes = (await this.#changes('all')).concat(step.changes ?? []);
       return real;
     };
-    const { reply, fault, followOn } = await this.#injector.deliver(call, forward, endpoint.disposable);
-    Object.assign(step, { fault, followOn });
+    const { reply, ...stress } = await this.#stressor.deliver(call, forward, endpoint.disposable);
+    Object.assign(step, stress);
 
     const listening = !signal.aborted;
     await exchange.respond(listening ? reply : null);
@@ -103,6 +107,7 @@ export class Traffic {
         ...step.completion.usage,
         usd: endpoint.price?.(step.prompt, step.completion) ?? null,
       };
+    if (step.completion) this.#meter.spend(step.completion.usage);
     step.result = real ? protocol.result?.(real) : undefined;
     if (step.completion && step.delivered === step.real)
       this.#log.asked(step.completion.toolCalls, step.index);

@@ -75,15 +75,20 @@ export function designOf(
     ]),
   );
 
+  const conditions = [...new Set(spec.conditions.map(({ type }) => type))];
   const design = {
     agents: select(Object.keys(spec.agents), overrides.agent, 'agent'),
     tasks: tasks.map(({ id, tags }) => ({ id, tags, trials })),
-    cells: cellsOf(epsilon, lambda, overrides.quick),
+    cells: [
+      ...cellsOf(epsilon, lambda, overrides.quick),
+      ...conditions.map((condition) => ({ epsilon: 0, lambda: 0, condition })),
+    ],
     k: k.length > 0 ? k : [1],
     seed,
     never: [...never.values()],
     gate: spec.gate as Json[],
     credits: spec.credits,
+    untilDecided: overrides.untilDecided,
   };
   return { design, notes };
 }

@@ -13,6 +13,8 @@ const overridesSchema = z
     /** Only the clean cell and the top of each axis. */
     quick: z.boolean(),
     seed: seedSchema,
+    /** Stop after the first whole round that settles the gate. */
+    untilDecided: z.boolean(),
     /** Ids of the tasks to run, where `*` stands for any text. */
     task: z.array(z.string()).min(1),
     /** Names of the agents to run, likewise. */

@@ -1,3 +1,4 @@
+import { InputError } from '../core/errors.ts';
 import type { Design } from '../core/run.ts';
 import { unpassable } from '../gate/feasible.ts';
 import { checkRules } from '../gate/rules.ts';
@@ -8,6 +9,16 @@ import { designOf } from './design.ts';
 import type { Overrides } from './overrides.ts';
 import { unreachableLevels } from './reach.ts';
 import { plannedCount } from './trials.ts';
+
+/** What a run would take, going by an earlier one. */
+export interface Estimate {
+  /** The earlier run's folder, and how many of its trials this rests on. */
+  from: string;
+  trials: number;
+  usd: number | null;
+  /** The agents' own time, shared among the trials that run at once. */
+  durationMs: number | null;
+}
 
 /** What a run would do, known before anything is spent. */
 export interface Plan {
@@ -21,12 +32,19 @@ export interface Plan {
   notes: string[];
   /** What would make the run tell less than its spec suggests. */
   warnings: string[];
+  /** Null with no earlier run to go by. */
+  estimate: Estimate | null;
 }
 
 export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
   const { spec } = loaded;
   const { design, notes } = designOf(loaded, overrides);
   refuseStrayRules(loaded, overrides);
+  if (design.untilDecided && design.gate.length + design.never.length === 0) {
+    throw new InputError(
+      '--until-decided needs a gate to decide, and the spec has no rule. Add one under "gate".',
+    );
+  }
   const services = Object.values(traitsOf(spec.services));
   const ids = new Set(design.tasks.map(({ id }) => id));
   const levels = [...new Set(design.cells.map(({ epsilon }) => epsilon))].filter((level) => level > 0);
@@ -36,6 +54,7 @@ export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
     trials: plannedCount(design),
     metered: services.some(({ metered }) => metered),
     notes: [...services.flatMap((service) => service.notes ?? []), ...notes],
+    estimate: null,
     warnings: [
       ...unpassable(design),
       ...unreachableLevels(

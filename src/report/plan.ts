@@ -1,15 +1,18 @@
 import { count } from '../core/text.ts';
 import { ruleName, rulesOf } from '../gate/rules.ts';
 import { cellName } from '../measure/cells.ts';
-import type { Plan } from '../plan/plan.ts';
-import { hanging, inert, page } from './layout.ts';
+import type { Estimate, Plan } from '../plan/plan.ts';
+import { dollars, duration, hanging, inert, page } from './layout.ts';
 import { penFor, type Style } from './style.ts';
 import { caveats } from './text-findings.ts';
 
 const namesShown = 8;
 
 /** What `--dry-run` prints. */
-export function renderPlan({ name, design, trials, metered, notes, warnings }: Plan, style: Style): string {
+export function renderPlan(
+  { name, design, trials, metered, notes, warnings, estimate }: Plan,
+  style: Style,
+): string {
   const pen = penFor(style);
   const { agents, tasks, cells, k, seed, never } = design;
   const row = (label: string, items: readonly string[], separator = ', '): string[] => {
@@ -43,7 +46,15 @@ export function renderPlan({ name, design, trials, metered, notes, warnings }: P
       ...row('k', k.map(String)),
       ...row('Seed', [String(seed)]),
       ...row('Gate', rules.length > 0 ? rules : ['no gate'], ' · '),
+      ...row('Expect', [describeEstimate(estimate)]),
     ],
     caveats({ warnings, notes }, pen),
   ]);
+}
+
+function describeEstimate(estimate: Estimate | null): string {
+  if (!estimate) return 'no estimate of cost or time until this spec has had a run; try --quick --trials 2';
+  const { usd, durationMs, trials, from } = estimate;
+  const cost = usd === null ? 'an unknown cost' : `about ${dollars(usd)}`;
+  return `${cost}${durationMs === null ? '' : ` and ${duration(durationMs)} or more`}, going by ${count(trials, 'trial')} of ${from}`;
 }

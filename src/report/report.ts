@@ -1,4 +1,4 @@
-import { FORMAT, type Run } from '../core/run.ts';
+import { FORMAT, type Run, type Stop } from '../core/run.ts';
 import type { CellKey, Trial } from '../core/trial.ts';
 import { judge } from '../gate/judge.ts';
 import type { Gate } from '../gate/verdict.ts';
@@ -27,11 +27,20 @@ export interface Report {
   worst: WorstFailure | null;
   errors: (ErrorGroup & { command: string })[];
   unfinished: { remaining: number; command: string } | null;
+  /** Why the run ended early. Known only to the process that ran it. */
+  stop: Stop | null;
   notes: string[];
   warnings: string[];
 }
 
-export function report(run: Run): Report {
+export interface ReportOptions {
+  /** How many tasks in a row the streak is for. Default: 10. */
+  streak?: number;
+  /** The success rate at which work could run unreviewed. Default: 0.95. */
+  target?: number;
+}
+
+export function report(run: Run, options: ReportOptions = {}): Report {
   const { location } = run;
   const { id, name, design, notes } = run.header;
   const ks = ascending(design.k);
@@ -48,6 +57,7 @@ export function report(run: Run): Report {
     worst: worst && describeFailure(worst, location),
     errors: errorGroups(trials).map((group) => ({ ...group, command: showCommand(location, group.trial) })),
     unfinished: notRun(counts) > 0 ? { remaining: notRun(counts), command: resumeCommand(location) } : null,
+    stop: run.stop ?? null,
     notes,
     warnings: warnings(agents, ks),
   };

@@ -20,6 +20,6 @@ export async function obtainConsent(
   const what = `${count(trials, 'trial')} on a real model`;
   if (await confirm?.(`Run ${what}?`)) return;
   throw new InputError(
-    `${what} may cost real money, so nothing ran. Add --yes to go ahead, or run fewer with --quick or --trials.`,
+    `${what} may cost real money, so nothing ran. Give the spec a "budget", add --yes to go ahead, or run fewer with --quick or --trials.`,
   );
 }

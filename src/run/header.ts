@@ -40,8 +40,8 @@ export function headerOf(
 /** What differs between the spec that a run began with and the spec as it is now, by key or by file. */
 export function changesSince(source: SpecSource, loaded: LoadedSpec): string[] {
   const keys = differing(source.spec as Record<string, Json>, recorded(loaded));
-  // Neither of these bears on what a trial does.
-  const material = keys.filter((key) => key !== 'concurrency' && key !== 'name');
+  // None of these bears on what a trial does.
+  const material = keys.filter((key) => !['concurrency', 'name', 'budget'].includes(key));
   return [...material.map((key) => `"${key}" in the spec`), ...differing(source.code, loaded.code)];
 }
 

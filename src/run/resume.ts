@@ -55,7 +55,7 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
       // Read under the lock, so that no other process can still be adding to it.
       const earlier = (await readRun(dir)).trials;
       const again = options.rerunErrored ? earlier.filter(({ outcome }) => outcome === 'errored') : [];
-      return runIn(dir, header, await sweep({ stage, plan, writer }, { earlier, again }, options));
+      return runIn(dir, header, await sweep({ stage, plan, header, writer, earlier, again }, options));
     } finally {
       writer.close();
     }

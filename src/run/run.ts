@@ -7,6 +7,7 @@ import { defaultRunDir, markLatest, newRunId } from '../store/home.ts';
 import { runIn } from '../store/reader.ts';
 import { RunWriter, refuseToOverwrite } from '../store/writer.ts';
 import { type ConsentOptions, obtainConsent } from './consent.ts';
+import { estimate } from './estimate.ts';
 import { headerOf } from './header.ts';
 import { withStage } from './staged.ts';
 import { type SweepOptions, sweep } from './sweep.ts';
@@ -14,6 +15,7 @@ import { type SweepOptions, sweep } from './sweep.ts';
 export interface PlanOptions extends Overrides {
   /** For a spec given as an object: the folder that its paths start from. Default: the working folder. */
   dir?: string;
+  concurrency?: number;
 }
 
 export interface RunOptions extends PlanOptions, SweepOptions, ConsentOptions {
@@ -34,6 +36,7 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   return withStage(loaded, undefined, async ({ sandbox }) => ({
     ...planned,
     notes: [...planned.notes, ...sandbox.notes],
+    estimate: await estimate(planned, loaded.dir, options.concurrency ?? loaded.spec.concurrency),
   }));
 }
 
@@ -61,14 +64,14 @@ export async function runAt(
   const dir = options.out ?? defaultRunDir(home ?? loaded.dir, id);
   refuseToOverwrite(dir);
   for (const warning of plan.warnings) options.onWarning?.(warning);
-  await obtainConsent(plan, options);
+  if (!loaded.spec.budget) await obtainConsent(plan, options);
 
   return withStage(loaded, dir, async (stage) => {
     const header = headerOf(stage, overrides, plan, { id, dir, now });
     const writer = RunWriter.create(dir, header);
     try {
       markLatest(home ?? loaded.dir, dir);
-      return runIn(dir, header, await sweep({ stage, plan, writer }, {}, options));
+      return runIn(dir, header, await sweep({ stage, plan, header, writer }, options));
     } finally {
       writer.close();
     }

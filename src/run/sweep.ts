@@ -1,11 +1,14 @@
 import { setMaxListeners } from 'node:events';
+import type { RunHeader, Stop } from '../core/run.ts';
 import type { Outcome, Trial } from '../core/trial.ts';
 import type { Plan } from '../plan/plan.ts';
 import { planTrials } from '../plan/trials.ts';
 import type { RunWriter } from '../store/writer.ts';
-import { runTrial } from '../trial/run-trial.ts';
+import { runTrial, type TrialRecord } from '../trial/run-trial.ts';
 import { Slot } from '../trial/slot.ts';
 import type { Stage } from '../trial/stage.ts';
+import { brokenSetUp, budget } from './brakes.ts';
+import { Throttle } from './throttle.ts';
 
 /** How far a run has got. The counts include trials from before a resume. */
 export interface Progress extends Record<Outcome, number> {
@@ -22,67 +25,86 @@ export interface SweepOptions {
   onWarning?(warning: string): void;
 }
 
-/** After this many errors and no graded trial, the set-up is broken and going on would only repeat that. */
-const errorsToGiveUp = 20;
+interface Sitting {
+  stage: Stage;
+  plan: Plan;
+  header: RunHeader;
+  writer: RunWriter;
+  /** From before a resume. */
+  earlier?: readonly Trial[];
+  /** Those of them that are to run once more, as their next attempt. */
+  again?: readonly Trial[];
+}
 
-/**
- * Runs each planned trial that is not among `earlier`, and records it as it ends. Those in `again` run once more,
- * as their next attempt. Returns the latest attempt at every trial.
- */
+/** Runs each planned trial that has not run, and records it as it ends. Gives the latest attempt at every trial. */
 export async function sweep(
-  { stage, plan, writer }: { stage: Stage; plan: Plan; writer: RunWriter },
-  { earlier = [], again = [] }: { earlier?: readonly Trial[]; again?: readonly Trial[] },
+  { stage, plan, writer, earlier = [], again = [] }: Sitting,
   options: SweepOptions,
-): Promise<Trial[]> {
+): Promise<{ trials: Trial[]; stop?: Stop }> {
   const latest = new Map(earlier.map((trial) => [trial.id, trial]));
-  const settled = new Map(latest);
-  for (const { id } of again) settled.delete(id);
+  const kept = new Map(latest);
+  for (const { id } of again) kept.delete(id);
   const progress: Progress = { planned: plan.trials, passed: 0, failed: 0, errored: 0 };
-  for (const { outcome } of settled.values()) progress[outcome]++;
-  const errorsBefore = progress.errored;
+  for (const { outcome } of kept.values()) progress[outcome]++;
   options.onProgress?.({ ...progress });
-
-  const queue = planTrials(stage, plan.design, new Set(settled.keys()));
-  const halt = new AbortController();
-  const signal = AbortSignal.any([halt.signal, ...(options.signal ? [options.signal] : [])]);
-  setMaxListeners(0, signal);
-
-  async function work(number: number): Promise<void> {
-    const slot = await Slot.open(stage, number);
-    try {
-      for (let next = queue.next(); !next.done && !signal.aborted; next = queue.next()) {
-        const attempt = (latest.get(next.value.key.id)?.attempt ?? 0) + 1;
-        const { trial, steps } = await runTrial(next.value, attempt, stage, slot, signal);
-        if (signal.aborted) return;
-        writer.append(trial, steps);
-        latest.set(trial.id, trial);
-        progress[trial.outcome]++;
-        options.onProgress?.({ ...progress });
-        if (progress.errored - errorsBefore === errorsToGiveUp && progress.passed + progress.failed === 0)
-          giveUp();
-      }
-    } finally {
-      await slot.close();
-    }
-  }
-
-  function giveUp(): void {
-    if (progress.errored === plan.trials) return;
-    options.onWarning?.(`The first ${errorsToGiveUp} trials all errored, so the run stopped early.`);
-    halt.abort();
-  }
 
   const takesTurns = stage.services.some(({ traits }) => traits.takesTurns);
   const width = Math.min(
     takesTurns ? 1 : (options.concurrency ?? stage.spec.concurrency),
-    plan.trials - settled.size,
+    plan.trials - kept.size,
   );
+  const queue = planTrials(stage, plan.design, new Set(kept.keys()));
+  const throttle = new Throttle(width);
+  const brakes = [brokenSetUp(), budget(stage.spec.budget)];
+  const halt = new AbortController();
+  const signal = AbortSignal.any([halt.signal, ...(options.signal ? [options.signal] : [])]);
+  setMaxListeners(0, signal);
+  let stop: Stop | undefined;
+  let throttled = false;
+
+  function record(finished: TrialRecord): void {
+    const { trial } = finished;
+    writer.append(finished);
+    latest.set(trial.id, trial);
+    progress[trial.outcome]++;
+    options.onProgress?.({ ...progress });
+    for (const brake of brakes) stop ??= brake(finished, throttle.running);
+    // Otherwise trials under way are let finish, since they are paid for.
+    if (finished.fatal) halt.abort();
+  }
+
+  async function work(slot: Slot): Promise<void> {
+    for (;;) {
+      await throttle.enter(signal);
+      const { value: planned } = stop || signal.aborted ? { value: undefined } : queue.next();
+      const finished =
+        planned &&
+        (await runTrial(planned, (latest.get(planned.key.id)?.attempt ?? 0) + 1, stage, slot, signal));
+      if (throttle.leave(finished?.steps ?? []) && !throttled) {
+        throttled = true;
+        options.onWarning?.("The model's own endpoint is answering 429, so new trials start more slowly.");
+      }
+      if (!finished || signal.aborted) return;
+      record(finished);
+    }
+  }
+
+  const errors: unknown[] = [];
   await Promise.all(
-    Array.from({ length: width }, (_, index) =>
-      work(index + 1).catch((error: unknown) => halt.abort({ error })),
-    ),
+    Array.from({ length: width }, async (_, index) => {
+      try {
+        const slot = await Slot.open(stage, index + 1);
+        await work(slot).finally(() => slot.close());
+      } catch (error) {
+        errors.push(error);
+        halt.abort();
+      }
+    }),
   );
   // Thrown only now, once every other slot has ended its processes.
-  if (halt.signal.reason?.error) throw halt.signal.reason.error;
-  return [...latest.values()];
+  if (errors.length > 0) throw errors[0];
+  return {
+    trials: [...latest.values()],
+    stop: progress.passed + progress.failed + progress.errored < plan.trials ? stop : undefined,
+  };
 }

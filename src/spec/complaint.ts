@@ -70,7 +70,7 @@ function wrongChoice(choices: readonly unknown[], input: unknown): string {
   const names = choices.map(String);
   if (input === undefined) return `is missing. It must be ${listed(names, 'or')}.`;
   const advice =
-    typeof input === 'string' && names.length > 1
+    typeof input === 'string'
       ? (notBuilt(input) ?? suggest(input, names))
       : `It must be ${listed(names, 'or')}.`;
   return `cannot be ${shown(input)}. ${advice}`;

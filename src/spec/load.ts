@@ -40,7 +40,16 @@ export async function loadSpec(source: string | SpecInput | undefined, objectDir
   mistakes.throwIfAny();
 
   const tasks = await gatherTasks({ spec, origin, dir: shownDir, kinds, mistakes });
-  validate({ spec, origin, tasks, services: traitsOf(spec.services), kinds, code, mistakes });
+  validate({
+    spec,
+    origin,
+    tasks,
+    services: traitsOf(spec.services),
+    secrets: spec.secrets,
+    kinds,
+    code,
+    mistakes,
+  });
   mistakes.throwIfAny();
   return {
     spec: spellOut(spec, tasks, kinds, dir),

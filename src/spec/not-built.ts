@@ -1,7 +1,9 @@
 // Names that Seatrial's spec reserves and this version cannot act on. Ignoring one would run another test than the one written.
 const reserved = [
-  'budget',
-  'conditions',
+  'attack',
+  'goal-shift',
+  'missing-field',
+  'sharded',
   'judge',
   'mcp',
   'models',

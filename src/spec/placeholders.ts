@@ -9,6 +9,7 @@ export interface Surroundings {
   /** The tasks that the value is used with. Each must have every variable in it. */
   tasks: readonly WrittenTask[];
   services: Readonly<Record<string, Traits>>;
+  secrets: Readonly<Record<string, string>>;
   /** False before there is an input: in the input itself, and in services, which start first. */
   hasInput: boolean;
 }
@@ -44,7 +45,10 @@ function variableProblem({ name }: Placeholder, { tasks }: Surroundings): string
   return `unknown variable {{${name}}} in task "${lacking.id}". ${advice} To keep the braces as text, write \\{{${name}}}.`;
 }
 
-function referenceProblem({ name }: Placeholder, { services, hasInput }: Surroundings): string | undefined {
+function referenceProblem(
+  { name }: Placeholder,
+  { services, secrets, hasInput }: Surroundings,
+): string | undefined {
   if (name.startsWith('env.')) {
     const variable = name.slice('env.'.length);
     return process.env[variable] === undefined
@@ -55,6 +59,7 @@ function referenceProblem({ name }: Placeholder, { services, hasInput }: Surroun
     ...Object.entries(services).flatMap(([service, { references }]) =>
       references.map((key) => `${service}.${key}`),
     ),
+    ...Object.keys(secrets).map((secret) => `secrets.${secret}`),
     ...['trial.dir', 'trial.id', 'spec.dir'],
     ...(hasInput ? ['input'] : []),
   ];

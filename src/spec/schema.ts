@@ -3,6 +3,7 @@ import { agentSchema } from '../agents/index.ts';
 import { checkSchema } from '../checks/check.ts';
 import { defaultCredits } from '../core/run.ts';
 import { jsonSchema, moduleSchema } from '../core/schemas.ts';
+import { durationSchema } from '../core/time.ts';
 import { variableTypes } from '../core/variable.ts';
 import { ruleSchema } from '../gate/rules.ts';
 import { type ServiceOptions, type ServiceOptionsInput, serviceKinds } from '../services/index.ts';
@@ -123,7 +124,7 @@ export function specSchema(kinds: Kinds) {
         error: 'must be a date and time, such as 2026-05-04T09:00:00Z.',
       })
       .optional()
-      .describe('"Now", for relative dates.'),
+      .describe('"Now": for relative dates, and for the programs of each trial.'),
     perturb: z
       .strictObject({
         use: z
@@ -133,6 +134,29 @@ export function specSchema(kinds: Kinds) {
       })
       .default({}),
     faults: faultsSchema(kinds).prefault({}),
+    conditions: z
+      .array(
+        z.strictObject({
+          type: z
+            .enum(['environment'])
+            .describe("environment: tools' replies are spelt another way, with the same meaning."),
+        }),
+      )
+      .default([])
+      .describe('Each adds a cell at ε = λ = 0.'),
+    confidence: z
+      .literal('ask')
+      .optional()
+      .describe("After each trial, ask the agent's model how sure it is, unless the agent said."),
+    secrets: z
+      .record(z.string(), z.string())
+      .default({})
+      .describe('By name: values that are never written down, and that a "leaked" check can watch for.'),
+    budget: z
+      .strictObject({ usd: z.number().positive().optional(), time: durationSchema.optional() })
+      .refine(({ usd, time }) => usd ?? time, 'needs "usd" or "time".')
+      .optional()
+      .describe('No trial starts once this is spent. The run can then be resumed.'),
     gate: z.array(ruleSchema).default([]),
     credits: z
       .strictObject({

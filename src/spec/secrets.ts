@@ -15,6 +15,7 @@ export function secretsOf(spec: Spec): string[] {
     isObject(part) && isObject(part.env) ? Object.entries(part.env) : [],
   );
   const declared = [
+    ...Object.values(spec.secrets),
     ...Object.values(traitsOf(spec.services)).flatMap(({ secrets = [] }) => secrets),
     ...settings.flatMap(([name, value]) => (soundsSecret.test(name) ? String(value) : [])),
   ];

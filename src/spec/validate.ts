@@ -3,6 +3,8 @@ import { type Check, kindOf } from '../checks/check.ts';
 import { patternProblem } from '../core/call-pattern.ts';
 import { suggest } from '../core/errors.ts';
 import { type Json, mapValues } from '../core/json.ts';
+import { shortestSecret } from '../core/redact.ts';
+import { expand, placeholdersIn } from '../core/template.ts';
 import { listed } from '../core/text.ts';
 import { serviceKindOf } from '../services/index.ts';
 import type { Traits } from '../services/service-kind.ts';
@@ -23,6 +25,7 @@ export interface Review {
   origin: Origin;
   tasks: readonly WrittenTask[];
   services: Readonly<Record<string, Traits>>;
+  secrets: ParsedSpec['secrets'];
   kinds: Kinds;
   code: CodeIndex;
   mistakes: Mistakes;
@@ -37,6 +40,11 @@ export function validate(review: Review): void {
   validateAgents(review);
   for (const name of Object.keys(spec.services)) validateService(name, review);
   validateFaults(review);
+  validateSecrets(review);
+  if (spec.confidence)
+    servicesFor('"confidence: ask"', ['model-calls'], undefined, inside(origin, 'confidence'), review);
+  if (spec.conditions.length > 0)
+    servicesFor('the environment condition', ['tool-calls'], undefined, inside(origin, 'conditions'), review);
   validateLayer({ task: { expect: spec.expect, never: spec.never }, ...origin }, review);
   if (spec.gaveUp) validateCheck(spec.gaveUp, inside(origin, 'gaveUp'), review);
 
@@ -59,7 +67,7 @@ export function validate(review: Review): void {
   }
 }
 
-function validateAgents({ spec, origin, tasks, services, code, mistakes }: Review): void {
+function validateAgents({ spec, origin, tasks, services, secrets, code, mistakes }: Review): void {
   const agents = Object.entries(spec.agents ?? {}).map(([name, agent]): [AgentOptions, Origin] => [
     agent,
     inside(origin, 'agents', name),
@@ -76,20 +84,23 @@ function validateAgents({ spec, origin, tasks, services, code, mistakes }: Revie
       'the spec has no agent. Add one, such as: agent: { command: [node, agent.mjs] }',
     );
   for (const [agent, at] of agents) {
-    checkPlaceholders(agent as Json, at, { tasks, services, hasInput: true }, mistakes);
+    checkPlaceholders(agent as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
     code.add(agentKindOf(agent).files(agent), at);
   }
 }
 
-function validateService(name: string, { spec, origin, tasks, services, code, mistakes }: Review): void {
+function validateService(
+  name: string,
+  { spec, origin, tasks, services, secrets, code, mistakes }: Review,
+): void {
   const at = inside(origin, 'services', name);
-  if (!/^[A-Za-z_][\w-]*$/.test(name) || ['env', 'trial', 'spec', 'input', 'mcp'].includes(name)) {
+  if (!/^[A-Za-z_][\w-]*$/.test(name) || ['env', 'trial', 'spec', 'input', 'mcp', 'secrets'].includes(name)) {
     mistakes.add(
       at.placeOf([], 'key'),
-      `a service cannot be called "${name}". Use letters, digits, - and _, and none of env, trial, spec, input and mcp.`,
+      `a service cannot be called "${name}". Use letters, digits, - and _, and none of env, trial, spec, input, mcp and secrets.`,
     );
   }
-  checkPlaceholders(spec.services[name] as Json, at, { tasks, services, hasInput: false }, mistakes);
+  checkPlaceholders(spec.services[name] as Json, at, { tasks, services, secrets, hasInput: false }, mistakes);
   code.add(services[name]?.files ?? [], at);
   const circle = circleFrom(name, spec.services);
   if (circle)
@@ -121,15 +132,29 @@ function validateFaults(review: Review): void {
   }
 }
 
+function validateSecrets({ origin, secrets, mistakes }: Review): void {
+  for (const [name, template] of Object.entries(secrets)) {
+    const place = origin.placeOf(['secrets', name]);
+    if (placeholdersIn(template).some((placeholder) => !placeholder.name.startsWith('env.'))) {
+      mistakes.add(place, `secret "${name}" may read only the environment, as in \${env.NAME}.`);
+    } else if (expand(template, { values: {}, references: {} }).length < shortestSecret) {
+      mistakes.add(
+        place,
+        `secret "${name}" is unset or under ${shortestSecret} characters, too short to tell from ordinary text.`,
+      );
+    }
+  }
+}
+
 function validateLayer({ task, ...origin }: Layer, review: Review): void {
-  const { tasks, services, code, mistakes } = review;
+  const { tasks, services, secrets, code, mistakes } = review;
   const { input, fixtures = {} } = task;
   // An input that the spec wraps is a value, and is not read as a template.
   const isTemplate = tasks.some((written) => written.task.input === input);
   checkPlaceholders(
     { input: isTemplate ? (input ?? '') : '', fixtures },
     origin,
-    { tasks, services, hasInput: false },
+    { tasks, services, secrets, hasInput: false },
     mistakes,
   );
   for (const [name, fixture] of Object.entries(fixtures)) {
@@ -150,13 +175,19 @@ function validateLayer({ task, ...origin }: Layer, review: Review): void {
 }
 
 function validateCheck(check: Check, at: Origin, review: Review): void {
-  const { tasks, services, kinds, code, mistakes } = review;
+  const { tasks, services, secrets, kinds, code, mistakes } = review;
   const kind = kindOf(check, kinds.checks);
-  checkPlaceholders(check as Json, at, { tasks, services, hasInput: true }, mistakes);
+  checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
   code.add(
     (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
     at,
   );
+  if (typeof check.leaked === 'string' && !Object.hasOwn(secrets, check.leaked)) {
+    mistakes.add(
+      at.placeOf(['leaked']),
+      `"secrets" has no entry "${check.leaked}". ${suggest(check.leaked, Object.keys(secrets))}`,
+    );
+  }
   const needs = kind.needs?.(check);
   if (!needs && check.service === undefined) return;
   const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, review);

@@ -35,19 +35,28 @@ export function markLatest(specDir: string, runDir: string): void {
 export function findRun(id: string): string | undefined {
   let dir = process.cwd();
   while (!existsSync(homeIn(dir)) && dirname(dir) !== dir) dir = dirname(dir);
-  const home = homeIn(dir);
-  const runs = join(home, 'runs');
-  if (!existsSync(runs)) return undefined;
-  const marked = existsSync(join(home, 'latest'))
-    ? [resolve(home, readFileSync(join(home, 'latest'), 'utf8'))]
-    : undefined;
-  const newestFirst = (): string[] =>
-    readdirSync(runs)
-      .sort()
-      .reverse()
-      .map((name) => join(runs, name));
-  const found = (id === 'latest' ? (marked ?? newestFirst()) : [join(runs, id)]).find(isRunFolder);
+  const marked = markedRun(dir);
+  const candidates = id !== 'latest' ? [join(homeIn(dir), 'runs', id)] : marked ? [marked] : runsBeside(dir);
+  const found = candidates.find(isRunFolder);
   return found && shortPath(found);
+}
+
+/** The runs of the specs in a folder, newest first. */
+export function runsBeside(specDir: string): string[] {
+  const runs = join(homeIn(specDir), 'runs');
+  const stored = existsSync(runs)
+    ? readdirSync(runs)
+        .sort()
+        .reverse()
+        .map((name) => join(runs, name))
+    : [];
+  const marked = markedRun(specDir);
+  return [...new Set([...(marked ? [marked] : []), ...stored])].filter(isRunFolder).map(shortPath);
+}
+
+function markedRun(specDir: string): string | undefined {
+  const file = join(homeIn(specDir), 'latest');
+  return existsSync(file) ? resolve(homeIn(specDir), readFileSync(file, 'utf8')) : undefined;
 }
 
 /** From the working folder if it is inside that, since the path goes into commands that the user copies. */

@@ -13,14 +13,14 @@ export function isRunFolder(dir: string): boolean {
 
 /** Reads a run's header and summaries, which is safe while it is being written. Steps are read only when asked for. */
 export async function readRun(dir: string): Promise<Run> {
-  return runIn(dir, await readHeader(dir), await readTrials(trialsFile(dir)));
+  return runIn(dir, await readHeader(dir), { trials: await readTrials(trialsFile(dir)) });
 }
 
-export function runIn(dir: string, header: RunHeader, trials: Trial[]): Run {
+export function runIn(dir: string, header: RunHeader, outcome: Pick<Run, 'trials' | 'stop'>): Run {
   return {
     location: dir,
     header,
-    trials,
+    ...outcome,
     async steps(trial) {
       try {
         return readSteps(dir, trial);

@@ -50,7 +50,7 @@ export class RunWriter {
   }
 
   /** The summary goes last: a trial counts only once all of it is on disk. */
-  append(trial: Trial, steps: readonly Step[]): void {
+  append({ trial, steps }: { trial: Trial; steps: readonly Step[] }): void {
     writeSteps(this.#dir, trial, steps);
     appendFileSync(this.#trials, `${JSON.stringify(trial)}\n`);
   }

@@ -1,17 +1,23 @@
 import type { AgentResult, Job } from '../agents/agent-kind.ts';
+import type { AgentOptions } from '../agents/index.ts';
 import type { Scene } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
 import { soundsLikeGivingUp } from '../checks/gave-up.ts';
+import { mergeEnvironments } from '../core/environment.ts';
+import type { Breakage } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import type { Scope } from '../core/template.ts';
 import { milliseconds } from '../core/time.ts';
 import type { CheckResult, Trial } from '../core/trial.ts';
+import { Meter } from '../gateway/meter.ts';
 import { Traffic } from '../gateway/traffic.ts';
 import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { expandAll } from '../sandbox/command-line.ts';
 import { privateEnvironment } from '../sandbox/environment.ts';
+import { environmentStress } from '../stress/environment.ts';
 import { Injector } from '../stress/faults/injector.ts';
+import { askConfidence } from './confidence.ts';
 import { grade } from './grade.ts';
 import type { Slot } from './slot.ts';
 import type { Stage } from './stage.ts';
@@ -31,24 +37,33 @@ export async function play(
   planned: PlannedTrial,
   direct: Scope,
   setting: Setting,
-): Promise<Partial<Trial> & { steps: Step[] }> {
+): Promise<Partial<Trial> & { steps: Step[]; fatal?: string }> {
   const { stage, slot, world, dir, signal } = setting;
   const { key, task } = planned;
   const viaGateway = extended(direct, slot.gateway.references(world.running));
   const input = inputText(planned, viaGateway);
 
-  const injector = new Injector(stage.faultRules, planned.weather);
-  const traffic = new Traffic(injector, world.snapshots(), (step) =>
+  const options = stage.spec.agents[key.agent];
+  if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
+  const respelling = key.condition === 'environment';
+  const stressor = respelling
+    ? environmentStress(planned.weather)
+    : new Injector(stage.faultRules, planned.weather);
+  const meter = new Meter(options.limits);
+  const traffic = new Traffic(stressor, meter, world.snapshots(), (step) =>
     Promise.all(stage.kinds.watchers.map((watch) => watch(stage.redact(structuredClone(step)), key))),
   );
-  const { result, durationMs } = await runAgent(
-    key.agent,
+  const { result: ended, durationMs } = await runAgent(
+    options,
     input,
     extended(viaGateway, { input }),
     traffic,
-    setting,
+    { ...setting, signal: options.limits ? AbortSignal.any([signal, meter.signal]) : signal },
   );
   const steps = await traffic.close(signal);
+  const result: AgentResult = meter.signal.aborted
+    ? { ending: 'failed', reason: meter.signal.reason, stderr: ended.stderr }
+    : ended;
 
   const answer = result.ending === 'errored' ? undefined : result.answer?.trim();
   const scene: Scene = {
@@ -59,7 +74,7 @@ export async function play(
     dir,
     specDir: stage.dir,
     scope: extended(direct, { input }),
-    env: () => privateEnvironment(slot.folder('checks')),
+    env: () => ({ ...privateEnvironment(slot.folder('checks')), ...world.env }),
     service: (ability, name) => world.able(ability, name),
     start: (launch) =>
       stage.sandbox.start(launch, {
@@ -72,39 +87,45 @@ export async function play(
   const checks = result.ending === 'errored' ? [] : await runChecks(planned, scene, stage);
   const gaveUp =
     result.ending === 'answered' && (result.gaveUp === true || (await saysItGaveUp(scene, stage)));
-  const breakages = [
+  const stated = result.ending === 'answered' ? result.confidence : undefined;
+  const breakages: Breakage[] = [
     ...traffic.mishaps.map((reason) => ({ reason, survivable: false })),
     ...world.breakages(steps),
   ];
   return {
     input,
     answer: answer ?? null,
-    confidence: result.ending === 'answered' ? (result.confidence ?? null) : null,
+    confidence:
+      stated ??
+      (stage.spec.confidence && result.ending !== 'errored'
+        ? await askConfidence(steps, world.running, signal)
+        : null),
     gaveUp,
     ...grade({ result, checks, breakages, gaveUp }),
     checks,
-    faultCounts: injector.counts,
+    faultCounts: stressor.counts,
+    ...(respelling && { respelt: steps.filter(({ respelt }) => respelt).length }),
     ...tally(steps, durationMs, result.ending === 'answered'),
     stderr: result.stderr || null,
     steps,
+    fatal: breakages.find(({ fatal }) => fatal)?.reason,
   };
 }
 
 async function runAgent(
-  name: string,
+  options: AgentOptions,
   input: string,
   scope: Scope,
   traffic: Traffic,
   { stage, slot, world, dir, signal }: Setting,
 ): Promise<{ result: AgentResult; durationMs: number | null }> {
-  const options = stage.spec.agents[name];
-  if (!options) throw new Error(`the spec has no agent "${name}"`);
   // With several models, the first in the spec is the one that the SDKs' variables lead to.
   const provided = Object.assign({}, ...stage.services.map(({ traits }) => traits.agentEnv).reverse());
-  const env = {
-    ...privateEnvironment(slot.folder('agent')),
-    ...expandAll({ ...provided, ...options.env }, scope),
-  };
+  const env = mergeEnvironments(
+    privateEnvironment(slot.folder('agent')),
+    world.env,
+    expandAll({ ...provided, ...options.env }, scope),
+  );
   const confines = {
     writable: [dir, slot.folder('agent'), ...world.exposedFolders(slot)],
     gateway: slot.gateway,

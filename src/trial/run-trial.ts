@@ -5,6 +5,7 @@ import type { Scope } from '../core/template.ts';
 import type { Trial } from '../core/trial.ts';
 import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
+import { clockEnvironment } from './clock.ts';
 import { play } from './play.ts';
 import type { Slot } from './slot.ts';
 import type { Stage } from './stage.ts';
@@ -14,6 +15,8 @@ import { World } from './world.ts';
 export interface TrialRecord {
   trial: Trial;
   steps: Step[];
+  /** Why no other trial should be tried, if so. */
+  fatal?: string;
 }
 
 /** Runs one planned trial on fresh services, and grades it. If `signal` aborts, the record means nothing: drop it. */
@@ -28,9 +31,9 @@ export async function runTrial(
   const dir = slot.folder('trial');
   const scope: Scope = {
     values: mapValues(task.vars, ({ value }) => value),
-    references: { 'trial.dir': dir, 'trial.id': key.id, 'spec.dir': stage.dir },
+    references: { 'trial.dir': dir, 'trial.id': key.id, 'spec.dir': stage.dir, ...stage.secrets },
   };
-  const world = new World(stage);
+  const world = new World(stage, clockEnvironment(stage.spec.clock));
   const blank: Trial = {
     ...key,
     attempt,
@@ -51,8 +54,14 @@ export async function runTrial(
   };
   try {
     await world.start(planned, scope, slot, signal);
-    const { steps, ...found } = await play(planned, world.direct(scope), { stage, slot, world, dir, signal });
-    return stage.redact({ trial: { ...blank, ...found }, steps });
+    const { steps, fatal, ...found } = await play(planned, world.direct(scope), {
+      stage,
+      slot,
+      world,
+      dir,
+      signal,
+    });
+    return stage.redact({ trial: { ...blank, ...found }, steps, fatal });
   } catch (error) {
     if (!(error instanceof HarnessError)) throw error;
     return stage.redact({ trial: { ...blank, reason: error.message }, steps: [] });

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { InputError, messageOf } from '../core/errors.ts';
 import { type Redact, redactor } from '../core/redact.ts';
+import { expand } from '../core/template.ts';
 import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
@@ -24,6 +25,8 @@ export interface Stage extends LoadedSpec {
   sandbox: Sandbox;
   services: PreparedService[];
   faultRules: FaultRule[];
+  /** The values of `${secrets.NAME}`, by reference. */
+  secrets: Record<string, string>;
   redact: Redact;
 }
 
@@ -59,6 +62,12 @@ export async function setStage(
     sandbox,
     services,
     faultRules: faultRules(spec.faults.use, kinds.faults),
+    secrets: Object.fromEntries(
+      Object.entries(spec.secrets).map(([name, template]) => [
+        `secrets.${name}`,
+        expand(template, { values: {}, references: {} }),
+      ]),
+    ),
     redact: redactor(secretsOf(spec)),
   };
 }

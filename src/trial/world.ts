@@ -11,11 +11,14 @@ import type { PreparedService, Stage } from './stage.ts';
 
 /** The services of one trial. */
 export class World {
+  /** What every program of the trial has in its environment. */
+  readonly env: Record<string, string>;
   readonly #prepared: readonly PreparedService[];
   /** In the order that they came up. */
   readonly running = new Map<string, Service>();
 
-  constructor({ services }: Stage) {
+  constructor({ services }: Stage, env: Record<string, string>) {
+    this.env = env;
     this.#prepared = services;
   }
 
@@ -29,7 +32,7 @@ export class World {
         dir: slot.folder('services', name),
         fixtures: task.fixtures[name] ?? [],
         slot: slot.number,
-        env: {},
+        env: this.env,
         random: seededRandom('service', weather.seed, weather.task, weather.repeat, name),
         signal,
       }).catch((error: unknown) => {

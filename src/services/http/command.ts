@@ -1,3 +1,4 @@
+import { mergeEnvironments } from '../../core/environment.ts';
 import { HarnessError } from '../../core/errors.ts';
 import type { CommandLine } from '../../core/schemas.ts';
 import { milliseconds, pause } from '../../core/time.ts';
@@ -14,9 +15,11 @@ export function commandServer(
   { env, startTimeout = '30s' }: { env?: Record<string, string>; startTimeout?: string },
   { specDir, supervisor }: RunContext,
 ): StartServer {
-  return async ({ scope, dir, signal }) => {
+  return async ({ scope, dir, env: shared, signal }) => {
     const { port, release } = await reservePort();
-    const environment = { ...privateEnvironment(dir), ...expandAll(env, scope), PORT: String(port) };
+    const environment = mergeEnvironments(privateEnvironment(dir), shared, expandAll(env, scope), {
+      PORT: String(port),
+    });
     const child = supervisor.start(launchOf(command, scope, specDir, environment));
     const stop = async (): Promise<void> => {
       await child.kill();

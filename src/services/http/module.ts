@@ -25,7 +25,7 @@ export type ServiceFactory = (trial: FactoryContext) => Served | Promise<Served>
 type Served = FetchHandler | { fetch: FetchHandler; close?(): unknown };
 
 interface FactoryContext {
-  /** The service's `env` in the spec. */
+  /** The service's `env` in the spec, and SEATRIAL_CLOCK if the spec has a clock. */
   env: Record<string, string>;
   /** The task's variables. */
   vars: Values;
@@ -41,8 +41,12 @@ export async function moduleServer(
 ): Promise<StartServer> {
   const { getRequestListener } = await import('@hono/node-server');
   const factory = await importFunction<FactoryContext>(specifier, specDir);
-  return async ({ scope, dir }) => {
-    const made = await factory({ env: expandAll(env, scope), vars: structuredClone(scope.values), dir });
+  return async ({ scope, dir, env: shared }) => {
+    const made = await factory({
+      env: { ...shared, ...expandAll(env, scope) },
+      vars: structuredClone(scope.values),
+      dir,
+    });
     const served = typeof made === 'function' ? { fetch: made } : made;
     if (!isObject(served) || typeof served.fetch !== 'function') {
       throw new HarnessError(`${specifier} must return a fetch handler: (request) => new Response(…)`);

@@ -11,10 +11,18 @@ export interface Delivery {
   reply: Reply | null;
   fault: string | null;
   followOn: boolean;
+  respelt?: true;
+}
+
+/** The gateway asks this what the agent is to get for each call. */
+export interface Stressor {
+  readonly counts: FaultCounts;
+  /** `disposable` is false where the service must not be made to repeat a write. */
+  deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery>;
 }
 
 /** Decides, call by call, what happens to the traffic of one trial. */
-export class Injector {
+export class Injector implements Stressor {
   readonly counts: FaultCounts = { calls: 0, delivered: 0, followOn: 0 };
   readonly #rules: readonly FaultRule[];
   readonly #weather: Weather;
@@ -28,7 +36,6 @@ export class Injector {
     this.#weather = weather;
   }
 
-  /** `disposable` is false where the service must not be made to repeat a write. */
   async deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
     if (call.kind === 'session') return untouched(await forward());
     const carried = (kind: string): boolean => call.protocol.faults?.includes(kind) ?? true;

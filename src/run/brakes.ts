@@ -1,0 +1,55 @@
+import type { Stop } from '../core/run.ts';
+import { count } from '../core/text.ts';
+import { milliseconds } from '../core/time.ts';
+import type { Trial } from '../core/trial.ts';
+import type { Spec } from '../spec/spec.ts';
+import type { TrialRecord } from '../trial/run-trial.ts';
+
+/** Sees each trial as it ends, and may say that no more should start. `running` counts those still under way. */
+export type Brake = (record: TrialRecord, running: number) => Stop | undefined;
+
+/** After this many errors and no graded trial, going on would only repeat them. */
+const errorsToGiveUp = 20;
+
+export function brokenSetUp(): Brake {
+  let errors = 0;
+  let graded = false;
+  return ({ trial, fatal }) => {
+    if (fatal) return { cause: 'broken', message: `Every trial would break the same way: ${fatal}` };
+    graded ||= trial.outcome !== 'errored';
+    if (graded || ++errors < errorsToGiveUp) return undefined;
+    return { cause: 'broken', message: `The first ${errorsToGiveUp} trials all errored.` };
+  };
+}
+
+/** With no cost known after this many trials that called a model, a budget in dollars cannot be kept. */
+const unpricedToGiveUp = 5;
+
+/** A budget covers one sitting: a resumed run starts it afresh. */
+export function budget({ usd, time }: Spec['budget'] = {}): Brake {
+  const deadline = performance.now() + (time ? milliseconds(time) : Number.POSITIVE_INFINITY);
+  const seen = { spent: 0, priced: 0, unpriced: 0 };
+  const stop = (message: string): Stop => ({ cause: 'budget', message });
+
+  return ({ trial }, running) => {
+    if (performance.now() >= deadline) return stop(`The budget of ${time} ran out.`);
+    if (usd === undefined || !calledAModel(trial)) return undefined;
+    seen.spent += trial.usage.usd ?? 0;
+    seen[trial.usage.usd === null ? 'unpriced' : 'priced']++;
+    if (seen.priced === 0) {
+      return seen.unpriced < unpricedToGiveUp
+        ? undefined
+        : stop(
+            `The budget of $${usd} cannot be kept: the cost of ${count(seen.unpriced, 'trial')} is unknown. Give the model "prices", or use a budget of time.`,
+          );
+    }
+    // Trials of unknown cost, those under way and the next are all reckoned at the mean, so as to stop short of the budget.
+    const committed = seen.spent + (seen.spent / seen.priced) * (seen.unpriced + running + 1);
+    return committed > usd ? stop(`The budget of $${usd} ran out.`) : undefined;
+  };
+}
+
+/** A call that was refused cost nothing, and says nothing of what a trial costs. */
+function calledAModel({ resources, usage }: Trial): boolean {
+  return Boolean(resources.modelCalls) && usage.inputTokens !== 0;
+}
