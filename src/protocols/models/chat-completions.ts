@@ -1,18 +1,20 @@
-import { STATUS_CODES } from 'node:http';
 import { asText, atPointer, isObject, type Json, type JsonObject } from '../../core/json.ts';
-import type { Completion, Message, ToolCall } from '../../core/model.ts';
-import type { Usage } from '../../core/trial.ts';
-import { unknownUsage } from '../../core/usage.ts';
-import { contentAt, numberAt, objectsAt, pieces, textAt, toolArguments } from './fields.ts';
-import type { ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
+import type { Message, ToolCall } from '../../core/model.ts';
+import { contentAt, objectsAt, pieces, textAt, toolArguments, without } from './fields.ts';
+import { assistantMessage, withToolNames } from './messages.ts';
+import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
+import { openai, readUsage, writeUsage } from './openai.ts';
+
+const usageNames = ['prompt', 'completion'] as const;
 
 /** OpenAI's Chat Completions, and the many servers that copy it. Only the first choice is read. */
 export const chatCompletions: ModelApi = {
+  ...openai,
   path: /\/chat\/completions\/?$/,
 
   readPrompt: ({ body }) => ({
     model: textAt(body, '/model') ?? null,
-    messages: readMessages(objectsAt(body, '/messages')),
+    messages: withToolNames(objectsAt(body, '/messages').map(readMessage)),
     tools: objectsAt(body, '/tools').map((tool) => ({
       name: textAt(tool, '/function/name') ?? '',
       description: textAt(tool, '/function/description') ?? '',
@@ -24,63 +26,91 @@ export const chatCompletions: ModelApi = {
     const message = atPointer(body, '/choices/0/message');
     if (!isObject(message)) return undefined;
     return {
-      text: contentAt(message, '/content'),
+      model: textAt(body, '/model'),
+      text: textOf(message),
       toolCalls: readToolCalls(message),
-      usage: readUsage(body),
+      usage: readUsage(body, usageNames),
     };
   },
 
-  readStream(events) {
+  join(events) {
     const choices = events.flatMap((event) => objectsAt(event, '/choices')).filter((choice) => !choice.index);
-    if (choices.length === 0) return undefined;
-    return {
-      text: choices.map((choice) => contentAt(choice, '/delta/content')).join(''),
-      toolCalls: joinToolCalls(choices.flatMap((choice) => objectsAt(choice, '/delta/tool_calls'))),
-      usage: readUsage(events.findLast((event) => isObject(atPointer(event, '/usage')))),
+    if (choices.length === 0) return null;
+    const last = (field: string): Json =>
+      events.map((event) => atPointer(event, field)).findLast(Boolean) ?? null;
+    const message = {
+      content: choices.map((choice) => textOf(choice.delta)).join(''),
+      tool_calls: joinToolCalls(choices.flatMap((choice) => objectsAt(choice, '/delta/tool_calls'))),
     };
+    return { id: last('/id'), model: last('/model'), choices: [{ message }], usage: last('/usage') };
   },
 
-  write(completion, request) {
-    if (request.body.stream === true) return { events: writeStream(completion, request) };
-    const { text, toolCalls, usage } = completion;
+  ends: (event) => event === '[DONE]' || Boolean(textAt(event, '/choices/0/finish_reason')),
+  argumentsAt: { piece: /"arguments":\s*/g, whole: /"arguments":\s*/g },
+
+  writeReply(answer, request) {
+    const { text, toolCalls, usage } = answer;
     const message: JsonObject =
       toolCalls.length > 0
         ? { role: 'assistant', content: text || null, tool_calls: toolCalls.map(writeToolCall) }
         : { role: 'assistant', content: text };
-    const choice = { index: 0, message, logprobs: null, finish_reason: finishReason(completion) };
-    return { body: { ...envelope('chat.completion', request), choices: [choice], usage: writeUsage(usage) } };
+    return {
+      ...envelope('chat.completion', answer.id, request),
+      choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(answer) }],
+      usage: writeUsage(usage, usageNames),
+    };
   },
 
-  errorBody: (status) => ({
-    error: {
-      message: status === 429 ? 'Rate limit reached for requests.' : (STATUS_CODES[status] ?? 'Error'),
-      type: status === 429 ? 'requests' : 'server_error',
-      param: null,
-      code: status === 429 ? 'rate_limit_exceeded' : null,
+  writeStream(answer, request) {
+    const head = envelope('chat.completion.chunk', answer.id, request);
+    const wantsUsage = atPointer(request.body, '/stream_options/include_usage') === true;
+    return [
+      chunk(head, { role: 'assistant', content: '' }),
+      ...pieces(answer.text).map((content) => chunk(head, { content })),
+      ...answer.toolCalls.flatMap((call, index) => [
+        chunk(head, { tool_calls: [{ index, ...writeToolCall({ ...call, arguments: '' }) }] }),
+        ...pieces(asText(call.arguments)).map((piece) =>
+          chunk(head, { tool_calls: [{ index, function: { arguments: piece } }] }),
+        ),
+      ]),
+      chunk(head, {}, finishReason(answer)),
+      ...(wantsUsage
+        ? [{ data: { ...head, choices: [], usage: writeUsage(answer.usage, usageNames) } }]
+        : []),
+      { data: '[DONE]' },
+    ];
+  },
+
+  followUp: ({ path, body }, said, question) => ({
+    path,
+    body: {
+      ...without(body, 'stream_options', 'response_format', 'stop', 'n'),
+      ...(objectsAt(body, '/tools').length > 0 && { tool_choice: 'none' }),
+      stream: false,
+      messages: [
+        ...objectsAt(body, '/messages'),
+        { role: 'assistant', content: said },
+        { role: 'user', content: question },
+      ],
     },
   }),
+
+  errorStream: (error, request) => [
+    chunk(envelope('chat.completion.chunk', 'chatcmpl-failed', request), { role: 'assistant', content: '' }),
+    { data: error },
+  ],
 };
 
-function readMessages(messages: JsonObject[]): Message[] {
-  const toolNames = new Map<string, string>();
-  return messages.map((message): Message => {
-    const content = contentAt(message, '/content');
-    if (message.role === 'assistant') {
-      const toolCalls = readToolCalls(message);
-      for (const { id, name } of toolCalls) toolNames.set(id, name);
-      return toolCalls.length > 0
-        ? { role: 'assistant', content, toolCalls }
-        : { role: 'assistant', content };
-    }
-    if (message.role !== 'tool') return { role: message.role === 'user' ? 'user' : 'system', content };
-    const toolCallId = textAt(message, '/tool_call_id') ?? '';
-    return {
-      role: 'tool',
-      content,
-      toolCallId,
-      name: textAt(message, '/name') ?? toolNames.get(toolCallId) ?? '',
-    };
-  });
+function readMessage(message: JsonObject): Message {
+  const content = textOf(message);
+  if (message.role === 'assistant') return assistantMessage(content, readToolCalls(message));
+  if (message.role !== 'tool') return { role: message.role === 'user' ? 'user' : 'system', content };
+  const toolCallId = textAt(message, '/tool_call_id') ?? '';
+  return { role: 'tool', content, toolCallId, name: textAt(message, '/name') };
+}
+
+function textOf(message: Json | undefined): string {
+  return contentAt(message, '/content') || contentAt(message, '/refusal');
 }
 
 function readToolCalls(message: JsonObject): ToolCall[] {
@@ -92,10 +122,11 @@ function readToolCalls(message: JsonObject): ToolCall[] {
 }
 
 /** A call's pieces share an index. Some servers give every call index 0, so a new id starts a new call too. */
-function joinToolCalls(deltas: JsonObject[]): ToolCall[] {
+function joinToolCalls(deltas: JsonObject[]): JsonObject[] {
   const calls: { index: Json | undefined; id: string; name: string; text: string }[] = [];
   for (const delta of deltas) {
-    const id = textAt(delta, '/id') ?? '';
+    // Mistral's id is the word "null" where it has none.
+    const id = textAt(delta, '/id')?.replace(/^null$/, '') ?? '';
     let call = calls.findLast((other) => other.index === delta.index && (!id || other.id === id));
     if (!call) {
       call = { index: delta.index, id, name: '', text: '' };
@@ -104,66 +135,21 @@ function joinToolCalls(deltas: JsonObject[]): ToolCall[] {
     call.name ||= textAt(delta, '/function/name') ?? '';
     call.text += asText(atPointer(delta, '/function/arguments') ?? '');
   }
-  return calls.map(({ id, name, text }) => ({ id, name, arguments: toolArguments(text) }));
-}
-
-/** The API counts cached tokens within the prompt's, and reasoning within the completion's. */
-function readUsage(body: Json | undefined): Usage {
-  const input = numberAt(body, '/usage/prompt_tokens');
-  const output = numberAt(body, '/usage/completion_tokens');
-  if (input === undefined || output === undefined) return unknownUsage;
-  const cached = numberAt(body, '/usage/prompt_tokens_details/cached_tokens') ?? 0;
-  const reasoning = numberAt(body, '/usage/completion_tokens_details/reasoning_tokens') ?? 0;
-  return {
-    inputTokens: input - cached,
-    outputTokens: output - reasoning,
-    cacheReadTokens: cached,
-    cacheWriteTokens: 0,
-    reasoningTokens: reasoning,
-    usd: null,
-  };
-}
-
-function writeUsage(usage: Usage): JsonObject {
-  const input = (usage.inputTokens ?? 0) + (usage.cacheReadTokens ?? 0);
-  const output = (usage.outputTokens ?? 0) + (usage.reasoningTokens ?? 0);
-  return { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+  return calls.map(({ id, name, text }) => writeToolCall({ id, name, arguments: text }));
 }
 
 function writeToolCall({ id, name, arguments: given }: ToolCall): JsonObject {
   return { id, type: 'function', function: { name, arguments: asText(given) } };
 }
 
-function writeStream(completion: Completion, request: ModelRequest): ServerEvent[] {
-  const head = envelope('chat.completion.chunk', request);
-  const chunk = (delta: JsonObject, reason: string | null = null): ServerEvent => ({
-    data: { ...head, choices: [{ index: 0, delta, finish_reason: reason }] },
-  });
-  const wantsUsage = atPointer(request.body, '/stream_options/include_usage') === true;
-  return [
-    chunk({ role: 'assistant', content: '' }),
-    ...pieces(completion.text).map((content) => chunk({ content })),
-    ...completion.toolCalls.flatMap((call, index) => [
-      chunk({ tool_calls: [{ index, ...writeToolCall({ ...call, arguments: '' }) }] }),
-      ...pieces(asText(call.arguments)).map((piece) =>
-        chunk({ tool_calls: [{ index, function: { arguments: piece } }] }),
-      ),
-    ]),
-    chunk({}, finishReason(completion)),
-    ...(wantsUsage ? [{ data: { ...head, choices: [], usage: writeUsage(completion.usage) } }] : []),
-    { data: '[DONE]' },
-  ];
+function chunk(head: JsonObject, delta: JsonObject, reason: string | null = null): ServerEvent {
+  return { data: { ...head, choices: [{ index: 0, delta, finish_reason: reason }] } };
 }
 
-function envelope(object: string, { body }: ModelRequest): JsonObject {
-  return {
-    id: 'chatcmpl-seatrial',
-    object,
-    created: Math.floor(Date.now() / 1000),
-    model: body.model ?? 'script',
-  };
+function envelope(object: string, id: string, { body }: ModelRequest): JsonObject {
+  return { id, object, created: Math.floor(Date.now() / 1000), model: body.model ?? 'script' };
 }
 
-function finishReason({ toolCalls }: Completion): string {
+function finishReason({ toolCalls }: Answer): string {
   return toolCalls.length > 0 ? 'tool_calls' : 'stop';
 }

@@ -33,3 +33,7 @@ export function toolArguments(value: Json | undefined): Json {
 export function pieces(text: string): string[] {
   return text.match(/.{1,12}/gsu) ?? [];
 }
+
+export function without(object: JsonObject, ...keys: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+}

@@ -1,19 +1,20 @@
-import { createParser } from 'eventsource-parser';
-import { Body } from '../../core/body.ts';
-import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../core/call.ts';
-import { isEventStream } from '../../core/headers.ts';
-import { isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
+import type { Json, JsonObject } from '../../core/json.ts';
 import type { Completion, Prompt } from '../../core/model.ts';
-import type { HeaderList } from '../../core/step.ts';
-import { unknownUsage } from '../../core/usage.ts';
-import { decoded, jsonReply, retryHeaders, wholeBody } from '../content.ts';
-import { cutInHalf, garble } from '../damage.ts';
-import { routeOf } from '../http.ts';
+
+export const providerNames = ['openai', 'anthropic', 'gemini'] as const;
+export type ProviderName = (typeof providerNames)[number];
 
 /** A request to a model, with its body parsed. */
 export interface ModelRequest {
+  /** With its query. */
   path: string;
   body: JsonObject;
+}
+
+/** An earlier call of the same trial. A streamed reply has been joined. */
+export interface Turn {
+  request: JsonObject;
+  reply: Json;
 }
 
 export interface ServerEvent {
@@ -22,80 +23,35 @@ export interface ServerEvent {
   data: Json;
 }
 
+/** A completion to be written out, with an id that no other reply of the trial has. */
+export type Answer = Completion & { id: string };
+
 /** One provider's wire format. Readers take whatever a server sent, so they must not throw. */
 export interface ModelApi {
+  provider: ProviderName;
   /** Tested against the path of a POST, without its query. */
   path: RegExp;
-  readPrompt(request: ModelRequest): Prompt;
-  readReply(body: Json): Completion | undefined;
-  readStream(events: Json[]): Completion | undefined;
-  /** A body, or the events of a stream if the request asked for one. */
-  write(completion: Completion, request: ModelRequest): { body: Json } | { events: ServerEvent[] };
-  errorBody(status: number): Json;
-}
+  /** How a request wants its reply: in one body, as server-sent events, or as a JSON array of the events. */
+  framing(request: ModelRequest): 'body' | 'events' | 'array';
 
-export interface ModelProtocol extends Protocol {
-  handles(request: HttpRequest): boolean;
-  /** Answers a request with this completion, as the provider would. */
-  reply(completion: Completion, request: HttpRequest): Reply;
-}
+  /** `earlier` is for an API whose requests can refer to what the server has kept. */
+  readPrompt(request: ModelRequest, earlier: () => Turn[]): Prompt;
+  readReply(body: Json): (Completion & { model?: string }) | undefined;
+  /** The body that says what these events say, as far as they go. */
+  join(events: Json[]): Json;
+  /** Whether this event shows that the model got to the end of its reply. */
+  ends(event: Json): boolean;
+  /** Global patterns that stop where a tool call's arguments start on the wire: a streamed piece, or all of them. */
+  argumentsAt: { piece?: RegExp; whole: RegExp };
 
-export function modelProtocol(api: ModelApi): ModelProtocol {
-  function completion(text: string, headers: HeaderList): Completion | undefined {
-    return isEventStream(headers) ? api.readStream(eventsIn(text)) : api.readReply(parseJson(text) ?? null);
-  }
+  writeReply(answer: Answer, request: ModelRequest): Json;
+  writeStream(answer: Answer, request: ModelRequest): ServerEvent[];
+  /** The request, not streamed, with what the model said and a question after it, to be answered in free text. */
+  followUp(request: ModelRequest, said: string, question: string): ModelRequest;
 
-  function reply(said: Completion, request: HttpRequest): Reply {
-    const written = api.write(said, parsed(request));
-    return 'body' in written ? jsonReply(200, written.body) : streamReply(written.events);
-  }
-
-  return {
-    completion,
-    reply,
-    handles: ({ method, path }) => method === 'POST' && api.path.test(path.split('?')[0] ?? ''),
-    read: (request) => ({
-      kind: 'model',
-      name: routeOf(request),
-      effect: 'none',
-      arguments: null,
-      prompt: api.readPrompt(parsed(request)),
-    }),
-    refusal: (status, retryAfterMs) => jsonReply(status, api.errorBody(status), retryHeaders(retryAfterMs)),
-    cutShort: async (real) => cutInHalf(real, await wholeBody(real)),
-    garbled: async (real) => garble(real, await wholeBody(real)),
-    async emptied(real, { request }) {
-      const text = isSuccess(real) ? (await wholeBody(real))?.toString() : undefined;
-      const said = text === undefined ? undefined : completion(text, real.headers);
-      if (!said?.text && !said?.toolCalls.length) return real;
-      return reply({ text: '', toolCalls: [], usage: said?.usage ?? unknownUsage }, request);
-    },
-    // A model's reply has a fixed shape that SDKs validate; only tools' replies are respelt.
-    rewritten: async (real) => real,
-  };
-}
-
-function parsed({ path, body, headers }: HttpRequest): ModelRequest {
-  const data = parseJson(decoded(body, headers)?.toString() ?? '');
-  return { path, body: isObject(data) ? data : {} };
-}
-
-function eventsIn(text: string): Json[] {
-  const events: Json[] = [];
-  createParser({ onEvent: ({ data }) => events.push(parseJson(data) ?? data) }).feed(text);
-  return events;
-}
-
-function streamReply(events: ServerEvent[]): Reply {
-  const body = new Body();
-  for (const { event, data } of events) {
-    const name = event ? `event: ${event}\n` : '';
-    body.push(Buffer.from(`${name}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`));
-  }
-  body.close('complete');
-  const headers: HeaderList = [
-    ['content-type', 'text/event-stream'],
-    ['cache-control', 'no-cache'],
-  ];
-  return { status: 200, headers, body };
+  /** The status with which the provider says that it is overloaded. */
+  overloaded: number;
+  errorBody(status: number, message: string, retryAfterMs?: number): Json;
+  /** A stream that opens well and then reports this error. */
+  errorStream(error: Json, request: ModelRequest): ServerEvent[];
 }

@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import { exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../core/schemas.ts';
+import { providerNames } from '../../protocols/models/model-api.ts';
 import { addressSchema } from '../address.ts';
 import type { ServiceKind } from '../service-kind.ts';
+import { keysAmong } from './keys.ts';
+import { pricesSchema } from './prices.ts';
+import { providerAt, providers } from './providers.ts';
 import { scriptedModel } from './script.ts';
 import { upstreamModel } from './upstream.ts';
 
@@ -13,11 +17,14 @@ const options = z
       .describe('The base URL of a real model API, such as https://api.openai.com/v1.'),
     script: moduleSchema.optional().describe('A function that stands in for the model.'),
     provider: z
-      .enum(['openai'])
+      .enum(providerNames)
       .optional()
-      .describe("Whose SDKs' variables to set for the agent. Default: openai."),
+      .describe(
+        "Whose SDKs' variables to set for the agent. Default: by the upstream's host, else openai; all for a script.",
+      ),
     apiKey: z.string().optional().describe('Sent to the upstream. The agent only ever sees a stand-in.'),
     headers: textMapSchema.optional().describe('Added to every call to the upstream.'),
+    prices: pricesSchema.optional(),
   })
   .superRefine(exactlyOneOf(['upstream', 'script']))
   .superRefine(onlyWith('upstream', ['apiKey', 'headers']));
@@ -26,28 +33,23 @@ export const model = {
   type: 'model',
   options,
 
-  traits: ({ script, apiKey, headers = {} }, name) => ({
+  traits: ({ script, upstream = '', provider, apiKey, headers = {} }, name) => ({
     references: ['url'],
     abilities: ['model-calls', 'named-tools'],
     wire: 'http',
     files: script ? [{ path: ['script'], file: script }] : [],
-    secrets: [
-      ...(apiKey ? [apiKey] : []),
-      ...Object.entries(headers).flatMap(([key, value]) => (/auth|key|token|secret/i.test(key) ? value : [])),
-    ],
+    secrets: keysAmong(upstream, apiKey, headers),
     metered: !script,
     notes: script
       ? [`The model "${name}" is a script (${script}), not a language model; its token counts are estimates.`]
       : [],
-    agentEnv: {
-      OPENAI_BASE_URL: `\${${name}.url}/v1`,
-      OPENAI_API_BASE: `\${${name}.url}/v1`,
-      OPENAI_API_KEY: 'sk-seatrial-stand-in',
-      // Otherwise the Agents SDK sends traces to a fixed address, with the stand-in key.
-      OPENAI_AGENTS_DISABLE_TRACING: '1',
-    },
+    agentEnv: Object.fromEntries(
+      (script && !provider ? providerNames : [provider ?? providerAt(upstream)]).flatMap((which) =>
+        Object.entries(providers[which].env(`\${${name}.url}`)),
+      ),
+    ),
   }),
 
   prepare: async ({ script, upstream = '', ...rest }, run) =>
-    script ? scriptedModel(script, run) : upstreamModel(upstream, rest),
+    script ? scriptedModel(script, rest.prices, run) : upstreamModel(upstream, rest),
 } satisfies ServiceKind<z.output<typeof options>>;

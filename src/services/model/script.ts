@@ -7,9 +7,13 @@ import type { Random } from '../../core/random.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import { importFunction } from '../../core/user-code.ts';
 import { jsonReply } from '../../protocols/content.ts';
-import { httpProtocol } from '../../protocols/http.ts';
-import { modelProtocolFor } from '../../protocols/models/index.ts';
+import { ModelCalls, modelApiFor } from '../../protocols/models/index.ts';
+import { assistantMessage } from '../../protocols/models/messages.ts';
+import { writeReply } from '../../protocols/models/protocol.ts';
+import { sideCallOf } from '../../protocols/models/side-calls.ts';
 import type { RunContext, StartService } from '../service-kind.ts';
+import { type Prices, pricing } from './prices.ts';
+import { answerSideCall, estimateTokens } from './script-side-calls.ts';
 
 /**
  * What a `model` service's `script` exports. `random` is seeded by the trial.
@@ -30,11 +34,17 @@ const replySchema = z
   })
   .refine(({ text, toolCalls }) => text !== undefined || toolCalls !== undefined);
 
-export async function scriptedModel(specifier: string, { specDir }: RunContext): Promise<StartService> {
+export async function scriptedModel(
+  specifier: string,
+  prices: Prices | undefined,
+  { specDir }: RunContext,
+): Promise<StartService> {
   const script = await importFunction<ScriptRequest>(specifier, specDir);
   return async ({ random }) => {
     let broke: string | undefined;
     let issued = 0;
+    let replies = 0;
+    const calls = new ModelCalls();
 
     async function complete(prompt: Prompt): Promise<Completion> {
       // Through JSON, as a real model's reply would come, so that `undefined` and dates are no obstacle.
@@ -52,17 +62,23 @@ export async function scriptedModel(specifier: string, { specDir }: RunContext):
     }
 
     async function send({ request, prompt, name }: Call): Promise<Reply> {
-      const protocol = modelProtocolFor(request);
-      if (!protocol || !prompt) {
-        broke ??= `is a script, which cannot answer ${name}. It speaks Chat Completions.`;
-        return jsonReply(404, { error: { message: `This model ${broke}` } });
+      const side = sideCallOf(request);
+      if (side) return answerSideCall(side, request);
+      const api = modelApiFor(request);
+      if (!api || !prompt) {
+        const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages and generateContent.`;
+        // Clients look for optional features with a GET, and do without.
+        if (request.method !== 'GET') broke ??= reason;
+        return jsonReply(404, { error: { message: `This model ${reason}` } });
       }
       try {
-        return protocol.reply(await complete(prompt), request);
+        const reply = writeReply(api, { ...(await complete(prompt)), id: `reply_${++replies}` }, request);
+        calls.remember(request, reply);
+        return reply;
       } catch (error) {
         broke = `has a script that failed: ${messageOf(error)}`;
         // Not a 5xx, which SDKs would retry to no purpose.
-        return jsonReply(400, { error: { message: `This model ${broke}` } });
+        return jsonReply(400, api.errorBody(400, `This model ${broke}`));
       }
     }
 
@@ -70,16 +86,18 @@ export async function scriptedModel(specifier: string, { specDir }: RunContext):
       references: {},
       endpoint: {
         disposable: true,
-        protocolFor: (request) => modelProtocolFor(request) ?? httpProtocol,
+        protocolFor: (request) => calls.protocolFor(request),
         send,
+        price: pricing(prices),
+      },
+      async followUp({ prompt, completion, index }, question) {
+        if (!prompt || !completion) throw new Error(`step ${index} holds no reply of a model`);
+        const said = assistantMessage(completion.text, completion.toolCalls);
+        const messages = [...prompt.messages, said, { role: 'user' as const, content: question }];
+        return (await complete({ ...prompt, messages, tools: [] })).text;
       },
       breakage: () => (broke ? { reason: broke, survivable: true } : undefined),
       stop: async () => {},
     };
   };
-}
-
-/** The usual rule of thumb for English: four characters a token. */
-function estimateTokens(content: unknown): number {
-  return Math.ceil(JSON.stringify(content).length / 4);
 }

@@ -1,57 +1,96 @@
-import { withoutHeaders } from '../../core/headers.ts';
-import type { Breakage } from '../../core/service.ts';
-import type { Step } from '../../core/step.ts';
+import type { HttpRequest, Reply } from '../../core/call.ts';
+import { header, withHeaders, withoutHeaders } from '../../core/headers.ts';
 import { expand } from '../../core/template.ts';
-import { clipped } from '../../core/text.ts';
-import { httpProtocol } from '../../protocols/http.ts';
-import { modelProtocolFor } from '../../protocols/models/index.ts';
+import { ModelCalls } from '../../protocols/models/index.ts';
+import type { ProviderName } from '../../protocols/models/model-api.ts';
+import { sideCallOf } from '../../protocols/models/side-calls.ts';
 import { Upstream } from '../../protocols/upstream.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
 import type { StartService } from '../service-kind.ts';
+import { upstreamBreakage } from './breakage.ts';
+import { readableCodings, withoutEchoes } from './echoes.ts';
+import { followUp } from './follow-up.ts';
+import { keysAmong, withKey } from './keys.ts';
+import { bundledTable, type Prices, pricing } from './prices.ts';
+import { providerAt, providers } from './providers.ts';
+import { providerOf, upstreamPath } from './route.ts';
+import { noWebSockets } from './script-side-calls.ts';
+
+const mostRedirects = 5;
+
+interface Options {
+  provider?: ProviderName;
+  apiKey?: string;
+  headers?: Record<string, string>;
+  prices?: Prices;
+}
 
 /** A real model. The key is put in here, on the way out, so the agent never holds it. */
-export function upstreamModel(
-  url: string,
-  { apiKey, headers }: { apiKey?: string; headers?: Record<string, string> },
-): StartService {
+export async function upstreamModel(url: string, options: Options): Promise<StartService> {
+  const tableFor = await bundledTable();
   return async ({ scope }) => {
     const base = new URL(expand(url, scope));
-    const key = apiKey && { authorization: `Bearer ${expand(apiKey, scope)}` };
-    const upstream = await Upstream.at(base.href, { headers: { ...key, ...expandAll(headers, scope) } });
+    const provider = options.provider ?? providerAt(base.href);
+    const key = options.apiKey && expand(options.apiKey, scope).trim();
+    const headers = expandAll(options.headers, scope);
+    const keys = keysAmong(base.href, key, headers);
+    const keyAdvice =
+      keys.length > 0
+        ? `Check that the key is right for ${base.host} and may use this model.`
+        : `Give it one, as in apiKey: \${env.${providers[provider].keyVariable}}.`;
+    const upstream = await Upstream.at(base.origin, { headers });
+    const calls = new ModelCalls();
+
+    async function send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+      if (sideCallOf(request) === 'websocket') return noWebSockets();
+      const speaks = providerOf(request, provider);
+      const keyed = withKey(request, key, providers[speaks].keyHeader);
+      const accepted = readableCodings(header(keyed.headers, 'accept-encoding') ?? '');
+      const outgoing = {
+        ...keyed,
+        path: upstreamPath(base, keyed, speaks),
+        headers: withHeaders(withoutHeaders(keyed.headers, ['host']), { 'accept-encoding': accepted }),
+      };
+      const reply = withoutEchoes(await sendWithin(upstream, base.origin, outgoing, signal), keys);
+      calls.remember(request, reply);
+      return reply;
+    }
+
     return {
       references: { url: base.href },
       endpoint: {
         disposable: true,
-        protocolFor: (request) => modelProtocolFor(request) ?? httpProtocol,
-        send({ request }, signal) {
-          // An upstream with a path of its own already names its version; a bare host takes the agent's.
-          const path = base.pathname === '/' ? request.path : request.path.replace(/^\/v1(?=\/)/, '');
-          return upstream.send(
-            { ...request, path, headers: withoutHeaders(request.headers, ['authorization']) },
-            signal,
-          );
-        },
+        protocolFor: (request) => calls.protocolFor(request),
+        send: ({ request }, signal) => send(request, signal),
+        price: pricing(options.prices, tableFor(base.href)),
       },
-      breakage,
+      followUp: (step, question, signal) => followUp(step, question, (request) => send(request, signal)),
+      breakage: (steps) => upstreamBreakage(steps, keyAdvice),
       stop: () => upstream.close(),
     };
   };
 }
 
-/** The upstream is to blame only if its last word was a failure: an agent that got past one had its chance. */
-function breakage(steps: readonly Step[]): Breakage | undefined {
-  const last = steps.findLast((step) => step.real ?? step.error);
-  const reason = last && failureOf(last);
-  return reason ? { reason, survivable: true } : undefined;
-}
-
-function failureOf({ real, error, kind, completion }: Step): string | undefined {
-  if (!real) return `got no reply from its upstream: ${error}`;
-  const said = clipped(real.body.trim(), 500);
-  if (real.status >= 500 || [401, 402, 403, 404, 408, 429].includes(real.status)) {
-    return `got ${real.status} from its upstream\n${said}`;
+/** Follows redirects on the upstream's own host. The agent never sees one, and no other host sees the key. */
+async function sendWithin(
+  upstream: Upstream,
+  origin: string,
+  request: HttpRequest,
+  signal: AbortSignal,
+): Promise<Reply> {
+  let { path } = request;
+  for (let hop = 0; hop <= mostRedirects; hop++) {
+    const reply = await upstream.send({ ...request, path }, signal);
+    const location = reply.status >= 300 && reply.status < 400 && header(reply.headers, 'location');
+    if (!location) return reply;
+    const target = URL.canParse(location, origin + path) ? new URL(location, origin + path) : undefined;
+    if (target?.origin !== origin || (reply.status === 303 && request.method !== 'GET')) {
+      const place = target ? target.origin + target.pathname : 'something that is not a URL';
+      throw new Error(
+        `it redirects (${reply.status}) to ${place}, which is not followed. If the API is there, change "upstream".`,
+      );
+    }
+    path = target.pathname + target.search;
   }
-  return kind === 'model' && real.status < 400 && real.complete && !completion
-    ? `got a ${real.status} with no completion in it from its upstream\n${said}`
-    : undefined;
+  throw new Error(`it redirects more than ${mostRedirects} times. Check "upstream".`);
 }

@@ -1,0 +1,30 @@
+import type { HttpRequest, Protocol } from '../../core/call.ts';
+import { header } from '../../core/headers.ts';
+import { httpProtocol, routeOf } from '../http.ts';
+
+/** What clients ask of a model's server beside completions, without the agent having decided to. */
+const sideCalls = {
+  count: /^POST .*(\/count_tokens|\/responses\/input_tokens|:countTokens)$/,
+  models: /^GET .*\/models(\/.*)?$/,
+  probe: /^((HEAD|OPTIONS) .*|GET (\/v1)?\/(health|api\/hello)?)$/,
+  telemetry: /^POST .*\/(api\/event_logging\/.*|traces\/ingest)$/,
+};
+
+export type SideCall = keyof typeof sideCalls | 'websocket';
+
+export function sideCallOf(request: HttpRequest): SideCall | undefined {
+  if (header(request.headers, 'sec-websocket-key')) return 'websocket';
+  const route = routeOf(request);
+  return (Object.keys(sideCalls) as (keyof typeof sideCalls)[]).find((name) => sideCalls[name].test(route));
+}
+
+/** Any other endpoint of a model's server: plain HTTP, where a POST computes something and is no write. */
+export const otherEndpoints: Protocol = {
+  ...httpProtocol,
+  read(request) {
+    if (sideCallOf(request))
+      return { kind: 'session', name: routeOf(request), effect: 'none', arguments: null };
+    const meaning = httpProtocol.read(request);
+    return meaning.effect === 'write' ? { ...meaning, effect: 'none' } : meaning;
+  },
+};

@@ -1,0 +1,22 @@
+import type { HttpRequest } from '../../core/call.ts';
+import { modelApiFor } from '../../protocols/models/index.ts';
+import type { ProviderName } from '../../protocols/models/model-api.ts';
+import { sideCallOf } from '../../protocols/models/side-calls.ts';
+import { providers } from './providers.ts';
+
+/** Whose conventions a request follows. One server may speak several APIs, so its path comes before the spec. */
+export function providerOf(request: HttpRequest, fallback: ProviderName): ProviderName {
+  const counted = request.path.replace('/count_tokens', '').replace(':countTokens', ':generateContent');
+  return modelApiFor({ ...request, path: counted })?.provider ?? fallback;
+}
+
+/** Where a request goes on the upstream's host, with the API's version once, whichever of the two names it. */
+export function upstreamPath(base: URL, request: HttpRequest, provider: ProviderName): string {
+  const { version, versioned } = providers[provider];
+  const prefix = base.pathname.replace(/\/+$/, '');
+  const [, sent, rest = ''] = /^(\/v\d\w*(?=\/))?(.*)$/s.exec(request.path) ?? [];
+  const side = sideCallOf(request);
+  const needsOne = modelApiFor(request) !== undefined || side === 'count' || side === 'models';
+  const path = prefix + (versioned.test(prefix) ? '' : (sent ?? (needsOne ? version : ''))) + rest;
+  return path + base.search.replace('?', path.includes('?') ? '&' : '?');
+}
