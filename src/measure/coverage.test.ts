@@ -20,6 +20,7 @@ const kWeights = [
 const settings = [0.05, 0.5, 0.8, 0.9, 0.98].flatMap((rate) => [
   { count: 1, trials: 5, rate },
   { count: 1, trials: 100, rate },
+  { count: 3, trials: 10, rate },
   { count: 3, trials: 30, rate },
   { count: 20, trials: 6, rate },
 ]);

@@ -5,7 +5,7 @@ import { arrange } from './cells.ts';
 import { bySeverity, passOrFail } from './credit.ts';
 import { errored, failed, grid, madeUpRun, tasks } from './run.fixture.ts';
 import { surface } from './surface.ts';
-import { holeIn, volume } from './volume.ts';
+import { boundsOf, holeIn, volume, volumeParts } from './volume.ts';
 
 const cellsOf = (run: Run) => arrange(run).flatMap(({ cells }) => cells);
 
@@ -20,7 +20,11 @@ it('matches enumeration of every subset and every left-out repeat, on an uneven 
   const found = volume(cellsOf(run), [1, 2], passOrFail);
   expect(found?.value).toBeCloseTo(0.7284655448717948, 10);
   expect(found?.low).toBeCloseTo(0.599740603602192, 10);
-  expect(found?.high).toBeCloseTo(0.8571904861413977, 10);
+  // The jackknife's upper end is the looser here, so the volume takes the binomial one, from scipy.stats.beta.ppf.
+  expect(found?.high).toBeCloseTo(0.8402331176257274, 10);
+  const { shares, size } = volumeParts(cellsOf(run), [1, 2], passOrFail);
+  const byTask = ['t1', 't2'].map((id) => shares.filter(({ task }) => task === id));
+  expect(boundsOf(byTask, size).high).toBeCloseTo(0.8571904861413977, 10);
 });
 
 it('is exactly 1 for a perfect agent, and still in doubt', () => {

@@ -1,8 +1,9 @@
+import normalQuantile from '@stdlib/stats-base-dists-normal-quantile';
 import { ascending, sum } from './arithmetic.ts';
 import { type Cell, cellAt, cellName, isGraded, levels, type TaskTrials } from './cells.ts';
 import type { Credit } from './credit.ts';
 import { groupBy } from './grouping.ts';
-import type { Bounds, Interval } from './interval.ts';
+import { type Bounds, clopperPearson, type Interval, TAIL } from './interval.ts';
 import { jackknife, type TaskValue } from './jackknife.ts';
 import { allPass, sampleSize } from './pass-k.ts';
 
@@ -38,11 +39,36 @@ export function holeIn(cells: readonly Cell[], ks: readonly number[]): string | 
  * The trapezoid-rule mean, over the grid, of the expected worst credit among k trials. With a credit of 1 for a
  * pass and 0 for a failure, that is the mean of pass^k.
  */
-export function volume(cells: readonly Cell[], ks: readonly number[], credit: Credit): Interval | null {
+export function volume(
+  cells: readonly Cell[],
+  ks: readonly number[],
+  credit: Credit,
+  tail = TAIL,
+): Interval | null {
   const parts = volumeParts(cells, ks, credit);
   if (!parts) return null;
-  const { low, high } = boundsOf([...groupBy(parts.shares, ({ task }) => task).values()], parts.size);
-  return { value: parts.value, low: Math.max(0, low), high: Math.min(1, high) };
+  const { value, shares, size } = parts;
+  const z = tail === TAIL ? undefined : normalQuantile(1 - tail, 0, 1);
+  // Each is cautious where the other is close: the jackknife in small samples, the binomial where tasks differ.
+  const spread = boundsOf([...groupBy(shares, ({ task }) => task).values()], size, z);
+  const binomial = binomialBounds(cells, ks, credit, tail);
+  return {
+    value,
+    low: Math.min(value, Math.max(spread.low, binomial.low)),
+    high: Math.max(value, Math.min(spread.high, binomial.high)),
+  };
+}
+
+/** The mean along k of each k's Clopper–Pearson bounds, as if every cell and every k erred together. */
+function binomialBounds(cells: readonly Cell[], ks: readonly number[], credit: Credit, tail: number): Bounds {
+  const parts = trapezoid(ascending(ks)).flatMap(({ level, weight }) => {
+    const at = volumeParts(cells, [level], credit);
+    return at ? { weight, ...clopperPearson(at.value, at.size, tail) } : [];
+  });
+  return {
+    low: sum(parts.map(({ weight, low }) => weight * low)),
+    high: Math.min(1, sum(parts.map(({ weight, high }) => weight * high))),
+  };
 }
 
 /** Bounds for the sum of the shares. Each group is independent of the others. */
