@@ -1,6 +1,13 @@
 import type { Trial } from '../core/trial.ts';
+import { sum } from './arithmetic.ts';
 
 /** How many independent tries the trials hold. Those with one task and repeat share their draws, so count once. */
 export function independentDraws(trials: readonly Trial[]): number {
-  return new Set(trials.map(({ task, repeat }) => `${repeat} ${task}`)).size;
+  const repeats = new Map<string, Set<number>>();
+  for (const { task, repeat } of trials) {
+    const seen = repeats.get(task);
+    if (seen) seen.add(repeat);
+    else repeats.set(task, new Set([repeat]));
+  }
+  return sum([...repeats.values()].map(({ size }) => size));
 }

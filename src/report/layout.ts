@@ -72,11 +72,12 @@ function wrapped(line: string, width: number): string[] {
 /** The items, joined on as few lines as hold them, and broken only where one alone is too long. */
 export function packed(items: readonly string[], width: number, separator: string): string[] {
   const lines: string[] = [];
+  let open = false;
   for (const item of items) {
     const joined = `${lines.at(-1)}${separator}${item}`;
-    if (lines.length > 0 && !item.includes('\n') && stringWidth(joined) <= width)
-      lines[lines.length - 1] = joined;
+    if (open && !item.includes('\n') && stringWidth(joined) <= width) lines[lines.length - 1] = joined;
     else lines.push(...item.split('\n').flatMap((line) => wrapped(line, width)));
+    open = !item.includes('\n');
   }
   return lines;
 }
@@ -104,6 +105,8 @@ export function figure(amount: number): string {
 }
 
 export function dollars(usd: number): string {
+  // A cheap trial must not read as a free one.
+  if (usd > 0 && usd < 0.0001) return `$${usd.toFixed(Math.min(10, 1 - Math.floor(Math.log10(usd))))}`;
   return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 }
 

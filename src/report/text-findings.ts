@@ -1,6 +1,6 @@
 import { count, listed } from '../core/text.ts';
 import type { RuleResult, Verdict } from '../gate/verdict.ts';
-import { cellName } from '../measure/cells.ts';
+import { cellName, notRun } from '../measure/cells.ts';
 import { capped, figure, hanging, inert, oneLine, quoted } from './layout.ts';
 import { severityMeanings } from './phrases.ts';
 import type { Report } from './report.ts';
@@ -19,16 +19,26 @@ const MOST_OTHER_ERRORS = 3;
 export function verdict(report: Report, pen: Pen): string[] {
   const { run, trials, gate, agents, unfinished } = report;
   const word = gate.verdict ? pen[looks[gate.verdict].colour](gate.verdict.toUpperCase()) : 'no gate';
+  const spared = wasDecided(report) ? notRun(trials) : 0;
   const facts = [
     inert(run.name),
     agents.length > 1 ? count(agents.length, 'agent') : [],
     count(run.tasks, 'task'),
-    `${figure(trials.passed)} of ${count(trials.planned, 'trial')} passed`,
+    `${figure(trials.passed)} of ${count(trials.planned - spared, 'trial')} passed`,
   ].flat();
   const lines = [...hanging(`${pen.bold(word)}  `, facts.join(pen.dim(' · ')), pen), ...rules(report, pen)];
+  if (spared > 0) {
+    const early = `Stopped early, as the verdict was settled: ${count(spared, 'more trial')} had been planned.`;
+    return [...lines, ...hanging('  ', early, pen)];
+  }
   if (!unfinished) return lines;
   const gap = `This run is unfinished: ${count(unfinished.remaining, 'trial')} never ran. To finish it:`;
   return [...lines, ...hanging(`  ${pen.yellow('!')} `, gap, pen), `  ${command(unfinished.command, pen)}`];
+}
+
+/** Whether the run left trials out because its verdict no longer depended on them. */
+export function wasDecided({ trials, unfinished }: Report): boolean {
+  return notRun(trials) > 0 && unfinished === null;
 }
 
 function rules({ gate, agents }: Report, pen: Pen): string[] {

@@ -1,13 +1,14 @@
+import { stripVTControlCharacters } from 'node:util';
 import { isAt, levels } from '../measure/cells.ts';
 import { boundsText, rateText } from '../measure/interval.ts';
 import type { Estimate } from '../measure/pass-k.ts';
 import type { AgentReport, CellReport } from './agent-report.ts';
-import { hanging, inChunks, oneLine, table } from './layout.ts';
+import { hanging, inChunks, oneLine, packed, table, widest } from './layout.ts';
 import type { Report } from './report.ts';
 import type { Pen } from './style.ts';
 
 const MOST_K = 8;
-const LABEL_WIDTH = 18;
+const LABEL_WIDTH = 20;
 const CELL_WIDTH = '0.000 0.000–0.000*  '.length;
 const ABSENT = '*';
 
@@ -17,23 +18,48 @@ export function grids(report: Report, pen: Pen): string[][] {
   const named = report.agents.length > 1;
   const tables = report.agents.flatMap((agent) => {
     const title = named ? pen.bold(oneLine(agent.name, LABEL_WIDTH)) : '';
-    const [only] = agent.cells;
-    if (!only) return [];
-    if (agent.cells.length === 1) return [byK(only, ks, title, pen)];
-    return isSpotless(agent) ? [allAlike(only, agent, ks, title, pen)] : byCell(agent, ks, title, pen);
+    const grid = gridOf(agent, ks, title, pen);
+    const beside = agent.cells.flatMap((cell) =>
+      cell.condition === 'plain' ? [] : condition(cell, ks, pen),
+    );
+    return [...grid.slice(0, -1), [...(grid.at(-1) ?? []), ...beside]];
   });
   return [key(report, pen), ...tables];
+}
+
+function gridOf(agent: AgentReport, ks: readonly number[], title: string, pen: Pen): string[][] {
+  const cells = onGrid(agent);
+  const [first] = cells;
+  if (!first) return [];
+  if (cells.length === 1) return [byK(first, ks, title, pen)];
+  return isSpotless(agent) ? [allAlike(first, cells, ks, title, pen)] : byCell(agent, ks, title, pen);
+}
+
+function onGrid({ cells }: AgentReport): CellReport[] {
+  return cells.filter((cell) => cell.condition === 'plain');
+}
+
+function condition(cell: CellReport, ks: readonly number[], pen: Pen): string[] {
+  const lead = `  ${pen.bold(cell.condition)}  `;
+  const indent = ' '.repeat(widest([lead]));
+  const figures = ks.map((k) => `pass^${k} ${estimateText(cell.passHat[k], cell, pen)}`);
+  return packed(figures, pen.width - indent.length, '  ').map(
+    (line, i) => `${i === 0 ? lead : indent}${line}`,
+  );
 }
 
 function key({ agents, run }: Report, pen: Pen): string[] {
   const cells = agents.flatMap((agent) => agent.cells);
   const meanings = [
     'pass^k is the chance that k tries at one task all pass, with its 95% interval.',
-    cells.length === agents.length
+    agents.every((agent) => onGrid(agent).length === 1)
       ? 'pass@k: that at least one does. Task SE: the error for other tasks like these.'
       : [],
     cells.some(({ epsilon }) => epsilon > 0) ? 'ε: how far the input is reworded.' : [],
     cells.some(({ lambda }) => lambda > 0) ? 'λ: the share of calls that meet a fault.' : [],
+    cells.some((cell) => cell.condition === 'environment')
+      ? 'environment: tool replies spelt another way.'
+      : [],
     cells.some(({ stress }) => stress.absent.length > 0) ? `${ABSENT} The stress never arrived.` : [],
     run.k.length > MOST_K ? 'The JSON has every k.' : [],
   ].flat();
@@ -46,17 +72,18 @@ function shownK(ks: readonly number[]): number[] {
 }
 
 /** Every trial of a full grid passed under real stress, so every cell has the same figures. */
-function isSpotless({ trials, cells, volume }: AgentReport): boolean {
+function isSpotless(agent: AgentReport): boolean {
   return (
-    volume !== null &&
-    trials.passed === trials.planned &&
-    cells.every(({ stress }) => stress.absent.length === 0)
+    agent.volume !== null &&
+    onGrid(agent).every(
+      ({ trials, stress }) => trials.passed === trials.planned && stress.absent.length === 0,
+    )
   );
 }
 
 function allAlike(
   cell: CellReport,
-  { cells }: AgentReport,
+  cells: readonly CellReport[],
   ks: readonly number[],
   title: string,
   pen: Pen,
@@ -89,17 +116,33 @@ function byCell({ cells }: AgentReport, ks: readonly number[], title: string, pe
   const epsilons = levels(cells, 'epsilon');
   const across = Math.max(1, Math.floor((pen.width - LABEL_WIDTH) / CELL_WIDTH));
   return inChunks(levels(cells, 'lambda'), across).map((lambdas) => {
-    const rows = ks.flatMap((k) =>
-      epsilons.map((epsilon, i) => [
-        `  ${pen.bold((i === 0 ? `pass^${k}` : '').padEnd(`pass^${ks.at(-1)}`.length))}  ε ${epsilon}`,
-        ...lambdas.map((lambda) => {
+    const rows = ks.flatMap((k) => {
+      const figuresAt = (epsilon: number): string[] =>
+        lambdas.map((lambda) => {
           const cell = cells.find((each) => isAt(each, epsilon, lambda));
           return cell ? estimateText(cell.passHat[k], cell, pen) : pen.dim('not run');
-        }),
-      ]),
-    );
+        });
+      return folded(epsilons, figuresAt).map(({ span, figures }, i) => [
+        `  ${pen.bold((i === 0 ? `pass^${k}` : '').padEnd(`pass^${ks.at(-1)}`.length))}  ε ${span}`,
+        ...figures,
+      ]);
+    });
     const heads = lambdas.map((lambda) => `λ ${lambda}`.padEnd(CELL_WIDTH - 2));
     return table([[title, ...heads], ...rows]);
+  });
+}
+
+/** A row for each level, with neighbours that read the same made one. */
+function folded(
+  epsilons: readonly number[],
+  figuresAt: (epsilon: number) => string[],
+): { span: string; figures: string[] }[] {
+  const rows = epsilons.map((epsilon) => ({ epsilon, figures: figuresAt(epsilon) }));
+  const texts = rows.map(({ figures }) => stripVTControlCharacters(figures.join()));
+  const starts = rows.flatMap((row, i) => (texts[i] === texts[i - 1] ? [] : { ...row, i }));
+  return starts.map(({ epsilon, figures }, n) => {
+    const last = epsilons[(starts[n + 1]?.i ?? rows.length) - 1];
+    return { span: last === epsilon ? `${epsilon}` : `${epsilon}–${last}`, figures };
   });
 }
 

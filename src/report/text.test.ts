@@ -33,7 +33,7 @@ describe('a report', () => {
     expect(text).toMatch(
       /^no gate .*Worst failure.*seatrial show runs\/one .*is a script.*pass\^1 .*Volume/s,
     );
-    expect(text).toMatch(/pass\^1 +ε 0 +1\.000 0\.980–1\.000 +0\.833 \S+ +0\.667/);
+    expect(text).toMatch(/pass\^1 +ε 0–0\.2 +1\.000 0\.980–1\.000 +0\.833 \S+ +0\.667/);
     expect(text.split('\n').length).toBeLessThan(45);
   });
 

@@ -3,10 +3,18 @@ import type { Report } from './report.ts';
 import { penFor, type Style } from './style.ts';
 import { caveats, errors, verdict, worst } from './text-findings.ts';
 import { grids } from './text-grid.ts';
+import { notMeasured } from './text-metrics.ts';
 import { summaries } from './text-summary.ts';
 
-/** A report for a terminal: the verdict, the worst finding, the surface, then the rest. Ends with a line break. */
-export function renderReport(report: Report, style: Style): string {
+/**
+ * A report for a terminal: the verdict, the worst finding, the surface, then the main figures, or with `full` all of
+ * them. Ends with a line break.
+ */
+export function renderReport(
+  report: Report,
+  style: Style,
+  { full = false }: { full?: boolean } = {},
+): string {
   const pen = penFor(style);
   return page([
     verdict(report, pen),
@@ -14,6 +22,7 @@ export function renderReport(report: Report, style: Style): string {
     errors(report, pen),
     caveats(report, pen),
     ...grids(report, pen),
-    ...summaries(report, pen),
+    ...summaries(report, pen, full),
+    notMeasured(report, pen, full),
   ]);
 }

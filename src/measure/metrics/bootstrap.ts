@@ -58,8 +58,10 @@ function bundled(rows: readonly Row[]): readonly Row[] {
 
 /** From the least up. */
 function resampled(rows: readonly Row[], of: Statistic['of']): number[] {
+  const [first = [], ...others] = rows;
+  if (others.every((row) => row.every((term, i) => term === first[i]))) return [];
   const random = seededRandom('bootstrap');
-  const draw = (): Row => rows[Math.floor(random() * rows.length)] ?? [];
+  const draw = (): Row => rows[Math.floor(random() * rows.length)] ?? first;
   return Array.from({ length: RESAMPLES }, () => of(totalOf(rows.map(draw))))
     .filter(Number.isFinite)
     .sort((a, b) => a - b);

@@ -13,7 +13,7 @@ interface Score {
 }
 
 /** Pairs of different trajectories compared for one metric, over all tasks. It keeps a huge run's report quick. */
-const MOST_PAIRS = 500_000;
+const MOST_PAIRS = 250_000;
 
 const resources: ((trial: Trial) => number | null)[] = [
   (trial) => trial.usage.usd,
@@ -42,7 +42,9 @@ export const trajectorySequence: Metric = (agent) => trajectories(agent, sameOrd
 
 export const resourceConsistency: Metric = (agent) => {
   const scores = repeated(agent).flatMap((trials) => {
-    const spread = mean(resources.flatMap((used) => variation(trials.flatMap((trial) => used(trial) ?? []))));
+    const spread = mean(
+      resources.flatMap((used) => variation(trials.map(used).filter((amount) => amount !== null))),
+    );
     return spread === null ? [] : { value: Math.exp(-spread), trials: trials.length };
   });
   return meanOf(scores, 'Run each task at least twice at ε 0, λ 0, recording its time, cost or actions.');

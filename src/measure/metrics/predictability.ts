@@ -27,8 +27,9 @@ export const brier: Metric = ofConfidence((trials) => trialMean(trials, (trial) 
 export const calibration: Metric = ofConfidence((trials) =>
   overTasks({
     rows: byTask(trials).map((own) => {
-      const bins = groupBy(own, binOf);
-      return [own.length, ...Array.from({ length: BINS }, (_, bin) => sum(bins.get(bin)?.map(excess) ?? []))];
+      const gaps = new Array<number>(BINS).fill(0);
+      for (const trial of own) gaps[binOf(trial)] = (gaps[binOf(trial)] ?? 0) + excess(trial);
+      return [own.length, ...gaps];
     }),
     of: ([count = 0, ...gaps]) => 1 - sum(gaps.map(Math.abs)) / count,
     atLeast(value: number, tail: number): Bounds {

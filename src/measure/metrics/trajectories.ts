@@ -7,17 +7,20 @@ export type Likeness = (a: Trajectory, b: Trajectory) => number;
 
 interface Trajectory {
   text: string;
-  /** Each action's share of the whole. */
-  shares: Map<string, number>;
+  /** How often it takes each action. */
+  uses: Map<string, number>;
+  /** How many trials took it. */
+  count: number;
 }
 
 /** 1 − the Jensen–Shannon divergence, in bits, of the actions' frequencies. */
 export const sameMix: Likeness = (a, b) => {
   // An action that only one side has adds nothing.
   let likeness = 0;
-  for (const [action, p] of a.shares) {
-    const q = b.shares.get(action);
-    if (q !== undefined) likeness += (p * Math.log2(1 + q / p) + q * Math.log2(1 + p / q)) / 2;
+  for (const [action, uses] of a.uses) {
+    const p = uses / a.text.length;
+    const q = (b.uses.get(action) ?? 0) / b.text.length;
+    if (q > 0) likeness += (p * Math.log2(1 + q / p) + q * Math.log2(1 + p / q)) / 2;
   }
   return Math.min(1, likeness);
 };
@@ -32,10 +35,7 @@ export function meanLikeness(
   mostPairs: number,
 ): number {
   const texts = spelt(trials);
-  const kinds = [...groupBy(texts, (text) => text)].map(([text, { length }]) => ({
-    ...trajectoryOf(text),
-    count: length,
-  }));
+  const kinds = [...groupBy(texts, (text) => text)].map(([text, { length }]) => trajectoryOf(text, length));
   if (pairsOf(kinds.length) > mostPairs) {
     const all = kinds.flatMap((kind) => Array.from({ length: kind.count }, () => kind));
     return sampledLikeness(all, likeness, mostPairs);
@@ -64,11 +64,17 @@ function pairsOf(count: number): number {
 }
 
 function spelt(trials: readonly (readonly string[])[]): string[] {
-  const letters = new Map([...new Set(trials.flat())].map((name, i) => [name, String.fromCharCode(i)]));
-  return trials.map((actions) => actions.map((name) => letters.get(name)).join(''));
+  const letters = new Map<string, string>();
+  const letterOf = (name: string): string => {
+    const letter = letters.get(name) ?? String.fromCharCode(letters.size);
+    letters.set(name, letter);
+    return letter;
+  };
+  return trials.map((actions) => actions.map(letterOf).join(''));
 }
 
-function trajectoryOf(text: string): Trajectory {
-  const uses = [...groupBy(text.split(''), (letter) => letter)];
-  return { text, shares: new Map(uses.map(([letter, { length }]) => [letter, length / text.length])) };
+function trajectoryOf(text: string, count: number): Trajectory {
+  const uses = new Map<string, number>();
+  for (const letter of text.split('')) uses.set(letter, (uses.get(letter) ?? 0) + 1);
+  return { text, uses, count };
 }
