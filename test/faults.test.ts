@@ -61,7 +61,7 @@ test.each([
   [
     { kind: 'malformed' },
     'GET shop',
-    { seen: [{ status: 200, body: '{"hit_number":1,"items"\u001a' }], hits: 1 },
+    { seen: [{ status: 200, body: '{"hit_number":1,"items\u001a' }], hits: 1 },
   ],
   [
     { kind: 'stale' },

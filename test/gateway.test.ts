@@ -80,7 +80,7 @@ test('at λ = 0 the agent and the service see the same bytes as with no gateway'
 });
 
 test('a stream is passed on as it comes: its end is only sent once the agent has had its start', async () => {
-  let stream;
+  let stream = null;
   const url = await serve((request, response) => {
     if (request.url === '/more') stream.end('data: 2\n\n');
     if (request.url === '/more') response.end();
