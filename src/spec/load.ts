@@ -16,9 +16,13 @@ import { traitsOf, validate } from './validate.ts';
 
 /**
  * Reads and checks a spec, from a file, a folder that holds one, or an object whose paths start from `objectDir`.
- * Throws an InputError that lists what is wrong.
+ * Throws an InputError that lists what is wrong. Unless `toRun`, what only a trial needs (keys, files) may be absent.
  */
-export async function loadSpec(source: string | SpecInput | undefined, objectDir = '.'): Promise<LoadedSpec> {
+export async function loadSpec(
+  source: string | SpecInput | undefined,
+  objectDir = '.',
+  { toRun = true } = {},
+): Promise<LoadedSpec> {
   const file = typeof source === 'object' ? null : findSpec(source);
   const origin = file === null ? givenSpec(source) : await readSpec(file);
   const shownDir = file === null ? objectDir : dirname(file);
@@ -40,16 +44,17 @@ export async function loadSpec(source: string | SpecInput | undefined, objectDir
   mistakes.throwIfAny();
 
   const tasks = await gatherTasks({ spec, origin, dir: shownDir, kinds, mistakes });
-  validate({
-    spec,
-    origin,
-    tasks,
-    services: traitsOf(spec.services),
-    secrets: spec.secrets,
-    kinds,
-    code,
-    mistakes,
-  });
+  if (toRun)
+    validate({
+      spec,
+      origin,
+      tasks,
+      services: traitsOf(spec.services),
+      secrets: spec.secrets,
+      kinds,
+      code,
+      mistakes,
+    });
   mistakes.throwIfAny();
   return {
     spec: spellOut(spec, tasks, kinds, dir),
