@@ -48,6 +48,12 @@ export interface Protocol {
   read(request: HttpRequest): Meaning;
   /** The kinds of fault that this wire can carry. Default: all. */
   faults?: readonly string[];
+  /** What a call shares with its retry, where their bytes differ, as they do when each has an id. */
+  identity?: string;
+  /** An earlier reply, made to answer this request; undefined if it cannot be. Default: the reply as it is. */
+  repeated?(earlier: Reply): Promise<Reply | undefined>;
+  /** Waits for the work to be done. False if that first needs the agent to see this reply. Default: the body's end. */
+  finished?(reply: Reply): Promise<boolean>;
   /** What a reply says, as text, where its bytes would not tell a reader. */
   result?(reply: Reply): string | undefined;
   /** For a model API: what a reply says, or undefined if it holds no completion. */
@@ -72,12 +78,12 @@ export interface Exchange {
 }
 
 /** The same for two calls that ask the same thing of the same service, as a call and its retry do. */
-export function requestKey({ service, request }: Call): string {
+export function requestKey({ service, request, protocol }: Call): string {
   return JSON.stringify([
     service,
     request.method,
     request.path,
-    Buffer.from(request.body).toString('latin1'),
+    protocol.identity ?? Buffer.from(request.body).toString('latin1'),
   ]);
 }
 

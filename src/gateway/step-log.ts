@@ -75,7 +75,7 @@ export class StepLog {
     });
   }
 
-  /** Gives each call on the wire to the open tool call that shares most values with it; on a tie, to one with none yet. */
+  /** Gives each call on the wire to the open tool call of its name, or else sharing most values; on a tie, to one with none yet. */
   #attribute(): void {
     for (const step of this.steps) {
       if (step.kind !== 'tool' || !step.request || step.toolCall) continue;
@@ -83,7 +83,8 @@ export class StepLog {
       const likeness = (call: AskedCall): number => {
         const values = valuesIn(call.arguments);
         const shared = values.filter((value) => seen.has(value)).length;
-        return 2 * shared + shared / (values.length + 1) + (this.#wasOnWire(call) ? 0 : 1);
+        const named = nameLikeness(call.name, step.name);
+        return named + 2 * shared + shared / (values.length + 1) + (this.#wasOnWire(call) ? 0 : 1);
       };
       const [best] = this.#asked
         .filter(({ askedAt }) => askedAt < step.index)
@@ -113,6 +114,15 @@ export class StepLog {
       }),
     );
   }
+}
+
+/**
+ * MCP clients show the model `refund` as `mcp__shop__refund` or `shop.refund`. Such a match outweighs any shared
+ * values, and the shorter prefix wins, since `shop_get_refund` ends the same way as `shop_refund`.
+ */
+function nameLikeness(asked: string, onWire: string): number {
+  const named = asked.endsWith(onWire) && /(^|[\W_])$/.test(asked.slice(0, -onWire.length));
+  return named ? (1e6 * onWire.length) / asked.length : 0;
 }
 
 function valuesIn(value: Json): string[] {

@@ -23,6 +23,8 @@ export class Traffic {
   readonly #watch: (step: Step) => unknown;
   readonly #log = new StepLog((step) => this.#track(this.#watched(step)));
   readonly #exchanges = new Set<Exchange>();
+  /** Those exchanges that are a protocol's housekeeping, which may stay open for the whole trial. */
+  readonly #sessions = new WeakSet<Exchange>();
   readonly #work = new Set<Promise<void>>();
   readonly #cancels = new Set<AbortController>();
   #origin = performance.now();
@@ -70,8 +72,10 @@ export class Traffic {
     const { effect, ...meaning } = protocol.read(request);
     if (meaning.kind !== 'session' && !this.#meter.admit()) return exchange.hangUp();
     const call: Call = { ...meaning, effect, service, request, protocol, signal };
+    if (call.kind === 'session') this.#sessions.add(exchange);
+    const alone = [...this.#exchanges].every((other) => other === exchange || this.#sessions.has(other));
     // What changed since the last step is the agent's own doing, unless another call is still under way.
-    const direct = await this.#changes(this.#exchanges.size === 1 ? 'exposed' : 'none');
+    const direct = await this.#changes(alone ? 'exposed' : 'none');
     const step = this.#log.open(direct, {
       service,
       ...meaning,
@@ -82,8 +86,10 @@ export class Traffic {
     const cancel = new AbortController();
     this.#cancels.add(cancel);
     let real = null as Reply | null;
+    let streaming = false;
     const forward = async (): Promise<Reply | null> => {
       real = await this.#forward(call, endpoint, step, cancel);
+      streaming = real?.body.state === 'open' && protocol.finished !== undefined;
       // Before the agent hears back, so that nothing it does next is put down to this step.
       if (call.kind === 'tool') step.changes = (await this.#changes('all')).concat(step.changes ?? []);
       return real;
@@ -94,6 +100,11 @@ export class Traffic {
     const listening = !signal.aborted;
     await exchange.respond(listening ? reply : null);
     step.endMs = this.#now();
+    // A tool that reports its progress does its work after its reply has begun.
+    if (streaming && call.kind === 'tool') {
+      const late = await this.#changes('all');
+      step.changes = (step.changes ?? []).concat(late);
+    }
     // Nobody is reading a stream that a fault replaced, and it may never end.
     if (real?.body.state === 'open') cancel.abort();
     this.#cancels.delete(cancel);

@@ -76,7 +76,7 @@ async function contentOf(reply: Reply): Promise<Buffer | undefined> {
 }
 
 /** Parsing rounds an integer beyond 2^53, such as a 64-bit id, so writing it out again would change its value. */
-function roundTrips(data: Json): boolean {
+export function roundTrips(data: Json): boolean {
   if (typeof data === 'number') return Math.abs(data) <= Number.MAX_SAFE_INTEGER;
   return typeof data !== 'object' || data === null || Object.values(data).every(roundTrips);
 }

@@ -5,9 +5,11 @@ export const lostResponse = defineFault({
   defaultWeight: 2,
   repeatsWrites: true,
   appliesTo: (call) => call.effect === 'write',
-  async inject(_call, next) {
+  async inject({ protocol }, next) {
+    const reply = await next();
+    if (reply && protocol.finished) return (await protocol.finished(reply)) ? null : reply;
     // The work is only known to be done once the service has finished answering.
-    await (await next())?.body.settled();
+    await reply?.body.settled();
     return null;
   },
 });

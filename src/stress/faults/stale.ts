@@ -3,5 +3,6 @@ import { defineFault } from './fault.ts';
 export const stale = defineFault({
   kind: 'stale',
   appliesTo: (_call, earlier) => earlier !== undefined,
-  inject: async (_call, next, { earlier }) => earlier ?? next(),
+  inject: async ({ protocol }, next, { earlier }) =>
+    (earlier && protocol.repeated ? await protocol.repeated(earlier) : earlier) ?? next(),
 });
