@@ -23,6 +23,8 @@ export interface Scene {
   scope: Scope;
   /** For the programs that checks run. */
   env(): Record<string, string>;
+  /** For each service whose first state is known: its tables then, if it is a database. */
+  tables: Readonly<Record<string, readonly string[] | undefined>>;
   /** The named service, or else the only one with the ability. */
   service(ability: Ability, name?: string): Service;
   /** Starts a program in the trial's sandbox. */

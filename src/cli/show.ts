@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Format, formatOption, print, runArgument } from './options.ts';
+import { type Format, formatOption, number, print, runArgument } from './options.ts';
 
 export function showCommand(program: Command): void {
   program
@@ -7,9 +7,12 @@ export function showCommand(program: Command): void {
     .description('show one trial, step by step')
     .argument('<run>', runArgument)
     .argument('<trial>', "a trial's id, or the start of it")
+    .option('--state <step>', 'print what the services held after this step; 0 is the start', number)
     .addOption(formatOption())
-    .action(async (location: string, id: string, { format }: { format: Format }) => {
-      const { openRun, renderTrial, show } = await import('../index.ts');
-      print(await show(await openRun(location), id), format, renderTrial);
+    .action(async (location: string, id: string, { format, state }: { format: Format; state?: number }) => {
+      const { openRun, renderState, renderTrial, show, stateAt } = await import('../index.ts');
+      const run = await openRun(location);
+      if (state === undefined) print(await show(run, id), format, renderTrial);
+      else print(await stateAt(run, id, state), format, renderState);
     });
 }

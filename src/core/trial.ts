@@ -106,6 +106,8 @@ export interface Trial extends TrialKey {
   /** The names of the `never` rules that were hit. */
   violations: string[];
   checks: CheckResult[];
+  /** By service: the hash under which the run keeps what it held when the agent began. */
+  initialState?: Record<string, string>;
   faults: FaultHit[];
   faultCounts: FaultCounts;
   /** Under the environment stress: how many tool replies were spelt another way. */

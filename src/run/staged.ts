@@ -1,5 +1,6 @@
 import { Supervisor } from '../sandbox/supervisor.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
+import { writeState } from '../store/state.ts';
 import { type Stage, setStage } from '../trial/stage.ts';
 
 /** Sets the stage for some work, and leaves no process or scratch file behind, however the work ends. */
@@ -12,7 +13,12 @@ export async function withStage<Result>(
   const teardowns: (() => Promise<void>)[] = [() => supervisor.close()];
   try {
     return await work(
-      await setStage(loaded, runDir, { supervisor, defer: (teardown) => teardowns.unshift(teardown) }),
+      await setStage(
+        loaded,
+        runDir,
+        { supervisor, defer: (teardown) => teardowns.unshift(teardown) },
+        (state) => (runDir ? writeState(runDir, state) : ''),
+      ),
     );
   } finally {
     // The work's own result or error is the news, and one teardown that fails must not hold up the rest.

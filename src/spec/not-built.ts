@@ -16,7 +16,6 @@ const reserved = [
   's3',
   'turns',
   'workspace',
-  'wrote',
 ];
 
 /** What to say of a key or value that is no slip, but a feature that this version lacks. */

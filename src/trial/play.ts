@@ -4,6 +4,7 @@ import type { Scene } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
 import { soundsLikeGivingUp } from '../checks/gave-up.ts';
 import { mergeEnvironments } from '../core/environment.ts';
+import { mapValues } from '../core/json.ts';
 import type { Breakage } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import type { Scope } from '../core/template.ts';
@@ -45,6 +46,7 @@ export async function play(
 
   const options = stage.spec.agents[key.agent];
   if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
+  const initial = await stage.initialStates.of(task.id, world.running);
   const respelling = key.condition === 'environment';
   const stressor = respelling
     ? environmentStress(planned.weather)
@@ -75,6 +77,7 @@ export async function play(
     specDir: stage.dir,
     scope: extended(direct, { input }),
     env: () => ({ ...privateEnvironment(slot.folder('checks')), ...world.env }),
+    tables: mapValues(initial, ({ tables }) => tables),
     service: (ability, name) => world.able(ability, name),
     start: (launch) =>
       stage.sandbox.start(launch, {
@@ -105,6 +108,7 @@ export async function play(
     checks,
     faultCounts: stressor.counts,
     ...(respelling && { respelt: steps.filter(({ respelt }) => respelt).length }),
+    initialState: mapValues(initial, ({ hash }) => hash),
     ...tally(steps, durationMs, result.ending === 'answered'),
     stderr: result.stderr || null,
     steps,

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { State } from '../core/change.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { type Redact, redactor } from '../core/redact.ts';
 import { expand } from '../core/template.ts';
@@ -11,6 +12,7 @@ import { secretsOf } from '../spec/secrets.ts';
 import { dependenciesOf } from '../spec/service-order.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import { type FaultRule, faultRules } from '../stress/faults/mix.ts';
+import { InitialStates } from './initial-states.ts';
 
 export interface PreparedService {
   name: string;
@@ -28,6 +30,7 @@ export interface Stage extends LoadedSpec {
   /** The values of `${secrets.NAME}`, by reference. */
   secrets: Record<string, string>;
   redact: Redact;
+  initialStates: InitialStates;
 }
 
 /** Loads fixtures and scripts, so that a broken one stops the run before any trial. */
@@ -35,6 +38,7 @@ export async function setStage(
   loaded: LoadedSpec,
   runDir: string | undefined,
   { supervisor, defer }: Pick<RunContext, 'supervisor' | 'defer'>,
+  keepState: (state: State) => string,
 ): Promise<Stage> {
   const { spec, kinds, dir: specDir, placeOf } = loaded;
   const hidden = [...loaded.hidden, join(specDir, '.seatrial'), ...(runDir ? [resolve(runDir)] : [])];
@@ -56,6 +60,7 @@ export async function setStage(
       start,
     });
   }
+  const redact = redactor(secretsOf(spec));
   return {
     ...loaded,
     supervisor,
@@ -68,6 +73,7 @@ export async function setStage(
         expand(template, { values: {}, references: {} }),
       ]),
     ),
-    redact: redactor(secretsOf(spec)),
+    redact,
+    initialStates: new InitialStates((state) => keepState(redact(state))),
   };
 }
