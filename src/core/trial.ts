@@ -116,6 +116,8 @@ export interface Trial extends TrialKey {
   actions: string[] | null;
   resources: Resources;
   usage: Usage;
+  /** What may have changed the outcome, such as a refused connection. Whole sentences, which every report shows. */
+  warnings?: string[];
   /** The end of what the agent wrote to standard error. */
   stderr: string | null;
 }

@@ -54,6 +54,13 @@ export class Traffic {
     );
   }
 
+  /** Records something that reached no service, such as a connection that was refused. */
+  note(what: Pick<Step, 'service' | 'name' | 'result'>): void {
+    const now = this.#now();
+    const step = this.#log.open([], { kind: 'session', arguments: null, startMs: now, endMs: now, ...what });
+    void this.#track(this.#watched(step));
+  }
+
   /** Ends the calls still open, and gives the steps. */
   async close(signal: AbortSignal): Promise<Step[]> {
     for (const exchange of this.#exchanges) exchange.hangUp();
