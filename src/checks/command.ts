@@ -1,8 +1,8 @@
-import { cp, rm } from 'node:fs/promises';
-import { basename, isAbsolute, join, normalize, resolve } from 'node:path';
+import { cp, lstat, rm } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { z } from 'zod';
-import { commandSchema } from '../core/schemas.ts';
-import { expand } from '../core/template.ts';
+import { type CommandLine, commandSchema } from '../core/schemas.ts';
+import { expand, placeholdersIn, type Scope } from '../core/template.ts';
 import { durationSchema, milliseconds } from '../core/time.ts';
 import { describeExit } from '../sandbox/child.ts';
 import { filesInCommand, launchOf } from '../sandbox/command-line.ts';
@@ -31,9 +31,12 @@ export const command = defineCheck({
   async observe({ command, files = [], timeout = '60s' }, scene) {
     for (const file of files) await copyIn(expand(file, scene.scope), scene);
     const launch = launchOf(command, scene.scope, scene.dir, scene.env());
-    const child = await scene.start({ ...launch, keepStdout: true });
+    const addresses = addressesIn(command, scene.scope);
+    const child = await scene.start({ ...launch, addresses, keepStdout: true, limits: {} });
     child.process.stdin?.end(scene.answer);
     const exit = await child.finish(milliseconds(timeout), scene.signal);
+    if (child.overLimit)
+      return { value: undefined, holds: false, found: `it ${child.overLimit}`, unsure: true };
     const output = child.stdout().trim();
     const code = exit?.type === 'exited' ? exit.code : undefined;
     if (code === 0) return { value: output, holds: true };
@@ -42,23 +45,41 @@ export const command = defineCheck({
     if (exit?.type === 'not-started' && !launch.program.includes('/'))
       throw new Error(`the command ${describeExit(exit)}`);
     const log = [output, child.takeStderr()].filter(Boolean).join('\n').slice(-1500);
-    const found = `it ${exit ? describeExit(exit) : `timed out after ${timeout}`}${log && `: ${log}`}`;
+    const hint = child.hint(log);
+    const ending = exit ? describeExit(exit) : `timed out after ${timeout}`;
+    const found = `it ${ending}${log && `: ${log}`}${hint ? `\n${hint}` : ''}`;
     // The shell says 126 or 127 when it could not run the command at all.
     return {
       value: output,
       holds: false,
       vetoed: true,
       found,
-      unsure: code === undefined || code === 126 || code === 127,
+      unsure: code === undefined || code === 126 || code === 127 || hint !== undefined,
     };
   },
 });
+
+/** The URL of each service that the command refers to, by whichever of its references. */
+function addressesIn(command: CommandLine, { references }: Scope): string[] {
+  return placeholdersIn(command).flatMap(({ type, name }) =>
+    type === 'reference' ? (references[name.replace(/\.[^.]*$/, '.url')] ?? []) : [],
+  );
+}
 
 /** To the same relative path, or by its own name if it is from outside the spec's folder. */
 async function copyIn(file: string, { specDir, dir }: Scene): Promise<void> {
   const outside = isAbsolute(file) || normalize(file).startsWith('..');
   const target = join(dir, outside ? basename(file) : file);
+  // The copy is made outside the sandbox, so a link on the way could lead it to the user's own files.
+  for (const folder of foldersDownTo(dirname(target), dir)) {
+    const entry = await lstat(folder).catch(() => undefined);
+    if (entry && !entry.isDirectory()) await rm(folder);
+  }
   // Whatever the agent left there, a link included, must not stand in for the hidden file.
   if (resolve(target) !== resolve(dir)) await rm(target, { recursive: true, force: true });
   await cp(resolve(specDir, file), target, { recursive: true, dereference: true });
+}
+
+function foldersDownTo(folder: string, top: string): string[] {
+  return folder.length > top.length ? [...foldersDownTo(dirname(folder), top), folder] : [];
 }

@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { messageOf } from '../core/errors.ts';
 import { within } from '../core/time.ts';
+import { bytes, defaultLimits, type Limits, limitPassed, wentOver } from './limits.ts';
 
 export type Exit =
   | { type: 'exited'; code: number }
@@ -20,25 +21,44 @@ export function describeExit(exit: Exit): string {
 }
 
 const stderrKept = 4000;
-const stdoutLimitBytes = 16 * 1024 * 1024;
+const sampleEveryMs = 100;
+
+/** How a program's processes are held together: by a process group, or by a sandbox. */
+export interface Keeper {
+  /** How many processes at the top of the tree are not the program's. */
+  wrappers: number;
+  kill(): Promise<void>;
+  /** Ends whatever the program left running. */
+  sweep(): Promise<void>;
+  /** How the program ended, given how the top process did and what was logged. */
+  exit(top: Exit, log: string): Exit;
+  /** What the log shows to have been out of the program's reach, and how to allow it. */
+  hint(log: string): string | undefined;
+}
+
+export interface Watch {
+  /** Keep the whole of standard output, as a result. Otherwise it is a log, of which only the end is kept. */
+  keepStdout?: boolean;
+  /** Without this, only kept output is limited. */
+  limits?: Limits;
+}
 
 /** A running program. When it ends, for any reason, everything that it started is ended too. */
 export class Child {
   readonly process: ChildProcess;
   /** Resolves once the whole tree is gone and its output has been read. */
   readonly ended: Promise<Exit>;
-  /** True if it was killed for writing too much to a standard output that is being kept. */
-  flooded = false;
+  /** `went over limits.memory (4GB)`, if it was killed for that. */
+  overLimit: string | undefined;
   /** Undefined while it runs. */
   exit: Exit | undefined;
-  readonly #killTree: () => Promise<void>;
+  readonly #keeper: Keeper;
   readonly #stdout: Buffer[] = [];
   #stderr = '';
 
-  /** Without `keepStdout`, standard output is a log like standard error, and only the end of both is kept. */
-  constructor(child: ChildProcess, killTree: () => Promise<void>, keepStdout: boolean) {
+  constructor(child: ChildProcess, keeper: Keeper, { keepStdout, limits }: Watch) {
     this.process = child;
-    this.#killTree = killTree;
+    this.#keeper = keeper;
     // A program need not read its input.
     child.stdin?.on('error', () => {});
     for (const log of keepStdout ? [child.stderr] : [child.stderr, child.stdout]) {
@@ -46,8 +66,9 @@ export class Child {
         this.#stderr = (this.#stderr + text).slice(-stderrKept);
       });
     }
-    if (keepStdout) this.#keepStdout();
+    if (keepStdout) this.#keepStdout(limits ?? {});
     this.ended = this.#end();
+    if (limits) this.#holdTo(limits);
   }
 
   get running(): boolean {
@@ -65,8 +86,13 @@ export class Child {
     return text;
   }
 
+  /** A sentence on what a sandbox kept from the program, if its log shows that. */
+  hint(log: string): string | undefined {
+    return this.#keeper.hint(log);
+  }
+
   async kill(): Promise<Exit> {
-    if (this.running) await this.#killTree();
+    if (this.running) await this.#keeper.kill();
     return this.ended;
   }
 
@@ -77,16 +103,28 @@ export class Child {
     return exit?.value;
   }
 
-  #keepStdout(): void {
-    let size = 0;
-    this.process.stdout?.on('data', (bytes: Buffer) => {
-      size += bytes.length;
-      if (size <= stdoutLimitBytes) this.#stdout.push(bytes);
-      else if (!this.flooded) {
-        this.flooded = true;
-        void this.kill();
-      }
+  #keepStdout(limits: Limits): void {
+    let room = bytes(limits.output ?? defaultLimits.output);
+    this.process.stdout?.on('data', (chunk: Buffer) => {
+      room -= chunk.length;
+      if (room >= 0) this.#stdout.push(chunk);
+      else this.#stopFor('output', limits);
     });
+  }
+
+  #holdTo(limits: Limits): void {
+    const { pid } = this.process;
+    const timer = setInterval(() => {
+      const passed = pid && this.running && limitPassed(pid, this.#keeper.wrappers, limits);
+      if (passed) this.#stopFor(passed, limits);
+    }, sampleEveryMs);
+    void this.ended.then(() => clearInterval(timer));
+  }
+
+  #stopFor(limit: keyof Limits, limits: Limits): void {
+    if (this.overLimit) return;
+    this.overLimit = wentOver(limit, limits);
+    void this.kill();
   }
 
   async #end(): Promise<Exit> {
@@ -96,11 +134,12 @@ export class Child {
       (error: unknown): Exit => ({ type: 'not-started', error: messageOf(error) }),
     );
     this.exit = exit;
-    await this.#killTree();
+    await this.#keeper.sweep();
     // The pipes stay open only if a descendant that could not be found still holds them.
     await within(closed, 2000);
     for (const pipe of this.process.stdio) pipe?.destroy();
-    return exit;
+    this.exit = this.#keeper.exit(exit, this.#stderr);
+    return this.exit;
   }
 }
 

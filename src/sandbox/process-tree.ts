@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Set for every process that we start. Children inherit it, so it still names them once they have left the group. */
 export const markVariable = 'SEATRIAL_PROCESS';
@@ -7,25 +8,33 @@ interface ProcessEntry {
   pid: number;
   parent: number;
   group: number;
+  /** In clock ticks since boot. */
+  startTime: string | undefined;
 }
 
 /** Every process there is. Empty where there is no /proc, as on macOS: only process groups work there. */
 export function processIds(): number[] {
-  try {
-    return readdirSync('/proc').map(Number).filter(Number.isInteger);
-  } catch {
-    return [];
-  }
+  return numbersIn('/proc');
 }
 
 /**
  * Kills these process groups, their descendants in other groups, and orphans whose mark starts with `mark`.
- * `older` are processes from before ours, which need no look. Returns how many were found alive.
+ * `older` are processes from before ours, which need no look.
  */
-export function killTrees(groups: readonly number[], mark: string, older: ReadonlySet<number>): number {
-  const table = processIds().flatMap((pid) => (older.has(pid) ? [] : (entryOf(pid) ?? [])));
+export async function endTrees(
+  groups: readonly number[],
+  mark: string,
+  older?: ReadonlySet<number>,
+): Promise<void> {
+  // A process may fork as it is being killed, so look again until none is found.
+  for (let round = 0; round < 50 && killTrees(groups, mark, older) > 0; round++) await sleep(2 + round);
+}
+
+/** Returns how many were found alive. */
+function killTrees(groups: readonly number[], mark: string, older?: ReadonlySet<number>): number {
+  const table = processIds().flatMap((pid) => (older?.has(pid) ? [] : (entryOf(pid) ?? [])));
   const adopted = ({ parent }: ProcessEntry): boolean =>
-    parent === 1 || (older.has(parent) && parent !== process.pid);
+    !older || parent === 1 || (older.has(parent) && parent !== process.pid);
   const doomed = new Set(
     table
       .filter((entry) => groups.includes(entry.group) || (adopted(entry) && hasMark(entry.pid, mark)))
@@ -33,31 +42,65 @@ export function killTrees(groups: readonly number[], mark: string, older: Readon
   );
   // A Set's iterator also visits what is added on the way, so this reaches every generation.
   for (const pid of doomed) for (const entry of table) if (entry.parent === pid) doomed.add(entry.pid);
-  for (const target of [...groups.map((group) => -group), ...doomed]) {
-    try {
-      process.kill(target, 'SIGKILL');
-    } catch {
-      // It is gone already.
-    }
-  }
+  for (const target of [...groups.map((group) => -group), ...doomed]) killNow(target);
   return doomed.size;
+}
+
+/** A negative id is a process group. */
+export function killNow(target: number): void {
+  try {
+    process.kill(target, 'SIGKILL');
+  } catch {
+    // It is gone already.
+  }
+}
+
+/** A process and its descendants. */
+export function treeOf(root: number): number[] {
+  // A kernel may be built without lists of children.
+  const table = existsSync('/proc/thread-self/children')
+    ? undefined
+    : processIds().flatMap((pid) => entryOf(pid) ?? []);
+  const childrenOf = (pid: number): number[] =>
+    table?.filter(({ parent }) => parent === pid).map((entry) => entry.pid) ??
+    numbersIn(`/proc/${pid}/task`).flatMap((thread) =>
+      (procFile(pid, `task/${thread}/children`).match(/\d+/g) ?? []).map(Number),
+    );
+  const tree = new Set([root]);
+  for (const pid of tree) for (const child of childrenOf(pid)) tree.add(child);
+  return [...tree];
+}
+
+/** Undefined for a process that has ended. */
+export function startTimeOf(pid: number): string | undefined {
+  return entryOf(pid)?.startTime;
+}
+
+/** Empty if it cannot be read. */
+export function procFile(folder: number | string, name: string): string {
+  try {
+    return readFileSync(`/proc/${folder}/${name}`, 'latin1');
+  } catch {
+    return '';
+  }
 }
 
 function entryOf(pid: number): ProcessEntry | undefined {
   const stat = procFile(pid, 'stat');
-  // proc(5): "pid (name) state parent group …", where the name may itself hold spaces and brackets.
-  const [state, parent, group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return stat && state !== 'Z' ? { pid, parent: Number(parent), group: Number(group) } : undefined;
+  // proc(5): "pid (name) state parent group …", where the name may itself hold spaces and brackets. Field 22 is the start.
+  const [state, parent, group, ...rest] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (!stat || state === 'Z') return undefined;
+  return { pid, parent: Number(parent), group: Number(group), startTime: rest[16] };
 }
 
 function hasMark(pid: number, mark: string): boolean {
   return procFile(pid, 'environ').includes(`${markVariable}=${mark}`);
 }
 
-function procFile(pid: number, name: string): string {
+function numbersIn(folder: string): number[] {
   try {
-    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+    return readdirSync(folder).map(Number).filter(Number.isInteger);
   } catch {
-    return '';
+    return [];
   }
 }

@@ -2,19 +2,21 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { pause } from '../core/time.ts';
-import { Child } from './child.ts';
-import { killTrees, markVariable, processIds } from './process-tree.ts';
+import { Child, type Keeper, type Watch } from './child.ts';
+import { clearLeftovers, recordOwner, recordProcess, scratchPrefix } from './leftovers.ts';
+import { endTrees, markVariable, processIds } from './process-tree.ts';
 
-export interface Launch {
+export interface Launch extends Watch {
   program: string;
   args: readonly string[];
   cwd: string;
   env: Readonly<Record<string, string>>;
-  /** Keep the whole of standard output, as a result. */
-  keepStdout?: boolean;
+  /** Words that the spec's author wrote in the command. A sandbox shows the files among them. */
+  named?: readonly string[];
+  /** For a check, which has no gateway: the addresses of the services that its command refers to. */
+  addresses?: readonly string[];
   /** Open Node's message channel. */
   ipc?: boolean;
   /** Run as this user and group, which only root may ask. The user can then pass through `scratch`, but not list it. */
@@ -25,14 +27,17 @@ export interface Launch {
 /** Starts every process of one run, and sees to it that none of them, and no scratch file, outlives the run. */
 export class Supervisor {
   /** A folder for the run's temporary files. */
-  readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), 'seatrial-')));
+  readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), scratchPrefix)));
   readonly #mark = `${randomBytes(8).toString('hex')}/`;
   readonly #older = new Set(processIds());
   readonly #watchdog: ChildProcess;
   readonly #watchdogEnded: Promise<unknown>;
+  readonly #cleared = clearLeftovers(dirname(this.scratch)).catch(() => {});
+  readonly #releases: (() => Promise<void>)[] = [];
   #started = 0;
 
   constructor() {
+    recordOwner(this.scratch, this.#mark);
     const script = fileURLToPath(new URL('./watchdog.js', import.meta.url));
     // Detached, like every child here, so that a Ctrl-C reaches only the harness, which then ends them in order.
     this.#watchdog = spawn(process.execPath, [script, this.#mark, this.scratch], {
@@ -47,7 +52,10 @@ export class Supervisor {
     this.#tell(JSON.stringify([...this.#older]));
   }
 
-  start({ program, args, cwd, env, keepStdout = false, ipc = false, uid, gid }: Launch): Child {
+  /** A program with its own `keeperOf` gets two more pipes, as descriptors 4 and 5, to report to that. */
+  start(launch: Launch, keeperOf?: (top: ChildProcess) => Keeper): Child {
+    const { program, args, cwd, env, ipc, uid, gid } = launch;
+    const reports = keeperOf ? 'pipe' : 'ignore';
     if (uid !== undefined) chmodSync(this.scratch, 0o711);
     const mark = `${this.#mark}${++this.#started}/`;
     const process = spawn(program, args, {
@@ -56,26 +64,35 @@ export class Supervisor {
       uid,
       gid,
       detached: true,
-      stdio: ['pipe', 'pipe', 'pipe', ...(ipc ? ['ipc' as const] : [])],
+      stdio: ['pipe', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore', reports, reports],
     });
     const { pid } = process;
-    const child = new Child(process, () => this.#killTree(pid, mark), keepStdout);
+    const child = new Child(process, keeperOf?.(process) ?? this.#groupKeeper(pid, mark), launch);
     if (pid !== undefined) {
       this.#tell(`+${pid}`);
+      if (!keeperOf) recordProcess(this.scratch, pid);
       void child.ended.then(() => this.#tell(`-${pid}`));
     }
     return child;
   }
 
+  /** For what is held open as long as the run lasts. */
+  onClose(release: () => Promise<void>): void {
+    this.#releases.push(release);
+  }
+
   /** Kills whatever still runs, and removes the scratch folder. */
   async close(): Promise<void> {
+    await Promise.allSettled([this.#cleared, ...this.#releases.splice(0).map((release) => release())]);
     this.#watchdog.stdin?.end();
     await this.#watchdogEnded;
   }
 
-  async #killTree(pid: number | undefined, mark: string): Promise<void> {
-    if (pid === undefined) return;
-    for (let round = 0; round < 50 && killTrees([pid], mark, this.#older) > 0; round++) await pause(2);
+  #groupKeeper(pid: number | undefined, mark: string): Keeper {
+    const kill = async (): Promise<void> => {
+      if (pid !== undefined) await endTrees([pid], mark, this.#older);
+    };
+    return { wrappers: 0, kill, sweep: kill, exit: (top) => top, hint: () => undefined };
   }
 
   #tell(line: string): void {
