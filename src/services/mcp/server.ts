@@ -1,0 +1,16 @@
+import type { HttpRequest, Reply } from '../../core/call.ts';
+import type { TrialContext } from '../service-kind.ts';
+
+export type Send = (request: HttpRequest, signal: AbortSignal) => Promise<Reply>;
+
+/** An MCP server that is up. Whatever its own transport, it is spoken to in Streamable HTTP. */
+interface McpServer {
+  /** Its own address, if it has one. */
+  url?: string;
+  send: Send;
+  /** How it died, if it has. */
+  death?(): string | undefined;
+  stop(): Promise<void>;
+}
+
+export type StartMcpServer = (trial: TrialContext) => Promise<McpServer>;
