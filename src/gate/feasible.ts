@@ -1,53 +1,117 @@
-import type { Design } from '../core/run.ts';
-import { count } from '../core/text.ts';
-import { type Bounds, clopperPearson } from '../measure/interval.ts';
-import { passHat } from '../measure/pass-k.ts';
-import { fewestTrials, kOf, ruleName, rulesOf } from './rules.ts';
+import type { Design, RunRecord } from '../core/run.ts';
+import { count, listed } from '../core/text.ts';
+import { sameCell, type Trial } from '../core/trial.ts';
+import { type AgentCells, cellName } from '../measure/cells.ts';
+import { commonTo } from '../measure/compare/common.ts';
+import { clopperPearson, TAIL } from '../measure/interval.ts';
+import { costing, filled } from './figures/stand-ins.ts';
+import { clears } from './limit.ts';
+import { judgeRegression } from './regression.ts';
+import { type Rule, ruleName, rulesOf } from './rules.ts';
+import { isSequential } from './sequential.ts';
+import { fewestTrials, type Target, targetsOf } from './targets.ts';
+import { leastEnough } from './trials-needed.ts';
 
-/** The search gives up beyond this many sets of k trials in a cell. */
-const LARGEST_SAMPLE = 1e7;
+/** The most trials of each task tried: for a rate, which is a formula, and for a figure of a made-up run. */
+const [MOST_FOR_RATES, MOST_MADE_UP] = [1e7, 400];
+/** A larger run than this is not made up. It is taken to be large enough. */
+const LARGEST_MADE_UP = 20_000;
 
-interface Question {
-  rate: number;
-  k: number;
-  tasks: number;
-  tail?: number;
-}
-
-/** The fewest trials of each task at which the bounds around `rate` are `enough`. Null if that is out of reach. */
-export function trialsNeeded(
-  { rate, k, tasks, tail }: Question,
-  enough: (bounds: Bounds) => boolean,
-): number | null {
-  const suffices = (sets: number): boolean => enough(clopperPearson(rate, sets * tasks, tail));
-  let tooFew = 0;
-  let plenty = 1;
-  while (!suffices(plenty)) {
-    if (plenty * tasks > LARGEST_SAMPLE) return null;
-    [tooFew, plenty] = [plenty, plenty * 2];
-  }
-  while (plenty - tooFew > 1) {
-    const middle = Math.floor((tooFew + plenty) / 2);
-    if (suffices(middle)) plenty = middle;
-    else tooFew = middle;
-  }
-  return plenty * k;
-}
+/** A trial that met every stress and could not have gone better. */
+const flawless: Partial<Trial> = {
+  ...costing(1),
+  confidence: 1,
+  respelt: 1,
+  actions: ['respond'],
+  perturbations: [{ relation: '', weight: 0, before: '', after: '' }],
+  faultCounts: { calls: 1, delivered: 1, followOn: 0 },
+};
 
 /** A sentence for each rule that even an agent that never fails could not pass with the planned trials. */
 export function unpassable(design: Design): string[] {
-  const perfect = design.tasks.map(({ trials }) => ({ passed: trials, graded: trials }));
-  return rulesOf(design).flatMap((rule) => {
-    if (rule.agent !== undefined && !design.agents.includes(rule.agent)) return [];
-    const k = kOf(rule);
-    const planned = fewestTrials(design);
-    const best = k > planned ? null : passHat(perfect, k);
-    if (best && best.low >= rule.atLeast) return [];
-    const needed = trialsNeeded({ rate: 1, k, tasks: perfect.length }, ({ low }) => low >= rule.atLeast);
-    const subject = `The gate rule ${ruleName(rule)} cannot pass`;
-    if (needed === null) {
-      return `${subject}: no practical number of trials proves a rate that high. Lower "atLeast", or use a "never" rule.`;
-    }
-    return `${subject} with ${count(planned, 'trial')} of each task: even an agent that never fails needs ${needed.toLocaleString('en-US')}.`;
-  });
+  const rules = rulesOf(design).filter(({ agent }) => agent === undefined || design.agents.includes(agent));
+  return [...rules.flatMap((rule) => obstacle(rule, design) ?? []), ...cannotStopEarly(rules, design)];
+}
+
+/** A sentence if the rules need a baseline and have none, or one with nothing in common. */
+export function unusableBaseline(design: Design, baseline: RunRecord | undefined): string[] {
+  if (!baseline) {
+    const names = rulesOf(design)
+      .filter(({ limit }) => limit === null)
+      .map(ruleName);
+    return names.length > 0 ? [`Without --baseline RUN, ${listed(names)} cannot pass.`] : [];
+  }
+  const { tasks, cells } = commonTo(design, baseline.header.design);
+  if (tasks.length > 0 && cells.length > 0) return [];
+  return [`The gate cannot pass: the baseline has none of these ${tasks.length > 0 ? 'cells' : 'tasks'}.`];
+}
+
+function obstacle(rule: Rule, design: Design): string | undefined {
+  const subject = `The gate rule ${ruleName(rule)} cannot pass`;
+  const targets = targetsOf(rule, design);
+  const [target] = targets;
+  const hole = targets
+    .flatMap(({ cells }) => cells)
+    .find((key) => !design.cells.some((cell) => sameCell(cell, key)));
+  if (!target) return `${subject}: the run has none of the tasks or cells that it covers.`;
+  if (hole && (rule.limit !== null || targets.length === 1))
+    return `${subject}: the run leaves out ${cellName(hole)}.`;
+
+  const planned = fewestTrials(design.tasks);
+  const k = rule.figure.k(design);
+  // A flawless agent has no failures to tell from its passes, and no harm to weigh.
+  if (rule.metric === 'discrimination' || (rule.metric === 'harm' && design.never.length > 0))
+    return undefined;
+  const lack = rule.figure.lacks?.(madeUp(target, Math.max(k, 2)), design);
+  if (lack) return `${subject}: ${lack}.`;
+  const suffices = (trials: number): boolean => trials >= k && wouldPass(rule, target, design, trials);
+  if (suffices(planned)) return undefined;
+  const needed = leastEnough(suffices, isFormula(rule) ? MOST_FOR_RATES : MOST_MADE_UP);
+  if (needed === null && isFormula(rule)) {
+    const remedy = rule.atMost === undefined ? 'high. Lower "atLeast"' : 'low. Raise "atMost"';
+    return `${subject}: no practical number of trials proves a rate that ${remedy}, or use a "never" rule.`;
+  }
+  const amount = needed === null ? `over ${MOST_MADE_UP}` : needed.toLocaleString('en-US');
+  const who =
+    rule.figure.unit === 'share' ? 'an agent that never fails' : 'an agent that is always within it';
+  return `${subject} with ${count(planned, 'trial')} of each task: even ${who} needs ${amount}.`;
+}
+
+function isFormula({ figure, limit }: Rule): boolean {
+  return limit !== null && figure.counts !== undefined;
+}
+
+function wouldPass(rule: Rule, target: Target, design: Design, trials: number): boolean {
+  const { figure, limit, maxDrop } = rule;
+  if (limit !== null && isFormula(rule)) {
+    const sets = target.tasks.length * Math.floor(trials / figure.k(design));
+    return clears({ figure, limit }, clopperPearson(Number(figure.better === 'higher'), sets));
+  }
+  if (limit === null && maxDrop === undefined) return true;
+  if (trials * target.tasks.length * target.cells.length > LARGEST_MADE_UP) return true;
+  const agent = madeUp(target, trials);
+  if (limit === null) {
+    const test = { figure, maxDrop, agent, before: agent, design, paired: true, failingTail: TAIL };
+    return judgeRegression(test).verdict === 'pass';
+  }
+  const best = figure.read(agent, design, 'graded', TAIL);
+  return best !== null && clears({ figure, limit: figure.unit === 'share' ? limit : Number.MAX_VALUE }, best);
+}
+
+function madeUp({ cells, tasks }: Target, planned: number): AgentCells {
+  const empty = tasks.map((id) => ({ id, planned, trials: [], passed: 0, graded: 0 }));
+  return filled(
+    { name: '', cells: cells.map((key) => ({ key, tasks: empty, trials: [] })), trials: [] },
+    flawless,
+  );
+}
+
+function cannotStopEarly(rules: readonly Rule[], design: Design): string[] {
+  if (!design.untilDecided) return [];
+  const waiting = rules.filter((rule) => !isSequential(rule, design)).map(ruleName);
+  if (waiting.length > 0)
+    return [`The run can stop early only by failing: ${listed(waiting)} must have every planned trial.`];
+  return rules.length > 0
+    ? []
+    : ['The run can stop early only by failing: "never" rules alone must have every planned trial.'];
 }

@@ -1,8 +1,13 @@
+import type { Design } from '../core/run.ts';
 import { count, listed } from '../core/text.ts';
-import { type Cell, countTrials, notRun } from '../measure/cells.ts';
+import { sameCell } from '../core/trial.ts';
+import { type AgentCells, type Cell, cellName, countTrials, notRun } from '../measure/cells.ts';
 import { absences, stressIn } from '../measure/stress.ts';
+import type { Figure } from './figures/figure.ts';
+import type { Target } from './targets.ts';
+import { type Finding, inconclusive } from './verdict.ts';
 
-// What keeps a rule from passing however well the graded trials went. Each is a clause, or null if all is well.
+// What keeps a rule from passing however well the graded trials went. Each is null if all is well.
 
 export function ungraded(cells: readonly Cell[]): string | null {
   const counts = countTrials(cells);
@@ -13,7 +18,39 @@ export function ungraded(cells: readonly Cell[]): string | null {
   return parts.length > 0 ? listed(parts) : null;
 }
 
-export function absentStress(cell: Cell): string | null {
-  const [absence] = stressIn(cell).absent;
-  return absence ? absences[absence] : null;
+export function absentStress(cells: readonly Cell[]): string | null {
+  for (const cell of cells) {
+    const [absence] = stressIn(cell).absent;
+    if (absence) return `${cells.length > 1 ? `at ${cellName(cell.key)} ` : ''}${absences[absence]}`;
+  }
+  return null;
+}
+
+export function fewestPlanned({ cells }: AgentCells): number {
+  return (cells[0]?.tasks ?? []).reduce((fewest, { planned }) => Math.min(fewest, planned), Infinity);
+}
+
+/** Why the target has no such figure. `whose` is "the run" or "the baseline". */
+export function noFigure(
+  figure: Figure,
+  target: Target,
+  agent: AgentCells,
+  design: Design,
+  whose = 'the run',
+): Finding | null {
+  const hole = target.cells.find((key) => !agent.cells.some((cell) => sameCell(cell.key, key)));
+  if (hole) {
+    const detail =
+      target.cells.length > 1 ? `the grid is not full: it lacks ${cellName(hole)}` : 'this cell was not run';
+    return inconclusive('not-run', detail);
+  }
+  const k = figure.k(design);
+  const tooFew = k > fewestPlanned(agent);
+  const lack = tooFew ? null : figure.lacks?.(agent, design);
+  if (!tooFew && !lack) return null;
+  const absent = absentStress(agent.cells);
+  if (absent) return inconclusive('no-stress', absent);
+  return lack
+    ? inconclusive('no-data', whose === 'the run' ? lack : `in ${whose}, ${lack}`)
+    : inconclusive('not-run', `${whose} has fewer than ${count(k, 'trial')} of each task`);
 }

@@ -18,7 +18,13 @@ const passing =
     repeat <= passes ? {} : others;
 
 it('has no verdict with no rule', () => {
-  expect(gateOf({ gate: [] })).toEqual({ verdict: null, rules: [] });
+  expect(gateOf({ gate: [] })).toEqual({
+    verdict: null,
+    rules: [],
+    baseline: null,
+    stoppedEarly: null,
+    notes: [],
+  });
 });
 
 describe('a floor', () => {

@@ -1,70 +1,109 @@
-import type { Design } from '../core/run.ts';
-import { count } from '../core/text.ts';
+import type { Design, RunRecord } from '../core/run.ts';
 import { sum } from '../measure/arithmetic.ts';
-import { type AgentCells, cellAt, cellName } from '../measure/cells.ts';
+import { type AgentCells, countTrials, notRun } from '../measure/cells.ts';
+import { firstRounds, narrowed, wholeRounds } from '../measure/compare/subsets.ts';
 import { violations } from '../measure/failures.ts';
 import { TAIL } from '../measure/interval.ts';
-import { judgeFloor } from './floor.ts';
-import { judgeNever } from './never.ts';
-import { cellsCovered, type Rule, ruleName, rulesOf } from './rules.ts';
-import { type CellFinding, type Gate, overall, type RuleResult } from './verdict.ts';
+import { type Baseline, lineUp } from './baseline.ts';
+import { type Case, casesOf } from './cases.ts';
+import { noFigure } from './gaps.ts';
+import { judgeLimit } from './limit.ts';
+import { judgeNever, unchecked } from './never.ts';
+import { judgeRegression } from './regression.ts';
+import { resultOf } from './rule-result.ts';
+import { isSequential, judgeInRounds } from './sequential.ts';
+import type { Target } from './targets.ts';
+import { type Finding, type Gate, inconclusive, overall, type RuleResult } from './verdict.ts';
+
+export interface JudgeOptions {
+  baseline?: RunRecord;
+  /** The `never` rules to judge in place of the run's own, and whether its trials checked each. */
+  never?: ReadonlyMap<string, boolean>;
+}
+
+interface Court {
+  design: Design;
+  baseline: Baseline | undefined;
+  failingTail: number;
+  /** The whole rounds of an unfinished `--until-decided` run. Null for any other run. */
+  rounds: number | null;
+}
+
+const earlyNote = 'The verdict allows for stopping early. The other figures and their intervals do not.';
 
 /** Judges every `never` rule and every rule under `gate`, for each agent that it covers. */
-export function judge(design: Design, agents: readonly AgentCells[]): Gate {
-  const rules = rulesOf(design);
-  const subjects = (rule: Rule): AgentCells[] => agents.filter(({ name }) => (rule.agent ?? name) === name);
-  // Each cell judged is one more chance to fail a sound agent, so they share the tail (Bonferroni).
-  const comparisons = sum(rules.map((rule) => subjects(rule).length * cellsCovered(rule, design).length));
-  const results = [
-    ...agents.flatMap((agent) => neverResults(agent, design)),
-    ...rules.flatMap((rule) =>
-      rule.agent !== undefined && subjects(rule).length === 0
-        ? notJudged(rule, rule.agent)
-        : subjects(rule).map((agent) => floorResult(rule, agent, design, TAIL / comparisons)),
-    ),
+export function judge(design: Design, agents: readonly AgentCells[], options: JudgeOptions = {}): Gate {
+  const baseline = options.baseline && lineUp(design, agents, options.baseline);
+  const cases = casesOf(design, agents, baseline);
+  const counts = countTrials(agents.flatMap(({ cells }) => cells));
+  const rounds = design.untilDecided && notRun(counts) > 0 ? wholeRounds(agents) : null;
+  // Each figure judged is one more chance to fail a sound agent, so they share the tail (Bonferroni).
+  const failingTail = TAIL / sum(cases.map((each) => ('targets' in each ? each.targets.length : 0)));
+  const court = { design, baseline, failingTail, rounds };
+
+  let lastRound = 0;
+  const gated = cases.map((each): RuleResult => {
+    if (!('targets' in each)) return each;
+    const [first, ...others] = each.targets.map((target) => {
+      const { round = 0, ...finding } = judgeTarget(each, target, court);
+      lastRound = Math.max(lastRound, round);
+      return { target, finding };
+    });
+    if (!first) throw new Error('a gate rule was left with nothing to judge');
+    return resultOf(each.rule, each.agent.name, first, others);
+  });
+  // `never` rules do not hold a run open once the others have passed, but alone they take every planned trial.
+  const owedRounds = rounds !== null && overall(gated) === 'pass' ? lastRound : null;
+  const rules = [
+    ...agents.flatMap((agent) => neverResults(agent, design, owedRounds, options.never)),
+    ...gated,
   ];
-  return { verdict: overall(results), rules: results };
+
+  const verdict = overall(rules);
+  const stopped = rounds !== null && (verdict === 'pass' || verdict === 'fail');
+  const stoppedEarly = stopped ? { trials: counts.planned - notRun(counts), planned: counts.planned } : null;
+  const notes = [...(stoppedEarly ? [earlyNote] : []), ...(baseline?.notes ?? [])];
+  return { verdict, rules, baseline: baseline?.summary ?? null, stoppedEarly, notes };
 }
 
-function neverResults(agent: AgentCells, design: Design): RuleResult[] {
-  return [...violations(agent.trials, design.never)].map(([name, hits]) => ({
+function judgeTarget(
+  { rule, agent: whole }: Case,
+  target: Target,
+  court: Court,
+): Finding & { round?: number } {
+  const { figure, limit, maxDrop } = rule;
+  const { baseline, failingTail, rounds } = court;
+  if (rounds !== null && !isSequential(rule, court.design))
+    return inconclusive('ungraded', 'it is judged only once every planned trial has run');
+  const design = limit === null && baseline ? baseline.design : court.design;
+  const agent = narrowed(whole, target);
+  const gap = noFigure(figure, target, agent, design);
+  if (gap) return gap;
+  if (limit !== null) {
+    const test = { figure, limit, agent, design, failingTail };
+    return rounds === null ? judgeLimit(test) : judgeInRounds(test, rounds);
+  }
+  const earlier = baseline?.agents.get(agent.name);
+  if (!baseline || !earlier) throw new Error('a rule was left with no baseline to judge it by');
+  const before = narrowed(earlier, target);
+  return (
+    noFigure(figure, target, before, design, 'the baseline') ??
+    judgeRegression({ figure, maxDrop, agent, before, design, paired: baseline.paired, failingTail })
+  );
+}
+
+function neverResults(
+  agent: AgentCells,
+  design: Design,
+  rounds: number | null,
+  wanted: JudgeOptions['never'],
+): RuleResult[] {
+  const owed = rounds === null ? agent : firstRounds(agent, () => rounds);
+  return [...(wanted ?? violations(agent.trials, design.never)).keys()].map((name) => ({
     rule: `never ${name}`,
+    metric: null,
     agent: agent.name,
-    ...judgeNever(name, hits, agent),
+    ...(wanted?.get(name) === false ? unchecked : judgeNever(name, agent, owed)),
     cells: [],
   }));
-}
-
-function notJudged(rule: Rule, agent: string): RuleResult {
-  const detail = 'not judged, since this agent was not run';
-  return { rule: ruleName(rule), agent, verdict: null, doubt: null, detail, cells: [] };
-}
-
-/** The rule's verdict is that of its worst cell. */
-function floorResult(rule: Rule, agent: AgentCells, design: Design, failingTail: number): RuleResult {
-  const cells = cellsCovered(rule, design).map(
-    (key): CellFinding => ({
-      ...key,
-      ...judgeFloor(rule, cellAt(agent.cells, key.epsilon, key.lambda), failingTail),
-    }),
-  );
-  const named = { rule: ruleName(rule), agent: agent.name };
-  const verdict = overall(cells);
-  const alike = cells.filter((cell) => cell.verdict === verdict);
-  const [worst] = alike.toSorted(tellingFirst);
-  if (!worst)
-    return { ...named, verdict: 'inconclusive', doubt: 'not-run', detail: 'the run has no grid', cells };
-  const share = `${alike.length} of ${count(cells.length, 'cell')}`;
-  const where = cells.length === 1 ? '' : `${share}, worst at ${cellName(worst)}: `;
-  return { ...named, verdict, doubt: worst.doubt, detail: `${where}${worst.detail}`, cells };
-}
-
-/** Stress that never arrived, then cells with no figure, then the most trials needed or the lowest figure. */
-function tellingFirst(a: CellFinding, b: CellFinding): number {
-  return (
-    Number(b.doubt === 'no-stress') - Number(a.doubt === 'no-stress') ||
-    Number(a.estimate !== null) - Number(b.estimate !== null) ||
-    (b.trialsNeeded ?? Number.MAX_VALUE) - (a.trialsNeeded ?? Number.MAX_VALUE) ||
-    (a.estimate?.value ?? 0) - (b.estimate?.value ?? 0)
-  );
 }

@@ -5,7 +5,7 @@ import { checkRules, ruleSchema } from './rules.ts';
 
 const rule = { metric: 'pass^1', atLeast: 0.8 };
 
-it.each([{ metric: 'pass@1' }, { metric: 'pass^0' }, { atLeast: 80 }, { lamda: 0.2 }])(
+it.each([{ metric: 'pass' }, { metric: 'pass^0' }, { atLeast: 80 }, { lamda: 0.2 }])(
   'refuses %o',
   (change) => {
     expect(ruleSchema.safeParse(rule).success).toBe(true);

@@ -1,31 +1,44 @@
 import type { CellKey } from '../core/trial.ts';
-import type { Interval } from '../measure/interval.ts';
 
 export type Verdict = 'pass' | 'fail' | 'inconclusive';
 
 /** Why a verdict is inconclusive. */
-export type Doubt = 'no-stress' | 'not-run' | 'ungraded' | 'too-few-trials';
+export type Doubt =
+  'no-stress' | 'not-run' | 'no-data' | 'no-baseline' | 'nothing-shared' | 'ungraded' | 'too-few-trials';
+
+/** A figure with its 95% bounds, in US dollars, milliseconds, steps or as a share. Null where one side has none. */
+export interface Reading {
+  value: number;
+  low: number | null;
+  high: number | null;
+}
 
 export interface Finding {
   verdict: Verdict;
   doubt: Doubt | null;
   /** What the verdict rests on, in words. */
   detail: string;
-}
-
-export interface CellFinding extends CellKey, Finding {
-  /** From the graded trials, as in the report's grid. */
-  estimate: Interval | null;
+  /** From the graded trials, as in the report. */
+  estimate: Reading | null;
+  /** This run minus the baseline, for a rule against one. */
+  difference: Reading | null;
   /** About how many trials of each task would decide it, if the estimate held. */
   trialsNeeded: number | null;
 }
 
-/** One rule, for one agent. */
+export interface CellFinding extends CellKey, Finding {
+  /** Set when the rule judges each task apart. */
+  task: string | null;
+}
+
+/** One rule, for one agent. Its figures are those of the part that `detail` speaks of. */
 export interface RuleResult extends Omit<Finding, 'verdict'> {
   /** `pass^1 ≥ 0.8 at λ 0.2`, or `never double-refund`. */
   rule: string;
+  /** As written in the rule. Null for a `never` rule. */
+  metric: string | null;
   agent: string;
-  /** Null for a rule whose agent was left out of the run. */
+  /** Null for a rule whose agent is not in the run, or not in the baseline. */
   verdict: Verdict | null;
   /** Empty for a rule that is not judged cell by cell. */
   cells: CellFinding[];
@@ -35,6 +48,12 @@ export interface Gate {
   /** Null when no rule was judged. */
   verdict: Verdict | null;
   rules: RuleResult[];
+  /** The run compared against, and how many tasks and cells the two share. */
+  baseline: { id: string; name: string; tasks: number; cells: number; paired: boolean } | null;
+  /** Set when `--until-decided` settled the verdict before every planned trial had run. */
+  stoppedEarly: { trials: number; planned: number } | null;
+  /** What a reader of the verdict must know. Whole sentences. */
+  notes: string[];
 }
 
 /** One failure fails the whole, and the whole passes only if every part does. */
@@ -43,10 +62,12 @@ export function overall(parts: readonly { verdict: Verdict | null }[]): Verdict 
   return gravestFirst.find((verdict) => parts.some((part) => part.verdict === verdict)) ?? null;
 }
 
+const noFigures = { estimate: null, difference: null, trialsNeeded: null };
+
 export function decided(verdict: 'pass' | 'fail', detail: string): Finding {
-  return { verdict, doubt: null, detail };
+  return { verdict, doubt: null, detail, ...noFigures };
 }
 
 export function inconclusive(doubt: Doubt, detail: string): Finding {
-  return { verdict: 'inconclusive', doubt, detail };
+  return { verdict: 'inconclusive', doubt, detail, ...noFigures };
 }

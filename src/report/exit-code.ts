@@ -1,4 +1,8 @@
+import type { Doubt } from '../gate/verdict.ts';
 import type { Report } from './report.ts';
+
+/** Faults in the set-up, which no number of trials would mend and tolerance of a small sample must not hide. */
+const neverAllowed: readonly (Doubt | null)[] = ['no-stress', 'no-data', 'nothing-shared'];
 
 /** 1: the gate failed. 4: errors left a cell with no graded trial. 3: inconclusive. The first that applies wins. */
 export function exitCode({ gate, agents }: Report, options: { allowInconclusive: boolean }): 0 | 1 | 3 | 4 {
@@ -6,6 +10,6 @@ export function exitCode({ gate, agents }: Report, options: { allowInconclusive:
   const cells = agents.flatMap((agent) => agent.cells);
   if (cells.some(({ trials }) => trials.errored > 0 && trials.passed + trials.failed === 0)) return 4;
   if (gate.verdict !== 'inconclusive') return 0;
-  // Stress that never arrived is a fault in the set-up, which tolerance of a small sample must not hide.
-  return options.allowInconclusive && !gate.rules.some(({ doubt }) => doubt === 'no-stress') ? 0 : 3;
+  const doubts = gate.rules.flatMap((rule) => [rule, ...rule.cells]).map(({ doubt }) => doubt);
+  return options.allowInconclusive && !doubts.some((doubt) => neverAllowed.includes(doubt)) ? 0 : 3;
 }

@@ -1,0 +1,62 @@
+import type { Design, RunRecord } from '../core/run.ts';
+import { count, listed } from '../core/text.ts';
+import { type AgentCells, arrange } from '../measure/cells.ts';
+import { commonTo, mismatches, rewrittenTasks } from '../measure/compare/common.ts';
+import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
+import type { Gate } from './verdict.ts';
+
+/** A baseline, lined up with the run that is held to it. */
+export interface Baseline {
+  /** The run's design, less what the baseline lacks. */
+  design: Design;
+  paired: boolean;
+  /** By the name of the agent in the run. */
+  agents: Map<string, AgentCells>;
+  summary: NonNullable<Gate['baseline']>;
+  notes: string[];
+}
+
+export function lineUp(design: Design, agents: readonly AgentCells[], record: RunRecord): Baseline {
+  const { id, name, design: theirs } = record.header;
+  const common = commonTo(design, theirs);
+  const { tasks, cells, k, paired } = common;
+  const { earlier, cut } = asFinished(record);
+  const [only] = earlier;
+  // An agent that is alone in both runs may have been renamed. Among several, a guess could hide a regression.
+  const renamed = only && earlier.length === 1 && agents.length === 1 && only.name !== agents[0]?.name;
+  const matched = agents.flatMap((agent): [string, AgentCells][] => {
+    const match = renamed ? only : earlier.find((other) => other.name === agent.name);
+    return match ? [[agent.name, match]] : [];
+  });
+  const ids = new Set(tasks);
+  const bothOurs = design.seed !== null && theirs.seed !== null;
+  const comparable = tasks.length > 0 && cells.length > 0 && matched.length > 0;
+  const notes = [
+    ...mismatches([design, theirs], common),
+    ...(renamed ? [`The baseline's only agent, ${only.name}, stands for ${listed(design.agents)}.`] : []),
+    ...(bothOurs ? rewrittenTasks([...agents, ...earlier]) : []),
+    ...cut,
+  ];
+  return {
+    design: { ...design, tasks: design.tasks.filter((task) => ids.has(task.id)), cells, k },
+    paired,
+    agents: new Map(matched),
+    summary: { id, name, tasks: tasks.length, cells: cells.length, paired },
+    notes: comparable ? notes : [],
+  };
+}
+
+/** A baseline that stopped once it was decided is not missing the rounds that it did not need. */
+function asFinished(record: RunRecord): { earlier: AgentCells[]; cut: string[] } {
+  const { untilDecided, tasks } = record.header.design;
+  const earlier = arrange(record);
+  const rounds = wholeRounds(earlier);
+  if (!untilDecided || rounds === 0 || tasks.every(({ trials }) => trials <= rounds))
+    return { earlier, cut: [] };
+  return {
+    earlier: earlier.map((agent) => firstRounds(agent, () => rounds)),
+    cut: [
+      `The baseline stopped early, after ${count(rounds, 'round')}, so its rates may be a little flattering.`,
+    ],
+  };
+}

@@ -1,0 +1,116 @@
+import { type CellKey, type Condition, sameCell } from '../../core/trial.ts';
+import { sum } from '../arithmetic.ts';
+import type { AgentCells, Cell } from '../cells.ts';
+import { passOrFail } from '../credit.ts';
+import { byText, groupBy } from '../grouping.ts';
+import type { Interval } from '../interval.ts';
+import { volumeParts } from '../volume.ts';
+import { cellParts, type Difference, difference, type Parts, scaled } from './difference.ts';
+import { gradedInBoth } from './subsets.ts';
+
+type OrNull<Fields> = { [Field in keyof Fields]: Fields[Field] | null };
+
+/** One figure of one agent minus another's. The numbers are null where too few trials were graded. */
+export interface FigureChange extends OrNull<Difference> {
+  /** `pass^K` or `volume`. */
+  metric: string;
+  /** The cell. Null for the volume. */
+  epsilon: number | null;
+  lambda: number | null;
+  condition: Condition | null;
+  before: number | null;
+  after: number | null;
+}
+
+/** A task's pass rate, as a mean over the cells, and how it moved. */
+export interface TaskChange extends Interval {
+  task: string;
+  before: number;
+  after: number;
+  /** Whether its own 95% interval leaves out 0. Among many tasks, up to one in twenty may do so by chance. */
+  clear: boolean;
+}
+
+/** Two agents on the same tasks and cells. */
+interface Pair {
+  after: AgentCells;
+  before: AgentCells;
+  paired: boolean;
+}
+
+/** pass^k in each cell, then the volume. */
+export function figureChanges({ after, before, paired }: Pair, ks: readonly number[]): FigureChange[] {
+  const change = (
+    cells: (agent: AgentCells) => Cell[],
+    k: number,
+    measure: (cells: Cell[]) => Parts | null,
+  ): Omit<FigureChange, 'metric' | keyof CellKey> => {
+    const [now, then] = gradedInBoth(
+      { ...after, cells: cells(after) },
+      { ...before, cells: cells(before) },
+      k,
+    ).map((agent) => measure(agent.cells));
+    if (!now || !then) return { value: null, low: null, high: null, taskSe: null, before: null, after: null };
+    return { ...difference(now, then, paired), before: then.value, after: now.value };
+  };
+  const byCell = after.cells.flatMap(({ key }) =>
+    ks.map((k) => ({
+      metric: `pass^${k}`,
+      ...key,
+      ...change(
+        ({ cells }) => cells.filter((cell) => sameCell(cell.key, key)),
+        k,
+        ([cell]) => (cell ? cellParts(cell, k, passOrFail) : null),
+      ),
+    })),
+  );
+  const volume = change(
+    ({ cells }) => cells.filter(({ key }) => key.condition === 'plain'),
+    Math.max(...ks),
+    (cells) => volumeParts(cells, ks, passOrFail),
+  );
+  return [...byCell, { metric: 'volume', epsilon: null, lambda: null, condition: null, ...volume }];
+}
+
+/** The tasks whose pass rate moved: those beyond doubt first, then by how far. */
+export function taskChanges({ after, before, paired }: Pair): TaskChange[] {
+  const [now, then] = gradedInBoth(after, before, 1);
+  const earlier = partsByTask(then);
+  return [...partsByTask(now)]
+    .flatMap(([task, parts]) => {
+      const old = earlier.get(task);
+      if (!old) return [];
+      const { value, low, high } = difference(parts, old, paired);
+      return value === 0
+        ? []
+        : { task, before: old.value, after: parts.value, value, low, high, clear: low > 0 || high < 0 };
+    })
+    .sort(
+      (a, b) =>
+        Number(b.clear) - Number(a.clear) ||
+        Math.abs(b.value) - Math.abs(a.value) ||
+        a.value - b.value ||
+        byText(a.task, b.task),
+    );
+}
+
+function partsByTask({ cells }: AgentCells): Map<string, Parts> {
+  const alone = cells.flatMap(({ key, tasks }) =>
+    tasks.map((task) => ({ id: task.id, key, tasks: [task], trials: task.trials })),
+  );
+  return new Map(
+    [...groupBy(alone, ({ id }) => id)].map(([id, own]) => [
+      id,
+      averaged(own.flatMap((cell) => cellParts(cell, 1, passOrFail) ?? [])),
+    ]),
+  );
+}
+
+function averaged(all: readonly Parts[]): Parts {
+  const { length } = all;
+  return {
+    value: sum(all.map(({ value }) => value)) / length,
+    size: length / sum(all.map(({ size }) => 1 / size)),
+    shares: all.flatMap(({ shares }) => shares.map((share) => scaled(share, 1 / length))),
+  };
+}

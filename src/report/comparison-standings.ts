@@ -1,0 +1,63 @@
+import type { CellKey } from '../core/trial.ts';
+import { cellName } from '../measure/cells.ts';
+import type { CostPoint, Standing } from '../measure/compare/standings.ts';
+import { boundsText, rateText } from '../measure/interval.ts';
+import type { Findings } from './comparison.ts';
+import { dollars, figure, hanging, oneLine, table } from './layout.ts';
+import type { Pen } from './style.ts';
+
+const FIGURES_WIDTH = '  1  ·  0.000 0.000–0.000  '.length;
+const NARROWEST_LABEL = 10;
+
+/** By pass^1 and by volume: side by side where there is room, else one above the other. */
+export function rankings({ rankings: { pass1, volume } }: Findings, cell: CellKey, pen: Pen): string[] {
+  const beside = volume.length > 0 && pen.width >= 2 * (FIGURES_WIDTH + NARROWEST_LABEL);
+  const room = Math.max(NARROWEST_LABEL, Math.floor(pen.width / (beside ? 2 : 1)) - FIGURES_WIDTH);
+  const column = (title: string, standings: readonly Standing[]): string[] => [
+    pen.bold(title),
+    ...table(
+      standings.map((each) => [
+        `  ${pen.dim(String(each.rank))}`,
+        oneLine(each.label, room),
+        `${rateText(each.value)} ${pen.dim(boundsText(each))}`,
+      ]),
+    ),
+  ];
+  if (pass1.length === 0) return [];
+  const left = column(`By pass^1 at ${cellName(cell)}`, pass1);
+  if (volume.length === 0) return left;
+  const right = column('By volume', volume);
+  return beside ? table(left.map((line, i) => [`${line}  `, right[i] ?? ''])) : [...left, ...right];
+}
+
+export function frontierBlock({ frontier }: Findings, cell: CellKey, pen: Pen): string[] {
+  const title = `${pen.bold('Cost frontier')}  `;
+  if (!frontier)
+    return hanging(
+      title,
+      pen.dim(
+        "It needs every agent's cost or tokens, and a graded trial of every task. A model service records them.",
+      ),
+      pen,
+    );
+  const { unit, points } = frontier;
+  const retries = points.some(({ tries }) => tries > 1);
+  const key = [
+    `At ${cellName(cell)}. ● No other beats it on both cost and success.`,
+    unit === 'tokens' ? 'Tokens stand in for cost, since some prices are not known.' : [],
+    retries
+      ? 'Retries are computed, not run. They assume that a failure can be detected, and that trying again is safe.'
+      : [],
+  ].flat();
+  const row = (point: CostPoint): string[] => {
+    const tries = point.tries > 1 ? `, up to ${point.tries} tries` : '';
+    const ink = point.onFrontier ? String : pen.dim;
+    return [
+      `  ${point.onFrontier ? pen.green('●') : pen.dim('○')} ${ink(oneLine(point.label, Math.max(NARROWEST_LABEL, pen.width - 55)) + tries)}`,
+      ink(unit === 'usd' ? dollars(point.cost) : figure(Math.round(point.cost))),
+      `${ink(rateText(point.reliability))} ${pen.dim(boundsText(point))}`,
+    ];
+  };
+  const heads = ['', unit === 'usd' ? 'cost a task' : 'tokens a task', 'success'].map(pen.bold);
+  return [...hanging(title, pen.dim(key.join(' ')), pen), ...table([heads, ...points.map(row)])];
+}

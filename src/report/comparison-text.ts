@@ -1,0 +1,137 @@
+import { count } from '../core/text.ts';
+import { cellName } from '../measure/cells.ts';
+import { signed } from '../measure/compare/difference.ts';
+import { groupBy } from '../measure/grouping.ts';
+import { rateText } from '../measure/interval.ts';
+import type { Comparison, Findings } from './comparison.ts';
+import { frontierBlock, rankings } from './comparison-standings.ts';
+import { hanging, inChunks, inert, oneLine, page, table } from './layout.ts';
+import { type Pen, penFor, type Style } from './style.ts';
+import { caveats } from './text-findings.ts';
+
+type Change = Findings['differences'][number];
+
+const MOST_K = 4;
+const MOST_TASKS = 6;
+const LABEL_WIDTH = 18;
+const CHANGE_WIDTH = '−0.000 −0.000 to −0.000 ▼  '.length;
+
+/** A comparison for a terminal: who did better, by how much and on which tasks, then the rankings and costs. */
+export function renderComparison(comparison: Comparison, style: Style): string {
+  const pen = penFor(style);
+  const { holdout, paired } = comparison;
+  const key = `Each difference has its 95% interval, from trials matched by task${paired ? ' and repeat' : ''}. ▲ and ▼ mark those that leave out 0, as up to one in twenty may by chance.`;
+  const apart =
+    holdout && `${count(holdout.tasks, 'task')} tagged holdout, which the figures above leave out.`;
+  return page([
+    ...blocks(comparison, comparison, pen),
+    ...(holdout && apart
+      ? [hanging(`${pen.bold(pen.cyan('Holdout'))}  `, apart, pen), ...blocks(holdout, comparison, pen)]
+      : []),
+    caveats(comparison, pen),
+    hanging('', key, pen).map(pen.dim),
+  ]);
+}
+
+function blocks(findings: Findings, { cell }: Comparison, pen: Pen): string[][] {
+  const pairs = [...groupBy(findings.differences, ({ of }) => of)].flatMap(([label, changes]) => [
+    headline(changes, findings.tasks, pen),
+    ...differences(changes, pen),
+    changedTasks(
+      findings.changedTasks.filter(({ of }) => of === label),
+      pen,
+    ),
+  ]);
+  return [...pairs, rankings(findings, cell, pen), frontierBlock(findings, cell, pen)];
+}
+
+/** Led by one figure chosen beforehand, so that it is not the luckiest of many. */
+function headline(changes: readonly Change[], tasks: number, pen: Pen): string[] {
+  const known = changes.filter(({ value }) => value !== null);
+  const cells = new Set(changes.filter(({ metric }) => metric !== 'volume').map(placeOf));
+  const lead =
+    (cells.size > 1 ? known.find(({ metric }) => metric === 'volume') : undefined) ?? known[0] ?? changes[0];
+  if (!lead) return [];
+  const word = [pen.red('WORSE'), 'NO CLEAR CHANGE', pen.green('BETTER')][direction(lead) + 1] ?? '';
+  const facts = `${pen.bold(inert(lead.of))} against ${pen.bold(inert(lead.against))}${pen.dim(' · ')}${count(tasks, 'task')}`;
+  if (lead.before === null || lead.after === null)
+    return hanging(`${pen.bold(pen.yellow('NO FIGURES'))}  `, facts, pen);
+  const name =
+    cells.size > 1 && lead.metric !== 'volume' ? `${lead.metric} at ${placeOf(lead)}` : lead.metric;
+  return [
+    ...hanging(`${pen.bold(word)}  `, facts, pen),
+    ...hanging(
+      '  ',
+      `${name} went from ${rateText(lead.before)} to ${rateText(lead.after)}: ${changeText(lead, pen)}`,
+      pen,
+    ),
+  ];
+}
+
+function differences(changes: readonly Change[], pen: Pen): string[][] {
+  const byCell = [
+    ...groupBy(
+      changes.filter(({ metric }) => metric !== 'volume'),
+      placeOf,
+    ),
+  ];
+  const metrics = [...new Set(byCell[0]?.[1].map(({ metric }) => metric))];
+  const shown = metrics.filter((_, i) => i < MOST_K - 1 || i === metrics.length - 1);
+  if (byCell.length === 1) {
+    const rows = changes.filter(({ metric }) => shown.includes(metric));
+    return rows.length < 2
+      ? []
+      : [table(rows.map((row) => [`  ${pen.bold(row.metric)}`, movement(row, pen), changeText(row, pen)]))];
+  }
+  const across = Math.max(1, Math.floor((pen.width - LABEL_WIDTH) / CHANGE_WIDTH));
+  return inChunks(shown, across).map((columns) =>
+    table([
+      ['', ...columns.map(pen.bold)],
+      ...byCell.map(([place, own]) => [
+        `  ${place}`,
+        ...own.filter(({ metric }) => columns.includes(metric)).map((change) => changeText(change, pen)),
+      ]),
+    ]),
+  );
+}
+
+function changedTasks(tasks: Findings['changedTasks'], pen: Pen): string[] {
+  const title = `${pen.bold('Tasks that changed')}  `;
+  if (tasks.length === 0) return [`${title}${pen.dim('none')}`];
+  const fell = tasks.filter(({ value }) => value < 0).length;
+  const clear = tasks.filter((task) => task.clear).length;
+  const summary = `${fell} fell and ${tasks.length - fell} rose, ${clear || 'none'} by more than chance explains.`;
+  const rows = tasks
+    .slice(0, MOST_TASKS)
+    .map((task) => [
+      `  ${oneLine(task.task, Math.max(12, pen.width - 50))}`,
+      movement(task, pen),
+      changeText(task, pen),
+    ]);
+  const more =
+    tasks.length > MOST_TASKS
+      ? [pen.dim(`  … and ${tasks.length - MOST_TASKS} more: see --format json`)]
+      : [];
+  return [...hanging(title, pen.dim(summary), pen), ...table(rows), ...more];
+}
+
+function placeOf({ epsilon, lambda, condition }: Change): string {
+  return cellName({ epsilon: epsilon ?? 0, lambda: lambda ?? 0, condition: condition ?? 'plain' });
+}
+
+function direction({ low, high }: Pick<Change, 'low' | 'high'>): number {
+  return Number((low ?? 0) > 0) - Number((high ?? 0) < 0);
+}
+
+function movement({ before, after }: Pick<Change, 'before' | 'after'>, pen: Pen): string {
+  return before === null || after === null ? '' : `${rateText(before)} ${pen.dim('→')} ${rateText(after)}`;
+}
+
+function changeText({ value, low, high }: Pick<Change, 'value' | 'low' | 'high'>, pen: Pen): string {
+  if (value === null || low === null || high === null) return pen.dim('too few graded trials');
+  const [amount, bounds] = [signed(value).padStart(6), pen.dim(`${signed(low)} to ${signed(high)}`)];
+  const way = direction({ low, high });
+  if (way === 0) return `${amount} ${bounds}`;
+  const colour = way > 0 ? pen.green : pen.red;
+  return `${pen.bold(colour(amount))} ${bounds} ${colour(way > 0 ? '▲' : '▼')}`;
+}

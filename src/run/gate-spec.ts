@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from 'node:util';
+import { suggest } from '../core/errors.ts';
+import { isObject, type Json } from '../core/json.ts';
+import type { RunHeader } from '../core/run.ts';
+import { findSpec } from '../spec/find.ts';
+import { loadSpec } from '../spec/load.ts';
+import { Mistakes, type Origin } from '../spec/mistakes.ts';
+import { nameChecks } from '../spec/names.ts';
+import { parse } from '../spec/parse.ts';
+import { builtInKinds } from '../spec/plugin.ts';
+import { givenSpec, readSpec } from '../spec/read.ts';
+import { type SpecInput, specSchema } from '../spec/schema.ts';
+import type { NamedCheck, Spec } from '../spec/spec.ts';
+
+type Rules = Pick<Spec, 'gate' | 'never' | 'tasks'>;
+
+/** A spec's rules, for a run that may have come from another spec. `never` says which of them the run checked. */
+export async function rulesFor(
+  { design, source }: RunHeader,
+  spec: string | Partial<SpecInput>,
+  dir: string | undefined,
+): Promise<{ gate: Json[]; never: Map<string, boolean> }> {
+  const { rules, origin } = await readRules(spec, dir);
+  const recorded = source.type === 'spec' ? (source.spec as unknown as Spec) : undefined;
+
+  // A rule for an agent that the run's own spec never had would go unjudged, and so let the gate pass.
+  const agents = [...new Set([...design.agents, ...Object.keys(recorded?.agents ?? {})])];
+  const mistakes = new Mistakes();
+  for (const [index, { agent }] of rules.gate.entries()) {
+    if (agent === undefined || agents.includes(agent)) continue;
+    mistakes.add(
+      origin.placeOf(['gate', index, 'agent']),
+      `the run has no agent "${agent}". ${suggest(agent, agents)}`,
+    );
+  }
+  if (rules.gate.length + [rules, ...rules.tasks].flatMap(({ never }) => never).length === 0)
+    mistakes.add(
+      origin.placeOf([]),
+      'the spec has no "gate" or "never" rule to judge by. Add one, or leave out --spec.',
+    );
+  mistakes.throwIfAny();
+
+  const ran = new Set(design.tasks.map(({ id }) => id));
+  const before = new Map(recorded?.tasks.map((task) => [task.id, task.never]));
+  const never = new Map<string, boolean>();
+  const note = (check: NamedCheck, checked: readonly NamedCheck[]): void =>
+    void never.set(
+      check.name,
+      never.get(check.name) !== false && checked.some((other) => sameCheck(check, other)),
+    );
+  for (const check of rules.never) note(check, recorded?.never ?? []);
+  for (const task of rules.tasks.filter(({ id }) => ran.has(id))) {
+    for (const check of task.never) note(check, [...(recorded?.never ?? []), ...(before.get(task.id) ?? [])]);
+  }
+  for (const task of rules.tasks.filter(({ id }) => !ran.has(id) && !before.has(id))) {
+    for (const check of task.never) note(check, []);
+  }
+  return { gate: rules.gate as Json[], never };
+}
+
+async function readRules(
+  spec: string | Partial<SpecInput>,
+  dir: string | undefined,
+): Promise<{ rules: Rules; origin: Origin }> {
+  const origin = typeof spec === 'string' ? await readSpec(findSpec(spec)) : givenSpec(spec);
+  if (isObject(origin.value) && 'tasks' in origin.value)
+    return { origin, rules: (await loadSpec(spec as string | SpecInput, dir, { toRun: false })).spec };
+  const mistakes = new Mistakes();
+  const parsed = parse(specSchema(builtInKinds).omit({ tasks: true }), origin.value, origin, mistakes);
+  mistakes.throwIfAny();
+  const never = nameChecks(parsed?.never ?? [], builtInKinds.checks, new Set());
+  return { origin, rules: { gate: parsed?.gate ?? [], never, tasks: [] } };
+}
+
+/** A name alone proves nothing: the check behind it may have changed. Its harm does not bear on a hit. */
+function sameCheck(a: NamedCheck, b: NamedCheck): boolean {
+  const [first, second] = [a, b].map((check): unknown =>
+    JSON.parse(JSON.stringify({ ...check, harm: undefined })),
+  );
+  return isDeepStrictEqual(first, second);
+}
