@@ -8,6 +8,8 @@ export function grid(epsilons: number[], lambdas: number[]): CellKey[] {
   );
 }
 
+export const environment: CellKey = { epsilon: 0, lambda: 0, condition: 'environment' };
+
 export function tasks(count: number, trials: number): Design['tasks'] {
   return Array.from({ length: count }, (_, i) => ({ id: `t${i + 1}`, tags: [], trials }));
 }
@@ -90,6 +92,7 @@ function passing(key: TrialKey, { never }: Design, changes: Partial<Trial>): Tri
     })),
     faults: key.lambda > 0 ? faults : [],
     faultCounts: { calls: 3, delivered: Number(key.lambda > 0), followOn: 0 },
+    ...(key.condition === 'environment' && { respelt: 2 }),
     actions: [],
     resources: { durationMs: 120, steps: 3, modelCalls: 0, errors: 0, callLatencyMs: 2 },
     usage: unknownUsage,

@@ -45,7 +45,7 @@ export function stressIn({ key, trials }: Cell): Stress {
   const graded = trials.filter(isGraded);
   const perturbed = graded.filter(wasPerturbed).length;
   const faulted = graded.filter(wasFaulted).length;
-  const respelt = sum(graded.map((trial: Trial & { respelt?: number }) => trial.respelt ?? 0));
+  const respelt = sum(graded.map((trial) => trial.respelt ?? 0));
   // Weights are whole hundredths, and add exactly as such.
   const hundredths = mean(
     graded.map((trial) => sum(trial.perturbations.map((p) => Math.round(p.weight * 100)))),

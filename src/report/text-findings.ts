@@ -37,8 +37,8 @@ export function verdict(report: Report, pen: Pen): string[] {
 }
 
 /** Whether the run left trials out because its verdict no longer depended on them. */
-export function wasDecided({ trials, unfinished }: Report): boolean {
-  return notRun(trials) > 0 && unfinished === null;
+export function wasDecided({ trials, unfinished, stop }: Report): boolean {
+  return notRun(trials) > 0 && (unfinished === null || stop?.cause === 'decided');
 }
 
 function rules({ gate, agents }: Report, pen: Pen): string[] {

@@ -16,7 +16,7 @@ export const rows: { label: string; items: Items }[] = [
   { label: 'Trials', items: trials },
   { label: 'Failures', items: failures },
   { label: 'Volume', items: onGrid(volumes) },
-  { label: 'Lowest', items: onGrid(lowest) },
+  { label: 'Lowest', items: inFull(onGrid(lowest)) },
   { label: 'Falls under', items: inFull(onGrid(fallsUnder)) },
   { label: 'Mean along', items: inFull(onGrid(means)) },
   { label: 'pass@k', items: onGrid(anyOfK) },

@@ -4,6 +4,7 @@ import { type Drop, LARGE_DROP } from '../measure/drops.ts';
 import { type Bounds, rateText } from '../measure/interval.ts';
 import type { Axis } from '../measure/surface.ts';
 import type { AgentReport } from './agent-report.ts';
+import { packed } from './layout.ts';
 import type { Pen } from './style.ts';
 import { bounded, type Column, change } from './text-items.ts';
 
@@ -22,11 +23,11 @@ export function volumes(agent: AgentReport, pen: Pen): string[] {
   ];
 }
 
-export function lowest({ surface: { minimum, gap } }: AgentReport, pen: Column): string[] {
+export function lowest({ surface: { minimum, gap } }: AgentReport): string[] {
   if (!minimum || minimum.value === 1) return [];
   return [
     `${rateText(minimum.value)} at k ${minimum.k}, ε ${minimum.epsilon}, λ ${minimum.lambda}`,
-    ...(gap === null || !pen.full ? [] : [`${change(gap)} clean to hardest`]),
+    ...(gap === null ? [] : [`${change(gap)} clean to hardest`]),
   ];
 }
 
@@ -70,7 +71,11 @@ export function drops({ drops: { prompt, fault } }: AgentReport, pen: Column): s
     if (!drop || !(drop.flagged || pen.full)) return [];
     const bounds = pen.dim(`${change(drop.high)} to ${change(drop.low)}`);
     const text = `${change(drop.value)} ${bounds} at ${symbol} ${drop.level}`;
-    return [drop.flagged ? `${text}\n${pen.red(`! more than ${LARGE_DROP * 100} points`)}` : text];
+    return [
+      drop.flagged
+        ? packed([text, pen.red(`! over ${LARGE_DROP * 100} points`)], pen.width, ' ').join('\n  ')
+        : text,
+    ];
   };
   return [...describe(prompt, 'ε'), ...describe(fault, 'λ')];
 }

@@ -3,7 +3,7 @@ import stringWidth from 'string-width';
 import { describe, expect, it } from 'vitest';
 import type { Step } from '../core/step.ts';
 import { stepsOf } from '../importers/tau-bench-steps.ts';
-import { errored, failed, grid, madeUpRun, tasks, unfaulted } from '../measure/run.fixture.ts';
+import { environment, errored, failed, grid, madeUpRun, tasks, unfaulted } from '../measure/run.fixture.ts';
 import { report } from './report.ts';
 import { renderReport } from './text.ts';
 import { renderTrial } from './trial.ts';
@@ -51,6 +51,53 @@ describe('a report', () => {
     const calm = renderReport(report(madeUpRun(plan, () => unfaulted)), plain);
     expect(calm).not.toContain('in all 9 cells');
     expect(calm).toContain('1.000*');
+  });
+
+  it('folds only the levels of ε that read the same, and puts the environment beside them', () => {
+    const run = madeUpRun({ ...plan, cells: [...plan.cells, environment] }, ({ epsilon, condition }) =>
+      epsilon === 0.2 || condition === 'environment' ? failed : {},
+    );
+    const text = renderReport(report(run), plain);
+    expect(text).toMatch(/pass\^1 +ε 0–0\.1 +1\.000 .*\n +ε 0\.2 +0\.000/);
+    expect(text).toMatch(/\n {2}environment +pass\^1 0\.000 0\.000–0\.020/);
+  });
+
+  it.each([60, 100])('has every figure in full, within %d columns', (width) => {
+    const tagged = tasks(4, 6).map((task, i) => ({ ...task, tags: [i === 0 ? 'holdout' : 'billing'] }));
+    const found = report(
+      madeUpRun({ ...plan, tasks: tagged }, (key) => ({ ...shaky(key), confidence: key.lambda ? 0.5 : 0.9 })),
+    );
+    const [brief, full] = [false, true].map((all) => renderReport(found, { ...plain, width }, { full: all }));
+    for (const words of ['calibration', 'Mean along', 'By length', 'p90']) {
+      expect(full).toContain(words);
+      expect(brief).not.toContain(words);
+    }
+    expect(brief).toMatch(
+      /By tag.*billing.*Holdout.*0\.333 of work at confidence ≥ 0\.900.*type:\s+environment/s,
+    );
+    expect(full.split('\n').filter((line) => stringWidth(line) > width)).toEqual([]);
+  });
+
+  it('names a check that always passed while another failed', () => {
+    const check = (name: string, outcome: string) => ({
+      name,
+      role: 'expect',
+      outcome,
+      expected: '',
+      found: '',
+    });
+    const run = madeUpRun({}, () => ({
+      ...failed,
+      checks: [check('reply', 'passed'), check('state', 'failed')],
+    }));
+    expect(renderReport(report(run), plain)).toMatch(/✗ state failed 10×.*✓ reply always passed/s);
+  });
+
+  it('does not call a run unfinished that stopped because it was decided', () => {
+    const run = madeUpRun({}, ({ repeat }) => (repeat > 4 ? null : {}));
+    const text = renderReport(report({ ...run, stop: { cause: 'decided', message: 'Settled.' } }), plain);
+    expect(text).toMatch(/4 of 4 trials passed.*Stopped early.*6 not needed/s);
+    expect(text).not.toContain('unfinished');
   });
 
   it("shows a broken service's own words, and how to finish the run", () => {
@@ -112,7 +159,7 @@ it('lets no text from a task or an agent move the cursor or start a line', () =>
     checks: [{ name: text, role: 'never', outcome: 'failed', expected: text, found: text }],
   };
   const run = madeUpRun(
-    { agents: [text, 'b'], tasks: [{ id: text, tags: [], trials: 3 }], cells: grid([0, 0.2], [0]) },
+    { agents: [text, 'b'], tasks: [{ id: text, tags: [text], trials: 3 }], cells: grid([0, 0.2], [0]) },
     ({ repeat }) => (repeat === 1 ? { ...errored, reason: text } : fields),
   );
   Object.assign(run.header, { name: text, notes: [text] });
@@ -133,7 +180,7 @@ it('lets no text from a task or an agent move the cursor or start a line', () =>
     }),
   ];
   for (const view of [
-    renderReport(report({ ...run, location: text }), plain),
+    renderReport(report({ ...run, location: text }), plain, { full: true }),
     renderTrials(run.trials, plain),
     renderTrial({ ...run.trials[1], steps }, plain),
   ]) {
