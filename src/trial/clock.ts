@@ -10,7 +10,5 @@ export function clockEnvironment(clock: string | undefined): Record<string, stri
     SEATRIAL_CLOCK: new Date(clock).toISOString(),
     SEATRIAL_CLOCK_OFFSET_MS: String(offsetMs),
     NODE_OPTIONS: `--require ${JSON.stringify(preload)}`,
-    // What libfaketime reads, for a user who preloads it.
-    FAKETIME: `${offsetMs < 0 ? '' : '+'}${Math.ceil(offsetMs / 1000)}`,
   };
 }
