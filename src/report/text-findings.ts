@@ -19,7 +19,7 @@ const MOST_OTHER_ERRORS = 3;
 export function verdict(report: Report, pen: Pen): string[] {
   const { run, trials, gate, agents, unfinished } = report;
   const word = gate.verdict ? pen[looks[gate.verdict].colour](gate.verdict.toUpperCase()) : 'no gate';
-  const spared = wasDecided(report) ? notRun(trials) : 0;
+  const spared = gate.stoppedEarly ? notRun(trials) : 0;
   const facts = [
     inert(run.name),
     agents.length > 1 ? count(agents.length, 'agent') : [],
@@ -34,11 +34,6 @@ export function verdict(report: Report, pen: Pen): string[] {
   if (!unfinished) return lines;
   const gap = `This run is unfinished: ${count(unfinished.remaining, 'trial')} never ran. To finish it:`;
   return [...lines, ...hanging(`  ${pen.yellow('!')} `, gap, pen), `  ${command(unfinished.command, pen)}`];
-}
-
-/** Whether the run left trials out because its verdict no longer depended on them. */
-export function wasDecided({ trials, unfinished, stop }: Report): boolean {
-  return notRun(trials) > 0 && (unfinished === null || stop?.cause === 'decided');
 }
 
 function rules({ gate, agents }: Report, pen: Pen): string[] {

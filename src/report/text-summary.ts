@@ -2,16 +2,14 @@ import type { AgentReport } from './agent-report.ts';
 import { inChunks, oneLine, packed, table, widest } from './layout.ts';
 import type { Report } from './report.ts';
 import type { Pen } from './style.ts';
-import { wasDecided } from './text-findings.ts';
 import type { Column } from './text-items.ts';
 import { rows } from './text-rows.ts';
 
 const NARROWEST_COLUMN = 29;
 
 /** Everything beside the grid, with the agents side by side, as many to a table as fit. */
-export function summaries(report: Report, pen: Pen, full: boolean): string[][] {
-  const { agents, run } = report;
-  const column = { ...pen, full, k: run.k.at(-1) ?? 1, decided: wasDecided(report) };
+export function summaries({ agents, run, gate }: Report, pen: Pen, full: boolean): string[][] {
+  const column = { ...pen, full, k: run.k.at(-1) ?? 1, decided: gate.stoppedEarly !== null };
   const room = pen.width - widest(rows.map(({ label }) => label));
   const across = Math.max(1, Math.floor(room / (NARROWEST_COLUMN + 2)));
   return inChunks(agents, across).map((group) => {

@@ -94,9 +94,9 @@ describe('a report', () => {
   });
 
   it('does not call a run unfinished that stopped because it was decided', () => {
-    const run = madeUpRun({}, ({ repeat }) => (repeat > 4 ? null : {}));
-    const text = renderReport(report({ ...run, stop: { cause: 'decided', message: 'Settled.' } }), plain);
-    expect(text).toMatch(/4 of 4 trials passed.*Stopped early.*6 not needed/s);
+    const plan = { tasks: tasks(1, 100), gate: [{ metric: 'pass^1', atLeast: 0.5 }], untilDecided: true };
+    const text = renderReport(report(madeUpRun(plan, ({ repeat }) => (repeat > 20 ? null : {}))), plain);
+    expect(text).toMatch(/^PASS.*20 of 20 trials passed.*Stopped early.*80 not needed/s);
     expect(text).not.toContain('unfinished');
   });
 

@@ -125,7 +125,8 @@ it.each([1, 3])('keeps every interval open when %d tasks all agree, and wider at
   const [usual, strict] = [reader(run), reader(run, 0.001)];
   for (const name of metricNames) {
     const { value, low, high } = usual(name);
-    expect(value - low, name).toBeGreaterThan(0.1);
+    // No sample of n trials can rule out that two in n go otherwise.
+    expect(value - low, name).toBeGreaterThan(2 / (count * 20));
     expect(high, name).toBeGreaterThanOrEqual(value);
     expect(strict(name).low, name).toBeLessThan(low);
   }
