@@ -50,6 +50,8 @@ export interface Protocol {
   faults?: readonly string[];
   /** What a call shares with its retry, where their bytes differ, as they do when each has an id. */
   identity?: string;
+  /** True if the client checks the reply against a declared schema, so that no other spelling reaches the agent. */
+  fixedShape?: boolean;
   /** An earlier reply, made to answer this request; undefined if it cannot be. Default: the reply as it is. */
   repeated?(earlier: Reply): Promise<Reply | undefined>;
   /** Waits for the work to be done. False if that first needs the agent to see this reply. Default: the body's end. */

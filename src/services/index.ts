@@ -1,10 +1,11 @@
 import type { z } from 'zod';
 import { http } from './http/http.ts';
+import { mcp } from './mcp/mcp.ts';
 import { model } from './model/model.ts';
 import type { ServiceKind } from './service-kind.ts';
 import { sqlite } from './sqlite/sqlite.ts';
 
-const kinds = [http, sqlite, model] as const;
+const kinds = [http, sqlite, model, mcp] as const;
 
 export const serviceKinds: readonly ServiceKind[] = kinds;
 

@@ -5,7 +5,6 @@ const reserved = [
   'missing-field',
   'sharded',
   'judge',
-  'mcp',
   'models',
   'network',
   'paraphrase',

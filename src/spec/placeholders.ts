@@ -55,6 +55,11 @@ function referenceProblem(
       ? `the environment variable ${variable} is not set. Set it, or remove \${${name}}.`
       : undefined;
   }
+  if (name === 'mcp.config') {
+    if (!Object.values(services).some(({ references }) => references.includes('shim')))
+      return '${mcp.config} lists the services of type "mcp", and the spec has none. Add one under "services".';
+    return hasInput ? undefined : '${mcp.config} is not known yet here. Only the agent can use it.';
+  }
   const known = [
     ...Object.entries(services).flatMap(([service, { references }]) =>
       references.map((key) => `${service}.${key}`),

@@ -81,9 +81,13 @@ export function environmentStress({ seed, task, repeat }: Weather): Stressor {
       const real = await forward();
       // An agent that cannot read the reply to a write may make it again.
       const applies = real && isSuccess(real) && kind === 'tool' && (disposable || effect !== 'write');
-      const reply = applies
-        ? await protocol.rewritten(real, respeller(seededRandom('environment', seed, task, repeat, service)))
-        : real;
+      const reply =
+        applies && !protocol.fixedShape
+          ? await protocol.rewritten(
+              real,
+              respeller(seededRandom('environment', seed, task, repeat, service)),
+            )
+          : real;
       return { reply, fault: null, followOn: false, ...(reply !== real && { respelt: true }) };
     },
   };

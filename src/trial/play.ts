@@ -16,6 +16,7 @@ import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { expandAll } from '../sandbox/command-line.ts';
 import { privateEnvironment } from '../sandbox/environment.ts';
+import { offerMcpConfig } from '../services/mcp/offer.ts';
 import { environmentStress } from '../stress/environment.ts';
 import { Injector } from '../stress/faults/injector.ts';
 import { askConfidence } from './confidence.ts';
@@ -43,6 +44,7 @@ export async function play(
   const { key, task } = planned;
   const viaGateway = extended(direct, slot.gateway.references(world.running));
   const input = inputText(planned, viaGateway);
+  const mcpConfig = offerMcpConfig(stage.spec.services, viaGateway.references, slot.folder('agent'));
 
   const options = stage.spec.agents[key.agent];
   if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
@@ -58,7 +60,7 @@ export async function play(
   const { result: ended, durationMs } = await runAgent(
     options,
     input,
-    extended(viaGateway, { input }),
+    extended(viaGateway, { input, ...mcpConfig }),
     traffic,
     { ...setting, signal: options.limits ? AbortSignal.any([signal, meter.signal]) : signal },
   );

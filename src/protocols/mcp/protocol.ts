@@ -24,6 +24,7 @@ export function mcpProtocol(request: HttpRequest, { tools, failsAsTool }: McpSet
   return {
     read: () => meaning,
     identity: message && JSON.stringify([message.method, substanceOf(message)]),
+    fixedShape: tools.get(meaning.name)?.outputSchema !== undefined,
 
     result(reply) {
       const response = meaning.kind === 'tool' ? messagesIn(reply).find(isResponse) : undefined;
