@@ -1,6 +1,7 @@
 import type { Body } from './body.ts';
 import type { Json } from './json.ts';
 import type { Completion, Prompt } from './model.ts';
+import type { Random } from './random.ts';
 import type { HeaderList } from './step.ts';
 
 /** A protocol that is not HTTP puts its bytes in `body`, and gives its replies the nearest HTTP status. */
@@ -62,6 +63,8 @@ export interface Protocol {
   completion?(text: string, headers: HeaderList): Completion | undefined;
   /** The service's way of saying 429 or 5xx. */
   refusal(status: number, retryAfterMs?: number): Reply;
+  /** For a service with ways of failing of its own: one of them, unless the spec chose a `status`. */
+  serverError?(request: HttpRequest, random: Random, status?: number): Reply;
   cutShort(reply: Reply): Promise<Reply>;
   emptied(reply: Reply, call: Call): Promise<Reply>;
   garbled(reply: Reply): Promise<Reply>;

@@ -35,6 +35,8 @@ export interface Prompt {
 }
 
 export interface Completion {
+  /** The model that the reply names, which may be more exact than the one asked for. */
+  model?: string;
   text: string;
   toolCalls: ToolCall[];
   usage: Usage;

@@ -43,8 +43,14 @@ export interface Service {
   /** A GET that goes past the gateway. The body is parsed if it is JSON. */
   get?(path: string): Promise<{ status: number; body: Json }>;
   /** Asked once the agent is done, with the steps on this service: how the service itself broke, if it did. */
-  breakage?(steps: readonly Step[]): Breakage | undefined;
+  breakage?(steps: readonly Step[], turn: AgentTurn): Breakage | undefined;
   stop(): Promise<void>;
+}
+
+/** How long the agent ran, and whether its timeout ended it. */
+export interface AgentTurn {
+  durationMs: number | null;
+  timedOut: boolean;
 }
 
 export interface Breakage {

@@ -107,11 +107,16 @@ export class Traffic {
     const listening = !signal.aborted;
     await exchange.respond(listening ? reply : null);
     step.endMs = this.#now();
+<<<<<<< Updated upstream
     // A tool that reports its progress does its work after its reply has begun.
     if (streaming && call.kind === 'tool') {
       const late = await this.#changes('all');
       step.changes = (step.changes ?? []).concat(late);
     }
+=======
+    if (call.kind === 'model' && real?.body.state === 'cut' && !cancel.signal.aborted)
+      step.error = 'the connection broke before the end of the reply';
+>>>>>>> Stashed changes
     // Nobody is reading a stream that a fault replaced, and it may never end.
     if (real?.body.state === 'open') cancel.abort();
     this.#cancels.delete(cancel);

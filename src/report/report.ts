@@ -7,6 +7,7 @@ import { arrange, countTrials, notRun, type TrialCounts } from '../measure/cells
 import { type ErrorGroup, errorGroups, worstFailure } from '../measure/failures.ts';
 import { type AgentReport, agentReport } from './agent-report.ts';
 import { resumeCommand, showCommand } from './commands.ts';
+import { unknownCost } from './unknown-cost.ts';
 import { warnings } from './warnings.ts';
 
 interface WorstFailure
@@ -59,7 +60,7 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     unfinished: notRun(counts) > 0 ? { remaining: notRun(counts), command: resumeCommand(location) } : null,
     stop: run.stop ?? null,
     notes,
-    warnings: warnings(agents, ks),
+    warnings: [...warnings(agents, ks), ...unknownCost(run.header.source, trials)],
   };
 }
 

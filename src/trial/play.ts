@@ -93,9 +93,10 @@ export async function play(
   const gaveUp =
     result.ending === 'answered' && (result.gaveUp === true || (await saysItGaveUp(scene, stage)));
   const stated = result.ending === 'answered' ? result.confidence : undefined;
+  const timedOut = result.ending === 'failed' && result.reason.startsWith('timed out');
   const breakages: Breakage[] = [
     ...traffic.mishaps.map((reason) => ({ reason, survivable: false })),
-    ...world.breakages(steps),
+    ...world.breakages(steps, { durationMs, timedOut }),
   ];
   return {
     input,

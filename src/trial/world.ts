@@ -1,6 +1,6 @@
 import { HarnessError, messageOf } from '../core/errors.ts';
 import { seededRandom } from '../core/random.ts';
-import type { Ability, Breakage, Service } from '../core/service.ts';
+import type { Ability, AgentTurn, Breakage, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import type { Scope } from '../core/template.ts';
 import { listed } from '../core/text.ts';
@@ -91,9 +91,12 @@ export class World {
     );
   }
 
-  breakages(steps: readonly Step[]): Breakage[] {
+  breakages(steps: readonly Step[], turn: AgentTurn): Breakage[] {
     return [...this.running].flatMap(([name, service]) => {
-      const breakage = service.breakage?.(steps.filter((step) => step.service === name));
+      const breakage = service.breakage?.(
+        steps.filter((step) => step.service === name),
+        turn,
+      );
       return breakage ? [{ ...breakage, reason: `service "${name}" ${breakage.reason}` }] : [];
     });
   }

@@ -7,5 +7,6 @@ export const serverError = defineFault({
   options: { status: z.int().min(500).max(599).optional() },
   defaultWeight: 3,
   inject: async (call, _next, { options, random }) =>
+    call.protocol.serverError?.(call.request, random, options.status) ??
     call.protocol.refusal(options.status ?? pick(random, [500, 502, 503]) ?? 500),
 });
