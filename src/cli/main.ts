@@ -3,8 +3,10 @@ import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
 import { HarnessError } from '../core/errors.ts';
 import { version } from '../core/version.ts';
+import { compareCommand } from './compare.ts';
 import { demoCommand } from './demo.ts';
 import { describeFailure } from './failure.ts';
+import { gateCommand } from './gate.ts';
 import { reportCommand } from './report.ts';
 import { runCommand } from './run.ts';
 import { showCommand } from './show.ts';
@@ -16,7 +18,16 @@ const program = new Command('seatrial')
   )
   .version(version)
   .exitOverride();
-for (const add of [demoCommand, runCommand, reportCommand, trialsCommand, showCommand]) add(program);
+for (const add of [
+  demoCommand,
+  runCommand,
+  reportCommand,
+  gateCommand,
+  compareCommand,
+  trialsCommand,
+  showCommand,
+])
+  add(program);
 
 // Users' scripts, services and plugins run in this process, and what they log must not get into the results.
 globalThis.console = new Console(process.stderr);

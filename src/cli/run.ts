@@ -3,7 +3,8 @@ import type { RunOptions } from '../index.ts';
 import { type Format, formatOption, number, numbers, print, repeated } from './options.ts';
 import { interrupted, watch } from './watch.ts';
 
-interface Flags extends RunOptions {
+interface Flags extends Omit<RunOptions, 'baseline'> {
+  baseline?: string;
   format: Format;
   dryRun?: boolean;
   resume?: string;
@@ -38,6 +39,7 @@ export function runCommand(program: Command): void {
     .option('--task <id>', 'only this task; may be repeated, and * stands for any text', repeated)
     .option('--agent <name>', 'only this agent; likewise', repeated)
     .option('-j, --concurrency <n>', 'trials at once', number)
+    .option('--baseline <run>', 'an earlier run to hold this one to')
     .option('--allow-inconclusive', 'exit 0 where there were too few trials to decide')
     .option('-y, --yes', 'run over 200 trials on a real model without asking')
     .option('--until-decided', 'stop as soon as the verdict is settled')
@@ -46,17 +48,20 @@ export function runCommand(program: Command): void {
     .option('--rerun-errored', 'with --resume: also run each errored trial again')
     .addOption(formatOption())
     .action(async (spec: string | undefined, flags: Flags, command: Command) => {
-      const { exitCode, plan, renderPlan, resume, run } = await import('../index.ts');
+      const { exitCode, openRun, plan, renderPlan, resume, run } = await import('../index.ts');
       const { format, resume: location, allowInconclusive = false } = flags;
       if (flags.rerunErrored && location === undefined)
         command.error("error: option '--rerun-errored' needs '--resume <dir>'");
-      if (flags.dryRun) return print(await plan(spec, flags), format, renderPlan);
+      // Opened first, while "latest" still means the run before this one.
+      const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);
+      if (flags.dryRun) return print(await plan(spec, { ...flags, baseline }), format, renderPlan);
       const report = await watch(
         (hooks) =>
           location === undefined
-            ? run(spec, { ...flags, ...hooks })
-            : resume(location, { ...flags, ...hooks, spec }),
+            ? run(spec, { ...flags, ...hooks, baseline })
+            : resume(location, { ...flags, ...hooks, baseline, spec }),
         format,
+        baseline,
       );
       process.exitCode = report ? exitCode(report, { allowInconclusive }) : interrupted;
     });

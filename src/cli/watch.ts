@@ -11,6 +11,7 @@ type Hooks = Pick<RunOptions, 'signal' | 'onProgress' | 'onWarning' | 'confirm'>
 export async function watch(
   start: (hooks: Hooks) => Promise<Run>,
   format: Format,
+  baseline?: Run,
 ): Promise<Report | undefined> {
   const line = new ProgressLine(process.stderr);
   const stop = new AbortController();
@@ -26,7 +27,7 @@ export async function watch(
   }).finally(() => line.end());
 
   const { report, renderReport } = await import('../index.ts');
-  const result = report(run);
+  const result = report(run, { baseline });
   if (stop.signal.aborted && result.unfinished) {
     line.say(`Interrupted. To finish the run: ${result.unfinished.command}`);
     return undefined;

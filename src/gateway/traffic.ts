@@ -107,34 +107,31 @@ export class Traffic {
     const listening = !signal.aborted;
     await exchange.respond(listening ? reply : null);
     step.endMs = this.#now();
-<<<<<<< Updated upstream
     // A tool that reports its progress does its work after its reply has begun.
     if (streaming && call.kind === 'tool') {
       const late = await this.#changes('all');
       step.changes = (step.changes ?? []).concat(late);
     }
-=======
     if (call.kind === 'model' && real?.body.state === 'cut' && !cancel.signal.aborted)
       step.error = 'the connection broke before the end of the reply';
->>>>>>> Stashed changes
     // Nobody is reading a stream that a fault replaced, and it may never end.
     if (real?.body.state === 'open') cancel.abort();
     this.#cancels.delete(cancel);
 
-    step.real = real && recordReply(real, this.#now);
-    if (listening) step.delivered = reply === real ? step.real : reply && recordReply(reply, this.#now);
-    if (step.real && isSuccess(step.real))
-      step.completion = protocol.completion?.(step.real.body, step.real.headers);
-    if (step.prompt && step.completion)
-      step.completion.usage = {
-        ...step.completion.usage,
-        usd: endpoint.price?.(step.prompt, step.completion) ?? null,
-      };
-    if (step.completion) this.#meter.spend(step.completion.usage);
-    step.result = real ? protocol.result?.(real) : undefined;
-    if (step.completion && step.delivered === step.real)
-      this.#log.asked(step.completion.toolCalls, step.index);
+    this.#record(step, call, endpoint, real, listening ? reply : null);
     await this.#watched(step);
+  }
+
+  /** Fills in a step with the service's reply, and the one that the agent got. */
+  #record(step: Step, { protocol }: Call, endpoint: Endpoint, real: Reply | null, delivered: Reply | null): void {
+    step.real = real && recordReply(real, this.#now);
+    step.delivered = delivered === real ? step.real : delivered && recordReply(delivered, this.#now);
+    step.result = real ? protocol.result?.(real) : undefined;
+    const said = step.real && isSuccess(step.real) && protocol.completion?.(step.real.body, step.real.headers);
+    if (!said || !step.prompt) return;
+    step.completion = { ...said, usage: { ...said.usage, usd: endpoint.price?.(step.prompt, said) ?? null } };
+    this.#meter.spend(said.usage);
+    if (delivered === real) this.#log.asked(said.toolCalls, step.index);
   }
 
   async #forward(call: Call, endpoint: Endpoint, step: Step, cancel: AbortController): Promise<Reply | null> {

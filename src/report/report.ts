@@ -1,4 +1,4 @@
-import { FORMAT, type Run, type Stop } from '../core/run.ts';
+import { FORMAT, type Run, type RunRecord, type Stop } from '../core/run.ts';
 import type { CellKey, Trial } from '../core/trial.ts';
 import { judge } from '../gate/judge.ts';
 import type { Gate } from '../gate/verdict.ts';
@@ -39,6 +39,10 @@ export interface ReportOptions {
   streak?: number;
   /** The success rate at which work could run unreviewed. Default: 0.95. */
   target?: number;
+  /** An earlier run for the gate to hold this one to. */
+  baseline?: RunRecord;
+  /** A judgement from `gate()`, to show in place of the run's own. */
+  gate?: Gate;
 }
 
 export function report(run: Run, options: ReportOptions = {}): Report {
@@ -49,17 +53,19 @@ export function report(run: Run, options: ReportOptions = {}): Report {
   const trials = agents.flatMap((agent) => agent.trials);
   const counts = countTrials(agents.flatMap(({ cells }) => cells));
   const worst = worstFailure(trials, design.never);
+  const gate = options.gate ?? judge(design, agents, { baseline: options.baseline });
+  const remaining = gate.stoppedEarly ? 0 : notRun(counts);
   return {
     format: FORMAT,
     run: { id, name, location, tasks: design.tasks.length, k: ks },
     trials: counts,
     agents: agents.map((agent) => agentReport(agent, design, ks)),
-    gate: judge(design, agents),
+    gate,
     worst: worst && describeFailure(worst, location),
     errors: errorGroups(trials).map((group) => ({ ...group, command: showCommand(location, group.trial) })),
-    unfinished: notRun(counts) > 0 ? { remaining: notRun(counts), command: resumeCommand(location) } : null,
+    unfinished: remaining > 0 ? { remaining, command: resumeCommand(location) } : null,
     stop: run.stop ?? null,
-    notes,
+    notes: [...gate.notes, ...notes],
     warnings: [...warnings(agents, ks), ...unknownCost(run.header.source, trials)],
   };
 }

@@ -1,4 +1,5 @@
-import type { Run } from '../core/run.ts';
+import type { Run, RunRecord } from '../core/run.ts';
+import { unusableBaseline } from '../gate/feasible.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { type Plan, planOf } from '../plan/plan.ts';
 import { loadSpec } from '../spec/load.ts';
@@ -16,6 +17,7 @@ export interface PlanOptions extends Overrides {
   /** For a spec given as an object: the folder that its paths start from. Default: the working folder. */
   dir?: string;
   concurrency?: number;
+  baseline?: RunRecord;
 }
 
 export interface RunOptions extends PlanOptions, SweepOptions, ConsentOptions {
@@ -36,6 +38,7 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   return withStage(loaded, undefined, async ({ sandbox }) => ({
     ...planned,
     notes: [...planned.notes, ...sandbox.notes],
+    warnings: [...planned.warnings, ...unusableBaseline(planned.design, options.baseline)],
     estimate: await estimate(planned, loaded.dir, options.concurrency ?? loaded.spec.concurrency),
   }));
 }
@@ -63,7 +66,8 @@ export async function runAt(
   const id = newRunId(now);
   const dir = options.out ?? defaultRunDir(home ?? loaded.dir, id);
   refuseToOverwrite(dir);
-  for (const warning of plan.warnings) options.onWarning?.(warning);
+  for (const warning of [...plan.warnings, ...unusableBaseline(plan.design, options.baseline)])
+    options.onWarning?.(warning);
   if (!loaded.spec.budget) await obtainConsent(plan, options);
 
   return withStage(loaded, dir, async (stage) => {

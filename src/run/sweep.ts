@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { RunHeader, Stop } from '../core/run.ts';
+import type { RunHeader, RunRecord, Stop } from '../core/run.ts';
 import type { Outcome, Trial } from '../core/trial.ts';
 import type { Plan } from '../plan/plan.ts';
 import { planTrials } from '../plan/trials.ts';
@@ -23,6 +23,8 @@ export interface SweepOptions {
   /** Called once before the first trial, and after each. */
   onProgress?(progress: Progress): void;
   onWarning?(warning: string): void;
+  /** The run that the gate will hold this one to, which bears on when `untilDecided` may stop. */
+  baseline?: RunRecord;
 }
 
 interface Sitting {

@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { type Format, formatOption, print, runArgument } from './options.ts';
+
+interface Flags {
+  baseline?: string;
+  spec?: string;
+  allowInconclusive?: boolean;
+  format: Format;
+}
+
+export function gateCommand(program: Command): void {
+  program
+    .command('gate')
+    .description('judge a finished run again, without running anything, and exit with its verdict')
+    .argument('[run]', runArgument, 'latest')
+    .option('--baseline <run>', 'an earlier run to hold this one to')
+    .option('--spec <spec>', "judge by this file's gate and never rules, in place of the run's own")
+    .option('--allow-inconclusive', 'exit 0 where there were too few trials to decide')
+    .addOption(formatOption())
+    .action(async (location: string, { baseline, spec, allowInconclusive = false, format }: Flags) => {
+      const { exitCode, gate, openRun, renderReport, report } = await import('../index.ts');
+      const run = await openRun(location);
+      const result = report(run, { gate: await gate(run, { baseline, spec }) });
+      print(result, format, renderReport);
+      process.exitCode = exitCode(result, { allowInconclusive });
+    });
+}
