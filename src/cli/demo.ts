@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { DemoOptions } from '../index.ts';
-import { type Format, formatOption, number } from './options.ts';
+import { number, type ReportFlags, withReportFlags } from './options.ts';
 import { interrupted, watch } from './watch.ts';
 
 const introduction = `A refund desk: an HTTP shop on SQLite, and two tool-calling agents, one naive and one careful.
@@ -8,7 +8,7 @@ Both sound sure of themselves. Seatrial checks the shop's database, and not only
 `;
 
 export function demoCommand(program: Command): void {
-  program
+  const command = program
     .command('demo')
     .description('run the bundled example, with no key and no set-up')
     .option(
@@ -20,14 +20,13 @@ export function demoCommand(program: Command): void {
     .option('--trials <n>', 'trials of each task in each cell', number)
     .option('--seed <n>', 'the seed of every random draw', number)
     .option('-j, --concurrency <n>', 'trials at once', number)
-    .option('-y, --yes', 'run over 200 trials on a real model without asking')
-    .addOption(formatOption())
-    .action(async (flags: DemoOptions & { format: Format }) => {
-      const { demo } = await import('../index.ts');
-      process.stderr.write(`${introduction}\n`);
-      const report = await watch((hooks) => demo({ ...flags, ...hooks }), flags.format);
-      // The naive agent is meant to fail the gate, so only a demo that could not run is an error.
-      if (!report) process.exitCode = interrupted;
-      else if (report.trials.passed + report.trials.failed === 0) process.exitCode = 4;
-    });
+    .option('-y, --yes', 'run over 200 trials on a real model without asking');
+  withReportFlags(command).action(async (flags: DemoOptions & ReportFlags) => {
+    const { demo } = await import('../index.ts');
+    process.stderr.write(`${introduction}\n`);
+    const report = await watch((hooks) => demo({ ...flags, ...hooks }), flags);
+    // The naive agent is meant to fail the gate, so only a demo that could not run is an error.
+    if (!report) process.exitCode = interrupted;
+    else if (report.trials.passed + report.trials.failed === 0) process.exitCode = 4;
+  });
 }

@@ -11,11 +11,35 @@ export function formatOption(): Option {
 }
 
 /** The flags that tune a report's figures, and how much of them the text shows. */
-export function reportOptions(command: Command): Command {
+export interface ReportFlags {
+  format: Format;
+  full?: boolean;
+  streak?: number;
+  target?: number;
+}
+
+export function withReportFlags(command: Command): Command {
   return command
     .option('--full', 'print every figure, and not only the main ones')
-    .option('--streak <n>', 'tasks in a row for the streak (default: 10)', number)
-    .option('--target <rate>', 'the success rate at which work could run unreviewed (default: 0.95)', number);
+    .option(
+      '--streak <n>',
+      'tasks in a row for the streak (default: 10)',
+      numberThat((n) => Number.isInteger(n) && n > 0, 'a whole number above 0'),
+    )
+    .option(
+      '--target <rate>',
+      'the success rate at which work could run unreviewed (default: 0.95)',
+      numberThat((rate) => rate > 0 && rate < 1, 'between 0 and 1'),
+    )
+    .addOption(formatOption());
+}
+
+/** Checked here, so that a slip costs no run. */
+function numberThat(fits: (value: number) => boolean, wanted: string): (text: string) => number {
+  return (text) => {
+    if (!fits(number(text))) throw new InvalidArgumentError(`It must be ${wanted}.`);
+    return number(text);
+  };
 }
 
 export const runArgument = 'a run\'s folder or id, "latest", or a τ-bench results file';

@@ -1,18 +1,18 @@
 import type { Command } from 'commander';
-import { type Format, formatOption, print, runArgument } from './options.ts';
+import { print, type ReportFlags, runArgument, withReportFlags } from './options.ts';
 
 export function reportCommand(program: Command): void {
-  program
-    .command('report')
+  withReportFlags(program.command('report'))
     .description("print a run's figures")
     .argument('[run...]', `${runArgument} (default: latest)`)
-    .addOption(formatOption())
-    .action(async (locations: string[], { format }: { format: Format }) => {
+    .action(async (locations: string[], flags: ReportFlags) => {
       const { openRun, renderReport, report } = await import('../index.ts');
-      if (locations.length < 2) return print(report(await openRun(locations[0])), format, renderReport);
-      const reports = (await Promise.all(locations.map((location) => openRun(location)))).map((run) =>
-        report(run),
+      const runs = await Promise.all(
+        (locations.length > 0 ? locations : ['latest']).map((location) => openRun(location)),
       );
-      print(reports, format, (all, style) => all.map((one) => renderReport(one, style)).join('\n'));
+      const reports = runs.map((run) => report(run, flags));
+      print(reports.length > 1 ? reports : reports[0], flags.format, (_, style) =>
+        reports.map((one) => renderReport(one, style, flags)).join('\n'),
+      );
     });
 }

@@ -1,11 +1,10 @@
 import { type Command, Option } from 'commander';
 import type { RunOptions } from '../index.ts';
-import { type Format, formatOption, number, numbers, print, repeated } from './options.ts';
+import { number, numbers, print, type ReportFlags, repeated, withReportFlags } from './options.ts';
 import { interrupted, watch } from './watch.ts';
 
-interface Flags extends Omit<RunOptions, 'baseline'> {
+interface Flags extends Omit<RunOptions, 'baseline'>, ReportFlags {
   baseline?: string;
-  format: Format;
   dryRun?: boolean;
   resume?: string;
   rerunErrored?: boolean;
@@ -26,7 +25,7 @@ const fixedOnceBegun = [
 ];
 
 export function runCommand(program: Command): void {
-  program
+  const command = program
     .command('run')
     .description('run every trial of a spec, print the report, and exit with its verdict')
     .argument('[spec]', 'a .yaml, .json, .ts or .js file (default: seatrial.yaml)')
@@ -45,24 +44,23 @@ export function runCommand(program: Command): void {
     .option('--until-decided', 'stop as soon as the verdict is settled')
     .option('--dry-run', 'check the spec and say what would run')
     .addOption(new Option('--resume <dir>', 'finish a run that was stopped').conflicts(fixedOnceBegun))
-    .option('--rerun-errored', 'with --resume: also run each errored trial again')
-    .addOption(formatOption())
-    .action(async (spec: string | undefined, flags: Flags, command: Command) => {
-      const { exitCode, openRun, plan, renderPlan, resume, run } = await import('../index.ts');
-      const { format, resume: location, allowInconclusive = false } = flags;
-      if (flags.rerunErrored && location === undefined)
-        command.error("error: option '--rerun-errored' needs '--resume <dir>'");
-      // Opened first, while "latest" still means the run before this one.
-      const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);
-      if (flags.dryRun) return print(await plan(spec, { ...flags, baseline }), format, renderPlan);
-      const report = await watch(
-        (hooks) =>
-          location === undefined
-            ? run(spec, { ...flags, ...hooks, baseline })
-            : resume(location, { ...flags, ...hooks, baseline, spec }),
-        format,
-        baseline,
-      );
-      process.exitCode = report ? exitCode(report, { allowInconclusive }) : interrupted;
-    });
+    .option('--rerun-errored', 'with --resume: also run each errored trial again');
+  withReportFlags(command).action(async (spec: string | undefined, flags: Flags) => {
+    const { exitCode, openRun, plan, renderPlan, resume, run } = await import('../index.ts');
+    const { format, resume: location, allowInconclusive = false } = flags;
+    if (flags.rerunErrored && location === undefined)
+      command.error("error: option '--rerun-errored' needs '--resume <dir>'");
+    // Opened first, while "latest" still means the run before this one.
+    const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);
+    if (flags.dryRun) return print(await plan(spec, { ...flags, baseline }), format, renderPlan);
+    const report = await watch(
+      (hooks) =>
+        location === undefined
+          ? run(spec, { ...flags, ...hooks, baseline })
+          : resume(location, { ...flags, ...hooks, baseline, spec }),
+      flags,
+      baseline,
+    );
+    process.exitCode = report ? exitCode(report, { allowInconclusive }) : interrupted;
+  });
 }

@@ -1,5 +1,5 @@
 import type { Report, Run, RunOptions } from '../index.ts';
-import { type Format, print } from './options.ts';
+import { print, type ReportFlags } from './options.ts';
 import { ProgressLine } from './progress.ts';
 import { confirm } from './terminal.ts';
 
@@ -10,7 +10,7 @@ type Hooks = Pick<RunOptions, 'signal' | 'onProgress' | 'onWarning' | 'confirm'>
 /** Shows a run's progress, lets Ctrl-C stop it, and prints its report. Gives undefined if it was stopped. */
 export async function watch(
   start: (hooks: Hooks) => Promise<Run>,
-  format: Format,
+  flags: ReportFlags,
   baseline?: Run,
 ): Promise<Report | undefined> {
   const line = new ProgressLine(process.stderr);
@@ -27,12 +27,12 @@ export async function watch(
   }).finally(() => line.end());
 
   const { report, renderReport } = await import('../index.ts');
-  const result = report(run, { baseline });
+  const result = report(run, { ...flags, baseline });
   if (stop.signal.aborted && result.unfinished) {
     line.say(`Interrupted. To finish the run: ${result.unfinished.command}`);
     return undefined;
   }
   if (result.stop) line.say(`Stopped early. ${result.stop.message}`);
-  print(result, format, renderReport);
+  print(result, flags.format, (_, style) => renderReport(result, style, flags));
   return result;
 }

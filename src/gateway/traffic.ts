@@ -123,11 +123,18 @@ export class Traffic {
   }
 
   /** Fills in a step with the service's reply, and the one that the agent got. */
-  #record(step: Step, { protocol }: Call, endpoint: Endpoint, real: Reply | null, delivered: Reply | null): void {
+  #record(
+    step: Step,
+    { protocol }: Call,
+    endpoint: Endpoint,
+    real: Reply | null,
+    delivered: Reply | null,
+  ): void {
     step.real = real && recordReply(real, this.#now);
     step.delivered = delivered === real ? step.real : delivered && recordReply(delivered, this.#now);
     step.result = real ? protocol.result?.(real) : undefined;
-    const said = step.real && isSuccess(step.real) && protocol.completion?.(step.real.body, step.real.headers);
+    const said =
+      step.real && isSuccess(step.real) && protocol.completion?.(step.real.body, step.real.headers);
     if (!said || !step.prompt) return;
     step.completion = { ...said, usage: { ...said.usage, usd: endpoint.price?.(step.prompt, said) ?? null } };
     this.#meter.spend(said.usage);

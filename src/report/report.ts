@@ -59,7 +59,7 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     format: FORMAT,
     run: { id, name, location, tasks: design.tasks.length, k: ks },
     trials: counts,
-    agents: agents.map((agent) => agentReport(agent, design, ks)),
+    agents: agents.map((agent) => agentReport(agent, design, ks, options)),
     gate,
     worst: worst && describeFailure(worst, location),
     errors: errorGroups(trials).map((group) => ({ ...group, command: showCommand(location, group.trial) })),

@@ -1,7 +1,8 @@
-import type { Stop } from '../core/run.ts';
+import type { RunHeader, RunRecord, Stop } from '../core/run.ts';
 import { count } from '../core/text.ts';
 import { milliseconds } from '../core/time.ts';
 import type { Trial } from '../core/trial.ts';
+import { settled } from '../gate/settled.ts';
 import type { Spec } from '../spec/spec.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 
@@ -52,4 +53,25 @@ export function budget({ usd, time }: Spec['budget'] = {}): Brake {
 /** A call that was refused cost nothing, and says nothing of what a trial costs. */
 function calledAModel({ resources, usage }: Trial): boolean {
   return Boolean(resources.modelCalls) && usage.inputTokens !== 0;
+}
+
+/** Asks the gate, each time a round is complete, whether more trials could still change its verdict. */
+export function untilDecided(
+  header: RunHeader,
+  trials: ReadonlyMap<string, Trial>,
+  baseline: RunRecord | undefined,
+): Brake {
+  const { agents, cells, tasks, untilDecided: wanted } = header.design;
+  const perRound = agents.length * cells.length * tasks.length;
+  const ended = new Map<number, number>();
+  const tally = ({ repeat }: Trial): boolean =>
+    ended.set(repeat, (ended.get(repeat) ?? 0) + 1).get(repeat) === perRound;
+  for (const trial of trials.values()) tally(trial);
+
+  return ({ trial }) =>
+    wanted &&
+    (trial.attempt > 1 || tally(trial)) &&
+    settled({ header, trials: [...trials.values()] }, baseline)
+      ? { cause: 'decided', message: 'The verdict is settled.' }
+      : undefined;
 }

@@ -7,7 +7,7 @@ import type { RunWriter } from '../store/writer.ts';
 import { runTrial, type TrialRecord } from '../trial/run-trial.ts';
 import { Slot } from '../trial/slot.ts';
 import type { Stage } from '../trial/stage.ts';
-import { brokenSetUp, budget } from './brakes.ts';
+import { brokenSetUp, budget, untilDecided } from './brakes.ts';
 import { Throttle } from './throttle.ts';
 
 /** How far a run has got. The counts include trials from before a resume. */
@@ -40,7 +40,7 @@ interface Sitting {
 
 /** Runs each planned trial that has not run, and records it as it ends. Gives the latest attempt at every trial. */
 export async function sweep(
-  { stage, plan, writer, earlier = [], again = [] }: Sitting,
+  { stage, plan, header, writer, earlier = [], again = [] }: Sitting,
   options: SweepOptions,
 ): Promise<{ trials: Trial[]; stop?: Stop }> {
   const latest = new Map(earlier.map((trial) => [trial.id, trial]));
@@ -57,7 +57,7 @@ export async function sweep(
   );
   const queue = planTrials(stage, plan.design, new Set(kept.keys()));
   const throttle = new Throttle(width);
-  const brakes = [brokenSetUp(), budget(stage.spec.budget)];
+  const brakes = [brokenSetUp(), budget(stage.spec.budget), untilDecided(header, latest, options.baseline)];
   const halt = new AbortController();
   const signal = AbortSignal.any([halt.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
