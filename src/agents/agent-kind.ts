@@ -20,6 +20,8 @@ export interface Job {
   timeoutMs: number;
   /** Called when set-up is over and the agent's own work begins. */
   onStart(): void;
+  /** Takes a request that outlived its trial, where the agent's late calls could land in the next. */
+  overdue?: { add(request: Promise<unknown>, timeoutMs: number): void };
   signal: AbortSignal;
 }
 
