@@ -1,61 +1,174 @@
 import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import { codeOf, HarnessError } from '../core/errors.ts';
 import type { Service } from '../core/service.ts';
-import { Listener } from './listener.ts';
+import { httpServer, readExchange } from './http-exchange.ts';
+import { Listener, type Tenancy } from './listener.ts';
+import { Overdue } from './overdue.ts';
+import { closedPorts } from './proxy/closed-ports.ts';
+import { withProxy } from './proxy/environment.ts';
+import { isLoopback, type Target } from './proxy/hosts.ts';
+import { Network } from './proxy/network.ts';
+import { ProxyServer, type Route } from './proxy/proxy-server.ts';
 import type { Traffic } from './traffic.ts';
+import { refusalOf, Visit } from './visit.ts';
 
-/** One address for each service, kept through many trials so that an address an agent captured stays right. */
+type Wire = 'http' | 'tcp';
+
+const overlap =
+  'The agent had still not answered a request that timed out in an earlier trial, so some calls here may belong to that one. Raise its timeout, or give it addresses per request in place of "listen".';
+
+/** An address for each service, and a proxy for the hosts that an agent names itself. It serves one trial at a time. */
 export class Gateway {
-  readonly #listeners: ReadonlyMap<string, Listener>;
+  /** Only where an address is fixed. Elsewhere a late call finds its trial's port closed. */
+  readonly overdue: Overdue | undefined;
+  readonly #network: Network;
+  readonly #services = new Map<string, { wire: Wire; listener: Listener }>();
+  readonly #proxy = new ProxyServer(
+    (target) => this.#route(target),
+    () => this.#network.authority(),
+  );
+  #proxyListener: Listener | undefined;
+  #tenancy: Tenancy = 'resident';
+  #visit: Visit | undefined;
+  /** Where the preload of a confined agent notes its connections to loopback. */
+  #log: string | undefined;
 
-  static async open(services: readonly { name: string; wire: 'http' | 'tcp' }[]): Promise<Gateway> {
-    const listeners = await Promise.all(
-      services.map(async ({ name, wire }) => [name, await Listener.open(wire)] as const),
-    );
-    return new Gateway(new Map(listeners));
+  static async open(
+    services: readonly { name: string; wire: Wire }[],
+    network = new Network({ services: {} }),
+  ): Promise<Gateway> {
+    const gateway = new Gateway(network);
+    try {
+      for (const { name, wire } of services)
+        gateway.#services.set(name, { wire, listener: await gateway.#listen(name, wire) });
+      gateway.#proxyListener = await Listener.open((socket) => gateway.#proxy.accept(socket));
+      return gateway;
+    } catch (error) {
+      await gateway.close();
+      throw error;
+    }
   }
 
-  private constructor(listeners: ReadonlyMap<string, Listener>) {
-    this.#listeners = listeners;
+  private constructor(network: Network) {
+    this.#network = network;
+    this.overdue = network.fixedPorts.size > 0 ? new Overdue() : undefined;
   }
 
   /** Every port on 127.0.0.1 that the agent may connect to. */
   get ports(): number[] {
-    return [...this.#listeners.values()].map(({ port }) => port);
+    return [...new Set([...this.#listeners.map(({ port }) => port), ...this.#network.localPorts])];
+  }
+
+  /** Makes ready for a trial. Ports may change, so this comes before anything that gives an address. */
+  async admit(tenancy: Tenancy, signal: AbortSignal): Promise<void> {
+    await this.overdue?.wait(signal);
+    this.#tenancy = tenancy;
+    await Promise.all(this.#listeners.map((listener) => listener.admit(tenancy)));
   }
 
   /** Takes a connection as if it had come to this port. */
   adopt(port: number, socket: Socket): void {
-    const listener = [...this.#listeners.values()].find((candidate) => candidate.port === port);
+    const listener = this.#listeners.find((candidate) => candidate.port === port);
     if (listener) listener.adopt(socket);
-    else socket.destroy();
+    else if (this.#proxyListener)
+      this.#proxyListener.adopt(socket, () => this.#proxy.carry(socket, { host: 'localhost', port }, true));
   }
 
   /** `${NAME.url}` and the like, as they lead through the gateway. */
   references(services: ReadonlyMap<string, Service>): Record<string, string> {
-    const entries = [...this.#listeners].flatMap(([name, { port }]) => {
-      const own = services.get(name)?.viaGateway?.(port) ?? { url: `http://127.0.0.1:${port}` };
+    const entries = [...this.#services].flatMap(([name, { listener }]) => {
+      const own = services.get(name)?.viaGateway?.(listener.port) ?? {
+        url: `http://127.0.0.1:${listener.port}`,
+      };
       return Object.entries(own).map(([key, value]) => [`${name}.${key}`, value]);
     });
     return Object.fromEntries(entries);
   }
 
+  /** The agent's environment, with the proxy in it if it has a use. `dir` is a folder that the agent can read. */
+  async environment(env: Record<string, string>, dir: string): Promise<Record<string, string>> {
+    const network = this.#network;
+    const confined = this.#tenancy === 'confined';
+    this.#log = confined ? join(dir, 'proxy.log') : undefined;
+    if (!this.#proxyListener || !(confined || network.hasHosts)) return env;
+    return withProxy(env, dir, {
+      port: this.#proxyListener.port,
+      // A sandbox's loopback is its own: it holds the ports named in the spec, and any server that the agent starts.
+      through: confined ? '^(?!localhost:)' : network.named,
+      loopback: !confined && network.localPorts.length > 0,
+      log: this.#log,
+      certificate: network.hasClaims ? (await network.authority()).certificate : undefined,
+    });
+  }
+
   /** Sends calls to these services, through this trial's traffic, until `disconnect`. */
   connect(traffic: Traffic, services: ReadonlyMap<string, Service>): void {
-    for (const [name, listener] of this.#listeners) {
-      const service = services.get(name);
-      listener.connect(
-        (exchange) =>
-          service?.endpoint ? traffic.take(name, service.endpoint, exchange) : exchange.hangUp(),
-        (socket) => service?.accept?.(socket, (exchange, endpoint) => traffic.take(name, endpoint, exchange)),
-      );
-    }
+    this.#visit = new Visit(traffic, services, this.#network.types);
+    if (this.overdue?.any) this.#visit.warnings.add(overlap);
+  }
+
+  /** What the trial's summary must say of its connections, given what the agent logged. Ask before `disconnect`. */
+  warnings(stderr: string): string[] {
+    const closed = this.#log
+      ? closedPorts(this.#log, stderr).filter((port) => !this.ports.includes(port))
+      : [];
+    return [
+      ...(this.#visit?.warnings ?? []),
+      ...closed.slice(0, 10).map((port) => refusalOf({ host: 'localhost', port })),
+    ];
   }
 
   disconnect(): void {
-    for (const listener of this.#listeners.values()) listener.disconnect();
+    this.#visit?.end();
+    this.#visit = undefined;
+    // An HTTP connection can serve the next trial. Any other belongs to this trial's service.
+    for (const { wire, listener } of this.#services.values())
+      listener.release(wire === 'http' ? 'stateless' : 'stateful');
+    this.#proxyListener?.release('stateless');
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#listeners.values()].map((listener) => listener.close()));
+    await Promise.all(this.#listeners.map((listener) => listener.close()));
+  }
+
+  get #listeners(): Listener[] {
+    const own = [...this.#services.values()].map(({ listener }) => listener);
+    return this.#proxyListener ? [...own, this.#proxyListener] : own;
+  }
+
+  async #listen(name: string, wire: Wire): Promise<Listener> {
+    const http = httpServer(async (incoming, outgoing) => {
+      const visit = this.#visit;
+      const exchange = await readExchange(incoming, outgoing);
+      if (exchange && visit) visit.call(name, exchange);
+      else outgoing.destroy();
+    });
+    const accept = (socket: Socket): void => {
+      if (wire === 'http') http.emit('connection', socket);
+      else if (this.#visit) this.#visit.connect(name, socket);
+      else socket.destroy();
+    };
+    const port = this.#network.fixedPorts.get(name);
+    return Listener.open(accept, port).catch((error: unknown) => {
+      if (port === undefined) throw error;
+      throw new HarnessError(
+        `service "${name}" cannot listen on 127.0.0.1:${port} (${codeOf(error)}). Stop what is using that port, or change "listen".`,
+      );
+    });
+  }
+
+  #route(target: Target): Route {
+    const visit = this.#visit;
+    if (!visit) return { type: 'refuse', reason: 'No trial is under way.' };
+    // A client that ignores NO_PROXY asks the proxy for the gateway's own addresses.
+    const own = [...this.#services].find(
+      ([, { wire, listener }]) => wire === 'http' && isLoopback(target) && listener.port === target.port,
+    );
+    if (own) return visit.serve(target, own[0], '');
+    const claim = this.#network.claimOn(target);
+    if (claim) return visit.serve(target, claim);
+    if (this.#network.allows(target)) return visit.allow(target);
+    return this.#tenancy === 'confined' ? visit.refuse(target) : { type: 'tunnel' };
   }
 }

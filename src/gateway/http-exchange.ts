@@ -1,30 +1,43 @@
-import { createServer, type Server, type ServerResponse } from 'node:http';
+import {
+  createServer,
+  type IncomingMessage,
+  type RequestListener,
+  type Server,
+  type ServerResponse,
+} from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import type { Exchange, Reply } from '../core/call.ts';
 import { endToEndHeaders } from '../core/headers.ts';
 
-export type ExchangeHandler = (exchange: Exchange) => void;
+export interface HttpExchange extends Exchange {
+  /** It asks to become a WebSocket. Any other upgrade is an offer, which a server may ignore (RFC 9110, 7.8). */
+  webSocket: boolean;
+}
 
-/** An HTTP server that turns each request into an exchange, for the handler that is current. With none, it hangs up. */
-export function exchangeServer(current: () => ExchangeHandler | undefined): Server {
+/** An HTTP server with no port of its own, which is handed its connections. */
+export function httpServer(onRequest: RequestListener): Server {
   // Idle connections are never closed from this side: that races with a client's next request,
   // and the reset would look like a fault.
-  const settings = { keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 1 << 20 };
-  return createServer(settings, async (incoming, outgoing) => {
-    const handler = current();
-    const hungUp = new AbortController();
-    outgoing.once('close', () => outgoing.writableFinished || hungUp.abort());
-    const body = await buffer(incoming).catch(() => undefined);
-    // A request that began in one trial must not land in the next.
-    if (!body || !handler || handler !== current()) return void outgoing.destroy();
-    const { method = 'GET', url: path = '/', rawHeaders } = incoming;
-    handler({
-      request: { method, path, headers: endToEndHeaders(rawHeaders), body },
-      signal: hungUp.signal,
-      respond: (reply) => send(reply, outgoing),
-      hangUp: () => outgoing.destroy(),
-    });
-  });
+  return createServer({ keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 1 << 20 }, onRequest);
+}
+
+/** Reads a request to its end. Undefined if the connection broke first. */
+export async function readExchange(
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+): Promise<HttpExchange | undefined> {
+  const hungUp = new AbortController();
+  outgoing.once('close', () => outgoing.writableFinished || hungUp.abort());
+  const body = await buffer(incoming).catch(() => undefined);
+  if (!body) return void outgoing.destroy();
+  const { method = 'GET', url: path = '/', rawHeaders, headers } = incoming;
+  return {
+    request: { method, path, headers: endToEndHeaders(rawHeaders), body },
+    webSocket: /\bwebsocket\b/i.test(headers.upgrade ?? ''),
+    signal: hungUp.signal,
+    respond: (reply) => send(reply, outgoing),
+    hangUp: () => outgoing.destroy(),
+  };
 }
 
 async function send(reply: Reply | null, outgoing: ServerResponse): Promise<void> {

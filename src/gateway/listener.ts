@@ -1,54 +1,83 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
-import { type ExchangeHandler, exchangeServer } from './http-exchange.ts';
+import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 
-/** One port on loopback, which stands for one service through many trials. Between trials it hangs up on any call. */
+/**
+ * How an agent reaches the gateway, which decides who else can be kept out.
+ * - `confined`: from a sandbox, through `adopt`. Nothing on the machine's own loopback is let in.
+ * - `passing`: it is told the addresses afresh in each trial, so each trial has ports of its own.
+ * - `resident`: it may have kept the addresses, and its connections, from an earlier trial.
+ */
+export type Tenancy = 'confined' | 'passing' | 'resident';
+
+/** One address on loopback, which serves one trial at a time. */
 export class Listener {
-  readonly #wire: 'http' | 'tcp';
-  readonly #sockets = new Set<Socket>();
-  readonly #server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => this.adopt(socket));
-  readonly #http = exchangeServer(() => this.#onExchange);
-  #onExchange: ExchangeHandler | undefined;
-  #onSocket: ((socket: Socket) => void) | undefined;
+  readonly #accept: (socket: Socket) => void;
+  readonly #fixed: boolean;
+  readonly #home = this.#newServer();
+  /** The server whose port is the address now. */
+  #current = this.#home;
+  #tenancy: Tenancy = 'resident';
+  /** Each connection, with the tenancy that it came in under. */
+  readonly #sockets = new Map<Socket, Tenancy>();
 
-  static async open(wire: 'http' | 'tcp'): Promise<Listener> {
-    const listener = new Listener(wire);
-    await once(listener.#server.listen(0, '127.0.0.1'), 'listening');
+  /** With a `port`, the address never changes. */
+  static async open(accept: (socket: Socket) => void, port?: number): Promise<Listener> {
+    const listener = new Listener(accept, port !== undefined);
+    await once(listener.#home.listen(port ?? 0, '127.0.0.1'), 'listening');
     return listener;
   }
 
-  private constructor(wire: 'http' | 'tcp') {
-    this.#wire = wire;
+  private constructor(accept: (socket: Socket) => void, fixed: boolean) {
+    this.#accept = accept;
+    this.#fixed = fixed;
   }
 
   get port(): number {
-    return (this.#server.address() as AddressInfo).port;
+    return (this.#current.address() as AddressInfo).port;
+  }
+
+  /** Makes ready for a trial. The port may change. */
+  async admit(tenancy: Tenancy): Promise<void> {
+    this.#leavePort();
+    this.#tenancy = tenancy;
+    // An idle connection of a resident agent's must not be a way into another agent's trial.
+    for (const [socket, owner] of this.#sockets) if (owner !== tenancy) socket.destroy();
+    if (tenancy !== 'passing' || this.#fixed) return;
+    const server = this.#newServer();
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    this.#current = server;
   }
 
   /** Takes a connection as if it had come to this port, as one made inside a sandbox's own network does. */
-  adopt(socket: Socket): void {
-    this.#sockets.add(socket);
+  adopt(socket: Socket, accept = this.#accept): void {
+    this.#sockets.set(socket, this.#tenancy);
     socket.on('error', () => {}).once('close', () => this.#sockets.delete(socket));
-    if (this.#wire === 'http') this.#http.emit('connection', socket);
-    else if (this.#onSocket) this.#onSocket(socket);
-    else socket.destroy();
+    accept(socket);
   }
 
-  connect(onExchange: ExchangeHandler, onSocket: (socket: Socket) => void): void {
-    this.#onExchange = onExchange;
-    this.#onSocket = onSocket;
-  }
-
-  disconnect(): void {
-    this.#onExchange = undefined;
-    this.#onSocket = undefined;
-    // An HTTP connection holds no state and can serve the next trial. Any other belongs to this trial's service.
-    if (this.#wire === 'tcp') for (const socket of this.#sockets) socket.destroy();
+  /** Ends a trial. A resident agent keeps its connections if they hold no state. */
+  release(connections: 'stateless' | 'stateful'): void {
+    if (this.#tenancy === 'resident' && connections === 'stateless') return;
+    for (const socket of this.#sockets.keys()) socket.destroy();
+    this.#leavePort();
   }
 
   async close(): Promise<void> {
-    const closed = once(this.#server.close(), 'close');
-    for (const socket of this.#sockets) socket.destroy();
+    const closed = once(this.#home.close(), 'close');
+    this.release('stateful');
     await closed;
+  }
+
+  #leavePort(): void {
+    if (this.#current !== this.#home) this.#current.close();
+    this.#current = this.#home;
+  }
+
+  #newServer(): Server {
+    const server: Server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => {
+      if (server === this.#current && this.#tenancy !== 'confined') this.adopt(socket);
+      else socket.destroy();
+    });
+    return server;
   }
 }

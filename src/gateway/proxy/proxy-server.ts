@@ -1,0 +1,122 @@
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import { withoutHeaders } from '../../core/headers.ts';
+import { type HttpExchange, httpServer, readExchange } from '../http-exchange.ts';
+import type { Authority } from './authority.ts';
+import { parseTarget, type Target } from './hosts.ts';
+import { openingOf } from './opening.ts';
+import { relay, tunnel } from './tunnel.ts';
+
+export interface Origin extends Target {
+  scheme: 'http' | 'https';
+}
+
+/** What becomes of a connection. */
+export type Route =
+  | {
+      type: 'serve';
+      take(exchange: HttpExchange, origin: Origin): void;
+      /** Called for a client that would not take our certificate. */
+      onDistrust(): void;
+      /** With this, a connection that is not HTTP is tunnelled, and this is called. */
+      onTunnel?(): void;
+    }
+  | { type: 'tunnel' }
+  | { type: 'refuse'; reason: string };
+
+/** How long a client gets to show that it speaks HTTP, where it might not. */
+const patienceMs = 1000;
+
+/** An HTTP proxy with no port of its own. It asks `route` about each connection, and each request that it reads. */
+export class ProxyServer {
+  readonly #route: (target: Target) => Route;
+  readonly #authority: () => Promise<Authority>;
+  /** For a connection that came through CONNECT: where the client believes that it leads. */
+  readonly #origins = new WeakMap<Socket, Origin>();
+  readonly #server = httpServer((incoming, outgoing) => {
+    this.#request(incoming, outgoing).catch(() => outgoing.destroy());
+  }).on('connect', (incoming: IncomingMessage, socket: Socket, head: Buffer) => {
+    const target = parseTarget(incoming.url ?? '', 443);
+    if (head.length > 0) socket.unshift(head);
+    if (target) this.carry(socket, target, incoming.headers['seatrial-reply'] === 'none');
+    else socket.end('HTTP/1.1 400 Bad Request\r\n\r\n').resume();
+  });
+
+  constructor(route: (target: Target) => Route, authority: () => Promise<Authority>) {
+    this.#route = route;
+    this.#authority = authority;
+  }
+
+  /** Takes a connection from a client that knows it is talking to a proxy. */
+  accept(socket: Socket): void {
+    this.#server.emit('connection', socket);
+  }
+
+  /** Takes a connection that is meant for `target`. An `unaware` client expects no word from a proxy. */
+  carry(socket: Socket, target: Target, unaware: boolean): void {
+    const route = this.#route(target);
+    const accept = (): unknown => unaware || socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+    const refuse = (status: number, reason: string): unknown =>
+      unaware
+        ? socket.destroy()
+        : socket
+            .end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${reason}\n`)
+            .resume();
+    if (route.type === 'refuse') refuse(403, route.reason);
+    else if (route.type === 'tunnel') tunnel(socket, target, accept, ({ message }) => refuse(502, message));
+    else {
+      accept();
+      this.#intercept(socket, target, route).catch(() => socket.destroy());
+    }
+  }
+
+  async #intercept(socket: Socket, target: Target, route: Extract<Route, { type: 'serve' }>): Promise<void> {
+    const { onTunnel } = route;
+    const unsure = onTunnel && ![80, 443].includes(target.port);
+    const opening = await openingOf(socket, unsure ? patienceMs : undefined);
+    if (socket.destroyed || socket.readableEnded) return void socket.destroy();
+    if (unsure && (opening === 'other' || opening === 'other-tls'))
+      return tunnel(socket, target, onTunnel, () => socket.destroy());
+    if (opening === 'http' || opening === 'other') return this.#read(socket, { ...target, scheme: 'http' });
+
+    const secureContext = await (await this.#authority()).contextFor(target.host);
+    if (socket.destroyed) return;
+    const secure = new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1'] });
+    secure.on('error', ({ message }) => /unknown ca|certificate/i.test(message) && route.onDistrust());
+    this.#read(secure, { ...target, scheme: 'https' });
+  }
+
+  #read(socket: Socket, origin: Origin): void {
+    this.#origins.set(socket, origin);
+    this.accept(socket);
+    socket.resume();
+  }
+
+  async #request(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const url = incoming.url ?? '';
+    const [, scheme, authority = '', rest = ''] = /^(https?):\/\/(?:[^/?@]*@)?([^/?]*)(.*)$/i.exec(url) ?? [];
+    const origin = this.#origins.get(incoming.socket) ?? originOf(scheme, authority);
+    if (!origin) return void outgoing.writeHead(400).end("This is Seatrial's proxy. It needs a whole URL.\n");
+    const path = scheme ? rest.replace(/^\/?/, '/') : url;
+
+    const route = this.#route(origin);
+    if (route.type === 'refuse') return void outgoing.writeHead(403).end(`${route.reason}\n`);
+    if (route.type === 'tunnel') return relay(new URL(urlOf(origin) + path), incoming, outgoing);
+    const exchange = await readExchange(incoming, outgoing);
+    if (!exchange) return;
+    const headers = withoutHeaders(exchange.request.headers, ['proxy-authorization']);
+    route.take({ ...exchange, request: { ...exchange.request, path, headers } }, origin);
+  }
+}
+
+/** `https://api.stripe.com` */
+export function urlOf({ scheme, host, port }: Origin): string {
+  return new URL(`${scheme}://${host.includes(':') ? `[${host}]` : host}:${port}`).origin;
+}
+
+function originOf(scheme: string | undefined, authority: string): Origin | undefined {
+  const secure = scheme?.toLowerCase() === 'https';
+  const target = parseTarget(authority, secure ? 443 : 80);
+  return target && { ...target, scheme: secure ? 'https' : 'http' };
+}

@@ -1,0 +1,92 @@
+import type { Socket } from 'node:net';
+import type { Service } from '../core/service.ts';
+import { jsonReply } from '../protocols/content.ts';
+import { routeOf } from '../protocols/http.ts';
+import type { HttpExchange } from './http-exchange.ts';
+import { asServiceCall } from './proxy/claimed.ts';
+import { addressOf, patternFor, type Target } from './proxy/hosts.ts';
+import type { Route } from './proxy/proxy-server.ts';
+import type { Traffic } from './traffic.ts';
+
+/** An agent that tries host after host must not fill the record. */
+const mostWarnings = 50;
+
+/** One trial's use of the gateway: where its calls go, and what it is told of those that go nowhere. */
+export class Visit {
+  /** Sentences for the trial's summary. */
+  readonly warnings = new Set<string>();
+  readonly #traffic: Traffic;
+  readonly #services: ReadonlyMap<string, Service>;
+  readonly #types: ReadonlyMap<string, string>;
+  readonly #noted = new Set<string>();
+  #over = false;
+
+  constructor(traffic: Traffic, services: ReadonlyMap<string, Service>, types: ReadonlyMap<string, string>) {
+    this.#types = types;
+    this.#traffic = traffic;
+    this.#services = services;
+  }
+
+  call(name: string, exchange: HttpExchange): void {
+    const endpoint = this.#services.get(name)?.endpoint;
+    // A request that began in one trial must not land in the next.
+    if (this.#over || !endpoint) exchange.hangUp();
+    // A model refuses for itself, in the way that makes its clients fall back to HTTP.
+    else if (exchange.webSocket && this.#types.get(name) !== 'model') this.#refuseWebSocket(name, exchange);
+    else void this.#traffic.take(name, endpoint, exchange);
+  }
+
+  connect(name: string, socket: Socket): void {
+    this.#services
+      .get(name)
+      ?.accept?.(socket, (exchange, endpoint) => this.#traffic.take(name, endpoint, exchange));
+  }
+
+  serve(target: Target, service: string, url = this.#services.get(service)?.references.url): Route {
+    const distrust = `The agent would not trust the run's certificate for ${target.host}. Have its client read SSL_CERT_FILE, or point it at \${${service}.url}.`;
+    return {
+      type: 'serve',
+      take: (exchange, origin) =>
+        this.call(service, asServiceCall(exchange, origin, url ?? '', this.#types.get(service))),
+      onDistrust: () => this.#warn(service, `CONNECT ${addressOf(target)}`, distrust),
+    };
+  }
+
+  allow(target: Target): Route {
+    this.#note(null, `CONNECT ${addressOf(target)}`, 'Let through by network.allow, and not read.');
+    return { type: 'tunnel' };
+  }
+
+  refuse(target: Target): Route {
+    const reason = refusalOf(target);
+    this.#warn(null, `CONNECT ${addressOf(target)}`, reason);
+    return { type: 'refuse', reason };
+  }
+
+  end(): void {
+    this.#over = true;
+  }
+
+  #refuseWebSocket(service: string, exchange: HttpExchange): void {
+    const reason = `A WebSocket to service "${service}" was refused, since the gateway cannot record one. Have the agent use plain HTTP there.`;
+    this.#warn(service, `${routeOf(exchange.request)} (WebSocket)`, reason);
+    void exchange.respond(jsonReply(501, { error: reason }, [['connection', 'close']]));
+  }
+
+  #warn(service: string | null, name: string, warning: string): void {
+    if (this.#note(service, name, warning)) this.warnings.add(warning);
+  }
+
+  /** Makes a step, the first time only. */
+  #note(service: string | null, name: string, result: string): boolean {
+    const key = name + result;
+    if (this.#over || this.#noted.has(key) || this.warnings.size >= mostWarnings) return false;
+    this.#noted.add(key);
+    this.#traffic.note({ service, name, result });
+    return true;
+  }
+}
+
+export function refusalOf(target: Target): string {
+  return `The sandbox refused a connection to ${addressOf(target)}. To allow it, add to the spec: network: { allow: [${JSON.stringify(patternFor(target))}] }`;
+}
