@@ -16,16 +16,17 @@ export const outputSchema = z
 export function pickReply(
   output: string,
   pointers: z.output<typeof outputSchema> | undefined,
+  verb: 'printed' | 'sent' = 'printed',
 ): AgentReply | string {
   if (!pointers) return { answer: output };
   // Programs often log before they print their result.
   const data = parseJson(output) ?? parseJson(output.trimEnd().split('\n').at(-1) ?? '');
-  if (data === undefined) return 'printed something that is not JSON, which "output" needs';
+  if (data === undefined) return `${verb} something that is not JSON, which "output" needs`;
   const at = (pointer: string | undefined): Json | undefined =>
     pointer === undefined ? undefined : atPointer(data, pointer);
   const answer = at(pointers.answer ?? '');
   const gaveUp = at(pointers.gaveUp);
-  if (answer === undefined && !gaveUp) return `printed JSON with nothing at ${pointers.answer}`;
+  if (answer === undefined && !gaveUp) return `${verb} JSON with nothing at ${pointers.answer}`;
   return replyOf(answer ?? '', at(pointers.confidence), gaveUp);
 }
 

@@ -1,0 +1,150 @@
+import { z } from 'zod';
+import { messageOf } from '../core/errors.ts';
+import { isEventStream } from '../core/headers.ts';
+import { asText, isObject, type Json } from '../core/json.ts';
+import { jsonSchema, textMapSchema } from '../core/schemas.ts';
+import { expandJson, lookUp, type Scope, tokenize } from '../core/template.ts';
+import { clipped } from '../core/text.ts';
+import { within } from '../core/time.ts';
+import { expandAll } from '../sandbox/command-line.ts';
+import type { Agent, AgentKind, AgentResult, Job } from './agent-kind.ts';
+import { outputSchema, pickReply } from './output.ts';
+import { chatText, eventsIn } from './url-chat.ts';
+import { type Delivery, type Posting, post } from './url-request.ts';
+
+const options = {
+  url: z
+    .string()
+    .regex(/^(https?:\/\/[^\s/]|\$\{)/, 'must be an address that starts with http:// or https://.')
+    .describe('An agent that is already being served. Each trial is one POST.'),
+  headers: textMapSchema.optional().describe('Sent with the POST.'),
+  body: jsonSchema
+    .optional()
+    .describe(
+      'A template for the POST: text is sent as it is, anything else as JSON. Default: { input: ${input} }.',
+    ),
+  preset: z
+    .enum(['openai-chat'])
+    .optional()
+    .describe('Sends the input as a chat message and reads the reply, streamed or not. "body" adds fields.'),
+  output: outputSchema.optional(),
+};
+
+type Options = z.output<z.ZodObject<typeof options>>;
+
+export const urlAgent: AgentKind<typeof options> = {
+  key: 'url',
+  options,
+  files: () => [],
+  create: (settings) => new UrlAgent(settings),
+};
+
+/** A refinement: settings that would be ignored without a word. */
+export function checkUrlAgent(
+  { url, env, preset, body }: Partial<Options> & { env?: object },
+  context: z.RefinementCtx,
+): void {
+  const add = (key: string, message: string): void =>
+    context.addIssue({ code: 'custom', path: [key], message });
+  if (url && env) add('env', 'cannot reach an agent that is already running. Use "headers" or "body".');
+  if (preset && body !== undefined && !isObject(body))
+    add('body', 'must be a map with a preset, such as { model: my-agent }.');
+}
+
+class UrlAgent implements Agent {
+  readonly #options: Options;
+  readonly #open = new Set<Posting>();
+
+  constructor(settings: Options) {
+    this.#options = settings;
+  }
+
+  async run({
+    scope,
+    timeoutMs,
+    onStart,
+    overdue,
+    signal,
+  }: Job & { overdue?: { add(request: Promise<unknown>, timeoutMs: number): void } }): Promise<AgentResult> {
+    const errored = (reason: string): AgentResult => ({ ending: 'errored', reason, stderr: '' });
+    const address = addressOf(this.#options.url, scope);
+    if (!URL.canParse(address)) return errored(`has no valid address: "url" gave ${clipped(address, 80)}`);
+    const url = new URL(address);
+    const unreachable = (why: string): AgentResult =>
+      errored(`could not be reached at ${url.origin}: ${why}. Check that it is running.`);
+
+    const posting = await this.#post(url, scope).catch(messageOf);
+    if (typeof posting === 'string') return errored(`could not be asked: ${posting}`);
+    onStart();
+    const delivery = (await within(posting.delivery, timeoutMs, signal))?.value;
+    if (delivery)
+      return delivery.type === 'unsent' ? unreachable(delivery.reason) : resultOf(delivery, this.#options);
+
+    const connected = posting.connected();
+    // Its reply is the only sign that it has stopped working, so the request stays open where that matters.
+    if (connected && overdue) overdue.add(posting.delivery, timeoutMs);
+    else posting.cancel();
+    return connected
+      ? failed(`timed out after ${timeoutMs / 1000}s`)
+      : unreachable('no connection was made in time');
+  }
+
+  async close(): Promise<void> {
+    for (const posting of this.#open) posting.cancel();
+  }
+
+  async #post(url: URL, scope: Scope): Promise<Posting> {
+    const template = bodyOf(this.#options);
+    const body = expandJson(template, scope);
+    const isText = typeof template === 'string';
+    const headers = {
+      'content-type': isText ? 'text/plain; charset=utf-8' : 'application/json',
+      ...expandAll(this.#options.headers, scope),
+    };
+    const posting = await post(url, headers, isText ? asText(body) : JSON.stringify(body));
+    this.#open.add(posting);
+    void posting.delivery.then(() => this.#open.delete(posting));
+    return posting;
+  }
+}
+
+/** The input and the task's variables are data, and must not be read as parts of the URL. */
+function addressOf(template: string, scope: Scope): string {
+  return tokenize(template)
+    .map((token) => {
+      if (token.type === 'text') return token.text;
+      const value = asText(lookUp(token, scope));
+      // Through UTF-8 first, since a lone surrogate cannot be encoded.
+      const isData = token.type === 'variable' || token.name === 'input';
+      return isData ? encodeURIComponent(Buffer.from(value).toString()) : value;
+    })
+    .join('');
+}
+
+function bodyOf({ preset, body }: Options): Json {
+  if (!preset) return body ?? { input: '${input}' };
+  return { messages: [{ role: 'user', content: '${input}' }], ...(isObject(body) && body) };
+}
+
+function resultOf(delivery: Delivery, { preset, output }: Options): AgentResult {
+  if (delivery.type !== 'reply') return failed(delivery.reason);
+  const { status, headers, text } = delivery;
+  const answered = `answered ${status}\n${clipped(text.trim(), 500)}`.trim();
+  // Any other refusal may be down to the input or to a fault, and leaving those out would flatter the agent.
+  if (status === 401)
+    return { ending: 'errored', reason: `wants other "headers": it ${answered}`, stderr: '' };
+  if (status < 200 || status >= 300) return failed(answered);
+
+  const streamed = isEventStream(headers);
+  const lastEvent = (): string => eventsIn(text).findLast((data) => data !== '[DONE]') ?? '';
+  const said = preset ? chatText(text, streamed) : { text: streamed ? lastEvent() : text };
+  if ('problem' in said) return failed(said.problem);
+  const reply = pickReply(said.text, output, 'sent');
+  return typeof reply === 'string'
+    ? { ending: 'failed', reason: reply, answer: said.text, stderr: '' }
+    : { ending: 'answered', ...reply, stderr: '' };
+}
+
+function failed(reason: string): AgentResult {
+  return { ending: 'failed', reason, stderr: '' };
+}
