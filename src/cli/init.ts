@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { listed } from '../core/text.ts';
+import { type Format, formatOption, print } from './options.ts';
+import { printable } from './terminal.ts';
+import { interrupted } from './watch.ts';
+
+export function initCommand(program: Command): void {
+  program
+    .command('init')
+    .usage('[options] [-- command...]')
+    .description('write a spec from one real run of your agent, or a small working project')
+    .argument('[command...]', "the agent's command line, after --")
+    .option('--input <text>', 'what to ask the agent, on stdin and in ${input}')
+    .addOption(formatOption())
+    .action(async (words: string[], { input, format }: { input?: string; format: Format }) => {
+      const { init } = await import('../index.ts');
+      const say = (text: string): unknown => process.stderr.write(`${printable(text)}\n`);
+      // The watchdog ends the command once this process has gone.
+      process.once('SIGINT', () => process.exit(interrupted));
+      const [first = '', second] = words;
+      const command = second === undefined && /\s/.test(first) ? first : words;
+      const result = await init({ command, input, onNotice: say });
+      for (const warning of result.warnings) say(`Warning: ${warning}`);
+      print(result, format, ({ files }) => `Wrote ${listed(files)}. Read the spec, then: seatrial run\n`);
+    });
+}

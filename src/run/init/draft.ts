@@ -1,0 +1,115 @@
+import { Document, isMap, isNode, isScalar, visit } from 'yaml';
+import type { SpecPath } from '../../core/errors.ts';
+import type { CommandLine } from '../../core/schemas.ts';
+import { listed } from '../../core/text.ts';
+import { draftChecks } from './checks.ts';
+import { Secrets } from './secrets.ts';
+import { type DraftService, draftServices } from './services.ts';
+import type { Sighting, Watching } from './watch.ts';
+
+/** Text as a template that gives it back. */
+export function literal(text: string): string {
+  return text.replace(/\{\{|\$\{(?!\{)/g, '\\$&');
+}
+
+/** A commented spec for a command that was watched, and what its user must know before running it. */
+export function draftSpec(
+  { command, input, env }: Watching,
+  seen: Sighting,
+): { text: string; warnings: string[] } {
+  const secrets = new Secrets(
+    env,
+    [command].flat(),
+    seen.calls.map(({ request }) => request),
+  );
+  const services = draftServices(seen.calls, env, secrets);
+  const hidden: CommandLine =
+    typeof command === 'string' ? secrets.hiddenIn(command) : command.map((word) => secrets.hiddenIn(word));
+  // Where one service wants a stand-in and another the real value, the real one must win.
+  const agentEnv = services
+    .flatMap((service) => Object.entries(service.agentEnv))
+    .sort(([, a], [, b]) => Number(a.startsWith('$')) - Number(b.startsWith('$')));
+  const document = new Document({
+    version: 1,
+    agent: {
+      command: hidden,
+      ...(agentEnv.length > 0 && { env: Object.fromEntries(agentEnv) }),
+      timeout: `${Math.max(1, Math.ceil((4 * seen.durationMs) / 60_000))}m`,
+    },
+    ...(services.length > 0 && {
+      services: Object.fromEntries(services.map(({ name, settings }) => [name, settings])),
+    }),
+    ...(seen.tunnels.length > 0 && { network: { allow: seen.tunnels } }),
+    tasks: [
+      {
+        id: 'first',
+        input: secrets.hiddenIn(literal(input)),
+        expect: draftChecks(services, { input, answer: seen.answer }, secrets),
+      },
+    ],
+    trials: 3,
+    epsilon: [0],
+    lambda: [0],
+  });
+  visit(document, {
+    Seq(_key, list) {
+      list.flow = list.items.every(isScalar);
+    },
+  });
+  document.commentBefore = ' Written by "seatrial init" from one run. Read it through, then: seatrial run';
+  for (const [path, comment] of commentsFor(services)) annotate(document, path, comment);
+  return {
+    text: document.toString({ flowCollectionPadding: false, lineWidth: 0 }),
+    warnings: warningsFor(services, seen, secrets),
+  };
+}
+
+function commentsFor(services: readonly DraftService[]): [SpecPath, string][] {
+  return [
+    [
+      ['agent'],
+      'The input is on stdin and in ${input}; stdout is the answer.\nThe agent inherits only PATH, locale and time zone: put whatever else it reads under "env".',
+    ],
+    [
+      ['services'],
+      'Calls to these are recorded, and can be faulted. "host" catches an address that the agent has built in.',
+    ],
+    ...services.map(({ name, settings }): [SpecPath, string] => [
+      ['services', name],
+      settings.type === 'model'
+        ? 'A real model, so trials cost money. The agent gets a stand-in for any key.'
+        : 'The real service: every trial repeats its calls here, writes too.\nPoint "url" at a test copy, or use "command" or "module" for a fresh one in each trial.',
+    ]),
+    [['network'], 'Not HTTP, so let through unread. These are real too.'],
+    [['tasks'], 'The checks are guesses from what this run did. Make them say what must be true afterwards.'],
+    [['trials'], 'Enough to see that it works. For figures to trust, use 30 or more.'],
+    [['epsilon'], 'Remove these two lines to add reworded input (epsilon) and faults (lambda).'],
+  ];
+}
+
+function annotate(document: Document, path: SpecPath, comment: string): void {
+  const parent = path.length > 1 ? document.getIn(path.slice(0, -1)) : document.contents;
+  const key = isMap(parent) && parent.items.find((pair) => String(pair.key) === path.at(-1))?.key;
+  if (!isNode(key)) return;
+  key.commentBefore = comment.replace(/^/gm, ' ');
+  key.spaceBefore = path.length === 1;
+}
+
+function warningsFor(services: readonly DraftService[], seen: Sighting, { unset }: Secrets): string[] {
+  const written = services
+    .filter(
+      ({ settings, calls }) =>
+        settings.type === 'http' && calls.some(({ request }) => !['GET', 'HEAD'].includes(request.method)),
+    )
+    .map(({ settings }) => String(settings.url));
+  return [
+    ...seen.warnings,
+    seen.calls.length === 0 &&
+      'No HTTP call was seen. If the command made any, its client ignores HTTPS_PROXY: add those services by hand.',
+    !seen.answer.trim() && 'The command printed no answer.',
+    written.length > 0 &&
+      `Every trial will repeat the writes to ${listed(written)}. Point the spec at a test copy first.`,
+    unset.size > 0 &&
+      `The command used a key that is not in the environment. Set ${listed([...unset])} before you run the spec.`,
+  ].filter((warning) => warning !== false);
+}

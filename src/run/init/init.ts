@@ -1,0 +1,89 @@
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import type { CommandLine } from '../../core/schemas.ts';
+import { listed } from '../../core/text.ts';
+import { starterFiles } from './starter.ts';
+
+export interface InitOptions {
+  /** The agent, to run once and watch. Its calls are real. A list runs directly, a string through the shell. */
+  command?: string | readonly string[];
+  /** What to ask it, on stdin and in `${input}`. */
+  input?: string;
+  /** Where the command runs and the files go. Default: the working folder. */
+  dir?: string;
+  /** The command's environment. Default: this process's. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Called before the command starts, with a sentence for the user. */
+  onNotice?(notice: string): void;
+  /** Ends the command. Nothing is written, and `init` rejects. */
+  signal?: AbortSignal;
+}
+
+export interface InitResult {
+  /** The files written, with the spec first. */
+  files: string[];
+  warnings: string[];
+}
+
+const specFile = 'seatrial.yaml';
+const defaultInput = 'Hello. What can you do?';
+const notice =
+  "Running the command once, with your environment and no sandbox. Its calls are real: they reach the services they name, and a model's may cost money.";
+
+/**
+ * Writes a spec from one watched run of a command, or a small working project if there is none. No file is overwritten.
+ *
+ * @example
+ * const { files, warnings } = await init({ command: ['python', 'agent.py'], input: 'Refund order A17.' });
+ */
+export async function init(options: InitOptions = {}): Promise<InitResult> {
+  const { command = [], input, dir = '.' } = options;
+  if (input !== undefined && command.length === 0)
+    throw new InputError(
+      'an input needs a command to give it to, as in: seatrial init --input Hello -- node agent.mjs',
+    );
+  if (input?.trim() === '') throw new InputError('the input is empty. Say what to ask the agent.');
+  const names = command.length > 0 ? [specFile] : Object.keys(starterFiles);
+  // A spec in another form counts too: the new one would be found first, and hide it.
+  const otherSpecs = ['yml', 'json', 'ts', 'mts', 'js', 'mjs'].map((extension) => `seatrial.${extension}`);
+  const present = [...names, ...otherSpecs].filter((name) =>
+    lstatSync(join(dir, name), { throwIfNoEntry: false }),
+  );
+  if (present.length > 0) {
+    const advice = present.includes('agent.mjs')
+      ? ' To test that agent: seatrial init -- node agent.mjs'
+      : '';
+    throw new InputError(
+      `${resolve(dir)} already has ${listed(present)}, and init overwrites nothing. Use another folder.${advice}`,
+    );
+  }
+
+  mkdirSync(dir, { recursive: true });
+  const { contents, warnings } =
+    command.length > 0 ? await watched(command, options) : { contents: starterFiles, warnings: [] };
+  for (const [name, text] of Object.entries(contents)) writeFileSync(join(dir, name), text, { flag: 'wx' });
+  return { files: names.map((name) => join(dir, name)), warnings };
+}
+
+async function watched(
+  given: string | readonly string[],
+  {
+    input = defaultInput,
+    dir = '.',
+    env = process.env,
+    onNotice,
+    signal = new AbortController().signal,
+  }: InitOptions,
+): Promise<{ contents: Record<string, string>; warnings: string[] }> {
+  const [{ draftSpec, literal }, { watch }] = await Promise.all([import('./draft.ts'), import('./watch.ts')]);
+  // An argument that is the input must follow the task, or every trial would be asked the same thing.
+  const template = (word: string): string =>
+    word === input ? '${input}' : word.split('${input}').map(literal).join('${input}');
+  const command: CommandLine = typeof given === 'string' ? template(given) : given.map(template);
+  const set = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]));
+  const watching = { command, input, dir: resolve(dir), env: Object.fromEntries(set), signal };
+  onNotice?.(notice);
+  const { text, warnings } = draftSpec(watching, await watch(watching));
+  return { contents: { [specFile]: text }, warnings };
+}
