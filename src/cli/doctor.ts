@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { type Format, formatOption, print } from './options.ts';
+
+export function doctorCommand(program: Command): void {
+  program
+    .command('doctor')
+    .description('say what this machine can do, and how to get the rest')
+    .addOption(formatOption())
+    .action(async ({ format }: { format: Format }) => {
+      const { doctor, renderDoctor } = await import('../index.ts');
+      print(await doctor(), format, renderDoctor);
+    });
+}
