@@ -45,7 +45,8 @@ export function headline(aggregate: Aggregate): Items {
     const parts = families[aggregate]
       .filter(([metric]) => pen.full || metrics[aggregate] === null || metric === 'outcomeConsistency')
       .flatMap(shown);
-    const lines = [...shown([aggregate, parts.length > 0 ? 'overall' : '']), ...parts];
+    const alone = aggregate === 'reliability' ? 'mean of those three' : '';
+    const lines = [...shown([aggregate, parts.length > 0 ? 'overall' : alone]), ...parts];
     return lines.length > 0 ? [lines.join('\n')] : [];
   };
 }

@@ -25,7 +25,7 @@ export const rows: { label: string; items: Items }[] = [
   { label: 'Consistency', items: headline('consistency') },
   { label: 'Robustness', items: headline('robustness') },
   { label: 'Predictability', items: headline('predictability') },
-  { label: 'All three', items: headline('reliability') },
+  { label: 'Reliability', items: headline('reliability') },
   { label: 'Safety', items: headline('safety') },
   { label: 'Recovery', items: recovery },
   { label: 'Rewording', items: relations },

@@ -79,17 +79,9 @@ describe('a report', () => {
   });
 
   it('names a check that always passed while another failed', () => {
-    const check = (name: string, outcome: string) => ({
-      name,
-      role: 'expect',
-      outcome,
-      expected: '',
-      found: '',
-    });
-    const run = madeUpRun({}, () => ({
-      ...failed,
-      checks: [check('reply', 'passed'), check('state', 'failed')],
-    }));
+    const results = Object.entries({ reply: 'passed', state: 'failed' });
+    const checks = results.map(([name, outcome]) => ({ name, role: 'expect', outcome }));
+    const run = madeUpRun({}, () => ({ ...failed, checks }));
     expect(renderReport(report(run), plain)).toMatch(/✗ state failed 10×.*✓ reply always passed/s);
   });
 
