@@ -1,0 +1,108 @@
+import type { Meaning, Protocol } from '../../core/call.ts';
+import type { Json } from '../../core/json.ts';
+import { bytesOf } from '../frames.ts';
+import { Fields, type Message } from './messages.ts';
+import { type Action, actionsOf, type Prepared } from './naming.ts';
+import { postgresProtocol } from './protocol.ts';
+import { fromWire } from './values.ts';
+
+type Portal = { sql: string; parameters: Json[] };
+
+/** What one connection has prepared and begun, which gives each of its requests a meaning. */
+export class Session {
+  readonly #statements = new Map<string, { sql: string; types: number[] }>();
+  readonly #portals = new Map<string, Portal>();
+  readonly #prepared: Prepared = new Map();
+  #inTransaction = false;
+  #uncommitted = false;
+  #failed = false;
+  /** True after an error in the extended protocol, when the server ignores everything up to the next Sync. */
+  skipping = false;
+
+  /** Reads the messages of one request: a Query, or those around at most one Execute. `body` is safe to record. */
+  asked(request: readonly Message[]): { protocol: Protocol; body: Buffer } {
+    const run = request.flatMap((message) => this.#note(message) ?? [])[0];
+    const actions = run ? actionsOf(run.sql, this.#prepared) : [];
+    const commits = this.#commits(actions, 'QS'.includes(request.at(-1)?.type ?? 'H'));
+    const sql = run?.sql ?? this.#parsedIn(request);
+    const shown = sql && withoutPasswords(sql);
+    const names = [...new Set(actions.map(({ name }) => name))];
+    // A Sync of its own commits what was executed before it.
+    const isAction = names.length > 0 || commits;
+    const meaning: Meaning = {
+      kind: isAction ? 'tool' : 'session',
+      name: names.join('; ') || (commits ? 'COMMIT' : sql && !run ? 'prepare' : 'sync'),
+      effect: commits ? 'write' : actions.every(({ does }) => does === 'read') ? 'read' : 'none',
+      arguments: shown === undefined ? {} : { sql: shown, parameters: run?.parameters ?? [] },
+    };
+    const controls = actions.some(({ name, does }) => name === 'ROLLBACK TO' || !/read|write/.test(does));
+    return {
+      protocol: postgresProtocol(meaning, controls),
+      body: shown === sql ? bytesOf(request) : Buffer.from(shown ?? ''),
+    };
+  }
+
+  answered(request: readonly Message[], reply: readonly Message[]): void {
+    const described = request.filter(
+      ({ type, body }) => type === 'D' && body.toString('latin1', 0, 1) === 'S',
+    );
+    for (const message of reply) {
+      if (message.type === 't') {
+        const statement = this.#statements.get(described.shift()?.body.subarray(1, -1).toString() ?? '');
+        const fields = new Fields(message);
+        if (statement) statement.types = fields.list(() => fields.int32());
+      } else if (message.type === 'E') this.skipping = true;
+      else if (message.type === 'Z') {
+        const status = message.body.toString();
+        this.skipping = false;
+        this.#inTransaction = status !== 'I';
+        this.#failed = status === 'E';
+        this.#uncommitted &&= this.#inTransaction;
+      }
+    }
+  }
+
+  /** Gives what the message runs, if it runs anything. */
+  #note(message: Message): Portal | undefined {
+    const fields = new Fields(message);
+    if (message.type === 'Q') return { sql: fields.text(), parameters: [] };
+    if (message.type === 'E') return this.#portals.get(fields.text()) ?? { sql: 'FETCH', parameters: [] };
+    if (message.type === 'P') {
+      this.#statements.set(fields.text(), { sql: fields.text(), types: fields.list(() => fields.int32()) });
+    } else if (message.type === 'B') {
+      const [portal, name] = [fields.text(), fields.text()];
+      const { sql, types } = this.#statements.get(name) ?? { sql: `EXECUTE ${name}`, types: [] };
+      const formats = fields.list(() => fields.int16());
+      const parameters = fields.list((at) =>
+        fromWire(fields.value(), types[at] ?? 0, (formats[at] ?? formats[0]) === 1),
+      );
+      this.#portals.set(portal, { sql, parameters });
+    }
+    return undefined;
+  }
+
+  #parsedIn(request: readonly Message[]): string | undefined {
+    const parse = request.find(({ type }) => type === 'P');
+    return parse && this.#statements.get(new Fields(parse).text())?.sql;
+  }
+
+  /** Whether a write is committed by the end of this request, if none of it fails. */
+  #commits(actions: readonly Action[], syncs: boolean): boolean {
+    let commits = false;
+    for (const { does } of actions) {
+      if (does === 'write') this.#uncommitted = true;
+      else if (does === 'begin') this.#inTransaction = true;
+      else if (does !== 'read') {
+        commits ||= does === 'commit' && this.#uncommitted && !this.#failed;
+        this.#inTransaction = this.#uncommitted = this.#failed = false;
+      }
+    }
+    return !this.skipping && (commits || (syncs && this.#uncommitted && !this.#inTransaction));
+  }
+}
+
+function withoutPasswords(sql: string): string {
+  return /\b(alter|create)\s+(role|user)\b/i.test(sql)
+    ? sql.replace(/(\bpassword\s*e?)('[^']*')+/gi, "$1'[redacted]'")
+    : sql;
+}

@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { serverSchema } from '../wire/address.ts';
+
+export const schemes = ['postgres', 'postgresql'];
+
+export const postgresOptions = z.strictObject({
+  type: z.literal('postgres'),
+  fixture: z.string().optional().describe("A .sql file, such as pg_dump's output, or SQL written here."),
+  server: serverSchema(schemes).describe('A running server to make the databases on. Default: start one.'),
+});
+
+export type PostgresOptions = z.output<typeof postgresOptions>;
+
+export function fixtureFile(fixture: string): string | undefined {
+  return /^[^\n;]+\.(p?g?sql|dump)$/i.test(fixture) ? fixture : undefined;
+}
