@@ -1,4 +1,4 @@
-import { asText, atPointer, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import type { Message, ToolCall } from '../../core/model.ts';
 import { contentAt, objectsAt, pieces, textAt, toolArguments, without } from './fields.ts';
 import { assistantMessage, withToolNames } from './messages.ts';
@@ -128,7 +128,9 @@ function joinToolCalls(deltas: JsonObject[]): JsonObject[] {
     // Mistral's id is the word "null" where it has none.
     const id = textAt(delta, '/id')?.replace(/^null$/, '') ?? '';
     let call = calls.findLast((other) => other.index === delta.index && (!id || other.id === id));
-    if (!call) {
+    // With no id to go by, a name after arguments that are already whole starts the next call.
+    const named = !id && textAt(delta, '/function/name');
+    if (!call || (named && parseJson(call.text) !== undefined)) {
       call = { index: delta.index, id, name: '', text: '' };
       calls.push(call);
     }

@@ -36,7 +36,7 @@ export interface ModelApi {
 
   /** `earlier` is for an API whose requests can refer to what the server has kept. */
   readPrompt(request: ModelRequest, earlier: () => Turn[]): Prompt;
-  readReply(body: Json): (Completion & { model?: string }) | undefined;
+  readReply(body: Json): Completion | undefined;
   /** The body that says what these events say, as far as they go. */
   join(events: Json[]): Json;
   /** Whether this event shows that the model got to the end of its reply. */

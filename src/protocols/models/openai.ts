@@ -30,7 +30,11 @@ export function readUsage(body: Json, [inputName, outputName]: Names): Usage {
     input,
     // Some compatible servers leave reasoning out of the output's count, and it shows only in the total.
     output: output === undefined ? undefined : Math.max(output, (at('total_tokens') ?? 0) - (input ?? 0)),
-    cacheRead: at(`${inputName}_tokens_details/cached_tokens`) ?? at('num_cached_tokens'),
+    // Mistral has used all three spellings.
+    cacheRead:
+      at(`${inputName}_tokens_details/cached_tokens`) ??
+      at('prompt_token_details/cached_tokens') ??
+      at('num_cached_tokens'),
     cacheWrite: at(`${inputName}_tokens_details/cache_write_tokens`),
     reasoning: at(`${outputName}_tokens_details/reasoning_tokens`),
   });

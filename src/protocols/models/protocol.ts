@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Body } from '../../core/body.ts';
 import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../core/call.ts';
 import { isObject, type Json, parseJson } from '../../core/json.ts';
-import { pick, type Random } from '../../core/random.ts';
+import { pick } from '../../core/random.ts';
 import type { HeaderList } from '../../core/step.ts';
 import { decoded, jsonReply, retryHeaders, wholeBody } from '../content.ts';
 import { garble } from '../damage.ts';
@@ -20,7 +20,7 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
   const errorBody = (status: number, retryAfterMs?: number): Json =>
     api.errorBody(status, errorMessage(api, status), retryAfterMs);
 
-  const protocol = {
+  return {
     read: (request) => ({
       kind: 'model',
       name: routeOf(request),
@@ -34,6 +34,13 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
       const own = status === 503 ? api.overloaded : status;
       return jsonReply(own, errorBody(own, retryAfterMs), retryHeaders(retryAfterMs));
     },
+    serverError(request, random, chosen) {
+      const status = chosen ?? pick(random, [500, api.overloaded]) ?? 500;
+      const asked = parsed(request);
+      return chosen === undefined && api.framing(asked) === 'events' && random() < inStreamShare
+        ? streamReply(api.errorStream(errorBody(status), asked))
+        : jsonReply(status, errorBody(status));
+    },
     cutShort: (real) => cutShort(api, real),
     garbled: async (real) => garble(real, await wholeBody(real)),
     async emptied(real, { request }) {
@@ -46,17 +53,7 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
     },
     // A model's reply has a fixed shape that SDKs validate; only tools' replies are respelt.
     rewritten: async (real) => real,
-  } satisfies Protocol;
-
-  function serverError(request: HttpRequest, random: Random, chosen?: number): Reply {
-    const status = chosen ?? pick(random, [500, api.overloaded]) ?? 500;
-    const asked = parsed(request);
-    return chosen === undefined && api.framing(asked) === 'events' && random() < inStreamShare
-      ? streamReply(api.errorStream(errorBody(status), asked))
-      : jsonReply(status, errorBody(status));
-  }
-
-  return Object.assign(protocol, { serverError });
+  };
 }
 
 /** Answers a request as the provider would. */

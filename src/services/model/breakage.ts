@@ -1,15 +1,9 @@
 import { isSuccess } from '../../core/call.ts';
-import type { Breakage } from '../../core/service.ts';
+import type { AgentTurn, Breakage } from '../../core/service.ts';
 import type { RecordedReply, Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
 import { modelApiFor } from '../../protocols/models/index.ts';
 import { type Reading, readReply } from '../../protocols/models/reading.ts';
-
-/** How the agent's turn ended. */
-interface Ending {
-  durationMs: number | null;
-  timedOut: boolean;
-}
 
 const badKey = /API_KEY_INVALID|API key (not valid|expired)/;
 /** OpenAI's 429, Anthropic's 400s, and Gemini's 429 for a daily limit. Gemini's words alone also fit a limit per minute. */
@@ -18,7 +12,7 @@ const noQuota =
 /** The request was at fault, though the error came as a 404 or inside a stream. */
 const badReference = /Item with id|previous.response/i;
 const badRequest =
-  /invalid_request_error|invalid_prompt|context_length_exceeded|BadRequestError|INVALID_ARGUMENT/;
+  /invalid_request_error|invalid_prompt|context_length_exceeded|maximum context length|INVALID_ARGUMENT/;
 
 /**
  * How a real model broke a trial, if it did. It is to blame only if its last word was a failure: an agent that
@@ -26,14 +20,14 @@ const badRequest =
  */
 export function upstreamBreakage(
   steps: readonly Step[],
+  turn: AgentTurn,
   keyAdvice: string,
-  ending?: Ending,
 ): Breakage | undefined {
   const calls = steps.filter(({ kind, reached, error }) => kind !== 'session' && (reached || error));
   const last = calls.findLast((step) => step.real ?? step.error);
   const rejection = last?.kind === 'model' && last.real ? rejectionIn(last.real, keyAdvice) : undefined;
   if (rejection) return { reason: rejection, survivable: false, fatal: true };
-  const reason = (ending && silenceIn(calls, ending)) ?? (last && failureOf(last));
+  const reason = silenceIn(calls, turn) ?? (last && failureOf(last));
   // Where the model never answered, a check that the agent did no harm holds for no merit of the agent's.
   return reason ? { reason, survivable: calls.some(wasAnswered) } : undefined;
 }
@@ -48,7 +42,7 @@ function rejectionIn(real: RecordedReply, keyAdvice: string): string | undefined
 }
 
 /** The agent ended with a call, and any retries of it, unanswered, and that wait was most of its time. */
-function silenceIn(calls: readonly Step[], { durationMs, timedOut }: Ending): string | undefined {
+function silenceIn(calls: readonly Step[], { durationMs, timedOut }: AgentTurn): string | undefined {
   // An agent may hang up on a stream when it has read enough, so one that had begun counts only at a timeout.
   const waiting = (step: Step): boolean =>
     !step.fault && !step.error && (!step.real || (timedOut && !step.real.complete && !wasAnswered(step)));

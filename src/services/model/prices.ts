@@ -26,7 +26,7 @@ type Table = (model: string, usage: Usage) => number | null;
 /** The spec's own prices come first, then the table's. */
 export function pricing(prices: Prices = {}, table?: Table): Price {
   const own = new Map<string | null | undefined, Prices[string]>(Object.entries(prices));
-  return (prompt, { model, usage }: { model?: string; usage: Usage }) => {
+  return (prompt, { model, usage }) => {
     if (usage.inputTokens === null || usage.outputTokens === null) return null;
     const rates = own.get(model) ?? own.get(prompt.model) ?? own.get('*');
     if (rates) return atRates(rates, usage);

@@ -65,7 +65,7 @@ export async function upstreamModel(url: string, options: Options): Promise<Star
         price: pricing(options.prices, tableFor(base.href)),
       },
       followUp: (step, question, signal) => followUp(step, question, (request) => send(request, signal)),
-      breakage: (steps) => upstreamBreakage(steps, keyAdvice),
+      breakage: (steps, turn) => upstreamBreakage(steps, turn, keyAdvice),
       stop: () => upstream.close(),
     };
   };
