@@ -5,12 +5,13 @@ import { trafficLimits } from '../gateway/meter.ts';
 import type { AgentKind } from './agent-kind.ts';
 import { commandAgent } from './command.ts';
 import { moduleAgent } from './module.ts';
+import { checkUrlAgent, urlAgent } from './url.ts';
 
-const agentKinds: readonly AgentKind[] = [commandAgent, moduleAgent];
+const agentKinds: readonly AgentKind[] = [commandAgent, moduleAgent, urlAgent];
 
 export const agentSchema = z
   .strictObject({
-    ...z.object({ ...commandAgent.options, ...moduleAgent.options }).partial().shape,
+    ...z.object({ ...commandAgent.options, ...moduleAgent.options, ...urlAgent.options }).partial().shape,
     env: textMapSchema.optional().describe('Its environment. Only PATH, locale and time zone are inherited.'),
     limits: z
       .strictObject({ ...trafficLimits })
@@ -21,7 +22,14 @@ export const agentSchema = z
   })
   .superRefine((agent, context) => {
     exactlyOneOf(agentKinds.map(({ key }) => key))(agent, context);
-    for (const { key, options } of agentKinds) onlyWith(key, Object.keys(options))(agent, context);
+    // Kinds may share a key, as `command` and `url` share `output`.
+    const own = agentKinds.find(({ key }) => key in agent)?.options ?? {};
+    const foreign = Object.keys(agent).filter((name) => !(name in own));
+    for (const name of foreign) {
+      const owner = agentKinds.find(({ options }) => name in options);
+      if (owner) onlyWith(owner.key, [name])(agent, context);
+    }
+    checkUrlAgent(agent, context);
   });
 
 export type AgentOptions = z.output<typeof agentSchema>;

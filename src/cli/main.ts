@@ -5,8 +5,10 @@ import { HarnessError } from '../core/errors.ts';
 import { version } from '../core/version.ts';
 import { compareCommand } from './compare.ts';
 import { demoCommand } from './demo.ts';
+import { doctorCommand } from './doctor.ts';
 import { describeFailure } from './failure.ts';
 import { gateCommand } from './gate.ts';
+import { initCommand } from './init.ts';
 import { reportCommand } from './report.ts';
 import { runCommand } from './run.ts';
 import { showCommand } from './show.ts';
@@ -18,16 +20,18 @@ const program = new Command('seatrial')
   )
   .version(version)
   .exitOverride();
-for (const add of [
+const commands = [
   demoCommand,
+  initCommand,
   runCommand,
   reportCommand,
   gateCommand,
   compareCommand,
   trialsCommand,
   showCommand,
-])
-  add(program);
+  doctorCommand,
+];
+for (const add of commands) add(program);
 
 // Users' scripts, services and plugins run in this process, and what they log must not get into the results.
 globalThis.console = new Console(process.stderr);

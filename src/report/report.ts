@@ -7,6 +7,7 @@ import { arrange, countTrials, notRun, type TrialCounts } from '../measure/cells
 import { type ErrorGroup, errorGroups, worstFailure } from '../measure/failures.ts';
 import { type AgentReport, agentReport } from './agent-report.ts';
 import { resumeCommand, showCommand } from './commands.ts';
+import { trialWarnings } from './trial-warnings.ts';
 import { unknownCost } from './unknown-cost.ts';
 import { warnings } from './warnings.ts';
 
@@ -66,7 +67,7 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     unfinished: remaining > 0 ? { remaining, command: resumeCommand(location) } : null,
     stop: run.stop ?? null,
     notes: [...gate.notes, ...notes],
-    warnings: [...warnings(agents, ks), ...unknownCost(run.header.source, trials)],
+    warnings: [...trialWarnings(trials), ...warnings(agents, ks), ...unknownCost(run.header.source, trials)],
   };
 }
 

@@ -21,6 +21,10 @@ export function renderTrial(trial: Trial & { steps: Step[] }, style: Style): str
   const digits = String(trial.steps.length).length;
   return page([
     [...heading(trial, pen), ...text(trial.reason, Number.POSITIVE_INFINITY)],
+    section(
+      'Warnings',
+      (trial.warnings ?? []).flatMap((warning) => text(warning)),
+    ),
     section('Input', [
       ...text(trial.input),
       ...trial.perturbations.flatMap((each) => perturbation(each, pen)),

@@ -50,7 +50,8 @@ export async function sweep(
   for (const { outcome } of kept.values()) progress[outcome]++;
   options.onProgress?.({ ...progress });
 
-  const takesTurns = stage.services.some(({ traits }) => traits.takesTurns);
+  const takesTurns =
+    stage.network.fixedPorts.size > 0 || stage.services.some(({ traits }) => traits.takesTurns);
   const width = Math.min(
     takesTurns ? 1 : (options.concurrency ?? stage.spec.concurrency),
     plan.trials - kept.size,

@@ -6,7 +6,6 @@ const reserved = [
   'sharded',
   'judge',
   'models',
-  'network',
   'paraphrase',
   'pin',
   'postgres',

@@ -6,6 +6,7 @@ import { jsonSchema, moduleSchema } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
 import { variableTypes } from '../core/variable.ts';
 import { ruleSchema } from '../gate/rules.ts';
+import { networkSchema, type Reach, reachShape } from '../gateway/proxy/settings.ts';
 import { type ServiceOptions, type ServiceOptionsInput, serviceKinds } from '../services/index.ts';
 import { type FaultSetting, type FaultSettingInput, faultSettingSchema } from '../stress/faults/mix.ts';
 import type { Kinds } from './plugin.ts';
@@ -87,9 +88,9 @@ function faultsSchema({ faults }: Kinds) {
 
 export function specSchema(kinds: Kinds) {
   const { expect, never } = taskShape(kinds);
-  const services = tagged<ServiceOptions, ServiceOptionsInput>(
+  const services = tagged<ServiceOptions & Reach, ServiceOptionsInput & Reach>(
     'type',
-    serviceKinds.map(({ options }) => options),
+    serviceKinds.map(({ options }) => options.safeExtend(reachShape)),
   );
   const credit = (name: keyof typeof defaultCredits): z.ZodDefault<z.ZodNumber> =>
     share.default(defaultCredits[name]);
@@ -119,6 +120,7 @@ export function specSchema(kinds: Kinds) {
       .enum(['auto', 'off'])
       .default('auto')
       .describe('Agents run as plain processes either way; with "auto" reports say so.'),
+    network: networkSchema.optional(),
     clock: z
       .union([z.iso.datetime({ offset: true }), z.iso.date()], {
         error: 'must be a date and time, such as 2026-05-04T09:00:00Z.',

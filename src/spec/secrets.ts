@@ -7,12 +7,14 @@ const soundsSecret = /key|token|secret|passw|credential|auth|cookie/i;
 
 /**
  * The values that must never be written down: what services declare, any environment variable that the spec
- * reads and whose name sounds like a secret's, and any such `env` entry or password in a URL that is written out.
+ * reads and whose name sounds like a secret's, and any such `env` entry, header or password in a URL that is written out.
  */
 export function secretsOf(spec: Spec): string[] {
   const parts = [...Object.values(spec.agents), ...Object.values(spec.services)] as Json[];
   const settings = parts.flatMap((part) =>
-    isObject(part) && isObject(part.env) ? Object.entries(part.env) : [],
+    (isObject(part) ? [part.env, part.headers] : []).flatMap((map) =>
+      isObject(map) ? Object.entries(map) : [],
+    ),
   );
   const declared = [
     ...Object.values(spec.secrets),

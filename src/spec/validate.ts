@@ -6,6 +6,7 @@ import { type Json, mapValues } from '../core/json.ts';
 import { shortestSecret } from '../core/redact.ts';
 import { expand, placeholdersIn } from '../core/template.ts';
 import { listed } from '../core/text.ts';
+import { reachProblems } from '../gateway/proxy/settings.ts';
 import { serviceKindOf } from '../services/index.ts';
 import type { Traits } from '../services/service-kind.ts';
 import { lostResponse } from '../stress/faults/lost-response.ts';
@@ -39,6 +40,8 @@ export function validate(review: Review): void {
   const { spec, origin, tasks, mistakes } = review;
   validateAgents(review);
   for (const name of Object.keys(spec.services)) validateService(name, review);
+  for (const { path, message } of reachProblems(spec.services, review.services))
+    mistakes.add(origin.placeOf(path), message);
   validateFaults(review);
   validateSecrets(review);
   if (spec.confidence)

@@ -24,6 +24,7 @@ import { grade } from './grade.ts';
 import type { Slot } from './slot.ts';
 import type { Stage } from './stage.ts';
 import { tally } from './tally.ts';
+import { tenancyOf } from './tenancy.ts';
 import type { World } from './world.ts';
 
 interface Setting {
@@ -42,12 +43,13 @@ export async function play(
 ): Promise<Partial<Trial> & { steps: Step[]; fatal?: string }> {
   const { stage, slot, world, dir, signal } = setting;
   const { key, task } = planned;
+  const options = stage.spec.agents[key.agent];
+  if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
+  await slot.gateway.admit(tenancyOf(options, stage.sandbox), signal);
   const viaGateway = extended(direct, slot.gateway.references(world.running));
   const input = inputText(planned, viaGateway);
   const mcpConfig = offerMcpConfig(stage.spec.services, viaGateway.references, slot.folder('agent'));
 
-  const options = stage.spec.agents[key.agent];
-  if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
   const initial = await stage.initialStates.of(task.id, world.running);
   const respelling = key.condition === 'environment';
   const stressor = respelling
@@ -57,13 +59,14 @@ export async function play(
   const traffic = new Traffic(stressor, meter, world.snapshots(), (step) =>
     Promise.all(stage.kinds.watchers.map((watch) => watch(stage.redact(structuredClone(step)), key))),
   );
-  const { result: ended, durationMs } = await runAgent(
-    options,
-    input,
-    extended(viaGateway, { input, ...mcpConfig }),
-    traffic,
-    { ...setting, signal: options.limits ? AbortSignal.any([signal, meter.signal]) : signal },
-  );
+  const {
+    result: ended,
+    durationMs,
+    warnings,
+  } = await runAgent(options, input, extended(viaGateway, { input, ...mcpConfig }), traffic, {
+    ...setting,
+    signal: options.limits ? AbortSignal.any([signal, meter.signal]) : signal,
+  });
   const steps = await traffic.close(signal);
   const result: AgentResult = meter.signal.aborted
     ? { ending: 'failed', reason: meter.signal.reason, stderr: ended.stderr }
@@ -113,6 +116,7 @@ export async function play(
     ...(respelling && { respelt: steps.filter(({ respelt }) => respelt).length }),
     initialState: mapValues(initial, ({ hash }) => hash),
     ...tally(steps, durationMs, result.ending === 'answered'),
+    ...(warnings.length > 0 && { warnings }),
     stderr: result.stderr || null,
     steps,
     fatal: breakages.find(({ fatal }) => fatal)?.reason,
@@ -125,7 +129,7 @@ async function runAgent(
   scope: Scope,
   traffic: Traffic,
   { stage, slot, world, dir, signal }: Setting,
-): Promise<{ result: AgentResult; durationMs: number | null }> {
+): Promise<{ result: AgentResult; durationMs: number | null; warnings: string[] }> {
   // With several models, the first in the spec is the one that the SDKs' variables lead to.
   const provided = Object.assign({}, ...stage.services.map(({ traits }) => traits.agentEnv).reverse());
   const env = mergeEnvironments(
@@ -148,15 +152,17 @@ async function runAgent(
     const result = await slot.agent(options).run({
       input,
       scope,
-      env,
+      env: await slot.gateway.environment(env, slot.folder('agent')),
       dir,
       cwd: stage.dir,
       start,
       timeoutMs: milliseconds(options.timeout),
       onStart,
+      overdue: slot.gateway.overdue,
       signal,
     });
-    return { result, durationMs: startedAt === undefined ? null : performance.now() - startedAt };
+    const durationMs = startedAt === undefined ? null : performance.now() - startedAt;
+    return { result, durationMs, warnings: slot.gateway.warnings(result.stderr) };
   } finally {
     slot.gateway.disconnect();
   }

@@ -20,7 +20,7 @@ export class Slot {
 
   static async open(stage: Stage, number: number): Promise<Slot> {
     const served = stage.services.flatMap(({ name, traits: { wire } }) => (wire ? [{ name, wire }] : []));
-    return new Slot(stage, await Gateway.open(served), number);
+    return new Slot(stage, await Gateway.open(served, stage.network), number);
   }
 
   private constructor(stage: Stage, gateway: Gateway, number: number) {

@@ -4,6 +4,7 @@ import type { State } from '../core/change.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { type Redact, redactor } from '../core/redact.ts';
 import { expand } from '../core/template.ts';
+import { Network } from '../gateway/proxy/network.ts';
 import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
@@ -25,6 +26,7 @@ export interface PreparedService {
 export interface Stage extends LoadedSpec {
   supervisor: Supervisor;
   sandbox: Sandbox;
+  network: Network;
   services: PreparedService[];
   faultRules: FaultRule[];
   /** The values of `${secrets.NAME}`, by reference. */
@@ -65,6 +67,7 @@ export async function setStage(
     ...loaded,
     supervisor,
     sandbox,
+    network: new Network(spec),
     services,
     faultRules: faultRules(spec.faults.use, kinds.faults),
     secrets: Object.fromEntries(
