@@ -2,10 +2,12 @@ import type { z } from 'zod';
 import { http } from './http/http.ts';
 import { mcp } from './mcp/mcp.ts';
 import { model } from './model/model.ts';
+import { postgres } from './postgres/postgres.ts';
+import { redis } from './redis/redis.ts';
 import type { ServiceKind } from './service-kind.ts';
 import { sqlite } from './sqlite/sqlite.ts';
 
-const kinds = [http, sqlite, model, mcp] as const;
+const kinds = [http, sqlite, postgres, redis, model, mcp] as const;
 
 export const serviceKinds: readonly ServiceKind[] = kinds;
 
