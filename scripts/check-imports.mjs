@@ -19,7 +19,7 @@ const allowed = {
   agents: ['core', 'protocols', 'sandbox', 'gateway'],
   checks: ['core', 'sandbox'],
   importers: ['core', 'protocols', 'store'],
-  spec: ['core', 'stress', ...readers, ...kinds],
+  spec: ['core', 'stress', 'sandbox', ...readers, ...kinds],
   plan: ['core', 'stress', 'spec', ...readers],
   trial: ['core', 'stress', 'sandbox', 'spec', 'plan', ...kinds],
   run: ['core', 'stress', 'sandbox', 'store', 'spec', 'plan', 'trial', 'importers', ...readers, ...kinds],

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { exactlyOneOf, onlyWith, textMapSchema } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
 import { trafficLimits } from '../gateway/meter.ts';
+import { processLimits } from '../sandbox/limits.ts';
 import type { AgentKind } from './agent-kind.ts';
 import { commandAgent } from './command.ts';
 import { moduleAgent } from './module.ts';
@@ -14,7 +15,7 @@ export const agentSchema = z
     ...z.object({ ...commandAgent.options, ...moduleAgent.options, ...urlAgent.options }).partial().shape,
     env: textMapSchema.optional().describe('Its environment. Only PATH, locale and time zone are inherited.'),
     limits: z
-      .strictObject({ ...trafficLimits })
+      .strictObject({ ...trafficLimits, ...processLimits })
       .partial()
       .optional()
       .describe('Going over one ends the trial as a failure.'),

@@ -1,14 +1,13 @@
-import type { Socket } from 'node:net';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { InputError, type Place } from '../core/errors.ts';
+import { listed } from '../core/text.ts';
 import type { Child } from './child.ts';
+import { Confinement, type Confines } from './confinement.ts';
+import { realPath } from './paths.ts';
+import { findBubblewrap } from './probe.ts';
+import type { SandboxSetting } from './setting.ts';
 import type { Launch, Supervisor } from './supervisor.ts';
-
-/** What one trial's programs may reach. */
-export interface Confines {
-  /** Folders that they may read and write, at the same paths. */
-  writable: readonly string[];
-  /** Their only network: these ports on 127.0.0.1. A connection to one is handed to `adopt`. */
-  gateway: { ports: readonly number[]; adopt(port: number, socket: Socket): void } | null;
-}
 
 /** Where the agent's programs, and those of checks, run. */
 export interface Sandbox {
@@ -20,16 +19,62 @@ export interface Sandbox {
 }
 
 export interface SandboxSettings {
-  mode: 'auto' | 'off';
+  setting: SandboxSetting;
+  /** Of the setting, for errors. */
+  place: Place;
   specDir: string;
   /** Files and folders that no agent may see: the spec, its tasks, hidden tests, run folders. */
   hidden: readonly string[];
+  /** The kind of each agent: `command`, `module` or `url`. */
+  agentKinds: readonly string[];
+  hasCommandChecks: boolean;
 }
 
-export async function openSandbox({ mode }: SandboxSettings, supervisor: Supervisor): Promise<Sandbox> {
-  return {
+export async function openSandbox(settings: SandboxSettings, supervisor: Supervisor): Promise<Sandbox> {
+  const { setting, place, specDir, hidden, agentKinds, hasCommandChecks } = settings;
+  const { mode, read } = typeof setting === 'string' ? { mode: setting, read: [] } : setting;
+  const plain = (notes: string[]): Sandbox => ({
     confined: false,
-    notes: mode === 'auto' ? ['Agents ran as plain processes, with no sandbox.'] : [],
+    notes,
     start: async (launch) => supervisor.start(launch),
-  };
+  });
+  if (mode === 'off') return plain([]);
+
+  const paths = { specDir, hidden, read: read.map((path) => located(path, settings)) };
+  const free = listed([...new Set(agentKinds)].filter((kind) => kind !== 'command'));
+  if (free && mode === 'required')
+    throw new InputError(
+      `the sandbox is required, but ${free} agents are never sandboxed. Use a "command" agent, or "sandbox: auto".`,
+      place,
+    );
+  const notes = free ? [`There is no sandbox for ${free} agents.`] : [];
+  if (!agentKinds.includes('command') && !hasCommandChecks) return plain(notes);
+
+  const found = await findBubblewrap(supervisor);
+  if (found.usable) {
+    const confinement = new Confinement(paths, found.tools, supervisor);
+    return { confined: true, notes, start: (launch, confines) => confinement.start(launch, confines) };
+  }
+  if (mode === 'required')
+    throw new InputError(`the sandbox is required, but ${found.reason}. ${found.remedy}`, place);
+  return plain([
+    ...notes,
+    `Commands ran as plain processes, with no sandbox: ${found.reason}. ${found.remedy}`,
+  ]);
+}
+
+function located(written: string, { specDir, place }: SandboxSettings): string {
+  const path = resolve(specDir, written.replace(/^~(?=\/|$)/, homedir));
+  const real = realPath(path);
+  if (!real)
+    throw new InputError(
+      `there is no "${written}" for the sandbox to show (looked for ${path}). Paths start from the spec's folder.`,
+      place,
+    );
+  if (/^\/($|(proc|dev)(\/|$))/.test(real))
+    throw new InputError(
+      `the sandbox cannot show "${written}". Name a narrower folder, or use "sandbox: off".`,
+      place,
+    );
+  return path;
 }

@@ -10,7 +10,6 @@ const reserved = [
   'pin',
   'postgres',
   'redis',
-  'required',
   's3',
   'turns',
   'workspace',

@@ -7,6 +7,7 @@ import { durationSchema } from '../core/time.ts';
 import { variableTypes } from '../core/variable.ts';
 import { ruleSchema } from '../gate/rules.ts';
 import { networkSchema, type Reach, reachShape } from '../gateway/proxy/settings.ts';
+import { sandboxSchema } from '../sandbox/setting.ts';
 import { type ServiceOptions, type ServiceOptionsInput, serviceKinds } from '../services/index.ts';
 import { type FaultSetting, type FaultSettingInput, faultSettingSchema } from '../stress/faults/mix.ts';
 import type { Kinds } from './plugin.ts';
@@ -116,10 +117,7 @@ export function specSchema(kinds: Kinds) {
     lambda: levelsSchema.optional().describe('Shares of calls that meet a fault. Default: 0, 0.1 and 0.2.'),
     seed: seedSchema.default(1),
     concurrency: concurrencySchema.default(8),
-    sandbox: z
-      .enum(['auto', 'off'])
-      .default('auto')
-      .describe('Agents run as plain processes either way; with "auto" reports say so.'),
+    sandbox: sandboxSchema,
     network: networkSchema.optional(),
     clock: z
       .union([z.iso.datetime({ offset: true }), z.iso.date()], {

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { agentKindOf } from '../agents/index.ts';
 import type { State } from '../core/change.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { type Redact, redactor } from '../core/redact.ts';
@@ -44,7 +45,18 @@ export async function setStage(
 ): Promise<Stage> {
   const { spec, kinds, dir: specDir, placeOf } = loaded;
   const hidden = [...loaded.hidden, join(specDir, '.seatrial'), ...(runDir ? [resolve(runDir)] : [])];
-  const sandbox = await openSandbox({ mode: spec.sandbox, specDir, hidden }, supervisor);
+  const checks = [spec, ...spec.tasks].flatMap(({ expect, never }) => [...expect, ...never]);
+  const sandbox = await openSandbox(
+    {
+      setting: spec.sandbox,
+      place: placeOf(['sandbox']),
+      specDir,
+      hidden,
+      agentKinds: Object.values(spec.agents).map((agent) => agentKindOf(agent).key),
+      hasCommandChecks: [...checks, spec.gaveUp ?? {}].some((check) => 'command' in check),
+    },
+    supervisor,
+  );
   const services: PreparedService[] = [];
   for (const [name, options] of Object.entries(spec.services)) {
     const kind = serviceKindOf(options);
