@@ -13,7 +13,9 @@ const orders =
 async function started(fixture) {
   const dir = mkdtempSync(join(tmpdir(), 'sqlite-'));
   mkdirSync(join(dir, 'trial'));
-  const start = await sqlite.prepare({ type: 'sqlite', fixture }, { specDir: dir, dir });
+  const teardowns = [];
+  const defer = (teardown) => teardowns.push(teardown);
+  const start = await sqlite.prepare({ type: 'sqlite', fixture }, { specDir: dir, dir, defer });
   const scope = { values: {}, references: {} };
   const service = await start({ dir: join(dir, 'trial'), fixtures: [], slot: 1, scope });
   // With no busy timeout, so that any lock of ours would make it fail.
@@ -22,6 +24,7 @@ async function started(fixture) {
   onTestFinished(async () => {
     writer.close();
     await service.stop();
+    for (const teardown of teardowns) await teardown();
     rmSync(dir, { recursive: true });
   });
   return { service, writer, dir };

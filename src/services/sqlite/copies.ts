@@ -1,8 +1,8 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { codeOf } from '../../core/errors.ts';
-import { type Image, suffixes } from './live-file.ts';
+import { type Image, isSmall, suffixes } from './live-file.ts';
 import { type Table, tablesSql } from './tables.ts';
 
 /** The driver's promise API, which ships with no types. `exec` runs on a thread of its own. */
@@ -43,9 +43,9 @@ export class Copies {
   async load(schema: string, image: Image): Promise<Table[]> {
     await this.#drop(schema);
     const path = this.#prefix + schema;
-    await Promise.all(
-      image.map((bytes, index) => (bytes.length > 0 ? writeFile(path + suffixes[index], bytes) : undefined)),
-    );
+    for (const [index, bytes] of image.entries()) {
+      if (bytes.length > 0) await (isSmall(bytes) ? writeFileSync : writeFile)(path + suffixes[index], bytes);
+    }
     try {
       await this.#connection.exec(`attach '${path.replaceAll("'", "''")}' as ${schema}`);
     } catch (error) {

@@ -1,6 +1,6 @@
-import { type BigIntStats, constants, lstatSync } from 'node:fs';
-import { type FileHandle, open, readFile } from 'node:fs/promises';
+import { type BigIntStats, closeSync, constants, lstatSync, openSync, read, readSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { codeOf } from '../../core/errors.ts';
 import { type Stamp, stampOf, untouched } from '../file-stamp.ts';
 
@@ -11,7 +11,7 @@ export const suffixes = ['', '-wal', '-journal'] as const;
 export type Image = readonly Buffer[];
 
 const nothing = Buffer.alloc(0);
-const flag = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const readAsync = promisify(read);
 const patienceMs = 10_000;
 
 /**
@@ -21,7 +21,7 @@ const patienceMs = 10_000;
 export class LiveFile {
   readonly #path: string;
   /** By inode. Closing one would drop the locks of any service in this process, so they stay open. */
-  readonly #handles = new Map<bigint, FileHandle>();
+  readonly #descriptors = new Map<bigint, number>();
   #image: Image;
   #stamp: Stamp | undefined;
 
@@ -51,22 +51,42 @@ export class LiveFile {
     throw new Error(`the database was written to without a pause for ${patienceMs / 1000}s`);
   }
 
-  async close(): Promise<void> {
-    await Promise.all([...this.#handles.values()].map((handle) => handle.close()));
+  close(): void {
+    for (const descriptor of this.#descriptors.values()) closeSync(descriptor);
+    this.#descriptors.clear();
   }
 
   async #read(index: number, stat: BigIntStats | undefined): Promise<Buffer> {
     if (!stat || stat.size === 0n) return nothing;
+    const isLog = index > 0;
+    const descriptor =
+      (isLog ? undefined : this.#descriptors.get(stat.ino)) ?? opened(this.#path + suffixes[index]);
+    if (descriptor === undefined) return nothing;
+    if (!isLog) this.#descriptors.set(stat.ino, descriptor);
     try {
-      if (index > 0) return await readFile(this.#path + suffixes[index], { flag });
-      const handle = this.#handles.get(stat.ino) ?? (await open(this.#path, flag));
-      this.#handles.set(stat.ino, handle);
-      const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(Number(stat.size)), { position: 0 });
-      return buffer.subarray(0, bytesRead);
-    } catch (error) {
-      if (codeOf(error) === 'ENOENT') return nothing;
-      throw error;
+      const bytes = Buffer.allocUnsafe(Number(stat.size));
+      const range = [bytes, 0, bytes.length, 0] as const;
+      const size = isSmall(bytes)
+        ? readSync(descriptor, ...range)
+        : (await readAsync(descriptor, ...range)).bytesRead;
+      return bytes.subarray(0, size);
+    } finally {
+      if (isLog) closeSync(descriptor);
     }
+  }
+}
+
+/** Up to this size, a blocking call is over sooner than another thread could be handed it. */
+export function isSmall(bytes: Buffer): boolean {
+  return bytes.length <= 512 * 1024;
+}
+
+function opened(path: string): number | undefined {
+  try {
+    return openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
   }
 }
 

@@ -7,8 +7,9 @@ import { placeholdersIn } from '../../core/template.ts';
 import { readText } from '../../core/text-file.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { type Database, execute, loadDriver, rowsOf, using } from './connection.ts';
+import { Copies } from './copies.ts';
 import { bindStatements } from './statements.ts';
-import { Watcher } from './watcher.ts';
+import { type Loaded, Watcher } from './watcher.ts';
 
 const options = z.strictObject({
   type: z.literal('sqlite'),
@@ -30,7 +31,7 @@ export const sqlite = {
     fixtureFile,
   }),
 
-  async prepare({ fixture = '' }, { specDir, dir }) {
+  async prepare({ fixture = '' }, { specDir, dir, defer }) {
     const open = await loadDriver();
     const scriptOf = async (given: string): Promise<string> =>
       fixtureFile(given) ? readText(resolve(specDir, given)) : given;
@@ -44,6 +45,16 @@ export const sqlite = {
       throw new HarnessError(`its fixture did not load: ${messageOf(error)}`);
     }
     const content = await readFile(template);
+    const bySlot = new Map<number, Loaded>();
+    const fixtureCopy = async (slot: number): Promise<Loaded> => {
+      const known = bySlot.get(slot);
+      if (known) return known;
+      const copies = await Copies.open(join(dir, `slot-${slot}-`));
+      defer(() => copies.close());
+      const loaded: Loaded = { copies, schema: 'fixture', tables: await copies.load('fixture', [content]) };
+      bySlot.set(slot, loaded);
+      return loaded;
+    };
 
     return async (trial) => {
       const path = join(trial.dir, 'data.db');
@@ -56,7 +67,7 @@ export const sqlite = {
       } catch (error) {
         throw new HarnessError(`the task's fixture did not load: ${messageOf(error)}`);
       }
-      const watcher = new Watcher(path, content, join(dir, `slot-${trial.slot}-`));
+      const watcher = new Watcher(path, content, () => fixtureCopy(trial.slot));
       let reader: Database | undefined;
       return {
         references: { path },
@@ -71,7 +82,7 @@ export const sqlite = {
         },
         async stop() {
           reader?.close();
-          await watcher.close();
+          watcher.close();
         },
       };
     };

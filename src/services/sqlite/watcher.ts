@@ -1,34 +1,35 @@
 import type { Change, State } from '../../core/change.ts';
-import { Copies } from './copies.ts';
+import type { Copies } from './copies.ts';
 import { type Image, LiveFile } from './live-file.ts';
 import { changesTo, rowOf } from './row-changes.ts';
 import { rowsSql, type Selected, type Table } from './tables.ts';
 
-interface Loaded {
+/** A copy of a database, ready to be read. */
+export interface Loaded {
   copies: Copies;
-  /** The name of the latest copy. The two take turns. */
-  schema: 'even' | 'odd';
+  /** The fixture's copy stays for the next trial. The other two take turns. */
+  schema: 'fixture' | 'even' | 'odd';
   tables: Table[];
 }
 
 /** Tells what changed in a database, whoever wrote it, by comparing a copy of it with the copy before. */
 export class Watcher {
   readonly #live: LiveFile;
-  readonly #scratch: string;
+  readonly #fixture: () => Promise<Loaded>;
   #image: Image;
   #loaded: Loaded | undefined;
 
-  /** `content` is what the file holds now. `scratch` starts the paths of the copies. */
-  constructor(path: string, content: Buffer, scratch: string) {
+  /** `content` is the fixture's, and `fixture` gives its copy: a trial that changes nothing needs none. */
+  constructor(path: string, content: Buffer, fixture: () => Promise<Loaded>) {
     this.#image = [content];
     this.#live = new LiveFile(path, this.#image);
-    this.#scratch = scratch;
+    this.#fixture = fixture;
   }
 
   async changes(): Promise<Change[]> {
     const image = await this.#live.image();
     if (image === this.#image) return [];
-    const { copies, schema: previous, tables: old } = await this.#last();
+    const { copies, schema: previous, tables: old } = this.#loaded ?? (await this.#fixture());
     const schema = previous === 'even' ? 'odd' : 'even';
     const tables = await copies.load(schema, image);
     const pairs = [...new Set([...old, ...tables].map(({ name }) => name))].map((name) => ({
@@ -56,7 +57,7 @@ export class Watcher {
 
   /** As of the last call to `changes`. */
   async state(): Promise<State> {
-    const { copies, tables } = await this.#last();
+    const { copies, tables } = this.#loaded ?? (await this.#fixture());
     const rows = await select(
       copies,
       tables.map((table) => [table]),
@@ -66,16 +67,8 @@ export class Watcher {
     );
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.#live.close(), this.#loaded?.copies.close()]);
-  }
-
-  /** A trial that changes nothing never opens a connection. */
-  async #last(): Promise<Loaded> {
-    if (this.#loaded) return this.#loaded;
-    const copies = await Copies.open(this.#scratch);
-    this.#loaded = { copies, schema: 'even', tables: await copies.load('even', this.#image) };
-    return this.#loaded;
+  close(): void {
+    this.#live.close();
   }
 }
 
