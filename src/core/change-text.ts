@@ -11,7 +11,19 @@ export function describeChange(change: Change): string {
   if (before === null)
     return `${target}: ${type === 'row' ? 'inserted' : 'created'} ${JSON.stringify(after)}`;
   if (after === null) return `${target}: deleted ${JSON.stringify(before)}`;
-  return `${target}: ${type === 'row' ? `updated ${update(before, after)}` : arrow(before, after)}`;
+  return `${target}: ${type === 'row' ? `updated ${update(before, after)}` : edit(before, after)}`;
+}
+
+/** Of two texts, only the lines from the first that differs to the last. */
+function edit(before: Json, after: Json): string {
+  if (typeof before !== 'string' || typeof after !== 'string') return arrow(before, after);
+  const [old, now] = [before.split('\n'), after.split('\n')];
+  const shortest = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < shortest - 1 && old[head] === now[head]) head++;
+  while (head + tail < shortest - 1 && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  const middle = (lines: string[]): string => lines.slice(head, lines.length - tail).join('\n');
+  return `${head + tail > 0 ? `line ${head + 1} ` : ''}${arrow(middle(old), middle(now))}`;
 }
 
 /** The columns that changed, and then the rest, which say which row it was. */

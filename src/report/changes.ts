@@ -13,7 +13,7 @@ const MOST_DIFF_LINES = 20;
 const MOST_EDITS = 1000;
 
 /** What a step changed, a few lines for each table, key or file. */
-export function changeLines({ changes, kind }: Step, pen: Pen): string[] {
+export function changeLines({ changes, service }: Step, pen: Pen): string[] {
   const block = (some: readonly StepChange[]): string[] => {
     const groups = byTarget(some);
     const lines = groups.slice(0, MOST_TARGETS).flatMap((group) => targetLines(group, pen));
@@ -22,7 +22,8 @@ export function changeLines({ changes, kind }: Step, pen: Pen): string[] {
   };
   const byCall = block((changes ?? []).filter(({ direct }) => !direct));
   const direct = block((changes ?? []).filter(({ direct }) => direct));
-  const lead = direct.length > 0 && kind !== 'local' ? [pen.dim('then, with no call:')] : [];
+  // A tool that ran inside the agent has no other way to change things.
+  const lead = direct.length > 0 && service !== null ? [pen.dim('then, with no call:')] : [];
   return [...byCall, ...lead, ...direct];
 }
 
