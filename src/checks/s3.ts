@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { expand } from '../core/template.ts';
+import { defineCheck } from './check-kind.ts';
+
+export const s3 = defineCheck({
+  subject: 's3',
+  options: { s3: z.string().min(1).describe('The content of the object with this key.') },
+  agentMade: true,
+  expects: 'exists',
+  needs: () => ['objects'],
+  problems: ({ s3: key }) =>
+    /^s3:\/\/|\*/.test(key)
+      ? [{ path: ['s3'], message: 'must be one key, with no bucket and no "*". For a pattern, use "wrote".' }]
+      : [],
+  async observe({ s3: key }, { service, scope }, question) {
+    const value = await service('objects', question.service).read?.(expand(key, scope));
+    return value === undefined ? { value, holds: false, found: 'no such object' } : { value, holds: true };
+  },
+});

@@ -1,0 +1,38 @@
+import { Body } from '../../core/body.ts';
+import type { Reply } from '../../core/call.ts';
+import type { HeaderList } from '../../core/step.ts';
+import { withBody } from '../content.ts';
+
+// S3's documents are flat and have no attributes on the elements that we read, so these need no parser.
+
+const named: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+
+/** The markup inside each element of this name. */
+export function elementsIn(xml: string, name: string): string[] {
+  return [...xml.matchAll(new RegExp(`<${name}>(.*?)</${name}>`, 'gs'))].map(([, inner = '']) => inner);
+}
+
+/** The text of each element of this name. */
+export function textsIn(xml: string, name: string): string[] {
+  return elementsIn(xml, name).map((inner) =>
+    inner.replace(
+      /<!\[CDATA\[(.*?)\]\]>|&#(x[\da-fA-F]{1,5}|\d{1,6});|&(amp|lt|gt|quot|apos);/gs,
+      (_, raw?: string, code?: string, entity = '') =>
+        raw ?? (code ? String.fromCodePoint(Number(`0${code}`)) : (named[entity] ?? '')),
+    ),
+  );
+}
+
+export function xmlReply(status: number, root: string, headers: HeaderList = []): Reply {
+  const bare: Reply = {
+    status,
+    headers: [['content-type', 'application/xml'], ...headers],
+    body: Body.of(''),
+  };
+  return withBody(bare, `<?xml version="1.0" encoding="UTF-8"?>\n${root}`);
+}
+
+/** `message` is ours, and holds no markup. */
+export function errorReply(status: number, code: string, message: string, headers: HeaderList = []): Reply {
+  return xmlReply(status, `<Error><Code>${code}</Code><Message>${message}</Message></Error>`, headers);
+}
