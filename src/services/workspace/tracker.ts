@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto';
+import { closeSync, constants, createReadStream, openSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Change, State } from '../../core/change.ts';
+import type { Json } from '../../core/json.ts';
+import { escapeRegExp } from '../../core/text.ts';
+import { contentOf, digestOf, largestText } from '../content.ts';
+import { type Stamp, stampOf, untouched } from '../file-stamp.ts';
+import { type Entry, isGone, walk } from './tree.ts';
+
+/** Files and links by path. One with no stamp is read again at the next look. */
+export type Files = Map<string, { content: Json; stamp?: Stamp }>;
+
+/** Caches that `git status` and a Python import write to, though the agent only read. */
+const alwaysIgnored = ['.git/index', '__pycache__'];
+
+/** The work of tools, and too much of it to keep as text with every run. */
+const keptByHash = /(^|\/)(node_modules|site-packages|\.git\/hooks)\//;
+
+/** Tells which files in a folder changed. It reads only those whose metadata moved. */
+export class Tracker {
+  readonly #root: string;
+  readonly #ignored: RegExp;
+  #files: Files;
+
+  constructor(root: string, ignore: readonly string[] = [], files: Files = new Map()) {
+    const names = [...alwaysIgnored, ...ignore].map((name) =>
+      name
+        .replace(/^\.?\/|\/$/g, '')
+        .split('*')
+        .map(escapeRegExp)
+        .join('[^/]*'),
+    );
+    this.#root = root;
+    this.#ignored = new RegExp(`(^|/)(${names.join('|')})$`, 's');
+    this.#files = files;
+  }
+
+  async changes(): Promise<Change[]> {
+    const files: Files = new Map();
+    for await (const entry of walk(this.#root, (path) => this.#ignored.test(path))) {
+      if (entry.stats.isDirectory()) continue;
+      const stamp = stampOf(entry.stats);
+      const known = this.#files.get(entry.path);
+      const content = known && untouched(known.stamp, stamp) ? known.content : await this.#read(entry);
+      if (content !== null) files.set(entry.path, { content, stamp });
+    }
+    const earlier = this.#files;
+    this.#files = files;
+    return [...new Set([...earlier.keys(), ...files.keys()])].flatMap((target): Change[] => {
+      const [before, after] = [earlier.get(target)?.content ?? null, files.get(target)?.content ?? null];
+      return isDeepStrictEqual(before, after) ? [] : [{ type: 'file', target, before, after }];
+    });
+  }
+
+  /** As of the last call to `changes`. */
+  state(): State {
+    return Object.fromEntries([...this.#files].map(([path, { content }]) => [path, content]));
+  }
+
+  async #read({ path, stats }: Entry): Promise<Json> {
+    const file = join(this.#root, path);
+    try {
+      if (stats.isSymbolicLink()) return { link: readlinkSync(file) };
+      const fd = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+      if (stats.size > largestText) return await streamedDigest(fd);
+      try {
+        return (keptByHash.test(path) ? digestOf : contentOf)(readFileSync(fd));
+      } finally {
+        closeSync(fd);
+      }
+    } catch (error) {
+      if (isGone(error)) return null;
+      throw error;
+    }
+  }
+}
+
+async function streamedDigest(fd: number): Promise<Json> {
+  const hash = createHash('sha256');
+  const stream = createReadStream('', { fd, highWaterMark: 1 << 20 });
+  for await (const bytes of stream) hash.update(bytes);
+  return { sha256: hash.digest('hex'), bytes: stream.bytesRead };
+}
