@@ -34,8 +34,3 @@ export function rateText(rate: number): string {
 export function boundsText({ low, high }: Bounds): string {
   return `${rateText(low)}–${rateText(high)}`;
 }
-
-/** `0.420 (0.351–0.492)`. */
-export function withBounds(interval: Interval): string {
-  return `${rateText(interval.value)} (${boundsText(interval)})`;
-}
