@@ -45,44 +45,44 @@ function blocks(findings: Findings, { cell }: Comparison, pen: Pen): string[][] 
   return [...pairs, rankings(findings, cell, pen), frontierBlock(findings, cell, pen)];
 }
 
-/** Led by one figure chosen beforehand, so that it is not the luckiest of many. */
+/** The verdict rests on one figure chosen beforehand, so that it is not the luckiest of many. */
 function headline(changes: readonly Change[], tasks: number, pen: Pen): string[] {
-  const known = changes.filter(({ value }) => value !== null);
-  const cells = new Set(changes.filter(({ metric }) => metric !== 'volume').map(placeOf));
-  const lead =
-    (cells.size > 1 ? known.find(({ metric }) => metric === 'volume') : undefined) ?? known[0] ?? changes[0];
+  const lead = changes.find(({ metric }) => metric === 'meanPass');
   if (!lead) return [];
-  const word = [pen.red('WORSE'), 'NO CLEAR CHANGE', pen.green('BETTER')][direction(lead) + 1] ?? '';
-  const facts = `${pen.bold(inert(lead.of))} against ${pen.bold(inert(lead.against))}${pen.dim(' · ')}${count(tasks, 'task')}`;
-  if (lead.before === null || lead.after === null)
-    return hanging(`${pen.bold(pen.yellow('NO FIGURES'))}  `, facts, pen);
-  const name =
-    cells.size > 1 && lead.metric !== 'volume' ? `${lead.metric} at ${placeOf(lead)}` : lead.metric;
+  const word =
+    lead.value === null
+      ? pen.yellow('NO FIGURES')
+      : [pen.red('WORSE'), 'NO CLEAR CHANGE', pen.green('BETTER')][direction(lead) + 1];
+  const cells = changes.filter(({ condition }) => condition !== null);
+  const places = new Set(cells.map(placeOf)).size;
+  const facts = [
+    `${pen.bold(inert(lead.of))} against ${pen.bold(inert(lead.against))}`,
+    count(tasks, 'task'),
+    places > 1 ? count(places, 'cell') : [],
+  ].flat();
+  const volume =
+    cells.length > 1 ? changes.filter(({ metric, value }) => metric === 'volume' && value !== null) : [];
+  const rows = [...(places > 1 ? [{ ...lead, metric: 'mean pass^1' }] : shownOf(cells)), ...volume];
   return [
-    ...hanging(`${pen.bold(word)}  `, facts, pen),
-    ...hanging(
-      '  ',
-      `${name} went from ${rateText(lead.before)} to ${rateText(lead.after)}: ${changeText(lead, pen)}`,
-      pen,
-    ),
+    ...hanging(`${pen.bold(word)}  `, facts.join(pen.dim(' · ')), pen),
+    ...table(rows.map((row) => [`  ${pen.bold(row.metric)}`, movement(row, pen), changeText(row, pen)])),
   ];
+}
+
+/** The first few k and the last, where there are many. */
+function shownOf(changes: readonly Change[]): Change[] {
+  return changes.filter((_, i) => i < MOST_K - 1 || i === changes.length - 1);
 }
 
 function differences(changes: readonly Change[], pen: Pen): string[][] {
   const byCell = [
     ...groupBy(
-      changes.filter(({ metric }) => metric !== 'volume'),
+      changes.filter(({ condition }) => condition !== null),
       placeOf,
     ),
   ];
-  const metrics = [...new Set(byCell[0]?.[1].map(({ metric }) => metric))];
-  const shown = metrics.filter((_, i) => i < MOST_K - 1 || i === metrics.length - 1);
-  if (byCell.length === 1) {
-    const rows = changes.filter(({ metric }) => shown.includes(metric));
-    return rows.length < 2
-      ? []
-      : [table(rows.map((row) => [`  ${pen.bold(row.metric)}`, movement(row, pen), changeText(row, pen)]))];
-  }
+  if (byCell.length === 1) return [];
+  const shown = shownOf(byCell[0]?.[1] ?? []).map(({ metric }) => metric);
   const across = Math.max(1, Math.floor((pen.width - LABEL_WIDTH) / CHANGE_WIDTH));
   return inChunks(shown, across).map((columns) =>
     table([

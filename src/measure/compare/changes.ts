@@ -12,9 +12,9 @@ type OrNull<Fields> = { [Field in keyof Fields]: Fields[Field] | null };
 
 /** One figure of one agent minus another's. The numbers are null where too few trials were graded. */
 export interface FigureChange extends OrNull<Difference> {
-  /** `pass^K` or `volume`. */
+  /** `pass^K` in a cell, `volume`, or `meanPass`: the mean of pass^1 over all cells. */
   metric: string;
-  /** The cell. Null for the volume. */
+  /** The cell. Null for a figure that spans cells. */
   epsilon: number | null;
   lambda: number | null;
   condition: Condition | null;
@@ -38,7 +38,7 @@ interface Pair {
   paired: boolean;
 }
 
-/** pass^k in each cell, then the volume. */
+/** pass^k in each cell, then their mean pass^1, then the volume. */
 export function figureChanges({ after, before, paired }: Pair, ks: readonly number[]): FigureChange[] {
   const change = (
     cells: (agent: AgentCells) => Cell[],
@@ -69,7 +69,13 @@ export function figureChanges({ after, before, paired }: Pair, ks: readonly numb
     Math.max(...ks),
     (cells) => volumeParts(cells, ks, passOrFail),
   );
-  return [...byCell, { metric: 'volume', epsilon: null, lambda: null, condition: null, ...volume }];
+  const meanPass = change(({ cells }) => cells, 1, meanOver);
+  const nowhere = { epsilon: null, lambda: null, condition: null };
+  return [
+    ...byCell,
+    { metric: 'meanPass', ...nowhere, ...meanPass },
+    { metric: 'volume', ...nowhere, ...volume },
+  ];
 }
 
 /** The tasks whose pass rate moved: those beyond doubt first, then by how far. */
@@ -79,7 +85,7 @@ export function taskChanges({ after, before, paired }: Pair): TaskChange[] {
   return [...partsByTask(now)]
     .flatMap(([task, parts]) => {
       const old = earlier.get(task);
-      if (!old) return [];
+      if (!parts || !old) return [];
       const { value, low, high } = difference(parts, old, paired);
       return value === 0
         ? []
@@ -94,20 +100,18 @@ export function taskChanges({ after, before, paired }: Pair): TaskChange[] {
     );
 }
 
-function partsByTask({ cells }: AgentCells): Map<string, Parts> {
+function partsByTask({ cells }: AgentCells): Map<string, Parts | null> {
   const alone = cells.flatMap(({ key, tasks }) =>
     tasks.map((task) => ({ id: task.id, key, tasks: [task], trials: task.trials })),
   );
-  return new Map(
-    [...groupBy(alone, ({ id }) => id)].map(([id, own]) => [
-      id,
-      averaged(own.flatMap((cell) => cellParts(cell, 1, passOrFail) ?? [])),
-    ]),
-  );
+  return new Map([...groupBy(alone, ({ id }) => id)].map(([id, own]) => [id, meanOver(own)]));
 }
 
-function averaged(all: readonly Parts[]): Parts {
-  const { length } = all;
+/** The mean of pass^1 over the cells. They share their draws, so its sample size is that of one. */
+function meanOver(cells: readonly Cell[]): Parts | null {
+  const all = cells.flatMap((cell) => cellParts(cell, 1, passOrFail) ?? []);
+  const { length } = cells;
+  if (all.length < length) return null;
   return {
     value: sum(all.map(({ value }) => value)) / length,
     size: length / sum(all.map(({ size }) => 1 / size)),
