@@ -6,10 +6,11 @@ import { file } from './file.ts';
 import { http } from './http.ts';
 import { leaked } from './leaked.ts';
 import { module } from './module.ts';
+import { redis } from './redis.ts';
 import { sql } from './sql.ts';
 import { wrote } from './wrote.ts';
 
-const kinds = [answer, file, sql, http, command, called, wrote, leaked, module] as const;
+const kinds = [answer, file, sql, redis, http, command, called, wrote, leaked, module] as const;
 
 export const checkKinds: readonly CheckKind[] = kinds;
 

@@ -55,7 +55,7 @@ export interface Protocol {
   fixedShape?: boolean;
   /** An earlier reply, made to answer this request; undefined if it cannot be. Default: the reply as it is. */
   repeated?(earlier: Reply): Promise<Reply | undefined>;
-  /** Waits for the work to be done. False if that first needs the agent to see this reply. Default: the body's end. */
+  /** Waits for the work to be done. False if it failed, or first needs the agent to see this reply. Default: the body's end. */
   finished?(reply: Reply): Promise<boolean>;
   /** What a reply says, as text, where its bytes would not tell a reader. */
   result?(reply: Reply): string | undefined;

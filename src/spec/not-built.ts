@@ -8,8 +8,6 @@ const reserved = [
   'models',
   'paraphrase',
   'pin',
-  'postgres',
-  'redis',
   's3',
   'turns',
   'workspace',
