@@ -123,6 +123,15 @@ export async function converse(client, streamed) {
   }
 }
 
+/** The same loop in Vercel's SDK, which sends references to the items of earlier replies. */
+export async function vercel(prompt, streamed) {
+  const { createOpenAI } = await import('@ai-sdk/openai');
+  const { generateText, jsonSchema, stepCountIs, streamText } = await import('ai');
+  const tools = { refund: { inputSchema: jsonSchema({ type: 'object' }), execute: () => 'refunded' } };
+  const settings = { model: createOpenAI()('gpt-4o'), system, prompt, tools, stopWhen: stepCountIs(3) };
+  return (await (streamed ? streamText : generateText)(settings)).text;
+}
+
 export async function sideCalls() {
   const [anthropic, google] = [new Anthropic(), new GoogleGenAI({})];
   const messages = [{ role: 'user', content: 'Hello' }];

@@ -15,7 +15,7 @@ const script = `export default ({ messages, tools }) => messages.at(-1).role ===
 function run(agent, { inputs, env, ...spec }) {
   const files = {
     'clients.mjs': readFileSync(new URL('models-clients.fixture.ts', import.meta.url), 'utf8'),
-    'agent.mjs': `import { clients, converse, sideCalls } from './clients.mjs';\n${agent}`,
+    'agent.mjs': `import { clients, converse, sideCalls, vercel } from './clients.mjs';\n${agent}`,
     'model.mjs': script,
     'seatrial.json': {
       ...small,
@@ -35,15 +35,11 @@ const answers = (trials) =>
 
 it('answers every SDK from one script, found by the environment alone', async () => {
   const { trials } = await run(
-    `import { createOpenAI } from '@ai-sdk/openai';
-    import { generateText, jsonSchema, stepCountIs, streamText } from 'ai';
-    export default async ({ input }) => {
+    `export default async ({ input }) => {
       const [api, way] = input.split(' ');
       if (api === 'side') return JSON.stringify(await sideCalls());
-      if (api !== 'vercel') return converse(clients[api]('Refund it.'), way === 'streamed');
-      const tools = { refund: { inputSchema: jsonSchema({ type: 'object' }), execute: () => 'refunded' } };
-      const settings = { model: createOpenAI()('gpt-4o'), system: 'Be brief.', prompt: 'Refund it.', tools, stopWhen: stepCountIs(3) };
-      return (await (way === 'streamed' ? streamText : generateText)(settings)).text;
+      if (api === 'vercel') return vercel('Refund it.', way === 'streamed');
+      return converse(clients[api]('Refund it.'), way === 'streamed');
     };`,
     {
       inputs: [...ways, 'vercel plain', 'vercel streamed', 'side calls'],

@@ -38,6 +38,7 @@ it.each([
   ),
   ['/anthropic', '/messages?beta=true', '/anthropic/v1/messages?beta=true'],
   ['/anthropic', '/v1/messages/count_tokens', '/anthropic/v1/messages/count_tokens'],
+  ['/openai/v1', '/openai/v1/responses', '/openai/v1/responses'],
   ['', '/v1/responses', '/v1/responses'],
   ['/v1beta/openai', '/v1/chat/completions', '/v1beta/openai/chat/completions'],
   ['/deployments/d?api-version=1', '/v1/chat/completions', '/deployments/d/chat/completions?api-version=1'],

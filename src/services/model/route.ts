@@ -14,7 +14,9 @@ export function providerOf(request: HttpRequest, fallback: ProviderName): Provid
 export function upstreamPath(base: URL, request: HttpRequest, provider: ProviderName): string {
   const { version, versioned } = providers[provider];
   const prefix = base.pathname.replace(/\/+$/, '');
-  const [, sent, rest = ''] = /^(\/v\d\w*(?=\/))?(.*)$/s.exec(request.path) ?? [];
+  // An agent that calls the upstream's own address, through the proxy, sends the whole path.
+  const within = request.path.startsWith(`${prefix}/`) ? request.path.slice(prefix.length) : request.path;
+  const [, sent, rest = ''] = /^(\/v\d\w*(?=\/))?(.*)$/s.exec(within) ?? [];
   const side = sideCallOf(request);
   const needsOne = modelApiFor(request) !== undefined || side === 'count' || side === 'models';
   const path = prefix + (versioned.test(prefix) ? '' : (sent ?? (needsOne ? version : ''))) + rest;
