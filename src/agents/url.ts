@@ -59,13 +59,7 @@ class UrlAgent implements Agent {
     this.#options = settings;
   }
 
-  async run({
-    scope,
-    timeoutMs,
-    onStart,
-    overdue,
-    signal,
-  }: Job & { overdue?: { add(request: Promise<unknown>, timeoutMs: number): void } }): Promise<AgentResult> {
+  async run({ scope, timeoutMs, onStart, overdue, signal }: Job): Promise<AgentResult> {
     const errored = (reason: string): AgentResult => ({ ending: 'errored', reason, stderr: '' });
     const address = addressOf(this.#options.url, scope);
     if (!URL.canParse(address)) return errored(`has no valid address: "url" gave ${clipped(address, 80)}`);

@@ -55,9 +55,10 @@ export class Listener {
     accept(socket);
   }
 
-  /** Ends a trial. A resident agent keeps its connections if they hold no state. */
+  /** Ends a trial. An agent that will be back at this port keeps its connections, if they hold no state. */
   release(connections: 'stateless' | 'stateful'): void {
-    if (this.#tenancy === 'resident' && connections === 'stateless') return;
+    const returns = this.#tenancy === 'resident' || (this.#fixed && this.#tenancy === 'passing');
+    if (returns && connections === 'stateless') return;
     for (const socket of this.#sockets.keys()) socket.destroy();
     this.#leavePort();
   }
