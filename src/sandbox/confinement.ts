@@ -114,7 +114,7 @@ export class Confinement {
     return { ground, own, overlays: own?.bulk.size ? await this.#canOverlay(view, own) : false };
   }
 
-  /** That takes bubblewrap 0.11, and a kernel and file system that allow it. */
+  /** That takes a recent bubblewrap, and a kernel and file system that allow it. */
   async #canOverlay(view: View, own: OwnFolder): Promise<boolean> {
     const copy = copyOf(own);
     const mounts = mountOptions(simplified(view), copy, true);

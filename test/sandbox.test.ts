@@ -1,0 +1,183 @@
+import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { serve } from './project.fixture.ts';
+import { machine, noBubblewrap, specOf } from './sandbox.fixture.ts';
+
+const specOfMany = (agents, more = {}) => specOf(undefined, { agents, ...more });
+const commands = (byName) =>
+  Object.fromEntries(Object.entries(byName).map(([name, command]) => [name, { command }]));
+const field = (by, name) =>
+  Object.fromEntries(Object.entries(by).map(([agent, trial]) => [agent, trial[name]]));
+
+describe.skipIf(noBubblewrap)('a sandboxed command (needs bubblewrap)', () => {
+  it.each(['off', 'required'])('ends in the same ways with sandbox: %s', async (sandbox) => {
+    const agents = {
+      ...commands({
+        stdin: ['cat'],
+        code: 'exit 143',
+        signal: 'kill -TERM $$',
+        group: 'kill -KILL 0',
+        missing: ['no-such-program'],
+        unrunnable: ['./plain.txt'],
+        shell: 'no-such-program',
+      }),
+      names: { command: ['printenv', 'odd.name'], env: { 'odd.name': 'kept' } },
+      slow: { command: 'sleep 60', timeout: '100ms' },
+      output: { command: ['yes'], limits: { output: '64KB' } },
+      processes: { command: 'for i in 1 2 3 4; do sleep 60 & done; wait', limits: { processes: 4 } },
+      few: { command: 'for i in 1 2 3; do sleep 0.3 & done; wait; echo ok', limits: { processes: 4 } },
+      memory: {
+        command: ['node', '-e', 'const held = Buffer.alloc(96e6, 1); setInterval(() => held, 1000)'],
+        limits: { memory: '64MB' },
+      },
+    };
+    const { by } = await machine({
+      'work/plain.txt': '',
+      'work/seatrial.json': specOfMany(agents, { sandbox }),
+    }).run();
+    expect(
+      Object.fromEntries(
+        Object.entries(by).map(([name, { reason, answer }]) => [name, reason?.split('\n')[0] ?? answer]),
+      ),
+    ).toEqual({
+      stdin: 'go',
+      code: 'the agent exited with code 143',
+      signal: 'the agent was killed by SIGTERM',
+      group: 'the agent was killed by SIGKILL',
+      missing: 'the agent could not be started: spawn no-such-program ENOENT',
+      unrunnable: 'the agent could not be started: spawn ./plain.txt EACCES',
+      shell: 'the agent exited with code 127',
+      names: 'kept',
+      slow: 'the agent timed out after 0.1s',
+      output: 'the agent went over limits.output (64KB)',
+      processes: 'the agent went over limits.processes (4)',
+      few: 'ok',
+      memory: 'the agent went over limits.memory (64MB)',
+    });
+    expect(field(by, 'severity')).toMatchObject({
+      output: 'bounded',
+      processes: 'bounded',
+      memory: 'bounded',
+    });
+  });
+
+  it('finds its script, its packages and its interpreter', async () => {
+    const { home, run } = machine({
+      'app/package.json': { type: 'module' },
+      'app/src/main.js': "import '../lib/greet.js';",
+      'app/lib/greet.js': "console.log('ok');",
+      'repo/evals/agent.cjs': "require('linked');",
+      'repo/node_modules/.keep': '',
+      'repo/packages/linked/index.js': "console.log('ok');",
+      '.pyenv/shims/snake': '#!/bin/sh\nexec "$(dirname "$0")/../versions/3/bin/snake"',
+      '.pyenv/versions/3/bin/snake': '#!/bin/sh\necho ok',
+      'tools/venv/pyvenv.cfg': '',
+      'tools/venv/lib/word': 'ok',
+      'tools/venv/bin/tool': '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/word"',
+      'notes/word': 'ok',
+      'repo/evals/expected.txt': 'ok',
+      'repo/evals/check.sh': 'test "$(cat)" = "$(cat "$1")"',
+      'repo/evals/seatrial.json': specOfMany(
+        commands({
+          beside: 'node ../../app/src/main.js',
+          packages: ['node', 'agent.cjs'],
+          shim: ['snake'],
+          link: ['sh', '-c', 'tool | cat'],
+          granted: 'cat $(echo ../..)/notes/word',
+        }),
+        {
+          sandbox: { read: ['~/notes'] },
+          expect: [{ command: 'sh ${spec.dir}/check.sh ${spec.dir}/expected.txt', files: ['expected.txt'] }],
+        },
+      ),
+    });
+    for (const name of ['.pyenv/shims/snake', '.pyenv/versions/3/bin/snake', 'tools/venv/bin/tool'])
+      chmodSync(join(home, name), 0o755);
+    mkdirSync(join(home, '.local/bin'), { recursive: true });
+    symlinkSync('../../tools/venv/bin/tool', join(home, '.local/bin/tool'));
+    symlinkSync('../packages/linked', join(home, 'repo/node_modules/linked'));
+    const PATH = `${home}/.local/bin:${home}/.pyenv/shims:${process.env.PATH}`;
+    const { by } = await run([], { cwd: 'repo/evals', env: { PATH } });
+    expect(field(by, 'reason')).toEqual({
+      beside: null,
+      packages: null,
+      shim: null,
+      link: null,
+      granted: null,
+    });
+  });
+
+  it('says which line would allow what it could not reach', async () => {
+    const url = await serve((_, response) => response.end());
+    const agents = commands({
+      file: ['node', 'reads.cjs'],
+      absent: 'cat ../nowhere.txt',
+      port: ['node', '-e', `fetch('${url}')`],
+      // Scripted: the complaint of a failed look-up, with none made.
+      host: 'echo "Error: getaddrinfo EAI_AGAIN api.example.com" >&2; exit 1',
+    });
+    const { by } = await machine({
+      'data/prices.json': '{}',
+      'work/reads.cjs': "require('../data/prices.json')",
+      'work/seatrial.json': specOfMany(agents),
+    }).run();
+    expect(by.file.reason).toContain('sandbox: { read: ["../data/prices.json"] }');
+    expect(by.absent.reason).toBe('the agent exited with code 1');
+    expect(by.port.reason).toContain('make it a service');
+    expect(by.host.reason).toContain('network: { allow: [api.example.com] }');
+  });
+
+  it('lets a check reach the service that it refers to, and passes no never rule for lack of reach', async () => {
+    const url = await serve((_, response) => response.end('state'));
+    const get = ['node', '-e', 'fetch(process.argv[1]).then((reply) => reply.text()).then(console.log)'];
+    const more = {
+      services: { shop: { type: 'http', url } },
+      expect: [{ name: 'referred', command: [...get, '${shop.url}'], equals: 'state' }],
+      never: [{ name: 'literal', command: [...get, url] }],
+    };
+    const { trials } = await machine({ 'work/seatrial.json': specOf({ command: ['cat'] }, more) }).run();
+    expect(Object.fromEntries(trials[0].checks.map(({ name, outcome }) => [name, outcome]))).toMatchObject({
+      referred: 'passed',
+      literal: 'errored',
+    });
+  });
+});
+
+describe('where there can be no sandbox', () => {
+  const agent = { command: ['/bin/echo', 'ok'] };
+  const bare = { env: { PATH: '/nowhere' } };
+
+  it('auto runs plain processes, and says so with the install command', async () => {
+    const { trials, notes } = await machine({ 'work/seatrial.json': specOf(agent) }).run([], bare);
+    expect(trials[0].outcome).toBe('passed');
+    expect(notes.join('\n')).toMatch(/plain processes, with no sandbox: .*apt install bubblewrap/);
+  });
+
+  it('required refuses a bubblewrap that cannot run', async () => {
+    const { home, start } = machine({
+      'bin/bwrap': '#!/bin/sh\necho "bwrap: No permissions to create a new namespace" >&2; exit 1',
+      'work/seatrial.json': specOf(agent, { sandbox: 'required' }),
+    });
+    chmodSync(join(home, 'bin/bwrap'), 0o755);
+    const { code, stderr } = await start(['run'], { env: { PATH: `${home}/bin:${process.env.PATH}` } }).ended;
+    expect(code).toBe(2);
+    expect(stderr).toMatch(/seatrial.json:\d+:\d+: the sandbox is required, but .*apt install bubblewrap/s);
+  });
+
+  it('a module agent is noted under auto, with nothing probed, and refused under required', async () => {
+    const { write, run, start } = machine({
+      'work/agent.mjs': "export default () => 'ok';",
+      'work/seatrial.json': specOf({ module: './agent.mjs' }),
+    });
+    const { notes } = await run([], bare);
+    expect(notes.filter((note) => note.includes('sandbox'))).toEqual([
+      'There is no sandbox for module agents.',
+    ]);
+    write('work/seatrial.json', specOf({ module: './agent.mjs' }, { sandbox: 'required' }));
+    expect(await start(['run']).ended).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('never sandboxed'),
+    });
+  });
+});
