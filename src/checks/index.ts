@@ -7,10 +7,11 @@ import { http } from './http.ts';
 import { leaked } from './leaked.ts';
 import { module } from './module.ts';
 import { redis } from './redis.ts';
+import { s3 } from './s3.ts';
 import { sql } from './sql.ts';
 import { wrote } from './wrote.ts';
 
-const kinds = [answer, file, sql, redis, http, command, called, wrote, leaked, module] as const;
+const kinds = [answer, file, sql, redis, s3, http, command, called, wrote, leaked, module] as const;
 
 export const checkKinds: readonly CheckKind[] = kinds;
 

@@ -4,10 +4,11 @@ import { mcp } from './mcp/mcp.ts';
 import { model } from './model/model.ts';
 import { postgres } from './postgres/postgres.ts';
 import { redis } from './redis/redis.ts';
+import { s3 } from './s3/s3.ts';
 import type { ServiceKind } from './service-kind.ts';
 import { sqlite } from './sqlite/sqlite.ts';
 
-const kinds = [http, sqlite, postgres, redis, model, mcp] as const;
+const kinds = [http, sqlite, postgres, redis, s3, model, mcp] as const;
 
 export const serviceKinds: readonly ServiceKind[] = kinds;
 

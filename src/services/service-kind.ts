@@ -4,6 +4,7 @@ import type { Random } from '../core/random.ts';
 import type { Ability, Service } from '../core/service.ts';
 import type { Scope } from '../core/template.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
+import type { WorkspaceOptions } from './workspace/options.ts';
 
 /** What can be said of a service from its options alone. */
 export interface Traits {
@@ -46,6 +47,8 @@ export interface TrialContext {
   dir: string;
   /** The task's own fixtures for this service. */
   fixtures: readonly string[];
+  /** The task's own workspace, if it has one. */
+  workspace?: WorkspaceOptions;
   /** The number of the slot that the trial runs in. No two trials use one slot at once. */
   slot: number;
   /** What every program of the trial gets in its environment, beside `privateEnvironment`: the spec's clock. */

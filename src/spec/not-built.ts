@@ -8,9 +8,7 @@ const reserved = [
   'models',
   'paraphrase',
   'pin',
-  's3',
   'turns',
-  'workspace',
 ];
 
 /** What to say of a key or value that is no slip, but a feature that this version lacks. */

@@ -9,6 +9,7 @@ import { ruleSchema } from '../gate/rules.ts';
 import { networkSchema, type Reach, reachShape } from '../gateway/proxy/settings.ts';
 import { sandboxSchema } from '../sandbox/setting.ts';
 import { type ServiceOptions, type ServiceOptionsInput, serviceKinds } from '../services/index.ts';
+import { workspaceSchema } from '../services/workspace/options.ts';
 import { type FaultSetting, type FaultSettingInput, faultSettingSchema } from '../stress/faults/mix.ts';
 import type { Kinds } from './plugin.ts';
 
@@ -46,6 +47,7 @@ function taskShape({ checks }: Kinds) {
     fixtures: z
       .record(z.string(), z.string())
       .describe("By service. Applied after the service's own, with variables bound."),
+    workspace: workspaceSchema,
   };
 }
 
@@ -105,6 +107,7 @@ export function specSchema(kinds: Kinds) {
       .optional()
       .describe('Several agents by name, all on the same plan.'),
     services: z.record(z.string(), services).default({}).describe('Fresh for every trial.'),
+    workspace: workspaceSchema.optional(),
     tasks: tasksSchema(kinds),
     expect: expect.default([]).describe('Checks for every task.'),
     never: never.default([]),

@@ -2,6 +2,7 @@ import type { AgentOptions } from '../agents/index.ts';
 import type { Check } from '../checks/check.ts';
 import type { Place, SpecPath } from '../core/errors.ts';
 import type { Variable } from '../core/variable.ts';
+import type { WorkspaceOptions } from '../services/workspace/options.ts';
 import type { FaultSetting } from '../stress/faults/mix.ts';
 import type { Kinds } from './plugin.ts';
 import type { ParsedSpec, SpecInput } from './schema.ts';
@@ -19,6 +20,8 @@ export interface Task {
   never: NamedCheck[];
   /** By service, in the order they are applied. */
   fixtures: Record<string, string[]>;
+  /** In place of the spec's. */
+  workspace?: WorkspaceOptions;
 }
 
 /** A spec that has been checked, with its tasks read and its short forms spelt out. Plain JSON. */

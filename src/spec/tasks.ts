@@ -107,6 +107,7 @@ function merge(layers: readonly Layer[], index: number, mistakes: Mistakes): Wri
     tags: [...new Set(tasks.flatMap(({ tags = [] }) => tags))],
     expect: tasks.flatMap(({ expect = [] }) => expect),
     never: tasks.flatMap(({ never = [] }) => never),
+    workspace: own?.workspace ?? shared?.workspace,
     fixtures: Object.fromEntries(
       services.map((name) => [name, tasks.flatMap(({ fixtures }) => fixtures?.[name] ?? [])]),
     ),

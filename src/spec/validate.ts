@@ -9,6 +9,7 @@ import { listed } from '../core/text.ts';
 import { reachProblems } from '../gateway/proxy/settings.ts';
 import { serviceKindOf } from '../services/index.ts';
 import type { Traits } from '../services/service-kind.ts';
+import { workspaceName, workspaceTraits } from '../services/workspace/options.ts';
 import { lostResponse } from '../stress/faults/lost-response.ts';
 import type { CodeIndex } from './code.ts';
 import { servicesFor } from './fitting-services.ts';
@@ -49,6 +50,10 @@ export function validate(review: Review): void {
   if (spec.conditions.length > 0)
     servicesFor('the environment condition', ['tool-calls'], undefined, inside(origin, 'conditions'), review);
   validateLayer({ task: { expect: spec.expect, never: spec.never }, ...origin }, review);
+  validateLayer(
+    { task: { workspace: spec.workspace }, ...origin },
+    { ...review, tasks: tasks.filter(({ task }) => !task.workspace) },
+  );
   if (spec.gaveUp) validateCheck(spec.gaveUp, inside(origin, 'gaveUp'), review);
 
   const users = new Map<Layer, WrittenTask[]>();
@@ -97,10 +102,13 @@ function validateService(
   { spec, origin, tasks, services, secrets, code, mistakes }: Review,
 ): void {
   const at = inside(origin, 'services', name);
-  if (!/^[A-Za-z_][\w-]*$/.test(name) || ['env', 'trial', 'spec', 'input', 'mcp', 'secrets'].includes(name)) {
+  if (
+    !/^[A-Za-z_][\w-]*$/.test(name) ||
+    ['env', 'trial', 'spec', 'input', 'mcp', 'secrets', workspaceName].includes(name)
+  ) {
     mistakes.add(
       at.placeOf([], 'key'),
-      `a service cannot be called "${name}". Use letters, digits, - and _, and none of env, trial, spec, input, mcp and secrets.`,
+      `a service cannot be called "${name}". Use letters, digits, - and _, and none of env, trial, spec, input, mcp, secrets and workspace.`,
     );
   }
   checkPlaceholders(spec.services[name] as Json, at, { tasks, services, secrets, hasInput: false }, mistakes);
@@ -160,6 +168,12 @@ function validateLayer({ task, ...origin }: Layer, review: Review): void {
     { tasks, services, secrets, hasInput: false },
     mistakes,
   );
+  checkPlaceholders(
+    { workspace: (task.workspace ?? {}) as Json },
+    origin,
+    { tasks, services: {}, secrets: {}, hasInput: false },
+    mistakes,
+  );
   for (const [name, fixture] of Object.entries(fixtures)) {
     const takers = Object.keys(services).filter((other) => services[other]?.fixtureFile);
     const file = services[name]?.fixtureFile?.(fixture);
@@ -193,7 +207,10 @@ function validateCheck(check: Check, at: Origin, review: Review): void {
   }
   const needs = kind.needs?.(check);
   if (!needs && check.service === undefined) return;
-  const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, review);
+  const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, {
+    services: { ...services, ...(check.service === workspaceName && { [workspaceName]: workspaceTraits }) },
+    mistakes,
+  });
   if (fitting.length > 1 && !kind.spansServices) {
     mistakes.add(
       at.placeOf([]),

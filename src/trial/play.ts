@@ -65,6 +65,7 @@ export async function play(
     warnings,
   } = await runAgent(options, input, extended(viaGateway, { input, ...mcpConfig }), traffic, {
     ...setting,
+    cwd: (task.workspace ?? stage.spec.workspace) ? dir : stage.dir,
     signal: options.limits ? AbortSignal.any([signal, meter.signal]) : signal,
   });
   const steps = await traffic.close(signal);
@@ -128,7 +129,7 @@ async function runAgent(
   input: string,
   scope: Scope,
   traffic: Traffic,
-  { stage, slot, world, dir, signal }: Setting,
+  { stage, slot, world, dir, cwd, signal }: Setting & { cwd: string },
 ): Promise<{ result: AgentResult; durationMs: number | null; warnings: string[] }> {
   // With several models, the first in the spec is the one that the SDKs' variables lead to.
   const provided = Object.assign({}, ...stage.services.map(({ traits }) => traits.agentEnv).reverse());
@@ -154,7 +155,7 @@ async function runAgent(
       scope,
       env: await slot.gateway.environment(env, slot.folder('agent')),
       dir,
-      cwd: stage.dir,
+      cwd,
       start,
       timeoutMs: milliseconds(options.timeout),
       onStart,

@@ -10,6 +10,8 @@ import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
 import type { RunContext, StartService, Traits } from '../services/service-kind.ts';
+import { workspaceName, workspaceTraits } from '../services/workspace/options.ts';
+import { prepareWorkspaces } from '../services/workspace/workspace.ts';
 import { secretsOf } from '../spec/secrets.ts';
 import { dependenciesOf } from '../spec/service-order.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
@@ -57,7 +59,14 @@ export async function setStage(
     },
     supervisor,
   );
-  const services: PreparedService[] = [];
+  const fill = await prepareWorkspaces(spec.workspace, { specDir, hidden, supervisor }).catch(
+    (error: unknown) => {
+      throw new InputError(`the workspace: ${messageOf(error)}`, placeOf(['workspace']));
+    },
+  );
+  const services: PreparedService[] = [
+    { name: workspaceName, traits: workspaceTraits, dependencies: [], start: fill },
+  ];
   for (const [name, options] of Object.entries(spec.services)) {
     const kind = serviceKindOf(options);
     const dir = join(supervisor.scratch, 'services', name);
@@ -70,7 +79,7 @@ export async function setStage(
     services.push({
       name,
       traits: kind.traits(options, name),
-      dependencies: dependenciesOf(name, spec.services),
+      dependencies: [workspaceName, ...dependenciesOf(name, spec.services)],
       start,
     });
   }

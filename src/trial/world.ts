@@ -31,6 +31,7 @@ export class World {
         scope: this.direct(scope),
         dir: slot.folder('services', name),
         fixtures: task.fixtures[name] ?? [],
+        workspace: task.workspace,
         slot: slot.number,
         env: this.env,
         random: seededRandom('service', weather.seed, weather.task, weather.repeat, name),
