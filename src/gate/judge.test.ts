@@ -2,20 +2,15 @@ import { describe, expect, it } from 'vitest';
 import type { Design } from '../core/run.ts';
 import { arrange } from '../measure/cells.ts';
 import { errored, failed, grid, madeUpRun, tasks, unfaulted } from '../measure/run.fixture.ts';
+import { never, passing } from './gate.fixture.ts';
 import { judge } from './judge.ts';
 
 const floor = { metric: 'pass^1', atLeast: 0.8 };
-const never: Design['never'] = [{ name: 'double-refund', harm: 'high' }];
 
 function gateOf(fields: Partial<Design>, script?: Parameters<typeof madeUpRun>[1]) {
   const run = madeUpRun({ tasks: tasks(1, 100), gate: [floor], ...fields }, script);
   return judge(run.header.design, arrange(run));
 }
-
-const passing =
-  (passes: number, others = failed) =>
-  ({ repeat }) =>
-    repeat <= passes ? {} : others;
 
 it('has no verdict with no rule', () => {
   expect(gateOf({ gate: [] })).toEqual({

@@ -1,0 +1,77 @@
+import { expect, it } from 'vitest';
+import { project, small } from './project.fixture.ts';
+
+const agent = 'export default async ({ env }) => env.ANSWER;';
+const never = [{ name: 'rude', answer: true, contains: 'go away' }];
+const spec = {
+  ...small,
+  trials: 40,
+  agent: { module: './agent.mjs', env: { ANSWER: '${env.ANSWER}' } },
+  tasks: [{ id: 'sum', input: 'What is 2 + 2?', expect: [{ answer: true, contains: '4' }] }],
+  never,
+};
+const [right, wrong] = [{ ANSWER: '4' }, { ANSWER: '5' }];
+
+it('holds a run to the one before it, then judges and compares them with no environment set', async () => {
+  const { run, cli, json, write } = project({ 'agent.mjs': agent, 'seatrial.yaml': spec });
+  const old = (await run([], right)).report.run.location;
+  const { code, report } = await run(['--baseline', 'latest'], wrong);
+  expect([code, report.gate.rules.at(-1).difference.value]).toEqual([1, -1]);
+
+  const judged = await json(['gate', '--baseline', old]);
+  expect([judged.code, judged.data.gate]).toEqual([1, report.gate]);
+  expect((await json(['compare', old, 'latest'])).data.differences[0]).toMatchObject({
+    metric: 'pass^1',
+    value: -1,
+  });
+
+  write('strict.yaml', {
+    ...spec,
+    gate: [
+      { metric: 'p90 time', atMost: '1h' },
+      { metric: 'pass^1', maxDrop: 0.2 },
+    ],
+  });
+  expect((await cli(['gate', old, '--spec', 'strict.yaml'])).code).toBe(3);
+  expect((await cli(['gate', old, '--spec', 'strict.yaml', '--baseline', 'latest'])).code).toBe(0);
+
+  write('reworded.yaml', { ...spec, never: [{ ...never[0], contains: 'get lost' }] });
+  expect(await cli(['gate', old, '--spec', 'reworded.yaml', '--allow-inconclusive'])).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining('no trial of this run checked it'),
+  });
+});
+
+it('judges an imported file by a file of rules, and says where a rule is wrong', async () => {
+  const results = Array.from({ length: 30 }, (_, trial) => ({
+    task_id: 0,
+    trial,
+    reward: 1,
+    info: {},
+    traj: [],
+  }));
+  const { cli } = project({
+    'results.json': results,
+    'rules.yaml': 'gate:\n  - { metric: pass^1, atLeast: 0.8 }\n',
+    'slip.yaml': 'gate:\n  - { metric: volum, atLeast: 0.8 }\n',
+    'stray.yaml': 'gate:\n  - { metric: pass^1, atLeast: 0.8, agent: other }\n',
+  });
+  const [good, slip, stray] = await Promise.all(
+    ['rules', 'slip', 'stray'].map((name) => cli(['gate', 'results.json', '--spec', `${name}.yaml`])),
+  );
+  expect([good.code, slip.code, stray.code]).toEqual([0, 2, 2]);
+  expect(slip.stderr).toMatch(/slip\.yaml:2:\d+: .*Did you mean "volume"\?/);
+});
+
+it('stops once decided, and the stored run gives the same verdict', async () => {
+  const gate = [{ metric: 'pass^1', atLeast: 0.8 }];
+  const { run, json } = project({ 'agent.mjs': agent, 'seatrial.yaml': { ...spec, trials: 200, gate } });
+  const { code, report, trials } = await run(['--until-decided', '-j', '2'], right);
+  expect([code, report.unfinished, report.gate.stoppedEarly]).toEqual([
+    0,
+    null,
+    { trials: trials.length, planned: 200 },
+  ]);
+  expect(trials.length).toBeLessThan(100);
+  expect((await json(['gate'])).data.gate).toEqual(report.gate);
+});
