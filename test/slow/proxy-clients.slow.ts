@@ -1,0 +1,65 @@
+import { spawnSync } from 'node:child_process';
+import { describe, expect, it } from 'vitest';
+import { project } from '../project.fixture.ts';
+import { echo, once, pay, says } from '../proxy.fixture.ts';
+
+const has = (...command) => spawnSync(command[0], command.slice(1)).status === 0;
+
+const nodeClient = `
+  import { get } from 'node:https';
+  import { text } from 'node:stream/consumers';
+  export default async () => [
+    await (await fetch('https://api.pay.test/a')).text(),
+    await (await fetch('http://api.pay.test:8080/b')).text(),
+    await text(await new Promise((resolve) => get('https://img.cdn.test/c', resolve))),
+  ].join();`;
+
+async function reach(agent, files = {}, spec = {}) {
+  const { trials, steps } = await project({
+    'echo.mjs': echo,
+    ...files,
+    'seatrial.json': { ...once, agent, services: { pay }, tasks: says('GET /a,GET /b,GET /c'), ...spec },
+  }).run();
+  expect(trials.map(({ reason, stderr }) => reason && `${reason}\n${stderr}`)).toEqual(
+    trials.map(() => null),
+  );
+  for (const trial of trials) expect(trial.actions).toEqual(['GET /a', 'GET /b', 'GET /c', 'respond']);
+  return { trials, steps };
+}
+
+describe('a claimed host', () => {
+  const urls = ['https://api.pay.test/a', 'http://api.pay.test:8080/b', 'https://img.cdn.test/c'];
+
+  it.skipIf(!has('curl', '--version'))('is reached by curl (needs curl)', async () => {
+    await reach({ command: ['curl', '-sS', '-w', ',', ...urls] });
+  });
+
+  it.skipIf(!has('python3', '--version'))(
+    'is reached by Python, verifying strictly (needs python3)',
+    async () => {
+      const script = `import ssl, sys, urllib.request
+context = ssl.create_default_context()
+context.verify_flags |= ssl.VERIFY_X509_STRICT
+assert len(context.get_ca_certs()) > 1, "the bundle lost the system's roots"
+print(",".join(urllib.request.urlopen(url, context=context).read().decode() for url in sys.argv[1:]))`;
+      await reach({ command: ['python3', 'agent.py', ...urls] }, { 'agent.py': script });
+    },
+  );
+
+  it("is reached by a Node command's fetch and https, with its own NODE_OPTIONS kept", async () => {
+    const main = `import agent from './client.mjs'; if (process.title === 'mine') console.log(await agent());`;
+    await reach(
+      { command: ['node', 'main.mjs'], env: { NODE_OPTIONS: '--title=mine' } },
+      { 'client.mjs': nodeClient, 'main.mjs': main },
+    );
+  });
+
+  it('is reached by a module in trial after trial, each with its own steps', async () => {
+    const { trials } = await reach(
+      { module: './client.mjs' },
+      { 'client.mjs': nodeClient },
+      { trials: 3, concurrency: 1 },
+    );
+    expect(trials).toHaveLength(3);
+  });
+});

@@ -1,0 +1,39 @@
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, it } from 'vitest';
+import { serve } from '../project.fixture.ts';
+import { freePort, served, shop, tasksFor } from '../url-agent.fixture.ts';
+
+describe('a url agent', () => {
+  it('at a fixed address runs one trial at a time, and keeps late calls out of the next or says so', async () => {
+    const port = await freePort();
+    const url = await serve(async (request, response) => {
+      const { input } = await json(request);
+      if (input.includes('stuck')) return;
+      if (input.includes('slow')) await sleep(1500);
+      await fetch(`http://127.0.0.1:${port}/${input}`).catch(() => {});
+      response.end('done');
+    });
+    const { trials, report } = await served({
+      agent: { url, timeout: '1s' },
+      services: { shop: { ...shop, listen: port } },
+      tasks: tasksFor(['1-slow', '2-quick', '3-stuck', '4-quick']),
+    }).run();
+    expect(trials.map(({ outcome, actions, warnings = [] }) => [outcome, actions, warnings.length])).toEqual([
+      ['failed', [], 0],
+      ['passed', ['GET /2-quick', 'respond'], 0],
+      ['failed', [], 0],
+      ['passed', ['GET /4-quick', 'respond'], 1],
+    ]);
+    expect(report.warnings.join()).toContain('some calls here may belong to that one');
+  });
+
+  it('says so when its fixed address is taken', async () => {
+    const url = await serve(() => {});
+    const { code, stderr } = await served({
+      agent: { url },
+      services: { shop: { ...shop, listen: new URL(url).host } },
+    }).cli(['run']);
+    expect([code, stderr]).toEqual([4, expect.stringContaining('service "shop" cannot listen on')]);
+  });
+});
