@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { probeSandbox } from '../dist/sandbox/probe.js';
@@ -65,7 +65,7 @@ function installedIn(dir) {
   const copy = join(dir, 'installed');
   for (const name of ['dist', 'package.json'])
     cpSync(join(root, name), join(copy, name), { recursive: true });
-  const modules = execFileSync('realpath', [join(root, 'node_modules')], { encoding: 'utf8' }).trim();
+  const modules = realpathSync(join(root, 'node_modules'));
   try {
     execFileSync('test', ['-r', join(modules, 'zod/package.json')], { uid: 65534, gid: 65534 });
     symlinkSync(modules, join(copy, 'node_modules'));

@@ -128,6 +128,25 @@ describe.skipIf(noBubblewrap)('a sandboxed command (needs bubblewrap)', () => {
     expect(by.host.reason).toContain('network: { allow: [api.example.com] }');
   });
 
+  it("shows a check the spec folder's file as it is now", async () => {
+    const { trials } = await machine({
+      'work/agent.mjs': `import { writeFileSync } from 'node:fs';
+        export default ({ input }) => (writeFileSync(new URL(input + '.txt', import.meta.url), input), 'ok');`,
+      'work/second.txt': 'stale',
+      'work/seatrial.json': specOf(
+        { module: './agent.mjs' },
+        {
+          concurrency: 1,
+          tasks: ['first', 'second', 'third'].map((input) => ({
+            input,
+            expect: [{ command: `cat \${spec.dir}/${input}.txt`, equals: input }],
+          })),
+        },
+      ),
+    }).run();
+    expect(trials.map(({ reason }) => reason)).toEqual([null, null, null]);
+  });
+
   it('lets a check reach the service that it refers to, and passes no never rule for lack of reach', async () => {
     const url = await serve((_, response) => response.end('state'));
     const get = ['node', '-e', 'fetch(process.argv[1]).then((reply) => reply.text()).then(console.log)'];

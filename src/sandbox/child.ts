@@ -136,7 +136,8 @@ export class Child {
     this.exit = exit;
     await this.#keeper.sweep();
     // The pipes stay open only if a descendant that could not be found still holds them.
-    await within(closed, 2000);
+    // Many short waits, since on a busy machine one long one can pass before the pipes are ever read.
+    for (let wait = 0; wait < 20; wait++) if (await within(closed, 100)) break;
     for (const pipe of this.process.stdio) pipe?.destroy();
     this.exit = this.#keeper.exit(exit, this.#stderr);
     return this.exit;

@@ -3,7 +3,7 @@ import { HarnessError, messageOf } from '../core/errors.ts';
 import { type Bubblewrap, startConfined } from './bubblewrap.ts';
 import type { Child } from './child.ts';
 import { hintFor } from './hint.ts';
-import { type Ground, searchPaths, viewFor } from './needs.ts';
+import { type Ground, namedInSpecDir, searchPaths, viewFor } from './needs.ts';
 import { type Doors, doorsTo, type Network, openNetwork } from './network.ts';
 import { OwnFolder } from './own-folder.ts';
 import { homes, isBroad, isWithin, realPath } from './paths.ts';
@@ -56,6 +56,12 @@ export class Confinement {
     const copy = copyOf(own);
     const mounts = [
       ...mountOptions(view, copy, overlays),
+      // A copy could be out of date, and a check must not judge by an earlier trial's file.
+      ...(isCheck ? namedInSpecDir(launch, ground, view) : []).flatMap((file) => [
+        '--ro-bind-try',
+        file,
+        file,
+      ]),
       ...writable.flatMap((dir) => ['--bind', dir, dir]),
     ];
     const hint = (log: string): string | undefined =>

@@ -60,6 +60,20 @@ export function viewFor({ named = [], env, cwd }: Launch, ground: Ground, isChec
   return simplified(needs.view);
 }
 
+/** The files in the spec's folder that a command names. A service or a module agent may write them as the run goes on. */
+export function namedInSpecDir(
+  { named = [], cwd }: Launch,
+  { specDir, scratch, hidden }: Ground,
+  view: View,
+): string[] {
+  return named
+    .map((word) => resolve(cwd, word))
+    .filter((path) => isWithin(path, specDir) && !isWithin(path, scratch))
+    .flatMap((path) => realPath(path) ?? [])
+    .filter((real) => entryAt(real)?.isFile() && isVisible(view, real))
+    .filter((real) => !upFrom(real).some((step) => isWithheld(step, hidden)));
+}
+
 function isForNode(path: string): boolean {
   return basename(path) === 'node_modules' || path === join(ourPackage, 'package.json');
 }
