@@ -114,7 +114,7 @@ const studies = {
       [10, 20, 1, 1000],
       [50, 4, 1, 1000],
       [50, 10, 1, 500],
-      [10, 20, 20, 100],
+      [10, 20, 20, 500],
     ]) {
       const at = (offset, times) =>
         [0.5, 0.8].flatMap((floor) =>
@@ -131,7 +131,7 @@ const studies = {
         ),
       );
       const used = [0.15, -0.15].map((offset) => {
-        const values = at(offset, runs / 2).map((result) => result.used);
+        const values = at(offset, cells === 1 ? runs / 2 : 50).map((result) => result.used);
         // Many cells must all pass, so the target of a half is for one.
         return cells === 1
           ? worst(values, Number.POSITIVE_INFINITY, { atMost: 0.5 })

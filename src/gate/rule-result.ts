@@ -2,9 +2,9 @@ import { count } from '../core/text.ts';
 import { cellName } from '../measure/cells.ts';
 import { type Rule, ruleName } from './rules.ts';
 import type { Target } from './targets.ts';
-import { type Finding, overall, type RuleResult } from './verdict.ts';
+import { type CellFinding, type Finding, overall, type RuleResult } from './verdict.ts';
 
-export interface Judged {
+interface Judged {
   target: Target;
   finding: Finding;
 }
@@ -39,7 +39,7 @@ export function resultOf(rule: Rule, agent: string, first: Judged, others: reado
     ...wholeResult(rule, agent, { ...finding, detail: `${where}${finding.detail}` }),
     cells: byCell
       ? parts.flatMap((part) =>
-          part.target.cells.map((key) => ({ ...key, task: part.target.task, ...part.finding })),
+          part.target.cells.map((key): CellFinding => ({ ...key, task: part.target.task, ...part.finding })),
         )
       : [],
   };
