@@ -2,18 +2,33 @@ import { Body } from '../../core/body.ts';
 import { isSuccess, type Meaning, type Protocol, type Reply } from '../../core/call.ts';
 import { count } from '../../core/text.ts';
 import { connectionFaults, framesIn, refusalFaults, undamaged } from '../frames.ts';
-import { cutMessage, errorMessage, errorText, Fields } from './messages.ts';
+import { cutMessage, errorMessage, errorText, Fields, type Message } from './messages.ts';
 import { fromWire } from './values.ts';
 
 const rowsShown = 50;
 
+export interface Column {
+  name: string;
+  type: number;
+  binary: boolean;
+}
+
+interface Context {
+  controlsTransaction?: boolean;
+  /** Of a statement that was described earlier, and whose rows therefore come bare. */
+  columns?: readonly Column[];
+}
+
 /** The protocol for one request, whose meaning depends on what the connection has seen before it. */
-export function postgresProtocol(meaning: Meaning, controlsTransaction = false): Protocol {
+export function postgresProtocol(
+  meaning: Meaning,
+  { controlsTransaction, columns = [] }: Context = {},
+): Protocol {
   return {
     ...undamaged,
     read: () => meaning,
     faults: [...connectionFaults, ...refusalFaults],
-    result: resultOf,
+    result: (reply) => resultOf(reply, columns),
     finished: async (reply) => isSuccess(reply),
     // Any statement can run out of memory. BEGIN, COMMIT and ROLLBACK hardly do, but the server can be shut down under them.
     refusal: (status) =>
@@ -28,20 +43,25 @@ export function fatal(status: number, code: string, text: string): Reply {
   return { status, headers: [], body: Body.of(errorMessage('FATAL', code, text), 'cut') };
 }
 
+/** Reads a RowDescription. */
+export function columnsIn(message: Message): Column[] {
+  const fields = new Fields(message);
+  return fields.list(() => {
+    const name = fields.text();
+    const rest = fields.bytes(18);
+    return { name, type: rest.readInt32BE(6), binary: rest.readInt16BE(16) === 1 };
+  });
+}
+
 /** A line for each row, then the command's tag or its error. */
-function resultOf({ body }: Reply): string | undefined {
+function resultOf({ body }: Reply, described: readonly Column[]): string | undefined {
   const lines: string[] = [];
-  let columns: { name: string; type: number; binary: boolean }[] = [];
+  let columns = described;
   let rows = 0;
   for (const message of framesIn(body.bytes(), cutMessage)) {
     const fields = new Fields(message);
-    if (message.type === 'T') {
-      columns = fields.list(() => {
-        const name = fields.text();
-        const rest = fields.bytes(18);
-        return { name, type: rest.readInt32BE(6), binary: rest.readInt16BE(16) === 1 };
-      });
-    } else if (message.type === 'D' && ++rows <= rowsShown) {
+    if (message.type === 'T') columns = columnsIn(message);
+    else if (message.type === 'D' && ++rows <= rowsShown) {
       const row = fields.list((at) =>
         fromWire(fields.value(), columns[at]?.type ?? 0, columns[at]?.binary ?? true),
       );

@@ -3,14 +3,15 @@ import type { Json } from '../../core/json.ts';
 import { bytesOf } from '../frames.ts';
 import { Fields, type Message } from './messages.ts';
 import { type Action, actionsOf, type Prepared } from './naming.ts';
-import { postgresProtocol } from './protocol.ts';
+import { type Column, columnsIn, postgresProtocol } from './protocol.ts';
 import { fromWire } from './values.ts';
 
-type Portal = { sql: string; parameters: Json[] };
+type Statement = { sql: string; types: number[]; columns?: Column[] };
+type Portal = { sql: string; parameters: Json[]; columns?: Column[] };
 
 /** What one connection has prepared and begun, which gives each of its requests a meaning. */
 export class Session {
-  readonly #statements = new Map<string, { sql: string; types: number[] }>();
+  readonly #statements = new Map<string, Statement>();
   readonly #portals = new Map<string, Portal>();
   readonly #prepared: Prepared = new Map();
   #inTransaction = false;
@@ -37,7 +38,7 @@ export class Session {
     };
     const controls = actions.some(({ name, does }) => name === 'ROLLBACK TO' || !/read|write/.test(does));
     return {
-      protocol: postgresProtocol(meaning, controls),
+      protocol: postgresProtocol(meaning, { controlsTransaction: controls, columns: run?.columns }),
       body: shown === sql ? bytesOf(request) : Buffer.from(shown ?? ''),
     };
   }
@@ -46,11 +47,13 @@ export class Session {
     const described = request.filter(
       ({ type, body }) => type === 'D' && body.toString('latin1', 0, 1) === 'S',
     );
-    for (const message of reply) {
+    for (const [at, message] of reply.entries()) {
       if (message.type === 't') {
         const statement = this.#statements.get(described.shift()?.body.subarray(1, -1).toString() ?? '');
         const fields = new Fields(message);
+        const next = reply[at + 1];
         if (statement) statement.types = fields.list(() => fields.int32());
+        if (statement && next?.type === 'T') statement.columns = columnsIn(next);
       } else if (message.type === 'E') this.skipping = true;
       else if (message.type === 'Z') {
         const status = message.body.toString();
@@ -71,12 +74,18 @@ export class Session {
       this.#statements.set(fields.text(), { sql: fields.text(), types: fields.list(() => fields.int32()) });
     } else if (message.type === 'B') {
       const [portal, name] = [fields.text(), fields.text()];
-      const { sql, types } = this.#statements.get(name) ?? { sql: `EXECUTE ${name}`, types: [] };
-      const formats = fields.list(() => fields.int16());
-      const parameters = fields.list((at) =>
-        fromWire(fields.value(), types[at] ?? 0, (formats[at] ?? formats[0]) === 1),
-      );
-      this.#portals.set(portal, { sql, parameters });
+      const { sql, types, columns }: Statement = this.#statements.get(name) ?? {
+        sql: `EXECUTE ${name}`,
+        types: [],
+      };
+      const binaryParameter = formatsIn(fields);
+      const parameters = fields.list((at) => fromWire(fields.value(), types[at] ?? 0, binaryParameter(at)));
+      const binaryColumn = formatsIn(fields);
+      this.#portals.set(portal, {
+        sql,
+        parameters,
+        columns: columns?.map((column, at) => ({ ...column, binary: binaryColumn(at) })),
+      });
     }
     return undefined;
   }
@@ -99,6 +108,12 @@ export class Session {
     }
     return !this.skipping && (commits || (syncs && this.#uncommitted && !this.#inTransaction));
   }
+}
+
+/** Whether the value at a position is binary. A single format stands for all. */
+function formatsIn(fields: Fields): (at: number) => boolean {
+  const formats = fields.list(() => fields.int16());
+  return (at) => (formats[at] ?? formats[0]) === 1;
 }
 
 function withoutPasswords(sql: string): string {

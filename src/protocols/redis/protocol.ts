@@ -57,9 +57,10 @@ export function redisProtocol(meaning: Meaning): Protocol {
     ...undamaged,
     read: () => meaning,
     faults: neverRefused.test(meaning.name) ? connectionFaults : [...connectionFaults, ...refusalFaults],
-    // EXEC answers null when a watched key has changed, and so does a conditional write that did nothing.
+    // EXEC answers null when a watched key has changed.
     finished: async (reply) =>
-      isSuccess(reply) && !/^(\*-1|_)\r\n$/.test(reply.body.bytes().toString('latin1', 0, 6)),
+      isSuccess(reply) &&
+      !(meaning.name === 'EXEC' && /^(\*-1|_)/.test(reply.body.bytes().toString('latin1', 0, 3))),
     refusal: (status) => errorReply(status, 'LOADING Redis is loading the dataset in memory'),
     result: ({ body }) =>
       framesIn(body.bytes(), cutValue)

@@ -3,7 +3,6 @@ import { Body } from '../../core/body.ts';
 import type { Reply } from '../../core/call.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Pass } from '../../core/service.ts';
-import { within } from '../../core/time.ts';
 import { bytesOf } from '../../protocols/frames.ts';
 import {
   cutMessage,
@@ -23,12 +22,16 @@ import { relay } from './relay.ts';
 type Talk = Conversation<Message, Message>;
 export type Login = Pick<Address, 'user' | 'password' | 'database'>;
 
+const rollbackMs = 5000;
+
 /** What an agent connects to. It takes the slot's login, and leads to this trial's database and no other. */
 export class Front {
   readonly #login: Login;
   readonly #real: PostgresAddress;
-  /** By the key that cancels their statements. */
-  readonly #backends = new Map<string, { talk: Talk; server: Peer<Message> }>();
+  /** The keys that cancel this trial's statements. */
+  readonly #keys = new Set<string>();
+  #connections = 0;
+  #lastClosedAt = Number.NEGATIVE_INFINITY;
 
   constructor(login: Login, real: PostgresAddress) {
     this.#login = login;
@@ -37,17 +40,19 @@ export class Front {
 
   accept(socket: Socket, pass: Pass): void {
     const talk: Talk = new Conversation(socket, cutOpening, pass);
+    this.#connections++;
     // A client that breaks the protocol loses its connection, as it would to the server.
-    const end = (): void => talk.end();
+    const end = (): void => {
+      talk.end();
+      this.#connections--;
+      this.#lastClosedAt = performance.now();
+    };
     this.#serve(talk).then(end, end);
   }
 
-  /** Resolves once the server has rolled back what closed connections left open, and let go of their locks. */
-  async settled(): Promise<void> {
-    const closing = [...this.#backends.values()].filter(
-      ({ talk }) => talk.over || talk.agent.socket.destroyed,
-    );
-    if (closing.length > 0) await within(Promise.all(closing.map(({ server }) => server.ended)), 100);
+  /** True while the agent has just gone, and the server may still be rolling back what it left open. */
+  get windingDown(): boolean {
+    return this.#connections === 0 && performance.now() - this.#lastClosedAt < rollbackMs;
   }
 
   async #serve(talk: Talk): Promise<void> {
@@ -63,7 +68,7 @@ export class Front {
     if (version === opening.cancel) {
       const key = first.body.subarray(4);
       return step(talk, 'cancel', {}, async () => {
-        if (this.#backends.has(key.toString('hex'))) await this.#cancel(key);
+        if (this.#keys.has(key.toString('hex'))) await this.#cancel(key);
         return { status: 200, headers: [], body: Body.of('') };
       });
     }
@@ -107,8 +112,7 @@ export class Front {
     talk.join(server);
     const key = greeting.find(({ type }) => type === 'K')?.body;
     if (!key) return;
-    this.#backends.set(key.toString('hex'), { talk, server });
-    void server.ended.then(() => this.#backends.delete(key.toString('hex')));
+    this.#keys.add(key.toString('hex'));
     talk.interrupt = () => void this.#cancel(key).catch(() => {});
   }
 

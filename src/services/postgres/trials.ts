@@ -7,6 +7,7 @@ import type { Service } from '../../core/service.ts';
 import { placeholdersIn, type Scope } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import { readText } from '../../core/text-file.ts';
+import { pause } from '../../core/time.ts';
 import type { RunContext, StartService } from '../service-kind.ts';
 import { addressIn, referencesTo, serverUrl } from '../wire/address.ts';
 import { slotPasswords } from '../wire/passwords.ts';
@@ -83,9 +84,13 @@ function serviceOf(
     accept: (socket, pass) => front.accept(socket, pass),
     state: async () => stateOf(last),
     async changes() {
-      await front.settled();
       const before = last;
-      last = await takeSnapshot(reader, before);
+      let now = await takeSnapshot(reader, before);
+      while (now.unread.length > 0 && front.windingDown) {
+        await pause(10);
+        now = await takeSnapshot(reader, now);
+      }
+      last = now;
       return last === before ? [] : differences(before, last);
     },
     query: (sql, scope) => rowsOf(reader, sql, scope),

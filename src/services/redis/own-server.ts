@@ -30,7 +30,8 @@ export function ownServers(supervisor: Supervisor): Host {
       user seatrial on >${admin.password} ~* &* +@all
     `);
     const stop = async (): Promise<void> => {
-      await child.kill();
+      child.process.kill('SIGKILL');
+      await child.ended;
       freePort();
     };
 

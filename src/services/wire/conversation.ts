@@ -17,14 +17,15 @@ export interface Turn {
   blocks?: boolean;
 }
 
-/** How long an unwanted read may go on. Cutting it off would lose the writes that were sent behind it. */
-const graceMs = 250;
+/** How long a read may go on once nobody wants it. Cutting it off loses any writes that were sent behind it. */
+const graceMs = { alone: 250, followed: 4000 };
 
 /** An agent's connection and the one that we hold to the server for it. Requests go one at a time, in order. */
 export class Conversation<Asked extends Frame, Said extends Frame> {
   readonly agent: Peer<Asked>;
   readonly #pass: Pass;
-  readonly #gone = new AbortController();
+  /** Of the request under way. */
+  #gone = new AbortController();
   #server: Peer<Said> | undefined;
   #busy = false;
   #over = false;
@@ -51,6 +52,8 @@ export class Conversation<Asked extends Frame, Said extends Frame> {
   /** Resolves once the agent has its reply, or the connection is over. */
   async take(turn: Turn): Promise<void> {
     this.#busy = true;
+    this.#gone = new AbortController();
+    if (!this.agent.open) this.#gone.abort();
     let real: Reply | undefined;
     const endpoint: Endpoint = {
       disposable: true,
@@ -76,6 +79,8 @@ export class Conversation<Asked extends Frame, Said extends Frame> {
       void this.#pass(exchange, endpoint).then(resolve);
     });
     this.#busy = false;
+    // The request is whole, so a later hang-up is nothing to it.
+    this.#gone = new AbortController();
     this.#relayUnasked();
   }
 
@@ -93,7 +98,7 @@ export class Conversation<Asked extends Frame, Said extends Frame> {
       this.#server?.socket.destroy();
     };
     const onUnwanted = (): void => {
-      timer = setTimeout(abandon, blocks ? 0 : graceMs);
+      timer = setTimeout(abandon, blocks ? 0 : graceMs[this.agent.hasUnread ? 'followed' : 'alone']);
     };
     if (unwanted.aborted) onUnwanted();
     else unwanted.addEventListener('abort', onUnwanted);

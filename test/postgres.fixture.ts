@@ -1,0 +1,12 @@
+import { join } from 'node:path';
+import { findProgram, programs } from '../src/services/programs.ts';
+import { root } from './project.fixture.ts';
+
+export const initdb = findProgram(programs.postgres.names, programs.postgres.dirs);
+
+export const agent = { module: join(root, 'test/postgres-agent.fixture.ts') };
+
+export const shop = `
+  create table orders (id text primary key, amount numeric(8, 2));
+  create table refunds (order_id text not null, amount numeric(8, 2));
+  insert into orders values ('A17', 40), ('B52', 129.5);`;
