@@ -27,7 +27,7 @@ async function started(fixture) {
     for (const teardown of teardowns) await teardown();
     rmSync(dir, { recursive: true });
   });
-  return { service, writer, dir };
+  return { service, writer, dir, start, scope };
 }
 
 const row = (target, before, after) => ({ type: 'row', target, before, after });
@@ -96,6 +96,22 @@ it('sees no change in a VACUUM, and copies nothing while no byte changes', async
   expect(readdirSync(dir).filter((name) => name.startsWith('slot'))).toEqual([]);
   writer.exec('vacuum');
   expect(await service.changes()).toEqual([]);
+});
+
+it('goes on from changes that an earlier trial already made', async () => {
+  const { service, writer, dir, start, scope } = await started(orders);
+  writer.exec("insert into orders values (2, 'ink')");
+  const first = await service.changes();
+  mkdirSync(join(dir, 'next'));
+  const next = await start({ dir: join(dir, 'next'), fixtures: [], slot: 2, scope });
+  const other = new Database(next.references.path);
+  other.exec("insert into orders values (2, 'ink')");
+  expect(await next.changes()).toBe(first);
+  other.exec('delete from orders where id = 1');
+  other.close();
+  expect(await next.changes()).toEqual([row('orders', pen, null)]);
+  expect(await next.state()).toEqual({ orders: [{ id: 2, item: 'ink' }] });
+  await next.stop();
 });
 
 it('reads odd names, odd values and full-text tables', async () => {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import type { Change } from '../../core/change.ts';
 import { HarnessError, messageOf } from '../../core/errors.ts';
 import { placeholdersIn } from '../../core/template.ts';
 import { readText } from '../../core/text-file.ts';
@@ -45,6 +46,7 @@ export const sqlite = {
       throw new HarnessError(`its fixture did not load: ${messageOf(error)}`);
     }
     const content = await readFile(template);
+    const compared = new Map<string, Change[]>();
     const bySlot = new Map<number, Loaded>();
     const fixtureCopy = async (slot: number): Promise<Loaded> => {
       const known = bySlot.get(slot);
@@ -67,7 +69,7 @@ export const sqlite = {
       } catch (error) {
         throw new HarnessError(`the task's fixture did not load: ${messageOf(error)}`);
       }
-      const watcher = new Watcher(path, content, () => fixtureCopy(trial.slot));
+      const watcher = new Watcher(path, { content, compared, load: () => fixtureCopy(trial.slot) });
       let reader: Database | undefined;
       return {
         references: { path },
