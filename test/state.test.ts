@@ -1,4 +1,7 @@
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { openRun } from '../src/run/open.ts';
+import { stateAt } from '../src/run/state.ts';
 import { project, small } from './project.fixture.ts';
 
 /** The agent runs each line of its input as SQL, with a call after each. The service writes a row as it starts. */
@@ -38,7 +41,7 @@ function shop(input, checks) {
 }
 
 it('catches a write that was undone, shows it, and rebuilds the state at each step', async () => {
-  const { run, cli, json } = shop(
+  const { run, cli, dir } = shop(
     "drop table orders\ncreate table orders (id integer primary key, item); insert into orders values (1, 'pen')",
     {
       never: [{ name: 'read-only', wrote: '*', except: 'log' }],
@@ -48,7 +51,7 @@ it('catches a write that was undone, shows it, and rebuilds the state at each st
       ],
     },
   );
-  const { code, trials } = await run();
+  const { code, trials, report } = await run();
   const [{ id, reason, checks }, other] = trials;
   expect(code).toBe(1);
   expect(reason).toContain('step 1 orders: table dropped; step 1 orders: deleted {"id":1,"item":"pen"}');
@@ -60,16 +63,14 @@ it('catches a write that was undone, shows it, and rebuilds the state at each st
     /\+ db log: inserted \{"line":"called"\}\n +then, with no call:\n +\+ db orders: table created/,
   );
 
-  const at = async (step, trial = id) => (await json(['show', 'latest', trial, '--state', step])).data.db;
-  const first = await at('0');
+  const record = await openRun(join(dir, report.run.location));
+  const at = async (step, trial = id) => (await stateAt(record, trial, step)).db;
+  const first = await at(0);
   expect(first).toEqual({ log: [{ line: expect.stringMatching(/^pid/) }], orders: [{ id: 1, item: 'pen' }] });
-  expect(await at('1')).toEqual({ log: first.log });
-  expect((await at('0', other.id)).log).not.toEqual(first.log);
+  expect(await at(1)).toEqual({ log: first.log });
+  expect((await at(0, other.id)).log).not.toEqual(first.log);
   expect((await cli(['show', 'latest', id, '--state', '3'])).stdout).toContain('log  3 rows');
-  expect(await cli(['show', 'latest', id, '--state', '4'])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('Give a step from 0, the start, to 3.'),
-  });
+  await expect(at(4)).rejects.toThrow('Give a step from 0, the start, to 3.');
 });
 
 it('does not let a rule on a misspelt table pass', async () => {
