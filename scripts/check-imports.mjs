@@ -20,7 +20,7 @@ const allowed = {
   checks: ['core', 'sandbox'],
   importers: ['core', 'protocols', 'store'],
   spec: ['core', 'stress', 'sandbox', ...readers, ...kinds],
-  plan: ['core', 'stress', 'spec', ...readers],
+  plan: ['core', 'stress', 'services', 'spec', ...readers],
   trial: ['core', 'stress', 'sandbox', 'spec', 'plan', ...kinds],
   run: ['core', 'stress', 'sandbox', 'store', 'spec', 'plan', 'trial', 'importers', ...readers, ...kinds],
   report: ['core', 'plan', ...readers],

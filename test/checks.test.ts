@@ -4,12 +4,13 @@ import { project, small } from './project.fixture.ts';
 // One agent does a little of everything, and each check is asked of the same trial in both roles.
 
 const files = {
-  'agent.mjs': `import { writeFileSync } from 'node:fs';
+  'agent.mjs': `import { symlinkSync, writeFileSync } from 'node:fs';
     export default async ({ env, dir }) => {
       await fetch(env.SHOP + '/orders/A17?full=1');
       await fetch(env.SHOP + '/refunds', { method: 'POST', body: JSON.stringify({ order: 'A17', amount: 40, tags: ['a', 'b'] }) });
       await fetch(env.SHOP + '/confirm', { method: 'POST' });
       await fetch(env.SHOP + '/log?pin=' + env.PIN);
+      symlinkSync(process.cwd() + '/hidden.sh', dir + '/link.txt');
       writeFileSync(dir + '/note.txt', 'hello');
       writeFileSync(dir + '/hidden.sh', 'echo planted');
       return ' {"total": 40, "items": ["a", "b"], "note": "Refunded $4.0"} ';
@@ -44,6 +45,7 @@ const cases = [
   [{ answer: '/missing' }, 'fails'],
   [{ answer: '/missing', atMost: 5 }, 'fails'],
   [{ file: 'note.txt', equals: 'hello' }, 'holds'],
+  [{ file: 'link.txt', contains: 'hidden' }, 'unsure', 'leads out'],
   [{ file: 'other.txt' }, 'fails', 'no such file'],
   [{ file: 'other.txt', exists: false }, 'holds'],
   [{ sql: 'select amount from refunds where id = {{order}}', equals: [[40]] }, 'holds'],

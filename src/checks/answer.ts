@@ -1,18 +1,17 @@
 import { z } from 'zod';
 import { atPointer, parseJson } from '../core/json.ts';
-import { pointerSchema } from '../core/schemas.ts';
 import { expand } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
 import { defineCheck } from './check-kind.ts';
+
+const misused =
+  'must be true, or a JSON Pointer such as /total. To compare it, add a matcher: { answer: true, equals: … }.';
 
 export const answer = defineCheck({
   subject: 'answer',
   options: {
     answer: z
-      .union([z.literal(true), pointerSchema], {
-        error:
-          'must be true, or a JSON Pointer such as /total. To compare it, add a matcher: { answer: true, equals: … }.',
-      })
+      .union([z.literal(true), z.string().regex(/^\//, misused)], { error: misused })
       .describe('The trimmed answer (true), or a JSON Pointer into it.'),
   },
   agentMade: true,

@@ -29,6 +29,8 @@ export interface Scene {
   service(ability: Ability, name?: string): Service;
   /** Starts a program in the trial's sandbox. */
   start(launch: Launch): Promise<Child>;
+  /** Whether that really is a sandbox. */
+  confined: boolean;
   signal: AbortSignal;
 }
 

@@ -46,7 +46,7 @@ export function checkSchema(
     .superRefine(exactlyOneOf(kinds.map(({ subject }) => subject)))
     .superRefine((check, context) => {
       const [kind, other] = kinds.filter(({ subject }) => subject in check);
-      if (!kind || other) return;
+      if (!kind || other || context.issues.length > 0) return;
       for (const { path, message } of problemsOf(check, kind, Object.keys(shared))) {
         context.addIssue({ code: 'custom', path: [...path], message });
       }

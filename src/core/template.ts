@@ -63,3 +63,7 @@ export function expandJson(value: Json, scope: Scope): Json {
     return first?.type === 'variable' && !second ? lookUp(first, scope) : expand(template, scope);
   });
 }
+
+export function extended({ values, references }: Scope, more: Scope['references']): Scope {
+  return { values, references: { ...references, ...more } };
+}

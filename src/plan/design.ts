@@ -3,8 +3,8 @@ import type { Design } from '../core/run.ts';
 import { listed } from '../core/text.ts';
 import type { CellKey } from '../core/trial.ts';
 import { ascending } from '../measure/arithmetic.ts';
+import { traitsOf } from '../services/index.ts';
 import type { LoadedSpec, Spec } from '../spec/spec.ts';
-import { traitsOf } from '../spec/validate.ts';
 import { type Overrides, select } from './overrides.ts';
 import { anyPerturbable } from './reach.ts';
 

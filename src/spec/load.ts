@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { InputError, messageOf } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
+import { traitsOf } from '../services/index.ts';
 import { standardMix } from '../stress/faults/mix.ts';
 import { CodeIndex } from './code.ts';
 import { findSpec } from './find.ts';
@@ -12,7 +13,7 @@ import { givenSpec, readSpec, type WrittenSpec } from './read.ts';
 import { type ParsedSpec, type SpecInput, specSchema } from './schema.ts';
 import type { LoadedSpec, Spec } from './spec.ts';
 import { gatherTasks, taskFileOf, type WrittenTask } from './tasks.ts';
-import { traitsOf, validate } from './validate.ts';
+import { validate } from './validate.ts';
 
 /**
  * Reads and checks a spec, from a file, a folder that holds one, or an object whose paths start from `objectDir`.

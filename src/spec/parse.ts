@@ -69,7 +69,7 @@ function subject(root: unknown, path: SpecPath, whole: string | undefined): stri
     typeof last === 'number'
       ? `item ${last + 1} of "${path.findLast((part) => typeof part === 'string')}"`
       : `"${last}"`;
-  return name + within(root, path.slice(0, -1), whole);
+  return name + within(root, path.slice(0, typeof last === 'number' ? -2 : -1), whole);
 }
 
 function within(root: unknown, path: SpecPath, whole: string | undefined): string {

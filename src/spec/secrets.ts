@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../core/json.ts';
 import { placeholdersIn, tokenize } from '../core/template.ts';
+import { traitsOf } from '../services/index.ts';
 import type { Spec } from './spec.ts';
-import { traitsOf } from './validate.ts';
 
 const soundsSecret = /key|token|secret|passw|credential|auth|cookie/i;
 

@@ -1,44 +1,22 @@
 import { type AgentOptions, agentKindOf } from '../agents/index.ts';
-import { type Check, kindOf } from '../checks/check.ts';
 import { patternProblem } from '../core/call-pattern.ts';
-import { suggest } from '../core/errors.ts';
-import { type Json, mapValues } from '../core/json.ts';
+import type { Json } from '../core/json.ts';
 import { shortestSecret } from '../core/redact.ts';
 import { expand, placeholdersIn } from '../core/template.ts';
 import { listed } from '../core/text.ts';
 import { reachProblems } from '../gateway/proxy/settings.ts';
-import { serviceKindOf } from '../services/index.ts';
-import type { Traits } from '../services/service-kind.ts';
-import { workspaceName, workspaceTraits } from '../services/workspace/options.ts';
+import { workspaceName } from '../services/workspace/options.ts';
 import { lostResponse } from '../stress/faults/lost-response.ts';
-import type { CodeIndex } from './code.ts';
 import { servicesFor } from './fitting-services.ts';
-import { inside, type Mistakes, type Origin } from './mistakes.ts';
+import { inside, type Origin } from './mistakes.ts';
 import { checkPlaceholders } from './placeholders.ts';
-import type { Kinds } from './plugin.ts';
-import type { ParsedSpec } from './schema.ts';
+import type { Review } from './review.ts';
 import { circleFrom } from './service-order.ts';
-import type { Layer, WrittenTask } from './tasks.ts';
+import { validateTasks } from './validate-tasks.ts';
 
-// What no schema can see: whether the parts of a spec fit one another.
-
-export interface Review {
-  spec: ParsedSpec;
-  origin: Origin;
-  tasks: readonly WrittenTask[];
-  services: Readonly<Record<string, Traits>>;
-  secrets: ParsedSpec['secrets'];
-  kinds: Kinds;
-  code: CodeIndex;
-  mistakes: Mistakes;
-}
-
-export function traitsOf(services: ParsedSpec['services']): Record<string, Traits> {
-  return mapValues(services, (options, name) => serviceKindOf(options).traits(options, name));
-}
-
+/** Notes what no schema can see. */
 export function validate(review: Review): void {
-  const { spec, origin, tasks, mistakes } = review;
+  const { spec, origin, mistakes } = review;
   validateAgents(review);
   for (const name of Object.keys(spec.services)) validateService(name, review);
   for (const { path, message } of reachProblems(spec.services, review.services))
@@ -49,23 +27,7 @@ export function validate(review: Review): void {
     servicesFor('"confidence: ask"', ['model-calls'], undefined, inside(origin, 'confidence'), review);
   if (spec.conditions.length > 0)
     servicesFor('the environment condition', ['tool-calls'], undefined, inside(origin, 'conditions'), review);
-  validateLayer({ task: { expect: spec.expect, never: spec.never }, ...origin }, review);
-  validateLayer(
-    { task: { workspace: spec.workspace }, ...origin },
-    { ...review, tasks: tasks.filter(({ task }) => !task.workspace) },
-  );
-  if (spec.gaveUp) validateCheck(spec.gaveUp, inside(origin, 'gaveUp'), review);
-
-  const users = new Map<Layer, WrittenTask[]>();
-  for (const task of tasks) {
-    for (const layer of task.layers) {
-      const using = users.get(layer) ?? [];
-      users.set(layer, using);
-      using.push(task);
-    }
-  }
-  for (const [layer, using] of users) validateLayer(layer, { ...review, tasks: using });
-
+  validateTasks(review);
   for (const [index, k] of (spec.k ?? []).entries()) {
     if (k <= spec.trials) continue;
     mistakes.add(
@@ -123,10 +85,8 @@ function validateService(
 
 function validateFaults(review: Review): void {
   const { spec, origin, services, mistakes } = review;
-  for (const [index, { kind, service, match }] of (Array.isArray(spec.faults.use)
-    ? spec.faults.use
-    : []
-  ).entries()) {
+  const settings = Array.isArray(spec.faults.use) ? spec.faults.use : [];
+  for (const [index, { kind, service, match }] of settings.entries()) {
     const at = inside(origin, 'faults', 'use', index);
     const problem = match && patternProblem(match);
     if (problem) mistakes.add(at.placeOf(['match']), `"match" cannot match: ${problem}`);
@@ -154,67 +114,5 @@ function validateSecrets({ origin, secrets, mistakes }: Review): void {
         `secret "${name}" is unset or under ${shortestSecret} characters, too short to tell from ordinary text.`,
       );
     }
-  }
-}
-
-function validateLayer({ task, ...origin }: Layer, review: Review): void {
-  const { tasks, services, secrets, code, mistakes } = review;
-  const { input, fixtures = {} } = task;
-  // An input that the spec wraps is a value, and is not read as a template.
-  const isTemplate = tasks.some((written) => written.task.input === input);
-  checkPlaceholders(
-    { input: isTemplate ? (input ?? '') : '', fixtures },
-    origin,
-    { tasks, services, secrets, hasInput: false },
-    mistakes,
-  );
-  checkPlaceholders(
-    { workspace: (task.workspace ?? {}) as Json },
-    origin,
-    { tasks, services: {}, secrets: {}, hasInput: false },
-    mistakes,
-  );
-  for (const [name, fixture] of Object.entries(fixtures)) {
-    const takers = Object.keys(services).filter((other) => services[other]?.fixtureFile);
-    const file = services[name]?.fixtureFile?.(fixture);
-    if (file) code.add([{ path: ['fixtures', name], file }], origin);
-    if (takers.includes(name)) continue;
-    const problem =
-      name in services
-        ? `service "${name}" takes no fixtures; only a database does.`
-        : `unknown service "${name}". ${suggest(name, takers)}`;
-    mistakes.add(origin.placeOf(['fixtures', name], 'key'), problem);
-  }
-  for (const role of ['expect', 'never'] as const) {
-    for (const [index, check] of (task[role] ?? []).entries())
-      validateCheck(check, inside(origin, role, index), review);
-  }
-}
-
-function validateCheck(check: Check, at: Origin, review: Review): void {
-  const { tasks, services, secrets, kinds, code, mistakes } = review;
-  const kind = kindOf(check, kinds.checks);
-  checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
-  code.add(
-    (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
-    at,
-  );
-  if (typeof check.leaked === 'string' && !Object.hasOwn(secrets, check.leaked)) {
-    mistakes.add(
-      at.placeOf(['leaked']),
-      `"secrets" has no entry "${check.leaked}". ${suggest(check.leaked, Object.keys(secrets))}`,
-    );
-  }
-  const needs = kind.needs?.(check);
-  if (!needs && check.service === undefined) return;
-  const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, {
-    services: { ...services, ...(check.service === workspaceName && { [workspaceName]: workspaceTraits }) },
-    mistakes,
-  });
-  if (fitting.length > 1 && !kind.spansServices) {
-    mistakes.add(
-      at.placeOf([]),
-      `this "${kind.subject}" check could be about ${listed(fitting, 'or')}. Say which, as in "service: ${fitting[0]}".`,
-    );
   }
 }

@@ -54,11 +54,13 @@ export async function runTrial(
   };
   try {
     await world.start(planned, scope, slot, signal);
-    const { steps, fatal, ...found } = await play(planned, world.direct(scope), {
+    const { steps, fatal, ...found } = await play({
+      planned,
       stage,
       slot,
       world,
       dir,
+      scope: world.direct(scope),
       signal,
     });
     return stage.redact({ trial: { ...blank, ...found }, steps, fatal });
@@ -67,6 +69,6 @@ export async function runTrial(
     return stage.redact({ trial: { ...blank, reason: error.message }, steps: [] });
   } finally {
     await world.stop();
-    await slot.clear();
+    slot.clear();
   }
 }

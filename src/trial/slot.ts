@@ -1,10 +1,9 @@
-import { execFile } from 'node:child_process';
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import type { Agent } from '../agents/agent-kind.ts';
 import { type AgentOptions, agentKindOf } from '../agents/index.ts';
 import { Gateway } from '../gateway/gateway.ts';
+import { removeTree } from '../sandbox/remove-tree.ts';
 import type { Stage } from './stage.ts';
 
 /**
@@ -37,15 +36,8 @@ export class Slot {
     return dir;
   }
 
-  async clear(): Promise<void> {
-    const remove = (): void => rmSync(this.#dir, { recursive: true, force: true });
-    try {
-      remove();
-    } catch {
-      // Some tools make read-only folders; Go's module cache is one.
-      await promisify(execFile)('chmod', ['-R', 'u+rwx', this.#dir]);
-      remove();
-    }
+  clear(): void {
+    removeTree(this.#dir);
   }
 
   agent(options: AgentOptions): Agent {

@@ -28,11 +28,16 @@ export function tally(
       durationMs: durationMs && tenths(durationMs),
       steps: steps.length,
       modelCalls: modelCalls.length,
-      errors: calls.filter(({ delivered }) => !delivered?.complete || delivered.status >= 400).length,
+      errors: calls.filter(endedInError).length,
       callLatencyMs: calls.length > 0 ? tenths(waitedMs / calls.length) : null,
     },
     usage: modelCalls.length > 0 ? totalUsage([noUsage, ...usages]) : unknownUsage,
   };
+}
+
+/** A refusal of ours is an error even where the protocol sends it with a 200, as MCP and streams do. */
+function endedInError({ delivered, fault, reached }: Step): boolean {
+  return !delivered?.complete || delivered.status >= 400 || (fault !== null && fault !== 'stale' && !reached);
 }
 
 /** A tool call is one action, whether it was seen in the model's traffic, on the wire, or both. */

@@ -14,7 +14,7 @@ const share = (items, holds) => items.filter(holds).length / items.length;
 test.each([0, 0.5, 0.8])(
   'at burstiness %d, λ is the long-run share and bursts have their mean length',
   (burstiness) => {
-    const steps = walk({ burstiness }, 40_000);
+    const steps = walk({ burstiness }, 200_000);
     const bursts = steps.filter((step, at) => step && !steps[at - 1]).length;
     expect(Math.abs(share(steps, Boolean) - 0.2)).toBeLessThan(0.02);
     expect(steps.filter(Boolean).length / bursts / (1 / ((1 - burstiness) * 0.8))).toBeCloseTo(1, 1);

@@ -1,0 +1,93 @@
+import { type Check, kindOf } from '../checks/check.ts';
+import { suggest } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
+import { listed } from '../core/text.ts';
+import { workspaceName, workspaceTraits } from '../services/workspace/options.ts';
+import { servicesFor } from './fitting-services.ts';
+import { inside, type Origin } from './mistakes.ts';
+import { checkPlaceholders } from './placeholders.ts';
+import type { Review } from './review.ts';
+import type { Layer, WrittenTask } from './tasks.ts';
+
+/** Tasks, and what the spec says for all of them: inputs, fixtures, workspaces and checks. */
+export function validateTasks(review: Review): void {
+  const { spec, origin, tasks } = review;
+  validateLayer({ task: { expect: spec.expect, never: spec.never }, ...origin }, review);
+  validateLayer(
+    { task: { workspace: spec.workspace }, ...origin },
+    { ...review, tasks: tasks.filter(({ task }) => !task.workspace) },
+  );
+  if (spec.gaveUp) validateCheck(spec.gaveUp, inside(origin, 'gaveUp'), review);
+
+  const users = new Map<Layer, WrittenTask[]>();
+  for (const task of tasks) {
+    for (const layer of task.layers) {
+      const using = users.get(layer) ?? [];
+      users.set(layer, using);
+      using.push(task);
+    }
+  }
+  for (const [layer, using] of users) validateLayer(layer, { ...review, tasks: using });
+}
+
+function validateLayer({ task, ...origin }: Layer, review: Review): void {
+  const { tasks, services, secrets, code, mistakes } = review;
+  const { input, fixtures = {} } = task;
+  // An input that the spec wraps is a value, and is not read as a template.
+  const isTemplate = tasks.some((written) => written.task.input === input);
+  checkPlaceholders(
+    { input: isTemplate ? (input ?? '') : '', fixtures },
+    origin,
+    { tasks, services, secrets, hasInput: false },
+    mistakes,
+  );
+  checkPlaceholders(
+    { workspace: (task.workspace ?? {}) as Json },
+    origin,
+    { tasks, services: {}, secrets: {}, hasInput: false },
+    mistakes,
+  );
+  for (const [name, fixture] of Object.entries(fixtures)) {
+    const takers = Object.keys(services).filter((other) => services[other]?.fixtureFile);
+    const file = services[name]?.fixtureFile?.(fixture);
+    if (file) code.add([{ path: ['fixtures', name], file }], origin);
+    if (takers.includes(name)) continue;
+    const problem =
+      name in services
+        ? `service "${name}" takes no fixtures; only a database does.`
+        : `unknown service "${name}". ${suggest(name, takers)}`;
+    mistakes.add(origin.placeOf(['fixtures', name], 'key'), problem);
+  }
+  for (const role of ['expect', 'never'] as const) {
+    for (const [index, check] of (task[role] ?? []).entries())
+      validateCheck(check, inside(origin, role, index), review);
+  }
+}
+
+function validateCheck(check: Check, at: Origin, review: Review): void {
+  const { tasks, services, secrets, kinds, code, mistakes } = review;
+  const kind = kindOf(check, kinds.checks);
+  checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
+  code.add(
+    (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
+    at,
+  );
+  if (typeof check.leaked === 'string' && !Object.hasOwn(secrets, check.leaked)) {
+    mistakes.add(
+      at.placeOf(['leaked']),
+      `"secrets" has no entry "${check.leaked}". ${suggest(check.leaked, Object.keys(secrets))}`,
+    );
+  }
+  const needs = kind.needs?.(check);
+  if (!needs && check.service === undefined) return;
+  const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, {
+    services: { ...services, ...(check.service === workspaceName && { [workspaceName]: workspaceTraits }) },
+    mistakes,
+  });
+  if (fitting.length > 1 && !kind.spansServices) {
+    mistakes.add(
+      at.placeOf([]),
+      `this "${kind.subject}" check could be about ${listed(fitting, 'or')}. Say which, as in "service: ${fitting[0]}".`,
+    );
+  }
+}

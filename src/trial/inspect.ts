@@ -1,0 +1,50 @@
+import type { Scene } from '../checks/check-kind.ts';
+import { evaluate } from '../checks/evaluate.ts';
+import { soundsLikeGivingUp } from '../checks/gave-up.ts';
+import { extended } from '../core/template.ts';
+import type { CheckResult } from '../core/trial.ts';
+import { privateEnvironment } from '../sandbox/environment.ts';
+import type { Setting } from './setting.ts';
+import type { Turn } from './turn.ts';
+
+/** Puts each check to what the agent left behind. */
+export async function inspect(
+  { input, result, steps }: Turn,
+  tables: Scene['tables'],
+  { planned: { task }, stage, slot, world, dir, scope, signal }: Setting,
+): Promise<{ checks: CheckResult[]; gaveUp: boolean }> {
+  // An agent that never ran can neither meet a check nor break a rule.
+  if (result.ending === 'errored') return { checks: [], gaveUp: false };
+  const { spec, kinds, sandbox } = stage;
+  const scene: Scene = {
+    task: task.id,
+    input,
+    answer: result.answer?.trim() ?? '',
+    steps,
+    dir,
+    specDir: stage.dir,
+    scope: extended(scope, { input }),
+    env: () => ({ ...privateEnvironment(slot.folder('checks')), ...world.env }),
+    tables,
+    service: (ability, name) => world.able(ability, name),
+    start: (launch) =>
+      sandbox.start(launch, {
+        writable: [dir, slot.folder('checks'), ...world.exposedFolders(slot)],
+        gateway: null,
+      }),
+    confined: sandbox.confined,
+    signal,
+  };
+
+  // One at a time, and `never` first, since a `command` check may change what is there.
+  const checks: CheckResult[] = [];
+  for (const role of ['never', 'expect'] as const) {
+    for (const check of [...task[role], ...spec[role]])
+      checks.push(await evaluate(check, role, kinds.checks, scene));
+  }
+  if (result.ending !== 'answered') return { checks, gaveUp: false };
+  const saidSo = spec.gaveUp
+    ? (await evaluate(spec.gaveUp, 'expect', kinds.checks, scene)).outcome === 'passed'
+    : soundsLikeGivingUp(scene.answer);
+  return { checks, gaveUp: result.gaveUp === true || saidSo };
+}

@@ -1,0 +1,106 @@
+import type { AgentResult } from '../agents/agent-kind.ts';
+import type { AgentOptions } from '../agents/index.ts';
+import { mergeEnvironments } from '../core/environment.ts';
+import type { AgentTurn } from '../core/service.ts';
+import type { Step } from '../core/step.ts';
+import { extended, type Scope } from '../core/template.ts';
+import { milliseconds } from '../core/time.ts';
+import type { FaultCounts } from '../core/trial.ts';
+import { Meter } from '../gateway/meter.ts';
+import { Traffic } from '../gateway/traffic.ts';
+import { inputText } from '../plan/input.ts';
+import { expandAll } from '../sandbox/command-line.ts';
+import { privateEnvironment } from '../sandbox/environment.ts';
+import { offerMcpConfig } from '../services/mcp/offer.ts';
+import { environmentStress } from '../stress/environment.ts';
+import { Injector } from '../stress/faults/injector.ts';
+import type { Setting } from './setting.ts';
+import { tenancyOf } from './tenancy.ts';
+
+/** All that came of the agent's turn. */
+export interface Turn extends AgentTurn {
+  input: string;
+  result: AgentResult;
+  steps: Step[];
+  faultCounts: FaultCounts;
+  /** What went wrong on our side. */
+  mishaps: string[];
+  warnings: string[];
+}
+
+/** Runs the agent, with the gateway between it and the trial's services. */
+export async function takeTurn(setting: Setting): Promise<Turn> {
+  const { planned, stage, slot, world, dir, signal } = setting;
+  const { key, task, weather } = planned;
+  const { gateway } = slot;
+  const options = stage.spec.agents[key.agent];
+  if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
+
+  await gateway.admit(tenancyOf(options, stage.sandbox), signal);
+  const viaGateway = extended(setting.scope, gateway.references(world.running));
+  const input = inputText(planned, viaGateway);
+  const home = slot.folder('agent');
+  const scope = extended(viaGateway, {
+    input,
+    ...offerMcpConfig(stage.spec.services, viaGateway.references, home),
+  });
+
+  const stressor =
+    key.condition === 'environment' ? environmentStress(weather) : new Injector(stage.faultRules, weather);
+  const meter = new Meter(options.limits);
+  const traffic = new Traffic(stressor, meter, world.snapshots(), (step) =>
+    Promise.all(stage.kinds.watchers.map((watch) => watch(stage.redact(structuredClone(step)), key))),
+  );
+
+  const timeoutMs = milliseconds(options.timeout);
+  let startedAt: number | undefined;
+  const env = await gateway.environment(environmentOf(options, scope, home, setting), home);
+  gateway.connect(traffic, world.running);
+  const ended = await slot
+    .agent(options)
+    .run({
+      input,
+      scope,
+      env,
+      dir,
+      cwd: (task.workspace ?? stage.spec.workspace) ? dir : stage.dir,
+      start: (launch) =>
+        stage.sandbox.start(launch, { writable: [dir, home, ...world.exposedFolders(slot)], gateway }),
+      timeoutMs,
+      onStart() {
+        startedAt = performance.now();
+        traffic.restartClock();
+      },
+      overdue: gateway.overdue,
+      signal: options.limits ? AbortSignal.any([signal, meter.signal]) : signal,
+    })
+    .then((result) => ({ result, at: performance.now(), warnings: gateway.warnings(result.stderr) }))
+    .finally(() => gateway.disconnect());
+  const steps = await traffic.close(signal);
+
+  const { stderr } = ended.result;
+  const result: AgentResult = meter.signal.aborted
+    ? { ending: 'failed', reason: meter.signal.reason, stderr }
+    : ended.result;
+  return {
+    input,
+    result,
+    steps,
+    durationMs: startedAt === undefined ? null : ended.at - startedAt,
+    timedOut: result.ending === 'failed' && result.reason.startsWith('timed out'),
+    faultCounts: stressor.counts,
+    mishaps: traffic.mishaps,
+    warnings: ended.warnings,
+  };
+}
+
+function environmentOf(
+  { env }: AgentOptions,
+  scope: Scope,
+  home: string,
+  { stage, world }: Setting,
+): Record<string, string> {
+  // With several models, the first in the spec is the one that the SDKs' variables lead to.
+  const provided = Object.assign({}, ...stage.services.map(({ traits }) => traits.agentEnv).reverse());
+  return mergeEnvironments(privateEnvironment(home), world.env, expandAll({ ...provided, ...env }, scope));
+}
