@@ -4,7 +4,7 @@ import type { Usage } from '../../core/trial.ts';
 import { unknownUsage } from '../../core/usage.ts';
 import { contentAt, numberAt, objectsAt, pieces, textAt, toolArguments, without } from './fields.ts';
 import { assistantMessage, textMessage, withToolNames } from './messages.ts';
-import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
+import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
 import { disjoint, totalsOf } from './tokens.ts';
 
 const errorTypes: Record<number, string> = {
@@ -24,18 +24,21 @@ export const anthropic: ModelApi = {
   path: /(?<!\/threads\/[^/]+)\/messages\/?$/,
   framing: ({ body }) => (body.stream === true ? 'events' : 'body'),
 
-  readPrompt: ({ body }) => ({
-    model: textAt(body, '/model') ?? null,
-    messages: withToolNames([
-      ...textMessage('system', contentAt(body, '/system')),
-      ...objectsAt(body, '/messages').flatMap(readMessage),
-    ]),
-    tools: objectsAt(body, '/tools').map((tool) => ({
-      name: textAt(tool, '/name') ?? '',
-      description: textAt(tool, '/description') ?? '',
-      parameters: tool.input_schema ?? {},
-    })),
-  }),
+  readPrompt(request, earlier) {
+    const body = request.body.thread ? withThread(request.body, earlier()) : request.body;
+    return {
+      model: textAt(body, '/model') ?? null,
+      messages: withToolNames([
+        ...textMessage('system', contentAt(body, '/system')),
+        ...objectsAt(body, '/messages').flatMap(readMessage),
+      ]),
+      tools: objectsAt(body, '/tools').map((tool) => ({
+        name: textAt(tool, '/name') ?? '',
+        description: textAt(tool, '/description') ?? '',
+        parameters: tool.input_schema ?? {},
+      })),
+    };
+  },
 
   readReply(body) {
     if (!Array.isArray(atPointer(body, '/content'))) return undefined;
@@ -102,6 +105,18 @@ export const anthropic: ModelApi = {
     { event: 'error', data: error },
   ],
 };
+
+/** A request that continues a thread sends only its new messages. The server kept the rest, and the tools. */
+function withThread(request: JsonObject, earlier: readonly Turn[]): JsonObject {
+  const previous = textAt(request, '/thread/previous_message_id');
+  const at = previous ? earlier.findLastIndex(({ reply }) => textAt(reply, '/id') === previous) : -1;
+  const turn = earlier[at];
+  if (!turn) return request;
+  const kept = withThread(turn.request, earlier.slice(0, at));
+  const said = { role: 'assistant', content: objectsAt(turn.reply, '/content') };
+  const messages = [...objectsAt(kept, '/messages'), said, ...objectsAt(request, '/messages')];
+  return { ...kept, ...request, messages };
+}
 
 /** Tool results come as blocks of a user's message. */
 function readMessage(message: JsonObject): Message[] {

@@ -111,6 +111,31 @@ it('Gemini: reads a blocked prompt as an empty reply, and bare JSON after the ev
   expect(read(`${sse({ candidates: [{}] })}${error}\n`).error).toContain('503');
 });
 
+it('sees the whole of an Anthropic thread, with the system prompt and tools that began it', () => {
+  const calls = new ModelCalls();
+  const first = {
+    system: 'Be brief.',
+    tools: [{ name: 'refund' }],
+    messages: [{ role: 'user', content: 'Hi' }],
+    thread: { type: 'create' },
+    stream: true,
+  };
+  calls.remember(post('/v1/messages', first), written(answer, '/v1/messages', first));
+  const request = post('/v1/messages', {
+    messages: [{ role: 'user', content: [{ type: 'tool_result', tool_use_id: 'call_1', content: 'ok' }] }],
+    thread: { type: 'continue', previous_message_id: 'reply_1' },
+  });
+  expect(calls.protocolFor(request).read(request).prompt).toMatchObject({
+    tools: [{ name: 'refund' }],
+    messages: [
+      { role: 'system', content: 'Be brief.' },
+      { role: 'user', content: 'Hi' },
+      { role: 'assistant', content: answer.text, toolCalls: answer.toolCalls },
+      { role: 'tool', content: 'ok', toolCallId: 'call_1', name: 'refund' },
+    ],
+  });
+});
+
 describe('Responses', () => {
   const result = { type: 'function_call_output', call_id: 'call_1', output: 'ok' };
   const references = [
@@ -137,6 +162,30 @@ describe('Responses', () => {
       { role: 'tool', content: 'ok', toolCallId: 'call_1', name: 'refund' },
     ]);
   });
+
+  it.each([true, false])(
+    'offers a script the tools of an item, and calls each in kind (stream: %s)',
+    (stream) => {
+      const tools = [
+        { type: 'custom', name: 'exec' },
+        { type: 'function', name: 'wait' },
+      ];
+      const input = [{ type: 'additional_tools', tools: [{ type: 'namespace', name: 'shell', tools }] }];
+      const request = post('/responses', { input, stream });
+      const { prompt } = new ModelCalls().protocolFor(request).read(request);
+      expect(prompt.tools.map(({ name }) => name)).toEqual(['exec', 'wait']);
+
+      const toolCalls = [
+        { id: 'a', name: 'exec', arguments: 'text("hi")' },
+        { id: 'b', name: 'wait', arguments: { ms: 1 } },
+      ];
+      const reply = written({ ...answer, text: '', toolCalls }, '/responses', { input, stream });
+      expect(reader('/responses')(reply.body.bytes().toString()).body.output).toMatchObject([
+        { type: 'custom_tool_call', namespace: 'shell', name: 'exec', input: 'text("hi")' },
+        { type: 'function_call', namespace: 'shell', name: 'wait', arguments: '{"ms":1}' },
+      ]);
+    },
+  );
 
   it('reads custom and built-in tools that the agent runs, but not hosted ones', () => {
     const output = [

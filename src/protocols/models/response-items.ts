@@ -31,6 +31,17 @@ export function conversationOf(request: JsonObject, earlier: readonly Turn[]): J
   return resolve(request);
 }
 
+/** The tools on offer, each with the `namespace` that it lies in, if any. Codex sends them as an item. */
+export function toolsOf(request: JsonObject, items: readonly JsonObject[]): JsonObject[] {
+  return [request, ...items.filter(({ type }) => type === 'additional_tools')]
+    .flatMap((holder) => objectsAt(holder, '/tools'))
+    .flatMap((tool) =>
+      tool.type === 'namespace'
+        ? objectsAt(tool, '/tools').map((inner) => ({ ...inner, namespace: tool.name ?? null }))
+        : [tool],
+    );
+}
+
 /** One reply of the model is several items, and becomes one message. Reasoning and hosted tools are left out. */
 export function messagesOf(items: readonly JsonObject[]): Message[] {
   const messages: Message[] = [];

@@ -1,9 +1,10 @@
 import { asText, atPointer, isObject, type Json, type JsonObject } from '../../core/json.ts';
+import type { ToolCall } from '../../core/model.ts';
 import { objectsAt, pieces, textAt, without } from './fields.ts';
 import { textMessage } from './messages.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
-import { conversationOf, inputOf, messagesOf } from './response-items.ts';
+import { conversationOf, inputOf, messagesOf, toolsOf } from './response-items.ts';
 
 const usageNames = ['input', 'output'] as const;
 
@@ -14,18 +15,18 @@ export const responses: ModelApi = {
   ...openai,
   path: /\/responses\/?$/,
 
-  readPrompt: ({ body }, earlier) => ({
-    model: textAt(body, '/model') ?? null,
-    messages: [
-      ...textMessage('system', textAt(body, '/instructions') ?? ''),
-      ...messagesOf(conversationOf(body, earlier())),
-    ],
-    tools: objectsAt(body, '/tools').map((tool) => ({
-      name: textAt(tool, '/name') ?? textAt(tool, '/type') ?? '',
-      description: textAt(tool, '/description') ?? '',
-      parameters: tool.parameters ?? {},
-    })),
-  }),
+  readPrompt({ body }, earlier) {
+    const items = conversationOf(body, earlier());
+    return {
+      model: textAt(body, '/model') ?? null,
+      messages: [...textMessage('system', textAt(body, '/instructions') ?? ''), ...messagesOf(items)],
+      tools: toolsOf(body, items).map((tool) => ({
+        name: textAt(tool, '/name') ?? textAt(tool, '/type') ?? '',
+        description: textAt(tool, '/description') ?? '',
+        parameters: tool.parameters ?? {},
+      })),
+    };
+  },
 
   readReply(body) {
     if (!Array.isArray(atPointer(body, '/output'))) return undefined;
@@ -59,7 +60,7 @@ export const responses: ModelApi = {
     numbered([
       { type: 'response.created', response: envelope(answer.id, request) },
       { type: 'response.in_progress', response: envelope(answer.id, request) },
-      ...itemsOf(answer).flatMap((item, at) =>
+      ...itemsOf(answer, request).flatMap((item, at) =>
         itemEvents(item).map((event) => ({ ...event, output_index: at })),
       ),
       { type: 'response.completed', response: writeReply(answer, request) },
@@ -111,27 +112,30 @@ const growingFields = new Map<Json | undefined, string>([
 
 function writeReply(answer: Answer, request: ModelRequest): JsonObject {
   const usage = writeUsage(answer.usage, usageNames);
-  return { ...envelope(answer.id, request), status: 'completed', output: itemsOf(answer), usage };
+  return { ...envelope(answer.id, request), status: 'completed', output: itemsOf(answer, request), usage };
 }
 
-function itemsOf({ id, text, toolCalls }: Answer): JsonObject[] {
+function itemsOf({ id, text, toolCalls }: Answer, { body }: ModelRequest): JsonObject[] {
+  const tools = toolsOf(body, inputOf(body));
   const content = [{ type: 'output_text', text, annotations: [], logprobs: [] }];
   return [
     ...(text ? [{ type: 'message', id: `msg_${id}`, status: 'completed', role: 'assistant', content }] : []),
-    ...toolCalls.map((call) => ({
-      type: 'function_call',
-      id: `fc_${call.id}`,
-      status: 'completed',
-      call_id: call.id,
-      name: call.name,
-      arguments: asText(call.arguments),
-    })),
+    ...toolCalls.map((call) => callItem(call, tools)),
   ];
+}
+
+/** A custom tool takes free text, in an item of its own type. */
+function callItem({ id, name, arguments: given }: ToolCall, tools: readonly JsonObject[]): JsonObject {
+  const { type, namespace } = tools.find((tool) => tool.name === name) ?? {};
+  const shared = { status: 'completed', call_id: id, name, ...(namespace ? { namespace } : {}) };
+  return type === 'custom'
+    ? { type: 'custom_tool_call', id: `ctc_${id}`, ...shared, input: asText(given) }
+    : { type: 'function_call', id: `fc_${id}`, ...shared, arguments: asText(given) };
 }
 
 function itemEvents(item: JsonObject): Event[] {
   const [part] = objectsAt(item, '/content');
-  const blank: JsonObject = part ? { content: [] } : { arguments: '' };
+  const blank: JsonObject = part ? { content: [] } : { [argumentsOf(item).field]: '' };
   return [
     { type: 'response.output_item.added', item: { ...item, ...blank, status: 'in_progress' } },
     ...(part ? textEvents(part) : argumentEvents(item)).map((event) => ({
@@ -154,11 +158,18 @@ function textEvents(part: JsonObject): Event[] {
 }
 
 function argumentEvents(call: JsonObject): Event[] {
-  const text = textAt(call, '/arguments') ?? '';
+  const { field, event } = argumentsOf(call);
+  const text = textAt(call, `/${field}`) ?? '';
   return [
-    ...pieces(text).map((delta) => ({ type: 'response.function_call_arguments.delta', delta })),
-    { type: 'response.function_call_arguments.done', name: call.name ?? '', arguments: text },
+    ...pieces(text).map((delta) => ({ type: `${event}.delta`, delta })),
+    { type: `${event}.done`, name: call.name ?? '', [field]: text },
   ];
+}
+
+function argumentsOf({ type }: JsonObject): { field: string; event: string } {
+  return type === 'custom_tool_call'
+    ? { field: 'input', event: 'response.custom_tool_call_input' }
+    : { field: 'arguments', event: 'response.function_call_arguments' };
 }
 
 function numbered(events: Event[]): ServerEvent[] {
