@@ -12,7 +12,7 @@ export interface Surroundings {
 
 const missingFile = /ENOENT|EACCES|no such file|not found|cannot (find|open)|can't open|permission denied/i;
 const unknownHost =
-  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|not resolve host|UnknownHost|no such host|network is unreachable|dial tcp: lookup/i;
+  /\bENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|not resolve host|UnknownHost|no such host|network is unreachable|dial tcp: lookup/i;
 const refused = /ECONNREFUSED|connection refused|(failed to|couldn't) connect to/i;
 const hostName =
   /(?:ENOTFOUND|EAI_AGAIN|resolve host:|UnknownHostException:|lookup|host=|ENETUNREACH) ?'?([\w-]+(?:\.[\w-]+)+)/;
