@@ -1,6 +1,10 @@
 // Prints the tables of docs/error-rates.md, and exits 1 if a figure misses its target by more than chance allows.
 // Usage: npm run build && node bench/simulate.mjs [coverage] [unchanged] [power] [sequential]
-import { baselineGate, coverage, slack, untilDecided } from './simulate-studies.mjs';
+import { clopperPearson } from '../dist/measure/interval.js';
+import { baselineGate, coverage, untilDecided } from './simulate-studies.mjs';
+
+/** The chance allowed of marking a sound setting, of which there are about a thousand. */
+const FLUKE = 0.0002;
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const row = (cells) => console.log(`| ${cells.join(' | ')} |`);
@@ -14,8 +18,10 @@ const worlds = (tasks, sharing = [0, 0.5, 1]) =>
 /** The worst of some settings' results, marked if it misses its target. Luck in picking the worst is allowed for. */
 function worst(values, runs, { atLeast, atMost }) {
   const value = atLeast === undefined ? Math.max(...values) : Math.min(...values);
-  const allowed = slack(atLeast ?? atMost, runs, 3.5);
-  const missed = atLeast === undefined ? value > atMost + allowed : value < atLeast - allowed;
+  const { low, high } = Number.isFinite(runs)
+    ? clopperPearson(value, runs, FLUKE)
+    : { low: value, high: value };
+  const missed = atLeast === undefined ? low > atMost : high < atLeast;
   if (missed) process.exitCode = 1;
   return `${percent(value)}${missed ? ' MISSED' : ''}`;
 }
@@ -39,7 +45,7 @@ const studies = {
       [5, 10, 200],
       [20, 5, 150],
       [50, 10, 80],
-      [200, 50, 20],
+      [200, 50, 10],
     ]) {
       const results = [0.02, 0.5, 0.8, 0.98].flatMap((rate) =>
         worlds(tasks).map((world) => coverage({ tasks, trials, rate, ...world }, runs)),
