@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { show } from '../src/run/browse.ts';
 import { stateAt } from '../src/run/state.ts';
 import { readRun } from '../src/store/reader.ts';
+import { project, small } from './project.fixture.ts';
 
 /** A task whose input names a scene of the scripted agent, or lists statements for it. */
 export const task = (id, input: unknown = id, more = {}) => ({
@@ -28,7 +29,7 @@ export const brief = ({ target, action, before, after }) =>
   action ? `${action} ${target}` : `${target} ${JSON.stringify(before)} > ${JSON.stringify(after)}`;
 
 /** Another service, which has the database's own address. Trials meet in it. */
-export const direct = `
+const direct = `
   import pg from 'pg';
   const meeting = () => { const urls = []; let all; const met = new Promise((r) => (all = r));
     return async (url) => { if (urls.push(url) === 2) all(); await met; return urls.find((other) => other !== url); }; };
@@ -42,3 +43,11 @@ export const direct = `
     }
     return new Response((await meetings[pathname]?.(env.DB)) ?? env.DB);
   };`;
+
+/** A project that runs each task once, two at a time, on the service `db` and that other one. */
+export function besideDirect(agent, db, tasks, files) {
+  const services = { db, direct: { type: 'http', module: './direct.mjs', env: { DB: '${db.url}' } } };
+  const env = { DIRECT: '${direct.url}' };
+  const spec = { ...small, trials: 1, concurrency: 2, agent: { ...agent, env }, services, tasks };
+  return project({ 'seatrial.yaml': spec, 'direct.mjs': direct, ...files }, { packages: true });
+}

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { findProgram } from '../src/services/programs.ts';
-import { brief, byTask, direct, task } from './databases.fixture.ts';
+import { besideDirect, brief, byTask, task } from './databases.fixture.ts';
 import { agent, initdb, shop } from './postgres.fixture.ts';
-import { project, root, small } from './project.fixture.ts';
+import { project, root } from './project.fixture.ts';
 
 /** The shapes that pg_dump writes. */
 const dump = String.raw`
@@ -84,22 +84,7 @@ describe.skipIf(!initdb || !findProgram(['psql']))('postgres (needs PostgreSQL a
       }),
       task('writing-check', [], { expect: [{ sql: 'delete from orders returning id' }] }),
     ];
-    const services = {
-      db: { type: 'postgres', fixture: 'dump.sql' },
-      direct: { type: 'http', module: './direct.mjs', env: { DB: '${db.url}' } },
-    };
-    const spec = {
-      ...small,
-      trials: 1,
-      concurrency: 2,
-      agent: { ...agent, env: { DIRECT: '${direct.url}' } },
-      services,
-      tasks,
-    };
-    const user = project(
-      { 'seatrial.yaml': spec, 'dump.sql': dump, 'direct.mjs': direct },
-      { packages: true },
-    );
+    const user = besideDirect(agent, { type: 'postgres', fixture: 'dump.sql' }, tasks, { 'dump.sql': dump });
     const result = await user.run([], { TZ: 'Asia/Tokyo', PGOPTIONS: '-c timezone=Asia/Tokyo' });
     const trial = await byTask(user, result);
     const changes = (id) => trial[id].tools.map((step) => step.changes.map(brief));

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { findProgram, programs } from '../src/services/programs.ts';
-import { brief, byTask, direct, task } from './databases.fixture.ts';
-import { project, root, small } from './project.fixture.ts';
+import { besideDirect, brief, byTask, task } from './databases.fixture.ts';
+import { project, root } from './project.fixture.ts';
 
 const program = findProgram(programs.redis.names);
 const agent = { module: join(root, 'test/redis-agent.fixture.ts') };
@@ -30,7 +30,7 @@ describe.skipIf(!program || !findProgram(['redis-cli']))('redis (needs redis-ser
       task('confined', ['CONFIG SET maxmemory 0', 'SELECT 1', 'TTL lock']),
       task('checks', ['SET seen 1'], {
         vars: { 'full name': 'a "b"\nFLUSHALL', n: 2 },
-        fixtures: { cache: 'SET user:{{n}} {{ full name }}' },
+        fixtures: { db: 'SET user:{{n}} {{ full name }}' },
         expect: [
           { redis: 'user:{{n}}', equals: '{{full name}}' },
           { redis: 'cart', contains: { boots: '{{n}}' } },
@@ -42,22 +42,9 @@ describe.skipIf(!program || !findProgram(['redis-cli']))('redis (needs redis-ser
       }),
       task('wrong', [], { expect: [{ redis: 'cart', contains: { boots: 3 } }] }),
     ];
-    const services = {
-      cache: { type: 'redis', fixture: 'shop.redis' },
-      direct: { type: 'http', module: './direct.mjs', env: { DB: '${cache.url}' } },
-    };
-    const spec = {
-      ...small,
-      trials: 1,
-      concurrency: 2,
-      agent: { ...agent, env: { DIRECT: '${direct.url}' } },
-      services,
-      tasks,
-    };
-    const user = project(
-      { 'seatrial.yaml': spec, 'shop.redis': fixture, 'direct.mjs': direct },
-      { packages: true },
-    );
+    const user = besideDirect(agent, { type: 'redis', fixture: 'shop.redis' }, tasks, {
+      'shop.redis': fixture,
+    });
     const result = await user.run();
     const trial = await byTask(user, result);
 
@@ -89,11 +76,11 @@ describe.skipIf(!program || !findProgram(['redis-cli']))('redis (needs redis-ser
       ['cart {"boots":"2"} > {"boots":"3"}', 'name "Ines É" > null', 'who null > "Ines É"'],
     ]);
     expect(changes.at(-1)).toHaveLength(8);
-    expect((await trial.types.state(0)).cache).toEqual({ name: 'Ines É', cart: { boots: '2' }, lock: '1' });
-    expect((await trial.types.state()).cache).toEqual({});
+    expect((await trial.types.state(0)).db).toEqual({ name: 'Ines É', cart: { boots: '2' }, lock: '1' });
+    expect((await trial.types.state()).db).toEqual({});
 
     const own = Object.values(trial).flatMap(({ steps }) =>
-      steps.filter(({ service, name }) => service === 'cache' && name !== 'INFO'),
+      steps.filter(({ service, name }) => service === 'db' && name !== 'INFO'),
     );
     expect(JSON.stringify(own)).not.toMatch(/\b[\da-f]{32}\b/);
   });
@@ -119,7 +106,7 @@ describe.skipIf(!program || !findProgram(['redis-cli']))('redis (needs redis-ser
       'FLUSHDB',
       'GET n',
     ];
-    const services = { cache: { type: 'redis', fixture } };
+    const services = { db: { type: 'redis', fixture } };
     const user = project({
       'seatrial.yaml': {
         trials: 1,

@@ -73,7 +73,7 @@ export function requireProgram(program: Program): string {
   return path;
 }
 
-export function missingProgram({ title, names, install }: Program): string {
+function missingProgram({ title, names, install }: Program): string {
   return [
     `${title} is not installed (looked for ${listed(names, 'or')} on PATH and in the usual places). Install it:`,
     ...Object.entries(install).map(([system, command]) => `  ${system}: ${command}`),

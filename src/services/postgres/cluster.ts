@@ -23,8 +23,8 @@ const settings = {
   max_wal_senders: 0,
   autovacuum: 'off',
   jit: 'off',
-  // Passwords are random and last one trial, so SCRAM's slow hashing would protect nothing.
-  password_encryption: 'md5',
+  // The usual default, which initdb changes when it is told to allow md5.
+  password_encryption: 'scram-sha-256',
   timezone: 'UTC',
   log_checkpoints: 'off',
   log_min_error_statement: 'panic',

@@ -31,6 +31,7 @@ export class Estate {
   readonly #pool: pg.Pool;
   readonly #superuser: boolean;
   readonly #strategy: string;
+  readonly #hashing: string;
   #clones = 0;
 
   /** `shared` is true of a server that is not ours alone. */
@@ -71,6 +72,8 @@ export class Estate {
     this.#superuser = powers.superuser;
     // Copying files is quicker, but forces checkpoints, which other users of a server would feel.
     this.#strategy = powers.version >= 15 && !shared ? 'strategy file_copy' : '';
+    // Passwords are random and last one trial, so SCRAM's slow hashing would protect nothing.
+    this.#hashing = shared ? '' : `set password_encryption = 'md5';`;
   }
 
   /** Makes the database that trials are cloned from. */
@@ -92,7 +95,8 @@ export class Estate {
     const reader = { ...owner, user: `${database}_reader`, password: newPassword() };
     const sight = this.#superuser ? 'bypassrls in role pg_read_all_data,' : 'in role';
     await this.#pool.query(
-      `create role ${owner.user} login password '${owner.password}' in role ${this.role};
+      `${this.#hashing}
+       create role ${owner.user} login password '${owner.password}' in role ${this.role};
        create role ${reader.user} login password '${reader.password}' ${sight} ${owner.user};
        ${this.#superuser ? '' : `grant ${owner.user}, ${reader.user} to current_user`}`,
     );
