@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { show } from '../src/run/browse.ts';
-import { stateAt } from '../src/run/state.ts';
+import { applied } from '../src/measure/state.ts';
 import { readRun } from '../src/store/reader.ts';
+import { readState } from '../src/store/state.ts';
 import { project, small } from './project.fixture.ts';
 
 /** A task whose input names a scene of the scripted agent, or lists statements for it. */
@@ -16,9 +16,13 @@ export const task = (id, input: unknown = id, more = {}) => ({
 export async function byTask({ dir }, { report, trials }) {
   const run = await readRun(join(dir, report.run.location));
   const entries = trials.map(async (trial) => {
-    const { steps } = await show(run, trial.id);
+    const steps = await run.steps(trial);
     const tools = steps.filter(({ kind }) => kind === 'tool');
-    const state = (step = steps.length) => stateAt(run, trial.id, step);
+    const state = (step = steps.length) =>
+      applied(
+        readState(run.location, trial.initialState.db),
+        steps.slice(0, step).flatMap(({ changes }) => changes ?? []),
+      );
     return [trial.task, { ...trial, steps, tools, state, answer: JSON.parse(trial.answer) }];
   });
   return Object.fromEntries(await Promise.all(entries));

@@ -146,8 +146,8 @@ describe.skipIf(!initdb || !findProgram(['psql']))('postgres (needs PostgreSQL a
       [],
       ['drop orders', `orders ${aNoted} > null`, `orders ${bNoted} > null`],
     ]);
-    expect((await trial.tables.state(0)).db).toEqual({ orders: [JSON.parse(a), JSON.parse(b)], refunds: [] });
-    expect((await trial.tables.state()).db).toEqual({
+    expect(trial.tables.state(0)).toEqual({ orders: [JSON.parse(a), JSON.parse(b)], refunds: [] });
+    expect(trial.tables.state()).toEqual({
       refunds: [],
       'old.book': [{ n: 1 }],
       parts: [{ n: 1 }],

@@ -76,8 +76,8 @@ describe.skipIf(!program || !findProgram(['redis-cli']))('redis (needs redis-ser
       ['cart {"boots":"2"} > {"boots":"3"}', 'name "Ines É" > null', 'who null > "Ines É"'],
     ]);
     expect(changes.at(-1)).toHaveLength(8);
-    expect((await trial.types.state(0)).db).toEqual({ name: 'Ines É', cart: { boots: '2' }, lock: '1' });
-    expect((await trial.types.state()).db).toEqual({});
+    expect(trial.types.state(0)).toEqual({ name: 'Ines É', cart: { boots: '2' }, lock: '1' });
+    expect(trial.types.state()).toEqual({});
 
     const own = Object.values(trial).flatMap(({ steps }) =>
       steps.filter(({ service, name }) => service === 'db' && name !== 'INFO'),
