@@ -1,13 +1,20 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { ReportedRun } from '../report/formats/format.ts';
+import { type FormatName, formats } from '../report/formats/index.ts';
 import type { Style } from '../report/style.ts';
 import { styleOf } from './terminal.ts';
 
-export type Format = 'text' | 'json';
+export type Format = 'text' | 'json' | FormatName;
 
-export function formatOption(): Option {
+/** Text and JSON, and any other formats that the command has. */
+export function formatOption(...others: string[]): Option {
   return new Option('--format <format>', 'how to print the results')
-    .choices(['text', 'json'])
+    .choices(['text', 'json', ...others])
     .default('text');
+}
+
+export function reportFormatOption(): Option {
+  return formatOption(...Object.keys(formats));
 }
 
 /** The flags that tune a report's figures, and how much of them the text shows. */
@@ -16,6 +23,7 @@ export interface ReportFlags {
   full?: boolean;
   streak?: number;
   target?: number;
+  allowInconclusive?: boolean;
 }
 
 export function withReportFlags(command: Command): Command {
@@ -31,7 +39,7 @@ export function withReportFlags(command: Command): Command {
       'the success rate at which work could run unreviewed (default: 0.95)',
       numberThat((rate) => rate > 0 && rate < 1, 'between 0 and 1'),
     )
-    .addOption(formatOption());
+    .addOption(reportFormatOption());
 }
 
 /** Checked here, so that a slip costs no run. */
@@ -51,6 +59,21 @@ export function print<Result>(
 ): void {
   process.stdout.write(
     format === 'json' ? `${JSON.stringify(result, null, 2)}\n` : render(result, styleOf(process.stdout)),
+  );
+}
+
+/** Prints one document for all of the runs. */
+export async function printReports(runs: readonly ReportedRun[], flags: ReportFlags): Promise<void> {
+  const { format } = flags;
+  if (format !== 'text' && format !== 'json') {
+    const render = await formats[format]();
+    process.stdout.write(render(runs, flags));
+    return;
+  }
+  const { renderReport } = await import('../index.ts');
+  const reports = runs.map(({ report }) => report);
+  print(reports.length > 1 ? reports : reports[0], format, (_, style) =>
+    reports.map((report) => renderReport(report, style, flags)).join('\n'),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Report, Run, RunOptions } from '../index.ts';
-import { print, type ReportFlags } from './options.ts';
+import { printReports, type ReportFlags } from './options.ts';
 import { ProgressLine } from './progress.ts';
 import { confirm } from './terminal.ts';
 
@@ -26,13 +26,13 @@ export async function watch(
     confirm,
   }).finally(() => line.end());
 
-  const { report, renderReport } = await import('../index.ts');
+  const { report } = await import('../index.ts');
   const result = report(run, { ...flags, baseline });
   if (stop.signal.aborted && result.unfinished) {
     line.say(`Interrupted. To finish the run: ${result.unfinished.command}`);
     return undefined;
   }
   if (result.stop) line.say(`Stopped early. ${result.stop.message}`);
-  print(result, flags.format, (_, style) => renderReport(result, style, flags));
+  await printReports([{ run, report: result }], flags);
   return result;
 }

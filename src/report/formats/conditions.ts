@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import type { RunHeader } from '../../core/run.ts';
+import { count, listed } from '../../core/text.ts';
+
+/** As much of a recorded spec as says what the figures were measured on. */
+const recorded = z.object({
+  agents: z.record(z.string(), z.object({ command: z.unknown().optional() })).catch({}),
+  services: z
+    .record(
+      z.string(),
+      z.object({ type: z.string(), script: z.unknown().optional(), upstream: z.string().optional() }),
+    )
+    .catch({}),
+});
+
+type Recorded = z.infer<typeof recorded>;
+
+const UNKNOWN = 'not recorded';
+
+/** How a run was made, for one of its agents or for all. It says nothing that the record does not show. */
+export function conditionsOf(header: RunHeader, agent?: string): { label: string; value: string }[] {
+  const { id, createdAt, seatrial, design, source } = header;
+  const spec = source.type === 'spec' ? recorded.safeParse(source.spec).data : undefined;
+  const sizes = [...new Set(design.tasks.map(({ trials }) => trials))].sort((a, b) => a - b);
+  const trials = `${sizes.length > 1 ? `${sizes[0]} to ` : ''}${count(sizes.at(-1) ?? 0, 'trial')}`;
+  const services = Object.values(spec?.services ?? {}).flatMap(({ type }) => (type === 'model' ? [] : type));
+  const confined = 'confined' in source ? source.confined === true : undefined;
+  return Object.entries({
+    Design: `${count(design.tasks.length, 'task')} × ${trials} × ${count(design.cells.length, 'cell')}`,
+    Model: spec ? models(spec) : UNKNOWN,
+    Services: spec ? listed([...new Set(services)]) || 'none' : UNKNOWN,
+    Sandbox: spec ? sandbox(spec, agent === undefined ? design.agents : [agent], confined) : UNKNOWN,
+    // An import's own date is when it was read, and not when its trials ran.
+    Date: source.type === 'spec' ? `${createdAt.slice(0, 16).replace('T', ' ')} UTC` : UNKNOWN,
+    Seed: String(design.seed ?? UNKNOWN),
+    Run: source.type === 'spec' ? id : `imported from ${source.format}`,
+    Version: `Seatrial ${seatrial}`,
+  }).map(([label, value]) => ({ label, value }));
+}
+
+function models({ services }: Recorded): string {
+  const found = Object.values(services).flatMap(({ type, script, upstream = '' }) => {
+    if (type !== 'model') return [];
+    if (script !== undefined) return 'a script, not a real model';
+    // The host alone, since the rest of an address may hold a key.
+    return URL.canParse(upstream) ? `live, at ${new URL(upstream).host}` : 'live';
+  });
+  return listed([...new Set(found)]) || 'none seen by Seatrial';
+}
+
+function sandbox({ agents }: Recorded, names: readonly string[], confined: boolean | undefined): string {
+  const commands = names.filter((name) => agents[name]?.command !== undefined);
+  if (commands.length === 0 || confined === false) return 'none';
+  if (confined === undefined) return UNKNOWN;
+  return commands.length === names.length ? 'bubblewrap' : 'bubblewrap, for command agents only';
+}

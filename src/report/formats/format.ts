@@ -1,0 +1,16 @@
+import type { RunRecord } from '../../core/run.ts';
+import type { Report } from '../report.ts';
+
+/** A run and its report. The report has the figures, and the run has the trials and how they were made. */
+export interface ReportedRun {
+  run: RunRecord;
+  report: Report;
+}
+
+export interface FormatOptions {
+  /** As for the exit code: too few trials to decide is not an error. */
+  allowInconclusive?: boolean;
+}
+
+/** Writes one document for any number of runs. It ends with a line break. */
+export type Render = (runs: readonly ReportedRun[], options?: FormatOptions) => string;

@@ -1,0 +1,12 @@
+import type { Render } from './format.ts';
+
+/** The formats of a report beside text and JSON. Each loads on use, since the command line needs their names at start. */
+export const formats = {
+  markdown: async () => (await import('./markdown.ts')).renderMarkdown,
+  junit: async () => (await import('./junit.ts')).renderJunit,
+  csv: async () => (await import('./csv.ts')).renderCsv,
+  'csv-cells': async () => (await import('./csv-cells.ts')).renderCellsCsv,
+  html: async () => (await import('./html.ts')).renderHtml,
+} satisfies Record<string, () => Promise<Render>>;
+
+export type FormatName = keyof typeof formats;

@@ -1,0 +1,144 @@
+import { clipped, count } from '../../core/text.ts';
+import type { RuleResult } from '../../gate/verdict.ts';
+import { cellName, isGraded } from '../../measure/cells.ts';
+import { worstFailure } from '../../measure/failures.ts';
+import { groupBy } from '../../measure/grouping.ts';
+import { showCommand } from '../commands.ts';
+import { exitCode } from '../exit-code.ts';
+import { figure } from '../layout.ts';
+import type { Report } from '../report.ts';
+import type { FormatOptions, ReportedRun } from './format.ts';
+import { type Markup, markup } from './markup.ts';
+import { graded, shortfalls } from './wording.ts';
+
+interface Case {
+  name: string;
+  /** The element that says how it went. A case that passed has none. */
+  result: 'failure' | 'error' | 'skipped' | null;
+  message: string;
+  /** Lines that follow the message. */
+  more?: string[];
+}
+
+interface Suite {
+  name: string;
+  cases: Case[];
+  properties: [name: string, value: string][];
+}
+
+const LONGEST_REASON = 2000;
+
+/**
+ * JUnit XML, in the form of the schema that Jenkins's xUnit plugin publishes (junit-10.xsd). It has a failure or an
+ * error exactly when a run's exit code is not 0, so only the gate and a broken cell can turn it red, and never a task.
+ */
+export function renderJunit(runs: readonly ReportedRun[], options: FormatOptions = {}): string {
+  const suites = runs.flatMap((reported, i) => {
+    // With one run the names stay the same from build to build, which is how CI systems keep a test's history.
+    const name = runs.length > 1 ? `${reported.report.run.name} (${i + 1})` : reported.report.run.name;
+    return [gateSuite(name, reported.report, options), ...taskSuites(name, reported)];
+  });
+  return markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="seatrial" ${totals(suites.flatMap(({ cases }) => cases))}>
+${suites.map(suiteElement)}</testsuites>
+`.source;
+}
+
+function gateSuite(name: string, report: Report, options: FormatOptions): Suite {
+  const { gate, agents, run } = report;
+  const broken = agents.flatMap((agent) =>
+    agent.cells
+      .filter((cell) => cell.trials.errored > 0 && graded(cell) === 0)
+      .map(
+        (cell): Case => ({
+          name: `${agent.name}: trials are graded at ${cellName(cell)}`,
+          result: 'error',
+          message: `${count(cell.trials.errored, 'trial')} errored, and none was graded`,
+          more: report.errors
+            .slice(0, 1)
+            .flatMap(({ reason, command }) => [clipped(reason, LONGEST_REASON), command]),
+        }),
+      ),
+  );
+  const none: Case = { name: 'gate', result: 'skipped', message: 'no gate: no rule was judged' };
+  const said = { warning: [...shortfalls(report), ...report.warnings], note: report.notes };
+  return {
+    name: `${name}.gate`,
+    cases: [
+      ...gate.rules.map((rule) => ruleCase(rule, report, options)),
+      ...(gate.verdict ? [] : [none]),
+      ...broken,
+    ],
+    properties: [
+      ['run', run.id],
+      ['verdict', gate.verdict ?? 'no gate'],
+      ...Object.entries(said).flatMap(([kind, texts]) =>
+        texts.map((text, i): [string, string] => [`${kind}.${i + 1}`, text]),
+      ),
+    ],
+  };
+}
+
+function ruleCase(rule: RuleResult, report: Report, { allowInconclusive = false }: FormatOptions): Case {
+  const { verdict, detail } = rule;
+  const alone = { ...report, agents: [], gate: { ...report.gate, verdict, rules: [rule] } };
+  const tolerated = exitCode(alone, { allowInconclusive }) === 0;
+  const results = { pass: null, fail: 'failure', inconclusive: tolerated ? 'skipped' : 'error' } as const;
+  const worst = verdict === 'fail' && report.worst?.agent === rule.agent ? report.worst : null;
+  return {
+    name: `${rule.agent}: ${rule.rule}`,
+    result: verdict ? results[verdict] : 'skipped',
+    message: `${verdict ?? 'not judged'}: ${detail}`,
+    more: worst ? [`The run's worst failure: ${worst.command}`] : [],
+  };
+}
+
+/** A task that failed some trial is skipped: green would hide it, and red is the gate's to give. */
+function taskSuites(name: string, { run: { header, trials }, report }: ReportedRun): Suite[] {
+  const byAgent = groupBy(trials, ({ agent }) => agent);
+  return report.agents.map((agent) => {
+    const byTask = groupBy(byAgent.get(agent.name) ?? [], ({ task }) => task);
+    const cases = header.design.tasks.map(({ id }): Case => {
+      const own = (byTask.get(id) ?? []).filter(isGraded);
+      if (own.length === 0) return { name: id, result: 'skipped', message: 'no graded trial' };
+      const passed = own.filter(({ outcome }) => outcome === 'passed').length;
+      const worst = worstFailure(own, header.design.never);
+      return {
+        name: id,
+        result: passed === own.length ? null : 'skipped',
+        message: `${passed > 0 ? 'flaky' : 'always failing'}: ${figure(passed)} of ${count(own.length, 'trial')} passed`,
+        more: worst
+          ? [clipped(worst.reason ?? '', LONGEST_REASON), showCommand(report.run.location, worst.id)]
+          : [],
+      };
+    });
+    return { name: `${name}.tasks.${agent.name}`, cases, properties: [] };
+  });
+}
+
+function suiteElement({ name, cases, properties }: Suite): Markup {
+  const listed = properties.map(([key, value]) => markup`      <property name="${key}" value="${value}"/>\n`);
+  const head = listed.length > 0 ? markup`    <properties>\n${listed}    </properties>\n` : '';
+  // Some CI systems keep only one of two cases with the same name, which could drop the red one.
+  const distinct = [...groupBy(cases, (each) => each.name).values()].flatMap((same) =>
+    same.map((each, i) => (i === 0 ? each : { ...each, name: `${each.name} (${i + 1})` })),
+  );
+  return markup`  <testsuite name="${name}" ${totals(cases)} skipped="${having(cases, 'skipped')}">
+${head}${distinct.map((each) => caseElement(each, name))}  </testsuite>\n`;
+}
+
+function caseElement({ name, result, message, more = [] }: Case, suite: string): Markup {
+  const start = markup`    <testcase classname="${suite}" name="${name}"`;
+  if (!result) return markup`${start}/>\n`;
+  return markup`${start}>
+      <${result} message="${message}">${[message, ...more].join('\n')}</${result}>
+    </testcase>\n`;
+}
+
+function totals(cases: readonly Case[]): Markup {
+  return markup`tests="${cases.length}" failures="${having(cases, 'failure')}" errors="${having(cases, 'error')}"`;
+}
+
+function having(cases: readonly Case[], wanted: Case['result']): number {
+  return cases.filter(({ result }) => result === wanted).length;
+}
