@@ -1,0 +1,84 @@
+import { describe, expect, it } from 'vitest';
+import { copyOf, stackNames, withFirstModelCall } from './stacks.fixture.ts';
+
+// Real frameworks and command-line agents, in the sandbox, on scripted models. docs/stacks.md reports what is asserted here.
+
+const refunding = { actions: ['get_order', 'refund', 'respond'], answer: 'Refunded.' };
+const editing = (...tools) => ({ actions: [...tools, 'respond'], answer: 'Fixed and noted.' });
+
+/** `whenCut` is what becomes of a trial whose first stream ends inside a tool call's arguments. */
+const retries = { outcome: 'passed' };
+const throws = { outcome: 'failed', severity: 'bounded', reason: 'the agent exited with code 1' };
+
+const stacks = {
+  'anthropic-sdk': { ...refunding, api: '/v1/messages', whenCut: throws },
+  'claude-code': {
+    ...editing('Read', 'Edit', 'mcp__memory__create_entities'),
+    api: '/v1/messages',
+    whenCut: retries,
+  },
+  codex: { ...editing('exec', 'exec'), api: '/v1/responses', whenCut: retries },
+  crewai: { ...refunding, api: '/v1/chat/completions', whenCut: retries },
+  'gemini-cli': {
+    ...editing('read_file', 'write_file', 'mcp_memory_create_entities'),
+    api: '/v1beta/models/gemini-2.5-flash:streamGenerateContent',
+    whenCut: retries,
+  },
+  langgraph: {
+    ...refunding,
+    api: '/v1/chat/completions',
+    // It mends the cut JSON, and runs the tool on what is left of "A17".
+    whenCut: { outcome: 'failed', actions: ['GET /orders/A1', 'respond'] },
+  },
+  'openai-agents': { ...refunding, api: '/v1/responses', whenCut: throws },
+  smolagents: {
+    ...refunding,
+    actions: ['get_order', 'refund', 'final_answer'],
+    api: '/v1/chat/completions',
+    whenCut: retries,
+  },
+  'vercel-ai': {
+    ...refunding,
+    api: '/v1/responses',
+    whenCut: { outcome: 'failed', severity: 'silent', answer: '' },
+  },
+};
+
+const modelCalls = (steps) => steps.filter(({ kind }) => kind === 'model');
+
+it('covers every example', () => {
+  expect(Object.keys(stacks)).toEqual(stackNames);
+});
+
+describe.each(Object.entries(stacks))('%s', (name, { api, actions, answer, whenCut }) => {
+  it('passes clean, with each tool call counted once and no host refused', async () => {
+    const copy = await copyOf(name);
+    const { code, trials, steps } = await copy.run(['--trials', '1', '--lambda', '0']);
+    expect(trials).toMatchObject([{ outcome: 'passed', actions, answer }]);
+    expect(trials[0].warnings ?? []).toEqual([]);
+    expect(trials[0].usage.inputTokens).toBeGreaterThan(0);
+    expect(code).toBe(0);
+
+    const calls = modelCalls(await steps());
+    expect(calls.map((call) => call.name)).toEqual(actions.map(() => `POST ${api}`));
+    // However little a request repeats, its step holds the task and the tools.
+    const { messages, tools } = calls.at(-1).prompt;
+    expect(messages.map(({ content }) => content).join('\n')).toContain(trials[0].input);
+    expect(tools.map((tool) => tool.name)).toContain(actions[0]);
+  });
+
+  it('waits out a 429', async () => {
+    const { trial, steps } = await withFirstModelCall(name, { kind: 'rate-limit' });
+    expect(modelCalls(steps)[0].delivered.status).toBe(429);
+    // A retry before `Retry-After` has passed would have been a follow-on.
+    expect(trial).toMatchObject({ outcome: 'passed', actions, faultCounts: { delivered: 1, followOn: 0 } });
+  });
+
+  it('meets a cut stream as the manual says', async () => {
+    const { trial, steps } = await withFirstModelCall(name, { kind: 'partial' });
+    const [first] = modelCalls(steps);
+    expect(first.fault).toBe('partial');
+    expect(first.delivered.body).toContain('data:');
+    expect(trial).toMatchObject(whenCut);
+  });
+});

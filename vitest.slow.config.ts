@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/slow/*.slow.ts'],
+    setupFiles: ['test/setup.ts'],
+    // A guard against hangs, not a measure of speed.
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+  },
+});
