@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { isRunFolder } from './reader.ts';
 
@@ -22,8 +22,8 @@ export function defaultRunDir(specDir: string, id: string): string {
 /** Makes `latest` mean this run, even if it went elsewhere: an older run must not be taken for it. */
 export function markLatest(specDir: string, runDir: string): void {
   const home = homeIn(specDir);
-  if (!existsSync(home)) return;
   try {
+    mkdirSync(home, { recursive: true });
     writeFileSync(join(home, 'latest'), relative(home, runDir));
     writeFileSync(join(home, '.gitignore'), '*\n', { flag: 'wx' });
   } catch {

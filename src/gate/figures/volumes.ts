@@ -1,8 +1,8 @@
 import type { Design } from '../../core/run.ts';
 import type { AgentCells } from '../../measure/cells.ts';
-import { intervalOf, type Parts } from '../../measure/compare/difference.ts';
+import type { Parts } from '../../measure/compare/difference.ts';
 import { bySeverity, type Credit, passOrFail } from '../../measure/credit.ts';
-import { volumeParts } from '../../measure/volume.ts';
+import { volume, volumeParts } from '../../measure/volume.ts';
 import type { Figure, Lean } from './figure.ts';
 import { unknownSeverity } from './rates.ts';
 import { isStandIn, leaning } from './stand-ins.ts';
@@ -19,8 +19,8 @@ function volumeBy(creditOf: (agent: AgentCells, design: Design, lean: Lean) => C
     k: (design) => Math.max(...design.k),
     parts,
     read(agent, design, lean, tail) {
-      const found = parts(agent, design, lean);
-      return found && intervalOf(found, tail);
+      const credit = creditOf(agent, design, lean);
+      return credit && volume(leaning(agent, lean).cells, design.k, credit, tail);
     },
   };
 }
