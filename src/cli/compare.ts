@@ -6,12 +6,12 @@ export function compareCommand(program: Command): void {
     .command('compare')
     .description('compare each later run with the first, or the agents of one run, on reliability and cost')
     .argument('[run...]', `${runArgument} (default: latest)`)
-    .addOption(formatOption())
+    .addOption(formatOption('markdown'))
     .action(async (locations: string[], { format }: { format: Format }) => {
-      const { compare, openRun, renderComparison } = await import('../index.ts');
+      const { compare, openRun, renderComparison, renderComparisonMarkdown } = await import('../index.ts');
       const runs = await Promise.all(
         (locations.length > 0 ? locations : ['latest']).map((each) => openRun(each)),
       );
-      print(compare(runs), format, renderComparison);
+      print(compare(runs), format, format === 'markdown' ? renderComparisonMarkdown : renderComparison);
     });
 }

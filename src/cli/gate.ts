@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Format, formatOption, print, runArgument } from './options.ts';
+import { type Format, printReports, reportFormatOption, runArgument } from './options.ts';
 
 interface Flags {
   baseline?: string;
@@ -16,12 +16,12 @@ export function gateCommand(program: Command): void {
     .option('--baseline <run>', 'an earlier run to hold this one to')
     .option('--spec <spec>', "judge by this file's gate and never rules, in place of the run's own")
     .option('--allow-inconclusive', 'exit 0 where there were too few trials to decide')
-    .addOption(formatOption())
+    .addOption(reportFormatOption())
     .action(async (location: string, { baseline, spec, allowInconclusive = false, format }: Flags) => {
-      const { exitCode, gate, openRun, renderReport, report } = await import('../index.ts');
+      const { exitCode, gate, openRun, report } = await import('../index.ts');
       const run = await openRun(location);
       const result = report(run, { gate: await gate(run, { baseline, spec }) });
-      print(result, format, renderReport);
+      await printReports([{ run, report: result }], { format, allowInconclusive });
       process.exitCode = exitCode(result, { allowInconclusive });
     });
 }

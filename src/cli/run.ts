@@ -50,6 +50,8 @@ export function runCommand(program: Command): void {
     const { format, resume: location, allowInconclusive = false } = flags;
     if (flags.rerunErrored && location === undefined)
       command.error("error: option '--rerun-errored' needs '--resume <dir>'");
+    if (flags.dryRun && format !== 'text' && format !== 'json')
+      command.error(`error: option '--dry-run' prints text or json, not ${format}`);
     // Opened first, while "latest" still means the run before this one.
     const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);
     if (flags.dryRun) return print(await plan(spec, { ...flags, baseline }), format, renderPlan);

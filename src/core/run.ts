@@ -48,6 +48,8 @@ export type Source =
       overrides: Json;
       /** SHA-256 of each file of the user's that the spec names, by its path from the spec's folder. */
       code: Record<string, string>;
+      /** Whether commands really ran in the sandbox. */
+      confined?: boolean;
     }
   | { type: 'import'; format: string; file: string };
 

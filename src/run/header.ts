@@ -33,6 +33,7 @@ export function headerOf(
       spec: recorded(loaded),
       overrides,
       code: loaded.code,
+      confined: loaded.sandbox.confined,
     },
   };
 }
