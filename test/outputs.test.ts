@@ -54,7 +54,7 @@ describe.skipIf(!browserPath)('the card in a browser (needs chromium on PATH)', 
       executablePath: browserPath,
       args: ['--disable-gpu', '--disable-quic'],
     });
-  }, 60_000);
+  });
   afterAll(() => browser?.close());
 
   it('makes no element and no request of text from tasks and agents', async () => {

@@ -55,7 +55,7 @@ tbody th { font-weight: 400; }
 .summary div { display: grid; grid-template-columns: 8rem 1fr; padding: .2rem 0; border-bottom: 1px solid var(--line); }
 .summary dt { font-weight: 700; }
 .item { display: inline-block; margin-right: .8rem; }
-.fine li { margin: 0 0 .15rem 1.1rem; font-size: .9rem; list-style: disc; }
+.fine li { margin: 0 0 .15rem 1.5rem; font-size: .9rem; list-style: disc; }
 .fine li::marker { color: var(--band); }
 tr, li, .summary div, .tiles { break-inside: avoid; }
 footer { padding-top: .6rem; border-top: 1px solid var(--line); font-size: .85rem; }

@@ -24,7 +24,7 @@ export function conditionsOf(header: RunHeader, agent?: string): { label: string
   const sizes = [...new Set(design.tasks.map(({ trials }) => trials))].sort((a, b) => a - b);
   const trials = `${sizes.length > 1 ? `${sizes[0]} to ` : ''}${count(sizes.at(-1) ?? 0, 'trial')}`;
   const services = Object.values(spec?.services ?? {}).flatMap(({ type }) => (type === 'model' ? [] : type));
-  const confined = 'confined' in source ? source.confined === true : undefined;
+  const confined = source.type === 'spec' ? source.confined : undefined;
   return Object.entries({
     Design: `${count(design.tasks.length, 'task')} × ${trials} × ${count(design.cells.length, 'cell')}`,
     Model: spec ? models(spec) : UNKNOWN,

@@ -40,6 +40,18 @@ it.each([
   }
 });
 
+it.each([
+  ['budget', [3, 0]],
+  ['broken', [4, 4]],
+  ['decided', [0, 0]],
+])('follows the exit code of a run with no gate that was stopped: %s', (cause, codes) => {
+  const run = reported({ ...madeUpRun({}), stop: { cause, message: 'It stopped.' } });
+  for (const [i, allowInconclusive] of [false, true].entries()) {
+    expect(exitCode(run.report, { allowInconclusive })).toBe(codes[i]);
+    expect(junit([run], { allowInconclusive }).totals.errors).toBe(codes[i] === 0 ? '0' : '1');
+  }
+});
+
 it('shows neither a tolerated inconclusive rule nor a flaky task as passed', () => {
   const { named } = junit([reported(madeUpRun(atLeast(0.95), flaky))], { allowInconclusive: true });
   expect(named('testcase').map(({ name }) => name)).toEqual([expect.stringContaining('pass^1'), 't1', 't2']);

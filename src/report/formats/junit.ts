@@ -30,7 +30,7 @@ const LONGEST_REASON = 2000;
 
 /**
  * JUnit XML, in the form of the schema that Jenkins's xUnit plugin publishes (junit-10.xsd). It has a failure or an
- * error exactly when a run's exit code is not 0, so only the gate and a broken cell can turn it red, and never a task.
+ * error exactly when a run's exit code is not 0, so a task alone never turns it red.
  */
 export function renderJunit(runs: readonly ReportedRun[], options: FormatOptions = {}): string {
   const suites = runs.flatMap((reported, i) => {
@@ -68,6 +68,7 @@ function gateSuite(name: string, report: Report, options: FormatOptions): Suite 
       ...gate.rules.map((rule) => ruleCase(rule, report, options)),
       ...(gate.verdict ? [] : [none]),
       ...broken,
+      ...stopCase(report, options),
     ],
     properties: [
       ['run', run.id],
@@ -79,9 +80,17 @@ function gateSuite(name: string, report: Report, options: FormatOptions): Suite 
   };
 }
 
+function stopCase(report: Report, { allowInconclusive = false }: FormatOptions): Case[] {
+  const { stop, gate } = report;
+  if (!stop || stop.cause === 'decided') return [];
+  const alone = { ...report, agents: [], gate: { ...gate, verdict: null, rules: [] } };
+  const result = exitCode(alone, { allowInconclusive }) === 0 ? 'skipped' : 'error';
+  return [{ name: 'the run finishes', result, message: stop.message }];
+}
+
 function ruleCase(rule: RuleResult, report: Report, { allowInconclusive = false }: FormatOptions): Case {
   const { verdict, detail } = rule;
-  const alone = { ...report, agents: [], gate: { ...report.gate, verdict, rules: [rule] } };
+  const alone = { ...report, agents: [], stop: null, gate: { ...report.gate, verdict, rules: [rule] } };
   const tolerated = exitCode(alone, { allowInconclusive }) === 0;
   const results = { pass: null, fail: 'failure', inconclusive: tolerated ? 'skipped' : 'error' } as const;
   const worst = verdict === 'fail' && report.worst?.agent === rule.agent ? report.worst : null;

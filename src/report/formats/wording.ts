@@ -11,7 +11,7 @@ import { rows } from '../text-rows.ts';
 
 // What the documents say, before any of them marks it up.
 
-/** `broken` is exit code 4, which a gate that passed on the other cells must not hide. */
+/** It follows the exit code, so that rules which passed cannot hide a broken cell or a spent budget. */
 export type Status = Verdict | 'broken' | 'no gate';
 
 /** Wraps and colours nothing, so that the terminal's phrases can go into a document. */
@@ -24,7 +24,13 @@ export const stressMeaning =
 const MOST_FAULTS = 3;
 
 export function statusOf(report: Report): Status {
-  return exitCode(report, { allowInconclusive: false }) === 4 ? 'broken' : (report.gate.verdict ?? 'no gate');
+  const statuses = {
+    0: report.gate.verdict ?? 'no gate',
+    1: 'fail',
+    3: 'inconclusive',
+    4: 'broken',
+  } as const;
+  return statuses[exitCode(report, { allowInconclusive: false })];
 }
 
 export function gravestFirst(rules: readonly RuleResult[]): RuleResult[] {
