@@ -21,7 +21,7 @@ export function cellParts(cell: Cell, k: number, credit: Credit): Parts | null {
 }
 
 /** The figure with `tail` left beyond each bound. */
-export function intervalOf({ value, shares, size }: Parts, tail: number): Interval {
+function intervalOf({ value, shares, size }: Parts, tail: number): Interval {
   const { low, high } = boundsOf([...groupBy(shares, ({ task }) => task).values()], size, zAt(tail));
   return { value, low: Math.max(0, low), high: Math.min(1, high) };
 }

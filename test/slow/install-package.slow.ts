@@ -1,0 +1,41 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { project, root } from '../project.fixture.ts';
+
+// These download the package's dependencies again, from the registry that npm is set up for.
+
+const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
+
+/** The files that git tracks, as they are now, in a repository of their own. */
+function freshClone(dir) {
+  const clone = join(dir, 'clone');
+  for (const file of run(root, 'git', 'ls-files', '-z').split('\0').filter(Boolean))
+    cpSync(join(root, file), join(clone, file));
+  run(clone, 'git', 'init');
+  run(clone, 'git', 'add', '.');
+  run(clone, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.test', 'commit', '-m', 'All');
+  return clone;
+}
+
+function demoFrom(dir, source) {
+  const user = join(dir, 'user');
+  mkdirSync(user);
+  run(user, 'npm', 'init', '--yes');
+  run(user, 'npm', 'install', source);
+  return run(user, 'npx', '--no', 'seatrial', 'demo', '--trials', '6');
+}
+
+test('in a fresh clone npm start runs the demo, and so does the package that npm pack makes there', () => {
+  const { dir } = project({});
+  const clone = freshClone(dir);
+  expect(run(clone, 'npm', 'start')).toContain('naive: never double-refund: hit');
+  const tarball = run(clone, 'npm', 'pack', '--silent').trim();
+  expect(demoFrom(dir, join(clone, tarball))).toContain('careful: never double-refund: not hit');
+});
+
+test('the package, installed from a git URL, runs the demo', () => {
+  const { dir } = project({});
+  expect(demoFrom(dir, `git+file://${freshClone(dir)}`)).toContain('careful: never double-refund: not hit');
+});
