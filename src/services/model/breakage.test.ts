@@ -63,3 +63,26 @@ it('blames it for silence through all retries, and for a stream still open at th
   expect(judge(retries).reason).toContain('waiting for 0.9 s');
   expect(judge([begun], true).reason).toContain('waiting for 0.9 s');
 });
+
+const serverError = (message, code = 500) => ({ error: { code, message, type: 'server_error' } });
+
+it.each([
+  'Failed to parse input at pos 12: <tool_call>[{"name": "set_light", "argu',
+  'Failed to parse tool call arguments as JSON: unexpected end of input',
+  'Failed to parse tools: Missing tool type: {"name":"x"}',
+  'Failed to parse messages: Missing tool call type',
+  'image input is not supported - hint: if this is unexpected, you may need to provide the mmproj',
+  '[json.exception.parse_error.101] parse error at line 1, column 13',
+  "error parsing tool call: raw='{', err=unexpected end of JSON input",
+])('leaves with the agent a 500 that says %s', (message) => {
+  expect(judge([got(500, JSON.stringify(serverError(message)))])).toBeUndefined();
+  expect(judge([got(200, sse(serverError(message)))])).toBeUndefined();
+});
+
+it.each([
+  [503, 'Loading model'],
+  // Trials at once share llama.cpp's context, so another trial may have used it up.
+  [500, 'Context size has been exceeded.'],
+])('blames a local server for %i %s', (status, message) => {
+  expect(judge([got(status, JSON.stringify(serverError(message, status)))]).reason).toContain(message);
+});

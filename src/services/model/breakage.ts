@@ -13,6 +13,12 @@ const noQuota =
 const badReference = /Item with id|previous.response/i;
 const badRequest =
   /invalid_request_error|invalid_prompt|context_length_exceeded|maximum context length|INVALID_ARGUMENT/;
+/**
+ * llama.cpp and Ollama give a 500 when they cannot parse the agent's request or the model's own tool call.
+ * The server is sound then, and leaving such trials out would hide a weak model's failures from its rate.
+ */
+const unparsable =
+  /Failed to parse (input at pos|tool call arguments|tools:|messages:)|input is not supported|json\.exception\.parse_error|error parsing tool call/;
 
 /**
  * How a real model broke a trial, if it did. It is to blame only if its last word was a failure: an agent that
@@ -65,13 +71,14 @@ function failureOf(step: Step): string | undefined {
   const { real, error, kind } = step;
   if (!real) return `got no reply from its upstream: ${error}`;
   const { status } = real;
+  if (status === 500 && unparsable.test(real.body)) return undefined;
   const missing = status === 404 && kind === 'model' && !badReference.test(real.body);
   if (status >= 500 || missing || [401, 402, 403, 408, 429].includes(status))
     return `got ${status} from its upstream\n${quoted(real)}`;
   if (!isSuccess(real) || wasAnswered(step)) return undefined;
   const reading = readingOf(step);
   if (reading?.error)
-    return badRequest.test(reading.error)
+    return badRequest.test(reading.error) || unparsable.test(reading.error)
       ? undefined
       : `got an error inside a ${status} from its upstream\n${clipped(reading.error, 500)}`;
   // With no error, it was the agent that hung up.
