@@ -2,12 +2,13 @@ import { escapeRegExp } from './text.ts';
 
 /**
  * Tests the name of a call against a tool's name or `METHOD /path`, where `*` stands for any text.
- * A bare `/path` takes any method. The method's case and a trailing slash make no difference.
+ * A bare `/path` takes any method. Case matters only in a path, and a trailing slash not at all.
  * SQL statements that were sent together are one call, named `DELETE a; INSERT b`, which either part matches.
  */
 export function callPattern(pattern: string): (name: string) => boolean {
   const whole = pattern.startsWith('/') ? `* ${pattern}` : pattern;
-  const expression = new RegExp(`^${canonical(whole).split('*').map(escapeRegExp).join('.*')}$`, 's');
+  const source = canonical(whole).split('*').map(escapeRegExp).join('.*');
+  const expression = new RegExp(`^${source}$`, isRoutePattern(whole) ? 's' : 'is');
   return (name) => [name, ...name.split('; ')].some((part) => expression.test(canonical(part)));
 }
 
