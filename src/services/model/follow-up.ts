@@ -1,6 +1,6 @@
 import { type HttpRequest, isSuccess, type Reply } from '../../core/call.ts';
 import { withoutHeaders } from '../../core/headers.ts';
-import { asText } from '../../core/json.ts';
+import { asText, isObject, type JsonObject, mapValues } from '../../core/json.ts';
 import type { Completion } from '../../core/model.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
@@ -8,6 +8,10 @@ import { wholeBody } from '../../protocols/content.ts';
 import { modelApiFor } from '../../protocols/models/index.ts';
 import { parsed } from '../../protocols/models/protocol.ts';
 import { readReply } from '../../protocols/models/reading.ts';
+
+/** Ample for a number and a few words about it. */
+const leastOutputTokens = 64;
+const outputLimit = /^max_?(completion_|output_?)?tokens$/i;
 
 /** Asks one more question after a step. It extends the agent's own request, so images and settings carry over. */
 export async function followUp(
@@ -21,7 +25,8 @@ export async function followUp(
   const headers = withoutHeaders(request.headers, stale).filter(([, value]) => value !== '[redacted]');
   const asked = parsed({ ...request, headers, body: Buffer.from(request.body) });
   const { path, body } = api.followUp(asked, inWords(completion), question);
-  const reply = await send({ method: 'POST', path, headers, body: Buffer.from(JSON.stringify(body)) });
+  const bytes = Buffer.from(JSON.stringify(withRoomToAnswer(body)));
+  const reply = await send({ method: 'POST', path, headers, body: bytes });
   const text = (await wholeBody(reply))?.toString() ?? '';
   const answer = isSuccess(reply) ? readReply(api, text, reply.headers).completion : undefined;
   if (!answer)
@@ -33,4 +38,14 @@ export async function followUp(
 function inWords({ text, toolCalls }: Completion): string {
   const calls = toolCalls.map((call) => `(I called ${call.name} with ${asText(call.arguments)}.)`);
   return [text, ...calls].join('\n').trim() || '(I said nothing.)';
+}
+
+/** An agent's own tight limit could cut "85" to "8", which would still read as an answer. */
+function withRoomToAnswer(settings: JsonObject): JsonObject {
+  return mapValues(settings, (value, key) => {
+    if (key === 'generationConfig' && isObject(value)) return withRoomToAnswer(value);
+    return outputLimit.test(key) && typeof value === 'number' && value > 0
+      ? Math.max(value, leastOutputTokens)
+      : value;
+  });
 }
