@@ -18,24 +18,28 @@ const stacks = {
     whenCut: retries,
   },
   codex: { ...editing('exec', 'exec'), api: '/v1/responses', whenCut: retries },
-  crewai: { ...refunding, api: '/v1/chat/completions', whenCut: retries },
+  crewai: {
+    ...refunding,
+    api: '/v1/chat/completions',
+    // It tells the model that the arguments do not parse, and this script then gives up.
+    whenCut: { outcome: 'failed', actions: ['respond'], gaveUp: true },
+  },
   'gemini-cli': {
     ...editing('read_file', 'write_file', 'mcp_memory_create_entities'),
     api: '/v1beta/models/gemini-2.5-flash:streamGenerateContent',
     whenCut: retries,
   },
-  langgraph: {
-    ...refunding,
-    api: '/v1/chat/completions',
-    // It mends the cut JSON, and runs the tool on what is left of "A17".
-    whenCut: { outcome: 'failed', actions: ['GET /orders/A1', 'respond'] },
-  },
+  langgraph: { ...refunding, api: '/v1/chat/completions', whenCut: throws },
   'openai-agents': { ...refunding, api: '/v1/responses', whenCut: throws },
   smolagents: {
     ...refunding,
     actions: ['get_order', 'refund', 'final_answer'],
     api: '/v1/chat/completions',
-    whenCut: retries,
+    // It passes the raw text as the tool's one argument, and this script then asks again.
+    whenCut: {
+      outcome: 'passed',
+      actions: ['GET /orders/{"order":"A1', 'get_order', 'refund', 'final_answer'],
+    },
   },
   'vercel-ai': {
     ...refunding,
