@@ -9,7 +9,7 @@ import type { RunContext } from '../service-kind.ts';
 import { newPassword } from '../wire/passwords.ts';
 import { logIn, type PostgresAddress } from './login.ts';
 
-const settings = {
+export const clusterSettings = {
   listen_addresses: '127.0.0.1',
   unix_socket_directories: '',
   max_connections: 500,
@@ -76,7 +76,7 @@ export async function startCluster({ dir, supervisor, defer }: RunContext): Prom
   const { port, release } = await reservePort();
   const server = start(
     'postgres',
-    Object.entries({ ...settings, port }).map(([name, value]) => `--${name}=${value}`),
+    Object.entries({ ...clusterSettings, port }).map(([name, value]) => `--${name}=${value}`),
   );
   defer(async () => {
     // Unlike a kill, this lets it give back its System V shared memory.
