@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Set for every process that we start. Children inherit it, so it still names them once they have left the group. */
@@ -76,12 +76,22 @@ export function startTimeOf(pid: number): string | undefined {
   return entryOf(pid)?.startTime;
 }
 
+// These files give no size, so `readFileSync` would allocate afresh for each read, and limits read hundreds a second.
+const page = Buffer.alloc(4096);
+
 /** Empty if it cannot be read. */
 export function procFile(folder: number | string, name: string): string {
+  let descriptor: number | undefined;
   try {
-    return readFileSync(`/proc/${folder}/${name}`, 'latin1');
+    descriptor = openSync(`/proc/${folder}/${name}`, 'r');
+    let text = '';
+    for (let size = readSync(descriptor, page); size > 0; size = readSync(descriptor, page))
+      text += page.toString('latin1', 0, size);
+    return text;
   } catch {
     return '';
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
