@@ -5,10 +5,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { procFile } from '../../dist/sandbox/process-tree.js';
+import { clonesIn } from './leftovers.mjs';
 
 const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
-/** Gives the peak resident memory of Seatrial's own process, and a way to read what went wrong with the orders. */
+/** Gives the peak memory of Seatrial's own process, the most clones seen at once, and a way to read what went wrong. */
 export async function runHarness({ project, scratch, lanes, out }) {
   const cli = spawn(process.execPath, [main, 'run', '-j', lanes, '--out', out], {
     cwd: project,
@@ -20,13 +21,19 @@ export async function runHarness({ project, scratch, lanes, out }) {
     log += text;
   });
   let peakBytes = 0;
+  let clones = 0;
   // VmHWM is the kernel's high-water mark, so only a peak after the last reading is missed.
   const watch = setInterval(() => {
     peakBytes = 1024 * /VmHWM:\s*(\d+)/.exec(procFile(cli.pid, 'status'))?.[1] || peakBytes;
-  }, 50);
+    clones = Math.max(clones, clonesIn(scratch));
+  }, 100);
   const [code, signal] = await once(cli, 'close').finally(() => clearInterval(watch));
   const exit = code === 0 ? [] : [`seatrial ended with ${code ?? signal}: ${log.trim().slice(-1000)}`];
-  return { peakBytes, problems: (orders) => [...exit, ...wrongIn(join(out, 'trials.jsonl'), orders)] };
+  return {
+    peakBytes,
+    clones,
+    problems: (orders) => [...exit, ...wrongIn(join(out, 'trials.jsonl'), orders)],
+  };
 }
 
 function wrongIn(file, orders) {

@@ -1,4 +1,5 @@
 import { readdirSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { processIds, procFile } from '../../dist/sandbox/process-tree.js';
 
 /**
@@ -15,6 +16,18 @@ export function leftovers(scratch, folders) {
     ...readdirSync(scratch).map((name) => `${name} is still in the temporary folder`),
     ...processes.map((pid) => `process ${pid} (${procFile(pid, 'comm').trim()}) is still running`),
   ];
+}
+
+/** The trials' databases just now. Removing the cluster at the end would hide any that were never dropped. */
+export function clonesIn(scratch) {
+  try {
+    const [run] = readdirSync(scratch);
+    const folders = readdirSync(join(scratch, run, 'services/db/cluster/data/base')).filter(Number);
+    // PostgreSQL's own three, and the template.
+    return folders.length - 4;
+  } catch {
+    return 0;
+  }
 }
 
 function folderOf(pid) {

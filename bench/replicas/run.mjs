@@ -57,6 +57,8 @@ try {
   problems.bare.push(...(await timed('bare', () => bare(orders.slice(0, half)))));
   const run = await timed('harness', () => runHarness({ project, scratch: harnessDir, lanes, out }));
   problems.left = leftovers(harnessDir, [harnessDir, project]);
+  if (run.clones < 1 || run.clones > lanes)
+    problems.left.push(`${run.clones} cloned databases were seen at once, not 1 to ${lanes}`);
   problems.wrong = run.problems(orders);
   peakBytes = run.peakBytes;
   problems.bare.push(...(await timed('bare', () => bare(orders.slice(half)))));
@@ -72,6 +74,7 @@ console.log(`Replicas     ${count}, ${lanes} at a time
 Machine      ${availableParallelism()} cores of ${cpus()[0]?.model}, ${(totalmem() / 2 ** 30).toFixed(0)} GB, Node ${process.versions.node}, load ${load.toFixed(1)} at the start
 Bare         ${times(spent.bare)}, ${verdict(problems.bare, 'every answer right')}
 Seatrial     ${times(spent.harness)}, ${verdict(problems.wrong, 'every end state right')}
+Overhead     ${((1000 * (spent.harness.cpu - spent.bare.cpu)) / count).toFixed(0)} ms of CPU a replica, start-up included
 Peak memory  ${(peakBytes / 2 ** 20).toFixed(0)} MB
 Left behind  ${verdict(problems.left, 'nothing')}
 Ratio        ${ratio.toFixed(2)}, ${ratio <= MOST ? 'within' : 'FAILED: over'} the limit of ${MOST}`);
