@@ -9,6 +9,7 @@ const agent = `const ask = () => fetch(process.env.OPENAI_BASE_URL + '/chat/comp
   body: JSON.stringify({ model: 'tiny', messages: [{ role: 'user', content: 'Hi' }] }),
 });
 export default async () => (await (await ask()).json()).choices[0].message.content;
+export const embeds = async () => (await fetch(process.env.OPENAI_BASE_URL + '/embeddings', { method: 'POST', body: '{"model":"tiny"}' })).text();
 export const loops = async () => { for (;;) await ask().then((reply) => reply.text(), () => {}); };`;
 
 const completion = (content) =>
@@ -50,6 +51,33 @@ test('a budget stops the run short of itself with exit code 3, and a resume fini
     agent: { trials: { passed: 10 } },
     report: { stop: null },
   });
+});
+
+test('calls that are no completion are charged to the budget too', async () => {
+  const { run } = await on(undefined, { agent: { module: './agent.mjs#embeds' }, budget: { usd: 2.5 } });
+  expect(await run()).toMatchObject({ code: 3, agent: { usage: { usd: 2 } } });
+});
+
+test('no trial starts once the time is spent, even after a long wait for its turn', async () => {
+  const { run } = await on((_, response) => response.writeHead(429, { 'retry-after': '3600' }).end('{}'), {
+    budget: { time: '1s' },
+  });
+  expect((await run()).trials).toHaveLength(1);
+});
+
+test('a limit on tokens holds when replies give no usage', async () => {
+  const silent = JSON.stringify({ choices: [{ message: { role: 'assistant', content: 'x'.repeat(4000) } }] });
+  const { run } = await on((_, response) => response.end(silent), {
+    trials: 1,
+    agent: { module: './agent.mjs#loops', limits: { tokens: 2500 } },
+  });
+  expect((await run()).trials).toMatchObject([
+    {
+      reason: 'the agent went over its limit of 2,500 tokens',
+      resources: { modelCalls: 3 },
+      usage: { inputTokens: null },
+    },
+  ]);
 });
 
 test('a budget of time stops it too', async () => {

@@ -143,3 +143,22 @@ test('a fixture that does not load stops the run before any trial', async () => 
   expect(stderr).toMatch(/^seatrial.yaml:3:7: service "db": its fixture did not load: .*tabel/);
   expect(code).toBe(2);
 });
+
+test.each([
+  ['a slip', 'create table a (b);\n-- then\ninsert into nowhere values (1);', 'seed.sql:3: no such table'],
+  ['a NUL', 'create table a (b);\0\ninsert into a values (1);', 'seed.sql:1:20: this is a NUL'],
+  [
+    'old Mac line ends',
+    '-- seed\rcreate table a (b);\rinsert into nowhere values (1);',
+    'seed.sql:3: no such table',
+  ],
+])('a fixture file with %s gets its line', async (_, seed, message) => {
+  const spec = {
+    agent: { command: ['cat'] },
+    services: { db: { type: 'sqlite', fixture: 'seed.sql' } },
+    tasks: [{ input: 'Go', expect: [{ answer: true }] }],
+  };
+  expect(
+    (await project({ 'seed.sql': seed, 'seatrial.json': spec }).cli(['run', '--dry-run'])).stderr,
+  ).toContain(message);
+});

@@ -1,7 +1,9 @@
+import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { project, root } from './project.fixture.ts';
+import { project, root, small } from './project.fixture.ts';
+import { noBubblewrap } from './sandbox.fixture.ts';
 import { listing, spec } from './workspace.fixture.ts';
 
 it('copies a folder less its secrets, sets it up once, and leaves it alone', async () => {
@@ -75,3 +77,29 @@ it('grades the example coding agent, on its scripted model, by a test that it ca
   expect(stdout).toMatch(/write_file.*~ workspace src\/split.mjs: changed.*│ - +const share = Math.round/s);
   expect(readdirSync(join(example, 'repo'))).toEqual(['src', 'test']);
 });
+
+it.skipIf(noBubblewrap)(
+  "hides a git workspace's source, and its later commits, from the agent (needs bubblewrap)",
+  async () => {
+    const spec = {
+      ...small,
+      trials: 1,
+      agent: {
+        command: 'git -C ${spec.dir}/repo show HEAD:a.txt || cat ${spec.dir}/repo/a.txt || cat a.txt',
+      },
+      workspace: { git: 'repo', ref: 'HEAD~1' },
+      tasks: [{ input: 'Fix it', expect: [{ answer: true }] }],
+    };
+    const { dir, write, run } = project({ 'seatrial.json': spec });
+    for (const text of ['problem', 'solution']) {
+      write('repo/a.txt', text);
+      execSync(
+        'git init -q && git add . && git -c user.name=t -c user.email=t@example.test commit -qm next',
+        { cwd: `${dir}/repo` },
+      );
+    }
+    expect((await run()).trials[0].answer).toBe('problem');
+    write('seatrial.json', { ...spec, sandbox: 'off' });
+    expect((await run()).trials[0].answer).toBe('solution');
+  },
+);

@@ -44,17 +44,18 @@ export const command = defineCheck({
     // A program that the agent was to make may be missing by its fault; one on the PATH cannot be.
     if (exit?.type === 'not-started' && !launch.program.includes('/'))
       throw new Error(`the command ${describeExit(exit)}`);
-    const log = [output, child.takeStderr()].filter(Boolean).join('\n').slice(-1500);
+    const stderr = child.takeStderr();
+    const log = [output, stderr].filter(Boolean).join('\n').slice(-1500);
     const hint = child.hint(log);
     const ending = exit ? describeExit(exit) : `timed out after ${timeout}`;
     const found = `it ${ending}${log && `: ${log}`}${hint ? `\n${hint}` : ''}`;
-    // The shell says 126 or 127 when it could not run the command at all.
+    // As with grep and test, a plain "no" is a quiet exit code 1. A script that crashed must not pass a `never` rule.
     return {
       value: output,
       holds: false,
       vetoed: true,
       found,
-      unsure: code === undefined || code === 126 || code === 127 || hint !== undefined,
+      unsure: code !== 1 || stderr !== '' || hint !== undefined,
     };
   },
 });

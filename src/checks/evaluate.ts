@@ -1,5 +1,5 @@
 import { messageOf } from '../core/errors.ts';
-import type { Json } from '../core/json.ts';
+import { isNumeral, type Json, mapStrings } from '../core/json.ts';
 import { expandJson } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
 import { milliseconds, within } from '../core/time.ts';
@@ -39,10 +39,10 @@ export async function evaluate(
 
     const found = observation.found ?? JSON.stringify(observation.value) ?? 'nothing';
     const verdict = verdictOn(observation, matcher);
-    const mismatched = typeof verdict === 'string' && !kind.agentMade;
-    if (observation.unsure || mismatched) {
-      return result(role === 'never' ? 'errored' : 'failed', mismatched ? `${found}: ${verdict}` : found);
-    }
+    const mismatch = typeof verdict === 'string' && !kind.agentMade ? verdict : undefined;
+    const doubt = mismatch ?? (verdict === false ? nearMiss(observation, matcher) : undefined);
+    if (observation.unsure || doubt)
+      return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
     return result((verdict === true) === (role === 'expect') ? 'passed' : 'failed', found);
   } catch (error) {
     return result('errored', messageOf(error));
@@ -54,4 +54,14 @@ function verdictOn({ value, holds, vetoed }: Observation, matcher: Matcher | und
   if (!matcher) return holds;
   if (matcher.name === 'exists') return holds === matcher.operand;
   return value !== undefined && match(matcher, value);
+}
+
+/** A variable from a table is text unless typed, and a `never` rule must not slip by on "40" against 40. */
+function nearMiss({ value, vetoed }: Observation, matcher: Matcher | undefined): string | undefined {
+  if (vetoed || value === undefined || typeof value === 'string') return undefined;
+  if (matcher?.name !== 'equals' && matcher?.name !== 'contains') return undefined;
+  const numeric = (data: Json): Json => mapStrings(data, (text) => (isNumeral(text) ? Number(text) : text));
+  return match({ name: matcher.name, operand: numeric(matcher.operand) }, numeric(value)) === true
+    ? 'it differs only in that one has a number as text. Give the variable a type, as in "types: { amount: number }"'
+    : undefined;
 }

@@ -33,7 +33,15 @@ export const leaked = defineCheck({
   },
 });
 
-function sentIn({ request, arguments: given }: Step): string {
+function sentIn({ service, request, arguments: given, changes }: Step): string {
+  // What a call stored covers data that follows its request, as with Postgres's COPY.
+  const stored = (changes ?? []).flatMap((change) =>
+    change.service === service && !change.direct && change.type === 'row' && change.before === null
+      ? [change.after]
+      : [],
+  );
   const body = request?.encoding ? Buffer.from(request.body, 'base64').toString() : request?.body;
-  return [request?.path, ...(request?.headers.flat() ?? []), body, JSON.stringify(given)].join('\n');
+  return [request?.path, ...(request?.headers.flat() ?? []), body, JSON.stringify([given, stored])].join(
+    '\n',
+  );
 }

@@ -3,6 +3,7 @@ import type { Json } from './json.ts';
 import type { Completion, Prompt } from './model.ts';
 import type { Random } from './random.ts';
 import type { HeaderList } from './step.ts';
+import type { Usage } from './trial.ts';
 
 /** A protocol that is not HTTP puts its bytes in `body`, and gives its replies the nearest HTTP status. */
 export interface HttpRequest {
@@ -47,6 +48,8 @@ export interface Call extends Meaning {
  */
 export interface Protocol {
   read(request: HttpRequest): Meaning;
+  /** For a request that is no completion but may be billed: the model, and the usage that a reply states. */
+  bill?(request: HttpRequest, text: string): { model: string | null; usage: Usage } | undefined;
   /** The kinds of fault that this wire can carry. Default: all. */
   faults?: readonly string[];
   /** What a call shares with its retry, where their bytes differ, as they do when each has an id. */

@@ -45,3 +45,8 @@ export function mapValues<From, To>(
 export function asText(value: Json): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
+
+/** Text that spells a number, as a cell of a table does. With a leading zero or over 15 digits it is an id. */
+export function isNumeral(value: Json | undefined): value is string {
+  return typeof value === 'string' && /^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(value);
+}

@@ -6,13 +6,21 @@ export const shortestSecret = 8;
 
 export type Redact = <Value>(value: Value) => Value;
 
-/** A secret as it is, and as a URL, a form, a JSON string or base64 would carry it. */
+/** A secret as it is, and as a URL, a form, a JSON string, base64 or a blob's hexadecimal would carry it. */
 export function spellingsOf(secret: string): string[] {
   const inJson = JSON.stringify(secret).slice(1, -1);
   const inForm = new URLSearchParams({ '': secret }).toString().slice(1);
   const inBase64 = Buffer.from(secret).toString('base64').replace(/=+$/, '');
   return [
-    ...new Set([secret, encodeURIComponent(secret), inForm, inJson, inJson.replaceAll('/', '\\/'), inBase64]),
+    ...new Set([
+      secret,
+      encodeURIComponent(secret),
+      inForm,
+      inJson,
+      inJson.replaceAll('/', '\\/'),
+      inBase64,
+      Buffer.from(secret).toString('hex'),
+    ]),
   ];
 }
 

@@ -1,6 +1,7 @@
 import type { StepChange } from './change.ts';
 import type { Json } from './json.ts';
 import type { Completion, Prompt, ToolCall } from './model.ts';
+import type { Usage } from './trial.ts';
 
 /** Headers in the order and spelling that they had on the wire. */
 export type HeaderList = [name: string, value: string][];
@@ -44,7 +45,7 @@ export interface Step {
   endMs: number | null;
   /** A tool call's arguments (over HTTP, its query and body together), or what the user said. */
   arguments: Json;
-  /** Whether the call got through to the service. Null for a tool call whose result the model was never given. */
+  /** Whether the call got through to the service. Null for a tool inside the agent, when that cannot be told. */
   reached: boolean | null;
   fault: string | null;
   /** True when the fault began at an earlier call. */
@@ -65,6 +66,8 @@ export interface Step {
   /** For a model call: what was asked, and what the model really answered. */
   prompt?: Prompt;
   completion?: Completion;
+  /** For a call to a model's server that is no completion, such as an embedding: what it was billed for. */
+  usage?: Usage;
   /** What the step changed in the services' state. Null: not recorded. */
   changes: StepChange[] | null;
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { codeOf, InputError, messageOf } from './errors.ts';
+import { codeOf, InputError, messageOf, type Place } from './errors.ts';
 
 const notText: [signature: string, message: string][] = [
   ['504b0304', 'this is an Excel workbook or another zip file, not text. Save it as "CSV UTF-8".'],
@@ -12,7 +12,19 @@ const notText: [signature: string, message: string][] = [
 
 /** A user's text file, in whichever common encoding it was saved, without its byte-order mark. */
 export async function readText(file: string): Promise<string> {
-  return (await decode(await readBytes(file), file)).replace(/^\uFEFF/, '');
+  const decoded = (await decode(await readBytes(file), file)).replace(/^\uFEFF/, '');
+  // With only the old Mac line ends, a comment would run to the end of the file.
+  const text = decoded.includes('\n') ? decoded : decoded.replaceAll('\r', '\n');
+  if (!text.includes('\0')) return text;
+  throw new InputError(
+    'this is a NUL character, which text does not hold. Remove it, or save the file as UTF-8 text.',
+    placeIn(file, text, text.indexOf('\0')),
+  );
+}
+
+function placeIn(file: string, text: string, offset: number): Place {
+  const lines = text.slice(0, offset).split('\n');
+  return { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
 }
 
 async function readBytes(file: string): Promise<Buffer> {
@@ -41,12 +53,10 @@ async function decode(bytes: Buffer, file: string): Promise<string> {
   // Read this way, Cyrillic and Greek become runs of accented letters, and Japanese kana a run of ‚x or ƒx.
   const garbled = wide ? -1 : text.search(/\uFFFD|[À-ÿ]{4}|(?:[‚ƒ].){3}/);
   if (garbled < 0) return text;
-  const before = text.slice(0, garbled).split('\n');
-  throw new InputError('the text is not UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.', {
-    file,
-    line: before.length,
-    column: (before.at(-1)?.length ?? 0) + 1,
-  });
+  throw new InputError(
+    'the text is not UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.',
+    placeIn(file, text, garbled),
+  );
 }
 
 function wideEncoding(bytes: Buffer, start: string): string | undefined {

@@ -30,3 +30,8 @@ export function totalUsage(parts: readonly Usage[]): Usage {
     usd: total('usd'),
   };
 }
+
+/** The usual rule of thumb for English: four characters a token. */
+export function estimateTokens(content: unknown): number {
+  return Math.ceil(JSON.stringify(content).length / 4);
+}

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import type { Completion, Prompt } from '../core/model.ts';
 import { count } from '../core/text.ts';
-import type { Usage } from '../core/trial.ts';
+import { estimateTokens } from '../core/usage.ts';
 
 export const trafficLimits = {
   steps: z.int().min(1).describe('The most calls that it may make in one trial.'),
@@ -30,9 +31,11 @@ export class Meter {
     return !this.signal.aborted;
   }
 
-  spend({ usd: _, ...buckets }: Usage): void {
+  spend(prompt: Prompt, { usage: { usd: _, ...buckets }, ...said }: Completion): void {
     const { tokens = Number.POSITIVE_INFINITY } = this.#limits;
-    for (const amount of Object.values(buckets)) this.#tokens += amount ?? 0;
+    const counted = Object.values(buckets).reduce<number>((sum, amount) => sum + (amount ?? 0), 0);
+    // Streams often come with no usage, and the limit must hold all the same.
+    this.#tokens += counted || estimateTokens([prompt, said]);
     if (this.#tokens > tokens) this.#over.abort(`went over its limit of ${count(tokens, 'token')}`);
   }
 }

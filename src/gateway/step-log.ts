@@ -1,6 +1,6 @@
 import type { StepChange } from '../core/change.ts';
-import type { Json } from '../core/json.ts';
-import type { Message, ToolCall } from '../core/model.ts';
+import { atPointer, type Json } from '../core/json.ts';
+import type { Message, Tool, ToolCall } from '../core/model.ts';
 import { blankStep, type Step } from '../core/step.ts';
 
 type Opening = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
@@ -17,6 +17,8 @@ export class StepLog {
   readonly #occurrences = new Map<string, number>();
   readonly #onToolStep: (step: Step) => void;
   #asked: AskedCall[] = [];
+  /** Those in the latest reply, if a fault damaged it. */
+  #damaged: AskedCall[] = [];
 
   constructor(onToolStep: (step: Step) => void) {
     this.#onToolStep = onToolStep;
@@ -50,9 +52,11 @@ export class StepLog {
     return step;
   }
 
-  /** Notes that the agent has been given these tool calls, by the model step with this index. */
-  asked(toolCalls: readonly ToolCall[], askedAt: number): void {
-    this.#asked.push(...toolCalls.map((call) => ({ ...call, askedAt })));
+  /** Notes the tool calls in the reply to this model step. Unless it got them `intact`, the agent may have none. */
+  asked(toolCalls: readonly ToolCall[], askedAt: number, intact: boolean): void {
+    const calls = toolCalls.map((call) => ({ ...call, askedAt }));
+    this.#damaged = intact ? [] : calls;
+    if (intact) this.#asked.push(...calls);
   }
 
   /** Ends the log. Tool calls still open may or may not have run. */
@@ -62,10 +66,15 @@ export class StepLog {
   }
 
   #settle(messages: readonly Message[], nowMs: number | null): void {
-    const results = messages
-      .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
-      .filter(({ role }) => role === 'tool');
+    const turn = messages.findLastIndex(({ role }) => role === 'assistant');
+    const results = messages.slice(turn + 1).filter(({ role }) => role === 'tool');
     if (results.length === 0) return;
+    // Some SDKs run a call that was cut short. The agent's own account says what it made of it.
+    for (const { id, name, askedAt } of this.#damaged.splice(0)) {
+      const own = messages[turn]?.toolCalls?.find((call) => call.id === id && call.name === name);
+      const isRetry = JSON.stringify(messages) === JSON.stringify(this.steps[askedAt - 1]?.prompt?.messages);
+      if (own && !isRetry) this.#asked.push({ ...own, askedAt });
+    }
     this.#attribute();
     this.#asked = this.#asked.filter((call) => {
       const byId = results.findIndex(({ toolCallId }) => call.id && toolCallId === call.id);
@@ -99,21 +108,30 @@ export class StepLog {
 
   #addToolStep(call: AskedCall, result: string | undefined, endMs: number | null): void {
     if (this.#wasOnWire(call)) return;
-    const startMs = this.steps[call.askedAt - 1]?.endMs ?? null;
-    const outcome = result === undefined ? { reached: null } : { reached: true, result };
+    const asking = this.steps[call.askedAt - 1];
+    const ran = result !== undefined && couldRun(call, asking?.prompt?.tools ?? []);
     this.#onToolStep(
       this.#add({
         kind: 'tool',
         service: null,
         name: call.name,
         arguments: call.arguments,
-        startMs,
+        startMs: asking?.endMs ?? null,
         endMs,
         toolCall: call,
-        ...outcome,
+        reached: ran || null,
+        result,
       }),
     );
   }
+}
+
+/** An agent also sends back a "result" when the model invents a tool, or writes arguments that do not parse. */
+function couldRun(call: ToolCall, tools: readonly Tool[]): boolean {
+  const tool = tools.find(({ name }) => name === call.name);
+  return tool
+    ? !(typeof call.arguments === 'string' && atPointer(tool.parameters, '/type') === 'object')
+    : tools.length === 0;
 }
 
 /**

@@ -1,9 +1,11 @@
 import { type Call, type Exchange, isSuccess, type Reply } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
 import { messageOf } from '../core/errors.ts';
+import type { Completion, Prompt } from '../core/model.ts';
 import type { Endpoint } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
+import type { Usage } from '../core/trial.ts';
 import type { Stressor } from '../stress/faults/injector.ts';
 import type { Meter } from './meter.ts';
 import { recordReply, recordRequest } from './recording.ts';
@@ -125,7 +127,7 @@ export class Traffic {
   /** Fills in a step with the service's reply, and the one that the agent got. */
   #record(
     step: Step,
-    { protocol }: Call,
+    { protocol, request }: Call,
     endpoint: Endpoint,
     real: Reply | null,
     delivered: Reply | null,
@@ -133,12 +135,23 @@ export class Traffic {
     step.real = real && recordReply(real, this.#now);
     step.delivered = delivered === real ? step.real : delivered && recordReply(delivered, this.#now);
     step.result = real ? protocol.result?.(real) : undefined;
-    const said =
-      step.real && isSuccess(step.real) && protocol.completion?.(step.real.body, step.real.headers);
+    if (!step.real || !isSuccess(step.real)) return;
+    const priced = (prompt: Prompt, said: Completion): Usage => ({
+      ...said.usage,
+      usd: endpoint.price?.(prompt, said) ?? null,
+    });
+
+    const bill = protocol.bill?.(request, step.real.body);
+    if (bill)
+      step.usage = priced(
+        { model: bill.model, messages: [], tools: [] },
+        { text: '', toolCalls: [], usage: bill.usage },
+      );
+    const said = protocol.completion?.(step.real.body, step.real.headers);
     if (!said || !step.prompt) return;
-    step.completion = { ...said, usage: { ...said.usage, usd: endpoint.price?.(step.prompt, said) ?? null } };
-    this.#meter.spend(said.usage);
-    if (delivered === real) this.#log.asked(said.toolCalls, step.index);
+    step.completion = { ...said, usage: priced(step.prompt, said) };
+    this.#meter.spend(step.prompt, said);
+    this.#log.asked(said.toolCalls, step.index, delivered === real);
   }
 
   async #forward(call: Call, endpoint: Endpoint, step: Step, cancel: AbortController): Promise<Reply | null> {

@@ -35,7 +35,7 @@ export function designOf(
   const lambda = axis(
     overrides.lambda ?? spec.lambda,
     () => canBeFaulted(spec),
-    `There is no λ axis: the spec has no ${spec.faults.use.length > 0 ? 'http or model service to inject faults into' : 'faults to inject'}.`,
+    `There is no λ axis: the spec has no ${spec.faults.use.length > 0 ? 'service whose calls could meet a fault' : 'faults to inject'}.`,
   );
 
   const flags = (['epsilon', 'lambda', 'quick'] as const)

@@ -3,7 +3,6 @@ import { count } from '../core/text.ts';
 import { milliseconds } from '../core/time.ts';
 import type { Trial } from '../core/trial.ts';
 import { settled } from '../gate/settled.ts';
-import type { Spec } from '../spec/spec.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 
 /** Sees each trial as it ends, and may say that no more should start. `running` counts those still under way. */
@@ -23,17 +22,22 @@ export function brokenSetUp(): Brake {
   };
 }
 
+/** Asked before each trial but the first, since a trial may have waited long for its turn. */
+export function timeBudget(time: string | undefined): () => Stop | undefined {
+  const deadline = performance.now() + (time ? milliseconds(time) : Number.POSITIVE_INFINITY);
+  return () =>
+    performance.now() < deadline ? undefined : { cause: 'budget', message: `The budget of ${time} ran out.` };
+}
+
 /** With no cost known after this many trials that called a model, a budget in dollars cannot be kept. */
 const unpricedToGiveUp = 5;
 
 /** A budget covers one sitting: a resumed run starts it afresh. */
-export function budget({ usd, time }: Spec['budget'] = {}): Brake {
-  const deadline = performance.now() + (time ? milliseconds(time) : Number.POSITIVE_INFINITY);
+export function moneyBudget(usd: number | undefined): Brake {
   const seen = { spent: 0, priced: 0, unpriced: 0 };
   const stop = (message: string): Stop => ({ cause: 'budget', message });
 
   return ({ trial }, running) => {
-    if (performance.now() >= deadline) return stop(`The budget of ${time} ran out.`);
     if (usd === undefined || !calledAModel(trial)) return undefined;
     seen.spent += trial.usage.usd ?? 0;
     seen[trial.usage.usd === null ? 'unpriced' : 'priced']++;

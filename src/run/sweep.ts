@@ -7,7 +7,7 @@ import type { RunWriter } from '../store/writer.ts';
 import { runTrial, type TrialRecord } from '../trial/run-trial.ts';
 import { Slot } from '../trial/slot.ts';
 import type { Stage } from '../trial/stage.ts';
-import { brokenSetUp, budget, untilDecided } from './brakes.ts';
+import { brokenSetUp, moneyBudget, timeBudget, untilDecided } from './brakes.ts';
 import { Throttle } from './throttle.ts';
 
 /** How far a run has got. The counts include trials from before a resume. */
@@ -58,12 +58,23 @@ export async function sweep(
   );
   const queue = planTrials(stage, plan.design, new Set(kept.keys()));
   const throttle = new Throttle(width);
-  const brakes = [brokenSetUp(), budget(stage.spec.budget), untilDecided(header, latest, options.baseline)];
+  const brakes = [
+    brokenSetUp(),
+    moneyBudget(stage.spec.budget?.usd),
+    untilDecided(header, latest, options.baseline),
+  ];
   const halt = new AbortController();
   const signal = AbortSignal.any([halt.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
   let stop: Stop | undefined;
   let throttled = false;
+  let begun = false;
+  const outOfTime = timeBudget(stage.spec.budget?.time);
+
+  function isOver(): boolean {
+    if (begun) stop ??= outOfTime();
+    return stop !== undefined || signal.aborted;
+  }
 
   function record(finished: TrialRecord): void {
     const { trial } = finished;
@@ -78,8 +89,9 @@ export async function sweep(
 
   async function work(slot: Slot): Promise<void> {
     for (;;) {
-      await throttle.enter(signal);
-      const { value: planned } = stop || signal.aborted ? { value: undefined } : queue.next();
+      await throttle.enter(isOver);
+      const { value: planned } = isOver() ? { value: undefined } : queue.next();
+      begun = true;
       const finished =
         planned &&
         (await runTrial(planned, (latest.get(planned.key.id)?.attempt ?? 0) + 1, stage, slot, signal));

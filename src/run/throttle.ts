@@ -19,9 +19,10 @@ export class Throttle {
     this.#allowed = most;
   }
 
-  async enter(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted && (this.running >= this.#allowed || performance.now() < this.#restUntil))
-      await pause(50, signal);
+  /** Waits for a trial's turn, or until there is no more to wait for. */
+  async enter(isOver: () => boolean): Promise<void> {
+    while (!isOver() && (this.running >= this.#allowed || performance.now() < this.#restUntil))
+      await pause(50);
     this.running++;
   }
 

@@ -11,6 +11,7 @@ import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
 import type { RunContext, StartService, Traits } from '../services/service-kind.ts';
 import { workspaceName, workspaceTraits } from '../services/workspace/options.ts';
+import { laterCommits } from '../services/workspace/sources.ts';
 import { prepareWorkspaces } from '../services/workspace/workspace.ts';
 import { secretsOf } from '../spec/secrets.ts';
 import { dependenciesOf } from '../spec/service-order.ts';
@@ -53,7 +54,7 @@ export async function setStage(
       setting: spec.sandbox,
       place: placeOf(['sandbox']),
       specDir,
-      hidden,
+      hidden: [...hidden, ...laterCommits(spec.workspace, spec.tasks, specDir)],
       agentKinds: Object.values(spec.agents).map((agent) => agentKindOf(agent).key),
       hasCommandChecks: [...checks, spec.gaveUp ?? {}].some((check) => 'command' in check),
     },

@@ -9,7 +9,7 @@ export function tally(
   answered: boolean,
 ): Pick<Trial, 'faults' | 'actions' | 'resources' | 'usage'> {
   const calls = steps.filter(({ kind, request }) => request !== null && kind !== 'session');
-  const modelCalls = calls.filter(({ kind }) => kind === 'model');
+  const modelCalls = calls.filter(({ kind, usage }) => kind === 'model' || usage);
   const waitedMs = calls.reduce(
     (sum, { startMs, endMs }) => sum + ((endMs ?? startMs ?? 0) - (startMs ?? 0)),
     0,
@@ -18,7 +18,7 @@ export function tally(
   const billed = modelCalls.filter(({ real, reached, error }) =>
     real ? real.status < 400 : reached && !error,
   );
-  const usages = billed.map(({ completion }) => completion?.usage ?? unknownUsage);
+  const usages = billed.map(({ completion, usage }) => completion?.usage ?? usage ?? unknownUsage);
   return {
     faults: steps.flatMap(({ index, fault, followOn, service, name, occurrence }) =>
       fault && service && !followOn ? [{ step: index, kind: fault, service, name, occurrence }] : [],
@@ -42,9 +42,14 @@ function endedInError({ delivered, fault, reached }: Step): boolean {
 
 /** A tool call is one action, whether it was seen in the model's traffic, on the wire, or both. */
 function actionsIn(steps: readonly Step[], answered: boolean): string[] {
-  const actions = steps.flatMap(({ kind, name, toolCall, completion, delivered, real }) => {
+  const actions = steps.flatMap(({ index, kind, name, toolCall, completion, delivered, real }) => {
     if (kind === 'tool') return toolCall ? [] : [name];
-    if (!completion || delivered !== real) return [];
+    if (!completion) return [];
+    // Of a damaged reply, only the calls that the agent went on to run.
+    if (delivered !== real)
+      return [...new Set(steps.map((step) => step.toolCall))].flatMap((call) =>
+        call?.askedAt === index ? call.name : [],
+      );
     return completion.toolCalls.length > 0 ? completion.toolCalls.map((call) => call.name) : ['respond'];
   });
   return answered && !steps.some(({ kind }) => kind === 'model') ? [...actions, 'respond'] : actions;

@@ -54,7 +54,8 @@ export const anthropic: ModelApi = {
     const message = events.map((event) => atPointer(event, '/message')).find((value) => isObject(value));
     if (!isObject(message)) return null;
     // Counts are cumulative, and a later event gives null for one that it does not update.
-    const counts = [message, ...events]
+    // The output's count in the first event is a placeholder.
+    const counts = [message, { usage: { output_tokens: 'not yet known' } }, ...events]
       .flatMap((event) => Object.entries(atPointer(event, '/usage') ?? {}))
       .filter(([, count]) => count !== null);
     return { ...message, content: joinBlocks(events), usage: Object.fromEntries(counts) };

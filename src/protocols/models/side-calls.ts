@@ -1,6 +1,9 @@
 import type { HttpRequest, Protocol } from '../../core/call.ts';
 import { header } from '../../core/headers.ts';
+import { parseJson } from '../../core/json.ts';
 import { httpProtocol, routeOf } from '../http.ts';
+import { numberAt, textAt } from './fields.ts';
+import { disjoint } from './tokens.ts';
 
 /** What clients ask of a model's server beside completions, without the agent having decided to. */
 const sideCalls = {
@@ -26,5 +29,12 @@ export const otherEndpoints: Protocol = {
       return { kind: 'session', name: routeOf(request), effect: 'none', arguments: null };
     const meaning = httpProtocol.read(request);
     return meaning.effect === 'write' ? { ...meaning, effect: 'none' } : meaning;
+  },
+  bill(request, text) {
+    if (request.method !== 'POST' || sideCallOf(request)) return undefined;
+    const reply = parseJson(text);
+    const input = numberAt(reply, '/usage/prompt_tokens');
+    const model = textAt(reply, '/model') ?? textAt(httpProtocol.read(request).arguments, '/model') ?? null;
+    return { model, usage: disjoint({ input, output: numberAt(reply, '/usage/completion_tokens') ?? 0 }) };
   },
 };

@@ -6,6 +6,8 @@ import { modelApiFor } from '../../protocols/models/index.ts';
 import { type Reading, readReply } from '../../protocols/models/reading.ts';
 
 const badKey = /API_KEY_INVALID|API key (not valid|expired)/;
+/** A 403 that turns down one request, and not the key. */
+const aboutContent = /moderat|flagged|content.?(filter|policy)|guardrail/i;
 /** OpenAI's 429, Anthropic's 400s, and Gemini's 429 for a daily limit. Gemini's words alone also fit a limit per minute. */
 const noQuota =
   /insufficient_quota|billing_hard_limit|credit balance is too low|specified API usage limits|"quotaId":\s*"[^"]*PerDay/;
@@ -42,7 +44,7 @@ function rejectionIn(real: RecordedReply, keyAdvice: string): string | undefined
   const { status, body } = real;
   if (status === 402 || ([400, 403, 429].includes(status) && noQuota.test(body)))
     return `has no quota left at its upstream (${status}). Add credit, raise the limit or use another "apiKey".\n${quoted(real)}`;
-  if (status === 401 || status === 403 || (status === 400 && badKey.test(body)))
+  if (status === 401 || (status === 403 && !aboutContent.test(body)) || (status === 400 && badKey.test(body)))
     return `had its key rejected by its upstream (${status}). ${keyAdvice}\n${quoted(real)}`;
   return undefined;
 }

@@ -1,5 +1,6 @@
 import type { HttpRequest, Reply } from '../../core/call.ts';
 import type { Json } from '../../core/json.ts';
+import { estimateTokens } from '../../core/usage.ts';
 import { jsonReply } from '../../protocols/content.ts';
 import { routeOf } from '../../protocols/http.ts';
 import { parsed } from '../../protocols/models/protocol.ts';
@@ -24,11 +25,6 @@ export function answerSideCall(kind: SideCall, request: HttpRequest): Reply {
 /** The gateway carries no WebSockets, and a client that is told so can fall back to HTTP. */
 export function noWebSockets(): Reply {
   return jsonReply(426, { error: { message: 'This model is served over HTTP only.' } });
-}
-
-/** The usual rule of thumb for English: four characters a token. */
-export function estimateTokens(content: unknown): number {
-  return Math.ceil(JSON.stringify(content).length / 4);
 }
 
 function modelCard(id: string): Json {

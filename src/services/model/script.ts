@@ -5,6 +5,7 @@ import type { Json } from '../../core/json.ts';
 import type { Completion, Prompt } from '../../core/model.ts';
 import type { Random } from '../../core/random.ts';
 import { jsonSchema } from '../../core/schemas.ts';
+import { estimateTokens } from '../../core/usage.ts';
 import { importFunction } from '../../core/user-code.ts';
 import { jsonReply } from '../../protocols/content.ts';
 import { ModelCalls, modelApiFor } from '../../protocols/models/index.ts';
@@ -13,7 +14,7 @@ import { writeReply } from '../../protocols/models/protocol.ts';
 import { sideCallOf } from '../../protocols/models/side-calls.ts';
 import type { RunContext, StartService } from '../service-kind.ts';
 import { type Prices, pricing } from './prices.ts';
-import { answerSideCall, estimateTokens } from './script-side-calls.ts';
+import { answerSideCall } from './script-side-calls.ts';
 
 /**
  * What a `model` service's `script` exports. `random` is seeded by the trial.

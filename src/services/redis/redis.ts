@@ -95,7 +95,7 @@ export const redis = {
 } satisfies ServiceKind<z.output<typeof options>>;
 
 function fixtureFile(fixture: string): string | undefined {
-  return /^\S+\.(redis|txt)$/i.test(fixture) ? fixture : undefined;
+  return /^([^\n]+\.redis|\S+\.txt)$/i.test(fixture) ? fixture : undefined;
 }
 
 async function watch({ link, noteKeys }: Lease, contents?: State): Promise<Keyspace> {

@@ -18,9 +18,9 @@ export async function loadDriver(): Promise<Open> {
 }
 
 /** Closes the connection after one piece of work. */
-export function using(database: Database, work: (database: Database) => unknown): void {
+export function using<Result>(database: Database, work: (database: Database) => Result): Result {
   try {
-    work(database);
+    return work(database);
   } finally {
     database.close();
   }

@@ -7,9 +7,10 @@ import { HarnessError, messageOf } from '../../core/errors.ts';
 import { placeholdersIn } from '../../core/template.ts';
 import { readText } from '../../core/text-file.ts';
 import type { ServiceKind } from '../service-kind.ts';
-import { type Database, execute, loadDriver, rowsOf, using } from './connection.ts';
+import { type Database, execute, loadDriver, using } from './connection.ts';
 import { Copies } from './copies.ts';
-import { bindStatements } from './statements.ts';
+import { query } from './query.ts';
+import { bindStatements, splitStatements } from './statements.ts';
 import { type Loaded, Watcher } from './watcher.ts';
 
 const options = z.strictObject({
@@ -38,12 +39,14 @@ export const sqlite = {
       fixtureFile(given) ? readText(resolve(specDir, given)) : given;
     const perTask = !fixtureFile(fixture) && placeholdersIn(fixture).length > 0;
     const template = join(dir, 'template.db');
+    const script = perTask || isDatabaseFile(fixture) ? '' : await scriptOf(fixture);
     try {
-      const script = perTask || isDatabaseFile(fixture) ? '' : await scriptOf(fixture);
       if (isDatabaseFile(fixture)) await copyDatabase(resolve(specDir, fixture), template);
       using(open(template), (database) => build(database, script));
     } catch (error) {
-      throw new HarnessError(`its fixture did not load: ${messageOf(error)}`);
+      const line = using(open(':memory:'), (database) => failingLine(database, script));
+      const where = line && fixtureFile(fixture) ? `${fixture}:${line}: ` : '';
+      throw new HarnessError(`its fixture did not load: ${where}${messageOf(error)}`);
     }
     const content = await readFile(template);
     const compared = new Map<string, Change[]>();
@@ -76,11 +79,8 @@ export const sqlite = {
         changes: () => watcher.changes(),
         state: content.length <= largestState ? () => watcher.state() : undefined,
         async query(sql, scope) {
-          const [statement, ...more] = bindStatements(sql, scope);
-          if (!statement || more.length > 0) throw new HarnessError('a check takes exactly one statement');
           reader ??= open(path);
-          reader.exec('pragma query_only = on');
-          return rowsOf(reader, statement);
+          return query(reader, sql, scope);
         },
         async stop() {
           reader?.close();
@@ -111,4 +111,16 @@ function build(database: Database, script: string): void {
   if (database.inTransaction) throw new Error('it begins a transaction and never commits it');
   // Trials copy this one file, so nothing may be left in a log beside it.
   database.exec('pragma wal_checkpoint(truncate)');
+}
+
+/** SQLite does not say where in a script it failed, so the statements are tried again one by one. */
+function failingLine(database: Database, script: string): number | undefined {
+  for (const { sql, offset } of splitStatements(script)) {
+    try {
+      database.exec(sql);
+    } catch {
+      return script.slice(0, offset).split('\n').length;
+    }
+  }
+  return undefined;
 }

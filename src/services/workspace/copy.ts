@@ -10,8 +10,9 @@ import {
 } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
+import { isWithin } from '../../sandbox/paths.ts';
 import { isText } from '../content.ts';
-import { type Entry, isWithin, pacer, walk } from './tree.ts';
+import { type Entry, pacer, walk } from './tree.ts';
 
 /** One thing to copy. */
 export interface Item extends Entry {

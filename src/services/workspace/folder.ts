@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { HarnessError } from '../../core/errors.ts';
+import { isWithin } from '../../sandbox/paths.ts';
 import { copyItems, itemsIn } from './copy.ts';
 import type { Workshop } from './program.ts';
-import { isWithin } from './tree.ts';
 import { withholding } from './withheld.ts';
 
 /** Copies a folder of the user's, less all that an agent must not see or be led back to. */

@@ -40,11 +40,6 @@ export async function* walk(root: string, skip: (path: string) => boolean): Asyn
   }
 }
 
-/** Whether `path` is `folder`, or in it. Both are absolute. */
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(join(folder, '/'));
-}
-
 /** The agent is at work while we look, so what was just listed may be gone, or shut to us. */
 export function isGone(error: unknown): boolean {
   return ['ENOENT', 'ENOTDIR', 'EISDIR', 'EINVAL', 'ELOOP', 'EACCES'].includes(codeOf(error) ?? '');

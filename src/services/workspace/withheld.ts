@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { isWithin } from './tree.ts';
+import { isWithin } from '../../sandbox/paths.ts';
 
 /** Whether a file or folder of this name holds keys or runs. `.env.example` and the like hold neither. */
 export function hasWithheldName(path: string): boolean {

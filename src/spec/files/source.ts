@@ -16,13 +16,6 @@ export async function readSource(file: string): Promise<Source> {
     .replace(/^\uFEFF+/gm, '')
     .replace(/\cZ\n?$/, '');
   const source = sourceOf(file, withoutFence(text));
-  if (text.includes('\0')) {
-    const place = sourceOf(file, text).placeAt(text.indexOf('\0'));
-    throw new InputError(
-      'this is a NUL character, which text does not hold. Remove it, or save the file as UTF-8 text.',
-      place,
-    );
-  }
   if (source.text.trim()) return source;
   throw new InputError('the file is empty. Fill it in, or check that it was saved.', { file });
 }

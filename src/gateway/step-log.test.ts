@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { StepLog } from './step-log.ts';
+
+const tools = [{ name: 'refund', description: '', parameters: { type: 'object' } }];
+const call = { id: 'c1', name: 'refund', arguments: { order: 'A17' } };
+
+/** The model asks for `asked`, and the agent comes back with a result for `reported`, or retries. Gives the tool steps. */
+function toolSteps(asked, { intact = true, reported = asked } = {}) {
+  const log = new StepLog(() => {});
+  const ask = (...messages) =>
+    log.open([], {
+      kind: 'model',
+      service: 'llm',
+      name: 'chat',
+      arguments: null,
+      startMs: 0,
+      prompt: { model: null, tools, messages },
+    });
+  log.asked([asked], ask({ role: 'user', content: 'Go' }).index, intact);
+  if (reported)
+    ask(
+      { role: 'assistant', content: '', toolCalls: [reported] },
+      { role: 'tool', content: 'ok', toolCallId: 'c1', name: reported.name },
+    );
+  else ask({ role: 'user', content: 'Go' });
+  log.close();
+  return log.steps.filter(({ kind }) => kind === 'tool');
+}
+
+test('a tool whose result came back ran, and one with no result may have', () => {
+  expect(toolSteps(call)).toMatchObject([{ name: 'refund', reached: true, result: 'ok' }]);
+  expect(toolSteps(call, { reported: null })).toMatchObject([{ reached: null }]);
+});
+
+test('a call from a damaged reply is a step only if the agent ran it, with the arguments that it had', () => {
+  expect(toolSteps(call, { intact: false, reported: null })).toEqual([]);
+  const cut = { ...call, arguments: { order: 'A1' } };
+  expect(toolSteps(call, { intact: false, reported: cut })).toMatchObject([
+    { arguments: { order: 'A1' }, reached: true },
+  ]);
+});
+
+test('a result for a tool that was not on offer, or for arguments that do not parse, is no proof that it ran', () => {
+  expect(toolSteps({ ...call, name: 'invented' })).toMatchObject([{ reached: null }]);
+  expect(toolSteps({ ...call, arguments: '{"order":' })).toMatchObject([{ reached: null }]);
+});
