@@ -33,3 +33,8 @@ export function quantile(sorted: readonly number[], share: number): number | nul
 export function effectiveSize(sizes: readonly number[]): number {
   return sizes.length ** 2 / sum(sizes.map((size) => 1 / size));
 }
+
+/** Whether `a` is above `b` by more than rounding: sums taken in another order differ in their last bits. */
+export function exceeds(a: number, b: number): boolean {
+  return a - b > 1e-9 * Math.min(Math.abs(a), Math.abs(b)) + Number.EPSILON;
+}

@@ -47,3 +47,13 @@ it('prices retries over every order of the trials', () => {
   });
   expect(retry(4)).toBeNull();
 });
+
+it('takes no rounding error for an advantage', () => {
+  const best = { cost: 0.0124, reliability: 0.3 };
+  const noisy = [
+    { cost: 0.012399999999999998, reliability: 0.2 },
+    { cost: 0.02, reliability: 0.1 + 0.2 },
+  ];
+  expect(frontier([...noisy, best])).toEqual([best]);
+  expect(frontier([best, { cost: 0.012399, reliability: 0.2 }])).toHaveLength(2);
+});

@@ -1,4 +1,4 @@
-import { mean, sum } from '../arithmetic.ts';
+import { exceeds, mean, sum } from '../arithmetic.ts';
 import { type Cell, isGraded, type TaskTrials } from '../cells.ts';
 import type { Interval } from '../interval.ts';
 import { allPass, passAt } from '../pass-k.ts';
@@ -8,13 +8,23 @@ interface Option {
   reliability: number;
 }
 
-/** The options that no other beats on both cost and reliability, cheapest first (Kapoor et al., arXiv 2407.01502). */
+/**
+ * The options that no other beats on both cost and reliability, cheapest first (Kapoor et al., arXiv 2407.01502).
+ * Figures that agree to nine digits are taken as equal.
+ *
+ * @example
+ * frontier([{ name: 'a', cost: 2, reliability: 0.9 }, { name: 'b', cost: 3, reliability: 0.8 }]); // only a
+ */
 export function frontier<Item extends Option>(options: readonly Item[]): Item[] {
-  const beats = (a: Option, b: Option): boolean =>
-    a.cost <= b.cost && a.reliability >= b.reliability && (a.cost < b.cost || a.reliability > b.reliability);
+  const hasEdge = (a: Option, b: Option): boolean =>
+    exceeds(b.cost, a.cost) || exceeds(a.reliability, b.reliability);
   return options
-    .filter((option) => !options.some((other) => beats(other, option)))
-    .sort((a, b) => a.cost - b.cost);
+    .filter((option) => !options.some((other) => hasEdge(other, option) && !hasEdge(option, other)))
+    .sort(cheapestFirst);
+}
+
+export function cheapestFirst(a: Option, b: Option): number {
+  return Number(exceeds(a.cost, b.cost)) - Number(exceeds(b.cost, a.cost));
 }
 
 /** What a graded trial cost. Null if that is not known. */

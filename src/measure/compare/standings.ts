@@ -1,10 +1,11 @@
 import type { CellKey, Trial } from '../../core/trial.ts';
 import { sameCell } from '../../core/trial.ts';
+import { exceeds } from '../arithmetic.ts';
 import { type Cell, isGraded } from '../cells.ts';
 import { costsOf } from '../cost.ts';
 import type { Interval } from '../interval.ts';
 import type { Contender } from './contenders.ts';
-import { frontier, type Price, retried } from './frontier.ts';
+import { cheapestFirst, frontier, type Price, retried } from './frontier.ts';
 
 export interface Standing extends Interval {
   /** From 1. Equal figures share a rank. */
@@ -44,9 +45,8 @@ export function ranked(
     const found = figure(contender);
     return found ? { label: contender.label, value: found.value, low: found.low, high: found.high } : [];
   });
-  // Sums taken in another order may differ in their last bits.
   return all
-    .map((own) => ({ rank: 1 + all.filter(({ value }) => value > own.value + 1e-12).length, ...own }))
+    .map((own) => ({ rank: 1 + all.filter(({ value }) => exceeds(value, own.value)).length, ...own }))
     .sort((a, b) => a.rank - b.rank);
 }
 
@@ -68,15 +68,13 @@ export function costFrontier(contenders: readonly Contender[], key: CellKey): Co
       if (!found) return [];
       const { value, low, high } = found.reliability;
       return { label, tries, cost: found.cost, reliability: value, low, high };
-    }).filter((point, index, all) => point.reliability > (all[index - 1]?.reliability ?? -1) + 1e-12),
+    }).filter((point, index, all) => exceeds(point.reliability, all[index - 1]?.reliability ?? -1)),
   );
   if (points.filter(({ tries }) => tries === 1).length < contenders.length) return null;
   const best = new Set(frontier(points));
   return {
     unit: priced ? 'usd' : 'tokens',
-    points: points
-      .map((point) => ({ ...point, onFrontier: best.has(point) }))
-      .sort((a, b) => a.cost - b.cost),
+    points: points.map((point) => ({ ...point, onFrontier: best.has(point) })).sort(cheapestFirst),
   };
 }
 
