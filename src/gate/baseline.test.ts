@@ -41,6 +41,8 @@ it('is inconclusive with no baseline, and says so', () => {
 it.each([{}, maxDrop])('lets no ungraded trial on either side decide %o', (fields) => {
   expect(gateOf(run(passing(35, errored), fields), run()).rules[0]?.doubt).toBe('ungraded');
   expect(gateOf(run(passing(35), fields), run(passing(35, errored))).rules[0]?.doubt).toBe('ungraded');
+  for (const partial of [passing(35, null), () => errored])
+    expect(gateOf(run(passing(35), fields), run(partial)).rules[0]?.doubt).toBe('partial-baseline');
   expect(gateOf(run(passing(10), fields), run(passing(35, errored))).verdict).toBe('fail');
 });
 
@@ -108,6 +110,17 @@ describe('a baseline of another design', () => {
     const both = run(({ agent }) => (agent === 'new' ? failed : {}), { agents: ['new', 'default'] });
     expect(gateOf(both, run()).rules.map(({ verdict }) => verdict)).toEqual([null, 'pass']);
     expect(gateOf(run(passing(10), { agents: ['renamed'] }), run()).verdict).toBe('fail');
+  });
+
+  it('does not let a new name hide a regression', () => {
+    const now = run(({ agent }) => (agent === 'b2' ? failed : {}), { agents: ['a', 'b2'] });
+    expect(gateOf(now, run(undefined, { agents: ['a', 'b'] }))).toMatchObject({
+      verdict: 'inconclusive',
+      rules: [
+        { verdict: 'pass' },
+        { doubt: 'nothing-shared', detail: expect.stringMatching(/b2.*lacks its b,/) },
+      ],
+    });
   });
 
   it('notices an id that stands for another input', () => {

@@ -12,11 +12,16 @@ export interface Baseline {
   paired: boolean;
   /** By the name of the agent in the run. */
   agents: Map<string, AgentCells>;
+  /** Its agents that stand for none of the run's. */
+  gone: string[];
+}
+
+interface Described extends Baseline {
   summary: NonNullable<Gate['baseline']>;
   notes: string[];
 }
 
-export function lineUp(design: Design, agents: readonly AgentCells[], record: RunRecord): Baseline {
+export function lineUp(design: Design, agents: readonly AgentCells[], record: RunRecord): Described {
   const { id, name, design: theirs } = record.header;
   const common = commonTo(design, theirs);
   const { tasks, cells, k, paired } = common;
@@ -41,6 +46,7 @@ export function lineUp(design: Design, agents: readonly AgentCells[], record: Ru
     design: { ...design, tasks: design.tasks.filter((task) => ids.has(task.id)), cells, k },
     paired,
     agents: new Map(matched),
+    gone: earlier.filter((old) => !matched.some(([, match]) => match === old)).map((old) => old.name),
     summary: { id, name, tasks: tasks.length, cells: cells.length, paired },
     notes: comparable ? notes : [],
   };

@@ -1,6 +1,9 @@
 import type { Design } from '../core/run.ts';
+import { listed } from '../core/text.ts';
 import { sameCell } from '../core/trial.ts';
+import { sum } from '../measure/arithmetic.ts';
 import type { AgentCells } from '../measure/cells.ts';
+import { TAIL } from '../measure/interval.ts';
 import type { Baseline } from './baseline.ts';
 import { wholeResult } from './rule-result.ts';
 import { type Rule, rulesOf } from './rules.ts';
@@ -34,6 +37,11 @@ export function casesOf(
   });
 }
 
+/** Each figure judged is one more chance to fail a sound agent, so they share the tail (Bonferroni). */
+export function failingTailOf(cases: readonly (Case | RuleResult)[]): number {
+  return TAIL / sum(cases.map((each) => ('targets' in each ? each.targets.length : 0)));
+}
+
 function caseOf(
   rule: Rule,
   agent: AgentCells,
@@ -47,9 +55,13 @@ function caseOf(
   if (rule.limit !== null) return { rule, agent, targets };
   if (!baseline) return open('no-baseline', 'it needs a baseline. Name one with --baseline RUN');
   if (!baseline.agents.has(agent.name)) {
-    return rule.agent === undefined && baseline.agents.size > 0
-      ? notJudged(rule, agent.name, 'is not in the baseline')
-      : open('nothing-shared', `the baseline has no agent called ${agent.name}`);
+    const absent = `the baseline has no agent called ${agent.name}`;
+    if (rule.agent !== undefined || baseline.agents.size === 0) return open('nothing-shared', absent);
+    if (baseline.gone.length === 0) return notJudged(rule, agent.name, 'is not in the baseline');
+    return open(
+      'nothing-shared',
+      `${absent}, and this run lacks its ${listed(baseline.gone)}, so a new name could hide a regression. Keep the old name, or make a new baseline`,
+    );
   }
   if (baseline.design.tasks.length === 0)
     return open('nothing-shared', 'the baseline has none of these tasks');

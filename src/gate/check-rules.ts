@@ -6,14 +6,41 @@ import { findFigure } from './figures/index.ts';
 import type { WrittenRule } from './rule-schema.ts';
 import { fewestTrials } from './targets.ts';
 
-/** What the rules ask of a design that it does not have. */
-export function checkRules(rules: readonly WrittenRule[], design: Design): Problem[] {
-  const names = {
+const nameKeys = ['condition', 'agent', 'task', 'tag'] as const;
+
+type Names = Record<(typeof nameKeys)[number], string[]>;
+
+function namesIn(design: Design): Names {
+  return {
     condition: [...new Set(design.cells.map(({ condition }): string => condition))],
     agent: design.agents,
     task: design.tasks.map(({ id }) => id),
     tag: [...new Set(design.tasks.flatMap(({ tags }) => tags))],
   };
+}
+
+/** The names that the rules use and a finished run never had. `planned` adds those that its flags left out. */
+export function strayNames(
+  rules: readonly WrittenRule[],
+  design: Design,
+  planned: Partial<Names> = {},
+): Problem[] {
+  const ran = namesIn(design);
+  return rules.flatMap((rule, index) =>
+    nameKeys.flatMap((key) => {
+      const [name, known] = [rule[key], [...new Set([...ran[key], ...(planned[key] ?? [])])]];
+      if (name === undefined || known.includes(name)) return [];
+      return {
+        path: ['gate', index, key],
+        message: `the run has no ${key} "${name}". ${suggest(name, known)}`,
+      };
+    }),
+  );
+}
+
+/** What the rules ask of a design that it does not have. */
+export function checkRules(rules: readonly WrittenRule[], design: Design): Problem[] {
+  const names = namesIn(design);
   const trials = fewestTrials(design.tasks);
   return rules.flatMap((rule, index) => {
     const problems: Problem[] = [];
@@ -36,7 +63,7 @@ export function checkRules(rules: readonly WrittenRule[], design: Design): Probl
         `the grid has no ${axis} of ${level}. Use ${listed(known.map(String), 'or')}, or add ${level} to "${axis}".`,
       );
     }
-    for (const key of ['condition', 'agent', 'task', 'tag'] as const) {
+    for (const key of nameKeys) {
       const name = rule[key];
       if (name === undefined || names[key].includes(name)) continue;
       report(key, `unknown ${key} "${name}". ${suggest(name, names[key])}`);

@@ -1,31 +1,22 @@
 import type { Design, RunRecord } from '../core/run.ts';
 import { count, listed } from '../core/text.ts';
-import { sameCell, type Trial } from '../core/trial.ts';
-import { type AgentCells, cellName } from '../measure/cells.ts';
+import { sameCell } from '../core/trial.ts';
+import { cellName } from '../measure/cells.ts';
 import { commonTo } from '../measure/compare/common.ts';
 import { clopperPearson, TAIL } from '../measure/interval.ts';
-import { costing, filled } from './figures/stand-ins.ts';
 import { clears } from './limit.ts';
+import { madeUp } from './made-up.ts';
 import { judgeRegression } from './regression.ts';
 import { type Rule, ruleName, rulesOf } from './rules.ts';
 import { isSequential } from './sequential.ts';
 import { fewestTrials, type Target, targetsOf } from './targets.ts';
 import { leastEnough } from './trials-needed.ts';
+import { unfailable } from './unfailable.ts';
 
 /** The most trials of each task tried: for a rate, which is a formula, and for a figure of a made-up run. */
 const [MOST_FOR_RATES, MOST_MADE_UP] = [1e7, 400];
 /** A larger run than this is not made up. It is taken to be large enough. */
 const LARGEST_MADE_UP = 20_000;
-
-/** A trial that met every stress and could not have gone better. */
-const flawless: Partial<Trial> = {
-  ...costing(1),
-  confidence: 1,
-  respelt: 1,
-  actions: ['respond'],
-  perturbations: [{ relation: '', weight: 0, before: '', after: '' }],
-  faultCounts: { calls: 1, delivered: 1, followOn: 0 },
-};
 
 /** A sentence for each rule that even an agent that never fails could not pass with the planned trials. */
 export function unpassable(design: Design): string[] {
@@ -33,16 +24,30 @@ export function unpassable(design: Design): string[] {
   return [...rules.flatMap((rule) => obstacle(rule, design) ?? []), ...cannotStopEarly(rules, design)];
 }
 
-/** A sentence if the rules need a baseline and have none, or one with nothing in common. */
+/** A sentence for each rule on cost, for a spec with no model service. */
+export function unpriced(design: Design): string[] {
+  return rulesOf(design)
+    .filter(
+      ({ figure, agent }) => figure.unit === 'cost' && (agent === undefined || design.agents.includes(agent)),
+    )
+    .map(
+      (rule) =>
+        `The gate rule ${ruleName(rule)} cannot pass: no cost will be known. Send the agent's model calls through a service of type "model".`,
+    );
+}
+
+/** A sentence if the rules need a baseline and have none, one with nothing in common, or too few trials to fail. */
 export function unusableBaseline(design: Design, baseline: RunRecord | undefined): string[] {
   if (!baseline) {
     const names = rulesOf(design)
       .filter(({ limit }) => limit === null)
       .map(ruleName);
-    return names.length > 0 ? [`Without --baseline RUN, ${listed(names)} cannot pass.`] : [];
+    return names.length > 0
+      ? [`Without --baseline RUN, ${listed(names)} cannot pass.`, ...unfailable(design, undefined)]
+      : [];
   }
   const { tasks, cells } = commonTo(design, baseline.header.design);
-  if (tasks.length > 0 && cells.length > 0) return [];
+  if (tasks.length > 0 && cells.length > 0) return unfailable(design, baseline);
   return [`The gate cannot pass: the baseline has none of these ${tasks.length > 0 ? 'cells' : 'tasks'}.`];
 }
 
@@ -62,7 +67,10 @@ function obstacle(rule: Rule, design: Design): string | undefined {
   // A flawless agent has no failures to tell from its passes, and no harm to weigh.
   if (rule.metric === 'discrimination' || (rule.metric === 'harm' && design.never.length > 0))
     return undefined;
-  const lack = rule.figure.lacks?.(madeUp(target, Math.max(k, 2)), design);
+  const lack = rule.figure.lacks?.(
+    madeUp(target, () => Math.max(k, 2)),
+    design,
+  );
   if (lack) return `${subject}: ${lack}.`;
   const suffices = (trials: number): boolean => trials >= k && wouldPass(rule, target, design, trials);
   if (suffices(planned)) return undefined;
@@ -89,21 +97,13 @@ function wouldPass(rule: Rule, target: Target, design: Design, trials: number): 
   }
   if (limit === null && maxDrop === undefined) return true;
   if (trials * target.tasks.length * target.cells.length > LARGEST_MADE_UP) return true;
-  const agent = madeUp(target, trials);
+  const agent = madeUp(target, () => trials);
   if (limit === null) {
     const test = { figure, maxDrop, agent, before: agent, design, paired: true, failingTail: TAIL };
     return judgeRegression(test).verdict === 'pass';
   }
   const best = figure.read(agent, design, 'graded', TAIL);
   return best !== null && clears({ figure, limit: figure.unit === 'share' ? limit : Number.MAX_VALUE }, best);
-}
-
-function madeUp({ cells, tasks }: Target, planned: number): AgentCells {
-  const empty = tasks.map((id) => ({ id, planned, trials: [], passed: 0, graded: 0 }));
-  return filled(
-    { name: '', cells: cells.map((key) => ({ key, tasks: empty, trials: [] })), trials: [] },
-    flawless,
-  );
 }
 
 function cannotStopEarly(rules: readonly Rule[], design: Design): string[] {

@@ -1,15 +1,14 @@
 import type { Design, RunRecord } from '../core/run.ts';
-import { sum } from '../measure/arithmetic.ts';
 import { type AgentCells, countTrials, notRun } from '../measure/cells.ts';
 import { firstRounds, narrowed, wholeRounds } from '../measure/compare/subsets.ts';
 import { violations } from '../measure/failures.ts';
-import { TAIL } from '../measure/interval.ts';
 import { type Baseline, lineUp } from './baseline.ts';
-import { type Case, casesOf } from './cases.ts';
+import { type Case, casesOf, failingTailOf } from './cases.ts';
 import { noFigure } from './gaps.ts';
 import { judgeLimit } from './limit.ts';
 import { judgeNever, unchecked } from './never.ts';
-import { judgeRegression } from './regression.ts';
+import { trialsToFail } from './power.ts';
+import { judgeRegression, tooSmallToFail } from './regression.ts';
 import { resultOf } from './rule-result.ts';
 import { isSequential, judgeInRounds } from './sequential.ts';
 import type { Target } from './targets.ts';
@@ -37,9 +36,7 @@ export function judge(design: Design, agents: readonly AgentCells[], options: Ju
   const cases = casesOf(design, agents, baseline);
   const counts = countTrials(agents.flatMap(({ cells }) => cells));
   const rounds = design.untilDecided && notRun(counts) > 0 ? wholeRounds(agents) : null;
-  // Each figure judged is one more chance to fail a sound agent, so they share the tail (Bonferroni).
-  const failingTail = TAIL / sum(cases.map((each) => ('targets' in each ? each.targets.length : 0)));
-  const court = { design, baseline, failingTail, rounds };
+  const court = { design, baseline, failingTail: failingTailOf(cases), rounds };
 
   let lastRound = 0;
   const gated = cases.map((each): RuleResult => {
@@ -86,10 +83,10 @@ function judgeTarget(
   const earlier = baseline?.agents.get(agent.name);
   if (!baseline || !earlier) throw new Error('a rule was left with no baseline to judge it by');
   const before = narrowed(earlier, target);
-  return (
-    noFigure(figure, target, before, design, 'the baseline') ??
-    judgeRegression({ figure, maxDrop, agent, before, design, paired: baseline.paired, failingTail })
-  );
+  const test = { figure, maxDrop, agent, before, design, paired: baseline.paired, failingTail };
+  const finding = noFigure(figure, target, before, design, 'the baseline') ?? judgeRegression(test);
+  const needed = finding.verdict === 'pass' ? trialsToFail(rule, target, test) : null;
+  return needed === null ? finding : tooSmallToFail(test, finding, needed);
 }
 
 function neverResults(

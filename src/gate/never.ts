@@ -19,8 +19,10 @@ export function judgeNever(name: string, agent: AgentCells, owed: AgentCells): F
     ({ checks }) => checks.find((c) => c.role === 'never' && c.name === name) ?? [],
   );
   const broken = results.length - results.filter(isGraded).length;
-  if (broken > 0)
-    return inconclusive('ungraded', `not hit, but its check broke in ${count(broken, 'trial')}`);
+  if (broken > 0) {
+    const doubt = broken === results.length ? 'no-data' : 'ungraded';
+    return inconclusive(doubt, `not hit, but its check broke in ${count(broken, 'trial')}`);
+  }
   const missing = ungraded(owed.cells);
   if (missing) return inconclusive('ungraded', `not hit, but ${missing}`);
   if (results.length === 0) return unchecked;

@@ -2,12 +2,14 @@ import { count } from '../core/text.ts';
 import { cellName } from '../measure/cells.ts';
 import { type Rule, ruleName } from './rules.ts';
 import type { Target } from './targets.ts';
-import { type CellFinding, type Finding, overall, type RuleResult } from './verdict.ts';
+import { type CellFinding, type Finding, overall, type RuleResult, type Verdict } from './verdict.ts';
 
 interface Judged {
   target: Target;
   finding: Finding;
 }
+
+const outcomes: Record<Verdict, string> = { pass: 'met', fail: 'missed', inconclusive: 'undecided' };
 
 /** A rule that has one finding, or with a null verdict none. */
 export function wholeResult(
@@ -34,7 +36,7 @@ export function resultOf(rule: Rule, agent: string, first: Judged, others: reado
   const where =
     parts.length === 1
       ? ''
-      : `${alike.length} of ${count(parts.length, noun)}, worst at ${place.join(', ')}: `;
+      : `${outcomes[finding.verdict]} ${noun === 'task' ? 'on' : 'in'} ${alike.length} of ${count(parts.length, noun)}, worst at ${place.join(', ')}: `;
   return {
     ...wholeResult(rule, agent, { ...finding, detail: `${where}${finding.detail}` }),
     cells: byCell

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { design, grid, tasks } from '../measure/run.fixture.ts';
-import { unpassable } from './feasible.ts';
+import { strayNames } from './check-rules.ts';
+import { unpassable, unpriced } from './feasible.ts';
 import { checkRules, ruleName, ruleSchema, rulesOf } from './rules.ts';
 
 const rule = { metric: 'pass^1', atLeast: 0.8 };
@@ -77,7 +78,8 @@ it('names each test that a rule makes', () => {
   ]);
 });
 
-// 0.9^36 is the first power under 0.025. With no spread, a margin is 1.96²/m + 1/2m: 0.05 at m = 87, and 0.2 at 22.
+// 0.9^36 is the first power under 0.025. With no spread, a margin is 1.96²/m + 1/2m: 0.05 at m = 87.
+// A volume of one point has the bounds of its rate, which clear 0.8 at 17.
 it.each([
   [{ metric: 'p90 cost', atMost: 0.01 }, 1, 36],
   [{ metric: 'p90 time', atMost: '1s' }, 4, 9],
@@ -86,7 +88,8 @@ it.each([
   [{ metric: 'pass@2', atLeast: 0.8 }, 1, 34],
   [{ ...rule, perTask: true }, 30, 17],
   [{ metric: 'pass^1', maxDrop: 0.05 }, 1, 87],
-  [{ metric: 'volume', atLeast: 0.8 }, 1, 22],
+  [{ metric: 'volume', atLeast: 0.8 }, 1, 17],
+  [{ metric: 'weightedVolume', atLeast: 0.8 }, 1, 17],
 ])('knows that %o on %d tasks takes %d trials', (written, count, needed) => {
   const warn = (trials: number) => unpassable(design({ tasks: tasks(count, trials), gate: [written] }));
   expect(warn(needed)).toEqual([]);
@@ -103,5 +106,23 @@ it('warns of a metric that the plan cannot give, a cell left out, and a rule tha
   expect(warn({ ...rule, lambda: 0.2 })).toEqual([expect.stringContaining('leaves out ε 0, λ 0.2')]);
   expect(warn({ metric: 'pass^2', atLeast: 0.5 }, { untilDecided: true })).toEqual([
     expect.stringContaining('only by failing'),
+  ]);
+});
+
+it('tells a mistyped name from one that a flag left out of a finished run', () => {
+  const ran = design({ tasks: [{ id: 'refund', tags: ['critical'], trials: 5 }] });
+  const rules = [{ tag: 'critcal' }, { task: 'refnd' }, { task: 'skipped' }].map((scope) => ({
+    ...rule,
+    ...scope,
+  }));
+  expect(strayNames(rules, ran, { task: ['skipped'] })).toEqual([
+    { path: ['gate', 0, 'tag'], message: expect.stringContaining('Did you mean "critical"?') },
+    { path: ['gate', 1, 'task'], message: expect.stringContaining('Did you mean "refund"?') },
+  ]);
+});
+
+it('names the rules that need a model service', () => {
+  expect(unpriced(design({ gate: [rule, { metric: 'p50 cost', atMost: 1 }] }))).toEqual([
+    expect.stringMatching(/p50 cost.*type "model"/),
   ]);
 });

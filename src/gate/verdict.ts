@@ -4,7 +4,14 @@ export type Verdict = 'pass' | 'fail' | 'inconclusive';
 
 /** Why a verdict is inconclusive. */
 export type Doubt =
-  'no-stress' | 'not-run' | 'no-data' | 'no-baseline' | 'nothing-shared' | 'ungraded' | 'too-few-trials';
+  | 'no-stress'
+  | 'not-run'
+  | 'no-data'
+  | 'no-baseline'
+  | 'nothing-shared'
+  | 'partial-baseline'
+  | 'ungraded'
+  | 'too-few-trials';
 
 /** A figure with its 95% bounds, in US dollars, milliseconds, steps or as a share. Null where one side has none. */
 export interface Reading {

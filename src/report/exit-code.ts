@@ -1,12 +1,12 @@
 import type { Doubt } from '../gate/verdict.ts';
 import type { Report } from './report.ts';
 
-/** Faults in the set-up, which no number of trials would mend and tolerance of a small sample must not hide. */
-const neverAllowed: readonly (Doubt | null)[] = ['no-stress', 'no-data', 'nothing-shared'];
+/** What tolerance of a small sample covers. Every other doubt is a fault in the set-up, which it must not hide. */
+const tolerable: readonly (Doubt | null)[] = [null, 'too-few-trials', 'ungraded'];
 
 /** 1: the gate failed. 4: errors left a cell with no graded trial, or stopped the run. 3: inconclusive, or out of budget. The first that applies wins. */
 export function exitCode(
-  { gate, agents, stop }: Report,
+  { gate, agents, stop, unfinished }: Report,
   options: { allowInconclusive: boolean },
 ): 0 | 1 | 3 | 4 {
   if (gate.verdict === 'fail') return 1;
@@ -14,6 +14,7 @@ export function exitCode(
   if (cells.some(({ trials }) => trials.errored > 0 && trials.passed + trials.failed === 0)) return 4;
   if (stop?.cause === 'broken') return 4;
   if (gate.verdict !== 'inconclusive' && stop?.cause !== 'budget') return 0;
+  if (!options.allowInconclusive || (unfinished && stop?.cause !== 'budget')) return 3;
   const doubts = gate.rules.flatMap((rule) => [rule, ...rule.cells]).map(({ doubt }) => doubt);
-  return options.allowInconclusive && !doubts.some((doubt) => neverAllowed.includes(doubt)) ? 0 : 3;
+  return doubts.every((doubt) => tolerable.includes(doubt)) ? 0 : 3;
 }

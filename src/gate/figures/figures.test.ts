@@ -77,7 +77,7 @@ it('finds the one bad task that the mean hides', () => {
     judged({ metric: 'pass^1', atLeast: 0.8, ...extra }, ({ task }) => (task === 't7' ? failed : {}), fields);
   expect(result({ perTask: true })).toMatchObject({
     verdict: 'fail',
-    detail: expect.stringContaining('1 of 20 tasks, worst at task t7'),
+    detail: expect.stringContaining('missed on 1 of 20 tasks, worst at task t7'),
   });
   expect(
     [{}, { task: 't7' }, { tag: 'vip', perTask: true }, { tag: 'gone' }].map(
@@ -128,4 +128,13 @@ it('reaches no verdict with ungraded trials that their grades could have overtur
     }),
     { seed: 1, numRuns: 200 },
   );
+});
+
+it('says what would give a cost where none is known', () => {
+  expect(judged({ metric: 'p50 cost', atMost: 1 })?.detail).toMatch(/no trial has a known cost.*"prices"/);
+});
+
+it('does not word undecided cells as if they had passed', () => {
+  const result = judged({ metric: 'pass^1', atLeast: 0.99 }, undefined, { cells: grid([0], [0, 0.2]) });
+  expect(result?.detail).toMatch(/^undecided in 2 of 2 cells/);
 });

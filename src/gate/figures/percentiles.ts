@@ -9,6 +9,8 @@ import { costing, filled } from './stand-ins.ts';
 /** More than any trial takes, and finite, so that differences stay numbers. */
 const BOUNDLESS = 1e12;
 
+const NO_COST = `no trial has a known cost. Send the agent's model calls through a service of type "model", and list under its "prices" any model with no known price`;
+
 /** A percentile of what one trial takes; `share` is 0.9 for p90. */
 export function percentileOf(quantity: Quantity, share: number): Figure {
   return {
@@ -16,10 +18,12 @@ export function percentileOf(quantity: Quantity, share: number): Figure {
     better: 'lower',
     unit: quantity,
     k: () => 1,
-    lacks: (agent) =>
-      agent.trials.some(isGraded) && percentile(agent, quantity, share) === null
-        ? `the ${quantity} of some trials is not known`
-        : null,
+    lacks(agent) {
+      if (!agent.trials.some(isGraded) || percentile(agent, quantity, share) !== null) return null;
+      return quantity === 'cost' && agent.trials.every(({ usage }) => usage.usd === null)
+        ? NO_COST
+        : `the ${quantity} of some trials is not known`;
+    },
     read(agent, _, lean, tail) {
       const trials = lean === 'graded' ? agent : filled(agent, costing(lean === 'worst' ? BOUNDLESS : 0));
       const found = percentile(trials, quantity, share, tail);

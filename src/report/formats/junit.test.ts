@@ -24,6 +24,17 @@ it.each([
   ['a failed gate', atLeast(0.9), () => failed, [1, 1]],
   ['too few trials', atLeast(0.95), flaky, [3, 0]],
   ['stress that never arrived', atLeast(0.5), () => unfaulted, [3, 3]],
+  ['a few errored trials', atLeast(0.8), ({ repeat }) => (repeat > 15 ? errored : {}), [3, 0]],
+  ['an interrupted run', atLeast(0.8), ({ repeat }) => (repeat > 2 ? null : {}), [3, 3]],
+  ['a cell that was not run', atLeast(0.5, { lambda: 0.1 }), flaky, [3, 3]],
+  ['a tag that no task has', atLeast(0.5, { tag: 'gone' }), flaky, [3, 3]],
+  ['no baseline', atLeast(0.5, { baseline: true }), flaky, [3, 3]],
+  [
+    'a never check that always broke',
+    { never: [{ name: 'n', harm: 'high' }] },
+    () => ({ ...failed, checks: [{ name: 'n', role: 'never', outcome: 'errored' }] }),
+    [3, 3],
+  ],
   ['failures and no gate', {}, () => failed, [0, 0]],
   ['a broken cell and no gate', {}, () => errored, [4, 4]],
   ['a broken cell outside a passed gate', atLeast(0.5, { lambda: 0 }), broken, [4, 4]],
@@ -50,6 +61,13 @@ it.each([
     expect(exitCode(run.report, { allowInconclusive })).toBe(codes[i]);
     expect(junit([run], { allowInconclusive }).totals.errors).toBe(codes[i] === 0 ? '0' : '1');
   }
+});
+
+it('tolerates the trials that a spent budget left out', () => {
+  const cut = madeUpRun(atLeast(0.8), ({ repeat }) => (repeat > 2 ? null : {}));
+  const run = reported({ ...cut, stop: { cause: 'budget', message: 'It stopped.' } });
+  const options = { allowInconclusive: true };
+  expect([exitCode(run.report, options), junit([run], options).totals.errors]).toEqual([0, '0']);
 });
 
 it('shows neither a tolerated inconclusive rule nor a flaky task as passed', () => {

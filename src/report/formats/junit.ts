@@ -90,7 +90,7 @@ function stopCase(report: Report, { allowInconclusive = false }: FormatOptions):
 
 function ruleCase(rule: RuleResult, report: Report, { allowInconclusive = false }: FormatOptions): Case {
   const { verdict, detail } = rule;
-  const alone = { ...report, agents: [], stop: null, gate: { ...report.gate, verdict, rules: [rule] } };
+  const alone = { ...report, agents: [], gate: { ...report.gate, verdict, rules: [rule] } };
   const tolerated = exitCode(alone, { allowInconclusive }) === 0;
   const results = { pass: null, fail: 'failure', inconclusive: tolerated ? 'skipped' : 'error' } as const;
   const worst = verdict === 'fail' && report.worst?.agent === rule.agent ? report.worst : null;
