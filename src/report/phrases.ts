@@ -1,5 +1,6 @@
 import { count } from '../core/text.ts';
 import type { Severity, Usage } from '../core/trial.ts';
+import { notRun, type TrialCounts } from '../measure/cells.ts';
 import type { Quantity } from '../measure/spread.ts';
 import { dollars, duration, figure } from './layout.ts';
 
@@ -16,6 +17,18 @@ export const amountText: Record<Quantity, (amount: number) => string> = {
   time: duration,
   steps: (steps) => figure(Math.round(steps * 10) / 10),
 };
+
+/** `17 of 17 trials passed, 183 not run`. As in the rates, only graded trials could have passed. */
+export function passedText(trials: TrialCounts): string {
+  const { passed, failed, errored } = trials;
+  return [
+    `${figure(passed)} of ${count(passed + failed, 'trial')} passed`,
+    errored > 0 ? `${figure(errored)} errored` : [],
+    notRun(trials) > 0 ? `${figure(notRun(trials))} not run` : [],
+  ]
+    .flat()
+    .join(', ');
+}
 
 /** Tokens and cost, as far as they are known. The buckets are disjoint, so each is named. */
 export function usageItems(usage: Usage): string[] {

@@ -2,7 +2,7 @@ import { count, listed } from '../core/text.ts';
 import type { RuleResult, Verdict } from '../gate/verdict.ts';
 import { cellName, notRun } from '../measure/cells.ts';
 import { capped, figure, hanging, inert, oneLine, quoted } from './layout.ts';
-import { severityMeanings } from './phrases.ts';
+import { passedText, severityMeanings } from './phrases.ts';
 import type { Report } from './report.ts';
 import type { Pen, Signal } from './style.ts';
 
@@ -24,7 +24,7 @@ export function verdict(report: Report, pen: Pen): string[] {
     inert(run.name),
     agents.length > 1 ? count(agents.length, 'agent') : [],
     count(run.tasks, 'task'),
-    `${figure(trials.passed)} of ${count(trials.planned - spared, 'trial')} passed`,
+    passedText(trials),
   ].flat();
   const lines = [...hanging(`${pen.bold(word)}  `, facts.join(pen.dim(' · ')), pen), ...rules(report, pen)];
   if (spared > 0) {

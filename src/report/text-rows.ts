@@ -1,12 +1,12 @@
 import { count } from '../core/text.ts';
 import { notRun } from '../measure/cells.ts';
-import type { CheckRates } from '../measure/checks.ts';
 import { rateText } from '../measure/interval.ts';
 import type { TaskRecord } from '../measure/tasks.ts';
 import type { AgentReport } from './agent-report.ts';
-import { figure, packed } from './layout.ts';
+import { figure } from './layout.ts';
 import { usageItems } from './phrases.ts';
 import type { Pen } from './style.ts';
+import { checks } from './text-checks.ts';
 import { cost, holdout, lengths, spreadOf, tags, unreviewed } from './text-decision.ts';
 import { type Column, change, few, type Items, name } from './text-items.ts';
 import { headline } from './text-metrics.ts';
@@ -98,27 +98,6 @@ function relations(agent: AgentReport, pen: Column): string[] {
   if (compared.length > 0 && drops.length === 0)
     return [pen.green(`no drop from ${count(compared.length, 'relation')}`)];
   return few(drops, pen);
-}
-
-/** Those that always passed are named too: beside others that failed, they are checks that would have missed it. */
-function checks(agent: AgentReport, pen: Column): string[] {
-  const isClear = ({ passed, graded }: CheckRates): boolean => passed === graded;
-  const record = (check: CheckRates): string => {
-    const { role, passed, graded, cells } = check;
-    if (isClear(check)) return role === 'never' ? 'never hit' : 'always passed';
-    const values = cells.flatMap(({ passHat }) => passHat[pen.k]?.value ?? []);
-    const least =
-      pen.full && values.length > 0 ? `, lowest pass^${pen.k} ${rateText(Math.min(...values))}` : '';
-    return `${role === 'never' ? 'hit' : 'failed'} ${figure(graded - passed)}×${least}`;
-  };
-  const describe = (check: CheckRates): string => {
-    const mark = isClear(check) ? pen.green('✓') : pen.red('✗');
-    return packed([`${mark} ${name(check.name)}`, pen.dim(record(check))], pen.width, ' ').join('\n  ');
-  };
-  return [
-    ...few(agent.checks.filter((check) => !isClear(check)).map(describe), pen),
-    ...few(agent.checks.filter(isClear).map(describe), pen),
-  ];
 }
 
 function taskCounts({ tasks: { steady, flaky, failing, ungraded } }: AgentReport, pen: Pen): string[] {

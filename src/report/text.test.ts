@@ -85,6 +85,26 @@ describe('a report', () => {
     expect(renderReport(report(run), plain)).toMatch(/✗ state failed 10×.*✓ reply always passed/s);
   });
 
+  it.each([60, 80, 120])(
+    'gives the lowest pass^k on the line of a check that failed, in %d columns',
+    (width) => {
+      const script = ({ lambda, repeat }) => {
+        const outcome = lambda > 0 && repeat === 1 ? 'failed' : 'passed';
+        return {
+          ...(outcome === 'failed' && failed),
+          checks: [{ name: 'double-refund', role: 'expect', outcome }],
+        };
+      };
+      const run = madeUpRun({ agents: ['a', 'b'], cells: grid([0], [0, 0.2]), k: [1, 5] }, script);
+      expect(renderReport(report(run), { ...plain, width })).toMatch(/✗ double-refund [^✗\n]*pass\^5 0\.500/);
+    },
+  );
+
+  it('does not count trials that never ran among those that could have passed', () => {
+    const run = madeUpRun({ tasks: tasks(1, 200) }, ({ repeat }) => (repeat > 17 ? null : {}));
+    expect(renderReport(report(run), plain)).toContain('17 of 17 trials passed, 183 not run');
+  });
+
   it('does not call a run unfinished that stopped because it was decided', () => {
     const plan = { tasks: tasks(1, 100), gate: [{ metric: 'pass^1', atLeast: 0.5 }], untilDecided: true };
     const text = renderReport(report(madeUpRun(plan, ({ repeat }) => (repeat > 20 ? null : {}))), plain);

@@ -20,11 +20,12 @@ const OPENER = /^([-+=:]+|\d+[.)])$/;
 /**
  * One line of text that stays text. GitHub finds mentions and links after it has parsed the Markdown, so a backslash
  * does not stop them. It does leave code spans alone, so each word that could act goes in one.
+ * A phrase in double quotes counts as one word, so that a snippet can be copied.
  */
 export function text(foreign: string): string {
   const line = inert(clipped(foreign, LONGEST_TEXT).replace(/\s+/g, ' ').trim());
   // Parsers disagree on a pipe within a code span within a table, so it stays outside.
-  return line.replace(/\||[^ |]+/g, (word, at: number) => {
+  return line.replace(/\||(?:"[^"|]*"|[^ |])+/g, (word, at: number) => {
     if (['|', '<', '>'].includes(word)) return `\\${word}`;
     return ACTIVE.test(word) || (at === 0 && OPENER.test(word)) ? code(word) : word;
   });

@@ -11,7 +11,7 @@ const COMMENT_LIMIT = 65_536;
 const isText = ({ type }) => type === 'text' || type === 'inlineCode';
 
 it('gives any text back as it was, in a table and in a list', () => {
-  const unit = fc.constantFrom(...'\\`*_[]()<>&~@#$|:!-+=. a1', 'www.', 'http://', '&amp;');
+  const unit = fc.constantFrom(...'\\`*_[]()<>&~@#$|:!-+=. a1"', 'www.', 'http://', '&amp;');
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 12 }), (raw) => {
       const nodes = markdownNodes(`${table([''], [[text(raw)]])}\n\n${list([`${text(raw)} x`])}`);
@@ -36,6 +36,17 @@ it('opens with the verdict, then the worst failure, the grid and the folded rest
   expect(renderMarkdown([reported(run)])).toMatch(
     /^## ❌ FAIL · refunds\n.*Worst failure: silent.*seatrial show runs\/one.*\| 10 \| \*\*0\.000\*\* \(0\.000–0\.308\).*<details>/s,
   );
+});
+
+it('keeps a quoted snippet in one code span', () => {
+  expect(text('Add "conditions: [{ type: environment }]" to "the spec".')).toBe(
+    'Add `"conditions: [{ type: environment }]"` to "the spec".',
+  );
+});
+
+it('heads a run with the trials that ran, and then those that did not', () => {
+  const run = madeUpRun({ tasks: tasks(1, 200) }, ({ repeat }) => (repeat > 17 ? null : {}));
+  expect(renderMarkdown([reported(run)])).toContain('17 of 17 trials passed, 183 not run');
 });
 
 it('does not head a run with a broken cell as passed', () => {

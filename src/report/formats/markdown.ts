@@ -3,7 +3,7 @@ import { cellName } from '../../measure/cells.ts';
 import { boundsText, rateText } from '../../measure/interval.ts';
 import type { AgentReport, CellReport } from '../agent-report.ts';
 import { capped, figure } from '../layout.ts';
-import { severityMeanings } from '../phrases.ts';
+import { passedText, severityMeanings } from '../phrases.ts';
 import type { Report } from '../report.ts';
 import { notMeasured } from '../text-metrics.ts';
 import { conditionsOf } from './conditions.ts';
@@ -84,7 +84,7 @@ function headline(report: Report): string {
   const facts = [
     agents.length > 1 ? count(agents.length, 'agent') : [],
     count(run.tasks, 'task'),
-    `${figure(trials.passed)} of ${count(graded(report), 'graded trial')} passed`,
+    passedText(trials),
     `run ${text(run.id)}`,
     gate.baseline ? `baseline ${text(gate.baseline.id)}` : [],
   ].flat();
