@@ -15,6 +15,7 @@ export type { Step } from './core/step.ts';
 export type { CheckResult, Outcome, Severity, Trial, Usage } from './core/trial.ts';
 export { version } from './core/version.ts';
 export type { Gate, RuleResult, Verdict } from './gate/verdict.ts';
+export { frontier } from './measure/compare/frontier.ts';
 export type { Plan } from './plan/plan.ts';
 export type { AgentReport, CellReport } from './report/agent-report.ts';
 export { type Comparison, compare } from './report/comparison.ts';

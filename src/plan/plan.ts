@@ -1,6 +1,6 @@
 import { InputError } from '../core/errors.ts';
 import type { Design } from '../core/run.ts';
-import { unpassable } from '../gate/feasible.ts';
+import { unpassable, unpriced } from '../gate/feasible.ts';
 import { checkRules } from '../gate/rules.ts';
 import { traitsOf } from '../services/index.ts';
 import { Mistakes } from '../spec/mistakes.ts';
@@ -57,6 +57,7 @@ export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
     estimate: null,
     warnings: [
       ...unpassable(design),
+      ...(Object.values(spec.services).some(({ type }) => type === 'model') ? [] : unpriced(design)),
       ...unreachableLevels(
         loaded,
         spec.tasks.filter(({ id }) => ids.has(id)),

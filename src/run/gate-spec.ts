@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { suggest } from '../core/errors.ts';
 import { isObject, type Json } from '../core/json.ts';
 import type { RunHeader } from '../core/run.ts';
+import { strayNames } from '../gate/check-rules.ts';
 import { findSpec } from '../spec/find.ts';
 import { loadSpec } from '../spec/load.ts';
 import { Mistakes, type Origin } from '../spec/mistakes.ts';
@@ -23,16 +23,15 @@ export async function rulesFor(
   const { rules, origin } = await readRules(spec, dir);
   const recorded = source.type === 'spec' ? (source.spec as unknown as Spec) : undefined;
 
-  // A rule for an agent that the run's own spec never had would go unjudged, and so let the gate pass.
-  const agents = [...new Set([...design.agents, ...Object.keys(recorded?.agents ?? {})])];
+  // A rule for something that the run's own spec never had would go unjudged.
+  const planned = recorded && {
+    agent: Object.keys(recorded.agents),
+    task: recorded.tasks.map(({ id }) => id),
+    tag: recorded.tasks.flatMap(({ tags }) => tags),
+  };
   const mistakes = new Mistakes();
-  for (const [index, { agent }] of rules.gate.entries()) {
-    if (agent === undefined || agents.includes(agent)) continue;
-    mistakes.add(
-      origin.placeOf(['gate', index, 'agent']),
-      `the run has no agent "${agent}". ${suggest(agent, agents)}`,
-    );
-  }
+  for (const { path, message } of strayNames(rules.gate, design, planned))
+    mistakes.add(origin.placeOf(path), message);
   if (rules.gate.length + [rules, ...rules.tasks].flatMap(({ never }) => never).length === 0)
     mistakes.add(
       origin.placeOf([]),
