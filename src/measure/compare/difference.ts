@@ -20,12 +20,6 @@ export function cellParts(cell: Cell, k: number, credit: Credit): Parts | null {
   return volumeParts([{ ...cell, key: { ...cell.key, condition: 'plain' } }], [k], credit);
 }
 
-/** The figure with `tail` left beyond each bound. */
-function intervalOf({ value, shares, size }: Parts, tail: number): Interval {
-  const { low, high } = boundsOf([...groupBy(shares, ({ task }) => task).values()], size, zAt(tail));
-  return { value, low: Math.max(0, low), high: Math.min(1, high) };
-}
-
 /** `after` minus `before`, on the same tasks. If `paired`, a repeat is left out of both at once. */
 export function difference(after: Parts, before: Parts, paired: boolean, tail = TAIL): Difference {
   const negatives = new Set(before.shares.map((share) => scaled(share, -1)));
