@@ -22,7 +22,7 @@ const stacks = {
     ...refunding,
     api: '/v1/chat/completions',
     // It tells the model that the arguments do not parse, and this script then gives up.
-    whenCut: { outcome: 'failed', actions: ['respond'], gaveUp: true },
+    whenCut: { outcome: 'failed', actions: ['get_order', 'respond'], gaveUp: true },
   },
   'gemini-cli': {
     ...editing('read_file', 'write_file', 'mcp_memory_create_entities'),
