@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { StepLog } from './step-log.ts';
 
-const tools = [{ name: 'refund', description: '', parameters: { type: 'object' } }];
+const tools = [
+  { name: 'refund', description: '', parameters: { type: 'object' } },
+  { name: 'exec', description: '', parameters: {} },
+];
 const call = { id: 'c1', name: 'refund', arguments: { order: 'A17' } };
 
 /** The model asks for `asked`, and the agent comes back with a result for `reported`, or retries. Gives the tool steps. */
@@ -43,4 +46,9 @@ test('a call from a damaged reply is a step only if the agent ran it, with the a
 test('a result for a tool that was not on offer, or for arguments that do not parse, is no proof that it ran', () => {
   expect(toolSteps({ ...call, name: 'invented' })).toMatchObject([{ reached: null }]);
   expect(toolSteps({ ...call, arguments: '{"order":' })).toMatchObject([{ reached: null }]);
+});
+
+test('a tool with no schema may take free text, but not an object that does not parse', () => {
+  expect(toolSteps({ ...call, name: 'exec', arguments: 'ls -l' })).toMatchObject([{ reached: true }]);
+  expect(toolSteps({ ...call, name: 'exec', arguments: '{"order":' })).toMatchObject([{ reached: null }]);
 });

@@ -129,9 +129,10 @@ export class StepLog {
 /** An agent also sends back a "result" when the model invents a tool, or writes arguments that do not parse. */
 function couldRun(call: ToolCall, tools: readonly Tool[]): boolean {
   const tool = tools.find(({ name }) => name === call.name);
-  return tool
-    ? !(typeof call.arguments === 'string' && atPointer(tool.parameters, '/type') === 'object')
-    : tools.length === 0;
+  if (!tool) return tools.length === 0;
+  if (typeof call.arguments !== 'string') return true;
+  // Text is right only for a tool that takes free text, and then it is no broken object.
+  return atPointer(tool.parameters, '/type') !== 'object' && !/^\s*\{\s*"/.test(call.arguments);
 }
 
 /**
