@@ -4,7 +4,7 @@ import { describeChange } from '../core/change-text.ts';
 import { suggest } from '../core/errors.ts';
 import { asText } from '../core/json.ts';
 import { expand, lookUp, type Scope, tokenize } from '../core/template.ts';
-import { clipped, count, escapeRegExp } from '../core/text.ts';
+import { clipped, count, escapeRegExp, wildcardSource } from '../core/text.ts';
 import { defineCheck, type Scene } from './check-kind.ts';
 
 const pattern = z.string().min(1);
@@ -50,9 +50,7 @@ export const wrote = defineCheck({
 function targetPattern(template: string, scope: Scope): (change: Pick<Found, 'type' | 'target'>) => boolean {
   const source = tokenize(template.replace(/^(\.|\$\{trial\.dir\})\//, ''))
     .map((token) =>
-      token.type === 'text'
-        ? token.text.split('*').map(escapeRegExp).join('.*')
-        : escapeRegExp(asText(lookUp(token, scope))),
+      token.type === 'text' ? wildcardSource(token.text) : escapeRegExp(asText(lookUp(token, scope))),
     )
     .join('');
   const table = new RegExp(`^(public\\.)?${source.replace(/^public\\\./, '')}$`, 'is');

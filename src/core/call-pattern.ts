@@ -1,4 +1,4 @@
-import { escapeRegExp } from './text.ts';
+import { wildcardSource } from './text.ts';
 
 /**
  * Tests the name of a call against a tool's name or `METHOD /path`, where `*` stands for any text.
@@ -7,7 +7,7 @@ import { escapeRegExp } from './text.ts';
  */
 export function callPattern(pattern: string): (name: string) => boolean {
   const whole = pattern.startsWith('/') ? `* ${pattern}` : pattern;
-  const source = canonical(whole).split('*').map(escapeRegExp).join('.*');
+  const source = wildcardSource(canonical(whole));
   const expression = new RegExp(`^${source}$`, isRoutePattern(whole) ? 's' : 'is');
   return (name) => [name, ...name.split('; ')].some((part) => expression.test(canonical(part)));
 }

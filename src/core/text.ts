@@ -18,3 +18,8 @@ export function clipped(text: string, length: number): string {
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }
+
+/** The source of a regular expression in which `*` stands for any text, and all else for itself. */
+export function wildcardSource(pattern: string): string {
+  return pattern.split('*').map(escapeRegExp).join('.*');
+}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { InputError, suggest } from '../core/errors.ts';
-import { escapeRegExp } from '../core/text.ts';
+import { wildcardSource } from '../core/text.ts';
 import { Mistakes } from '../spec/mistakes.ts';
 import { parse } from '../spec/parse.ts';
 import { concurrencySchema, levelsSchema, seedSchema, trialsSchema } from '../spec/schema.ts';
@@ -44,7 +44,7 @@ export function select(
   if (!patterns) return [...names];
   const picked = new Set(
     patterns.flatMap((pattern) => {
-      const like = new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's');
+      const like = new RegExp(`^${wildcardSource(pattern)}$`, 's');
       const found = names.includes(pattern) ? [pattern] : names.filter((name) => like.test(name));
       if (found.length === 0)
         throw new InputError(`--${flag} "${pattern}" matches no ${flag}. ${suggest(pattern, names)}`);

@@ -1,4 +1,5 @@
 import type { Trial } from '../core/trial.ts';
+import { mean, sum } from '../measure/arithmetic.ts';
 import type { Estimate, Plan } from '../plan/plan.ts';
 import { runsBeside } from '../store/home.ts';
 import { readHeader, readRun } from '../store/reader.ts';
@@ -19,8 +20,8 @@ export async function estimate(
     if (byAgent.some((trials) => trials.length === 0)) continue;
 
     const total = (of: (trial: Trial) => number | null): number | null => {
-      const means = byAgent.map((trials) => meanOf(trials.flatMap((trial) => of(trial) ?? [])));
-      return means.some(Number.isNaN) ? null : meanOf(means) * planned;
+      const means = byAgent.flatMap((trials) => mean(trials.flatMap((trial) => of(trial) ?? [])) ?? []);
+      return means.length < byAgent.length ? null : (sum(means) / means.length) * planned;
     };
     const agentMs = total(({ resources }) => resources.durationMs);
     return {
@@ -31,8 +32,4 @@ export async function estimate(
     };
   }
   return null;
-}
-
-function meanOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
