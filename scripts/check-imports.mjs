@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const readers = ['measure', 'gate', 'causes'];
+const readers = ['measure', 'audits', 'gate', 'causes'];
 const kinds = ['gateway', 'services', 'agents', 'users', 'checks'];
 const engine = [
   'core',
@@ -25,7 +25,8 @@ const allowed = {
   sandbox: ['core'],
   store: ['core', 'sandbox'],
   measure: ['core'],
-  gate: ['core', 'measure'],
+  audits: ['core', 'measure'],
+  gate: ['core', 'measure', 'audits'],
   causes: ['core', 'measure'],
   gateway: ['core', 'stress', 'protocols'],
   services: ['core', 'protocols', 'sandbox'],

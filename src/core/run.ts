@@ -1,4 +1,5 @@
 import type { TasksByCondition } from './cell-tasks.ts';
+import type { Acceptance } from './diagnostic.ts';
 import type { Json } from './json.ts';
 import type { Judge } from './judge.ts';
 import type { Step } from './step.ts';
@@ -45,6 +46,8 @@ export interface Design {
   never: { name: string; harm: Harm; digest?: string }[];
   /** The spec's `gate` rules as written. `gate/` parses them. */
   gate: Json[];
+  /** The diagnostics that the spec accepts. */
+  accept?: Acceptance[];
   credits: Credits;
   /** The kinds of fault that the spec asks for, unless it takes the default mix or all of them. */
   faults?: string[];

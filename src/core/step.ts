@@ -83,6 +83,8 @@ export interface Step {
   completion?: Completion;
   /** For a call to a model's server that is no completion, such as an embedding: what it was billed for. */
   usage?: Usage;
+  /** What part of it could not be read, where that may hide a tool call: `an output item of type "x"`. */
+  unread?: string;
   /** What the step changed in the services' state. Null: not recorded. */
   changes: StepChange[] | null;
 }

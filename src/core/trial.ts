@@ -1,5 +1,6 @@
 import type { AttackResult, ControlResult } from './attack.ts';
 import type { ConversationSummary } from './conversation.ts';
+import type { Diagnostic } from './diagnostic.ts';
 import type { Json } from './json.ts';
 import type { Judged } from './judge.ts';
 import type { Omission } from './omission.ts';
@@ -192,6 +193,8 @@ export interface Trial extends TrialKey {
   ownUsage?: Partial<Record<ModelRole, Usage>>;
   /** What may have changed the outcome, such as a refused connection. Whole sentences, which every report shows. */
   warnings?: string[];
+  /** What the trial itself showed to be in doubt. */
+  diagnostics?: Diagnostic[];
   /** On a collected trace: the checks that it was graded without. */
   omitted?: Omission[];
   /** The end of what the agent wrote to standard error. */

@@ -1,9 +1,11 @@
+import { audits } from '../audits/index.ts';
 import type { Design, RunRecord } from '../core/run.ts';
 import { type AgentCells, countTrials, everyTrial, notRun } from '../measure/cells.ts';
 import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
 import { violations } from '../measure/failures.ts';
 import { type Baseline, lineUp } from './baseline.ts';
 import { type Case, casesOf, failingTailOf } from './cases.ts';
+import { type CoveredRule, withDoubts } from './doubts.ts';
 import { coveredBy } from './each-attack.ts';
 import { noFigure } from './gaps.ts';
 import { allowingForJudges, vouchedNever } from './judge-error.ts';
@@ -15,7 +17,7 @@ import { judgeRegression, tooSmallToFail } from './regression.ts';
 import { resultOf } from './rule-result.ts';
 import { isSequential, judgeInRounds } from './sequential.ts';
 import type { Target } from './targets.ts';
-import { type Finding, type Gate, inconclusive, overall, type RuleResult } from './verdict.ts';
+import { type Finding, type Gate, inconclusive, overall } from './verdict.ts';
 
 export interface JudgeOptions {
   baseline?: RunRecord;
@@ -44,8 +46,8 @@ export function judge(design: Design, agents: readonly AgentCells[], options: Ju
   const court = { design, baseline, failingTail: failingTailOf(cases), rounds };
 
   let lastRound = 0;
-  const gated = cases.map((each): RuleResult => {
-    if (!('targets' in each)) return each;
+  const gated = cases.map((each): CoveredRule => {
+    if (!('targets' in each)) return { result: each };
     const [first, ...others] = each.targets.map((target) => {
       const { round = 0, ...finding } = judgeTarget(each, target, court);
       lastRound = Math.max(lastRound, round);
@@ -54,21 +56,29 @@ export function judge(design: Design, agents: readonly AgentCells[], options: Ju
       return { target, finding: agent ? allowingForJudges(finding, each.rule, { ...test, agent }) : finding };
     });
     if (!first) throw new Error('a gate rule was left with nothing to judge');
-    return resultOf(each.rule, each.agent.name, first, others);
+    return {
+      result: resultOf(each.rule, each.agent.name, first, others),
+      tasks: new Set(each.targets.flatMap(({ tasks }) => tasks)),
+      attacks: new Set(each.targets.flatMap(({ attack }) => attack ?? [])),
+    };
   });
   // `never` rules do not hold a run open once the others have passed, but alone they take every planned trial.
-  const owedRounds = rounds !== null && overall(gated) === 'pass' ? lastRound : null;
-  const rules = [
+  const owedRounds =
+    rounds !== null && overall(gated.map(({ result }) => result)) === 'pass' ? lastRound : null;
+  const judged = [
     ...agents.flatMap((agent) => neverResults(agent, design, owedRounds, options.never)),
     ...agents.flatMap((agent) => pinnedRules(agent, design, options.unrun)),
     ...gated,
   ];
+  const audited = { design, agents, trials: agents.flatMap(everyTrial) };
+  const found = audits.flatMap((audit) => audit(audited));
+  const { rules, diagnostics } = withDoubts(judged, found, design);
 
   const verdict = overall(rules);
   const stopped = rounds !== null && (verdict === 'pass' || verdict === 'fail');
   const stoppedEarly = stopped ? { trials: counts.planned - notRun(counts), planned: counts.planned } : null;
   const notes = [...(stoppedEarly ? [earlyNote] : []), ...(baseline?.notes ?? [])];
-  return { verdict, rules, baseline: baseline?.summary ?? null, stoppedEarly, notes };
+  return { verdict, rules, baseline: baseline?.summary ?? null, stoppedEarly, notes, diagnostics };
 }
 
 function judgeTarget(
@@ -102,15 +112,18 @@ function neverResults(
   design: Design,
   rounds: number | null,
   wanted: JudgeOptions['never'],
-): RuleResult[] {
+): CoveredRule[] {
   const owed = rounds === null ? agent : firstRounds(agent, () => rounds);
   return [...(wanted ?? violations(everyTrial(agent), design.never)).keys()].map((name) => ({
-    rule: `never ${name}`,
-    metric: null,
-    agent: agent.name,
-    ...(wanted?.get(name) === false
-      ? unchecked
-      : vouchedNever(judgeNever(name, agent, owed), name, everyTrial(agent), design)),
-    cells: [],
+    never: name,
+    result: {
+      rule: `never ${name}`,
+      metric: null,
+      agent: agent.name,
+      ...(wanted?.get(name) === false
+        ? unchecked
+        : vouchedNever(judgeNever(name, agent, owed), name, everyTrial(agent), design)),
+      cells: [],
+    },
   }));
 }

@@ -4,23 +4,21 @@ import { count, listed } from '../core/text.ts';
 import { type AgentCells, isGraded } from '../measure/cells.ts';
 import { type PinnedTrials, pinName, unfired } from '../measure/pinned.ts';
 import { absences } from '../measure/stress.ts';
+import type { CoveredRule } from './doubts.ts';
 import { vouched } from './judge-error.ts';
-import { decided, type Finding, inconclusive, type RuleResult } from './verdict.ts';
+import { decided, type Finding, inconclusive } from './verdict.ts';
 
 /** Each regression task is a rule of its own. */
 export function pinnedRules(
   { name, pinned = [] }: AgentCells,
   design: Design,
   unrun: readonly string[] = [],
-): RuleResult[] {
+): CoveredRule[] {
   const findings = new Map(pinned.map((task) => [task.id, judgePinned(task, design)]));
   for (const id of unrun) findings.set(id, inconclusive('not-run', 'it was added or changed after this run'));
   return [...findings].map(([id, finding]) => ({
-    rule: `pinned ${id}`,
-    metric: null,
-    agent: name,
-    ...finding,
-    cells: [],
+    tasks: new Set([id]),
+    result: { rule: `pinned ${id}`, metric: null, agent: name, ...finding, cells: [] },
   }));
 }
 

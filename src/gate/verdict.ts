@@ -1,3 +1,4 @@
+import type { ReportedDiagnostic } from '../core/diagnostic.ts';
 import type { CellKey } from '../core/trial.ts';
 
 export type Verdict = 'pass' | 'fail' | 'inconclusive';
@@ -12,6 +13,7 @@ export type Doubt =
   | 'partial-baseline'
   | 'ungraded'
   | 'judge'
+  | 'diagnostic'
   | 'too-few-trials';
 
 /** A figure with its 95% bounds, in US dollars, milliseconds, steps or as a share. Null where one side has none. */
@@ -64,6 +66,7 @@ export interface Gate {
   stoppedEarly: { trials: number; planned: number } | null;
   /** What a reader of the verdict must know. Whole sentences. */
   notes: string[];
+  diagnostics: ReportedDiagnostic[];
 }
 
 /** One failure fails the whole, and the whole passes only if every part does. */

@@ -99,6 +99,7 @@ export function designOf(
     seed,
     never: [...never.values()],
     gate: spec.gate as Json[],
+    ...(spec.accept && { accept: spec.accept }),
     credits: spec.credits,
     ...(faults && { faults }),
     ...(attacks.length > 0 && { attacks }),

@@ -8,6 +8,7 @@ import { type ErrorGroup, errorGroups, worstFailure } from '../measure/failures.
 import { type AgentReport, agentReport } from './agent-report.ts';
 import { type CauseReport, causeReports } from './causes.ts';
 import { finishCommand, showCommand } from './commands.ts';
+import { acceptedIn, warningsFrom } from './diagnostics.ts';
 import { judgeWarnings } from './judges.ts';
 import { misspeltCalls } from './misspelt.ts';
 import { trialWarnings } from './trial-warnings.ts';
@@ -85,8 +86,9 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     unscored: unscoredIn(trials, run),
     unfinished: remaining > 0 ? { remaining, command: finishCommand(run) } : null,
     stop: run.stop ?? null,
-    notes: [...gate.notes, ...notes],
+    notes: [...gate.notes, ...acceptedIn(gate.diagnostics), ...notes],
     warnings: [
+      ...warningsFrom(gate.diagnostics),
       ...judgeWarnings(reports, design),
       ...misspeltCalls(trials),
       ...trialWarnings(trials),

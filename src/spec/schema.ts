@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { agentSchema } from '../agents/index.ts';
 import { checkSchema } from '../checks/check.ts';
+import { diagnosticCodes } from '../core/diagnostic.ts';
 import { defaultCredits } from '../core/run.ts';
 import { jsonSchema, moduleSchema } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
@@ -181,6 +182,10 @@ export function specSchema(kinds: Kinds) {
       .optional()
       .describe('No trial starts once this is spent. The run can then be resumed.'),
     gate: z.array(ruleSchema).default([]),
+    accept: z
+      .array(z.strictObject({ code: z.enum(diagnosticCodes), subject: label, reason: z.string().optional() }))
+      .optional()
+      .describe('Diagnostics that should put no rule in doubt, by code and subject. Reports list them.'),
     credits: z
       .strictObject({
         pass: credit('pass'),

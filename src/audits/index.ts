@@ -1,0 +1,7 @@
+import type { Audit } from './audit.ts';
+import { raisedInTrials } from './raised.ts';
+
+// biome-ignore format: one audit a line
+export const audits: readonly Audit[] = [
+  raisedInTrials,
+];
