@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { redactor } from '../core/redact.ts';
+import { redactor } from '../core/secrets.ts';
 import { evaluate } from './evaluate.ts';
 import { checkKinds } from './index.ts';
 

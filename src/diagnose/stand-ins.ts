@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../core/json.ts';
-import { soundsSecret } from '../core/secret-names.ts';
+import { soundsSecret } from '../core/secrets.ts';
 import { placeholdersIn } from '../core/template.ts';
 
 const soundsLikeAddress = /url|uri|base|endpoint|upstream|host/i;

@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { HttpRequest, Reply } from '../core/call.ts';
 import { header } from '../core/headers.ts';
-import { isCredentialHeader } from '../core/secret-names.ts';
+import { maskedHeaders } from '../core/secrets.ts';
 import type { HeaderList, RecordedBody, RecordedReply, RecordedRequest } from '../core/step.ts';
 import { decoded } from '../protocols/content.ts';
 
 export function recordRequest({ method, path, headers, body }: HttpRequest): RecordedRequest {
-  return { method, path, headers: masked(headers), ...recordBody(body, headers) };
+  return { method, path, headers: maskedHeaders(headers), ...recordBody(body, headers) };
 }
 
 /** `clock` turns a reading of `performance.now()` into the trial's time. */
@@ -14,7 +14,7 @@ export function recordReply({ status, headers, body }: Reply, clock: (at: number
   const chunks = body.chunks.map(({ at, bytes }): [number, number] => [clock(at), bytes.length]);
   return {
     status,
-    headers: masked(headers),
+    headers: maskedHeaders(headers),
     ...recordBody(body.bytes(), headers),
     complete: body.state === 'complete',
     ...(chunks.length > 1 && { chunks }),
@@ -27,8 +27,4 @@ function recordBody(bytes: Uint8Array, headers: HeaderList): RecordedBody {
   return isUtf8(content)
     ? { body: content.toString() }
     : { body: content.toString('base64'), encoding: 'base64' };
-}
-
-function masked(headers: HeaderList): HeaderList {
-  return headers.map(([name, value]) => [name, isCredentialHeader(name) ? '[redacted]' : value]);
 }

@@ -4,6 +4,7 @@ import { basename, resolve } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import { OWN_TASKS } from '../core/imported.ts';
 import { type Design, FORMAT, plannedFor, type RunHeader } from '../core/run.ts';
+import { withoutCredentials, withoutKeyShapes } from '../core/secrets.ts';
 import type { Step } from '../core/step.ts';
 import { clipped, count, listed } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
@@ -44,7 +45,7 @@ export class Intake {
     const { found } = this.#findings;
     const reading: Reading = {
       ...this.#options,
-      note: (sentence) => void this.#notes.add(sentence),
+      note: (sentence) => void this.#notes.add(withoutKeyShapes(sentence)),
       adopt: (header) => {
         this.#adopted = header;
       },
@@ -54,7 +55,10 @@ export class Intake {
       const inputs = found.filter((each) => each.importer === importer).map(({ input }) => input);
       for await (const result of importer.read(inputs, reading)) {
         if (found.length > 1 && isCopy(result, firstIn)) this.#counts.copies++;
-        else yield { trial: this.#admit(result), steps: result.steps ?? [] };
+        else {
+          const clean = withoutSecrets(result);
+          yield { trial: this.#admit(clean), steps: clean.steps ?? [] };
+        }
       }
     }
   }
@@ -124,6 +128,22 @@ export class Intake {
         `To save memory, later trials keep only ${texts.after} characters of their input, answer and reason. Their steps are whole.`,
     ].filter((note) => note !== false);
   }
+}
+
+/** No spec says what another tool's secrets are, so they are known by their shape. */
+function withoutSecrets(result: Result): Result {
+  const { file, id, task, agent, trial } = result;
+  const clean = { ...withoutCredentials(result), file, id, task: nameWithoutSecrets(task) };
+  if (agent !== undefined) clean.agent = nameWithoutSecrets(agent);
+  // An export of our own must keep the names that its design has.
+  if (trial && clean.trial) clean.trial = { ...clean.trial, task: trial.task, agent: trial.agent };
+  return clean;
+}
+
+/** Names that differ only in what is hidden must stay apart, or their trials would count as repeats of one another. */
+function nameWithoutSecrets(name: string): string {
+  const rest = withoutKeyShapes(name);
+  return rest === name ? name : `${rest} ${hash('sha256', name).slice(0, 8)}`;
 }
 
 function isCopy({ uid, agent, task, file }: Result, firstIn: Map<string, string>): boolean {

@@ -1,4 +1,4 @@
-import type { Redact } from '../core/redact.ts';
+import type { Redact } from '../core/secrets.ts';
 import { listed } from '../core/text.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { traitsOf } from '../services/index.ts';

@@ -35,7 +35,9 @@ export function manifestOf({ spec, code, imports }: Material): Manifest {
 export function changesSince(source: Material, loaded: LoadedSpec): string[] {
   const now = materialOf(loaded);
   // Not every run has a record of imports.
-  return differences(manifestOf({ imports: now.imports, ...source }), manifestOf(now));
+  const then = { imports: now.imports, ...source };
+  // A value that the run kept in the clear, and that is hidden today, is no change.
+  return differences(manifestOf({ ...then, spec: redactorOf(loaded.spec)(then.spec) }), manifestOf(now));
 }
 
 export function differences(one: Manifest, other: Manifest): string[] {

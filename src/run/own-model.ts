@@ -1,8 +1,8 @@
 import { BudgetError, InputError } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import type { Model, ModelRole } from '../core/own-model.ts';
-import type { Redact } from '../core/redact.ts';
 import type { Stop } from '../core/run.ts';
+import type { Redact } from '../core/secrets.ts';
 import { placeholdersIn } from '../core/template.ts';
 import type { Usage } from '../core/trial.ts';
 import { noUsage } from '../core/usage.ts';

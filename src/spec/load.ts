@@ -14,6 +14,7 @@ import { builtInKinds, type Kinds, withPlugin } from './plugin.ts';
 import { givenSpec, readSpec, type WrittenSpec } from './read.ts';
 import { regressionsDir } from './regressions.ts';
 import { type ParsedSpec, type SpecInput, specSchema } from './schema.ts';
+import { refuseUnhideable } from './secrets.ts';
 import type { LoadedSpec, Spec } from './spec.ts';
 import { strayNotes } from './strays.ts';
 import { gatherTasks, taskFileOf, type WrittenTask } from './tasks.ts';
@@ -73,6 +74,7 @@ export async function loadSpec(
     hidden: [...code.hidden, ...(file ? [resolve(file), resolve(regressionsDir(file))] : [])],
     placeOf: origin.placeOf,
   };
+  if (toRun) refuseUnhideable(loaded.spec, origin.placeOf([]));
   const judges = await judgesOf(loaded);
   const ids = tasks.map(({ task }) => task.id);
   const strays = toRun && file ? await strayNotes(file, ids, judges) : [];

@@ -1,7 +1,7 @@
 import { type AgentOptions, agentKindOf } from '../agents/index.ts';
 import { patternProblem } from '../core/call-pattern.ts';
 import type { Json } from '../core/json.ts';
-import { shortestSecret } from '../core/redact.ts';
+import { shortestSecret } from '../core/secrets.ts';
 import { expand, placeholdersIn } from '../core/template.ts';
 import { listed } from '../core/text.ts';
 import { reachProblems } from '../gateway/proxy/settings.ts';
@@ -127,7 +127,7 @@ function validateSecrets({ origin, secrets, mistakes }: Review): void {
       mistakes.add(place, `secret "${name}" may read only the environment, as in \${env.NAME}.`);
     } else if (
       !mistakes.keyless &&
-      expand(template, { values: {}, references: {} }).length < shortestSecret
+      expand(template, { values: {}, references: {} }).trim().length < shortestSecret
     ) {
       mistakes.add(
         place,

@@ -4,7 +4,7 @@ import { agentKindOf } from '../agents/index.ts';
 import type { State } from '../core/change.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import type { Models } from '../core/own-model.ts';
-import type { Redact } from '../core/redact.ts';
+import type { Redact } from '../core/secrets.ts';
 import { expand } from '../core/template.ts';
 import { Network } from '../gateway/proxy/network.ts';
 import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';

@@ -1,7 +1,7 @@
 import type { Call, Reply } from '../../core/call.ts';
 import { header, isEventStream } from '../../core/headers.ts';
 import { isObject, type Json, parseJson } from '../../core/json.ts';
-import type { Redact } from '../../core/redact.ts';
+import { REDACTED, type Redact } from '../../core/secrets.ts';
 import type { HeaderList, RecordedReply, RecordedRequest, Step } from '../../core/step.ts';
 import { recordReply, recordRequest } from '../recording.ts';
 import { type Alias, Aliases, patternOf } from './aliases.ts';
@@ -155,8 +155,10 @@ export class Translator {
 
   /** The record hides secrets. A model that repeated one must repeat it again, or a leak would not come back. */
   #noticeSecrets(text: string): void {
-    const secret = this.#background.secrets.find((value) => value !== '' && text.includes(value));
-    if (secret) this.aliases.add({ old: '[redacted]', now: secret, made: 'place' });
+    const secret = this.#background.secrets
+      .map((value) => value.trim())
+      .find((value) => value !== '' && text.includes(value));
+    if (secret) this.aliases.add({ old: REDACTED, now: secret, made: 'place' });
   }
 }
 

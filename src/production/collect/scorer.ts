@@ -1,6 +1,7 @@
 import { signsOf } from '../../causes/signs.ts';
 import { soundsLikeGivingUp } from '../../checks/gave-up.ts';
 import { warningOf } from '../../core/omission.ts';
+import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
 import { checksOf } from '../../importers/otel/evaluations.ts';
@@ -12,7 +13,7 @@ import { blindSpotIn, namesRoute, type Recorded, recordedIn } from '../../run/of
 import type { LoadedSpec, Task } from '../../spec/spec.ts';
 import { grade } from '../../trial/grade.ts';
 import { digestOf, trusted } from './redacted-checks.ts';
-import { REDACTED, type Scrubber } from './scrub.ts';
+import type { Scrubber } from './scrub.ts';
 import type { Learnt, Stored } from './spool.ts';
 import { needsLive, put, type Rule, rulesOf, usesVariables } from './trace-checks.ts';
 

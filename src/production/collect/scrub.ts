@@ -1,24 +1,18 @@
 import { InputError, messageOf } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
-import { redactor } from '../../core/redact.ts';
+import { credentialName, REDACTED, redactor, withoutKeyShapes } from '../../core/secrets.ts';
 import { type Span, unpacked } from '../../importers/otel/span.ts';
 
-export const REDACTED = '[redacted]';
-
-const secretName =
-  '(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret)[_-]?key|authorization|cookie|credentials?|cvv|ssn)';
+const secretName = `(?:${credentialName}|cvv|ssn)`;
 const secretKey = new RegExp(`${secretName}$`, 'i');
 
-/** Every repeat is bounded or cannot overlap the next, so that no text makes these slow. */
+/**
+ * What real users' traffic loses beyond keys: any value with a secret's name, and personal data. Every repeat is
+ * bounded or cannot overlap the next, so that no text makes these slow.
+ */
 const shapes = [
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/g,
-  /\b(?:[spr]k[-_](?=[\w-]{0,200}\d)|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AIza)[\w-]{16,}/g,
-  /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
-  /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
-  /(?<=\bBearer )[\w.~+/=-]{12,}/g,
-  /(?<=:\/\/[^\s/:@"]{0,64}:)[^\s/@"]{1,256}(?=@)/g,
   new RegExp(String.raw`(?<=${secretName}\\?["']? ?[:=] ?\\?["'])[^"'\\]+`, 'gi'),
-  new RegExp(String.raw`(?<=${secretName}(?:=|: ))(?!Bearer )[^\s"'\\&,;[]{4,}`, 'gi'),
+  new RegExp(String.raw`(?<=${secretName}(?:=|: ))(?!Bearer |Basic \[)[^\s"'\\&,;[]{4,}`, 'gi'),
   /(?<![\p{L}\d._+-])[\p{L}\d._+-]{1,64}(?:@|%40)(?:[\p{L}\d-]{1,63}\.){1,8}\p{L}{2,24}/gu,
   // A US Social Security number, and phone numbers that are written as such.
   /(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])/g,
@@ -35,17 +29,16 @@ export interface Scrubber {
 /** Hides the spec's secrets, credentials and personal numbers of well-known shapes, and the user's own patterns. */
 export function scrubber(secrets: readonly string[], patterns: readonly string[]): Scrubber {
   const known = redactor(secrets);
-  const all = [...patterns.map(compiled), ...shapes];
+  const own = patterns.map(compiled);
   const hideCards = (given: string): string =>
     given.replace(cardLike, (number) => (passesLuhn(number) ? REDACTED : number));
+  const without = (all: readonly RegExp[], given: string): string =>
+    all.reduce((rest, pattern) => rest.replace(pattern, (found) => found && REDACTED), given);
   const text = (given: string): string =>
-    all.reduce(
-      (rest, pattern) => rest.replace(pattern, (found) => found && REDACTED),
-      hideCards(known(given)),
-    );
+    without(shapes, withoutKeyShapes(without(own, hideCards(known(given)))));
 
   function value(given: Json): Json {
-    if (typeof given === 'number') return hideCards(String(given)) === REDACTED ? REDACTED : given;
+    if (typeof given === 'number') return hideCards(known(String(given))) === REDACTED ? REDACTED : given;
     if (Array.isArray(given)) return given.map(value);
     if (isObject(given)) return record(given, text);
     if (typeof given !== 'string') return given;
@@ -56,7 +49,10 @@ export function scrubber(secrets: readonly string[], patterns: readonly string[]
     return scrubbed === JSON.stringify(inner) ? hideCards(given) : scrubbed;
   }
 
-  function record(given: JsonObject, name = (key: string): string => key): JsonObject {
+  function record(
+    given: JsonObject,
+    name = (key: string): string => withoutKeyShapes(known(key)),
+  ): JsonObject {
     return Object.fromEntries(
       Object.entries(given).map(([key, item]) => [
         name(key),

@@ -1,12 +1,8 @@
 import type { HttpRequest } from '../../core/call.ts';
-import { soundsSecret } from '../../core/secret-names.ts';
+import { isPlainSetting, kindOfValue, secretsInLine, soundsSecret } from '../../core/secrets.ts';
 import { escapeRegExp } from '../../core/text.ts';
-import { isPlainSetting } from './plain-settings.ts';
 
 type Variables = Readonly<Record<string, string>>;
-
-/** A shorter value is a word such as "true" or "none". */
-const shortestSecret = 6;
 
 /** A key as a request carried it. `scheme` is what came before it in a header, as in "Bearer ". */
 export interface Credential {
@@ -17,7 +13,7 @@ export interface Credential {
 
 export function credentialsIn({ headers, path }: HttpRequest): Credential[] {
   const inHeaders = headers
-    .filter(([name]) => namesSecret(name) && !/idempotency|websocket/i.test(name))
+    .filter(([name, text]) => !isPlainSetting(name, text) && !/idempotency|websocket/i.test(name))
     .flatMap(([name, text]): Credential[] => {
       const [, scheme = '', value = ''] = /^(\w+ )?(.*)$/s.exec(text) ?? [];
       const login = /^basic /i.test(scheme) ? Buffer.from(value, 'base64').toString().split(':') : [];
@@ -27,9 +23,9 @@ export function credentialsIn({ headers, path }: HttpRequest): Credential[] {
       ];
     });
   const inQuery = [...new URLSearchParams(path.split('?')[1])]
-    .filter(([name]) => namesSecret(name))
+    .filter(([name, value]) => !isPlainSetting(name, value))
     .map(([, value]) => ({ scheme: '', value }));
-  return [...inHeaders, ...inQuery].filter(({ value }) => value.length >= shortestSecret);
+  return [...inHeaders, ...inQuery].filter(({ value }) => isWorthHiding(value));
 }
 
 /** The secrets of a watched run, each with the environment variable that a spec reads it from. */
@@ -40,14 +36,17 @@ export class Secrets {
   readonly #invented = new Map<string, string>();
 
   constructor(env: Variables, command: readonly string[], requests: readonly HttpRequest[]) {
-    const found = [...requests.flatMap(credentialsIn).map(({ value }) => value), ...inCommand(command)];
-    for (const value of found.filter(({ length }) => length >= shortestSecret))
+    const found = [
+      ...requests.flatMap(credentialsIn).map(({ value }) => value),
+      ...secretsInLine(command.join(' '), soundsSecret),
+    ];
+    for (const value of found.filter(isWorthHiding))
       this.#variables.set(
         value,
-        Object.keys(env).find((name) => env[name] === value),
+        Object.keys(env).find((name) => env[name]?.trim() === value),
       );
     for (const [name, value] of Object.entries(env))
-      if (namesSecret(name) && value.length >= shortestSecret) this.#variables.set(value, name);
+      if (!isPlainSetting(name, value) && isWorthHiding(value)) this.#variables.set(value.trim(), name);
   }
 
   /** The variable that holds this value in the user's environment. */
@@ -80,23 +79,8 @@ export class Secrets {
   }
 }
 
-const inHeader =
-  /(?:authorization|api-?key|-token): *(?:(?:bearer|basic|token) +)?([^\s"'$]+)(?![^\s"'])(?<!bearer)/gi;
-
-/** `--api-key VALUE`, `TOKEN=VALUE`, `Authorization: Bearer VALUE`, and the password in a URL. */
-function inCommand(command: readonly string[]): string[] {
-  const line = command.join(' ');
-  const settings = [
-    ...line.matchAll(/(?:(?<=^|\s)(-[\w-]+) +|([\w-]+)=)(?=["']?([^\s"'&$-][^\s"'&]*))/g),
-  ].filter(([, flag, name, value = '']) => !isPlainSetting(flag ?? name ?? '', value));
-  return [
-    ...settings.flatMap(([, flag, name, value = '']) => (namesSecret(flag ?? name ?? '') ? value : [])),
-    ...[...line.matchAll(/:\/\/[^\s/:@]*:([^\s/@]+)@/g)].map(([, password = '']) => password),
-    ...[...line.matchAll(inHeader)].map(([, value = '']) => value),
-  ];
-}
-
-/** The user's whole environment is looked through, and an author's name, as in GIT_AUTHOR_NAME, is no secret. */
-function namesSecret(name: string): boolean {
-  return soundsSecret(name.replace(/author(?!iz)/gi, ' '));
+/** Only the spec is written, and there a word of six letters is rare enough to be replaced. */
+function isWorthHiding(value: string): boolean {
+  const kind = kindOfValue(value);
+  return kind === 'hideable' || (kind === 'ordinary' && value.trim().length >= 6);
 }

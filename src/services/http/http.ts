@@ -3,7 +3,7 @@ import type { HttpRequest } from '../../core/call.ts';
 import { HarnessError } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
 import { commandSchema, exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../core/schemas.ts';
-import { soundsSecret } from '../../core/secret-names.ts';
+import { soundsSecret } from '../../core/secrets.ts';
 import type { Service } from '../../core/service.ts';
 import { durationSchema } from '../../core/time.ts';
 import { wholeBody } from '../../protocols/content.ts';

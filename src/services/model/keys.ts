@@ -1,6 +1,6 @@
 import type { HttpRequest } from '../../core/call.ts';
 import { withHeaders } from '../../core/headers.ts';
-import { soundsSecret } from '../../core/secret-names.ts';
+import { soundsSecret } from '../../core/secrets.ts';
 import type { HeaderList } from '../../core/step.ts';
 import { standInKey } from './providers.ts';
 

@@ -1,0 +1,289 @@
+import { isObject, type Json, parseJson } from './json.ts';
+import type { HeaderList } from './step.ts';
+import { escapeRegExp } from './text.ts';
+
+// What is a secret, by its name, its value or its shape, and how one is found and hidden in text, keys and bytes.
+
+export const REDACTED = '[redacted]';
+
+/** From this length on, a value is taken not to turn up by chance. */
+export const shortestSecret = 8;
+
+export type Redact = <Value>(value: Value) => Value;
+
+/** How the name of a credential ends. */
+export const credentialName =
+  '(?:passw(?:or)?d|passphrase|[_-]pwd|secret|token|(?:api|access|private|secret)[_-]?key|authorization|cookie|credentials?)';
+const endsAsCredential = new RegExp(`${credentialName}$`, 'i');
+
+/** Whether a header or a field surely holds a credential. `Idempotency-Key`, which diagnosis reads, does not. */
+export function namesCredential(name: string): boolean {
+  return endsAsCredential.test(name) && !/^access-control-/i.test(name);
+}
+
+/** Whether a variable, flag, parameter or configured header may hold a secret. In doubt, it does. */
+export function soundsSecret(name: string): boolean {
+  return /key|token|secret|passw|passphrase|[_-](pass|pwd)$|credential|auth|cookie|signature/i.test(name);
+}
+
+/** Whether a setting that sounds like a secret is plainly none: a count, an author, or where a secret is kept. */
+export function isPlainSetting(name: string, value: string): boolean {
+  return (
+    !soundsSecret(name.replace(/author(?!iz)/gi, ' ')) ||
+    (/tokens|token.?(limit|budget|count)|max.*token/i.test(name) && /^\d[\d_,.]*[km]?$/i.test(value)) ||
+    /[-_](file|path|dir|mode|type|method|provider|version)$/i.test(name) ||
+    /^-*(tokeni[sz]er|keywords?|(sort|primary|partition|cache)[-_]key)$/i.test(name)
+  );
+}
+
+const placeholder =
+  /^(.{0,2}|(.)\2+|true|false|yes|off|none|null|nil|n\/a|any|empty|unset|unused|ignored|dummy|fake|mock|stub|test|testing|example|demo|dev|local|foo|bar|key|api-?key|token|no-?key|ollama|vllm|llama|sk-(\w{0,2}|x+|none|test|fake|mock))$/i;
+
+/**
+ * What can be done about a secret's value. A `placeholder`, such as the key "ollama", guards nothing. An `ordinary`
+ * word or small number cannot be hidden without blotting out text that has nothing to do with it.
+ */
+export function kindOfValue(given: string): 'hideable' | 'placeholder' | 'ordinary' {
+  const value = given.trim();
+  if (value.length >= shortestSecret) return 'hideable';
+  if (placeholder.test(value)) return 'placeholder';
+  return /^(.{3}|\p{L}\p{Ll}*|\p{Lu}+|[\d.]{0,5})$/u.test(value) ? 'ordinary' : 'hideable';
+}
+
+const urlPassword = /(?<=:\/\/[^\s/:@"]{0,64}:)[^\s/@"]{1,256}(?=@)/g;
+const inHeader =
+  /(?:authorization|api-?key|-(?:token|secret|password|passphrase)): *(?:(?:bearer|basic|token) +)?([^\s"'$]+)(?![^\s"'])(?<!bearer)/gi;
+
+/** The secrets in a command line or an address: `--api-key VALUE`, `token=VALUE`, a header, and a URL's password. */
+export function secretsInLine(line: string, isSecretName: (name: string) => boolean): string[] {
+  const settings = line.matchAll(
+    /(?:(?<=^|\s)(-[\w-]+) +|(?<![\w-])([\w-]+)=)(?=["']?([^\s"'&$-][^\s"'&]*))/g,
+  );
+  return [
+    ...[...settings].flatMap(([, flag = '', name = flag, value = '']) =>
+      isSecretName(name) && !isPlainSetting(name, value) ? value : [],
+    ),
+    ...passwordsInUrls(line),
+    ...[...line.matchAll(inHeader)].map(([, value = '']) => value),
+  ];
+}
+
+/** Each as it is written, and with its percent escapes undone. */
+export function passwordsInUrls(text: string): string[] {
+  return (text.match(urlPassword) ?? []).flatMap((password) => [
+    password,
+    new URLSearchParams(`p=${password.replace(/[+&]/g, encodeURIComponent)}`).get('p') ?? password,
+  ]);
+}
+
+const originalHeaders = new WeakMap<HeaderList, HeaderList>();
+
+/** Headers as they are recorded, with no credential in them. */
+export function maskedHeaders(headers: HeaderList): HeaderList {
+  const masked: HeaderList = headers.map(([name, value]) => [name, namesCredential(name) ? REDACTED : value]);
+  originalHeaders.set(masked, headers);
+  return masked;
+}
+
+/** Masked headers as they were sent. Only the trial that is under way has those: a record gives back its own. */
+export function headersAsSent(headers: HeaderList): HeaderList {
+  return originalHeaders.get(headers) ?? headers;
+}
+
+const entities: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
+
+function hexPattern(hex: string): string {
+  return hex.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+}
+
+/** One character as it is, or escaped for a URL, JSON or HTML. The first two may have been applied twice. */
+function characterPattern(character: string): string {
+  const bytes = Buffer.from(character);
+  const units = Buffer.from(character, 'utf16le').swap16().toString('hex');
+  const code = character.codePointAt(0) ?? 0;
+  const spellings = [
+    `\\\\{0,3}${escapeRegExp(character)}`,
+    bytes.toString('hex').replace(/../g, (byte) => `%(?:25)?${hexPattern(byte)}`),
+    units.replace(/..../g, (unit) => `\\\\{1,2}u${hexPattern(unit)}`),
+    // Its UTF-8, in bytes that are read as Latin-1.
+    ...(bytes.length > 1 ? [bytes.toString('latin1')] : []),
+    ...(character in entities ? [`&(?:${entities[character]}|#0?${code}|#x${code.toString(16)});`] : []),
+  ];
+  return `(?:${spellings.join('|')})`;
+}
+
+/** Any white space stands for any other, since a check's result shows several lines on one. */
+const spacePattern = String.raw`(?:\s|\+|%(?:20|0[9aAdD])|\\{1,2}[nrt])+`;
+
+function textPattern(secret: string): string {
+  return secret.replace(/\s+|\\+|[^\w]/gu, (found) => {
+    if (found.startsWith('\\')) return `(?:\\\\|%5[cC]){${found.length},${4 * found.length}}`;
+    return found.trim() === '' ? spacePattern : characterPattern(found);
+  });
+}
+
+/**
+ * The bytes inside longer base64, as in a Basic header. They may start at any of the three places in a group, and
+ * the characters at each end also hold bits of their neighbours.
+ */
+function base64Patterns(bytes: Buffer): string[] {
+  const digits = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789', '+\\-', '/_'];
+  const bits = [...bytes].map((byte) => byte.toString(2).padStart(8, '0')).join('');
+  return [0, 8, 16].map((before) =>
+    (`${'.'.repeat(before)}${bits}`.match(/.{1,6}/g) ?? [])
+      .map((six, at) => {
+        if (six === '......') return '';
+        const fits = new RegExp(`^${six}`);
+        const choices = /^[01]{6}$/.test(six)
+          ? digits[Number.parseInt(six, 2)]
+          : digits.filter((_, value) => fits.test(value.toString(2).padStart(6, '0'))).join('');
+        const digit = choices?.length === 1 ? choices : `(?:[${choices}]|%2[BF])`;
+        // Tools break their lines at 64 or 76 characters, and so between groups.
+        return at > 0 && at % 4 === 0 ? `(?:\\r?\\n|\\\\n)?${digit}` : digit;
+      })
+      .join(''),
+  );
+}
+
+/** Compiling a pattern takes time with the square of its length, so a long key is known by this much of each end. */
+const endLength = 256;
+
+function patternsOf(secret: string): string[] {
+  if (secret.length > 2 * endLength + 8) {
+    const [head, tail] = [secret.slice(0, endLength), secret.slice(-endLength)].map((end) =>
+      patternsOf(end.trim()).join('|'),
+    );
+    return [`(?:${head})[^]{0,${4 * secret.length}}?(?:${tail})`];
+  }
+  const bytes = Buffer.from(secret);
+  const hex = bytes.toString('hex');
+  const exact = [hex, hex.toUpperCase(), escapeRegExp(Buffer.from(secret, 'utf16le').toString('latin1'))];
+  if (secret.length >= shortestSecret) return [textPattern(secret), ...base64Patterns(bytes), ...exact];
+  // A short one counts only as a whole word, which may follow an escape such as \n or %3D.
+  const word = String.raw`(?<=^|[^A-Za-z\d]|\\[nrt]|%[\dA-Fa-f]{2})${textPattern(secret)}(?![A-Za-z\d])`;
+  return [word, ...(secret.length >= 6 ? [...base64Patterns(bytes), ...exact] : [])];
+}
+
+/** The longest first, so that no part is left of one that holds another. */
+function hideable(secrets: readonly string[]): string[] {
+  const values = secrets.map((secret) => secret.trim()).filter((value) => kindOfValue(value) === 'hideable');
+  return [...new Set(values)].sort((a, b) => b.length - a.length);
+}
+
+/** Finds a secret in text or bytes, in any usual encoding. White space around its value is no part of it. */
+export function finder(secret: string): (within: string | Buffer) => boolean {
+  const pattern = new RegExp(patternsOf(secret.trim()).join('|'));
+  return (within) => pattern.test(typeof within === 'string' ? within : within.toString('latin1'));
+}
+
+/** Hides these secrets wherever `finder` would find them, and where a message has cut one short with an ellipsis. */
+export function redactor(secrets: readonly string[]): Redact {
+  const values = hideable(secrets);
+  if (values.length === 0) return (value) => value;
+  // The mark matches itself, so that hiding twice changes nothing.
+  const patterns = [...values.flatMap(patternsOf), escapeRegExp(REDACTED)];
+  const whole = new RegExp(patterns.join('|'), 'g');
+  const clipped = new RegExp(values.flatMap(clippingsOf).map(escapeRegExp).join('|') || '(?!)', 'g');
+  const hide = (text: string, mark: (found: string) => string): string => {
+    const rest = text.replace(whole, mark);
+    return rest.includes('…') ? rest.replace(clipped, mark) : rest;
+  };
+  return <Value>(value: Value) => hiddenIn(value as Json, hide) as Value;
+}
+
+function clippingsOf(secret: string): string[] {
+  const lengths = Math.min(secret.length, 256) - shortestSecret;
+  return Array.from({ length: lengths }, (_, more) => `${secret.slice(0, shortestSecret + more)}…`);
+}
+
+/** A secret that is a word or a number, such as "password", may also be one of the record's own keys or figures. */
+const holdsOthersData = /^(arguments|given|before|after)$/;
+
+type Hide = (text: string, mark: (found: string) => string) => string;
+
+const asMark = (): string => REDACTED;
+/** Keeps the length where it can, since binary formats count their bytes. */
+const asPaddedMark = ({ length }: string): string => REDACTED.padEnd(length, '*');
+
+function hiddenIn(value: Json, hide: Hide, isData = false): Json {
+  if (typeof value === 'string') return hide(value, asMark);
+  if (typeof value === 'number') return isData && hide(String(value), asMark) === REDACTED ? REDACTED : value;
+  if (Array.isArray(value)) return value.map((item) => hiddenIn(item, hide, isData));
+  if (!isObject(value)) return value;
+  const entries = new Map<string, Json>();
+  for (const [key, item] of Object.entries(value)) {
+    const stem = !isData && /^[A-Za-z]{1,15}$/.test(key) ? key : hide(key, asMark);
+    let name = stem;
+    for (let number = 2; entries.has(name); number++) name = `${stem} ${number}`;
+    const isBytes = key === 'body' && value.encoding === 'base64' && typeof item === 'string' && !isData;
+    entries.set(
+      name,
+      isBytes ? hiddenInBytes(item, hide) : hiddenIn(item, hide, isData || holdsOthersData.test(key)),
+    );
+  }
+  return Object.fromEntries(entries);
+}
+
+function hiddenInBytes(base64: string, hide: Hide): string {
+  const bytes = Buffer.from(base64, 'base64').toString('latin1');
+  const rest = hide(bytes, asPaddedMark);
+  return rest === bytes ? base64 : Buffer.from(rest, 'latin1').toString('base64');
+}
+
+/** The start of a word, which in JSON's text may follow an escape. */
+const start = String.raw`(?<=^|[^\w-]|\\[nrt]|%[\dA-F]{2})`;
+const named = String.raw`${credentialName}\\?["']? ?[:=] ?`;
+
+/** Every repeat is bounded or cannot overlap the next, so that no text makes these slow. */
+const keyShapes = [
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-"]|-(?!----)){0,20000}(?:-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?/g,
+  new RegExp(
+    String.raw`${start}(?:[spr]k[-_](?=[\w-]{0,200}[\dA-Z])|(?:gh[pousr]|github_pat|whsec|gsk|npm|hf)_(?=\w{0,200}[\dA-Z]|[a-z]{30})|glpat-|xox[abeprs]-|xai-(?=\w{20})|pypi-AgE|ya29\.|AIza)[\w-]{16,}`,
+    'g',
+  ),
+  new RegExp(String.raw`${start}(?:AKIA|ASIA)[A-Z\d]{16}\b`, 'g'),
+  new RegExp(String.raw`${start}eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, 'g'),
+  /(?<=\bBearer )(?!auth(?:entic|oriz)ation)[\w.~+/=-]{12,}/gi,
+  /(?<=authorization\\?["']?[:=,] ?\\?["']?(?:Basic|Token) )[\w+/=-]{8,}/gi,
+  urlPassword,
+  // With no digit, it is more likely prose or code, as in "password: required" and "token = self.token".
+  new RegExp(String.raw`(?<=${named}(?:\\?["'])?)(?=[\w.~+/=!@#%^*-]{0,64}\d)[\w.~+/=!@#%^*-]{7,}`, 'gi'),
+];
+
+/** Most text has none of these, and is spared the slower patterns. */
+const mayHoldKey = new RegExp(
+  String.raw`PRIVATE KEY|[spr]k[-_]|(?:gh[pousr]|_pat|whsec|npm|hf)_|glpat-|xox|xai-|pypi-|ya29|AIza|A[KS]IA|eyJ|Bearer |:\/\/[^\s/@]{1,330}@|${named}|authorization`,
+  'i',
+);
+
+/** Hides what has the shape of a credential, for text whose secrets no spec names. */
+export function withoutKeyShapes(text: string): string {
+  if (!mayHoldKey.test(text)) return text;
+  return keyShapes.reduce((rest, shape) => rest.replace(shape, REDACTED), text);
+}
+
+/** As `withoutKeyShapes` for a whole value. It also hides the text of a field that is named as a credential. */
+export function withoutCredentials<Value>(value: Value): Value {
+  const hide = (given: Json): Json => {
+    if (typeof given === 'string') return inText(given);
+    if (Array.isArray(given)) return given.map(hide);
+    if (!isObject(given)) return given;
+    return Object.fromEntries(
+      Object.entries(given).map(([key, item]) => [
+        withoutKeyShapes(key),
+        typeof item === 'string' && namesCredential(key) && kindOfValue(item) === 'hideable'
+          ? REDACTED
+          : hide(item),
+      ]),
+    );
+  };
+  // JSON in a string is read as data, since a replacement could break it.
+  const inText = (text: string): string => {
+    if (!mayHoldKey.test(text)) return text;
+    const data = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+    if (data === undefined) return withoutKeyShapes(text);
+    const rest = JSON.stringify(hide(data));
+    return rest === JSON.stringify(data) ? text : rest;
+  };
+  return hide(value as Json) as Value;
+}
