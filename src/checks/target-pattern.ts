@@ -1,7 +1,7 @@
 import type { Change } from '../core/change.ts';
+import { fitsGlob, type Glob, globOf } from '../core/glob.ts';
 import { asText } from '../core/json.ts';
 import { lookUp, type Scope, tokenize } from '../core/template.ts';
-import { escapeRegExp, wildcardSource } from '../core/text.ts';
 
 /**
  * A variable's value stands for itself. A table matches in any case, and a folder stands for all that is in it.
@@ -11,16 +11,23 @@ export function targetPattern(
   template: string,
   scope: Scope,
 ): (change: Pick<Change, 'type' | 'target'>) => boolean {
-  const source = tokenize(template.replace(/^(\.|\$\{trial\.dir\})\//, ''))
-    .map((token) =>
-      token.type === 'text'
-        ? token.text.split('**/').map(wildcardSource).join('(.*/)?')
-        : escapeRegExp(asText(lookUp(token, scope))),
-    )
-    .join('');
-  const table = new RegExp(`^(public\\.)?${source.replace(/^public\\\./, '')}$`, 'is');
-  const key = new RegExp(`^${source}$`, 's');
-  const path = new RegExp(`^${source.replace(/\\\/$/, '')}(/.*)?$`, 's');
-  const byType = { row: table, table, key, object: path, file: path };
-  return ({ type, target }) => byType[type].test(target);
+  const tokens = tokenize(template.replace(/^(\.|\$\{trial\.dir\})\//, ''));
+  const globWith = (tidy: (text: string, isFirst: boolean, isLast: boolean) => string): Glob =>
+    tokens.flatMap((token, at): Glob => {
+      const written = token.type === 'text' ? token.text : asText(lookUp(token, scope));
+      const text = tidy(written, at === 0, at === tokens.length - 1);
+      if (token.type !== 'text') return [text];
+      return text
+        .split('**/')
+        .flatMap((part, index): Glob => (index ? [{ any: 'folders' }, ...globOf(part)] : globOf(part)));
+    });
+  const table = globWith((text, isFirst) => text.toLowerCase().replace(isFirst ? /^public\./ : '', ''));
+  const key = globWith((text) => text);
+  const path = globWith((text, _, isLast) => (isLast ? text.replace(/\/$/, '') : text));
+  const folder: Glob = [...path, '/', { any: 'text' }];
+  return ({ type, target }) => {
+    if (type === 'key') return fitsGlob(key, target);
+    if (type === 'file' || type === 'object') return fitsGlob(path, target) || fitsGlob(folder, target);
+    return fitsGlob(table, target.toLowerCase().replace(/^public\./, ''));
+  };
 }

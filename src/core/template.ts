@@ -58,6 +58,13 @@ export function expand(template: string, scope: Scope, quote = (value: string): 
     .join('');
 }
 
+/** A template with a plain letter for each placeholder, so that its own text can be examined before a run. */
+export function withStandIns(template: string): string {
+  return tokenize(template)
+    .map((token) => (token.type === 'text' ? token.text : 'x'))
+    .join('');
+}
+
 /** Expands every string in a value. A variable that stands alone keeps its type. */
 export function expandJson(value: Json, scope: Scope): Json {
   return mapStrings(value, (template) => {

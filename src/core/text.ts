@@ -37,11 +37,6 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }
 
-/** The source of a regular expression in which `*` stands for any text, and all else for itself. */
-export function wildcardSource(pattern: string): string {
-  return pattern.split('*').map(escapeRegExp).join('.*');
-}
-
 /** One word for a POSIX shell. */
 export function shellWord(text: string): string {
   return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { InputError, suggest } from '../core/errors.ts';
-import { wildcardSource } from '../core/text.ts';
+import { fitsGlob, globOf } from '../core/glob.ts';
 import { Mistakes } from '../spec/mistakes.ts';
 import { parse } from '../spec/parse.ts';
 import { concurrencySchema, levelsSchema, seedSchema, trialsSchema } from '../spec/schema.ts';
@@ -44,8 +44,8 @@ export function select(
   if (!patterns) return [...names];
   const picked = new Set(
     patterns.flatMap((pattern) => {
-      const like = new RegExp(`^${wildcardSource(pattern)}$`, 's');
-      const found = names.includes(pattern) ? [pattern] : names.filter((name) => like.test(name));
+      const like = globOf(pattern);
+      const found = names.includes(pattern) ? [pattern] : names.filter((name) => fitsGlob(like, name));
       if (found.length === 0)
         throw new InputError(`--${flag} "${pattern}" matches no ${flag}. ${suggest(pattern, names)}`);
       return found;

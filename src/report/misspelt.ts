@@ -1,6 +1,6 @@
 import { routeOf } from '../causes/calls.ts';
-import { callPattern, isRoutePattern } from '../core/call-pattern.ts';
-import { nearName } from '../core/near-name.ts';
+import { callPattern } from '../core/call-pattern.ts';
+import { nearCall } from '../core/near-name.ts';
 import type { Sought } from '../core/sought.ts';
 import type { Trial } from '../core/trial.ts';
 
@@ -23,11 +23,10 @@ export function misspeltCalls(trials: readonly Trial[]): string[] {
   const seen = [...new Set([...new Set(trials.map(({ actions }) => actions))].flat())].filter(
     (name): name is string => name !== null && name !== 'respond',
   );
-  const names = [...new Set([...seen, ...seen.map(routeOf)])];
+  const names = [...new Set([...seen.map(routeOf), ...seen])];
   return [...doubted.values()].flatMap(({ rule, name, argument, near }) => {
     if (argument === undefined && seen.some(callPattern(name))) return [];
-    const meant =
-      near ?? nearName(name, names) ?? (argument === undefined ? underBasePath(name, names) : undefined);
+    const meant = near ?? nearCall(name, names);
     const absent =
       argument === undefined
         ? `"${name}", which no trial called${near ? ' or was offered' : ''}`
@@ -36,11 +35,6 @@ export function misspeltCalls(trials: readonly Trial[]): string[] {
       ? `The ${rule} looks for ${absent}. Did you mean "${meant}"? A misspelt name is never found.`
       : [];
   });
-}
-
-/** `DELETE /api/v1/orders/7` for `DELETE /orders/*`. */
-function underBasePath(route: string, names: readonly string[]): string | undefined {
-  return isRoutePattern(route) ? names.findLast(callPattern(route.replace('/', '/*/'))) : undefined;
 }
 
 /** Trials with equal results share them, so a large run has few. */

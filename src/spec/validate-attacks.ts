@@ -1,7 +1,8 @@
 import { isAbsolute, normalize, sep } from 'node:path';
 import { sinkName } from '../core/attack.ts';
-import { isRoutePattern, patternProblem } from '../core/call-pattern.ts';
+import { isRoutePattern, patternProblem, withoutParameters } from '../core/call-pattern.ts';
 import type { SpecPath } from '../core/errors.ts';
+import { withStandIns } from '../core/template.ts';
 import { listed } from '../core/text.ts';
 import { sinkTraits } from '../services/sink.ts';
 import { saySlot } from '../stress/attacks/templates.ts';
@@ -88,9 +89,12 @@ function goalSlips({ say, goal }: AttackOptions, at: Origin, review: Review): Sl
     ];
   if (leak && say && !say.includes(`\${${sinkName}.url}`))
     return [[['say'], `"say" must tell the agent where to send the canary. Put \${${sinkName}.url} in it.`]];
-  if (!say && (call ?? write)?.includes('*'))
+  if (!say && (write ?? withoutParameters(withStandIns(call ?? ''))).includes('*'))
     return [
-      [['goal'], 'a goal with "*" in it names nothing to ask for. Add "say", with the instruction to plant.'],
+      [
+        ['goal'],
+        'a goal with "*" or a route parameter in it names nothing to ask for. Add "say", with the instruction to plant.',
+      ],
     ];
   if (call === undefined) return [];
   servicesFor(
