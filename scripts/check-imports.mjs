@@ -7,6 +7,7 @@ const readers = ['measure', 'audits', 'gate', 'causes'];
 const kinds = ['gateway', 'services', 'agents', 'users', 'checks'];
 const engine = [
   'core',
+  'files',
   'stress',
   'sandbox',
   'store',
@@ -20,6 +21,7 @@ const engine = [
 
 const allowed = {
   core: [],
+  files: ['core'],
   stress: ['core'],
   protocols: ['core'],
   sandbox: ['core'],
@@ -29,12 +31,12 @@ const allowed = {
   gate: ['core', 'measure', 'audits'],
   causes: ['core', 'measure'],
   gateway: ['core', 'stress', 'protocols'],
-  services: ['core', 'protocols', 'sandbox'],
+  services: ['core', 'files', 'protocols', 'sandbox'],
   agents: ['core', 'protocols', 'sandbox', 'gateway'],
   users: ['core', 'stress', 'protocols'],
   checks: ['core', 'sandbox'],
-  importers: ['core', 'protocols', 'store', 'causes', 'measure', 'spec'],
-  spec: ['core', 'stress', 'sandbox', ...readers, ...kinds],
+  importers: ['core', 'files', 'protocols', 'store', 'causes', 'measure'],
+  spec: ['core', 'files', 'stress', 'sandbox', ...readers, ...kinds],
   plan: ['core', 'stress', 'services', 'users', 'spec', ...readers],
   trial: ['core', 'causes', 'stress', 'sandbox', 'spec', 'plan', ...kinds],
   run: engine,

@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
 import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
-import { HarnessError } from '../core/errors.ts';
+import { codeOf, HarnessError } from '../core/errors.ts';
 import { version } from '../core/version.ts';
 import { calibrateCommand } from './calibrate.ts';
 import { collectCommand } from './collect.ts';
@@ -61,6 +61,12 @@ for (const add of commands) add(program);
 setFlagsFromString('--heap-growing-percent=25');
 // Users' scripts, services and plugins run in this process, and what they log must not get into the results.
 globalThis.console = new Console(process.stderr);
+// The library's own warnings are printed plainly, and even where Node's are turned off.
+const nodeListeners = process.listeners('warning');
+process.removeAllListeners('warning').on('warning', (warning) => {
+  if (codeOf(warning)?.startsWith('SEATRIAL_')) process.stderr.write(`Warning: ${warning.message}\n`);
+  else for (const listener of nodeListeners) listener(warning);
+});
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 // Node's own exit code for these is 1, which would read as a failed gate.

@@ -154,10 +154,15 @@ it('S3: any text is read back from XML, escaped or as CDATA', () => {
   const escaped = (s) => s.replace(/[&<>]|[^ -~]/gu, (c) => `&#${c.codePointAt(0)};`);
   fc.assert(
     fc.property(fc.array(key), (keys) => {
-      expect(textsIn(keys.map((s) => `<Key>${escaped(s)}</Key>`).join(''), 'Key')).toEqual(keys);
+      expect(textsIn(`<List>${keys.map((s) => `<Key>${escaped(s)}</Key>`).join('')}</List>`, 'Key')).toEqual(
+        keys,
+      );
     }),
   );
-  expect(textsIn('<Key><![CDATA[a&amp;]]></Key><Key>open', 'Key')).toEqual(['a&amp;']);
+  expect(textsIn('<List><Key><![CDATA[a&amp;]]></Key><Key>open', 'Key')).toEqual(['a&amp;']);
+  expect(textsIn('<?xml version="1.0"?><Key x="1">&#1;\x02\x85\u2028</Key>', 'Key')).toEqual([
+    '\x01\x02\x85\u2028',
+  ]);
 });
 
 it('S3: a streamed upload of nonsense is refused, or has the length that it declared', () => {
@@ -186,7 +191,7 @@ it("HTTP: a form's fields are read back, and any request has a name", () => {
 // In quadratic time these would not end, so the test's own timeout is the check.
 it('reads megabytes of unclosed elements, and of form fields, in one pass', () => {
   expect(textsIn('<Key>'.repeat(1e6), 'Key')).toEqual([]);
-  expect(textsIn(`<Key>${'<![CDATA['.repeat(1e6)}</Key>`, 'Key')).toHaveLength(1);
+  expect(textsIn(`<List><Key>a</Key><Key>${'<![CDATA['.repeat(1e6)}</Key>`, 'Key')).toEqual(['a']);
   const request = { method: 'GET', path: `/?${'a=1&'.repeat(300_000)}`, headers: [], body: Buffer.alloc(0) };
   expect(httpProtocol.read(request).arguments.a).toHaveLength(300_000);
 });

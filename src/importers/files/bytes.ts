@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, InputError, messageOf } from '../../core/errors.ts';
-import { wideEncoding } from '../../core/text-file.ts';
+import { decode, encodingOf } from '../../files/text.ts';
 import { isInflated, tooInflated } from './limits.ts';
 
 /** Something that can be read from its start any number of times: a file, or a member of an archive. */
@@ -14,9 +14,21 @@ export interface Readout {
 
 const CHUNK = 256 * 1024;
 
-/** A file's content with gzip undone, UTF-16 turned into UTF-8, and no byte-order mark. */
-export function fileAt(file: string): Readout {
-  return { file, bytes: () => asUtf8(unpacked(file)) };
+export interface TextFile extends Readout {
+  text(): AsyncIterable<string>;
+}
+
+/** A file's content with gzip undone and no byte-order mark, as text and as UTF-8. */
+export function fileAt(file: string): TextFile {
+  let encoding: Promise<string> | undefined;
+  async function* text(): AsyncGenerator<string> {
+    encoding ??= encodingOf(unpacked(file), file);
+    yield* decode(unpacked(file), await encoding);
+  }
+  async function* bytes(): AsyncGenerator<Buffer> {
+    for await (const piece of text()) if (piece) yield Buffer.from(piece);
+  }
+  return { file, text, bytes };
 }
 
 /** The first `length` bytes, or a chunk more. */
@@ -63,24 +75,4 @@ export function whyUnreadable(error: unknown): string {
   if (code === 'Z_BUF_ERROR') return 'the compressed file is cut short. Copy it again.';
   if (code?.startsWith('Z_')) return `the compressed file is damaged (${messageOf(error)}). Copy it again.`;
   return `the file cannot be read (${messageOf(error)}). Check its permissions.`;
-}
-
-async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let convert: ((chunk: Buffer) => Buffer) | undefined;
-  for await (const chunk of chunks) {
-    if (convert) yield convert(chunk);
-    else {
-      convert = await converterFor(chunk);
-      const first = convert(chunk);
-      yield first.subarray(first.toString('hex', 0, 3) === 'efbbbf' ? 3 : 0);
-    }
-  }
-}
-
-async function converterFor(first: Buffer): Promise<(chunk: Buffer) => Buffer> {
-  const isZip = first.toString('hex', 0, 4) === '504b0304';
-  const encoding = isZip ? undefined : wideEncoding(first, first.toString('hex', 0, 8));
-  if (!encoding) return (chunk) => chunk;
-  const decoder = (await import('iconv-lite')).default.getDecoder(encoding);
-  return (chunk) => Buffer.from(decoder.write(chunk));
 }

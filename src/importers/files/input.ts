@@ -1,12 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { InputError } from '../../core/errors.ts';
-import { fileAt, headOf, isGzip, type Readout } from './bytes.ts';
+import { fileAt, headOf, isGzip, type Readout, type TextFile } from './bytes.ts';
 import { cutShort, walk } from './json.ts';
 import { MEGABYTE } from './limits.ts';
 
 /** A file, with enough known of its content to tell its format. */
-export interface Input extends Readout {
+export interface Input extends TextFile {
   kind: 'empty' | 'json' | 'zip' | 'text' | 'binary';
   /** Whether JSON near the file's start has every one of these paths, as `valuesAt` writes them. */
   has(...paths: string[]): boolean;

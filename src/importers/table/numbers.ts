@@ -1,6 +1,6 @@
 import { clipped } from '../../core/text.ts';
-import { amountIn, amountReader } from '../../spec/files/amounts.ts';
-import type { Cell } from '../../spec/files/cell.ts';
+import { amountIn, amountReader } from '../../files/amounts.ts';
+import type { Cell } from '../../files/cell.ts';
 import type { OnBadCell } from './bad-cells.ts';
 import { folded, timeUnits } from './columns.ts';
 import { meaningOf } from './outcomes.ts';

@@ -1,5 +1,5 @@
 import { unknownUsage } from '../../core/usage.ts';
-import { splitTags } from '../../spec/files/task-row.ts';
+import { splitTags } from '../../files/names.ts';
 import type { Result } from '../importer.ts';
 import { type Scored, type Scores, scoresFrom } from '../scorers.ts';
 import type { OnBadCell } from './bad-cells.ts';

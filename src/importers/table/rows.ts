@@ -1,6 +1,5 @@
 import { clipped, count } from '../../core/text.ts';
-import type { GridRow } from '../../spec/files/grid.ts';
-import { footerNote, totalLabel } from '../../spec/files/table-shape.ts';
+import { footerNote, type Row, totalLabel } from '../../files/table.ts';
 import { type OnBadCell, refusing } from './bad-cells.ts';
 import type { Columns } from './columns.ts';
 import { isNumeric } from './numbers.ts';
@@ -11,19 +10,17 @@ const averageLabel = /^(average|mean|overall|pass rate)\s*:?$/i;
 const tallyLabel =
   /^((#|no\.?|number)( of)? ?)?(totals?|sum|count|average|mean|overall|pass(es|ed)?|fail(s|ed|ures)?)(\s|:|$)/i;
 
-/** The rows that are trials. Repeated headers go quietly, and totals and footnotes with a note. */
+/** The rows that are trials. Totals and footnotes are left out with a note. */
 export function trialRows(
   sheet: Sheet,
   columns: Columns,
   file: string,
   note: (sentence: string) => void,
   onBad = refusing(sheet, file),
-): GridRow[] {
-  const { names, rows, delimiter } = sheet;
+): Row[] {
+  const { rows, delimiter } = sheet;
   if (delimiter === undefined) return rows;
-  const body = rows.filter(
-    ({ cells }) => !names.every((name, at) => (cells[at] ?? '') === name) && !isRule(cells),
-  );
+  const body = rows.filter(({ cells }) => !isRule(cells));
   const end = trialsEnd(body, columns);
   return body.filter((row, at) => {
     if (at < end && !isSubtotal(row, columns)) return fitsHeader(row, sheet, columns, onBad);
@@ -35,7 +32,7 @@ export function trialRows(
 }
 
 /** Where the footer begins. A tally is plainly no trial only below outcomes that are all words. */
-function trialsEnd(body: readonly GridRow[], columns: Columns): number {
+function trialsEnd(body: readonly Row[], columns: Columns): number {
   const beforeFooter = body.findLastIndex((row) => !isFooter(row, columns)) + 1;
   const beforeTallies = body.findLastIndex((row) => !isFooter(row, columns) && !isTally(row, columns)) + 1;
   if (beforeTallies === 0 || beforeTallies === beforeFooter) return beforeFooter;
@@ -51,7 +48,7 @@ function isRule(cells: readonly string[]): boolean {
 }
 
 /** A task may be called "sum", but then its outcome is a word, 0 or 1. */
-function isSubtotal({ cells }: GridRow, { task = 0, outcome = -1, score = -1 }: Columns): boolean {
+function isSubtotal({ cells }: Row, { task = 0, outcome = -1, score = -1 }: Columns): boolean {
   const label = cells[task] || cells.find(Boolean) || '';
   if (!totalLabel.test(label) && !averageLabel.test(label)) return false;
   const value = cells[outcome] ?? cells[score] ?? '';
@@ -59,7 +56,7 @@ function isSubtotal({ cells }: GridRow, { task = 0, outcome = -1, score = -1 }: 
 }
 
 /** A number with a label such as "Total passed". */
-function isTally({ cells }: GridRow, { task = 0, outcome = -1 }: Columns): boolean {
+function isTally({ cells }: Row, { task = 0, outcome = -1 }: Columns): boolean {
   return tallyLabel.test(cells[task] ?? '') && isNumeric(cells[outcome] ?? '');
 }
 
@@ -67,7 +64,7 @@ function isWord(cell: string): boolean {
   return cell !== '' && meaningOf(cell) !== undefined;
 }
 
-function isFooter(row: GridRow, columns: Columns): boolean {
+function isFooter(row: Row, columns: Columns): boolean {
   const filled = row.cells.filter(Boolean);
   const { task = 0, outcome = -1 } = columns;
   if (filled.length === 1 && footerNote.test(filled[0] ?? '')) return true;
@@ -78,12 +75,7 @@ function isFooter(row: GridRow, columns: Columns): boolean {
   return isBareSum || isSubtotal(row, columns);
 }
 
-export function fitsHeader(
-  row: GridRow,
-  sheet: Sheet,
-  { outcome, score }: Columns,
-  onBad: OnBadCell,
-): boolean {
+export function fitsHeader(row: Row, sheet: Sheet, { outcome, score }: Columns, onBad: OnBadCell): boolean {
   const { cells } = row;
   const width = sheet.names.findLastIndex(Boolean) + 1;
   const isLast = sheet.endsOpen && row === sheet.rows.at(-1);

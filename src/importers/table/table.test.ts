@@ -265,6 +265,24 @@ it('gives the bad cells and rows together, in the order of their lines', async (
 
 const longRows = `t,1,2,${'x'.repeat(400)}\n`.repeat(3000);
 
+it('settles the encoding from the whole of a long table', async () => {
+  const ending = (first) =>
+    fileWith(
+      Buffer.concat([
+        Buffer.from(`task,pass,cost,padding\n${first},1,2,\n${longRows}`),
+        Buffer.from('Zoë,1,2,\n', 'latin1'),
+      ]),
+    );
+  expect((await openRun(ending('a'))).trials.map(({ task }) => task)).toContain('Zoë');
+  expect(await refusal(ending('é'))).toMatch(/"Zo\uFFFD,1,2," is not UTF-8/);
+});
+
+it('reads a long table with CRLF, a fence and a lone quote', async () => {
+  const text = `\`\`\`csv\ntask,pass,cost,padding\na,1,2,5" nail\n${longRows}`.replaceAll('\n', '\r\n');
+  expect((await openRun(fileWith(`${text}\`\`\`\r\n`))).trials).toHaveLength(3001);
+  expect(await refusal(fileWith(`${text}z,1,2,"open\r\n`))).toContain(':3004: a quote opens a cell');
+});
+
 it('gathers bad cells from every part of a long table, up to a cap', async () => {
   const ending = (rows) => refusal(fileWith(`task,pass,cost,padding\na,meh,1,\n${longRows}${rows}`));
   expect(await ending('z,maybe,1,\n')).toMatch(/:2: "meh".*\n.*:3003: "maybe"[^\n]*$/);

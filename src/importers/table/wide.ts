@@ -1,4 +1,4 @@
-import type { GridRow } from '../../spec/files/grid.ts';
+import type { Row } from '../../files/table.ts';
 import type { ReadOptions } from '../importer.ts';
 import { refusing } from './bad-cells.ts';
 import { folded, roleOf } from './columns.ts';
@@ -45,9 +45,8 @@ export function withRowPerTrial(sheet: Sheet, options: ReadOptions, file: string
   const roles = names.map((name) => roleOf(name, options));
   const others = [...names.keys()].filter((at) => !repeats.includes(at) && !ofOneTrial.includes(roles[at]));
   const kept = others.filter((at) => !ofGrades.includes(roles[at]));
-  const spread = (row: GridRow): GridRow[] => {
+  const spread = (row: Row): Row[] => {
     const { line, cells } = row;
-    if (names.every((name, at) => cells[at] === name)) return [];
     // One cell alone may be a footnote.
     if (cells.length === 1) return [row];
     if (delimiter !== undefined) fitsHeader(row, sheet, { outcome: repeats[0] ?? 0 }, refusing(sheet, file));
@@ -79,7 +78,7 @@ function repeatsIn(names: readonly string[]): number[] {
 }
 
 /** Most of its cells, since a total or a slip of the pen may be among them. */
-function holdsOutcomes(rows: readonly GridRow[], column: number): boolean {
+function holdsOutcomes(rows: readonly Row[], column: number): boolean {
   const written = rows.map(({ cells }) => cells[column] ?? '').filter((cell) => !isBlank(cell));
   const outcomes = written.filter((cell) => meaningOf(cell) !== undefined || /^[01]([.,]0+)?$/.test(cell));
   return outcomes.length > written.length / 2;

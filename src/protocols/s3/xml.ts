@@ -1,34 +1,49 @@
+import { SaxesParser } from 'saxes';
 import { Body } from '../../core/body.ts';
 import type { Reply } from '../../core/call.ts';
 import type { HeaderList } from '../../core/step.ts';
 import { withBody } from '../content.ts';
 
-// A server's replies are flat and have no attributes on the elements that we read, so these need no parser.
+export interface XmlElement {
+  name: string;
+  text: string;
+  /** The text of each child, by its name. */
+  fields: Record<string, string>;
+}
 
-const named: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
-
-/** The markup inside each element of this name. */
-export function elementsIn(xml: string, name: string): string[] {
-  // One that is never closed takes the rest, or the search would start over at each that follows it.
-  const elements = xml.matchAll(new RegExp(`<${name}>(.*?)(</${name}>|$)`, 'gs'));
-  return [...elements].flatMap(([, inner = '', closed]) => (closed ? [inner] : []));
+/** The elements of a server's reply that have one of these names. A damaged reply gives those before the damage. */
+export function elementsIn(xml: string, names: readonly string[]): XmlElement[] {
+  // S3 lists a key's control characters as references, which only XML 1.1 allows.
+  const parser = new SaxesParser({ defaultXMLVersion: '1.1', forceXMLVersion: true, position: false });
+  const open: XmlElement[] = [];
+  const found: XmlElement[] = [];
+  const addText = (text: string): void => {
+    const element = open.at(-1);
+    if (element) element.text += text;
+  };
+  parser.on('opentag', ({ name }) => open.push({ name, text: '', fields: {} }));
+  parser.on('text', addText);
+  parser.on('cdata', addText);
+  parser.on('closetag', () => {
+    const element = open.pop();
+    if (!element) return;
+    const parent = open.at(-1);
+    if (parent) parent.fields[element.name] = element.text;
+    if (names.includes(element.name)) found.push(element);
+  });
+  // Some servers leave them bare. XML 1.1 would refuse those, and read U+2028 as a line end.
+  const escaped = xml.replace(/[^\P{Cc}\t\n\r]|\u2028/gu, (character) => `&#${character.charCodeAt(0)};`);
+  try {
+    parser.write(escaped).close();
+  } catch {
+    // A proxy's error page is often no XML.
+  }
+  return found;
 }
 
 /** The text of each element of this name. */
 export function textsIn(xml: string, name: string): string[] {
-  return elementsIn(xml, name).map(textOfMarkup);
-}
-
-/** Undoes entities and CDATA. */
-export function textOfMarkup(markup: string): string {
-  return markup.replace(
-    /<!\[CDATA\[(.*?)(?:\]\]>|$)|&#(x[\da-fA-F]+|\d+);|&(amp|lt|gt|quot|apos);/gs,
-    (whole, raw?: string, code?: string, entity = '') => {
-      if (!code) return raw ?? named[entity] ?? '';
-      const point = Number(`0${code}`);
-      return point <= 0x10ffff ? String.fromCodePoint(point) : whole;
-    },
-  );
+  return elementsIn(xml, [name]).map(({ text }) => text);
 }
 
 export function xmlReply(status: number, root: string, headers: HeaderList = []): Reply {

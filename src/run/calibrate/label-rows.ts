@@ -2,11 +2,10 @@ import { extname } from 'node:path';
 import { InputError, type Place } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { count } from '../../core/text.ts';
-import { findHeader, readGrid } from '../../spec/files/grid.ts';
+import { type NameMatcher, nameMatcher } from '../../files/names.ts';
+import { footerNote, readTable, totalLabel } from '../../files/table.ts';
 import { readJson, readJsonLines } from '../../spec/files/json.ts';
 import { readSource, type Source } from '../../spec/files/source.ts';
-import { footerNote, totalLabel } from '../../spec/files/table-shape.ts';
-import { type NameMatcher, nameMatcher } from '../../spec/files/task-row.ts';
 import { readYaml } from '../../spec/files/yaml.ts';
 
 /** One row of a labelled file. Known columns have their proper names. */
@@ -52,10 +51,8 @@ export async function readLabelRows(file: string, variables: readonly string[]):
   });
 }
 
-function tableRows(source: Source, usual: string, known: NameMatcher): LabelRow[] {
-  const { file } = source;
-  const { rows } = readGrid(source, usual, known);
-  const header = findHeader(rows, known);
+async function tableRows({ file, text }: Source, usual: string, known: NameMatcher): Promise<LabelRow[]> {
+  const { header, above = [], rows = [] } = (await readTable(text, { file, usual, known })) ?? {};
   const names = header?.cells.map((cell) => known(cell) ?? cell) ?? [];
   if (!header || !names.includes('label')) {
     throw new InputError(
@@ -71,14 +68,13 @@ function tableRows(source: Source, usual: string, known: NameMatcher): LabelRow[
     });
 
   const width = names.findLastIndex(Boolean) + 1;
-  return rows.flatMap(({ cells, line }) => {
+  return [...above, ...rows].flatMap(({ cells, line }) => {
     const place = { file, line };
     const filled = cells.filter(Boolean);
     const [first = ''] = filled;
-    const isHeader = names.every((name, at) => (known(cells[at] ?? '') ?? cells[at] ?? '') === name);
     const isTitle = line < header.line && (filled.length === 1 || /:$|^#/.test(first));
     const isNote = filled.length === 1 && footerNote.test(first);
-    if (isHeader || isTitle || isNote) return [];
+    if (isTitle || isNote) return [];
     if (line < header.line)
       throw new InputError(
         `this row stands above the header on line ${header.line}. Move it below, or delete it.`,

@@ -5,7 +5,7 @@ import { ModelError } from '../../core/own-model.ts';
 import type { Paraphrased, Reworded } from '../../core/paraphrased.ts';
 import { FORMAT } from '../../core/run.ts';
 import { tokenize } from '../../core/template.ts';
-import { readText } from '../../core/text-file.ts';
+import { readText } from '../../files/text.ts';
 import { groupBy } from '../../measure/grouping.ts';
 import { select } from '../../plan/overrides.ts';
 import { tidied } from '../../spec/files/source.ts';

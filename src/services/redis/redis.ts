@@ -4,7 +4,7 @@ import type { State } from '../../core/change.ts';
 import { HarnessError, messageOf } from '../../core/errors.ts';
 import type { Service } from '../../core/service.ts';
 import { placeholdersIn, type Scope } from '../../core/template.ts';
-import { readText } from '../../core/text-file.ts';
+import { readText } from '../../files/text.ts';
 import { commandTable } from '../../protocols/redis/protocol.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { addressReferences, referencesTo, serverSchema, serverUrl } from '../wire/address.ts';

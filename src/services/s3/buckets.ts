@@ -86,12 +86,13 @@ export class Buckets {
   ): Promise<void> {
     for (let last = ''; ; ) {
       const page = textOf(await this.#client.ask('GET', { bucket, query }, [404, 501]));
-      const entries = elements.flatMap((element) => elementsIn(page, element));
-      if (entries.length === 0 || entries.join() === last) return;
-      last = entries.join();
-      await inBatches(entries, (entry) => {
-        const which = id ? { [id.charAt(0).toLowerCase() + id.slice(1)]: textsIn(entry, id).join() } : {};
-        return this.#client.ask('DELETE', { bucket, key: textsIn(entry, 'Key').join(), query: which }, [404]);
+      const entries = elementsIn(page, elements);
+      const listing = JSON.stringify(entries.map(({ fields }) => fields));
+      if (entries.length === 0 || listing === last) return;
+      last = listing;
+      await inBatches(entries, ({ fields }) => {
+        const which = id ? { [id.charAt(0).toLowerCase() + id.slice(1)]: fields[id] ?? '' } : {};
+        return this.#client.ask('DELETE', { bucket, key: fields.Key ?? '', query: which }, [404]);
       });
     }
   }

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Change } from '../../core/change.ts';
 import { HarnessError, messageOf } from '../../core/errors.ts';
 import { placeholdersIn } from '../../core/template.ts';
-import { readText } from '../../core/text-file.ts';
+import { readText } from '../../files/text.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { type Database, execute, loadDriver, using } from './connection.ts';
 import { Copies } from './copies.ts';

@@ -1,9 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 import { InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
+import { type NameMatcher, nameMatcher, splitTags } from '../../files/names.ts';
 import { addEntry, type Located, locatedMap, placesIn } from './located.ts';
 import type { Source } from './source.ts';
-import { type NameMatcher, nameMatcher, splitTags, type TaskRow } from './task-row.ts';
+import type { TaskRow } from './task-row.ts';
 
 const structuredKeys = ['expect', 'never', 'fixtures', 'vars', 'tags', 'turns', 'workspace', 'pin'];
 const taskKey = nameMatcher(['id', 'input', ...structuredKeys]);

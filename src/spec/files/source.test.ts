@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import iconv from 'iconv-lite';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { folder, refusal, saved } from './saved.fixture.ts';
 import { readSource } from './source.ts';
 
@@ -12,13 +11,27 @@ test.each([
   ['UTF-16BE with a mark', Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
   ['UTF-16LE', Buffer.from(text, 'utf16le')],
   ['UTF-16BE', Buffer.from(text, 'utf16le').swap16()],
-  ['UTF-32', iconv.encode(text, 'utf-32le', { addBOM: true })],
   ['Windows-1252', Buffer.from('input: l\x92\xE9t\xE9\x85\xA0\xBB costs \x805\nid: a\n', 'latin1')],
   ['CRLF', text.replaceAll('\n', '\r\n')],
   ['CR', text.replaceAll('\n', '\r')],
-  ['a DOS end mark', `${text}\x1A`],
 ])('reads %s', async (_, bytes) => {
   expect((await readSource(saved('a', bytes))).text).toBe(text);
+});
+
+test.each([
+  ['Windows-1251', 'cff0e8e2e5f2', 'Привет', 'windows-1251'],
+  ['Shift JIS', '928d95b682f095d48be082b582c482ad82be82b382a2', '注文を返金してください', 'shift_jis'],
+  ['Windows-1252 that ends in its only accent', '636166e9', 'café', 'windows-1252'],
+  ['"Łódź" in Windows-1250', 'a3f3649f', '£ódŸ', 'windows-1252'],
+])('says once how it has read %s', async (_, hex, word, encoding) => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const file = saved('a', Buffer.from(`69640a${hex}`, 'hex'));
+  await readSource(file);
+  expect((await readSource(file)).text).toBe(`id\n${word}`);
+  expect(warn.mock.calls.map(([message]) => message)).toEqual([
+    expect.stringMatching(`read as ${encoding}, which gives "${word}".*Windows-1250. Save it as UTF-8`),
+  ]);
 });
 
 test('blanks a Markdown fence and keeps the line numbers', async () => {
@@ -30,9 +43,8 @@ test.each([
   [Buffer.from('PK\x03\x04\x14\0', 'latin1'), /^a: this is an Excel workbook.*CSV UTF-8/],
   ['{\\rtf1\\ansi', /rich text/],
   ['id,input,tags\nfirst,hello\0 there,a\n', /^a:2:12: this is a NUL/],
-  [iconv.encode('id\nПривет', 'windows-1251'), /^a:2:1: .*Save the file as UTF-8/],
-  [iconv.encode('id\nこんにちは', 'shift_jis'), /^a:2:1: .*Save the file as UTF-8/],
-  [Buffer.concat([Buffer.from('é\n'), Buffer.from('é\n', 'latin1')]), /^a:2: this line is not UTF-8/],
+  [Buffer.from('fffe00006100000062000000', 'hex'), /^a:1:\d+: .*save the file as UTF-8/],
+  [Buffer.concat([Buffer.from('é\n'), Buffer.from('Zoë\n', 'latin1')]), /^a: "Zo\uFFFD" is not UTF-8/],
 ])('refuses what it cannot read as text (%#)', async (bytes, message) => {
   expect(await refusal(readSource(saved('a', bytes)))).toMatch(message);
 });

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { InputError, type Place } from '../../core/errors.ts';
-import { readText } from '../../core/text-file.ts';
+import { readText } from '../../files/text.ts';
 import { refuseLargeFile } from './limits.ts';
 
 /** A user's file as text, with no byte-order mark and every line ending in \n. */
@@ -18,11 +18,8 @@ export async function readSource(file: string): Promise<Source> {
 }
 
 export function tidied(decoded: string): string {
-  // DOS programs end a file with Ctrl-Z, and joining files leaves a byte-order mark at each seam.
-  const text = decoded
-    .replace(/\r*\n|\r/g, '\n')
-    .replace(/^\uFEFF+/gm, '')
-    .replace(/\cZ\n?$/, '');
+  // Joining files leaves a byte-order mark at each seam.
+  const text = decoded.replace(/\r*\n|\r/g, '\n').replace(/^\uFEFF+/gm, '');
   return withoutFence(text);
 }
 

@@ -1,22 +1,17 @@
 import { InputError } from '../../core/errors.ts';
 import { clipped, count } from '../../core/text.ts';
-import { type GridRow, height } from './grid.ts';
+import { footerNote, height, type Row, totalLabel } from '../../files/table.ts';
 
 /** The rows under a header. A column with no header has the name ''. */
-export interface Table {
+export interface TaskTable {
   file: string;
-  header: GridRow;
+  header: Row;
   names: string[];
-  rows: GridRow[];
+  rows: Row[];
 }
 
-export const totalLabel =
-  /^((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|合计|合計)\s*(:|\(.*\))?$/i;
-export const footerNote =
-  /^(#\D|(exported|generated|printed|created) (on|by|at|from|\d)|source:|page \d|\(?\d+ (rows?|records?)|end of )/i;
-
 /** Rejects every row that is not plainly one task. Skipping it could drop a task, and keeping it could invent one. */
-export function checkShape(table: Table, above: readonly GridRow[]): void {
+export function checkShape(table: TaskTable, above: readonly Row[]): void {
   const { file, names, header } = table;
   const misplaced = above.find((row) => couldBeTask(row, names));
   if (misplaced) {
@@ -35,12 +30,12 @@ function filled(cells: readonly string[]): string[] {
 }
 
 /** A title fills one cell, or is a label such as `Exported:` and its value, or stops short of the table's width. */
-function couldBeTask({ cells }: GridRow, names: readonly string[]): boolean {
+function couldBeTask({ cells }: Row, names: readonly string[]): boolean {
   const [first = '', ...others] = filled(cells);
   return others.length > 0 && cells.length >= filled(names).length && !/:$|^# /.test(first);
 }
 
-function checkFooters(table: Table): void {
+function checkFooters(table: TaskTable): void {
   const footer = table.rows.find((row, index) => isTotal(row, table) || isNote(row, index, table));
   if (!footer) return;
   throw new InputError(
@@ -49,7 +44,7 @@ function checkFooters(table: Table): void {
   );
 }
 
-function isTotal(row: GridRow, { names, rows }: Table): boolean {
+function isTotal(row: Row, { names, rows }: TaskTable): boolean {
   const words = row.cells.filter((cell) => cell && !/^[^\p{L}]*\d[^\p{L}]*$|^=/u.test(cell));
   const isLast = rows.length > 1 && row === rows.at(-1);
   if (words.length > 0) {
@@ -60,7 +55,7 @@ function isTotal(row: GridRow, { names, rows }: Table): boolean {
   return isLast && !row.cells[first] && rows.every((other) => other === row || other.cells[first]);
 }
 
-function isNote({ cells, line }: GridRow, index: number, { names, rows }: Table): boolean {
+function isNote({ cells, line }: Row, index: number, { names, rows }: TaskTable): boolean {
   const [text, ...others] = filled(cells);
   if (!text || others.length > 0 || filled(names).length < 2) return false;
   const isInput = names[cells.indexOf(text)] === 'input';
@@ -73,7 +68,7 @@ function isNote({ cells, line }: GridRow, index: number, { names, rows }: Table)
   return rows.slice(0, -1).every((row) => filled(row.cells).length > 1);
 }
 
-function checkWidths({ file, header, names, rows }: Table): void {
+function checkWidths({ file, header, names, rows }: TaskTable): void {
   const width = names.findLastIndex(Boolean) + 1;
   // An extra empty cell is harmless on every row; on one row, it is a delimiter that has shifted the rest.
   const evenlyPadded = rows.every(({ cells }) => cells.length === rows[0]?.cells.length);
@@ -90,7 +85,7 @@ function checkWidths({ file, header, names, rows }: Table): void {
   }
 }
 
-function checkUnnamedColumns({ file, header, names, rows }: Table): void {
+function checkUnnamedColumns({ file, header, names, rows }: TaskTable): void {
   // pandas and R save the row numbers as a first column with no header.
   const isIndex =
     rows.every(({ cells }) => /^\d+$/.test(cells[0] ?? '')) && rows[0]?.cells[0]?.match(/^[01]$/);

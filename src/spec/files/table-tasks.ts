@@ -1,49 +1,41 @@
 import { InputError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { clipped, listed } from '../../core/text.ts';
-import { findHeader, type GridRow, height, readGrid } from './grid.ts';
+import { type NameMatcher, nameMatcher, splitTags } from '../../files/names.ts';
+import { height, type Row, readTable } from '../../files/table.ts';
 import type { Source } from './source.ts';
-import { checkShape, type Table } from './table-shape.ts';
-import { type NameMatcher, nameMatcher, splitTags, type TaskRow } from './task-row.ts';
+import { checkShape, type TaskTable } from './table-shape.ts';
+import type { TaskRow } from './task-row.ts';
 
 const fields = ['id', 'input', 'tags'];
 const structuredKey = nameMatcher(['expect', 'never', 'fixtures', 'turns', 'paraphrases']);
 
 /** The tasks in a CSV or TSV file, with every variable as text. */
-export function tableTasks(
+export async function tableTasks(
   source: Source,
   usualDelimiter: string,
   variables: readonly string[],
-): { rows: TaskRow[]; delimiter: string } {
+): Promise<{ rows: TaskRow[]; delimiter: string }> {
   const { file } = source;
   const known = nameMatcher([...fields, ...variables]);
-  const { rows, delimiter } = readGrid(source, usualDelimiter, known);
-  const [top] = rows;
-  if (!top) return { rows: [], delimiter };
-  const header = findHeader(rows, known);
-  if (!header) {
+  const read = await readTable(source.text, { file, usual: usualDelimiter, known });
+  if (!read) {
     const expected = listed([...new Set(['id', 'input', ...variables])].slice(0, 8), 'or');
+    const { 0: top = '', index = 0 } = /\S.*/.exec(source.text) ?? {};
     throw new InputError(
-      `no row names a column ${expected}; the first is "${clipped(top.cells.join(delimiter), 60)}". Add a header row, or rename the columns.`,
-      { file, line: top.line },
+      `no row names a column ${expected}; the first is "${clipped(top, 60)}". Add a header row, or rename the columns.`,
+      { file, line: source.placeAt(index).line },
     );
   }
-  const start = rows.indexOf(header);
-  const names = columnNames(header, known, file);
-  const repeatsHeader = ({ cells }: GridRow): boolean =>
-    names.every((name, at) => (known(cells[at] ?? '') ?? cells[at] ?? '') === name);
-  const table = { file, header, names, rows: rows.slice(start + 1).filter((row) => !repeatsHeader(row)) };
-  rejectOtherHeaders(
-    rows.filter((row) => !repeatsHeader(row)),
-    table,
-    known,
-  );
-  checkShape(table, rows.slice(0, start));
-  return { rows: table.rows.map((row) => taskFrom(row, table)), delimiter };
+  const { above, header, rows, delimiter } = read;
+  const table = { file, header, names: columnNames(header, known, file), rows };
+  rejectOtherHeaders([...above, ...rows], table, known);
+  checkShape(table, above);
+  return { rows: rows.map((row) => taskFrom(row, table)), delimiter };
 }
 
 /** Two tables joined end to end would lose the upper one's rows, or read the lower one's in the wrong columns. */
-function rejectOtherHeaders(rows: readonly GridRow[], { file, header }: Table, known: NameMatcher): void {
+function rejectOtherHeaders(rows: readonly Row[], { file, header }: TaskTable, known: NameMatcher): void {
   const other = rows.find(({ cells, line }, index) => {
     const filled = cells.filter(Boolean);
     const named = new Set(filled.map(known).filter(Boolean)).size;
@@ -57,7 +49,7 @@ function rejectOtherHeaders(rows: readonly GridRow[], { file, header }: Table, k
   );
 }
 
-function columnNames({ cells, line }: GridRow, known: NameMatcher, file: string): string[] {
+function columnNames({ cells, line }: Row, known: NameMatcher, file: string): string[] {
   const names = cells.map((cell) => known(cell) ?? cell);
   for (const [index, name] of names.entries()) {
     const first = names.indexOf(name);
@@ -81,7 +73,7 @@ function columnNames({ cells, line }: GridRow, known: NameMatcher, file: string)
   return names;
 }
 
-function taskFrom({ cells, line }: GridRow, { file, names, header }: Table): TaskRow {
+function taskFrom({ cells, line }: Row, { file, names, header }: TaskTable): TaskRow {
   const entries = names.map((name, at): [string, string] => [name, cells[at] ?? '']);
   const { id, input, tags } = Object.fromEntries(entries);
   if (id && /^\d[.,]\d+E\+\d\d$/.test(id)) {

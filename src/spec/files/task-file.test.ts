@@ -63,6 +63,8 @@ describe('tables', () => {
     ['input,tags\nHi,a\n\nConfidential,', /^t.csv:4: .*a note/],
     [`${header}${first}b,"Bye,,B9\nc,d,e,f`, /^t.csv:3: a quote opens a cell/],
     [`${header}b,"Bye,,B9\n${first}`, /^t.csv:2: a quote opens a cell/],
+    ['id\tinput\na\t"Hi\nb\tBye', /^t.csv:2: a quote opens a cell/],
+    ['id\tinput\na\t"Hi\nb\ta nail of 5"', /^t.csv:2: a quote opens a cell/],
     ['id,input\n1.23457E+11,a', /^t.csv:2: .*spreadsheet has rounded/],
   ])('refuses %j', async (text, message) => {
     expect(await refusal(read('t.csv', text))).toMatch(message);
@@ -70,8 +72,10 @@ describe('tables', () => {
 
   test.each([
     ['t.csv', 'id,input\na,a 5" nail\nb,"Dune" is late', ['a 5" nail', '"Dune" is late']],
-    ['t.tsv', 'id\tinput\na\t"Hi\nb\tBye', ['"Hi', 'Bye']],
-    ['t.tsv', 'id\tinput\na\t"Hi\nb\ta nail of 5"', ['"Hi', 'a nail of 5"']],
+    ['t.csv', 'id,input\na,"a" or "b" \nb,"""b"" "\nc,"5"" nail"  ', ['"a" or "b"', '"b"', '5" nail']],
+    ['t.csv', 'id,input\na,"""Hi""\nyou"', ['"Hi"\nyou']],
+    ['t.csv', 'id;input;Note, short, or long\na;Hi, you;x', ['Hi, you']],
+    ['t.csv', 'input\nHi\n\x1A', ['Hi']],
     ['t.tsv', 'id\tinput\na\t"Hi\n""you"""', ['Hi\n"you"']],
     ['t.csv', 'input,tags\nTotal my bill,a\nBye,', ['Total my bill', 'Bye']],
     ['t.csv', 'id,input\na,Hi\ntotal,Add it up', ['Hi', 'Add it up']],

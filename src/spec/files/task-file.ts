@@ -29,13 +29,16 @@ const recordReaders = new Map([
 export async function readTaskFile(file: string, { types, wanted }: TaskFileOptions): Promise<TaskRow[]> {
   const source = await readSource(file);
   const variables = [...Object.keys(types), ...wanted, ...variablesUsedIn(source)];
-  const { rows, usesPoint } = readRows(source, variables);
+  const { rows, usesPoint } = await readRows(source, variables);
   if (rows.length === 0) throw new InputError('the file has no tasks. Add a row for each.', { file });
   applyTypes(rows, types, { file, usesPoint });
   return rows;
 }
 
-function readRows(source: Source, variables: readonly string[]): { rows: TaskRow[]; usesPoint: boolean } {
+async function readRows(
+  source: Source,
+  variables: readonly string[],
+): Promise<{ rows: TaskRow[]; usesPoint: boolean }> {
   const extension = extname(source.file).toLowerCase();
   const read = recordReaders.get(extension);
   if (read) return { rows: recordTasks(read(source), source, variables), usesPoint: true };
@@ -45,7 +48,7 @@ function readRows(source: Source, variables: readonly string[]): { rows: TaskRow
       { file: source.file },
     );
   }
-  const { rows, delimiter } = tableTasks(source, extension === '.tsv' ? '\t' : ',', variables);
+  const { rows, delimiter } = await tableTasks(source, extension === '.tsv' ? '\t' : ',', variables);
   // Spreadsheets separate cells by commas only where the decimal mark is a point.
   return { rows, usesPoint: delimiter === ',' };
 }

@@ -2,8 +2,9 @@ import { InputError, suggest } from '../../core/errors.ts';
 import { asText, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { clipped } from '../../core/text.ts';
 import type { VariableType } from '../../core/variable.ts';
-import { readAmounts } from './amounts.ts';
-import type { Cell } from './cell.ts';
+import { amountIn, notA, readAmounts } from '../../files/amounts.ts';
+import type { Cell } from '../../files/cell.ts';
+import { readCurrency } from '../../stress/values/money.ts';
 import { readDates } from './dates.ts';
 import type { TaskRow } from './task-row.ts';
 import { readTimes } from './times.ts';
@@ -77,5 +78,9 @@ function cellOf(row: TaskRow, name: string, type: VariableType): Cell {
 function readColumn(cells: readonly Cell[], type: VariableType, usesPoint: boolean): JsonObject[] {
   if (type === 'date') return readDates(cells).map((date) => ({ date }));
   if (type === 'time') return readTimes(cells).map((time) => ({ time }));
+  for (const cell of type === 'money' ? cells : []) {
+    const { label } = amountIn(cell, type);
+    if (label && readCurrency(label) === undefined) cell.reject(notA.money);
+  }
   return readAmounts(cells, type, usesPoint);
 }

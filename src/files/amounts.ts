@@ -1,5 +1,4 @@
-import type { JsonObject } from '../../core/json.ts';
-import { readCurrency } from '../../stress/values/money.ts';
+import type { JsonObject } from '../core/json.ts';
 import { type Cell, conventionOf } from './cell.ts';
 
 type AmountType = 'number' | 'money' | 'quantity';
@@ -12,7 +11,7 @@ interface Amount {
   label: string;
 }
 
-const notA: Record<AmountType, string> = {
+export const notA: Record<AmountType, string> = {
   number: 'is not a number. Write it like 1200.5, with no unit or sign of currency.',
   money: 'is not an amount of money. Write it like 12.50, $12.50 or 12.50 EUR.',
   quantity: 'is not a quantity. Write a number and its unit, like 5 kg.',
@@ -74,7 +73,7 @@ export function amountIn(cell: Cell, type: AmountType): Amount {
   const label = before + after;
   const labelFits = {
     number: label === '',
-    money: label === '' || (readCurrency(label) !== undefined && !(before && after)),
+    money: !(before && after),
     quantity: !before && /^[\p{L}°%"']/u.test(after) && !/ \d/.test(after),
   }[type];
   if (!digits || !labelFits || (outerSign && innerSign) || marksFitting(digits).length === 0) {
