@@ -5,7 +5,8 @@ import type { Harm } from '../core/run.ts';
 import { exactlyOneOf } from '../core/schemas.ts';
 import type { CheckKind } from './check-kind.ts';
 import type { SubjectOptions } from './index.ts';
-import { describeMatcher, matcherNames, matcherOf, matcherOptions, matcherProblem } from './matchers.ts';
+import { answerProblem, matcherProblem } from './matcher-problems.ts';
+import { describeMatcher, matcherNames, matcherOf, matcherOptions } from './matchers.ts';
 
 const commonOptions = {
   name: z.string().min(1).describe('What reports call it.'),
@@ -47,14 +48,19 @@ export function checkSchema(
     .superRefine((check, context) => {
       const [kind, other] = kinds.filter(({ subject }) => subject in check);
       if (!kind || other || context.issues.length > 0) return;
-      for (const { path, message } of problemsOf(check, kind, Object.keys(shared))) {
+      for (const { path, message } of problemsOf(check, kind, role, Object.keys(shared))) {
         context.addIssue({ code: 'custom', path: [...path], message });
       }
     });
   return schema as z.ZodType as z.ZodType<Check, CheckInput>;
 }
 
-function problemsOf(check: Record<string, unknown>, kind: CheckKind, shared: readonly string[]): Problem[] {
+function problemsOf(
+  check: Record<string, unknown>,
+  kind: CheckKind,
+  role: 'expect' | 'never',
+  shared: readonly string[],
+): Problem[] {
   const [first, second] = Object.keys(check).filter((key) => matcherNames.some((name) => name === key));
   const foreign = Object.keys(check).find((key) => !shared.includes(key) && !(key in kind.options));
   const at = (key: string, message: string): Problem[] => [{ path: [key], message }];
@@ -73,7 +79,9 @@ function problemsOf(check: Record<string, unknown>, kind: CheckKind, shared: rea
       message: `is wrong: ${message}.`,
     }));
   const matcher = matcherOf(check);
-  const problem = matcher && matcherProblem(matcher);
+  const problem =
+    matcher &&
+    (matcherProblem(matcher) ?? (check.answer === true ? answerProblem(matcher, role) : undefined));
   return matcher && problem ? at(matcher.name, problem) : (kind.problems?.(own.data, matcher) ?? []);
 }
 

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { messageOf } from '../core/errors.ts';
 import { asText, isObject, type Json, parseJson } from '../core/json.ts';
 import { jsonSchema } from '../core/schemas.ts';
-import { expand, expandJson, type Scope, tokenize } from '../core/template.ts';
+import { expand, expandJson, type Scope } from '../core/template.ts';
 import { clipped, escapeRegExp } from '../core/text.ts';
-import { fitsSchema, schemaProblem } from './json-schema.ts';
+import { runPattern } from '../core/time-limit.ts';
+import { fitsSchema } from './json-schema.ts';
 import { hasSubset } from './subset.ts';
 
 const variable = z.string().regex(/^\{\{[^{}]+\}\}$/, 'must be a number, or one {{variable}}.');
@@ -47,23 +47,6 @@ export function describeMatcher({ name, operand }: Matcher): string {
   return `${name} ${clipped(name === 'matches' ? `/${operand}/` : JSON.stringify(operand), 300)}`;
 }
 
-/** Why a matcher could never work, or could never fail. */
-export function matcherProblem({ name, operand }: Matcher): string | undefined {
-  if ((name === 'contains' || name === 'matches') && ['""', '{}', '[]'].includes(JSON.stringify(operand))) {
-    return 'is empty, so anything would match it.';
-  }
-  if (name === 'schema') return schemaProblem(operand);
-  try {
-    const withoutPlaceholders = tokenize(asText(operand)).map((token) =>
-      token.type === 'text' ? token.text : 'x',
-    );
-    if (name === 'matches') regExpOf(withoutPlaceholders.join(''));
-    return undefined;
-  } catch (error) {
-    return `is not a regular expression: ${messageOf(error)}.`;
-  }
-}
-
 /** Whether the value matches, for any matcher but `exists`. Text is the reason why the matcher cannot be asked of such a value. */
 export function match({ name, operand }: Matcher, value: Json): boolean | string {
   // Text that holds JSON is read as JSON wherever the matcher asks for more than text.
@@ -75,7 +58,7 @@ export function match({ name, operand }: Matcher, value: Json): boolean | string
     case 'contains':
       return contains(typeof operand === 'object' ? data : value, operand);
     case 'matches':
-      return regExpOf(asText(operand)).test(asText(value));
+      return firstMatch(asText(operand), asText(value)) !== undefined;
     case 'schema':
       return fitsSchema(data, operand);
     case 'count':
@@ -105,7 +88,11 @@ function numberOf(operand: Json): number {
   return number;
 }
 
-function regExpOf(source: string): RegExp {
+export function firstMatch(source: string, text: string): string | undefined {
+  return runPattern(`/${source}/`, () => regExpOf(source).exec(text)?.[0]);
+}
+
+export function regExpOf(source: string): RegExp {
   const [, flags = '', rest = source] = /^\(\?([ims]+)\)(.*)$/s.exec(source) ?? [];
   return new RegExp(rest, /\\[pP]\{/.test(rest) ? `${flags}u` : flags);
 }

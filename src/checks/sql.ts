@@ -11,10 +11,14 @@ export const sql = defineCheck({
 
   problems({ sql }, matcher) {
     const operand = matcher?.operand;
-    if (matcher?.name === 'equals' && Array.isArray(operand) && !operand.every(Array.isArray)) {
+    if (
+      (matcher?.name === 'equals' || matcher?.name === 'contains') &&
+      Array.isArray(operand) &&
+      !operand.every(Array.isArray)
+    ) {
       return [
         {
-          path: ['equals'],
+          path: [matcher.name],
           message: `must be a list of rows, each a list: [${JSON.stringify(operand)}] is one row.`,
         },
       ];

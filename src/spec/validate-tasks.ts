@@ -1,3 +1,4 @@
+import { blankIn } from '../checks/blank.ts';
 import { type Check, kindOf } from '../checks/check.ts';
 import { suggest } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
@@ -75,6 +76,7 @@ export function validateCheck(check: Check, at: Origin, review: Review): void {
   const { tasks, services, secrets, kinds, code, mistakes } = review;
   const kind = kindOf(check, kinds.checks);
   checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
+  refuseBlanks(check, at, review);
   code.add(
     (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
     at,
@@ -102,5 +104,23 @@ export function validateCheck(check: Check, at: Origin, review: Review): void {
       at.placeOf([]),
       `this "${kind.subject}" check could be about ${listed(fitting, 'or')}. Say which, as in "service: ${fitting[0]}".`,
     );
+  }
+}
+
+/** Notes the first task that would fill a blank into one of the check's patterns. */
+function refuseBlanks(check: Check, at: Origin, { tasks, mistakes }: Review): void {
+  for (const { task } of tasks) {
+    const blank = blankIn(check, ({ type, name }) => {
+      if (type === 'variable') return task.vars[name]?.value;
+      return name.startsWith('env.') && !mistakes.keyless
+        ? process.env[name.slice('env.'.length)]
+        : undefined;
+    });
+    if (!blank) continue;
+    mistakes.add(
+      at.placeOf([blank.key]),
+      `${blank.written} is blank in task "${task.id}", so "${blank.key}" would match too much or nothing. Give it a value, or give that task checks of its own.`,
+    );
+    return;
   }
 }

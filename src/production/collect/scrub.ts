@@ -1,6 +1,7 @@
 import { InputError, messageOf } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { credentialName, REDACTED, redactor, withoutKeyShapes } from '../../core/secrets.ts';
+import { runPattern, TimeLimitError } from '../../core/time-limit.ts';
 import { type Span, unpacked } from '../../importers/otel/span.ts';
 
 const secretName = `(?:${credentialName}|cvv|ssn)`;
@@ -34,8 +35,17 @@ export function scrubber(secrets: readonly string[], patterns: readonly string[]
     given.replace(cardLike, (number) => (passesLuhn(number) ? REDACTED : number));
   const without = (all: readonly RegExp[], given: string): string =>
     all.reduce((rest, pattern) => rest.replace(pattern, (found) => found && REDACTED), given);
+  function withoutOwn(given: string): string {
+    try {
+      return own.length === 0 ? given : runPattern(own.join(' or '), () => without(own, given));
+    } catch (error) {
+      // Any part of a text that could not be searched may be what the pattern was to hide.
+      if (error instanceof TimeLimitError) return REDACTED;
+      throw error;
+    }
+  }
   const text = (given: string): string =>
-    without(shapes, withoutKeyShapes(without(own, hideCards(known(given)))));
+    without(shapes, withoutKeyShapes(withoutOwn(hideCards(known(given)))));
 
   function value(given: Json): Json {
     if (typeof given === 'number') return hideCards(known(String(given))) === REDACTED ? REDACTED : given;

@@ -70,7 +70,7 @@ export class EndState {
         : undefined;
     if (wanted !== undefined) {
       const parents = wanted.split('/').map((_, at, parts) => parts.slice(0, at + 1).join('/'));
-      if (leavesFolder(wanted) || parents.some((path) => ignoredBy(ignore).test(path)))
+      if (leavesFolder(wanted) || parents.some(ignoredBy(ignore)))
         throw new NotInRecord(`reads ${wanted}, whose changes were not recorded`);
       const asksForContent = ['equals', 'contains', 'matches', 'schema', 'count', 'atLeast', 'atMost'].some(
         (key) => key in check,

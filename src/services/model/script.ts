@@ -5,6 +5,7 @@ import type { Json } from '../../core/json.ts';
 import type { Completion, Prompt } from '../../core/model.ts';
 import type { Random } from '../../core/random.ts';
 import { jsonSchema } from '../../core/schemas.ts';
+import { withTimeLimit } from '../../core/time-limit.ts';
 import { estimateTokens } from '../../core/usage.ts';
 import { importFunction } from '../../core/user-code.ts';
 import { jsonReply } from '../../protocols/content.ts';
@@ -29,6 +30,9 @@ export type ModelScript = (request: ScriptRequest) => ScriptReply | Promise<Scri
 type ScriptRequest = Prompt & { random: Random };
 type ScriptReply = { text?: string; toolCalls?: { name: string; arguments?: Json }[] };
 
+/** A script runs in the runner's own process, where an endless loop or pattern would stop every trial. */
+const scriptLimitMs = 10_000;
+
 const replySchema = z
   .strictObject({
     text: z.string().optional(),
@@ -49,8 +53,13 @@ export async function scriptedModel(
     const calls = new ModelCalls();
 
     async function complete(prompt: Prompt): Promise<Completion> {
+      const replying = withTimeLimit(
+        scriptLimitMs,
+        `it ran for ${scriptLimitMs / 1000}s without a pause`,
+        () => script({ ...structuredClone(prompt), random }),
+      );
       // Through JSON, as a real model's reply would come, so that `undefined` and dates are no obstacle.
-      const returned = JSON.stringify((await script({ ...structuredClone(prompt), random })) ?? null);
+      const returned = JSON.stringify((await replying) ?? null);
       const { data } = replySchema.safeParse(JSON.parse(returned));
       if (!data)
         throw new Error(`it must return { text } or { toolCalls: [{ name, arguments }] }, not ${returned}`);

@@ -11,8 +11,8 @@ import {
 } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Change, State } from '../../core/change.ts';
+import { fitsGlob, type Glob, globOf } from '../../core/glob.ts';
 import type { Json } from '../../core/json.ts';
-import { escapeRegExp } from '../../core/text.ts';
 import { contentOf, digestOf, largestText } from '../content.ts';
 import { type Stamp, stampOf, untouched } from '../file-stamp.ts';
 import { type Entry, isGone, walk } from './tree.ts';
@@ -28,15 +28,11 @@ const alwaysIgnored = ['.git/index', '__pycache__'];
 const keptByHash = /(^|\/)(node_modules|site-packages|\.git\/hooks)\//;
 
 /** Matches a path whose changes, and those of all below it, are not recorded. */
-export function ignoredBy(ignore: readonly string[]): RegExp {
-  const names = [...alwaysIgnored, ...ignore].map((name) =>
-    name
-      .replace(/^\.?\/|\/$/g, '')
-      .split('*')
-      .map(escapeRegExp)
-      .join('[^/]*'),
+export function ignoredBy(ignore: readonly string[]): (path: string) => boolean {
+  const globs = [...alwaysIgnored, ...ignore].map(
+    (name): Glob => [{ any: 'folders' }, ...globOf(name.replace(/^\.?\/|\/$/g, ''), 'name-or-nothing')],
   );
-  return new RegExp(`(^|/)(${names.join('|')})$`, 's');
+  return (path) => globs.some((glob) => fitsGlob(glob, path));
 }
 
 const ignoredByDefault = ignoredBy([]);
@@ -44,7 +40,7 @@ const ignoredByDefault = ignoredBy([]);
 /** Tells which files in a folder changed. It reads only those whose metadata moved. */
 export class Tracker {
   readonly #root: string;
-  readonly #ignored: RegExp;
+  readonly #ignored: (path: string) => boolean;
   #files: Files;
   #whenEmpty: Stamp | undefined;
 
@@ -57,7 +53,7 @@ export class Tracker {
   async changes(): Promise<Change[]> {
     if (this.#files.size === 0 && this.#isEmpty()) return [];
     const files: Files = new Map();
-    for await (const entry of walk(this.#root, (path) => this.#ignored.test(path), unlocked)) {
+    for await (const entry of walk(this.#root, this.#ignored, unlocked)) {
       if (entry.stats.isDirectory()) continue;
       const stamp = stampOf(entry.stats);
       const known = this.#files.get(entry.path);
