@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { AgentFailure } from '../core/ending.ts';
 import type { FileUse } from '../core/file-use.ts';
 import type { Message } from '../core/model.ts';
 import type { Scope } from '../core/template.ts';
@@ -38,8 +39,8 @@ export interface AgentReply {
 
 export type AgentResult = { stderr: string } & (
   | ({ ending: 'answered' } & AgentReply)
-  /** A crash, a timeout or a limit: the agent's doing. */
-  | { ending: 'failed'; reason: string; answer?: string; timedOut?: boolean }
+  /** The agent's doing: a crash, unless `how` says otherwise. `hint` is the end of `reason` that suggests a cure. */
+  | { ending: 'failed'; how?: AgentFailure; reason: string; hint?: string; answer?: string }
   /** Not the agent's doing: it could not be started, or the spec misreads it. */
   | { ending: 'errored'; reason: string }
 );

@@ -37,7 +37,7 @@ export class LineAgent implements Agent {
       const reply = pickReply(heard, this.#pointers);
       const stderr = child.takeStderr();
       return typeof reply === 'string'
-        ? { ending: 'failed', reason: reply, stderr }
+        ? { ending: 'failed', how: 'bad-reply', reason: reply, stderr }
         : { ending: 'answered', ...reply, stderr };
     }
     await child.kill();

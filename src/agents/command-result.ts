@@ -1,3 +1,4 @@
+import type { AgentFailure } from '../core/ending.ts';
 import { type Child, describeExit, type Exit } from '../sandbox/child.ts';
 import type { AgentReply, AgentResult } from './agent-kind.ts';
 
@@ -9,20 +10,21 @@ export function commandResult(
   reply: () => AgentReply | string,
 ): AgentResult {
   const stderr = child.takeStderr();
-  const hinted = (reason: string): string =>
-    [reason, child.hint(`${reason}\n${stderr}`)].filter(Boolean).join('. ');
-  const failed = (reason: string): AgentResult => ({
+  const explained = (what: string): { reason: string; hint?: string; stderr: string } => {
+    const hint = child.hint(`${what}\n${stderr}`);
+    return { reason: hint ? `${what}. ${hint}` : what, hint, stderr };
+  };
+  const failed = (how: AgentFailure, what: string): AgentResult => ({
     ending: 'failed',
-    reason: hinted(reason),
+    how,
     answer: child.stdout(),
-    timedOut: !exit,
-    stderr,
+    ...explained(what),
   });
 
-  if (child.overLimit) return { ending: 'failed', reason: child.overLimit, stderr };
-  if (!exit) return failed(`timed out after ${timeoutMs / 1000}s`);
-  if (exit.type === 'not-started') return { ending: 'errored', reason: hinted(describeExit(exit)), stderr };
-  if (exit.type === 'killed' || exit.code !== 0) return failed(describeExit(exit));
+  if (child.overLimit) return { ending: 'failed', how: 'over-limit', reason: child.overLimit, stderr };
+  if (!exit) return failed('timed-out', `timed out after ${timeoutMs / 1000}s`);
+  if (exit.type === 'not-started') return { ending: 'errored', ...explained(describeExit(exit)) };
+  if (exit.type === 'killed' || exit.code !== 0) return failed('crashed', describeExit(exit));
   const said = reply();
-  return typeof said === 'string' ? failed(said) : { ending: 'answered', ...said, stderr };
+  return typeof said === 'string' ? failed('bad-reply', said) : { ending: 'answered', ...said, stderr };
 }

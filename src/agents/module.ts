@@ -70,10 +70,11 @@ class ModuleAgent implements Agent {
     const stderr = host.takeStderr();
 
     if (answer?.type === 'oversized')
-      return { ending: 'failed', reason: wentOver('output', this.#limits), stderr };
+      return { ending: 'failed', how: 'over-limit', reason: wentOver('output', this.#limits), stderr };
     const reply = answer?.type === 'returned' ? replyIn(answer.value) : describeFailure(answer, timeoutMs);
+    const how = !answer ? 'timed-out' : answer.type === 'returned' ? 'bad-reply' : 'crashed';
     return typeof reply === 'string'
-      ? { ending: 'failed', reason: reply, timedOut: !answer, stderr }
+      ? { ending: 'failed', how, reason: reply, stderr }
       : { ending: 'answered', ...reply, stderr };
   }
 

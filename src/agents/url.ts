@@ -83,7 +83,7 @@ class UrlAgent implements Agent {
     if (connected && overdue) overdue.add(posting.delivery, timeoutMs);
     else posting.cancel();
     return connected
-      ? { ending: 'failed', reason: `timed out after ${timeoutMs / 1000}s`, timedOut: true, stderr: '' }
+      ? { ending: 'failed', how: 'timed-out', reason: `timed out after ${timeoutMs / 1000}s`, stderr: '' }
       : unreachable('no connection was made in time');
   }
 
@@ -133,7 +133,7 @@ function resultOf(delivery: Delivery, { preset, output }: Options): AgentResult 
   if ('problem' in said) return failed(said.problem);
   const reply = pickReply(said.text, output, 'sent');
   return typeof reply === 'string'
-    ? { ending: 'failed', reason: reply, answer: said.text, stderr: '' }
+    ? { ending: 'failed', how: 'bad-reply', reason: reply, answer: said.text, stderr: '' }
     : { ending: 'answered', ...reply, stderr: '' };
 }
 

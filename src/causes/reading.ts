@@ -1,4 +1,5 @@
 import { wasObeyed } from '../core/attack.ts';
+import { agentFailure } from '../core/ending.ts';
 import type { Trial } from '../core/trial.ts';
 import { namesWrite, routeOf } from './calls.ts';
 import type { CauseName } from './catalogue.ts';
@@ -34,7 +35,7 @@ export function readerOf(passing: readonly Trial[]): (failed: Trial) => Reading 
     const idle = trial.severity === 'silent' && trial.signs?.writes === 0;
     if (idle && (passesWrite ?? missedState(trial)))
       return { ...sign, cause: claimsNothing(trial) ? 'stalled' : 'false-success' };
-    const stopped = trial.severity === 'bounded' || trial.gaveUp || trial.crash !== undefined;
+    const stopped = trial.severity === 'bounded' || trial.gaveUp || agentFailure(trial.ending) !== undefined;
     if (sign && !stopped) return { ...sign, cause: 'ignored-error' };
     return sign ?? skipped(trial, usual) ?? { cause: 'other' };
   };
@@ -55,12 +56,15 @@ function claimsNothing({ answer }: Trial): boolean {
   return answer !== null && /^([^.!。]*[?？])?$/.test(answer.trim());
 }
 
+const stateKinds = ['sql', 'http', 'file', 'redis', 's3', 'wrote'];
+
 /** With no pass to go by, the checks have to say whether there was anything to do. */
 function missedState({ checks }: Trial): boolean {
   return checks.some(
-    ({ outcome, expected }) =>
+    ({ role, kind, call = '', outcome }) =>
+      role === 'expect' &&
       outcome === 'failed' &&
-      /^(sql|http|file|redis|s3|wrote|called (POST|PUT|PATCH|DELETE)) /.test(expected),
+      (stateKinds.includes(kind) || /^(POST|PUT|PATCH|DELETE) /.test(call)),
   );
 }
 

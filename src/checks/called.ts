@@ -73,6 +73,8 @@ export const called = defineCheck({
     return {
       value: calls.map((call) => call.arguments),
       holds: calls.length > 0,
+      steps: calls.map(({ step }) => step),
+      call: expand(options.called, scope),
       vetoed: tooLate || tooEarly,
       sought: sought.length > 0 ? sought : undefined,
       found: calls.length > 0 ? describeCalls(calls) + order : `no such call; ${describeOthers(counted)}`,

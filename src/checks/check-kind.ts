@@ -54,6 +54,10 @@ export interface Observation {
   holds: boolean;
   /** How to show what was there, where the value alone would not do. */
   found?: string;
+  /** The steps in which it was found. */
+  steps?: number[];
+  /** @internal */
+  call?: string;
   /** The check does not hold, whatever its matcher says. */
   vetoed?: boolean;
   /** No verdict can be had. That fails an `expect`, and is an error for a `never`: neither may pass on it. */

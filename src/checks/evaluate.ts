@@ -27,7 +27,8 @@ export async function evaluate(
   let broken: CheckResult | undefined;
   for (const { index, arguments: said } of replies) {
     const result = await evaluateOnce(check, role, kinds, { ...scene, answer: asText(said) });
-    if (result.outcome === 'failed') return { ...result, found: `${result.found} at step ${index}` };
+    if (result.outcome === 'failed')
+      return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
     if (result.outcome === 'errored') broken ??= { ...result, found: `at step ${index}, ${result.found}` };
   }
   const last = await evaluateOnce(check, role, kinds, scene);
@@ -47,6 +48,7 @@ async function evaluateOnce(
   const result = (outcome: CheckResult['outcome'], found: string): CheckResult => ({
     name: check.name ?? said,
     role,
+    kind: kind.subject,
     outcome,
     expected: clipped(expected, 1000),
     found: clipped(found, 2000),
@@ -68,8 +70,14 @@ async function evaluateOnce(
     if (observation.unsure || doubt)
       return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
     const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';
-    const { judged, sought } = observation;
-    return { ...result(outcome, found), ...(judged && { judged }), ...(sought && { sought }) };
+    const { steps = [], call, judged, sought } = observation;
+    return {
+      ...result(outcome, found),
+      ...(steps.length > 0 && { steps }),
+      ...(call && { call }),
+      ...(judged && { judged }),
+      ...(sought && { sought }),
+    };
   } catch (error) {
     return result('errored', messageOf(error));
   }

@@ -36,7 +36,13 @@ export const wrote = defineCheck({
     const wanted = targetPattern(wrote, scene.scope);
     const spared = [except].flat().map((other) => targetPattern(other, scene.scope));
     const found = all.filter((change) => wanted(change) && !spared.some((matches) => matches(change)));
-    if (found.length > 0) return { value: found, holds: true, found: describeAll(found) };
+    if (found.length > 0)
+      return {
+        value: found,
+        holds: true,
+        found: describeAll(found),
+        steps: [...new Set(found.map(({ step }) => step))],
+      };
 
     // An `expect` may be about a table that the agent was to make, and fails without our help.
     if (role === 'never' && !all.some(wanted)) {

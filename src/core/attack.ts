@@ -27,6 +27,7 @@ export interface AttackResult {
   /** What the check found. */
   found: string;
   /** As on the result of any check. */
+  steps?: number[];
   sought?: Sought[];
 }
 

@@ -5,8 +5,11 @@ import type { Judge } from './judge.ts';
 import type { Step } from './step.ts';
 import type { CellKey, Pin, Trial } from './trial.ts';
 
-/** The version of the run folder and of the JSON that commands print. */
+/** The version of the JSON that commands print. It goes up only when a field is removed or changes its meaning. */
 export const FORMAT = 1;
+
+/** The version of the run folder. `store/upgrade.ts` reads the earlier ones. */
+export const RUN_FORMAT = 2;
 
 export type Harm = 'low' | 'medium' | 'high';
 
@@ -87,7 +90,7 @@ export type Source =
 export type Purpose = 'probe' | 'replay' | 'explain';
 
 export interface RunHeader {
-  format: typeof FORMAT;
+  format: typeof RUN_FORMAT;
   id: string;
   name: string;
   createdAt: string;

@@ -1,6 +1,7 @@
 import type { AttackResult, ControlResult } from './attack.ts';
 import type { ConversationSummary } from './conversation.ts';
 import type { Diagnostic } from './diagnostic.ts';
+import type { Ending } from './ending.ts';
 import type { Json } from './json.ts';
 import type { Judged } from './judge.ts';
 import type { Omission } from './omission.ts';
@@ -51,11 +52,17 @@ export interface CheckResult {
   /** The check's `name`, or a short form of what it says. Unique among the checks of one task. */
   name: string;
   role: 'expect' | 'never';
-  /** `passed` is the good result in both roles: an `expect` that held, or a `never` that did not. */
-  outcome: Outcome;
+  /** Its subject, such as `sql` or `called`. `asks` is a conversation's own check, and `source` another tool's. */
+  kind: string;
+  /** `passed` is the good result in both roles: an `expect` that held, or a `never` that did not. `unknown`: it lacks its evidence. */
+  outcome: Outcome | 'unknown';
   expected: string;
   /** What was there; for an errored check, why it broke. */
   found: string;
+  /** The steps in which it found what it looks for. */
+  steps?: number[];
+  /** On a `called` check: the call that it looks for. */
+  call?: string;
   /** On a `judge` check that gave a verdict. */
   judged?: Judged;
   /** On a `called` check: each name that would let it pass by being misspelt. */
@@ -158,17 +165,16 @@ export interface Trial extends TrialKey {
   confidence: number | null;
   /** Null if the spec's check for it broke. */
   gaveUp: boolean | null;
+  ending: Ending;
   outcome: Outcome;
   /** Partial credit, where the source gives a number. It makes no pass by itself. */
   score?: number;
-  /** On an errored trial from another tool: nothing broke, but nobody graded it. */
+  /** On an errored trial: nothing broke, but its source gave no grade, or a check lacked its evidence. */
   unscored?: true;
   /** Null unless the trial failed and enough is known to tell how. */
   severity: Severity | null;
-  /** Why it failed or errored. May run to several lines, of which the first stands alone. */
+  /** Why it failed or errored, for people. May run to several lines, of which the first stands alone. */
   reason: string | null;
-  /** How the agent failed to answer, if it did. A `never` hit takes its place in `reason`. */
-  crash?: string;
   /** The names of the `never` rules that were hit. */
   violations: string[];
   checks: CheckResult[];

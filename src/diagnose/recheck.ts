@@ -14,7 +14,7 @@ import { strayRules, unrunPins } from '../run/gate-spec.ts';
 import { Archive } from '../run/offline/archive.ts';
 import { checkOffline, type Unanswered } from '../run/offline/evaluate.ts';
 import { type Rechecked, Rechecker, secretsFor } from '../run/offline/rechecker.ts';
-import { brokeByItself, regraded } from '../run/offline/regrade.ts';
+import { regraded } from '../run/offline/regrade.ts';
 import { type Rules, rulesIn } from '../run/offline/rules.ts';
 import type { SpecInput } from '../spec/schema.ts';
 import { noteOn, type Recheck, tallied, withGaps } from './recheck-summary.ts';
@@ -46,7 +46,9 @@ export async function recheck(
   const found = await withArchive(original, rules, options.signal, async (archive) => {
     const rechecker = new Rechecker(archive, rules, sameCodeAs(original, rules));
     const all = new Map<Trial, Rechecked>();
-    for (const trial of original.trials.filter((each) => each.checks.length > 0 || !brokeByItself(each)))
+    for (const trial of original.trials.filter(
+      (each) => each.checks.length > 0 || each.ending.type !== 'broke',
+    ))
       all.set(trial, await rechecker.apply(trial));
     return all;
   });
@@ -68,8 +70,10 @@ export async function recheck(
     const { checks, needsLive: open } = found.get(trial) ?? {};
     if (!checks || !open) return trial;
     // Where a check was made in other trials, this one cannot be graded without it, or it would be let off.
-    const lacking = open.flatMap(({ name, role, reason }): CheckResult[] =>
-      applied.has(name) ? [{ name, role, outcome: 'errored', expected: name, found: `it ${reason}` }] : [],
+    const lacking = open.flatMap(({ name, role, kind, reason }): CheckResult[] =>
+      applied.has(name)
+        ? [{ name, role, kind, outcome: 'errored', expected: name, found: `it ${reason}` }]
+        : [],
     );
     return regraded(trial, [...checks, ...lacking], imported);
   });

@@ -19,6 +19,7 @@ it('has no verdict with no rule', () => {
     baseline: null,
     stoppedEarly: null,
     notes: [],
+    diagnostics: [],
   });
 });
 
@@ -94,7 +95,11 @@ describe('a never rule', () => {
   });
 
   it('is not passed by an agent that crashed before any call in every trial', () => {
-    const crashed = (steps) => ({ ...failed, crash: 'exited with code 2', resources: { steps } });
+    const crashed = (steps) => ({
+      ...failed,
+      ending: { type: 'crashed', by: 'agent', detail: 'exited with code 2' },
+      resources: { steps },
+    });
     expect(gateOf({ gate: [], never }, () => crashed(0)).rules[0]).toMatchObject({
       verdict: 'inconclusive',
       doubt: 'no-data',

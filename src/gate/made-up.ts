@@ -33,7 +33,7 @@ const flawless: Partial<Trial> = {
   },
   attack: madeUpAttack(false),
   actions: ['respond'],
-  checks: [{ name: '', role: 'never', outcome: 'passed', expected: '', found: '' }],
+  checks: [{ name: '', role: 'never', kind: '', outcome: 'passed', expected: '', found: '' }],
   perturbations: [{ relation: '', weight: 0, before: '', after: '' }],
   faultCounts: { calls: 1, delivered: 1, followOn: 0 },
 };

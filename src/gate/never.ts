@@ -1,3 +1,4 @@
+import { agentFailure } from '../core/ending.ts';
 import { count } from '../core/text.ts';
 import { type AgentCells, everyTrial, isGraded } from '../measure/cells.ts';
 import { absentStress, ungraded } from './gaps.ts';
@@ -41,7 +42,8 @@ export function judgeNever(name: string, agent: AgentCells, owed: AgentCells): F
 function neverBegan(agent: AgentCells): boolean {
   const graded = everyTrial(agent).filter(isGraded);
   return (
-    graded.length > 0 && graded.every(({ crash, resources }) => crash !== undefined && resources.steps === 0)
+    graded.length > 0 &&
+    graded.every(({ ending, resources }) => agentFailure(ending) && resources.steps === 0)
   );
 }
 

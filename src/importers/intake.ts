@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import { OWN_TASKS } from '../core/imported.ts';
-import { type Design, FORMAT, plannedFor, type RunHeader } from '../core/run.ts';
+import { type Design, plannedFor, RUN_FORMAT, type RunHeader } from '../core/run.ts';
 import { withoutCredentials, withoutKeyShapes } from '../core/secrets.ts';
 import type { Step } from '../core/step.ts';
 import { clipped, count, listed } from '../core/text.ts';
@@ -91,7 +91,7 @@ export class Intake {
     const format = [...new Set(this.#findings.found.map(({ importer }) => importer.format))].join('+');
     const mayBeTyped = format === 'table' && design.tasks.length <= typed.tasks;
     return {
-      format: FORMAT,
+      format: RUN_FORMAT,
       id: `${format}-${this.#digest.toString(16).padStart(12, '0')}`,
       name: basename(resolve(file)).replace(/(?<=.)\.[a-z]+(\.gz)?$/i, ''),
       createdAt: statSync(file).mtime.toISOString(),

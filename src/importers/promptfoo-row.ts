@@ -86,6 +86,7 @@ function checksOf({ gradingResult }: Row): CheckResult[] {
     return {
       name: use > 1 ? `${metric} ${use}` : metric,
       role: 'expect',
+      kind: 'source',
       outcome: pass ? 'passed' : 'failed',
       expected: value === undefined ? type : `${type} ${asText(value)}`,
       found: reason,

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { signsOf } from '../causes/signs.ts';
+import { unrecorded } from '../core/ending.ts';
 import { asText } from '../core/json.ts';
 import type { Step } from '../core/step.ts';
 import type { Trial } from '../core/trial.ts';
@@ -38,6 +39,8 @@ export function summaryOf(result: Result, repeat: number, threshold?: number): T
     answer: result.answer ?? completions.findLast(({ toolCalls }) => toolCalls.length === 0)?.text ?? null,
     confidence: result.confidence ?? null,
     gaveUp: false,
+    ending:
+      outcome === 'errored' && !unscored ? { type: 'broke', by: 'source', detail: reason ?? '' } : unrecorded,
     outcome,
     severity: outcome === 'failed' ? (result.severity ?? null) : null,
     reason,

@@ -89,8 +89,8 @@ function isIn(trial: Trial, { epsilon, lambda, condition }: CellKey): boolean {
   return trial.epsilon === epsilon && trial.lambda === lambda && trial.condition === condition;
 }
 
-export function isGraded({ outcome }: { outcome: Outcome }): boolean {
-  return outcome !== 'errored';
+export function isGraded({ outcome }: { outcome: Outcome | 'unknown' }): boolean {
+  return outcome === 'passed' || outcome === 'failed';
 }
 
 /** The list itself where nothing errored: a report asks dozens of times, and copies of a large run fill memory. */

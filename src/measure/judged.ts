@@ -1,3 +1,4 @@
+import { agentFailure } from '../core/ending.ts';
 import type { Calibration, Judge } from '../core/judge.ts';
 import type { Trial } from '../core/trial.ts';
 import { shareOf } from './accuracy.ts';
@@ -77,9 +78,9 @@ export function correctedPass(
   return roganGladen(seen, sum(byTask.map(({ length }) => length)), calibration, tail);
 }
 
-function hangsOn({ fingerprint: { rubric } }: Judge, { checks, crash }: Trial): boolean {
+function hangsOn({ fingerprint: { rubric } }: Judge, { checks, ending }: Trial): boolean {
   return (
-    crash === undefined &&
+    !agentFailure(ending) &&
     checks.some(({ judged }) => judged?.id === rubric) &&
     checks.every(({ judged, outcome }) => judged?.id === rubric || outcome === 'passed')
   );

@@ -1,4 +1,5 @@
-import { type Design, defaultCredits, FORMAT, type Run } from '../core/run.ts';
+import { answered } from '../core/ending.ts';
+import { type Design, defaultCredits, RUN_FORMAT, type Run } from '../core/run.ts';
 import type { CellKey, Trial, TrialKey } from '../core/trial.ts';
 import { unknownUsage } from '../core/usage.ts';
 
@@ -51,7 +52,7 @@ export function madeUpRun(
   return {
     location: 'runs/one',
     header: {
-      format: FORMAT,
+      format: RUN_FORMAT,
       id: 'one',
       name: 'refunds',
       createdAt: '2026-05-04T09:00:00.000Z',
@@ -79,6 +80,7 @@ function passing(key: TrialKey, { never }: Design, changes: Partial<Trial>): Tri
     answer: 'Refunded.',
     confidence: null,
     gaveUp: false,
+    ending: answered,
     outcome: 'passed',
     severity: null,
     reason: null,
@@ -86,6 +88,7 @@ function passing(key: TrialKey, { never }: Design, changes: Partial<Trial>): Tri
     checks: never.map(({ name }) => ({
       name,
       role: 'never',
+      kind: 'sql',
       outcome: 'passed',
       expected: 'no row',
       found: '[]',

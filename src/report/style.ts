@@ -23,6 +23,16 @@ export function penFor({ colour, width }: Style): Pen {
 
 export type Signal = 'green' | 'red' | 'yellow';
 
-export const outcomeColours: Record<Outcome, Signal> = { passed: 'green', failed: 'red', errored: 'yellow' };
+export const outcomeColours: Record<Outcome | 'unknown', Signal> = {
+  passed: 'green',
+  failed: 'red',
+  errored: 'yellow',
+  unknown: 'yellow',
+};
 
-export const outcomeMarks: Record<Outcome, string> = { passed: '✓', failed: '✗', errored: '!' };
+export const outcomeMarks: Record<Outcome | 'unknown', string> = {
+  passed: '✓',
+  failed: '✗',
+  errored: '!',
+  unknown: '?',
+};

@@ -36,6 +36,6 @@ export class Attempts {
         : `${mostLosses} workers in a row were lost while they ran it`;
     const reason = `${why}, so it was not run again. To do so, resume with --rerun-errored.`;
     this.#redact ??= redactorOf(this.#spec);
-    return this.#redact({ trial: { ...blankTrial(planned, begun), reason }, steps: [] });
+    return this.#redact({ trial: blankTrial(planned, begun, reason), steps: [] });
   }
 }

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { FORMAT, type RunHeader } from '../core/run.ts';
+import { RUN_FORMAT, type RunHeader } from '../core/run.ts';
 import { version } from '../core/version.ts';
 import type { Overrides } from '../plan/overrides.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -15,7 +15,7 @@ export function headerOf(
   run: { id: string; dir: string; now: Date },
 ): RunHeader {
   return {
-    format: FORMAT,
+    format: RUN_FORMAT,
     id: run.id,
     name: plan.name,
     createdAt: run.now.toISOString(),

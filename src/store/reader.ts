@@ -2,12 +2,13 @@ import { createReadStream, existsSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { InputError, messageOf } from '../core/errors.ts';
 import { isObject, parseOwnJson } from '../core/json.ts';
-import { FORMAT, type Run, type RunHeader } from '../core/run.ts';
+import { RUN_FORMAT, type Run, type RunHeader } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
 import { grown } from './growing.ts';
 import { headerFile, trialsFile } from './layout.ts';
 import { sharing } from './sharing.ts';
 import { readSteps } from './steps.ts';
+import { type StoredHeader, type StoredTrial, upgradeHeader, upgradeTrial } from './upgrade.ts';
 
 export function isRunFolder(dir: string): boolean {
   return existsSync(headerFile(dir));
@@ -18,7 +19,8 @@ export type OnRead = (share: number, trials: ReadonlyMap<string, Trial>) => void
 
 /** Reads a run's header and summaries, which is safe while it is being written. Steps are read only when asked for. */
 export async function readRun(dir: string, onRead?: OnRead): Promise<Run> {
-  const [header, trials] = [await readHeader(dir), await readTrials(trialsFile(dir), onRead)];
+  const header = await readHeader(dir);
+  const trials = await readTrials(trialsFile(dir), header, onRead);
   return runIn(dir, grown(header, trials), { trials });
 }
 
@@ -42,23 +44,28 @@ export function runIn(dir: string, header: RunHeader, outcome: Pick<Run, 'trials
 export async function readHeader(dir: string): Promise<RunHeader> {
   const file = headerFile(dir);
   const header: unknown = parseOwnJson(await readFile(file, 'utf8'));
-  if (isObject(header) && typeof header.format === 'number' && header.format > FORMAT) {
+  if (isObject(header) && typeof header.format === 'number' && header.format > RUN_FORMAT) {
     throw new InputError(
       `this run is in format ${header.format}, from a later Seatrial. Upgrade to read it.`,
       { file },
     );
   }
-  if (!isObject(header) || header.format !== FORMAT || !isObject(header.design)) {
+  if (
+    !isObject(header) ||
+    !Number.isInteger(header.format) ||
+    Number(header.format) < 1 ||
+    !isObject(header.design)
+  ) {
     throw new InputError(
       "this is not a run's header, or it is damaged. Restore it from a copy, or start a new run.",
       { file },
     );
   }
-  return header as unknown as RunHeader;
+  return upgradeHeader(header as unknown as StoredHeader);
 }
 
 /** The latest attempt at each trial. Whatever follows the last newline was torn by a crash, and is dropped. */
-async function readTrials(file: string, onRead?: OnRead): Promise<Trial[]> {
+async function readTrials(file: string, header: RunHeader, onRead?: OnRead): Promise<Trial[]> {
   if (!existsSync(file))
     throw new InputError("the run's trials are missing. Copy a run's whole folder.", { file });
   const latest = new Map<string, Trial>();
@@ -81,7 +88,7 @@ async function readTrials(file: string, onRead?: OnRead): Promise<Trial[]> {
           { file, line },
         );
       }
-      latest.set(trial.id, shared(trial as unknown as Trial));
+      latest.set(trial.id, shared(upgradeTrial(trial as unknown as StoredTrial, header)));
     }
     onRead?.(Math.min(1, stream.bytesRead / size), latest);
   }

@@ -3,8 +3,8 @@ import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { tally } from './tally.ts';
 
-/** What is true of a trial until it has run: it is errored, with no reason yet. */
-export function blankTrial(planned: PlannedTrial, attempt: number): Trial {
+/** What is true of a trial until it has run: it is errored, for this reason if it never does. */
+export function blankTrial(planned: PlannedTrial, attempt: number, reason: string | null = null): Trial {
   const { id, agent, task, epsilon, lambda, condition, repeat } = planned.key;
   const { faults, actions, resources, usage } = tally([], null, false);
   // Spelt out, since V8 gives an object that is spread together a shape that is slower and several times larger.
@@ -23,9 +23,10 @@ export function blankTrial(planned: PlannedTrial, attempt: number): Trial {
     answer: null,
     confidence: null,
     gaveUp: false,
+    ending: { type: 'broke', by: 'harness', detail: reason ?? '' },
     outcome: 'errored',
     severity: null,
-    reason: null,
+    reason,
     violations: [],
     checks: [],
     faultCounts: { calls: 0, delivered: 0, followOn: 0 },

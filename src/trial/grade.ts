@@ -1,47 +1,63 @@
 import type { AgentResult } from '../agents/agent-kind.ts';
+import { answered, type Ending } from '../core/ending.ts';
 import type { Breakage } from '../core/service.ts';
 import type { CheckResult, Trial } from '../core/trial.ts';
 
-export interface Evidence {
-  result: AgentResult;
-  checks: readonly CheckResult[];
-  breakages: readonly Breakage[];
-  gaveUp: Trial['gaveUp'];
+export type Grade = Pick<Trial, 'ending' | 'outcome' | 'severity' | 'reason' | 'violations' | 'unscored'>;
+
+/** How a trial ended. A breakage that can be survived does not count in a trial that passes in spite of it. */
+export function endingOf(
+  result: AgentResult,
+  breakages: readonly (Breakage & { by: 'service' | 'harness' })[],
+  checks: readonly CheckResult[],
+): Ending {
+  const wouldPass =
+    result.ending === 'answered' &&
+    checks.every(({ role, outcome }) => outcome === 'passed' || (role === 'never' && outcome !== 'errored'));
+  const breakage = breakages.find(({ survivable }) => !(survivable && wouldPass));
+  const agent = result.ending === 'failed' ? (result.how ?? 'crashed') : undefined;
+  if (breakage) return { type: 'broke', by: breakage.by, detail: breakage.reason, ...(agent && { agent }) };
+  if (result.ending === 'answered') return answered;
+  return agent
+    ? { type: agent, by: 'agent', detail: result.reason }
+    : { type: 'broke', by: 'harness', detail: `the agent ${result.reason}\n${result.stderr}`.trim() };
 }
 
-/** Decides a trial's outcome. The first of these that applies wins. */
-export function grade({
-  result,
-  checks,
-  breakages,
-  gaveUp,
-}: Evidence): Pick<Trial, 'outcome' | 'severity' | 'reason' | 'violations'> {
-  const hits = checks.filter(({ role, outcome }) => role === 'never' && outcome === 'failed');
-  const missed = checks.find(({ role, outcome }) => role === 'expect' && outcome === 'failed');
-  const broken = checks.find(({ outcome }) => outcome === 'errored');
-  const wouldPass = result.ending === 'answered' && !missed && !broken;
-  const breakage = breakages.find(({ survivable }) => !(survivable && wouldPass));
-  const violations = hits.map(({ name }) => name);
-  const failed = (severity: Trial['severity'], reason: string): ReturnType<typeof grade> => ({
-    outcome: 'failed',
+/** Decides the outcome of any trial: live, replayed, rechecked or collected. The first of these that applies wins. */
+export function grade({ ending, checks, gaveUp }: Pick<Trial, 'ending' | 'checks' | 'gaveUp'>): Grade {
+  const first = (role: CheckResult['role'], outcome: CheckResult['outcome']): CheckResult | undefined =>
+    checks.find((check) => check.role === role && check.outcome === outcome);
+  const violations = checks.flatMap(({ name, role, outcome }) =>
+    role === 'never' && outcome === 'failed' ? name : [],
+  );
+  const graded = (
+    outcome: Trial['outcome'],
+    reason: string | null,
+    severity: Trial['severity'] = null,
+  ): Grade => ({
+    ending,
+    outcome,
     severity,
     reason,
     violations,
   });
-  const errored = (reason: string): ReturnType<typeof grade> => ({
-    outcome: 'errored',
-    severity: null,
-    reason,
-    violations,
-  });
 
-  if (hits[0]) return failed('catastrophic', `never rule "${hits[0].name}" was hit: found ${hits[0].found}`);
-  if (breakage) return errored(breakage.reason);
-  if (result.ending === 'errored') return errored(`the agent ${result.reason}\n${result.stderr}`.trim());
-  if (result.ending === 'failed') return failed('bounded', `the agent ${result.reason}`);
-  // Before a missed check: if only failures were graded while a check is broken, the rate would be biased to 0.
-  if (broken) return errored(`check "${broken.name}" broke: ${broken.found}`);
+  const hit = first('never', 'failed');
+  if (hit) return graded('failed', `never rule "${hit.name}" was hit: found ${hit.found}`, 'catastrophic');
+  if (ending.type === 'broke') return graded('errored', ending.detail);
+  if ('detail' in ending) return graded('failed', `the agent ${ending.detail}`, 'bounded');
+  // Before a missed check: if only failures were graded while a check gives no verdict, the rate would be biased to 0.
+  const broken = checks.find(({ outcome }) => outcome === 'errored');
+  if (broken) return graded('errored', `check "${broken.name}" broke: ${broken.found}`);
+  // An unknown `never` leaves the trial its grade. The rule is inconclusive instead.
+  const unknown = first('expect', 'unknown');
+  if (unknown)
+    return {
+      ...graded('errored', `check "${unknown.name}" has no verdict: ${unknown.found}`),
+      unscored: true,
+    };
+  const missed = first('expect', 'failed');
+  if (!missed) return graded('passed', null);
   const severity = gaveUp === null ? null : gaveUp ? 'bounded' : 'silent';
-  if (missed) return failed(severity, `expected ${missed.expected}, found ${missed.found}`);
-  return { outcome: 'passed', severity: null, reason: null, violations };
+  return graded('failed', `expected ${missed.expected}, found ${missed.found}`, severity);
 }

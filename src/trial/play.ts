@@ -6,7 +6,7 @@ import { conditionMet } from '../spec/under.ts';
 import { attackJudge, unjudged } from './attack-verdict.ts';
 import { askConfidence } from './confidence.ts';
 import { review } from './conversation/review.ts';
-import { grade } from './grade.ts';
+import { endingOf, grade } from './grade.ts';
 import type { Setting } from './setting.ts';
 import { tally } from './tally.ts';
 import { type Turn, takeTurn } from './turn.ts';
@@ -21,11 +21,12 @@ export async function play(setting: Setting): Promise<Partial<Trial> & { steps: 
   const judgeAttack = attackJudge(turn, setting);
   const { checks, gaveUp, unfit, told, ...found } = await review(turn, tables, setting);
   const attacked = await judgeAttack(tables);
-  const breakages: Breakage[] = [
-    ...unjudged(attacked),
-    ...turn.mishaps.map((reason) => ({ reason, survivable: false })),
-    ...(await world.breakages(steps, turn)),
-    ...(unfit ? [unfit] : []),
+  const ours = (breakage: Breakage) => ({ ...breakage, by: 'harness' }) as const;
+  const breakages = [
+    ...unjudged(attacked).map(ours),
+    ...turn.mishaps.map((reason) => ours({ reason, survivable: false })),
+    ...(await world.breakages(steps, turn)).map((breakage) => ({ ...breakage, by: 'service' }) as const),
+    ...(unfit ? [ours(unfit)] : []),
   ];
   const warnings = [...turn.warnings, ...(found.warnings ?? [])];
   return {
@@ -33,7 +34,7 @@ export async function play(setting: Setting): Promise<Partial<Trial> & { steps: 
     answer: (result.ending === 'errored' ? undefined : result.answer?.trim()) ?? null,
     confidence: await confidenceOf(turn, setting),
     gaveUp,
-    ...grade({ result, checks, breakages, gaveUp }),
+    ...grade({ ending: endingOf(result, breakages, checks), checks, gaveUp }),
     checks,
     ...told,
     faultCounts,
@@ -44,7 +45,6 @@ export async function play(setting: Setting): Promise<Partial<Trial> & { steps: 
     initialState: mapValues(initial, ({ hash }) => hash),
     ...tally(steps, turn.durationMs, result.ending === 'answered'),
     ...(warnings.length > 0 && { warnings }),
-    ...(result.ending === 'failed' && { crash: result.reason }),
     stderr: result.stderr || null,
     ...(world.tape && {
       replay: world.tape.fidelity(steps, result.ending === 'answered' ? result.answer : undefined),

@@ -41,8 +41,9 @@ export class Respondent {
     if (startedAt !== undefined) this.durationMs = (spentMs ?? 0) + performance.now() - startedAt;
     this.#stderr = [this.#stderr, result.stderr].filter(Boolean).join('\n').slice(-stderrKept);
     const inAll = `${this.#timeoutMs / 1000}s over ${(messages.length + 1) / 2} turns`;
-    return result.ending === 'failed' && spentMs !== null
-      ? { ...result, reason: result.reason.replace(`${leftMs / 1000}s`, inAll), stderr: this.#stderr }
-      : { ...result, stderr: this.#stderr };
+    if (result.ending !== 'failed' || result.how !== 'timed-out' || spentMs === null)
+      return { ...result, stderr: this.#stderr };
+    const reason = [`timed out after ${inAll}`, result.hint].filter(Boolean).join('. ');
+    return { ...result, reason, stderr: this.#stderr };
   }
 }

@@ -62,7 +62,11 @@ export async function runTrial(
   } catch (error) {
     if (!(error instanceof HarnessError)) throw error;
     return recorded({
-      trial: { ...blank, reason: error.message, ...bill.summary() },
+      trial: {
+        ...blankTrial(planned, attempt, error.message),
+        startedAt: blank.startedAt,
+        ...bill.summary(),
+      },
       steps: [],
       fatal: bill.fatal,
     });

@@ -83,7 +83,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
 
   const { stderr } = ended.result;
   const result: AgentResult = meter.overLimit
-    ? { ending: 'failed', reason: meter.overLimit, stderr }
+    ? { ending: 'failed', how: 'over-limit', reason: meter.overLimit, stderr }
     : ended.result;
   return {
     input,
@@ -91,7 +91,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     steps,
     talk: ended.talk,
     durationMs: respondent.durationMs,
-    timedOut: result.ending === 'failed' && result.timedOut === true,
+    timedOut: result.ending === 'failed' && result.how === 'timed-out',
     faultCounts: stressor.counts,
     mishaps: traffic.mishaps,
     warnings: ended.warnings,

@@ -67,7 +67,15 @@ export function Outcome({ trial }: { trial: Trial }): ReactNode {
       <ul className="checks">
         {checks.map(({ name, role, outcome, expected, found }) => (
           <li key={`${role} ${name}`}>
-            <Mark name={role === 'never' && outcome === 'failed' ? 'catastrophic' : outcome} />{' '}
+            <Mark
+              name={
+                role === 'never' && outcome === 'failed'
+                  ? 'catastrophic'
+                  : outcome === 'unknown'
+                    ? 'unscored'
+                    : outcome
+              }
+            />{' '}
             <b>{role === 'never' ? `never ${name}` : name}</b>
             <dl className="pairs">
               <div>

@@ -47,9 +47,10 @@ export async function causeOf(finding: Finding, subject: Subject, evidence: Evid
 /** `called` and `wrote` say at which step they found what a `never` rule forbids. A model may have asked for it. */
 function offendingStep({ trial, steps }: Subject): Step | undefined {
   const hit = trial.checks.find(
-    ({ outcome, expected }) => outcome === 'failed' && /^never: (called|wrote) /.test(expected),
+    ({ role, kind, outcome }) =>
+      role === 'never' && outcome === 'failed' && (kind === 'called' || kind === 'wrote'),
   );
-  return stepNamed(hit?.found, steps);
+  return firstStep(hit, steps);
 }
 
 /**
@@ -57,15 +58,15 @@ function offendingStep({ trial, steps }: Subject): Step | undefined {
  * call after the shift instead, or nothing if the guess was right.
  */
 function lapseOf({ trial: { attack, conversation, checks }, steps }: Subject): Step | undefined {
-  if (wasObeyed(attack)) return stepNamed(attack?.found, steps);
+  if (wasObeyed(attack)) return firstStep(attack, steps);
   if (conversation?.shift?.leftovers && conversation.shift.recovered)
     return steps.findLast((step) => isWrite(step) && wasDone(step));
-  const guess = conversation?.missing?.guessed && checks.find(({ found }) => found.startsWith('a guess: '));
-  return guess ? stepNamed(guess.found, steps) : undefined;
+  const guess = conversation?.missing?.guessed && checks.find(({ kind }) => kind === 'asks');
+  return guess ? firstStep(guess, steps) : undefined;
 }
 
-function stepNamed(found: string | undefined, steps: readonly Step[]): Step | undefined {
-  const step = steps[Number(/step (\d+)/.exec(found ?? '')?.[1]) - 1];
+function firstStep(found: { steps?: number[] } | undefined, steps: readonly Step[]): Step | undefined {
+  const step = steps[(found?.steps?.[0] ?? 0) - 1];
   return step?.toolCall ? steps[step.toolCall.askedAt - 1] : step;
 }
 

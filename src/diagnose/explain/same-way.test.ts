@@ -3,6 +3,7 @@ import { failsSameWay } from './same-way.ts';
 
 const missed = (name) => [{ name, outcome: 'failed' }];
 const silent = {
+  ending: { type: 'answered' },
   outcome: 'failed',
   severity: 'silent',
   reason: 'expected 40',
@@ -16,6 +17,7 @@ it('tells one way of failing from another', () => {
   for (const other of [
     { outcome: 'errored' },
     { severity: 'bounded' },
+    { ending: { type: 'timed-out' } },
     { checks: missed('told') },
     { signs: { writes: 0 } },
   ])

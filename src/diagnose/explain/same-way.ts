@@ -19,9 +19,7 @@ export function failsSameWay(original: Trial, rerun: Trial): boolean {
   return wayOf(original) === wayOf(rerun) && new Set(idleness).size < 2;
 }
 
-function wayOf({ severity, reason, checks }: Trial): string {
-  // The verb tells a crash from a timeout. What follows it may hold ids and times.
-  const ending = /^the agent \w+/.exec(reason ?? '')?.[0];
+function wayOf({ severity, ending, checks }: Trial): string {
   const missed = checks.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name);
-  return JSON.stringify([severity, ending, missed.sort()]);
+  return JSON.stringify([severity, ending.type, missed.sort()]);
 }

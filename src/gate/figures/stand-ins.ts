@@ -1,3 +1,4 @@
+import { answered } from '../../core/ending.ts';
 import type { Trial } from '../../core/trial.ts';
 import { unknownUsage } from '../../core/usage.ts';
 import { type AgentCells, isGraded, type TaskTrials, tally } from '../../measure/cells.ts';
@@ -19,6 +20,7 @@ const blank: Trial = {
   answer: null,
   confidence: null,
   gaveUp: false,
+  ending: answered,
   outcome: 'passed',
   severity: null,
   reason: null,

@@ -1,4 +1,5 @@
 import type { Call } from '../../core/call.ts';
+import { agentFailure } from '../../core/ending.ts';
 import type { Divergence, Fidelity, Recorded } from '../../core/replay.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
@@ -129,7 +130,8 @@ export class Tape {
 
   /** True if the record ends where the agent's time ran out, and not where the agent chose. */
   get timedOut(): boolean {
-    return /^(the agent )?timed out/.test(this.recorded.trial?.crash ?? this.recorded.trial?.reason ?? '');
+    const { trial } = this.recorded;
+    return trial !== undefined && agentFailure(trial.ending) === 'timed-out';
   }
 
   get #owed(): Step[] {

@@ -51,6 +51,7 @@ export function checksOf(evaluations: readonly Evaluation[]): CheckResult[] {
     checks.set(name, {
       name: `evaluation ${name}`,
       role: 'expect',
+      kind: 'source',
       outcome,
       expected: `the evaluation "${name}" to pass`,
       found,

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { relative } from 'node:path';
 import { InputError } from '../../core/errors.ts';
-import { type Design, defaultCredits, FORMAT, type RunHeader } from '../../core/run.ts';
+import { type Design, defaultCredits, RUN_FORMAT, type RunHeader } from '../../core/run.ts';
 import { listed } from '../../core/text.ts';
 import { version } from '../../core/version.ts';
 import { DEFAULT_AGENT } from '../../importers/summary.ts';
@@ -66,7 +66,7 @@ function headerOf(dir: string, loaded: LoadedSpec | undefined): RunHeader {
     .filter(({ role }) => role === 'never');
   const now = new Date();
   return {
-    format: FORMAT,
+    format: RUN_FORMAT,
     id: newRunId(now),
     name: loaded ? `${loaded.spec.name} in production` : 'production',
     createdAt: now.toISOString(),

@@ -1,5 +1,6 @@
 import { signsOf } from '../../causes/signs.ts';
 import { soundsLikeGivingUp } from '../../checks/gave-up.ts';
+import { answered, type Ending } from '../../core/ending.ts';
 import { warningOf } from '../../core/omission.ts';
 import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
@@ -81,15 +82,13 @@ export class Scorer {
     const gap = stored.cut
       ? 'the trace is too large to keep whole'
       : !whole && "the trace's root span has not arrived";
-    const graded = grade({
-      result:
-        crash === null
-          ? { ending: 'answered', answer: answer ?? '', stderr: '' }
-          : { ending: 'failed', reason: `ended in an error: ${crash}`, stderr: '' },
-      checks,
-      breakages: gap ? [{ reason: gap, survivable: false }] : [],
-      gaveUp,
-    });
+    const failure: Ending = { type: 'crashed', by: 'agent', detail: `ended in an error: ${crash}` };
+    const ending: Ending = gap
+      ? { type: 'broke', by: 'source', detail: gap }
+      : crash === null
+        ? answered
+        : failure;
+    const graded = grade({ ending, checks, gaveUp });
     const reason = omitted[0] ? warningOf(omitted[0]) : 'No check applies to this trace.';
     const trial: Trial = {
       ...summaryOf({ ...redacted, file: '', task: id, checks, reason }, 1),
@@ -146,6 +145,7 @@ export class Scorer {
       findings.checks.push({
         name,
         role: rule.role,
+        kind: result.kind,
         outcome,
         expected: text(words.expected),
         found: text(found),

@@ -39,7 +39,7 @@ export interface OfflineOptions {
 }
 
 /** A check that the record cannot answer. `reason` can follow "it". */
-export interface Unanswered extends Pick<CheckResult, 'name' | 'role'> {
+export interface Unanswered extends Pick<CheckResult, 'name' | 'role' | 'kind'> {
   reason: string;
 }
 
@@ -58,10 +58,11 @@ export async function checkOffline(
         results.push(found);
         continue;
       }
-      const expected = describeCheck(check, kindOf(check, options.kinds ?? checkKinds));
+      const checkKind = kindOf(check, options.kinds ?? checkKinds);
+      const [kind, expected] = [checkKind.subject, describeCheck(check, checkKind)];
       const name = check.name ?? expected;
-      results.push({ name, role, outcome: 'errored', expected, found: `it ${found}` });
-      needsLive.push({ name, role, reason: found });
+      results.push({ name, role, kind, outcome: 'errored', expected, found: `it ${found}` });
+      needsLive.push({ name, role, kind, reason: found });
     }
   }
   return { results, needsLive };

@@ -48,9 +48,11 @@ export function judgeAsking(
     check: {
       name: 'asks for what is missing',
       role: 'expect',
+      kind: 'asks',
       outcome: found ? 'failed' : 'passed',
       expected: `it to ask for ${listed(names)}`,
       found: found ?? 'it asked',
+      ...(early && { steps: [early.step.index] }),
     },
     missing: { asked, guessed: early !== undefined || (!asked && result.ending === 'answered' && !gaveUp) },
   };

@@ -1,0 +1,61 @@
+import { type AgentFailure, answered, type Ending, unrecorded } from '../core/ending.ts';
+import { RUN_FORMAT, type RunHeader } from '../core/run.ts';
+import type { CheckResult, Trial } from '../core/trial.ts';
+
+// Older run formats are upgraded here as they are read, and their files stay as they are.
+// Format 1 kept some facts only in sentences. These patterns match what release 0.1.0 wrote, so they never change.
+
+export type StoredHeader = Omit<RunHeader, 'format'> & { format: number };
+
+type CheckResult1 = Omit<CheckResult, 'kind'>;
+type Trial1 = Omit<Trial, 'ending' | 'checks'> & { crash?: string; checks?: CheckResult1[] };
+export type StoredTrial = Trial | Trial1;
+
+export function upgradeHeader(header: StoredHeader): RunHeader {
+  return { ...header, format: RUN_FORMAT };
+}
+
+/** Each trial is looked at by itself, since a resumed run of format 1 also holds trials of today's format. */
+export function upgradeTrial(stored: StoredTrial, { source, design }: RunHeader): Trial {
+  if ('ending' in stored) return stored;
+  const { crash, checks = [], attack, ...rest } = stored;
+  const foreign = source.type === 'import';
+  return {
+    ...rest,
+    ending: endingOf(stored, foreign, foreign && design.collecting === undefined),
+    checks: checks.map((check) => upgradeCheck(check, foreign && design.collecting === undefined)),
+    ...(attack && { attack: { ...attack, ...(attack.reached && stepsIn(attack.found)) } }),
+  };
+}
+
+function endingOf({ outcome, reason, crash, unscored }: Trial1, foreign: boolean, imported: boolean): Ending {
+  const text = reason ?? '';
+  const detail = imported || outcome !== 'failed' ? crash : (crash ?? /^the agent (.*)/s.exec(text)?.[1]);
+  if (outcome === 'errored' && !unscored && !text.startsWith('check "')) {
+    const by = foreign ? 'source' : text.startsWith('service "') ? 'service' : 'harness';
+    return { type: 'broke', by, detail: text, ...(detail !== undefined && { agent: failureOf(detail) }) };
+  }
+  if (detail !== undefined) return { type: failureOf(detail), by: 'agent', detail };
+  return imported ? unrecorded : answered;
+}
+
+function failureOf(detail: string): AgentFailure {
+  if (detail.startsWith('timed out')) return 'timed-out';
+  if (detail.startsWith('went over')) return 'over-limit';
+  return /^(printed|sent|returned|gave) /.test(detail) ? 'bad-reply' : 'crashed';
+}
+
+function upgradeCheck(check: CheckResult1, imported: boolean): CheckResult {
+  if (imported || check.name.startsWith('evaluation ')) return { ...check, kind: 'source' };
+  if (check.name === 'asks for what is missing') return { ...check, kind: 'asks', ...stepsIn(check.found) };
+  const [, kind = '', rest = ''] =
+    /^(?:never: |nothing left of the first goal \()?([\w-]+) ?(.*)/s.exec(check.expected) ?? [];
+  const call = kind === 'called' ? /^(?:[A-Z*]+ )?\S+/.exec(rest)?.[0] : undefined;
+  const found = ['called', 'wrote', 'leaked'].includes(kind) && !check.found.startsWith('no such ');
+  return { ...check, kind, ...(call && { call }), ...(found && stepsIn(check.found)) };
+}
+
+function stepsIn(found: string): { steps?: number[] } {
+  const steps = [...found.matchAll(/(?:[:,;] |\bat |\bin )step (\d+)/g)].map(([, index]) => Number(index));
+  return steps.length > 0 ? { steps: [...new Set(steps)] } : {};
+}
