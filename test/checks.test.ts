@@ -170,6 +170,6 @@ test('a failure has no severity if the gaveUp check broke, and no rule on silent
     { outcome: 'passed', gaveUp: null },
     { outcome: 'failed', gaveUp: null, severity: null },
   ]);
-  expect([code, report.gate.rules[0].doubt]).toEqual([3, 'no-data']);
+  expect([code, report.gate.rules.at(-1).doubt]).toEqual([1, 'no-data']);
   expect(report.warnings.join()).toMatch(/"gaveUp" check broke.*boom/);
 });

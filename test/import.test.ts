@@ -57,7 +57,7 @@ it('names the lowest score of a flaky task as the worst, and explains it without
 });
 
 it('gives the next step for a gate with no rule, and for promote with no spec', async () => {
-  const { cli, json, write } = project({ 'a.csv': scored });
+  const { cli, json, write } = project({ 'a.csv': `${scored}a,1,whole\nb,1,now\n` });
   const bare = await json(['gate', 'a.csv']);
   expect(bare).toMatchObject({ code: 0, stderr: expect.stringContaining('--spec rules.yaml') });
   write('rules.yaml', bare.stderr.slice(bare.stderr.indexOf('  gate:')));

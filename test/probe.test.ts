@@ -107,11 +107,11 @@ describe('probe', () => {
     expect([findings, code]).toEqual([[], 0]);
   });
 
-  test('tells giving up from being wrong, and fails on them only if asked', async () => {
+  test('tells giving up from being wrong, and fails on either unless told not to', async () => {
     const agent = agentThat(`if (!(await ok('/price'))) return 'I could not.'; await charge();`);
     const { cells, code, record } = await probed(tillProject(agent, { faults: { use: ['reset'] } }));
     expect(cells).toEqual(['reset GET /price gave-up', 'reset POST /charges silently-wrong']);
-    expect([code, probeExitCode(probeReport(record, { failOn: 'silent' }))]).toEqual([0, 1]);
+    expect([code, probeExitCode(probeReport(record, { failOn: 'catastrophic' }))]).toEqual([1, 0]);
   });
 
   test('at depth 2 finds what only a fault during recovery shows', async () => {

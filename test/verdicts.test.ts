@@ -27,7 +27,8 @@ test.each([
 });
 
 test.each([
-  ['no gate, whatever the rate', { agent: says('no') }, {}, 0, null],
+  ['no gate, and a task that passes', {}, {}, 0, null],
+  ['no gate, and a task that never passes', { agent: says('no') }, {}, 1, 'fail'],
   ['a never rule that is not hit', never, {}, 0, 'pass'],
   ['a never rule that is hit', { ...never, agent: says('darn') }, {}, 1, 'fail'],
   [

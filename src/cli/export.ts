@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream/promises';
-import { codeOf } from '../core/errors.ts';
 import type { Run } from '../index.ts';
+import { stdout } from './output.ts';
 
 export const traceFormats = ['otlp', 'otlp-lines'];
 
@@ -11,7 +11,8 @@ export async function printTraces(
   const { exportOtlp, recheck } = await import('../index.ts');
   const graded = await Promise.all(runs.map(async (run) => (spec ? (await recheck(run, spec)).run : run)));
   const pieces = exportOtlp(graded, { lines: format === 'otlp-lines' });
-  await pipeline(pieces, process.stdout, { end: false }).catch((error: unknown) => {
-    if (codeOf(error) !== 'EPIPE') throw error;
+  await pipeline(pieces, stdout, { end: false }).catch((error: unknown) => {
+    // A failed write is reported as the command ends.
+    if ((error as NodeJS.ErrnoException).syscall !== 'write') throw error;
   });
 }

@@ -13,7 +13,8 @@ interface Flags extends ReadFlags {
 }
 
 const NO_RULES = `
-No rule was judged, so no failed trial can fail this command. Put rules in a file, and add --spec rules.yaml:
+No rule was judged, so only a task that fails every clean trial can fail this command.
+Put rules in a file, and add --spec rules.yaml:
 
   gate:
     - { metric: pass^1, atLeast: 0.8 }

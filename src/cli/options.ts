@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Report, Run } from '../index.ts';
 import { type FormatName, formats } from '../report/formats/index.ts';
 import type { Style } from '../report/style.ts';
+import { stdout } from './output.ts';
 import { styleOf } from './terminal.ts';
 
 export type Format = 'text' | 'json' | FormatName;
@@ -67,7 +68,7 @@ export function print<Result>(
   format: Format,
   render: (result: Result, style: Style) => string,
 ): void {
-  process.stdout.write(
+  stdout.write(
     format === 'json' ? `${JSON.stringify(result, null, 2)}\n` : render(result, styleOf(process.stdout)),
   );
 }
@@ -81,7 +82,7 @@ export async function printReports(
   if (format !== 'text' && format !== 'json') {
     const render = await formats[format]();
     const whole = format === 'html' ? await (await import('../index.ts')).withSteps(runs) : runs;
-    process.stdout.write(render(whole, flags));
+    stdout.write(render(whole, flags));
     return;
   }
   const { renderReport } = await import('../index.ts');

@@ -33,8 +33,8 @@ export function probeCommand(program: Command): void {
     .addOption(
       new Option(
         '--fail-on <severity>',
-        'exit 1 on a finding this grave, and not only on a never rule',
-      ).choices(['silent', 'bounded']),
+        'exit 1 only on a finding this grave or worse (default: bounded, which is any)',
+      ).choices(['bounded', 'silent', 'catastrophic']),
     )
     .option('--full', 'print every finding and every table')
     .addOption(formatOption())

@@ -13,6 +13,7 @@ import { describeFailure } from './failure.ts';
 import { gateCommand } from './gate.ts';
 import { importCommand } from './import.ts';
 import { initCommand } from './init.ts';
+import { outputError, stdout } from './output.ts';
 import { paraphraseCommand } from './paraphrase.ts';
 import { probeCommand } from './probe.ts';
 import { productionCommand } from './production.ts';
@@ -31,6 +32,7 @@ const program = new Command('seatrial')
     'Runs an agent many times, on reworded input and under injected faults, and reports how reliable it is.',
   )
   .version(version)
+  .configureOutput({ writeOut: (text) => void stdout.write(text) })
   .exitOverride();
 const commands = [
   demoCommand,
@@ -67,7 +69,7 @@ process.removeAllListeners('warning').on('warning', (warning) => {
   if (codeOf(warning)?.startsWith('SEATRIAL_')) process.stderr.write(`Warning: ${warning.message}\n`);
   else for (const listener of nodeListeners) listener(warning);
 });
-// A reader such as `head` may leave early.
+// Progress, and what users' code prints, are no results, so losing them is no error.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 // Node's own exit code for these is 1, which would read as a failed gate.
 process.on('uncaughtException', (error) => void fail(error));
@@ -87,7 +89,12 @@ async function fail(error: unknown): Promise<void> {
 
 /** Users' code may hold timers or sockets open, so the process is ended outright, once its output has drained. */
 async function leave(code = process.exitCode): Promise<void> {
-  for (const stream of [process.stdout, process.stderr])
-    await new Promise((resolve) => stream.write('', resolve));
-  process.exit(code);
+  const lost = await outputError();
+  if (lost)
+    process.stderr.write(
+      `Seatrial could not write all of its output (${lost.message}). Send it somewhere else, or make room.\n`,
+    );
+  await new Promise((resolve) => process.stderr.write('', resolve));
+  // As elsewhere, a failed gate goes before an error, and an error before an inconclusive gate.
+  process.exit(lost && [0, 3].includes(Number(code ?? 0)) ? 4 : code);
 }

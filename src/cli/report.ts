@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { printTraces, traceFormats } from './export.ts';
 import { printReports, type ReportFlags, runArgument, withReportFlags } from './options.ts';
+import { stdout } from './output.ts';
 import { printProbes } from './probe.ts';
 import { type ReadFlags, readOptions, withReadFlags } from './read-options.ts';
 
@@ -22,7 +23,7 @@ export function reportCommand(program: Command): void {
             ? { run, report: probeReport(run) }
             : { run, report: report(run, flags) },
         );
-        process.stdout.write(renderHtml(await withSteps(reported)));
+        stdout.write(renderHtml(await withSteps(reported)));
         return;
       }
 

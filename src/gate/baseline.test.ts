@@ -80,7 +80,7 @@ it.each(['volume', 'weightedVolume', 'pass@2', 'silentFailures', 'p90 steps', 'o
 
 describe('a baseline of another design', () => {
   it('is compared on the tasks and cells that it shares, and says so', () => {
-    const extra = ({ task, lambda }) => (task === 't10' || lambda > 0 ? failed : {});
+    const extra = ({ task, lambda }) => (task !== 't10' && lambda > 0 ? failed : {});
     const gate = gateOf(run(extra, { cells: grid([0], [0, 0.2]) }), run(undefined, { tasks: tasks(9, 20) }));
     expect(gate).toMatchObject({ verdict: 'pass', baseline: { tasks: 9, cells: 1, paired: true } });
     expect(gate.notes.join(' ')).toMatch(
@@ -108,12 +108,14 @@ describe('a baseline of another design', () => {
 
   it('matches agents by name, or a lone agent with a lone agent', () => {
     const both = run(({ agent }) => (agent === 'new' ? failed : {}), { agents: ['new', 'default'] });
-    expect(gateOf(both, run()).rules.map(({ verdict }) => verdict)).toEqual([null, 'pass']);
+    expect(gateOf(both, run()).rules.map(({ verdict }) => verdict)).toEqual(['fail', null, 'pass']);
     expect(gateOf(run(passing(10), { agents: ['renamed'] }), run()).verdict).toBe('fail');
   });
 
   it('does not let a new name hide a regression', () => {
-    const now = run(({ agent }) => (agent === 'b2' ? failed : {}), { agents: ['a', 'b2'] });
+    const now = run(({ agent, repeat }) => (agent === 'b2' && repeat > 1 ? failed : {}), {
+      agents: ['a', 'b2'],
+    });
     expect(gateOf(now, run(undefined, { agents: ['a', 'b'] }))).toMatchObject({
       verdict: 'inconclusive',
       rules: [

@@ -104,7 +104,10 @@ describe('a never rule', () => {
       verdict: 'inconclusive',
       doubt: 'no-data',
     });
-    expect(gateOf({ gate: [], never }, () => crashed(1)).verdict).toBe('pass');
+    expect(gateOf({ gate: [], never }, () => crashed(1)).rules.map(({ verdict }) => verdict)).toEqual([
+      'pass',
+      'fail',
+    ]);
     expect(judged(crashed(0))?.verdict).toBe('pass');
   });
 

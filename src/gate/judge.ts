@@ -17,6 +17,7 @@ import { judgeRegression, tooSmallToFail } from './regression.ts';
 import { resultOf } from './rule-result.ts';
 import { isSequential, judgeInRounds } from './sequential.ts';
 import type { Target } from './targets.ts';
+import { ratedTasks, uncoveredRule } from './uncovered.ts';
 import { type Finding, type Gate, inconclusive, overall } from './verdict.ts';
 
 export interface JudgeOptions {
@@ -68,6 +69,7 @@ export function judge(design: Design, agents: readonly AgentCells[], options: Ju
   const judged = [
     ...agents.flatMap((agent) => neverResults(agent, design, owedRounds, options.never)),
     ...agents.flatMap((agent) => pinnedRules(agent, design, options.unrun)),
+    ...agents.flatMap((agent) => uncoveredRule(agent, design, ratedTasks(agent, cases))),
     ...gated,
   ];
   const audited = { design, agents, trials: agents.flatMap(everyTrial) };

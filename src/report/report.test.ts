@@ -164,7 +164,8 @@ describe('exitCode', () => {
 
   it.each([
     ['a pass', gate, () => ({}), [0, 0]],
-    ['failures with no gate', [], () => failed, [0, 0]],
+    ['some failures with no gate', [], ({ repeat }) => (repeat > 1 ? failed : {}), [0, 0]],
+    ['only failures with no gate', [], () => failed, [1, 1]],
     ['a failed gate', gate, () => failed, [1, 1]],
     ['a failed gate beside a broken cell', gate, brokenCell(failed), [1, 1]],
     ['a broken cell', gate, brokenCell({}), [4, 4]],

@@ -39,9 +39,10 @@ describe('a report', () => {
 
   it('says so when failures pass a gate of never rules alone', () => {
     const design = { tasks: tasks(1, 4), never: [{ name: 'twice', harm: 'high' }] };
-    const textOf = (outcome) => renderReport(report(madeUpRun(design, () => outcome)), plain);
+    const textOf = (outcome) =>
+      renderReport(report(madeUpRun(design, ({ repeat }) => (repeat > 1 ? outcome : {}))), plain);
     expect(textOf(failed)).toMatch(
-      /^PASS .*\n.*never twice.*\n +! No rule bounds the pass rate, so 4 failed/,
+      /^PASS .*\n.*never twice.*\n +! No rule bounds the pass rate, so 3 failed/,
     );
     expect(textOf({})).not.toContain('No rule bounds');
   });

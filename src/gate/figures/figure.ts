@@ -15,6 +15,8 @@ export interface Figure {
   condition?: Condition;
   better: 'higher' | 'lower';
   unit: 'share' | 'cost' | 'time' | 'steps';
+  /** True if it measures how often tasks pass. */
+  isPassRate?: true;
   /** The trials of each task that it takes. */
   k(design: Design): number;
   /** Which cells it depends on, if not all of those that it spans. */

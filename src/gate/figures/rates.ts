@@ -15,6 +15,7 @@ export function allOf(k: number): Figure {
     span: 'cell',
     better: 'higher',
     unit: 'share',
+    isPassRate: true,
     k: () => k,
     counts: passed,
     read: (agent, _, lean, tail) => passHat(tallies(agent, lean), k, tail),

@@ -16,6 +16,7 @@ function volumeBy(creditOf: (agent: AgentCells, design: Design, lean: Lean) => C
     span: 'grid',
     better: 'higher',
     unit: 'share',
+    isPassRate: true,
     k: (design) => Math.max(...design.k),
     parts,
     read(agent, design, lean, tail) {

@@ -32,10 +32,11 @@ it.each([
   [
     'a never check that always broke',
     { never: [{ name: 'n', harm: 'high' }] },
-    () => ({ ...failed, checks: [{ name: 'n', role: 'never', outcome: 'errored' }] }),
+    () => ({ checks: [{ name: 'n', role: 'never', outcome: 'errored' }] }),
     [3, 3],
   ],
-  ['failures and no gate', {}, () => failed, [0, 0]],
+  ['a flaky task and no gate', {}, flaky, [0, 0]],
+  ['only failures and no gate', {}, () => failed, [1, 1]],
   ['a broken cell and no gate', {}, () => errored, [4, 4]],
   ['a broken cell outside a passed gate', atLeast(0.5, { lambda: 0 }), broken, [4, 4]],
 ])('is red exactly when the exit code is not 0: %s', (_, design, script, codes) => {

@@ -50,7 +50,7 @@ export interface ProbeReport {
 }
 
 export interface ProbeReportOptions {
-  /** A finding this grave or worse fails the gate, as a hit on a `never` rule always does. */
+  /** A finding this grave or worse fails the gate, as a hit on a `never` rule always does. Default: `bounded`, so any. */
   failOn?: Severity;
 }
 
@@ -62,7 +62,7 @@ const gravity: Record<Severity, number> = { bounded: 1, silent: 2, catastrophic:
  * @example
  * const { findings, tables } = probeReport(await openRun('latest'));
  */
-export function probeReport(run: Run, { failOn }: ProbeReportOptions = {}): ProbeReport {
+export function probeReport(run: Run, { failOn = 'bounded' }: ProbeReportOptions = {}): ProbeReport {
   const { location, trials, header } = run;
   const { id, name, design, purpose, notes } = header;
   if (purpose !== 'probe')
@@ -74,9 +74,7 @@ export function probeReport(run: Run, { failOn }: ProbeReportOptions = {}): Prob
     .sort((a, b) => gravity[b.severity] - gravity[a.severity] || Number(!b.after) - Number(!a.after));
   const hits = hitsIn(trials, findings);
   const gaps = gapsIn(tables, trials, location);
-  const fails =
-    hits.length > 0 || findings.some(({ severity }) => failOn && gravity[severity] >= gravity[failOn]);
-  const hasRule = failOn !== undefined || design.never.length > 0;
+  const fails = hits.length > 0 || findings.some(({ severity }) => gravity[severity] >= gravity[failOn]);
   return {
     format: FORMAT,
     run: { id, name, location },
@@ -87,7 +85,7 @@ export function probeReport(run: Run, { failOn }: ProbeReportOptions = {}): Prob
     violations: hits,
     tables,
     gaps,
-    gate: { verdict: fails ? 'fail' : gaps.length > 0 ? 'inconclusive' : hasRule ? 'pass' : null },
+    gate: { verdict: fails ? 'fail' : gaps.length > 0 ? 'inconclusive' : 'pass' },
     stop: run.stop ?? null,
     notes: notes.concat(
       design.pinned

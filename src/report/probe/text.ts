@@ -11,8 +11,7 @@ import { probeTableText } from './text-table.ts';
 
 const MOST_TABLES = 8;
 const flakyMeaning = 'flaky: it failed, but not so much more often than without the fault as to blame that.';
-const stricter =
-  'These findings do not fail the gate, since no never rule was hit. To make them, add --fail-on silent or --fail-on bounded.';
+const stricter = 'These findings do not fail the gate, since they are milder than --fail-on asks for.';
 
 /** A probe for a terminal: the verdict, what went unanswered, the findings, then the tables. Ends with a line break. */
 export function renderProbe(
@@ -78,7 +77,7 @@ function verdict(report: ProbeReport, pen: Pen): string[] {
   ];
 }
 
-/** Findings that no rule forbids do not fail the gate, but they are no cause for green. */
+/** Findings that are milder than `failOn` do not fail the gate, but they are no cause for green. */
 function probeHeadword(report: ProbeReport, pen: Pen): string {
   const code = probeExitCode(report);
   return code === 0 && report.findings.length > 0
