@@ -10,6 +10,11 @@ export interface ToolCall {
   arguments: Json;
 }
 
+/** A call that the model's provider ran on its own servers, such as a web search or a remote MCP tool. */
+export interface HostedCall extends ToolCall {
+  result?: string | undefined;
+}
+
 export interface Message {
   role: 'system' | 'user' | 'assistant' | 'tool';
   /** The message's text. Parts that are not text are left out. */
@@ -38,6 +43,7 @@ export interface Completion {
   /** The model that the reply names, which may be more exact than the one asked for. */
   model?: string;
   text: string;
+  /** Those that the agent is asked to run. */
   toolCalls: ToolCall[];
   usage: Usage;
 }

@@ -9,7 +9,9 @@ import { numbered, type StepDraft } from './steps.ts';
 export type Turn =
   | { role: 'user'; text: string }
   | { role: 'assistant'; text: string; toolCalls: ToolCall[]; usage?: Usage | undefined }
-  | { role: 'tool'; text: string; callId?: string | null | undefined; failed?: boolean };
+  | { role: 'tool'; text: string; callId?: string | null | undefined; failed?: boolean }
+  /** What the transcript has no message for, such as a sub-agent's calls. */
+  | { role: 'steps'; steps: StepDraft[] };
 
 /** User turns, model calls and tool calls, in order. A result with no id answers the earliest open call. */
 export function stepsOfTurns(turns: readonly Turn[]): Step[] {
@@ -17,6 +19,7 @@ export function stepsOfTurns(turns: readonly Turn[]): Step[] {
   let open: { id: string; step: StepDraft }[] = [];
   for (const turn of turns) {
     if (turn.role === 'user') steps.push({ kind: 'user', name: 'user', arguments: turn.text });
+    else if (turn.role === 'steps') steps.push(...turn.steps);
     else if (turn.role === 'assistant') {
       const { text, toolCalls, usage = unknownUsage } = turn;
       open = toolCalls.map(({ id, name, arguments: given }) => ({

@@ -4,10 +4,11 @@ import { isOffScale } from './grade.ts';
 import type { Reading, Result } from './importer.ts';
 import { joined } from './names.ts';
 
-/** By scorer. A scorer that gave a trial no number is left out. */
-export type Scores = Map<string, { score: number; reason?: string | undefined }>;
+/** By scorer. One that broke has an `error` in place of a score, and one that just gave no number is left out. */
+export type Scores = Map<string, { score?: number; reason?: string | undefined; error?: string }>;
 
-export type Scored = Result & { scores: Scores };
+/** `scoringError` is why a scorer may have given no score, where the source does not say which one broke. */
+export type Scored = Result & { scores: Scores; scoringError?: string | undefined };
 
 /**
  * Gives each result the score of its file's one scorer, or of the one asked for. Otherwise it gives the result once
@@ -20,15 +21,28 @@ export async function* byScorer(
   file: string,
 ): AsyncGenerator<Result> {
   const highest = new Map<string, number>();
-  for await (const scores of survey)
-    for (const [name, { score }] of scores) highest.set(name, Math.max(score, highest.get(name) ?? score));
+  const scored = new Set<string>();
+  for await (const scores of survey) {
+    for (const [name, { score }] of scores) {
+      highest.set(name, Math.max(score ?? 0, highest.get(name) ?? 0));
+      if (score !== undefined) scored.add(name);
+    }
+  }
+  // A scorer of several values goes by its bare name only where it broke.
+  for (const name of highest.keys())
+    if ([...highest.keys()].some((other) => other.startsWith(`${name}/`)) && !scored.has(name))
+      highest.delete(name);
   const names = chosen(highest, reading, file);
-  for await (const { scores, ...result } of results) {
+  for await (const { scores, scoringError, ...result } of results) {
     if (names.length === 0) yield result;
     for (const name of names) {
-      const { score, reason } = scores.get(name) ?? {};
+      const { score, reason, error } = scores.get(name) ?? {
+        error: scores.get(name.replace(/\/.*/, ''))?.error ?? scoringError,
+      };
       const agent = names.length > 1 ? joined(result.agent, name) : result.agent;
-      yield { ...result, agent, score, reason: result.reason ?? reason };
+      yield error !== undefined && result.outcome !== 'errored'
+        ? { ...result, agent, outcome: 'errored', reason: `The scorer "${name}" broke: ${error}` }
+        : { ...result, agent, score, reason: result.reason ?? reason };
     }
   }
 }

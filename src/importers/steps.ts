@@ -1,3 +1,4 @@
+import type { HostedCall } from '../core/model.ts';
 import { blankStep, type Step } from '../core/step.ts';
 
 export type StepDraft = Pick<Step, 'kind' | 'name'> & Partial<Step>;
@@ -11,4 +12,8 @@ export function numbered(drafts: readonly StepDraft[]): Step[] {
     occurrences.set(key, occurrence);
     return { ...blankStep, reached: true, ...draft, index: at + 1, occurrence };
   });
+}
+
+export function hostedStep({ name, arguments: given, result }: HostedCall): StepDraft {
+  return { kind: 'tool', name, arguments: given, ...(result !== undefined && { result }) };
 }

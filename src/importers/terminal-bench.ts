@@ -46,6 +46,7 @@ export const terminalBench: Importer = {
         `The files count as repeats of one agent, though their metadata names ${some([agent, ...others])}. If those differ, use "seatrial compare".`,
       );
     let undecided = 0;
+    let ungraded = 0;
     for (const input of inputs) {
       const { file } = input;
       let position = 0;
@@ -55,10 +56,16 @@ export const terminalBench: Importer = {
           part: `result ${++position}`,
           tool: 'Terminal-Bench',
         });
-        if (typeof trial.is_resolved !== 'boolean') undecided++;
-        yield { ...resultOf(trial), file, agent: others.length > 0 ? undefined : agent };
+        const result = resultOf(trial);
+        if (typeof trial.is_resolved !== 'boolean' && result.outcome === 'failed') undecided++;
+        if (result.outcome === 'errored') ungraded++;
+        yield { ...result, file, agent: others.length > 0 ? undefined : agent };
       }
     }
+    if (ungraded > 0)
+      note(
+        `The tests timed out or could not be read in ${count(ungraded, 'trial')}. Each is errored, where Terminal-Bench's leaderboard counts a failure.`,
+      );
     if (undecided > 0)
       note(
         `${count(undecided, 'trial')} ended with no verdict. Each counts as a failure, as on Terminal-Bench's leaderboard.`,
@@ -79,10 +86,11 @@ function resultOf(trial: z.infer<typeof trialSchema>): Omit<Result, 'file'> {
     mode === 'none' || mode === 'unset' ? [] : `The trial ended with ${mode}.`,
     failing.length > 0 ? `${count(failing.length, 'test')} did not pass: ${some(failing)}.` : [],
   ].flat();
+  const graderBroke = typeof trial.is_resolved !== 'boolean' && /^(parse_error|test_timeout)$/.test(mode);
   return {
     task: trial.task_id,
     input: trial.instruction,
-    outcome: trial.is_resolved ? 'passed' : 'failed',
+    outcome: trial.is_resolved ? 'passed' : graderBroke ? 'errored' : 'failed',
     severity: /agent_|_length_|llm_/.test(mode) ? 'bounded' : null,
     reason: reasons.join(' ') || undefined,
     startedAt: isoTime(trial.trial_started_at),

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { asText, type Json } from '../../core/json.ts';
+import { asText, atPointer, type Json } from '../../core/json.ts';
+import type { Step } from '../../core/step.ts';
+import { stepsOfTurns, type Turn } from '../conversation.ts';
 import { fileAt } from '../files/bytes.ts';
 import type { Input } from '../files/input.ts';
 import { documentIn, valuesAt } from '../files/json.ts';
@@ -8,7 +10,15 @@ import type { Importer, Reading } from '../importer.ts';
 import { joined, taskNamed } from '../names.ts';
 import { isoTime, msBetween } from '../quantities.ts';
 import { shaped } from '../shape.ts';
-import { ownSteps, stepsOf, type Trajectory, trajectorySchema, usageOf } from './trajectory.ts';
+import type { StepDraft } from '../steps.ts';
+import {
+  type AtifStep,
+  ownSteps,
+  type Trajectory,
+  trajectorySchema,
+  turnsIn,
+  usageOf,
+} from './trajectory.ts';
 
 const references = [
   'continued_trajectory_ref',
@@ -26,7 +36,7 @@ export const atif: Importer = {
       const { file } = input;
       for await (const { value } of valuesAt(input, [''])) {
         const parts = await withContinuations(value, file, reading);
-        const steps = stepsOf(parts);
+        const steps = await stepsOf(parts, file, reading);
         const times = ownSteps(parts).flatMap(({ timestamp }) => timestamp ?? []);
         const { name, model_name } = parts[0]?.agent ?? {};
         yield {
@@ -60,6 +70,51 @@ export async function withContinuations(first: Json, file: string, { note }: Rea
     }
     [value, from] = [await documentIn(fileAt(next)), next];
   }
+}
+
+/** A trajectory's steps, with its subagents' tool calls. `read` has the files so far, so that a ring of them ends. */
+export async function stepsOf(
+  parts: readonly Trajectory[],
+  file: string,
+  reading: Reading,
+  read = new Set([resolve(file)]),
+): Promise<Step[]> {
+  const embedded = parts.flatMap((part) => part.subagent_trajectories ?? []);
+  const unplaced = new Set(embedded);
+
+  async function callsIn(value: Json, from: string): Promise<StepDraft[]> {
+    const steps = await stepsOf(await withContinuations(value, from, reading), from, reading, read);
+    return steps.filter(({ kind, unread }) => kind === 'tool' || unread);
+  }
+
+  async function delegatedIn({ source, observation }: AtifStep): Promise<StepDraft[]> {
+    const steps: StepDraft[] = [];
+    const references = observation?.results.flatMap((result) => result.subagent_trajectory_ref ?? []);
+    for (const { trajectory_id: id, trajectory_path: path } of references ?? []) {
+      const inner = embedded.find((each) => id && atPointer(each, '/trajectory_id') === id);
+      const beside = path && sibling(file, path);
+      if (inner) steps.push(...(unplaced.delete(inner) ? await callsIn(inner, file) : []));
+      else if (beside && !read.has(beside)) {
+        read.add(beside);
+        steps.push(...(await callsIn(await documentIn(fileAt(beside)), beside)));
+      }
+      // The system's own subagents only sum up the context.
+      else if (!beside && source === 'agent') steps.push(missing(path ?? id ?? 'of a subagent'));
+    }
+    return steps;
+  }
+
+  const turns: Turn[] = [];
+  for (const step of ownSteps(parts))
+    turns.push(...turnsIn(step), { role: 'steps', steps: await delegatedIn(step) });
+  for (const inner of unplaced) turns.push({ role: 'steps', steps: await callsIn(inner, file) });
+  const rest = parts.at(-1)?.continued_trajectory_ref;
+  if (rest && !sibling(file, rest)) turns.push({ role: 'steps', steps: [missing(rest)] });
+  return stepsOfTurns(turns);
+}
+
+function missing(name: string): StepDraft {
+  return { kind: 'session', name: 'missing trajectory', unread: `the missing trajectory ${name}` };
 }
 
 /** Continuations and subagents' trajectories, which are parts of a trial and no trials of their own. */

@@ -6,9 +6,9 @@ import type { Input } from '../files/input.ts';
 import { documentIn, firstAt } from '../files/json.ts';
 import type { Importer, Reading } from '../importer.ts';
 import { byScorer, type Scored, type Scores } from '../scorers.ts';
-import { withContinuations } from './atif.ts';
+import { stepsOf, withContinuations } from './atif.ts';
 import { fileIn, isJob, taskIn, trialsOf } from './job.ts';
-import { stepsOf, usageOf } from './trajectory.ts';
+import { usageOf } from './trajectory.ts';
 import { resultOf } from './trial.ts';
 
 // A job's folder has a result.json, and a folder for each trial with its own and with agent/trajectory.json.
@@ -73,7 +73,11 @@ async function* results(
       const file = folder && fileIn(join(folder, 'agent'), 'trajectory.json');
       const parts = file ? await withContinuations(await documentIn(fileAt(file)), file, reading) : [];
       const counted = result.usage?.inputTokens !== null || result.usage?.usd !== null;
-      yield { ...result, steps: stepsOf(parts), usage: counted ? result.usage : usageOf(parts) };
+      yield {
+        ...result,
+        steps: file ? await stepsOf(parts, file, reading) : [],
+        usage: counted ? result.usage : usageOf(parts),
+      };
     }
     const planned = isJob(input) ? Number(await firstAt(input, 'n_total_trials')) : found;
     if (planned > found)

@@ -1,12 +1,14 @@
 import { z } from 'zod';
-import type { Step } from '../../core/step.ts';
+import type { Json } from '../../core/json.ts';
 import type { Usage } from '../../core/trial.ts';
 import { sum } from '../../measure/arithmetic.ts';
-import { parsedArguments, stepsOfTurns, type Turn, textIn } from '../conversation.ts';
+import { parsedArguments, type Turn, textIn } from '../conversation.ts';
 import { usageFrom } from '../quantities.ts';
 import { anyJson, extra, extraNumber, extraText } from '../shape.ts';
 
 // The Agent Trajectory Interchange Format: harbor/models/trajectories/ in Harbor.
+
+const referenceSchema = z.object({ trajectory_id: extraText, trajectory_path: extraText });
 
 const stepSchema = z.object({
   source: z.enum(['system', 'user', 'agent']),
@@ -16,7 +18,15 @@ const stepSchema = z.object({
     .array(z.object({ tool_call_id: extraText, function_name: z.string(), arguments: anyJson }))
     .nullish(),
   observation: extra(
-    z.object({ results: z.array(z.object({ source_call_id: extraText, content: anyJson })) }),
+    z.object({
+      results: z.array(
+        z.object({
+          source_call_id: extraText,
+          content: anyJson,
+          subagent_trajectory_ref: extra(z.array(referenceSchema)),
+        }),
+      ),
+    }),
   ),
   metrics: extra(
     z.object({
@@ -35,21 +45,18 @@ export const trajectorySchema = z.object({
   steps: z.array(stepSchema),
   final_metrics: extra(z.record(z.string(), extraNumber)),
   continued_trajectory_ref: extraText,
+  subagent_trajectories: extra(z.array(z.custom<Json>())),
 });
 
 export type Trajectory = z.infer<typeof trajectorySchema>;
-type AtifStep = z.infer<typeof stepSchema>;
+export type AtifStep = z.infer<typeof stepSchema>;
 
 /** What happened in a trajectory and its continuations, each step once. */
 export function ownSteps(parts: readonly Trajectory[]): AtifStep[] {
   return parts.flatMap(({ steps }, at) => steps.filter((step) => at === 0 || !step.is_copied_context));
 }
 
-export function stepsOf(parts: readonly Trajectory[]): Step[] {
-  return stepsOfTurns(ownSteps(parts).flatMap(turnsIn));
-}
-
-function turnsIn({ source, message, tool_calls, observation, metrics }: AtifStep): Turn[] {
+export function turnsIn({ source, message, tool_calls, observation, metrics }: AtifStep): Turn[] {
   const text = textIn(message);
   if (source !== 'agent') return source === 'user' ? [{ role: 'user', text }] : [];
   const toolCalls = (tool_calls ?? []).map((call) => ({

@@ -92,6 +92,13 @@ async function* results(
     const sample = shaped(sampleSchema, value, { file, part: `sample ${++position}`, tool: 'Inspect' });
     const scores = scoresOf(value);
     const result = resultOf(sample, model, scores.size > 0);
-    yield { ...result, file, agent, task: joined(suite, result.task) ?? '', scores };
+    yield {
+      ...result,
+      file,
+      agent,
+      task: joined(suite, result.task) ?? '',
+      scores,
+      scoringError: sample.error?.message,
+    };
   }
 }

@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { type Json, mapStrings } from '../../core/json.ts';
+import type { Step } from '../../core/step.ts';
 import type { Usage } from '../../core/trial.ts';
 import { totalUsage } from '../../core/usage.ts';
 import { stepsOfTurns, type Turn, textIn } from '../conversation.ts';
 import type { Result } from '../importer.ts';
 import { isoTime, msFrom, usageFrom } from '../quantities.ts';
 import { anId, anyJson, extra, extraNumber, extraText } from '../shape.ts';
+import { hostedStep, numbered } from '../steps.ts';
+import { hostedCallsIn, withEventCalls } from './events.ts';
 
 // `EvalSample` in src/inspect_ai/log/_log.py. The R package vitals writes it too, with [] for an empty object.
 
@@ -37,6 +40,7 @@ export const sampleSchema = z.object({
   uuid: extraText,
   input: extraText,
   messages: extra(z.array(messageSchema)),
+  events: anyJson,
   error: errorSchema,
   limit: extra(z.object({ type: z.string() })),
   invalidation: anyJson,
@@ -64,17 +68,17 @@ export function resultOf(sample: Sample, model: string | undefined, isScored: bo
     startedAt: isoTime(sample.started_at),
     resources: { durationMs: msFrom(sample.total_time) },
     usage: usageOf(sample, model),
-    steps: stepsOfTurns(turnsIn(sample)),
+    steps: stepsOf(sample),
   };
 }
 
-function turnsIn({ messages = [], attachments = {} }: Sample): Turn[] {
+function stepsOf({ messages = [], events, attachments = {} }: Sample): Step[] {
   const resolved = (value: Json | undefined): Json =>
     mapStrings(
       value ?? null,
       (text) => (text.startsWith('attachment://') && attachments[text.slice(13)]) || text,
     );
-  return messages.flatMap(({ role, content, tool_calls = [], tool_call_id, error }): Turn[] => {
+  const turns = messages.flatMap(({ role, content, tool_calls = [], tool_call_id, error }): Turn[] => {
     const text = textIn(resolved(content));
     if (role === 'user') return [{ role, text }];
     if (role === 'tool')
@@ -84,8 +88,15 @@ function turnsIn({ messages = [], attachments = {} }: Sample): Turn[] {
       name: call.function,
       arguments: resolved(call.arguments),
     }));
-    return role === 'assistant' ? [{ role, text, toolCalls }] : [];
+    const steps = hostedCallsIn(resolved(content)).map(hostedStep);
+    return role === 'assistant'
+      ? [
+          { role: 'steps', steps },
+          { role, text, toolCalls },
+        ]
+      : [];
   });
+  return numbered(withEventCalls(stepsOfTurns(turns), events, resolved));
 }
 
 /** Only the model under test, where the log names it: a grader's tokens are not the agent's. */

@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../core/json.ts';
+import { asText, atPointer, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Scores } from '../scorers.ts';
 
 /** As `value_to_float` in src/inspect_ai/scorer/_metric.py reads them: correct, partial, incorrect, no answer. */
@@ -14,6 +14,10 @@ export function scoresOf(sample: Json): Scores {
   for (const [scorer, entry] of Object.entries(all)) {
     if (!isObject(entry)) continue;
     const { value, explanation } = entry;
+    if (hasBroken(entry)) {
+      scores.set(scorer, { error: asText(explanation || entry.reason || 'it gave no grade') });
+      continue;
+    }
     const values: [string, Json | undefined][] = isObject(value)
       ? Object.entries(value).map(([key, each]) => [`${scorer}/${key}`, each])
       : [[scorer, value]];
@@ -24,6 +28,14 @@ export function scoresOf(sample: Json): Scores {
     }
   }
   return scores;
+}
+
+/** Before `reason` was added, a model's reply with no grade in it was scored as incorrect, with these words. */
+function hasBroken(score: JsonObject): boolean {
+  const reason = asText(score.reason ?? atPointer(score, '/metadata/unscored_reason') ?? '');
+  if (reason) return /^(grader_failed|scoring_failed|grade_parse_failure)$/.test(reason);
+  const isEdited = Array.isArray(score.history) && score.history.length > 0;
+  return !isEdited && asText(score.explanation ?? '').startsWith('Grade not found in model output');
 }
 
 /** Inspect counts a value that it cannot read as 0. Here that is no score, since it may well mean a pass. */

@@ -40,7 +40,11 @@ export function messageOf(raw: JsonObject, fallback: Message['role']): Message[]
   const text = parts ? parts.flatMap(textIn).join('\n') : asText(content);
   if (role === 'tool' && results.length === 0)
     return [{ role, content: text, toolCallId: textOf(raw, 'tool_call_id', 'id') ?? '' }];
-  const asked = [...objectsIn(unpacked(raw.tool_calls)), ...(parts?.filter(isCall) ?? [])].map(toolCallOf);
+  const beside = [
+    ...objectsIn(unpacked(raw.tool_calls)),
+    ...objectsIn([unpacked(raw.function_call) ?? null]),
+  ];
+  const asked = [...beside, ...(parts?.filter(isCall) ?? [])].map(toolCallOf);
   // Some instrumentations give a call both among the parts and beside them.
   const toolCalls = asked.filter(({ id }, at) => !id || asked.findIndex((call) => call.id === id) === at);
   if (results.length > 0 && !text && toolCalls.length === 0) return results;
@@ -63,22 +67,41 @@ function textIn(part: JsonObject): string[] {
   return typeof text === 'string' ? [text] : [];
 }
 
-const callKeys = ['function_call', 'functionCall', 'toolUse'];
+const callKeys = ['function_call', 'functionCall', 'toolUse', 'server_tool_call'];
 
 function isCall(part: JsonObject): boolean {
   return (
+    isHosted(part) ||
     /^(tool[_-]call|tool_use|function_call)$/.test(String(part.type)) ||
+    (String(part.type).endsWith('_call') && 'call_id' in part) ||
     firstOf(part, ...callKeys, 'tool.name') !== undefined
   );
 }
 
-function toolCallOf(raw: JsonObject): ToolCall {
-  const call = { ...raw, ...objectOf(firstOf(raw, 'function', ...callKeys)) };
+/** Whether the model's provider ran it. In OpenAI's Responses, only a call that the agent must run has a `call_id`. */
+function isHosted(part: JsonObject): boolean {
+  const type = String(part.type);
+  if (/^(server_tool_(call|use)|mcp_(tool_use|call))$/.test(type)) return true;
+  if (/^(web_search|file_search|code_interpreter|image_generation)_call$/.test(type)) return true;
+  return (type === 'tool-call' && part.providerExecuted === true) || firstOf(part, ...codeKeys) !== undefined;
+}
+
+const codeKeys = ['executable_code', 'executableCode'];
+
+/** A call as a trace records it. */
+export type TracedCall = ToolCall & { hosted?: true };
+
+function toolCallOf(raw: JsonObject): TracedCall {
+  const call = { ...raw, ...objectOf(firstOf(raw, 'function', 'custom', ...callKeys)) };
+  const code = firstOf(raw, ...codeKeys);
+  // A built-in tool has no name but its type.
+  const builtIn = code ? 'code_execution' : textOf(call, 'type')?.replace(/_call$/, '');
+  const given = firstOf(call, 'arguments', 'function.arguments', 'args', 'input', 'tool.args', 'action');
   return {
     id: textOf(call, 'call_id', 'id', 'toolCallId', 'toolUseId') ?? '',
-    name: textOf(call, 'name', 'function.name', 'toolName', 'tool.name') ?? 'unknown',
-    arguments:
-      unpacked(firstOf(call, 'arguments', 'function.arguments', 'args', 'input', 'tool.args')) ?? null,
+    name: textOf(call, 'name', 'function.name', 'toolName', 'tool.name') ?? builtIn ?? 'unknown',
+    arguments: unpacked(given) ?? code ?? raw.server_tool_call ?? null,
+    ...(isHosted(raw) && { hosted: true }),
   };
 }
 

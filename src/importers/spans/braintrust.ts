@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { asText, type Json } from '../../core/json.ts';
+import { clipped } from '../../core/text.ts';
 import { mean } from '../../measure/arithmetic.ts';
 import { groupBy } from '../../measure/grouping.ts';
 import { parsedArguments } from '../conversation.ts';
@@ -29,6 +30,7 @@ const eventSchema = z.object({
   output: anyJson,
   error: anyJson,
   scores: z.record(z.string(), z.union([z.number(), z.boolean()]).nullable()).nullish(),
+  metadata: extra(z.object({ scorer_errors: extra(z.record(z.string(), anyJson)) })),
   tags: extra(z.array(z.string())),
   created: extraText,
   /** Its times are in seconds. */
@@ -126,12 +128,17 @@ function scoresOf(events: readonly Event[]): Scores {
   const given = events
     .flatMap(({ scores }) => Object.entries(scores ?? {}))
     .filter(([, score]) => score !== null);
-  return scoresFrom(
+  const scores = scoresFrom(
     [...groupBy(given, ([name]) => name)].map(([name, all]) => [
       name,
       mean(all.map(([, score]) => Number(score))),
     ]),
   );
+  // An error handler may have put a 0 in place of the score.
+  for (const { metadata } of events)
+    for (const [name, error] of Object.entries(metadata?.scorer_errors ?? {}))
+      scores.set(name, { error: clipped(asText(error ?? '').trim(), 500) });
+  return scores;
 }
 
 function resultOf(root: Event, found: readonly Event[], severalExperiments: boolean): Scored {
@@ -147,6 +154,9 @@ function resultOf(root: Event, found: readonly Event[], severalExperiments: bool
     task: taskNamed(withoutMessageIds(root.input) ?? root.id),
     agent: severalExperiments ? root.experiment_id : undefined,
     scores,
+    scoringError:
+      events.find(({ span_attributes: span, error }) => span?.type === 'score' && error)?.error ??
+      [...scores.values()].find(({ error }) => error)?.error,
     outcome: root.error && scores.size === 0 ? 'errored' : undefined,
     severity: root.error ? 'bounded' : null,
     reason: root.error,

@@ -142,12 +142,14 @@ function runOf(given: Given, place: Place): Run {
  */
 function scoresOf({ feedback_stats: written }: Run): Scores {
   const stats = typeof written === 'string' ? parseJson(written) : written;
-  return scoresFrom(
-    Object.entries(isObject(stats) ? stats : {}).map(([key, each]) => [
-      key,
-      isObject(each) ? (each.n === 0 ? null : each.avg) : each,
-    ]),
+  const entries = Object.entries(isObject(stats) ? stats : {});
+  const scores = scoresFrom(
+    entries.map(([key, each]) => [key, isObject(each) ? (each.n === 0 ? null : each.avg) : each]),
   );
+  for (const [key, each] of entries)
+    if (isObject(each) && each.errors && !scores.has(key))
+      scores.set(key, { error: 'its feedback is marked as an error' });
+  return scores;
 }
 
 /** A run may come twice: as a copy, or once as it starts and once as it ends. */

@@ -7,7 +7,7 @@ import type { Input } from '../files/input.ts';
 import type { Reading } from '../importer.ts';
 import { byScorer, type Scored, type Scores } from '../scorers.ts';
 import { numbered, type StepDraft } from '../steps.ts';
-import { answerIn, replyIn } from './words.ts';
+import { answerIn, callsIn } from './words.ts';
 
 /** What LangSmith's runs and Braintrust's spans have in common. Times are milliseconds since 1970. */
 export interface Span {
@@ -95,19 +95,34 @@ export function activityOf(
     .sort((a, b) => (a.start ?? 0) - (b.start ?? 0));
   const since = (time: number | undefined): number | null =>
     time === undefined || root.start === undefined ? null : time - root.start;
-  const drafts = calls.map(({ kind, name, start, end, input, output, error, usage }): StepDraft => {
+  const unmatched = calls.filter(({ kind }) => kind === 'tool').map(({ name }) => name);
+  const hasSpan = (name: string): boolean =>
+    unmatched.includes(name) && unmatched.splice(unmatched.indexOf(name), 1).length > 0;
+  const drafts = calls.flatMap(({ kind, name, start, end, input, output, error, usage }): StepDraft[] => {
     const common = { name, startMs: since(start), endMs: since(end), error: error ?? null };
-    return kind === 'tool'
-      ? { ...common, kind, arguments: input, ...(output !== null && { result: asText(output) }) }
-      : {
-          ...common,
-          kind: 'model',
-          completion: { text: answerIn(output) ?? '', toolCalls: replyIn(output)?.toolCalls ?? [], usage },
-        };
+    if (kind === 'tool')
+      return [{ ...common, kind, arguments: input, ...(output !== null && { result: asText(output) }) }];
+    const asked = callsIn(output);
+    const toolCalls = asked.filter(({ hosted }) => !hosted);
+    // With no span, only a call that the provider ran is known to have run.
+    const inferred = asked
+      .filter((call) => !hasSpan(call.name))
+      .map(
+        (call): StepDraft => ({
+          kind: 'tool',
+          name: call.name,
+          arguments: call.arguments,
+          reached: call.hosted ?? null,
+        }),
+      );
+    return [
+      { ...common, kind: 'model', completion: { text: answerIn(output) ?? '', toolCalls, usage } },
+      ...inferred,
+    ];
   });
   // A model call that no tool call follows is a message to the user.
-  const actions = calls.flatMap(({ kind, name }, at) =>
-    kind === 'tool' ? name : calls[at + 1]?.kind === 'tool' ? [] : 'respond',
+  const actions = drafts.flatMap(({ kind, name }, at) =>
+    kind === 'tool' ? name : drafts[at + 1]?.kind === 'tool' ? [] : 'respond',
   );
   const stated = root.usage.inputTokens !== null || root.usage.usd !== null;
   return {

@@ -1,6 +1,6 @@
 import { asText, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import type { Message } from '../../core/model.ts';
-import { messageOf } from '../otel/messages.ts';
+import { messageOf, type TracedCall } from '../otel/messages.ts';
 
 // A span's input and output are whatever a function took and gave: often a provider's reply or LangChain's messages.
 
@@ -21,6 +21,14 @@ export function replyIn(output: Json): Message | undefined {
   const [choice] = Array.isArray(choices) ? choices.flat() : [];
   const last = chatIn(isObject(choice) && choice.message ? [choice.message] : output).at(-1);
   return last?.role === 'assistant' ? last : undefined;
+}
+
+/** The tool calls in a model's output, which may also be the items of OpenAI's Responses. */
+export function callsIn(output: Json): TracedCall[] {
+  const items = isObject(output) ? (output.output ?? output.content) : output;
+  const reply =
+    replyIn(output) ?? messageOf({ content: Array.isArray(items) ? items : [] }, 'assistant').at(-1);
+  return reply?.toolCalls ?? [];
 }
 
 /** LangGraph gives each message a random id, which would make a task of every repeat. */

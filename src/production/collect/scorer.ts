@@ -60,7 +60,7 @@ export class Scorer {
     originals: Span[] | undefined,
     known: ReadonlySet<Recorded>,
   ): Promise<Score | undefined> {
-    const reach = { asked: true, routes: this.#routes, agentless: this.#routes };
+    const reach = { routes: this.#routes, agentless: this.#routes };
     const redacted = traceOf(stored.spans, reach);
     if (!redacted) return undefined;
     if (!redacted.hasAgent && redacted.whole)
