@@ -13,8 +13,9 @@ const sizes = { laptop: { width: 1366, height: 820 }, narrow: { width: 390, heig
 mkdirSync(out, { recursive: true });
 const viewer = await view(runs);
 const browser = await launch();
-const { origin } = new URL(viewer.url);
-const ask = async (path) => (await fetch(`${origin}/api/${path}`)).json();
+const { origin, searchParams } = new URL(viewer.url);
+const headers = { authorization: `Bearer ${searchParams.get('token')}` };
+const ask = async (path) => (await fetch(`${origin}/api/${path}`, { headers })).json();
 
 /** Each is a title, a route, and the buttons to press there. One whose button is absent is left out. */
 async function viewsOf({ key, name, purpose, parent }) {

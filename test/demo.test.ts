@@ -1,7 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { json as readJson } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { openRun } from '../dist/index.js';
 import { project, root, serve } from './project.fixture.ts';
 
 test('the demo runs with no key, and says that its model is a script', async () => {
@@ -41,3 +43,28 @@ test.skipIf(!existsSync(airline))(
     ]);
   },
 );
+
+test('a task promoted for the demo goes beside a copy of its spec, and not into the package', async () => {
+  const shipped = fileURLToPath(new URL('../examples/refund-desk', import.meta.url));
+  const before = readdirSync(shipped);
+  const key = `sk-${'made-up-0'.repeat(3)}`;
+  const { dir, cli, json, read } = project({
+    'old.csv': `task,outcome,input\nt,fail,Refund A17 with ${key}\n`,
+  });
+  const { id } = (await openRun(join(dir, 'old.csv'))).trials[0];
+  const vars = ['--var', 'order=A17', '--var', 'amount=40'];
+  const { data } = await json([
+    'promote',
+    'old.csv',
+    id,
+    '--spec',
+    shipped,
+    '--expect',
+    '{ answer: true }',
+    ...vars,
+  ]);
+  expect(data).toMatchObject({ copy: join('refund-desk', 'seatrial.yaml'), written: true });
+  expect(read(data.file)).toContain('Refund A17 with [redacted]');
+  expect(readdirSync(shipped)).toEqual(before);
+  expect((await cli(['run', data.copy, '--dry-run', '--task', data.task])).code).toBe(0);
+});

@@ -17,22 +17,26 @@ export function stored(dir, name, { header, trials }, stepsOf = () => []) {
   return join(dir, name);
 }
 
-/** A viewer of one run, for the length of the test. `ask` sends a path and its headers exactly as given. */
+/** A viewer of one run, for the length of the test. `ask` sends a path and its headers exactly as given, with the token unless they have their own. */
 export async function viewing(location) {
   const { url, close } = await view(location);
   onTestFinished(close);
   const { port, origin, searchParams, hash } = new URL(url);
-  const ask = (path, { body, ...options } = {}) =>
+  const authorization = `Bearer ${searchParams.get('token')}`;
+  const ask = (path, { body, headers, ...options } = {}) =>
     new Promise((resolve, reject) => {
-      request({ host: '127.0.0.1', port, path, ...options }, async (response) => {
-        const text = Buffer.concat(await response.toArray()).toString();
-        resolve({
-          status: response.statusCode,
-          headers: response.headers,
-          text,
-          json: () => JSON.parse(text),
-        });
-      })
+      request(
+        { host: '127.0.0.1', port, path, headers: { authorization, ...headers }, ...options },
+        async (response) => {
+          const text = Buffer.concat(await response.toArray()).toString();
+          resolve({
+            status: response.statusCode,
+            headers: response.headers,
+            text,
+            json: () => JSON.parse(text),
+          });
+        },
+      )
         .on('error', reject)
         .end(body);
     });

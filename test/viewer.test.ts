@@ -40,8 +40,10 @@ it('prints its address, serves the figures of "report", and stops on Ctrl-C', as
   const expected = report(await openRun(smallRun(dir)));
   const { child, output, ended } = start(['view', join(dir, 'run'), '--format', 'json']);
   await until(() => output.stdout.endsWith('}\n'));
-  const { origin, hostname, hash } = new URL(JSON.parse(output.stdout).url);
-  const overview = await (await fetch(`${origin}/api/runs/${hash.split('/').at(-1)}/overview`)).json();
+  const { origin, hostname, hash, search } = new URL(JSON.parse(output.stdout).url);
+  const overview = await (
+    await fetch(`${origin}/api/runs/${hash.split('/').at(-1)}/overview${search}`)
+  ).json();
   expect([hostname, overview.report]).toEqual(['127.0.0.1', expected]);
   child.kill('SIGINT');
   expect((await ended).code).toBe(0);
@@ -78,14 +80,17 @@ describe('guards', () => {
     expect((await ask('/')).headers['content-security-policy']).toContain("default-src 'none'");
   });
 
-  it("needs this launch's token to act, and gives it to nobody", async () => {
+  it("needs this launch's token to read and to act, and gives it to nobody", async () => {
     const location = smallRun();
     const [{ ask, api, token }, other] = [await viewing(location), await viewing(location)];
     const body = JSON.stringify({ action: 'check', yaml: 'never: [{ called: look }]' });
     const post = (path, headers) => ask(`${api}/${path}?id=trial4`, { method: 'POST', body, headers });
+    const wrong = ['', 'Bearer ', `Bearer ${other.token}`].map((authorization) => ({ authorization }));
+    for (const path of ['/api/runs', '/%61pi/runs', `${api}/overview`, `${api}/trial?id=trial4`])
+      for (const headers of wrong) expect((await ask(path, { headers })).status, path).toBe(403);
+    expect((await ask('/', { headers: wrong[0] })).status).toBe(200);
     for (const path of ['act', 'budget']) {
-      for (const headers of [{}, { authorization: 'Bearer ' }, { authorization: `Bearer ${other.token}` }])
-        expect((await post(path, headers)).status).toBe(403);
+      for (const headers of wrong) expect((await post(path, headers)).status).toBe(403);
       expect(
         (await post(path, { authorization: `Bearer ${token}`, origin: 'http://other.test' })).status,
       ).toBe(403);

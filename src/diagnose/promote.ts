@@ -5,12 +5,14 @@ import { FORMAT, type Run } from '../core/run.ts';
 import { show } from '../run/browse.ts';
 import { loadSpec } from '../spec/load.ts';
 import { regressionsDir } from '../spec/regressions.ts';
+import { redactorOf } from '../spec/secrets.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import { type ExplainOptions, explain, faultyTrial } from './explain/explain.ts';
 import type { Explanation } from './explain/explanation.ts';
 import { keptExplanation } from './explain/kept.ts';
 import { pinsFor } from './explain/pins.ts';
 import { loosePins, narrowingOf } from './narrowing.ts';
+import { copyOfShipped } from './promotion-copy.ts';
 import { keptIfSound } from './promotion-refusal.ts';
 import { type Draft, draftOf, regressionText } from './regression.ts';
 import { specOf } from './subject.ts';
@@ -29,6 +31,8 @@ export interface Promotion {
   task: string;
   file: string;
   text: string;
+  /** For a spec that came with Seatrial, such as the demo's: the copy of it that the task is kept beside. */
+  copy?: string;
   /** False if the same task was there already. */
   written: boolean;
   trials: number | null;
@@ -55,9 +59,17 @@ export async function promote(run: Run, id: string, options: PromoteOptions = {}
   const loaded = await (trial ? specOf(run, options) : loadSpec(options.spec, options.dir, { toRun: false }));
   if (!loaded.file)
     throw new InputError('a regression task is kept beside a spec file. Name one with --spec.');
+  const { file } = loaded;
+  const keep = (draft: Draft): Promotion => {
+    const copy = copyOfShipped(file);
+    return { ...write(draft, regressionsDir(copy ?? file), loaded, name), ...(copy && { copy }) };
+  };
   if (!trial) {
-    const draft = await draftOfTrace(run, await show(run, id), loaded, options);
-    return keptIfSound(write(draft, regressionsDir(loaded.file), loaded, name), loaded, options);
+    const trace = await show(run, id);
+    // The trace was not recorded by this spec, and so may hold its secrets.
+    const input = redactorOf(loaded.spec)(trace.input);
+    const task = keep(await draftOfTrace(run, { ...trace, input }, loaded, options));
+    return keptIfSound(task, loaded, { ...options, spec: task.copy ?? options.spec });
   }
 
   const kept = keptExplanation(run, trial);
@@ -73,7 +85,7 @@ export async function promote(run: Run, id: string, options: PromoteOptions = {}
     options.trials,
   );
   const story = [...draft.story, ...loosePins(pins ?? [], steps)];
-  return write({ ...draft, story }, regressionsDir(loaded.file), loaded, name);
+  return keep({ ...draft, story });
 }
 
 /** Whether explaining again would only say the same. */

@@ -1,14 +1,20 @@
-import { count } from '../core/text.ts';
+import { count, shellWord } from '../core/text.ts';
 import { hanging, inert, page } from '../report/layout.ts';
 import { penFor, type Style } from '../report/style.ts';
 import type { Promotion } from './promote.ts';
 
-export function renderPromotion({ file, text, written, trials, catches }: Promotion, style: Style): string {
+export function renderPromotion(
+  { file, text, written, trials, catches, copy }: Promotion,
+  style: Style,
+): string {
   const pen = penFor(style);
   const chance =
     catches === null || trials === null
       ? ''
       : ` With the agent as it is, its ${count(trials, 'trial')} will fail a run about ${Math.min(99, Math.floor(catches * 100))} times in 100.`;
+  const advice = copy
+    ? `The spec is part of Seatrial, so the task is beside your own copy of it. "seatrial run ${inert(shellWord(copy))}" includes this task`
+    : 'Commit it. Every run of the spec now includes this task';
   return page([
     [
       `${pen.bold(written ? 'Wrote' : 'Already there:')} ${inert(file)}`,
@@ -17,10 +23,6 @@ export function renderPromotion({ file, text, written, trials, catches }: Promot
         .split('\n')
         .map((line) => `  ${pen.dim('│')} ${inert(line)}`),
     ],
-    hanging(
-      '',
-      `Commit it. Every run of the spec now includes this task, and fails if any trial of it does.${chance}`,
-      pen,
-    ),
+    hanging('', `${advice}, and fails if any trial of it does.${chance}`, pen),
   ]);
 }

@@ -14,7 +14,7 @@ export interface ViewOptions extends ReadOptions {
 }
 
 export interface Viewer {
-  /** The address to open. It carries the token, so whoever has it can run the agent. */
+  /** The address to open. It carries the token, so whoever has it can read the runs and run the agent. */
   url: string;
   /** Stops the server, and any action that is under way. */
   close(): Promise<void>;

@@ -26,7 +26,7 @@ describe('init', () => {
     expect(report.notes.join()).toContain('is a script');
   });
 
-  it('writes a spec from real traffic, with no secret in it, and run repeats that traffic', async () => {
+  it('writes a spec from real traffic, with no secret in it, and run repeats its writes only when told to', async () => {
     const seen = [];
     const handler = ({ url, headers }, response) => {
       seen.push([url, headers.authorization ?? headers['x-api-key']]);
@@ -35,7 +35,7 @@ describe('init', () => {
     const [model, shop, notes] = [await serve(handler), await serve(handler), await serve(handler)];
     const keys = { DESK_MODEL_KEY: 'model-hush-1', SHOP_TOKEN: 'shop-hush-2' };
     const env = { ...keys, OPENAI_BASE_URL: `${model}/openai/v1`, SHOP_URL: `${shop}/v2` };
-    const { cli, read, run } = project({ 'agent.mjs': agent });
+    const { cli, read, write, run } = project({ 'agent.mjs': agent });
     const input = 'Refund A17, {{not}} a ${template}';
     const { code, stderr } = await cli(
       ['init', '--input', input, '--', 'node', 'agent.mjs', notes, '--token', 'flag-hush-3'],
@@ -43,7 +43,7 @@ describe('init', () => {
     );
     expect([code, stderr]).toEqual([
       0,
-      expect.stringMatching(/calls are real.*repeat the writes.*AGENT_SECRET_1/s),
+      expect.stringMatching(/calls are real.*stop at the first write.*AGENT_SECRET_1/s),
     ]);
     const expected = [
       ['/openai/v1/chat/completions', 'Bearer model-hush-1'],
@@ -69,7 +69,16 @@ describe('init', () => {
       { called: 'POST /notes', service: 'api2' },
       { answer: true, contains: 'A17' },
     ]);
-    const { trials } = await run(['--trials', '1'], { ...keys, AGENT_SECRET_1: 'flag-hush-3' });
+    const secrets = { ...keys, AGENT_SECRET_1: 'flag-hush-3' };
+    const held = await cli(['run', '--trials', '1'], secrets);
+    expect([held.code, held.stdout.replace(/\s+/g, ' ')]).toEqual([
+      4,
+      expect.stringContaining('POST /notes was not sent'),
+    ]);
+    expect(seen.splice(0)).toEqual(expected.slice(0, 2));
+
+    write('seatrial.yaml', read('seatrial.yaml').replace(/ +readOnly: true\n/g, ''));
+    const { trials } = await run(['--trials', '1'], secrets);
     expect(trials).toMatchObject([{ outcome: 'passed', input }]);
     expect(seen).toEqual(expected);
   });

@@ -7,12 +7,13 @@ export function serverSource(): Source {
   // Taken out of the address, so that a link which the user copies does not carry it.
   const given = new URLSearchParams(location.search).get('token');
   if (given) keep('token', given);
-  history.replaceState(null, '', location.pathname + location.hash);
+  // Where the browser stores nothing, a reload needs it there.
+  if (kept('token') === given) history.replaceState(null, '', location.pathname + location.hash);
 
   const post = (path: string, id: string, request: ActionRequest, signal?: AbortSignal): Promise<Response> =>
     ask(`${path}?${new URLSearchParams({ id })}`, {
       method: 'POST',
-      headers: { Authorization: `Bearer ${kept('token') ?? given}`, 'Content-Type': 'application/json' },
+      headers: { 'Content-Type': 'application/json' },
       body: JSON.stringify(request),
       signal,
     });
@@ -47,8 +48,10 @@ async function get<Value>(path: string): Promise<Value> {
   return (await ask(path)).json();
 }
 
-async function ask(path: string, options?: RequestInit): Promise<Response> {
-  const response = await fetch(`api/${path}`, options).catch(() => {
+async function ask(path: string, options: RequestInit = {}): Promise<Response> {
+  const token = new URLSearchParams(location.search).get('token') ?? kept('token');
+  const headers = { ...options.headers, Authorization: `Bearer ${token}` };
+  const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
     throw new Error('The viewer has stopped. Start it again with "seatrial view".');
   });
   if (!response.ok) throw new Error(sentence((await response.json()).error));

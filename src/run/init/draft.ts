@@ -14,6 +14,11 @@ services:
   api: { type: http, command: [node, api.mjs] }
 Give the agent their addresses under its "env": \${mcp.config} (an mcpServers file), \${db.url}, \${api.url}.`;
 
+function unreadHosts(hosts: readonly string[]): string {
+  return `These did not speak HTTP, so their reads cannot be told from their writes. To let every trial reach them:
+network: { allow: ${JSON.stringify(hosts)} }`;
+}
+
 /** Text as a template that gives it back. */
 export function literal(text: string): string {
   return text.replace(/\{\{|\$\{(?!\{)/g, '\\$&');
@@ -46,7 +51,6 @@ export function draftSpec(
     ...(services.length > 0 && {
       services: Object.fromEntries(services.map(({ name, settings }) => [name, settings])),
     }),
-    ...(seen.tunnels.length > 0 && { network: { allow: seen.tunnels } }),
     tasks: [
       {
         id: 'first',
@@ -64,7 +68,11 @@ export function draftSpec(
     },
   });
   document.commentBefore = ' Written by "seatrial init" from one run. Read it through, then: seatrial run';
-  if (services.length === 0) document.comment = unseenServices.replace(/^/gm, ' ');
+  const advice = [
+    ...(services.length === 0 ? [unseenServices] : []),
+    ...(seen.tunnels.length > 0 ? [unreadHosts(seen.tunnels)] : []),
+  ];
+  if (advice.length > 0) document.comment = advice.join('\n\n').replace(/^/gm, ' ');
   for (const [path, comment] of commentsFor(services)) annotate(document, path, comment);
   return {
     text: document.toString({ flowCollectionPadding: false, lineWidth: 0 }),
@@ -86,9 +94,8 @@ function commentsFor(services: readonly DraftService[]): [SpecPath, string][] {
       ['services', name],
       settings.type === 'model'
         ? 'A real model, so trials cost money. The agent gets a stand-in for any key.'
-        : 'The real service: every trial repeats its calls here, writes too.\nPoint "url" at a test copy, or use "command" or "module" for a fresh one in each trial.',
+        : 'The real service, so "readOnly" stops the run at the first write. Remove it once "url" is a test copy.\nOr use "command" or "module" for a fresh service in each trial.',
     ]),
-    [['network'], 'Not HTTP, so let through unread. These are real too.'],
     [['tasks'], 'The checks are guesses from what this run did. Make them say what must be true afterwards.'],
     [['trials'], 'Enough to see that it works. For figures to trust, use 30 or more.'],
     [['epsilon'], 'Remove these two lines to add reworded input (epsilon) and faults (lambda).'],
@@ -116,7 +123,9 @@ function warningsFor(services: readonly DraftService[], seen: Sighting, { unset 
       'No HTTP call was seen, so the spec has no service to record or fault. An MCP server over stdio, a local database and a client that ignores HTTPS_PROXY are not seen: fill in the services at the end of the spec.',
     !seen.answer.trim() && 'The command printed no answer.',
     written.length > 0 &&
-      `Every trial will repeat the writes to ${listed(written)}. Point the spec at a test copy first.`,
+      `The command wrote to ${listed(written)}. The spec will stop at the first write until you point it at a test copy and remove "readOnly".`,
+    seen.tunnels.length > 0 &&
+      `The command reached ${listed(seen.tunnels)} without HTTP. The spec does not allow that until you add the "network" line at its end.`,
     unset.size > 0 &&
       `The command used a key that is not in the environment. Set ${listed([...unset])} before you run the spec.`,
   ].filter((warning) => warning !== false);

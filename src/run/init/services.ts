@@ -82,7 +82,12 @@ function httpService(origin: string, calls: readonly SeenCall[], secrets: Secret
     for (const variable of elsewhere) held[variable] = `\${env.${variable}}`;
   }
   return {
-    settings: { type: 'http', url: origin, ...(Object.keys(headers).length > 0 && { headers }) },
+    settings: {
+      type: 'http',
+      url: origin,
+      readOnly: true,
+      ...(Object.keys(headers).length > 0 && { headers }),
+    },
     agentEnv: { ...standIns, ...held },
   };
 }

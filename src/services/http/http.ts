@@ -37,10 +37,14 @@ const options = z
       .boolean()
       .optional()
       .describe('Allow faults that can make the agent repeat a write to the url.'),
+    readOnly: z
+      .boolean()
+      .optional()
+      .describe('Send the url only reads, such as GET. The first write is held back, and stops the run.'),
   })
   .superRefine(exactlyOneOf(['command', 'module', 'url']))
   .superRefine(onlyWith('command', ['startTimeout']))
-  .superRefine(onlyWith('url', ['headers', 'reset', 'disposable']));
+  .superRefine(onlyWith('url', ['headers', 'reset', 'disposable', 'readOnly']));
 
 type Options = z.output<typeof options>;
 
@@ -70,18 +74,27 @@ export const http = {
       : module
         ? await moduleServer(module, rest, run)
         : urlServer(url, rest, run);
-    return async (trial) => serviceOf(await start(trial), !url || rest.disposable === true);
+    const disposable = !url || rest.disposable === true;
+    return async (trial) => serviceOf(await start(trial), { disposable, readOnly: rest.readOnly });
   },
 } satisfies ServiceKind<Options>;
 
-async function serviceOf(server: Server, disposable: boolean): Promise<Service> {
+async function serviceOf(
+  server: Server,
+  { disposable, readOnly }: { disposable: boolean; readOnly?: boolean },
+): Promise<Service> {
   const upstream = await Upstream.at(server.url, server.upstream);
+  let heldBack: string | undefined;
   return {
     references: { url: server.url.replace(/\/$/, '') },
     endpoint: {
       disposable,
       protocolFor: () => httpProtocol,
-      send: ({ request }, signal) => upstream.send(request, signal),
+      async send({ request, name, effect }, signal) {
+        if (!readOnly || effect !== 'write') return upstream.send(request, signal);
+        heldBack ??= name;
+        throw new HarnessError('the service is read-only');
+      },
     },
     async get(path) {
       const request: HttpRequest = {
@@ -97,6 +110,10 @@ async function serviceOf(server: Server, disposable: boolean): Promise<Service> 
       return { status: reply.status, body: data === undefined ? text : data };
     },
     async breakage(steps) {
+      if (heldBack) {
+        const reason = `has "readOnly: true", so ${heldBack} was not sent. Point its "url" at a test copy, or make sure that every trial may write to it, and then remove "readOnly"`;
+        return { reason, survivable: false, fatal: true };
+      }
       const unreachable = steps.find((step) => step.error && !step.reached);
       const reason =
         (await server.death?.(steps)) ?? (unreachable && `could not be reached: ${unreachable.error}`);
