@@ -39,7 +39,7 @@ export function copyOfShipped(specFile: string): string | undefined {
     const filter = (path: string): boolean =>
       !['.seatrial', 'node_modules', '.venv'].includes(basename(path));
     cpSync(from, dir, { recursive: true, filter });
-    linkDriver(dir);
+    linkDrivers(dir);
   } catch (error) {
     throw new InputError(
       `cannot copy the spec to ${dir} (${messageOf(error)}). Run this in a folder of your own.`,
@@ -48,9 +48,12 @@ export function copyOfShipped(specFile: string): string | undefined {
   return file;
 }
 
-/** The examples' shops import Seatrial's own SQLite driver, which is out of their reach after `npx` or a global install. */
-function linkDriver(dir: string): void {
-  const driver = dirname(createRequire(import.meta.url).resolve('libsql'));
+/** The examples import Seatrial's own database drivers, which are out of a copy's reach after `npx` or a global install. */
+function linkDrivers(dir: string): void {
   mkdirSync(join(dir, 'node_modules'));
-  symlinkSync(driver, join(dir, 'node_modules', 'libsql'), 'junction');
+  for (const name of ['libsql', 'pg']) {
+    const folders = createRequire(import.meta.url).resolve.paths(name) ?? [];
+    const driver = folders.map((folder) => join(folder, name)).find(existsSync);
+    if (driver) symlinkSync(driver, join(dir, 'node_modules', name), 'junction');
+  }
 }
