@@ -1,5 +1,6 @@
 import { InputError } from '../core/errors.ts';
 import { OWN_TASKS } from '../core/imported.ts';
+import { lookalikes } from '../core/lookalikes.ts';
 import { FORMAT, type Run } from '../core/run.ts';
 import { count, listed } from '../core/text.ts';
 import { type CellKey, sameCell } from '../core/trial.ts';
@@ -111,7 +112,14 @@ export function compare(runs: readonly Run[]): Comparison {
         ? rewrittenTasks(everyone.map(({ agent }) => agent))
         : []),
       ...(open?.length === 0 ? [`All ${count(common.tasks.length, 'task')} are tagged holdout.`] : []),
-      ...new Set(runs.flatMap(({ header }) => header.notes).filter((note) => !note.endsWith(OWN_TASKS))),
+      ...new Set([
+        ...runs.flatMap(({ header }) => header.notes).filter((note) => !note.endsWith(OWN_TASKS)),
+        // Agents are matched across runs by their exact names.
+        ...lookalikes(
+          designs.flatMap(({ agents }) => agents),
+          'agents',
+        ),
+      ]),
     ],
     warnings: [
       ...pinned

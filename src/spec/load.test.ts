@@ -153,3 +153,11 @@ test('checks that read alike get names of their own', async () => {
   const spec = await load(`${base}expect: [{ answer: true }]`);
   expect([...spec.expect, ...spec.tasks[0].expect].map(({ name }) => name)).toEqual(['answer', 'answer (2)']);
 });
+
+test('points out agents whose names differ only in case or width', async () => {
+  const agents = Object.fromEntries(
+    ['gpt', 'GPT', 'ｇｐｔ', 'other'].map((name) => [name, { command: ['cat'] }]),
+  );
+  const { notes } = await loadSpec({ agents, tasks: [{ id: 'a', input: 'Hi', expect: [{ answer: true }] }] });
+  expect(notes).toEqual([expect.stringContaining('"gpt", "GPT" and "ｇｐｔ" count as different agents')]);
+});

@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { InputError, messageOf } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
+import { lookalikes } from '../core/lookalikes.ts';
 import { traitsOf } from '../services/index.ts';
 import { CodeIndex } from './code.ts';
 import { spellOutFaults } from './faults.ts';
@@ -78,7 +79,8 @@ export async function loadSpec(
   const judges = await judgesOf(loaded);
   const ids = tasks.map(({ task }) => task.id);
   const strays = toRun && file ? await strayNotes(file, ids, judges) : [];
-  return { ...loaded, judges, notes: [...notes, ...strays] };
+  const twins = lookalikes(Object.keys(spec.agents ?? {}), 'agents');
+  return { ...loaded, judges, notes: [...notes, ...strays, ...twins] };
 }
 
 /** Plugins come first, since they decide what the rest of the spec may say. */

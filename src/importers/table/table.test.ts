@@ -132,6 +132,13 @@ it('joins names that differ only in how accents are stored, and points out other
   expect(header.notes).toContainEqual(expect.stringContaining('"Zoë" and "zoë" count as different agents'));
 });
 
+it('points out an agent that two compared files spell differently', async () => {
+  const runWith = (name) => openRun(fileWith(`task,agent,pass\na,first,1\na,${name},0\n`));
+  expect(compare([await runWith('gpt'), await runWith('ＧＰＴ')]).notes).toContainEqual(
+    expect.stringContaining('"gpt" and "ＧＰＴ" count as different agents'),
+  );
+});
+
 it('reads a column for each repeat, and a Markdown table', async () => {
   const trials = { default: ['a passed', 'a failed', 'b passed', 'b unscored'] };
   const wide = fileWith('Task,Run 1,Run 2,Cost\na,PASS,FAIL,2\nb,1,,3\nTotal,2,0,5\n');
