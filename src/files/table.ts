@@ -1,5 +1,6 @@
 // The one reader of CSV, TSV and Markdown tables, for task files, labels and imports.
 import { finished } from 'node:stream/promises';
+import { setImmediate } from 'node:timers/promises';
 import { CsvError, Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { InputError, type Place } from '../core/errors.ts';
@@ -31,10 +32,11 @@ interface TableOptions {
   known: NameMatcher;
 }
 
-/** What csv-parse gives for a row: its cells, and the text that they came from. */
-interface Parsed {
-  record: string[];
-  raw: string;
+/** What the header shows of a table's form. */
+interface Dialect {
+  delimiter: string;
+  /** The header's number of cells, or more where a quoted one holds the delimiter. */
+  width: number;
 }
 
 export const totalLabel =
@@ -63,9 +65,9 @@ export async function* tableParts(
   let top: Pick<Table, 'above' | 'header'> | undefined;
   for await (const { text, isLast } of partsOf(chunks)) {
     if (!parser) {
-      const delimiter = delimiterOf(text, options);
-      if (!delimiter) return;
-      parser = new RowParser(delimiter, options.file);
+      const dialect = dialectOf(text, options);
+      if (!dialect) return;
+      parser = new RowParser(dialect, options.file);
     }
     const rows = await parser.read(text, isLast);
     if (!top) {
@@ -112,16 +114,15 @@ const sepLine = /^"?sep=(.)"?[,;\t]*(\n|$)/i;
  * The delimiter that stands beside the most known names in the header. csv-parse's own `delimiter_auto` throws on a
  * quoted cell or an accent.
  */
-function delimiterOf(text: string, { usual, known }: TableOptions): string | undefined {
+function dialectOf(text: string, { usual, known }: TableOptions): Dialect | undefined {
   const declared = sepLine.exec(text)?.[1];
-  if (declared) return declared;
   // The types of csv-parse do not know that `raw` changes its result.
   const lines = parse(text.slice(0, partCharacters).replaceAll('"', ''), {
-    delimiter: delimiters,
+    delimiter: declared ?? delimiters,
     relax_column_count: true,
     raw: true,
     to: 4 * headerReach,
-  }) as unknown as Parsed[];
+  }) as unknown as { record: string[]; raw: string }[];
   const rows = lines.map(({ record, raw }) => ({ cells: record, raw }));
   const header = findHeader(
     rows.filter(({ cells }) => cells.some(isVisible)),
@@ -135,7 +136,8 @@ function delimiterOf(text: string, { usual, known }: TableOptions): string | und
     start += cell.length + 1;
   }
   const votes = (delimiter: string): number => beside.filter((each) => each === delimiter).length;
-  return [usual, ...delimiters].sort((a, b) => votes(b) - votes(a))[0];
+  const delimiter = declared ?? [usual, ...delimiters].sort((a, b) => votes(b) - votes(a))[0] ?? usual;
+  return { delimiter, width: [...header.raw].filter((each) => each === delimiter).length + 1 };
 }
 
 /** The row that names most of the known columns; among equals, the fullest and then the first. */
@@ -157,9 +159,11 @@ class RowParser {
   readonly #parser: Parser;
   /** Where the next row starts. */
   readonly #next: Place & { line: number };
-  #parsed: Parsed[] = [];
+  readonly #records: string[][] = [];
+  /** The text from the next row on. csv-parse's `raw` would give it too, at three times the cost of a row. */
+  #unread = '';
 
-  constructor(delimiter: string, file: string) {
+  constructor({ delimiter, width }: Dialect, file: string) {
     this.delimiter = delimiter;
     this.#next = { file, line: 1 };
     this.#parser = new Parser({
@@ -169,20 +173,24 @@ class RowParser {
       // People type a quote inside a cell, as in: a 5" nail.
       relax_quotes: true,
       ltrim: true,
-      raw: true,
       max_record_size: longestRowMegabytes * 2 ** 20,
-      on_record: (parsed) => void this.#parsed.push(parsed as unknown as Parsed),
+      from: 2,
     });
     // An error also reaches `read`.
-    this.#parser.on('error', () => {}).resume();
+    this.#parser.on('error', () => {}).on('data', (record: string[]) => this.#records.push(record));
+    // csv-parse builds an error, slowly, for each row that is not as wide as its first, which could be a title.
+    this.#parser.write(`${delimiter.repeat(width - 1)}\n`);
   }
 
   /** The rows that this text completes. */
   async read(text: string, isLast: boolean): Promise<Row[]> {
+    // Until the stream flows, which is a tick after it is made, it would keep its rows back.
+    await setImmediate();
+    this.#unread += text;
     const error = await (isLast
       ? finished(this.#parser.end(text)).catch((cause: unknown) => cause)
       : new Promise((resolve) => this.#parser.write(text, resolve)));
-    const rows = this.#parsed.splice(0).flatMap((parsed) => this.#row(parsed) ?? []);
+    const rows = this.#records.splice(0).flatMap((record) => this.#row(record) ?? []);
     if (!error) return rows;
     if (!(error instanceof CsvError)) throw error;
     if (error.code !== 'CSV_MAX_RECORD_SIZE') throw this.#strayQuote();
@@ -192,16 +200,24 @@ class RowParser {
     );
   }
 
-  #row(parsed: Parsed): Row | undefined {
-    const { record, raw } = parsed;
+  #row(record: string[]): Row | undefined {
+    const lines = height(record);
+    const raw = this.#take(lines);
     const { line } = this.#next;
     if (raw.includes('\0')) throw new InputError(nulCharacter, this.#next);
     const cells = record.map((cell) => unpadded(cell, raw));
-    const lines = height(record);
     if (lines > 1 && swallowsRows(cells, raw, this.delimiter)) throw this.#strayQuote();
     this.#next.line += lines;
     const isMarkup = (line === 1 && sepLine.test(raw)) || /^```\w*\s*$/.test(raw);
     return isMarkup || !cells.some(isVisible) ? undefined : { line, cells };
+  }
+
+  #take(lines: number): string {
+    let end = 0;
+    for (let line = 0; line < lines; line++) end = this.#unread.indexOf('\n', end) + 1 || this.#unread.length;
+    const raw = this.#unread.slice(0, end);
+    this.#unread = this.#unread.slice(end);
+    return raw;
   }
 
   #strayQuote(): InputError {
