@@ -3,13 +3,13 @@ import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import { OWN_TASKS } from '../core/imported.ts';
+import { lookalikes } from '../core/lookalikes.ts';
 import { type Design, plannedFor, RUN_FORMAT, type RunHeader } from '../core/run.ts';
 import { withoutCredentials, withoutKeyShapes } from '../core/secrets.ts';
 import type { Step } from '../core/step.ts';
-import { clipped, count, listed } from '../core/text.ts';
+import { clipped, count } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { version } from '../core/version.ts';
-import { groupBy } from '../measure/grouping.ts';
 import type { Findings } from './find.ts';
 import { isFull } from './grade.ts';
 import type { Reading, ReadOptions, Result } from './importer.ts';
@@ -19,8 +19,8 @@ import { summaryOf } from './summary.ts';
 /** A report holds every summary in memory, so once their texts pass `whole` characters, each is cut to `after`. */
 const texts = { whole: 16_000_000, after: 100, keys: ['input', 'answer', 'reason', 'stderr'] as const };
 
-/** Nobody types a table of more `tasks` than this. A few `notes` of names spelt two ways make the point. */
-const typed = { tasks: 10_000, notes: 5 };
+/** Nobody types a table of more tasks than this. */
+const mostTypedTasks = 10_000;
 
 /** One pass over the files that were found: their trials one at a time, and then the header of their run. */
 export class Intake {
@@ -89,7 +89,7 @@ export class Intake {
         { file },
       );
     const format = [...new Set(this.#findings.found.map(({ importer }) => importer.format))].join('+');
-    const mayBeTyped = format === 'table' && design.tasks.length <= typed.tasks;
+    const mayBeTyped = format === 'table' && design.tasks.length <= mostTypedTasks;
     return {
       format: RUN_FORMAT,
       id: `${format}-${this.#digest.toString(16).padStart(12, '0')}`,
@@ -151,24 +151,6 @@ function isCopy({ uid, agent, task, file }: Result, firstIn: Map<string, string>
   const key = JSON.stringify([uid, agent, task]);
   if (!firstIn.has(key)) firstIn.set(key, file);
   return firstIn.get(key) !== file;
-}
-
-/** In a table that was typed, `GPT-4o` and `gpt-4o` are probably one agent. */
-function lookalikes(names: readonly string[], what: string): string[] {
-  const alike = groupBy(names, (name) =>
-    name
-      .normalize('NFKC')
-      .toLowerCase()
-      .replace(/\s|\.$|['"‘’“”]/g, '')
-      .replace(/\p{Pd}/gu, '-'),
-  );
-  return [...alike.values()]
-    .filter((group) => group.length > 1)
-    .slice(0, typed.notes)
-    .map(
-      (group) =>
-        `${listed(group.map((name) => `"${clipped(name, 60)}"`))} count as different ${what}. If they are one, spell them alike.`,
-    );
 }
 
 function unevenness({ agents, tasks, k }: Design): string[] {
