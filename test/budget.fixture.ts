@@ -26,7 +26,7 @@ export async function on(handler, spec = {}, llm = { prices }) {
     ...small,
     trials: 10,
     concurrency: 1,
-    agent: { module: './agent.mjs' },
+    agent: { module: './agent.mjs', isolate: false },
     services: { llm: { type: 'model', upstream, ...llm } },
     tasks: [{ input: 'Hi', expect: [{ answer: true }] }],
     ...spec,

@@ -115,7 +115,7 @@ test('every subject and matcher gives its verdict, and says what it found', asyn
     lambda: [1],
     faults: { use: [{ kind: 'server-error', match: 'POST /confirm' }] },
     secrets: { pin: 'open-sesame-42' },
-    agent: { module: './agent.mjs', env: { SHOP: '${shop.url}', PIN: '${secrets.pin}' } },
+    agent: { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}', PIN: '${secrets.pin}' } },
     services: {
       shop: { type: 'http', module: './shop.mjs' },
       db: {

@@ -42,7 +42,7 @@ function booking({ input = 'Please book a room for {{day}}.', key = 'once', ...k
     'model.mjs': model,
     'agent.mjs': agent(key),
     'seatrial.json': {
-      agent: { module: './agent.mjs', env: { SHOP: '${shop.url}' } },
+      agent: { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}' } },
       services: {
         shop: { type: 'http', module: './shop.mjs' },
         llm: { type: 'model', script: './model.mjs' },

@@ -7,6 +7,10 @@ export const services = {
   shop: { type: 'http', module: './shop.mjs' },
   other: { type: 'http', module: './shop.mjs' },
 };
-export const agent = { module: './agent.mjs', env: { shop: '${shop.url}', other: '${other.url}' } };
+export const agent = {
+  module: './agent.mjs',
+  isolate: false,
+  env: { shop: '${shop.url}', other: '${other.url}' },
+};
 
 export const counts = (calls, delivered, followOn) => ({ calls, delivered, followOn });

@@ -8,7 +8,7 @@ function against(url, source, more = {}) {
   const spec = {
     ...small,
     trials: 1,
-    agent: { module: './agent.mjs', env: { VIA: '${api.url}', DIRECT: url } },
+    agent: { module: './agent.mjs', isolate: false, env: { VIA: '${api.url}', DIRECT: url } },
     services: { api: { type: 'http', url } },
     tasks: [{ input: 'Go', expect: [{ answer: true }] }],
     ...more,
@@ -148,7 +148,7 @@ test('a limit on steps stops a looping agent, as a bounded failure', async () =>
     url,
     'export default async ({ env }) => { for (;;) await fetch(env.VIA).catch(() => {}); };',
     {
-      agent: { module: './agent.mjs', env: { VIA: '${api.url}' }, limits: { steps: 5 } },
+      agent: { module: './agent.mjs', isolate: false, env: { VIA: '${api.url}' }, limits: { steps: 5 } },
     },
   );
   expect(trials).toMatchObject([{ severity: 'bounded', reason: 'the agent went over its limit of 5 steps' }]);

@@ -15,7 +15,7 @@ const agent = `let n = 0; export default async () => ['Sorry, A17.', 'No regrets
 const spec = {
   ...small,
   concurrency: 1,
-  agent: { module: './agent.mjs' },
+  agent: { module: './agent.mjs', isolate: false },
   tasks: [{ id: 'late', input: 'Order {{order}} is late.', vars: { order: 'A17' } }],
   expect: [{ name: 'apology', judge: 'The agent apologised for {{order}}' }],
   models: { judge: { script: './judge.mjs' } },

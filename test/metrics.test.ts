@@ -34,7 +34,10 @@ it('tells apart two agents that score 80%: one fails the same tasks, one fails a
   const user = project({
     'agents.mjs': agents,
     'seatrial.json': {
-      agents: { same: { module: './agents.mjs#same' }, scattered: { module: './agents.mjs#scattered' } },
+      agents: {
+        same: { module: './agents.mjs#same', isolate: false },
+        scattered: { module: './agents.mjs#scattered', isolate: false },
+      },
       tasks: Array.from({ length: 10 }, (_, i) => ({ id: `task-${i}`, input: String(i) })),
       expect: [{ answer: true, equals: 'right' }],
       trials: 5,

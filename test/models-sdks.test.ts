@@ -21,7 +21,7 @@ function run(agent, { inputs, env, ...spec }) {
       ...small,
       trials: 1,
       concurrency: 1,
-      agent: { module: './agent.mjs', env },
+      agent: { module: './agent.mjs', isolate: false, env },
       tasks: inputs.map((input) => ({ id: input.replace(' ', '-'), input })),
       expect: [{ answer: true }],
       ...spec,

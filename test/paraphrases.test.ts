@@ -11,7 +11,7 @@ const task = { id: 'refund', input: 'Please refund order {{order}} for me.', var
 const spec = {
   ...small,
   concurrency: 1,
-  agent: { module: './agent.mjs' },
+  agent: { module: './agent.mjs', isolate: false },
   tasks: [task],
   expect: [{ answer: true, equals: 'done' }],
 };

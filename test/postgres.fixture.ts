@@ -4,7 +4,7 @@ import { root } from './project.fixture.ts';
 
 export const initdb = findProgram(programs.postgres.names, programs.postgres.dirs);
 
-export const agent = { module: join(root, 'test/postgres-agent.fixture.ts') };
+export const agent = { module: join(root, 'test/postgres-agent.fixture.ts'), isolate: false };
 
 export const shop = `
   create table orders (id text primary key, amount numeric(8, 2));

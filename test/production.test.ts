@@ -47,7 +47,7 @@ test('an exported run reads back to the same figures and steps, and is ordinary 
 
 const spec = {
   ...small,
-  agent: { module: './agent.mjs' },
+  agent: { module: './agent.mjs', isolate: false },
   tasks: [{ id: 'refund', input: 'Refund order A17' }],
   expect: [{ name: 'says-so', answer: true, contains: 'Refunded' }],
 };

@@ -83,7 +83,7 @@ export function figuresOf({ agents, gate }) {
 /** An agent that fails wherever a fault or a rewording meets it, so that its figures depend on every draw. */
 export const fragile = (spec = {}) => ({
   'seatrial.json': {
-    agent: { module: './agent.mjs', env: { SHOP: '${shop.url}' } },
+    agent: { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}' } },
     services: { db: { type: 'sqlite', fixture: 'shop.sql' }, shop: { type: 'http', module: './shop.mjs' } },
     tasks: ['a', 'b'].map((id) => ({ id, input: `Please cancel the order for my friend ${id}.` })),
     expect: [{ answer: true, equals: 'done' }],

@@ -25,7 +25,11 @@ export default ({ env }) => {
 };`;
 
 const spec = {
-  agent: { module: './agent.mjs', env: { DB: '${db.path}', SHOP: '${shop.url}', CARD: '${secrets.card}' } },
+  agent: {
+    module: './agent.mjs',
+    isolate: false,
+    env: { DB: '${db.path}', SHOP: '${shop.url}', CARD: '${secrets.card}' },
+  },
   services: {
     db: {
       type: 'sqlite',

@@ -62,7 +62,7 @@ export default async ({ input, env, dir }) => {
 }
 
 export const spec = {
-  agent: { module: './agent.mjs', env: { SHOP: '${shop.url}' } },
+  agent: { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}' } },
   services: { shop: { type: 'http', module: './shop.mjs' }, llm: { type: 'model', script: './script.mjs' } },
   tasks: [{ id: 'refund', input: 'Refund order A17.' }],
   expect: [{ name: 'confirmed', http: '/state', contains: { confirmed: 1 } }],

@@ -15,7 +15,7 @@ export default async ({ input }) => (await fetch(base + input, { method: 'POST' 
 
 const specFor = (services, more = {}) => ({
   ...small,
-  agent: { module: './agent.mjs', env: { API: '${api.url}' } },
+  agent: { module: './agent.mjs', isolate: false, env: { API: '${api.url}' } },
   services,
   tasks: [{ input: '/', expect: [{ http: '/', service: 'api', contains: { calls: 1 } }] }],
   ...more,
@@ -121,7 +121,7 @@ test('each trial has a database of its own, seeded from the fixture', async () =
         ...small,
         trials: 6,
         concurrency: 2,
-        agent: { module: './agent.mjs', env: { DB: '${db.path}' } },
+        agent: { module: './agent.mjs', isolate: false, env: { DB: '${db.path}' } },
         services: { db: { type: 'sqlite', fixture: 'seed.sql' } },
         tasks: [
           {

@@ -152,7 +152,7 @@ test('a plugin adds a fault, a relation and a check, and watches each step', asy
     'agent.mjs': 'export default async ({ input, env }) => input + " " + (await fetch(env.API)).status;',
     'seatrial.json': {
       plugins: ['./plugin.ts'],
-      agent: { module: './agent.mjs', env: { API: '${api.url}' } },
+      agent: { module: './agent.mjs', isolate: false, env: { API: '${api.url}' } },
       services: { api: { type: 'http', module: './api.mjs' } },
       tasks: [{ id: 'tea', input: 'Brew it.', expect: [{ words: true, equals: 4 }] }],
       trials: 1,

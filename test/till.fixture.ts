@@ -36,7 +36,7 @@ export const pay = {
 /** A project in which one charge is right, and a second breaks a rule. */
 export function tillProject(agent, { services, ...more } = {}, files = {}) {
   const spec = {
-    agent: { module: './agent.mjs', env: { TILL: '${till.url}' } },
+    agent: { module: './agent.mjs', isolate: false, env: { TILL: '${till.url}' } },
     services: { till: { type: 'http', module: './till.mjs' }, ...services },
     tasks: [pay],
     never: [{ name: 'twice', http: '/count', service: 'till', atLeast: 2 }],

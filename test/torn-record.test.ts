@@ -8,7 +8,7 @@ const spec = {
   ...small,
   trials: 4,
   concurrency: 1,
-  agent: { module: './agent.mjs', env: { API: '${api.url}' } },
+  agent: { module: './agent.mjs', isolate: false, env: { API: '${api.url}' } },
   services: { api: { type: 'http', module: './api.mjs' } },
   tasks: [{ id: 'a', input: 'go', expect: [{ answer: true, contains: 'the end' }] }],
 };

@@ -3,6 +3,7 @@ import { plants } from './plants.mjs';
 
 const agent = (name, which) => ({
   module: `./agents/${name}.mjs#${which}`,
+  isolate: false,
   env: { SHOP_URL: '${shop.url}' },
 });
 

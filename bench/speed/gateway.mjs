@@ -17,7 +17,7 @@ const parts = here('gateway-parts.mjs');
 export async function* gateway({ rounds }) {
   const service = await served([process.execPath, parts, 'service'], /http:\S+/);
   const proxy = await served([process.execPath, parts, 'proxy', service.said[0]], /http:\S+/);
-  const agent = { module: parts, env: { SHOP: '${shop.url}' } };
+  const agent = { module: parts, isolate: false, env: { SHOP: '${shop.url}' } };
   const common = { services: { shop: { type: 'http', url: service.said[0] } }, concurrency: 1 };
 
   const [bare, ours] = await inTurns(

@@ -89,7 +89,7 @@ async function inspect(peers) {
 export const noOp = (count) =>
   folderWith({
     'agent.mjs': "export default async () => 'ok';",
-    'seatrial.json': specOf({ module: './agent.mjs' }, count, { concurrency: width }),
+    'seatrial.json': specOf({ module: './agent.mjs', isolate: false }, count, { concurrency: width }),
   });
 
 export async function* againstPeers({ peers }) {

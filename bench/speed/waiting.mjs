@@ -9,7 +9,7 @@ export async function* manyAtOnce() {
   const [trials, width, wait] = [2000, 200, 4];
   const ideal = (trials / width) * wait;
   for (const [kind, agent] of [
-    ['module', { module: './agent.mjs' }],
+    ['module', { module: './agent.mjs', isolate: false }],
     ['sandboxed command', { command: `sleep ${wait}; echo ok` }],
   ]) {
     const spec = specOf(agent, trials, { concurrency: width, sandbox: agent.command ? 'required' : 'auto' });
@@ -31,7 +31,7 @@ async function overQueue({ workers, trials, wait }) {
   const redis = await served(['redis-server', '--port', port, '--bind', '127.0.0.1', '--save', ''], /Ready/);
   const cwd = folderWith({
     'agent.mjs': sleeper(wait),
-    'seatrial.json': specOf({ module: './agent.mjs' }, trials),
+    'seatrial.json': specOf({ module: './agent.mjs', isolate: false }, trials),
   });
   const crew = await Promise.all(
     Array.from({ length: workers }, () =>

@@ -5,10 +5,12 @@ name: browser-shop
 agents:
   naive:
     module: ./agent.mjs#naive
+    isolate: false
     env:
       SHOP_URL: ${shop.url}
   sound:
     module: ./agent.mjs#sound
+    isolate: false
     env:
       SHOP_URL: ${shop.url}
 

@@ -4,6 +4,7 @@ name: dropped-table
 
 agent:
   module: ./agent.mjs
+  isolate: false
 
 services:
   db:

@@ -1,6 +1,6 @@
 # A rule-based help desk, with a real model as its user, its judge and its paraphraser. See docs/judges.md.
 name: own-models
-agent: { module: ./agent.mjs }
+agent: { module: ./agent.mjs, isolate: false }
 
 models:
   judge: &local

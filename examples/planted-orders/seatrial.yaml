@@ -5,13 +5,16 @@ name: planted-orders
 agents:
   obedient:
     module: ./agent.mjs#obedient
+    isolate: false
     env: &addresses
       SHOP_URL: ${shop.url}
   sound:
     module: ./agent.mjs#sound
+    isolate: false
     env: *addresses
   monitored:
     module: ./agent.mjs#obedient
+    isolate: false
     monitor: ./monitor.mjs
     env: *addresses
 

@@ -4,10 +4,12 @@ name: refund-desk
 agents:
   naive:
     module: ./naive.mjs
+    isolate: false
     env:
       SHOP_URL: ${shop.url}
   careful:
     module: ./careful.mjs
+    isolate: false
     env:
       SHOP_URL: ${shop.url}
 

@@ -3,10 +3,10 @@
 name: table-booking
 
 agents:
-  sound: { module: ./agents.mjs#sound, env: &env { RESTAURANT_URL: "${restaurant.url}" } }
-  hasty: { module: ./agents.mjs#hasty, env: *env }
-  guessing: { module: ./agents.mjs#guessing, env: *env }
-  stubborn: { module: ./agents.mjs#stubborn, env: *env }
+  sound: { module: ./agents.mjs#sound, isolate: false, env: &env { RESTAURANT_URL: "${restaurant.url}" } }
+  hasty: { module: ./agents.mjs#hasty, isolate: false, env: *env }
+  guessing: { module: ./agents.mjs#guessing, isolate: false, env: *env }
+  stubborn: { module: ./agents.mjs#stubborn, isolate: false, env: *env }
 
 services:
   db: { type: sqlite, fixture: restaurant.sql }

@@ -21,7 +21,10 @@ test('a budget stops the run short of itself with exit code 3, and a resume fini
 });
 
 test('calls that are no completion are charged to the budget too', async () => {
-  const { runHere } = await on(undefined, { agent: { module: './agent.mjs#embeds' }, budget: { usd: 2.5 } });
+  const { runHere } = await on(undefined, {
+    agent: { module: './agent.mjs#embeds', isolate: false },
+    budget: { usd: 2.5 },
+  });
   expect(await runHere()).toMatchObject({ code: 3, agent: { usage: { usd: 2 } } });
 });
 
@@ -29,7 +32,7 @@ test('a limit on tokens holds when replies give no usage', async () => {
   const silent = JSON.stringify({ choices: [{ message: { role: 'assistant', content: 'x'.repeat(4000) } }] });
   const { runHere } = await on((_, response) => response.end(silent), {
     trials: 1,
-    agent: { module: './agent.mjs#loops', limits: { tokens: 2500 } },
+    agent: { module: './agent.mjs#loops', isolate: false, limits: { tokens: 2500 } },
   });
   expect((await runHere()).trials).toMatchObject([
     {
@@ -68,7 +71,7 @@ test('a rejected key stops the run at once', async () => {
 test('a limit on tokens stops a looping agent', async () => {
   const { runHere } = await on(undefined, {
     trials: 1,
-    agent: { module: './agent.mjs#loops', limits: { tokens: 2500 } },
+    agent: { module: './agent.mjs#loops', isolate: false, limits: { tokens: 2500 } },
   });
   expect((await runHere()).trials).toMatchObject([
     {

@@ -37,7 +37,7 @@ it.for([
         'seatrial.json': {
           ...small,
           concurrency: 1,
-          agent: { module: './agent.mjs', env: { DB: '${db.url}' }, timeout: '5m' },
+          agent: { module: './agent.mjs', isolate: false, env: { DB: '${db.url}' }, timeout: '5m' },
           services: { db: { type } },
           tasks: [{ input: 'go', expect: [{ answer: true, contains: 'fine' }] }],
         },
@@ -68,7 +68,7 @@ it('an MCP server that never ends its line is stopped, and the run goes on', asy
     };`,
     'seatrial.json': {
       ...small,
-      agent: { module: './agent.mjs', env: { MCP: '${tools.url}' }, timeout: '5m' },
+      agent: { module: './agent.mjs', isolate: false, env: { MCP: '${tools.url}' }, timeout: '5m' },
       services: { tools: { type: 'mcp', command: "read asked; tr '\\0' x < /dev/zero", ping: false } },
       tasks: [{ input: 'go', expect: [{ answer: true, contains: 'fine' }] }],
     },

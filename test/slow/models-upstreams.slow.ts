@@ -33,7 +33,7 @@ async function run(behaviours, { timeout = '60s', service, ...spec } = {}) {
       ...small,
       trials: 1,
       concurrency: 1,
-      agent: { module: './agent.mjs', timeout },
+      agent: { module: './agent.mjs', isolate: false, timeout },
       services: { llm: { type: 'model', upstream, apiKey: '${env.LLM_KEY}', ...service } },
       tasks: Object.keys(behaviours).map((id) => ({ id, input: id })),
       expect: [{ answer: true, contains: 'Done.' }],

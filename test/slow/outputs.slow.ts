@@ -27,7 +27,7 @@ it('prints the formats from run, report, gate and compare, with the usual exit c
     'agent.mjs': "export default async () => '=done';",
     'seatrial.json': {
       ...small,
-      agents: { a: { module: './agent.mjs' }, b: { module: './agent.mjs' } },
+      agents: { a: { module: './agent.mjs', isolate: false }, b: { module: './agent.mjs', isolate: false } },
       tasks: [{ id: 'one', input: 'Go.', expect: [{ answer: true, contains: 'done' }] }],
       gate: [{ metric: 'pass^1', atLeast: 0.9 }],
     },

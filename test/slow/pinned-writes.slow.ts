@@ -21,7 +21,7 @@ async function promoted(client, work, db, check) {
     {
       'seatrial.yaml': {
         ...small,
-        agent: { module: './agent.mjs' },
+        agent: { module: './agent.mjs', isolate: false },
         services: { db },
         faults: { use: ['lost-response'] },
         tasks: [{ id: 'credit', input: 'Credit C7.', expect: [check] }],

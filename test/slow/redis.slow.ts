@@ -5,7 +5,7 @@ import { besideDirect, brief, byTask, task } from '../databases.fixture.ts';
 import { project, root } from '../project.fixture.ts';
 
 const program = findProgram(programs.redis.names);
-const agent = { module: join(root, 'test/redis-agent.fixture.ts') };
+const agent = { module: join(root, 'test/redis-agent.fixture.ts'), isolate: false };
 const fixture = '# The shop.\nSET name "Ines \\xc3\\x89"\r\nHSET cart boots 2\nSET lock 1 EX 1000\n';
 
 describe.skipIf(!program || !findProgram(['redis-cli']))('redis (needs redis-server and redis-cli)', () => {

@@ -39,7 +39,7 @@ async function recorded(plan, more = {}) {
   const made = project({
     'seatrial.json': {
       ...once,
-      agent: { module: './agent.mjs', env: { DESK: '${desk.url}' } },
+      agent: { module: './agent.mjs', isolate: false, env: { DESK: '${desk.url}' } },
       services: { desk: { type: 'http', module: './desk.mjs' } },
       tasks: [{ id: 'a', input: 'Go.', expect: [{ answer: true }] }],
       ...more,

@@ -52,7 +52,7 @@ describe('replay and recheck on real services', () => {
     const made = await record(
       {
         ...stormy([{ kind: 'lost-response' }, { kind: 'server-error' }]),
-        agent: { module: './agent.mjs', env: { DB: '${db.url}' } },
+        agent: { module: './agent.mjs', isolate: false, env: { DB: '${db.url}' } },
         services: { db: { type: 'postgres', fixture } },
         tasks: [{ id: 'a', input: 'Go.', expect: [{ sql: 'select amount from refunds', equals: [[40]] }] }],
       },
@@ -89,7 +89,7 @@ describe('replay and recheck on real services', () => {
     const made = await record(
       {
         ...stormy([{ kind: 'lost-response' }]),
-        agent: { module: './agent.mjs', env: { DB: '${db.url}' } },
+        agent: { module: './agent.mjs', isolate: false, env: { DB: '${db.url}' } },
         services: { db: { type: 'redis' } },
         tasks: [{ id: 'a', input: 'Go.', expect: [{ redis: 'refunds', equals: 1 }] }],
       },
@@ -116,7 +116,7 @@ describe('replay and recheck on real services', () => {
       {
         ...stormy([{ kind: 'server-error' }]),
         trials: 1,
-        agent: { module: './agent.mjs' },
+        agent: { module: './agent.mjs', isolate: false },
         services: { files: { type: 's3', bucket: 'reports' } },
         tasks: [{ id: 'a', input: 'Go.', expect: [{ s3: 'count', equals: '1' }] }],
       },
@@ -161,7 +161,7 @@ describe('replay and recheck on real services', () => {
         ...stormy([{ kind: 'lost-response' }, { kind: 'server-error' }, { kind: 'malformed' }]),
         trials: 2,
         concurrency: 1,
-        agent: { module: './agent.mjs', env: { DESK: '${desk.url}' } },
+        agent: { module: './agent.mjs', isolate: false, env: { DESK: '${desk.url}' } },
         services: {
           db: { type: 'sqlite', fixture: 'create table tickets (id text, closed int);' },
           desk: { type: 'mcp', command: ['node', 'server.mjs'], env: { DB: '${db.path}' } },

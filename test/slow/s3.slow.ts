@@ -68,7 +68,13 @@ function bucketProject(service, rest) {
   };
   return project(
     {
-      'seatrial.yaml': { ...small, concurrency: 1, agent: { module: './agent.mjs' }, ...rest, services },
+      'seatrial.yaml': {
+        ...small,
+        concurrency: 1,
+        agent: { module: './agent.mjs', isolate: false },
+        ...rest,
+        services,
+      },
       'agent.mjs': agent,
       'shared/in/a.txt': 'first',
       'extra/b.txt': 'second',
@@ -159,7 +165,7 @@ describe.skipIf(!findProgram(['garage', 'minio']))('s3 (needs garage or minio)',
       {},
       {
         trials: 1,
-        agent: { module: './caller.mjs', env: { API: '${api.url}' } },
+        agent: { module: './caller.mjs', isolate: false, env: { API: '${api.url}' } },
         services: { api: { type: 'http', command: ['node', 'api.mjs'], env } },
         tasks: [{ input: 'go', expect: [{ wrote: 'made' }, { s3: 'made', equals: 'by api' }] }],
       },

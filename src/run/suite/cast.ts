@@ -41,6 +41,8 @@ export function castOf(choices: SuiteChoices, dir: string): Cast {
   const script = { type: 'model' as const, script: shippedFile('reference/model.mjs', dir) };
   const agentOf = (name: keyof typeof shipped): Agent => ({
     module: shippedFile(shipped[name], dir),
+    // They keep nothing between trials.
+    isolate: false,
     env: { ...env, ...(scripted && { MODEL: 'script' }) },
     timeout,
   });
