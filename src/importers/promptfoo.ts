@@ -25,7 +25,7 @@ export const promptfoo: Importer = {
   name: 'promptfoo',
   namesScorers: true,
   recognises: (input) => placeIn(input) !== undefined,
-  async *read(inputs, { scorer, note }) {
+  async *read(inputs, { scorer, threshold, note }) {
     let cached = 0;
     for (const input of inputs) {
       const { file } = input;
@@ -37,7 +37,7 @@ export const promptfoo: Importer = {
       for await (const row of rowsOf(input)) {
         if (row.response?.cached) cached++;
         const result = {
-          ...resultOf(row),
+          ...resultOf(row, { scorer, threshold }),
           file,
           agent: agents.get(columnOf(row)) || undefined,
           task: tasks.get(testOf(row)) ?? '',

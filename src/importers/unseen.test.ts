@@ -177,3 +177,47 @@ describe("a grader's error is errored", () => {
       });
   });
 });
+
+test("promptfoo: a grader's error is errored, unless the test failed without that grader", async () => {
+  const rubric = { type: 'llm-rubric', metric: 'tone' };
+  const broke = { pass: false, reason: '429', assertion: rubric, metadata: { graderError: true } };
+  const contains = (pass) => ({ pass, assertion: { type: 'contains', metric: 'facts' } });
+  const row = (description, success, componentResults) => ({
+    success,
+    promptIdx: 0,
+    failureReason: success ? 0 : 1,
+    testCase: { description },
+    namedScores: { tone: 0, facts: Number(description !== 'd') },
+    gradingResult: { componentResults },
+  });
+  const file = fileWith({
+    results: [
+      row('a', false, [broke, contains(true)]),
+      row('b', false, [{ pass: false, reason: 'API error: 500', assertion: rubric }]),
+      row('c', true, [broke, contains(true)]),
+      row('d', false, [broke, contains(false)]),
+      row('e', false, [{ pass: false, reason: 'It is rude', assertion: rubric }]),
+    ],
+  });
+  const outcomes = async (options) => (await outcomesIn(file, options)).default.join(', ');
+  expect(await outcomes({})).toBe('a errored, b errored, c errored, d failed, e failed');
+  expect(await outcomes({ scorer: 'tone' })).toBe('a errored, b errored, c errored, d errored, e failed');
+  expect(await outcomes({ scorer: 'facts' })).toBe('a passed, b passed, c passed, d failed, e passed');
+});
+
+test('a trace does not pass on the evaluators that are left when one breaks', async () => {
+  const result = (more) => ['gen_ai.evaluation.result', { 'gen_ai.evaluation.name': 'safe', ...more }];
+  const root = (trace, events) =>
+    span(1, { ...agent('go', 'ok'), 'test.case.result.status': 'pass' }, { trace, events });
+  const { run } = await imported(
+    request([
+      root(1, [result({ 'gen_ai.evaluation.score.label': 'pass' })]),
+      root(2, [result({ 'error.type': 'timeout' })]),
+      root(3, [result({ 'gen_ai.evaluation.score.label': 'ERROR' })]),
+      root(4, []),
+      span(2, { 'openinference.span.kind': 'EVALUATOR' }, { trace: 4, status: { code: 2 } }),
+    ]),
+  );
+  expect(run.trials.map(({ outcome }) => outcome)).toEqual(['passed', 'errored', 'errored', 'errored']);
+  expect(run.trials.some(({ unscored }) => unscored)).toBe(false);
+});

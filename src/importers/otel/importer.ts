@@ -40,7 +40,8 @@ function* resultsOf(traces: Iterable<Span[]>, file: string, reading: Reading): G
     seen[trace ? 'agents' : 'others']++;
     if (!trace) continue;
     if (!trace.whole) seen.partial++;
-    for (const { name, passed } of trace.evaluations) (passed === undefined ? unread : scorers).add(name);
+    for (const { name, passed, error } of trace.evaluations)
+      ((passed ?? error) === undefined ? unread : scorers).add(name);
     yield resultOf(trace, file, reading);
   }
 
@@ -80,12 +81,16 @@ function resultOf(trace: Trace, file: string, { scorer, threshold }: Reading): R
   const score =
     checks.length > 0 || (scorer ?? threshold) !== undefined ? scoreOf(chosen, threshold, file) : undefined;
   const byScore = score !== undefined && (threshold !== undefined || checks.length === 0);
-  return {
+  const broke = checks.find(({ outcome }) => outcome === 'errored');
+  const result: Result = {
     ...{ file, task: task ?? id, startedAt, input, answer, actions, resources, usage, steps, checks, score },
     id: /^[\da-f]{32}$/.test(id) ? id : undefined,
     outcome: checks.length === 0 ? undefined : missed ? 'failed' : 'passed',
     reason: byScore ? undefined : missed ? `expected ${missed.expected}, found ${missed.found}` : unscored,
   };
+  return broke && (!missed || byScore)
+    ? { ...result, outcome: 'errored', reason: `The ${broke.name} broke: ${broke.found}` }
+    : result;
 }
 
 /** The least, where an evaluator scored several spans of the trace. */
