@@ -1,13 +1,14 @@
 import type { AgentFailure } from '../core/ending.ts';
 import { type Child, describeExit, type Exit } from '../sandbox/child.ts';
-import type { AgentReply, AgentResult } from './agent-kind.ts';
+import type { AgentResult } from './agent-kind.ts';
+import { saidSoFar } from './stream.ts';
 
 /** What came of a program's turn. `exit` is undefined if it timed out; `reply` reads the output of one that ended well. */
 export function commandResult(
   child: Child,
   exit: Exit | undefined,
   timeoutMs: number,
-  reply: () => AgentReply | string,
+  reply: () => AgentResult | string,
 ): AgentResult {
   const stderr = child.takeStderr();
   const explained = (what: string): { reason: string; hint?: string; stderr: string } => {
@@ -17,7 +18,7 @@ export function commandResult(
   const failed = (how: AgentFailure, what: string): AgentResult => ({
     ending: 'failed',
     how,
-    answer: child.stdout(),
+    answer: saidSoFar(child.stdout()),
     ...explained(what),
   });
 
@@ -26,5 +27,6 @@ export function commandResult(
   if (exit.type === 'not-started') return { ending: 'errored', ...explained(describeExit(exit)) };
   if (exit.type === 'killed' || exit.code !== 0) return failed('crashed', describeExit(exit));
   const said = reply();
-  return typeof said === 'string' ? failed('bad-reply', said) : { ending: 'answered', ...said, stderr };
+  if (typeof said === 'string') return failed('bad-reply', said);
+  return said.ending === 'failed' ? failed('bad-reply', said.reason) : { ...said, stderr };
 }

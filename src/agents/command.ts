@@ -7,7 +7,7 @@ import type { Agent, AgentKind, Job } from './agent-kind.ts';
 import { LineAgent } from './command-lines.ts';
 import { commandResult } from './command-result.ts';
 import { transcript } from './history.ts';
-import { outputSchema, pickReply } from './output.ts';
+import { outputSchema, readOutput } from './output.ts';
 
 const options = {
   command: commandSchema.describe(
@@ -44,7 +44,7 @@ function create({ command, output, conversation = 'transcript', limits = {} }: O
       onStart();
       child.process.stdin?.end(conversation === 'messages' ? JSON.stringify(messages) : input);
       const exit = await child.finish(timeoutMs, signal);
-      return commandResult(child, exit, timeoutMs, () => pickReply(child.stdout(), output));
+      return commandResult(child, exit, timeoutMs, () => readOutput(child.stdout(), output, 'printed'));
     },
     close: async () => {},
   };

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { asText, atPointer, type Json, parseJson } from '../core/json.ts';
 import { pointerSchema } from '../core/schemas.ts';
 import { clipped } from '../core/text.ts';
-import type { AgentReply } from './agent-kind.ts';
+import type { AgentReply, AgentResult } from './agent-kind.ts';
+import { answerAt, answerIn, saidSoFar } from './stream.ts';
+import { type Stream, streamIn } from './stream-events.ts';
 
 export const outputSchema = z
   .strictObject({
@@ -10,11 +12,57 @@ export const outputSchema = z
     confidence: pointerSchema.optional(),
     gaveUp: pointerSchema.optional(),
   })
-  .describe('JSON Pointers into the output, or into its last line, or into the last event of a stream.');
+  .describe('JSON Pointers into the output, or into each of its lines or events.');
 
 export type Pointers = z.output<typeof outputSchema>;
 
-/** The reply in an agent's output, or a sentence on why there is none. */
+/** How a turn went, by all of an agent's output, streamed or not. */
+export function readOutput(
+  output: string,
+  pointers: Pointers | undefined,
+  verb: 'printed' | 'sent',
+  contentType?: string,
+): AgentResult {
+  const ended = (reply: AgentReply | string): AgentResult =>
+    typeof reply === 'string'
+      ? {
+          ending: 'failed',
+          how: 'bad-reply',
+          reason: reply,
+          answer: saidSoFar(output, contentType),
+          stderr: '',
+        }
+      : { ending: 'answered', ...reply, stderr: '' };
+  const stream = streamIn(output, contentType);
+  if (!stream) return ended(pickReply(output, pointers, verb));
+
+  const picked = pointers?.answer ? answerAt(stream, pointers.answer) : undefined;
+  const said = picked ?? answerIn(stream);
+  if (said?.error) return ended(`${verb} an error: ${said.error}`);
+  if (!said) return ended(pickReply(output, pointers, verb));
+  if (said.unclear !== undefined && !pointers?.answer) {
+    const reason = `${verb} a stream with text at ${said.unclear}, which may or may not be part of its answer. Say where the answer is in each event, as in output: { answer: ${said.unclear} }.`;
+    return { ending: 'errored', reason, stderr: '' };
+  }
+  const gaveUp = lastAt(stream, pointers?.gaveUp);
+  // The streamed text may itself be the JSON that the pointers are for.
+  if (pointers?.answer && !picked && !gaveUp) {
+    const isJson = parseJson(asText(said.answer)) !== undefined;
+    return ended(
+      isJson
+        ? pickReply(asText(said.answer), pointers, verb)
+        : `${verb} no event with anything at ${pointers.answer}`,
+    );
+  }
+  return ended(replyOf(said.answer, lastAt(stream, pointers?.confidence), gaveUp));
+}
+
+function lastAt({ events }: Stream, pointer: string | undefined): Json | undefined {
+  const values = pointer === undefined ? [] : events.map(({ data }) => atPointer(data, pointer));
+  return values.findLast((value) => value !== undefined && value !== null);
+}
+
+/** The reply in output that is not streamed, or a sentence on why there is none. */
 export function pickReply(
   output: string,
   pointers: Pointers | undefined,
