@@ -111,7 +111,7 @@ function graderErrorIn(
   { success, gradingResult, testCase }: Row,
   { scorer, threshold }: ReadOptions,
 ): string | undefined {
-  const all = gradingResult?.componentResults ?? [{ pass: success, ...gradingResult }];
+  const all: Component[] = gradingResult?.componentResults ?? [{ pass: success, ...gradingResult }];
   const counted = all.filter(({ assertion }) =>
     scorer === undefined ? assertion?.weight !== 0 : assertion?.metric === scorer,
   );
