@@ -80,7 +80,12 @@ it('does not let a rule on a misspelt table pass', async () => {
     { wrote: 'orders' },
     { wrote: 'notes.txt' },
   ];
-  const { trials } = await shop('select 1', { never, trials: 1 }).run();
-  expect(trials[0].checks.map(({ outcome }) => outcome)).toEqual(['errored', 'errored', 'passed', 'passed']);
-  expect(trials[0].reason).toContain('Did you mean "orders"?');
+  const { code, report } = await shop('select 1', { never, trials: 1 }).run();
+  expect([code, report.gate.diagnostics.filter((each) => each.code === 'near-miss')]).toMatchObject([
+    3,
+    [
+      { subject: 'ordres', message: expect.stringContaining('Did you mean "orders"?') },
+      { subject: 'invoices' },
+    ],
+  ]);
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { callPattern, isRoutePattern, patternProblem } from '../core/call-pattern.ts';
-import { isObject, type Json } from '../core/json.ts';
-import { nearName } from '../core/near-name.ts';
+import type { Json } from '../core/json.ts';
+import { nearCall } from '../core/near-name.ts';
 import { jsonSchema } from '../core/schemas.ts';
 import type { Sought } from '../core/sought.ts';
 import type { Step } from '../core/step.ts';
@@ -9,9 +9,11 @@ import { expand, expandJson } from '../core/template.ts';
 import { count } from '../core/text.ts';
 import { defineCheck } from './check-kind.ts';
 import { toolsOffered } from './offered.ts';
+import { comesAfter, comesBefore } from './order.ts';
+import { soughtInData } from './sought.ts';
 import { hasSubset } from './subset.ts';
 
-const pattern = z.string().min(1);
+const pattern = z.string().trim().min(1);
 
 export const called = defineCheck({
   subject: 'called',
@@ -19,8 +21,8 @@ export const called = defineCheck({
     called: pattern.describe('The arguments of each call with this tool name, or like "POST /refunds/*".'),
     with: z.record(z.string(), jsonSchema).optional().describe('Only calls with these arguments.'),
     attempted: z.boolean().optional().describe('Also count calls that never reached the service.'),
-    before: pattern.optional().describe('The first such call comes before any of these.'),
-    after: pattern.optional().describe('One of these comes before the first such call.'),
+    before: pattern.optional().describe('The first such call has answered before any of these begins.'),
+    after: pattern.optional().describe('One of these has answered before the first such call begins.'),
   },
   needs: ({ called }) => (isRoutePattern(called) ? ['tool-calls', 'model-calls'] : ['named-tools']),
   spansServices: true,
@@ -54,36 +56,36 @@ export const called = defineCheck({
       (call) => !options.with || hasSubset(call.arguments, subset, sameOnWire),
     );
 
-    const first = calls[0]?.step;
-    const firstLike = (other: string): number =>
-      callsLike(expand(other, scope), counted)[0]?.step ?? Number.POSITIVE_INFINITY;
-    const tooLate =
-      options.before !== undefined && !(first !== undefined && first <= firstLike(options.before));
-    const tooEarly =
-      options.after !== undefined && !(first !== undefined && firstLike(options.after) < first);
+    const like = (other: string): Step[] => callsLike(expand(other, scope), counted).map(({ step }) => step);
+    const own = calls.map(({ step }) => step);
+    const tooLate = options.before !== undefined && !comesBefore(own, like(options.before), role, steps);
+    const tooEarly = options.after !== undefined && !comesAfter(own, like(options.after), role, steps);
     const order = tooLate
-      ? `, after ${options.before}`
+      ? `, not answered before ${options.before} began`
       : tooEarly
-        ? `, with no ${options.after} before it`
+        ? `, with no ${options.after} answered before it`
         : '';
     const sought = [doubtCounts && options.called, role === 'never' ? options.after : options.before].flatMap(
-      (name) => (name ? soughtIn(expand(name, scope), steps) : []),
+      (name) => (name ? soughtCall(expand(name, scope), steps) : []),
     );
-    if (doubtCounts) sought.push(...argumentsSought(expand(options.called, scope), subset, steps));
+    if (doubtCounts && options.with) {
+      const sent = callsLike(expand(options.called, scope), steps).map((call) => call.arguments);
+      sought.push(...soughtInData(subset, sent, steps, 'argument'));
+    }
     return {
       value: calls.map((call) => call.arguments),
       holds: calls.length > 0,
-      steps: calls.map(({ step }) => step),
+      steps: own.map(({ index }) => index),
       call: expand(options.called, scope),
       vetoed: tooLate || tooEarly,
-      sought: sought.length > 0 ? sought : undefined,
+      sought,
       found: calls.length > 0 ? describeCalls(calls) + order : `no such call; ${describeOthers(counted)}`,
     };
   },
 });
 
 interface FoundCall {
-  step: number;
+  step: Step;
   arguments: Json;
 }
 
@@ -91,36 +93,25 @@ interface FoundCall {
 function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
   const matches = callPattern(text);
   const seen = new Set<Step['toolCall']>();
-  return steps.flatMap(({ index, name, kind, arguments: given, toolCall }): FoundCall[] => {
-    if (matches(name) && (kind === 'tool' || isRoutePattern(text)))
-      return [{ step: index, arguments: given }];
+  return steps.flatMap((step): FoundCall[] => {
+    const { name, kind, arguments: given, toolCall } = step;
+    if (matches(name) && (kind === 'tool' || isRoutePattern(text))) return [{ step, arguments: given }];
     if (!toolCall || !matches(toolCall.name) || seen.has(toolCall)) return [];
     seen.add(toolCall);
-    return [{ step: index, arguments: toolCall.arguments }];
+    return [{ step, arguments: toolCall.arguments }];
   });
 }
 
-function soughtIn(name: string, steps: readonly Step[]): Sought {
-  if (callsLike(name, steps).length > 0) return { name, known: true };
-  const offered = toolsOffered(steps);
-  if (offered.some(callPattern(name))) return { name, known: true };
-  const near = nearName(name, offered);
-  return { name, known: false, ...(near && { near }) };
-}
-
-/** An argument that no call had may be a rightly unused option, so only one much like another is doubted. */
-function argumentsSought(name: string, subset: Json, steps: readonly Step[]): Sought[] {
-  const wanted = isObject(subset) ? Object.keys(subset) : [];
-  if (wanted.length === 0) return [];
-  const sent = callsLike(name, steps).flatMap((call) =>
-    isObject(call.arguments) ? Object.keys(call.arguments) : [],
+/** Noted even with nothing near it, since another trial may make the call that was meant. */
+function soughtCall(name: string, steps: readonly Step[]): Sought {
+  const offered = callsLike(name, steps).length > 0 ? undefined : toolsOffered(steps);
+  if (!offered || offered.some(callPattern(name))) return { type: 'call', name, known: true };
+  const made = steps.flatMap((step) =>
+    step.kind === 'tool' ? [step.name, step.toolCall?.name ?? step.name] : [],
   );
-  const stemOf = (key: string): string => key.toLowerCase().replace(/[_-]|id$/g, '');
-  return wanted.flatMap((argument): Sought[] => {
-    if (sent.includes(argument)) return [{ name, argument, known: true }];
-    const near = sent.find((key) => stemOf(key) === stemOf(argument)) ?? nearName(argument, sent);
-    return near ? [{ name, argument, known: false, near }] : [];
-  });
+  const services = new Set(steps.flatMap(({ service }) => service ?? []));
+  const near = nearCall(name, new Set([...made, ...offered]), [...services]);
+  return { type: 'call', name, known: false, ...(near && { near }) };
 }
 
 /** A query or a form has only text, so 40 there is "40". */
@@ -129,7 +120,7 @@ function sameOnWire(found: Json, wanted: Json): boolean {
 }
 
 function describeCalls(calls: readonly FoundCall[]): string {
-  const each = calls.map((call) => withArguments(`step ${call.step}`, call.arguments));
+  const each = calls.map((call) => withArguments(`step ${call.step.index}`, call.arguments));
   return `${count(calls.length, 'call')}: ${each.join(', ')}`;
 }
 

@@ -1,13 +1,17 @@
 import { messageOf } from '../core/errors.ts';
 import { asText, type Json, parseJson } from '../core/json.ts';
-import { expandJson } from '../core/template.ts';
+import type { Sought } from '../core/sought.ts';
+import { expandJson, lookUp } from '../core/template.ts';
 import { clipped, unfolded } from '../core/text.ts';
 import { milliseconds, within } from '../core/time.ts';
+import { TimeLimitError } from '../core/time-limit.ts';
 import type { CheckResult } from '../core/trial.ts';
+import { blankIn } from './blank.ts';
 import { type Check, describeCheck, kindOf } from './check.ts';
 import type { CheckKind, Observation, Question, Scene } from './check-kind.ts';
 import { filledIn, type Matcher, match, matcherOf } from './matchers.ts';
 import { nearMiss } from './near-miss.ts';
+import { soughtByMatcher } from './sought.ts';
 
 /** Beyond a check's own `timeout`, if it has one. A check that takes longer is broken. */
 const patienceMs = 90_000;
@@ -25,14 +29,17 @@ export async function evaluate(
   const replies =
     role === 'never' && 'answer' in check ? scene.steps.filter(({ kind }) => kind === 'reply') : [];
   let broken: CheckResult | undefined;
+  const sought: Sought[] = [];
   for (const { index, arguments: said } of replies) {
     const result = await evaluateOnce(check, role, kinds, { ...scene, answer: asText(said) });
     if (result.outcome === 'failed')
       return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
-    if (result.outcome === 'errored') broken ??= { ...result, found: `at step ${index}, ${result.found}` };
+    sought.push(...(result.sought ?? []));
+    if (result.outcome !== 'passed') broken ??= { ...result, found: `at step ${index}, ${result.found}` };
   }
   const last = await evaluateOnce(check, role, kinds, scene);
-  return last.outcome === 'passed' ? (broken ?? last) : last;
+  if (last.outcome !== 'passed') return last;
+  return broken ?? (sought.length > 0 ? { ...last, sought: [...sought, ...(last.sought ?? [])] } : last);
 }
 
 async function evaluateOnce(
@@ -55,6 +62,12 @@ async function evaluateOnce(
   });
 
   try {
+    const blank = blankIn(check, (placeholder) => lookUp(placeholder, scene.scope));
+    if (blank)
+      return result(
+        'unknown',
+        `${blank.written} is blank, so "${blank.key}" would match too much or nothing`,
+      );
     const matcher = written && filledIn(written, scene.scope);
     const ownMs = typeof check.timeout === 'string' ? milliseconds(check.timeout) || 0 : 0;
     const limitMs = 'judge' in check ? judgePatienceMs : patienceMs + ownMs;
@@ -70,16 +83,17 @@ async function evaluateOnce(
     if (observation.unsure || doubt)
       return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
     const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';
-    const { steps = [], call, judged, sought } = observation;
+    const { steps = [], call, judged, value } = observation;
+    const sought = [...(observation.sought ?? []), ...soughtByMatcher({ role, matcher }, value, scene.steps)];
     return {
       ...result(outcome, found),
       ...(steps.length > 0 && { steps }),
       ...(call && { call }),
       ...(judged && { judged }),
-      ...(sought && { sought }),
+      ...(sought.length > 0 && { sought }),
     };
   } catch (error) {
-    return result('errored', messageOf(error));
+    return result(error instanceof TimeLimitError ? 'unknown' : 'errored', messageOf(error));
   }
 }
 

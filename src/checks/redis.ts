@@ -4,6 +4,7 @@ import type { Step } from '../core/step.ts';
 import { expand, expandJson } from '../core/template.ts';
 import { defineCheck } from './check-kind.ts';
 import { refusePattern } from './no-pattern.ts';
+import { passesOnNone, soughtTarget } from './sought.ts';
 
 export const redis = defineCheck({
   subject: 'redis',
@@ -12,15 +13,17 @@ export const redis = defineCheck({
   expects: 'exists',
   needs: () => ['keys'],
   async observe({ redis }, { service, scope, steps }, question) {
-    const content = await service('keys', question.service).read?.(expand(redis, scope));
+    const key = expand(redis, scope);
+    const content = await service('keys', question.service).read?.(key);
+    const sought = passesOnNone(question) ? soughtTarget('key', key, content !== undefined, steps) : [];
     if (content === undefined) {
       await refusePattern({ type: 'key', name: redis, scope }, question, async () => keysLeftBy(steps));
-      return { value: undefined, holds: false, found: 'no such key' };
+      return { value: undefined, holds: false, found: 'no such key', sought };
     }
     const { name, operand = null } = question.matcher ?? {};
     const compared = name === 'equals' || name === 'contains';
     const wanted = compared && typeof content !== 'string' ? expandJson(operand, scope) : null;
-    return { value: typedLike(content, wanted), holds: true };
+    return { value: typedLike(content, wanted), holds: true, sought };
   },
 });
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { expand } from '../core/template.ts';
 import { defineCheck } from './check-kind.ts';
+import { passesOnNone, soughtTarget } from './sought.ts';
 
 export const s3 = defineCheck({
   subject: 's3',
@@ -12,8 +13,12 @@ export const s3 = defineCheck({
     /^s3:\/\/|\*/.test(key)
       ? [{ path: ['s3'], message: 'must be one key, with no bucket and no "*". For a pattern, use "wrote".' }]
       : [],
-  async observe({ s3: key }, { service, scope }, question) {
-    const value = await service('objects', question.service).read?.(expand(key, scope));
-    return value === undefined ? { value, holds: false, found: 'no such object' } : { value, holds: true };
+  async observe({ s3: template }, { service, scope, steps }, question) {
+    const key = expand(template, scope);
+    const value = await service('objects', question.service).read?.(key);
+    const sought = passesOnNone(question) ? soughtTarget('object', key, value !== undefined, steps) : [];
+    return value === undefined
+      ? { value, sought, holds: false, found: 'no such object' }
+      : { value, sought, holds: true };
   },
 });

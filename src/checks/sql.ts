@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Json } from '../core/json.ts';
 import { defineCheck, type Observation } from './check-kind.ts';
 import type { Matcher } from './matchers.ts';
+import { soughtInQuery } from './sql-literals.ts';
 
 export const sql = defineCheck({
   subject: 'sql',
@@ -36,8 +37,9 @@ export const sql = defineCheck({
       : [];
   },
 
-  async observe({ sql }, { service, scope }, question) {
-    const rows = (await service('sql', question.service).query?.(sql, scope)) ?? [];
+  async observe({ sql }, { service, scope, steps }, question) {
+    const database = service('sql', question.service);
+    const rows = (await database.query?.(sql, scope)) ?? [];
     const [first, ...others] = rows;
     const lone = first?.length === 1 && others.length === 0 ? first[0] : undefined;
     if (!question.matcher && (lone === 0 || lone === false || lone === null)) {
@@ -45,7 +47,15 @@ export const sql = defineCheck({
         `the query gave a lone ${lone}, which is a row but reads as "no". Say what it should equal: equals: [[${lone}]]`,
       );
     }
+    const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+    const hasValue = async (table: string, column: string, value: string): Promise<boolean> => {
+      const lookUp = `select 1 from ${table.split('.').map(quoted).join('.')} where cast(${quoted(column)} as text) = '{{value}}' limit 1`;
+      // The agent may have dropped the table since.
+      const found = await database.query?.(lookUp, { ...scope, values: { value } }).catch(() => []);
+      return Boolean(found?.length);
+    };
     return {
+      sought: await soughtInQuery(sql, steps, hasValue),
       holds: rows.length > 0,
       found: rows.length > 0 ? JSON.stringify(rows) : 'no rows',
       ...valueFor(question.matcher, rows, lone),

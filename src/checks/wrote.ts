@@ -1,13 +1,17 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { StepChange } from '../core/change.ts';
 import { describeChange } from '../core/change-text.ts';
-import { suggest } from '../core/errors.ts';
+import { nearPath } from '../core/near-name.ts';
+import type { Sought } from '../core/sought.ts';
 import { expand } from '../core/template.ts';
 import { clipped, count } from '../core/text.ts';
 import { defineCheck, type Scene } from './check-kind.ts';
+import { known, missed, passesOnNone, soughtTarget } from './sought.ts';
 import { targetPattern } from './target-pattern.ts';
 
-const pattern = z.string().min(1);
+const pattern = z.string().trim().min(1);
 const mostDescribed = 20;
 
 type Found = StepChange & { step: number };
@@ -29,43 +33,57 @@ export const wrote = defineCheck({
       ? [{ path: ['except'], message: 'leaves out everything that "wrote" could match. Narrow it.' }]
       : [],
 
-  observe({ wrote, except = [] }, scene, { role, service }) {
+  observe({ wrote, except = [] }, scene, question) {
+    const { role, service } = question;
     const all = scene.steps
       .flatMap(({ index, changes }) => (changes ?? []).map((change): Found => ({ step: index, ...change })))
       .filter((change) => change.service === (service ?? change.service));
     const wanted = targetPattern(wrote, scene.scope);
     const spared = [except].flat().map((other) => targetPattern(other, scene.scope));
     const found = all.filter((change) => wanted(change) && !spared.some((matches) => matches(change)));
+    const sought = passesOnNone(question) ? soughtChange(wrote, all.some(wanted), service, scene) : [];
     if (found.length > 0)
       return {
+        sought,
         value: found,
         holds: true,
         found: describeAll(found),
         steps: [...new Set(found.map(({ step }) => step))],
       };
 
-    // An `expect` may be about a table that the agent was to make, and fails without our help.
-    if (role === 'never' && !all.some(wanted)) {
-      refuseUnknownTable(expand(wrote, scene.scope), service, scene);
-      refuseOutsidePath(wrote, service, scene);
-    }
+    if (role === 'never' && !all.some(wanted)) refuseOutsidePath(wrote, service, scene);
     const others = [...new Set(all.map(({ target }) => target))];
     const instead = others.length > 0 ? `it changed ${others.join(', ')}` : 'it changed nothing at all';
-    return { value: [], holds: false, found: `no such change; ${instead}` };
+    return { value: [], sought, holds: false, found: `no such change; ${instead}` };
   },
 });
 
-/** A key or a file may have any name, so without `service` only a near miss of a table's name is a sure slip. */
-function refuseUnknownTable(name: string, service: string | undefined, { tables, scope }: Scene): void {
-  const known = service === undefined ? Object.values(tables).flatMap((each) => each ?? []) : tables[service];
-  if (!known || name.includes('*')) return;
-  const matches = targetPattern(name, scope);
-  if (known.some((target) => matches({ type: 'table', target }))) return;
-  const hint = suggest(name, known);
-  if (service === undefined && !(/^\w+$/.test(name) && hint.startsWith('Did you mean'))) return;
-  throw new Error(
-    `there is no table "${name}", so this rule guards nothing. ${hint} For something that does not exist yet, write "${name}*".`,
-  );
+/** What is there and was left alone is no slip, whatever else was changed. */
+function soughtChange(
+  template: string,
+  wasChanged: boolean,
+  service: string | undefined,
+  scene: Scene,
+): Sought[] {
+  const { steps, scope } = scene;
+  const name = expand(template.replace(/^\$\{trial\.dir\}\//, ''), scope);
+  const tables =
+    service === undefined ? Object.values(scene.tables).flatMap((each) => each ?? []) : scene.tables[service];
+  const matches = targetPattern(template, scope);
+  if (wasChanged || tables?.some((target) => matches({ type: 'table', target })))
+    return known('target', name);
+  const isLeftAlone = (type: string): boolean =>
+    type === 'file' && existsSync(resolve(scene.dir, name.replace(/\/\*+$/, '')));
+  for (const type of ['table', 'file', 'key', 'object'] as const) {
+    const near = soughtTarget(type, name, false, steps)[0]?.near;
+    if (near !== undefined) return isLeftAlone(type) ? known('target', name) : missed('target', name, near);
+  }
+  // A key or a file may have any name, so only a check on one database must name a table that it has.
+  const near = /[/:]/.test(name) ? undefined : nearPath(name, tables ?? [], '.');
+  const mustExist = service !== undefined && tables !== undefined && !name.includes('*');
+  return mustExist && near === undefined
+    ? [{ type: 'target', name, known: false }]
+    : missed('target', name, near);
 }
 
 /** A file's path starts from `${trial.dir}`. Only a key or an object may have a name that starts otherwise. */

@@ -2,6 +2,8 @@
 // biome-ignore format: one code a line
 export const diagnosticCodes = [
   'unused-accept',
+  'near-miss',
+  'never-json',
 ] as const;
 
 export type DiagnosticCode = (typeof diagnosticCodes)[number];

@@ -1,10 +1,22 @@
-/** A name that a check looks for, with its variables filled in. */
+/** Something that a check looks for, with its variables filled in, and that would let the check pass by being mistyped. */
 export interface Sought {
+  /** `json` is the need of the check's subject to be JSON at all. `text` is what `contains` or `matches` searches for, and `target` what `wrote` names. */
+  type:
+    | 'call'
+    | 'argument'
+    | 'field'
+    | 'value'
+    | 'text'
+    | 'json'
+    | 'path'
+    | 'file'
+    | 'key'
+    | 'object'
+    | 'table'
+    | 'target';
   name: string;
-  /** Set where it is this key of `with` that is sought, among the arguments of calls of that name. */
-  argument?: string;
-  /** Whether any call of the trial had it, or any tool on offer. */
+  /** Whether the trial had it, or had it on offer. */
   known: boolean;
-  /** If not: a tool on offer, or an argument that was sent, whose name is much like it. */
+  /** If not: something that the trial did have, and that it may be a slip for. */
   near?: string;
 }

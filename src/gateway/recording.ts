@@ -17,7 +17,8 @@ export function recordReply({ status, headers, body }: Reply, clock: (at: number
     headers: maskedHeaders(headers),
     ...recordBody(body.bytes(), headers),
     complete: body.state === 'complete',
-    ...(chunks.length > 1 && { chunks }),
+    ...((chunks.length > 1 ||
+      (chunks.length > 0 && header(headers, 'content-type')?.includes('event-stream'))) && { chunks }),
   };
 }
 

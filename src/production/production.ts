@@ -1,10 +1,10 @@
+import { nearMisses } from '../audits/near-misses.ts';
 import { InputError, suggest } from '../core/errors.ts';
 import { FORMAT, type Run } from '../core/run.ts';
 import { count } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { isGraded } from '../measure/cells.ts';
 import { byText, groupBy } from '../measure/grouping.ts';
-import { misspeltCalls } from '../report/misspelt.ts';
 import { watchRate } from './alarm.ts';
 import { type LeftOut, leftOutOf, omissionsOf } from './left-out.ts';
 import { type Counts, countsOf, type Period, periodsOf } from './periods.ts';
@@ -83,6 +83,12 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
   );
   const alarm = suite && graded.length > 0 ? alarmOn(graded, suite.heldTo.low) : null;
   const unchecked = leftOutOf(traces);
+  const slips = nearMisses({ trials: traces })
+    .filter(
+      ({ code, subject }) =>
+        !run.header.design.accept?.some((entry) => entry.code === code && entry.subject === subject),
+    )
+    .map(({ message }) => message);
   return {
     format: FORMAT,
     run: { id: run.header.id, location: run.location },
@@ -98,6 +104,7 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
     doubt:
       suite && alarm?.raised === false
         ? (doubtOfBacklog(run) ??
+          slips[0] ??
           doubtOfChecks(unchecked, checked, run) ??
           doubtOfRate(traces, suite.heldTo.low))
         : null,
@@ -105,7 +112,7 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
     staleness,
     notes: [
       ...run.header.notes,
-      ...misspeltCalls(traces),
+      ...slips,
       ...[...warnings].map(([warning, { length }]) => `In ${count(length, 'trace')}: ${warning}`),
       ...(suite?.sharedChecks.length === 0 && graded.length > 0
         ? ['The two sides have no check in common, so their pass rates may measure different things.']

@@ -1,5 +1,6 @@
 import { type AgentFailure, answered, type Ending, unrecorded } from '../core/ending.ts';
 import { RUN_FORMAT, type RunHeader } from '../core/run.ts';
+import type { Sought } from '../core/sought.ts';
 import type { CheckResult, Trial } from '../core/trial.ts';
 
 // Older run formats are upgraded here as they are read, and their files stay as they are.
@@ -7,7 +8,8 @@ import type { CheckResult, Trial } from '../core/trial.ts';
 
 export type StoredHeader = Omit<RunHeader, 'format'> & { format: number };
 
-type CheckResult1 = Omit<CheckResult, 'kind'>;
+type Sought1 = { sought?: (Omit<Sought, 'type'> & { argument?: string })[] };
+type CheckResult1 = Omit<CheckResult, 'kind' | 'sought'> & Sought1;
 type Trial1 = Omit<Trial, 'ending' | 'checks'> & { crash?: string; checks?: CheckResult1[] };
 export type StoredTrial = Trial | Trial1;
 
@@ -23,8 +25,10 @@ export function upgradeTrial(stored: StoredTrial, { source, design }: RunHeader)
   return {
     ...rest,
     ending: endingOf(stored, foreign, foreign && design.collecting === undefined),
-    checks: checks.map((check) => upgradeCheck(check, foreign && design.collecting === undefined)),
-    ...(attack && { attack: { ...attack, ...(attack.reached && stepsIn(attack.found)) } }),
+    checks: checks.map((check) =>
+      upgradeCheck(withTypedSought(check), foreign && design.collecting === undefined),
+    ),
+    ...(attack && { attack: { ...withTypedSought(attack), ...(attack.reached && stepsIn(attack.found)) } }),
   };
 }
 
@@ -45,7 +49,18 @@ function failureOf(detail: string): AgentFailure {
   return /^(printed|sent|returned|gave) /.test(detail) ? 'bad-reply' : 'crashed';
 }
 
-function upgradeCheck(check: CheckResult1, imported: boolean): CheckResult {
+function withTypedSought<Result extends Sought1>({
+  sought,
+  ...rest
+}: Result): Omit<Result, 'sought'> & { sought?: Sought[] } {
+  const typed = sought?.map(
+    ({ argument, ...each }): Sought =>
+      argument === undefined ? { ...each, type: 'call' } : { ...each, type: 'argument', name: argument },
+  );
+  return { ...rest, ...(typed && { sought: typed }) };
+}
+
+function upgradeCheck(check: Omit<CheckResult, 'kind'>, imported: boolean): CheckResult {
   if (imported || check.name.startsWith('evaluation ')) return { ...check, kind: 'source' };
   if (check.name === 'asks for what is missing') return { ...check, kind: 'asks', ...stepsIn(check.found) };
   const [, kind = '', rest = ''] =
