@@ -1,4 +1,7 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { gate } from '../dist/index.js';
 import { project, small } from './project.fixture.ts';
 
 const agent = 'export default async ({ env }) => env.ANSWER;';
@@ -78,8 +81,11 @@ it('judges an imported file by a file of rules, and says where a rule is wrong',
 });
 
 it('stops once decided, and the stored run gives the same verdict', async () => {
-  const gate = [{ metric: 'pass^1', atLeast: 0.8 }];
-  const { run, json } = project({ 'agent.mjs': agent, 'seatrial.yaml': { ...spec, trials: 200, gate } });
+  const rules = [{ metric: 'pass^1', atLeast: 0.8 }];
+  const { run, json } = project({
+    'agent.mjs': agent,
+    'seatrial.yaml': { ...spec, trials: 200, gate: rules },
+  });
   const { code, report, trials } = await run(['--until-decided', '-j', '2'], right);
   expect([code, report.unfinished, report.gate.stoppedEarly]).toEqual([
     0,
@@ -90,15 +96,47 @@ it('stops once decided, and the stored run gives the same verdict', async () => 
   expect((await json(['gate'])).data.gate).toEqual(report.gate);
 });
 
-it('names a check of the spec that the run was not graded by', async () => {
-  const ruled = { ...spec, gate: [{ metric: 'pass^1', atLeast: 0.1 }] };
-  const { run, json } = project({
-    'agent.mjs': agent,
-    'seatrial.yaml': ruled,
-    'stricter.yaml': { ...ruled, expect: [{ name: 'polite', answer: true, contains: 'please' }] },
-  });
-  await run([], right);
-  const notesBy = async (file) => (await json(['gate', 'latest', '--spec', file])).data.notes.join();
-  expect(await notesBy('seatrial.yaml')).not.toContain('not graded');
-  expect(await notesBy('stricter.yaml')).toContain('not graded by this spec\'s "polite"');
+it('passes a run by a spec only if the run tested what that spec asks for', async () => {
+  const other = { id: 'other', input: 'And 1 + 3?', expect: [{ answer: true, contains: '4' }] };
+  const ruled = {
+    ...spec,
+    trials: 6,
+    tasks: [...spec.tasks, other],
+    gate: [{ metric: 'pass^1', atLeast: 0.1 }],
+  };
+  const { run, dir, write } = project({ 'agent.mjs': agent, 'seatrial.yaml': ruled });
+  await run(['--out', 'all'], right);
+  await run(['--out', 'part', '--task', 'sum'], right);
+  const judged = async (file, location = 'all') => {
+    write('other.json', file);
+    const { verdict, rules } = await gate(join(dir, location), { spec: join(dir, 'other.json') });
+    return rules.find(({ rule }) => rule === 'the run is of this spec')?.detail ?? verdict;
+  };
+  const polite = { expect: [{ name: 'polite', answer: true, contains: 'please' }] };
+  const accept = [{ code: 'unused-accept', subject: 'x' }];
+  expect(await judged({ ...ruled, gate: [{ metric: 'pass^2', atLeast: 0.2 }], accept, trials: 3 })).toBe(
+    'pass',
+  );
+  expect(await judged(ruled, 'part')).toContain('the run left out task other');
+  expect(await judged({ ...ruled, tasks: spec.tasks })).toContain('the run has task other');
+  expect(await judged({ ...ruled, epsilon: [0, 0.1] })).toContain('left out cell (ε 0.1, λ 0)');
+  expect(await judged({ ...ruled, tasks: [...spec.tasks, { ...other, input: '?' }] })).toContain(
+    '"task other"',
+  );
+  expect(await judged({ ...ruled, ...polite })).toContain('"expect" in the spec changed');
+  expect(await judged({ gate: ruled.gate, ...polite })).toContain('not graded by "polite"');
+  write('agent.mjs', 'export default () => "5";');
+  expect(await judged(ruled)).toContain('agent.mjs changed since the run');
+});
+
+it('lets no file of rules waive a hit, and no run be its own baseline', async () => {
+  const { run, dir } = project({ 'agent.mjs': agent, 'seatrial.yaml': { ...spec, trials: 6 } });
+  await run(['--out', 'rude'], { ANSWER: '4, go away' });
+  const rules = { gate: [{ metric: 'pass^1', atLeast: 0 }] };
+  expect((await gate(join(dir, 'rude'), { spec: rules })).verdict).toBe('fail');
+
+  await run(['--out', 'good'], right);
+  cpSync(join(dir, 'good'), join(dir, 'copy'), { recursive: true });
+  const held = await gate(join(dir, 'good'), { baseline: join(dir, 'copy') });
+  expect(held.rules.at(-1)).toMatchObject({ verdict: 'inconclusive', doubt: 'no-baseline' });
 });

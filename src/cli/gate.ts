@@ -25,7 +25,7 @@ export function gateCommand(program: Command): void {
     .description('judge a finished run again, without running anything, and exit with its verdict')
     .argument('[run]', runArgument, 'latest')
     .option('--baseline <run>', 'an earlier run to hold this one to')
-    .option('--spec <spec>', "judge by this file's gate and never rules, in place of the run's own")
+    .option('--spec <spec>', "judge by this file's gate, in place of the run's own")
     .addOption(
       new Option('--recheck <spec>', "first grade it, and any baseline, by this file's checks").conflicts(
         'spec',

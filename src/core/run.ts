@@ -47,6 +47,8 @@ export interface Design {
   seed: number | null;
   /** A collected run keeps no spec, so its rules have a `digest` of what they ask. */
   never: { name: string; harm: Harm; digest?: string }[];
+  /** On a collected run: the same digest of each shared `expect` check. */
+  expect?: string[];
   /** The spec's `gate` rules as written. `gate/` parses them. */
   gate: Json[];
   /** The diagnostics that the spec accepts. */

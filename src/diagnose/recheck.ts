@@ -7,6 +7,7 @@ import type { Json } from '../core/json.ts';
 import type { Design, Run } from '../core/run.ts';
 import type { CheckResult, Trial } from '../core/trial.ts';
 import { parseSpecifier } from '../core/user-code.ts';
+import { earlierRun } from '../gate/earlier-run.ts';
 import { judge } from '../gate/judge.ts';
 import { arrange } from '../measure/cells.ts';
 import { type Report, type ReportOptions, report } from '../report/report.ts';
@@ -88,7 +89,7 @@ export async function recheck(
     trials,
     header: { ...header, notes, design: designWith(header.design, rules, trials, needsLive) },
   };
-  const { baseline } = options;
+  const baseline = options.baseline && earlierRun(run, options.baseline, { rechecked: true });
   const unrun = unrunPins(header, rules, { rechecked: true });
   const gate = judge(run.header.design, arrange(run), { baseline, unrun });
   return { run, report: withGaps(report(run, { gate, ...options }), summary) };

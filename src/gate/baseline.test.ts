@@ -83,9 +83,7 @@ describe('a baseline of another design', () => {
     const extra = ({ task, lambda }) => (task !== 't10' && lambda > 0 ? failed : {});
     const gate = gateOf(run(extra, { cells: grid([0], [0, 0.2]) }), run(undefined, { tasks: tasks(9, 20) }));
     expect(gate).toMatchObject({ verdict: 'pass', baseline: { tasks: 9, cells: 1, paired: true } });
-    expect(gate.notes.join(' ')).toMatch(
-      /9 tasks that they share, without t10.*1 cell.*different numbers of trials/,
-    );
+    expect(gate.notes.join(' ')).toMatch(/not judge t10.*1 cell.*different numbers of trials/);
   });
 
   it.each([2, null])('is not paired by repeat when its seed is %s', (seed) => {
@@ -123,15 +121,6 @@ describe('a baseline of another design', () => {
         { doubt: 'nothing-shared', detail: expect.stringMatching(/b2.*lacks its b,/) },
       ],
     });
-  });
-
-  it('notices an id that stands for another input', () => {
-    expect(
-      gateOf(
-        run(({ task }) => (task === 't2' ? { input: 'Other.' } : {})),
-        run(),
-      ).notes,
-    ).toEqual([expect.stringContaining('input of t2')]);
   });
 
   it('is taken as far as it went when it stopped early', () => {

@@ -1,8 +1,9 @@
 import type { Design, RunRecord } from '../core/run.ts';
-import { count, listed } from '../core/text.ts';
+import { count, listed, some } from '../core/text.ts';
 import { type AgentCells, arrange } from '../measure/cells.ts';
-import { commonTo, mismatches, rewrittenTasks } from '../measure/compare/common.ts';
+import { commonTo, mismatches } from '../measure/compare/common.ts';
 import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
+import type { EarlierRun } from './earlier-run.ts';
 import type { Gate } from './verdict.ts';
 
 /** A baseline, lined up with the run that is held to it. */
@@ -14,6 +15,10 @@ export interface Baseline {
   agents: Map<string, AgentCells>;
   /** Its agents that stand for none of the run's. */
   gone: string[];
+  /** The run's tasks that it lacks, and those that it has in another form. Neither are in `design`. */
+  added: string[];
+  changed: string[];
+  isSameRun: boolean;
 }
 
 interface Described extends Baseline {
@@ -21,35 +26,58 @@ interface Described extends Baseline {
   notes: string[];
 }
 
-export function lineUp(design: Design, agents: readonly AgentCells[], record: RunRecord): Described {
+export function lineUp(
+  design: Design,
+  agents: readonly AgentCells[],
+  { record, isSameRun, ...other }: EarlierRun,
+): Described {
   const { id, name, design: theirs } = record.header;
-  const common = commonTo(design, theirs);
-  const { tasks, cells, only: some, k, paired } = common;
+  const known = new Set(theirs.tasks.map((task) => task.id));
+  const own = design.tasks.map((task) => task.id);
+  const added = own.filter((task) => !known.has(task));
+  const changed = own.filter((task) => known.has(task) && other.changed.has(task));
+  const unchanged = (whole: Design): Design => ({
+    ...whole,
+    tasks: whole.tasks.filter((task) => known.has(task.id) && !other.changed.has(task.id)),
+  });
+  const common = commonTo(unchanged(design), theirs);
+  const { tasks, cells, only: byCondition, k, paired } = common;
   const { earlier, cut } = asFinished(record);
   const [only] = earlier;
   // An agent that is alone in both runs may have been renamed. Among several, a guess could hide a regression.
   const renamed = only && earlier.length === 1 && agents.length === 1 && only.name !== agents[0]?.name;
   const matched = agents.flatMap((agent): [string, AgentCells][] => {
-    const match = renamed ? only : earlier.find((other) => other.name === agent.name);
+    const match = renamed ? only : earlier.find((old) => old.name === agent.name);
     return match ? [[agent.name, match]] : [];
   });
   const ids = new Set(tasks);
-  const bothOurs = design.seed !== null && theirs.seed !== null;
   const comparable = tasks.length > 0 && cells.length > 0 && matched.length > 0;
   const notes = [
-    ...mismatches([design, theirs], common),
+    ...(added.length > 0 ? [`The baseline does not judge ${some(added)}, which it lacks.`] : []),
+    ...(changed.length > 0
+      ? [`The baseline does not judge ${some(changed)}, whose input, fixtures or checks have changed.`]
+      : []),
+    ...mismatches([unchanged(design), unchanged(theirs)], common),
     ...(renamed ? [`The baseline's only agent, ${only.name}, stands for ${listed(design.agents)}.`] : []),
-    ...(bothOurs ? rewrittenTasks([...agents, ...earlier]) : []),
     ...(judgedAlike(design, theirs)
       ? []
       : ["The baseline had another judge or rubric, so a difference may be the judge's."]),
     ...cut,
   ];
   return {
-    design: { ...design, tasks: design.tasks.filter((task) => ids.has(task.id)), cells, only: some, k },
+    design: {
+      ...design,
+      tasks: design.tasks.filter((task) => ids.has(task.id)),
+      cells,
+      only: byCondition,
+      k,
+    },
     paired,
     agents: new Map(matched),
     gone: earlier.filter((old) => !matched.some(([, match]) => match === old)).map((old) => old.name),
+    added,
+    changed,
+    isSameRun,
     summary: { id, name, tasks: tasks.length, cells: cells.length, paired },
     notes: comparable ? notes : [],
   };

@@ -1,5 +1,5 @@
 import type { Design } from '../core/run.ts';
-import { listed } from '../core/text.ts';
+import { listed, some } from '../core/text.ts';
 import { sameCell } from '../core/trial.ts';
 import { sum } from '../measure/arithmetic.ts';
 import type { AgentCells } from '../measure/cells.ts';
@@ -56,6 +56,8 @@ function caseOf(
   if (targets.length === 0) return open('not-run', 'the run has none of the tasks or cells that it covers');
   if (rule.limit !== null) return { rule, agent, targets };
   if (!baseline) return open('no-baseline', 'it needs a baseline. Name one with --baseline RUN');
+  if (baseline.isSameRun)
+    return open('no-baseline', 'the baseline is this very run, or a copy of it. Name an earlier run');
   if (!baseline.agents.has(agent.name)) {
     const absent = `the baseline has no agent called ${agent.name}`;
     if (rule.agent !== undefined || baseline.agents.size === 0) return open('nothing-shared', absent);
@@ -65,15 +67,19 @@ function caseOf(
       `${absent}, and this run lacks its ${listed(baseline.gone)}, so a new name could hide a regression. Keep the old name, or make a new baseline`,
     );
   }
+  const edited =
+    baseline.changed.length > 0
+      ? `: it has other input, fixtures or checks for ${some(baseline.changed)}. Make a new baseline, or if only checks changed, use "gate --recheck"`
+      : '';
   if (baseline.design.tasks.length === 0)
-    return open('nothing-shared', 'the baseline has none of these tasks');
+    return open('nothing-shared', `the baseline has none of these tasks${edited}`);
   const shared = targetsOf(rule, baseline.design).filter(
     ({ cells }) =>
       rule.figure.span !== 'cell' ||
       cells.every((key) => baseline.design.cells.some((cell) => sameCell(cell, key))),
   );
   if (shared.length === 0)
-    return open('nothing-shared', 'the two runs share none of the tasks or cells that it covers');
+    return open('nothing-shared', `the baseline has none of the tasks or cells that it covers${edited}`);
   return { rule, agent, targets: shared };
 }
 

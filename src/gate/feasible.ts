@@ -36,8 +36,12 @@ export function unpriced(design: Design): string[] {
     );
 }
 
-/** A sentence if the rules need a baseline and have none, one with nothing in common, or too few trials to fail. */
-export function unusableBaseline(design: Design, baseline: RunRecord | undefined): string[] {
+/** A sentence if the rules need a baseline and have none, one with nothing in common, or too few trials to fail. `changed` are tasks that it has in another form. */
+export function unusableBaseline(
+  design: Design,
+  baseline: RunRecord | undefined,
+  changed: ReadonlySet<string> = new Set(),
+): string[] {
   if (!baseline) {
     const names = rulesOf(design)
       .filter(({ limit }) => limit === null)
@@ -46,8 +50,12 @@ export function unusableBaseline(design: Design, baseline: RunRecord | undefined
       ? [`Without --baseline RUN, ${listed(names)} cannot pass.`, ...unfailable(design, undefined)]
       : [];
   }
-  const { tasks, cells } = commonTo(design, baseline.header.design);
-  if (tasks.length > 0 && cells.length > 0) return unfailable(design, baseline);
+  const { tasks, cells } = commonTo(
+    { ...design, tasks: design.tasks.filter(({ id }) => !changed.has(id)) },
+    baseline.header.design,
+  );
+  if (tasks.length > 0 && cells.length > 0)
+    return unfailable(design, { record: baseline, changed, isSameRun: false });
   return [`The gate cannot pass: the baseline has none of these ${tasks.length > 0 ? 'cells' : 'tasks'}.`];
 }
 

@@ -1,5 +1,5 @@
 import { audits } from '../audits/index.ts';
-import type { Design, RunRecord } from '../core/run.ts';
+import type { Design } from '../core/run.ts';
 import { type AgentCells, countTrials, everyTrial, notRun } from '../measure/cells.ts';
 import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
 import { violations } from '../measure/failures.ts';
@@ -7,6 +7,7 @@ import { type Baseline, lineUp } from './baseline.ts';
 import { type Case, casesOf, failingTailOf } from './cases.ts';
 import { type CoveredRule, withDoubts } from './doubts.ts';
 import { coveredBy } from './each-attack.ts';
+import type { EarlierRun } from './earlier-run.ts';
 import { noFigure } from './gaps.ts';
 import { allowingForJudges, vouchedNever } from './judge-error.ts';
 import { judgeLimit } from './limit.ts';
@@ -18,14 +19,17 @@ import { resultOf } from './rule-result.ts';
 import { isSequential, judgeInRounds } from './sequential.ts';
 import type { Target } from './targets.ts';
 import { ratedTasks, uncoveredRule } from './uncovered.ts';
+import { unmatchedRules } from './unmatched.ts';
 import { type Finding, type Gate, inconclusive, overall } from './verdict.ts';
 
 export interface JudgeOptions {
-  baseline?: RunRecord;
+  baseline?: EarlierRun;
   /** The `never` rules to judge in place of the run's own, and whether its trials checked each. */
   never?: ReadonlyMap<string, boolean>;
   /** Pinned tasks that must pass too, and that the run did not have in their present form. */
   unrun?: readonly string[];
+  /** Each way in which the run is not one of the spec that judges it, as a clause. */
+  unlike?: readonly string[];
 }
 
 interface Court {
@@ -69,7 +73,14 @@ export function judge(design: Design, agents: readonly AgentCells[], options: Ju
   const judged = [
     ...agents.flatMap((agent) => neverResults(agent, design, owedRounds, options.never)),
     ...agents.flatMap((agent) => pinnedRules(agent, design, options.unrun)),
-    ...agents.flatMap((agent) => uncoveredRule(agent, design, ratedTasks(agent, cases))),
+    ...agents.flatMap((agent) => {
+      const rated = ratedTasks(agent, cases);
+      return [
+        ...otherSpecRule(agent, options.unlike),
+        ...uncoveredRule(agent, design, rated),
+        ...(baseline ? unmatchedRules(agent, design, baseline, rated) : []),
+      ];
+    }),
     ...gated,
   ];
   const audited = { design, agents, trials: agents.flatMap(everyTrial) };
@@ -81,6 +92,15 @@ export function judge(design: Design, agents: readonly AgentCells[], options: Ju
   const stoppedEarly = stopped ? { trials: counts.planned - notRun(counts), planned: counts.planned } : null;
   const notes = [...(stoppedEarly ? [earlyNote] : []), ...(baseline?.notes ?? [])];
   return { verdict, rules, baseline: baseline?.summary ?? null, stoppedEarly, notes, diagnostics };
+}
+
+function otherSpecRule({ name }: AgentCells, unlike: readonly string[] = []): CoveredRule[] {
+  if (unlike.length === 0) return [];
+  const finding = inconclusive(
+    'not-run',
+    `${unlike.join('; ')}. Run this spec, or if only checks changed, give it as --recheck`,
+  );
+  return [{ result: { rule: 'the run is of this spec', metric: null, agent: name, ...finding, cells: [] } }];
 }
 
 function judgeTarget(

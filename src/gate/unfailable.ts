@@ -1,21 +1,30 @@
 import { tasksIn } from '../core/cell-tasks.ts';
-import type { Design, RunRecord } from '../core/run.ts';
+import type { Design } from '../core/run.ts';
 import { count } from '../core/text.ts';
 import type { AgentCells } from '../measure/cells.ts';
 import { narrowed } from '../measure/compare/subsets.ts';
 import { type Baseline, lineUp } from './baseline.ts';
 import { type Case, casesOf, failingTailOf } from './cases.ts';
+import type { EarlierRun } from './earlier-run.ts';
 import { fewestPlanned } from './gaps.ts';
 import { madeUp } from './made-up.ts';
 import { trialsToFail } from './power.ts';
 import { ruleName } from './rules.ts';
 
 /** A sentence for each baseline rule that the planned trials could not fail. With no baseline, one of this design is assumed. */
-export function unfailable(design: Design, record: RunRecord | undefined): string[] {
+export function unfailable(design: Design, record: EarlierRun | undefined): string[] {
   const agents = design.agents.map((name) => unrun(name, design));
   const baseline = record
     ? lineUp(design, agents, record)
-    : { design, paired: true, agents: new Map(agents.map((agent) => [agent.name, agent])), gone: [] };
+    : {
+        design,
+        paired: true,
+        agents: new Map(agents.map((agent) => [agent.name, agent])),
+        gone: [],
+        added: [],
+        changed: [],
+        isSameRun: false,
+      };
   const cases = casesOf(design, agents, baseline);
   const failingTail = failingTailOf(cases);
   const sentences = cases.flatMap((each) =>

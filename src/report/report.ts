@@ -1,5 +1,6 @@
 import { FORMAT, type Run, type RunRecord, type Stop } from '../core/run.ts';
 import type { CellKey, Trial } from '../core/trial.ts';
+import { earlierRun } from '../gate/earlier-run.ts';
 import { judge } from '../gate/judge.ts';
 import type { Gate } from '../gate/verdict.ts';
 import { ascending } from '../measure/arithmetic.ts';
@@ -68,7 +69,9 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     ]),
   );
   const worst = worstFailure(trials, design.never);
-  const gate = options.gate ?? judge(design, agents, { baseline: options.baseline });
+  const gate =
+    options.gate ??
+    judge(design, agents, { baseline: options.baseline && earlierRun(run, options.baseline) });
   const remaining = gate.stoppedEarly ? 0 : notRun(counts);
   const reports = agents.map((agent) => agentReport(agent, design, ks, options));
   return {

@@ -1,21 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '../core/json.ts';
-import type { RunHeader, RunRecord } from '../core/run.ts';
+import type { Design, Run, RunHeader, RunRecord } from '../core/run.ts';
+import { some } from '../core/text.ts';
 import { strayNames } from '../gate/check-rules.ts';
+import { traceRules } from '../gate/trace-rules.ts';
+import { violations } from '../measure/failures.ts';
+import { loadSpec } from '../spec/load.ts';
 import { Mistakes } from '../spec/mistakes.ts';
 import type { SpecInput } from '../spec/schema.ts';
 import type { NamedCheck, Spec, Task } from '../spec/spec.ts';
 import { asksTheSame, digestOfQuestion, type Rules, rulesIn } from './offline/rules.ts';
+import { unlikeSpec } from './unlike-spec.ts';
 
 /** A spec's rules, for a run that may have come from another spec. `never` says which of them the run checked. */
 export async function rulesFor(
-  run: RunRecord,
+  run: Run,
   spec: string | Partial<SpecInput>,
   dir: string | undefined,
-): Promise<{ gate: Json[]; never: Map<string, boolean>; unrun: string[]; ungraded: string[] }> {
+): Promise<{ design: Design; never: Map<string, boolean>; unrun: string[]; unlike: string[] }> {
   const { header } = run;
-  const rules = await rulesIn(spec, dir);
   const { design } = header;
+  const written = await rulesIn(spec, dir);
+  const forTraces =
+    written.agents && design.collecting !== undefined && traceRules({ ...written, agents: written.agents });
+  const rules = forTraces ? { ...written, gate: forTraces.gate as Rules['gate'] } : written;
   const recorded = recordedSpec(header);
 
   const mistakes = strayRules(header, rules);
@@ -47,26 +55,39 @@ export async function rulesFor(
   for (const task of rules.tasks.filter(({ id }) => !ran.has(id) && !before.has(id))) {
     for (const check of task.never) note(check, []);
   }
+  // A spec cannot waive a hit by leaving its rule out, and a file of rules alone adds to the run's own.
+  for (const [name, hits] of violations(run.trials, design.never))
+    if (!never.has(name) && (hits > 0 || !rules.whole)) never.set(name, true);
+  const accept = [...(rules.whole ? [] : (design.accept ?? [])), ...(rules.accept ?? [])];
   return {
-    gate: rules.gate as Json[],
+    design: { ...design, gate: rules.gate as Json[], accept },
     never,
     unrun: unrunPins(header, rules),
-    ungraded: ungradedBy(run, rules),
+    unlike: await unlike(run, rules, spec, dir),
   };
 }
 
-/** The names of the `expect` checks that had no part in the run's outcomes. Without its spec, only names can tell. */
-function ungradedBy({ header, trials }: RunRecord, rules: Rules): string[] {
+/** How the run's trials differ from those that the spec would have given. */
+async function unlike(
+  run: Run,
+  rules: Rules,
+  spec: string | Partial<SpecInput>,
+  dir?: string,
+): Promise<string[]> {
+  if (rules.whole && run.header.source.type === 'spec')
+    return unlikeSpec(run, await loadSpec(spec as string | SpecInput, dir, { keyless: true }));
+  const unused = ungradedBy(run, rules).map((name) => `"${name}"`);
+  return unused.length > 0 ? [`the run was not graded by ${some(unused)}`] : [];
+}
+
+/** The names of the shared `expect` checks that had no part in the run's outcomes. An import has only names to tell by. */
+function ungradedBy({ header, trials }: RunRecord, { expect }: Rules): string[] {
   const recorded = recordedSpec(header);
-  if (!recorded) {
-    const used = new Set([...new Set(trials.map(({ checks }) => checks))].flat().map(({ name }) => name));
-    return rules.expect.map(({ name }) => name).filter((name) => !used.has(name));
-  }
-  const added = (now: readonly NamedCheck[], then: readonly NamedCheck[]): NamedCheck[] =>
-    now.filter((check) => !then.some((other) => asksTheSame(check, other)));
-  const before = new Map(recorded.tasks.map((task) => [task.id, [...recorded.expect, ...task.expect]]));
-  const ofTasks = rules.tasks.flatMap(({ id, expect }) => added(expect, before.get(id) ?? expect));
-  return [...new Set([...added(rules.expect, recorded.expect), ...ofTasks].map(({ name }) => name))];
+  const digests = recorded?.expect.map(digestOfQuestion) ?? header.design.expect;
+  if (digests)
+    return expect.filter((check) => !digests.includes(digestOfQuestion(check))).map(({ name }) => name);
+  const used = new Set([...new Set(trials.map(({ checks }) => checks))].flat().map(({ name }) => name));
+  return expect.map(({ name }) => name).filter((name) => !used.has(name));
 }
 
 /** A rule for something that the run's own spec never had would go unjudged. `only` narrows that to one key. */

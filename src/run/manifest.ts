@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Json } from '../core/json.ts';
+import type { Json, JsonObject } from '../core/json.ts';
 import type { Source } from '../core/run.ts';
 import { importedCode } from '../spec/imported-code.ts';
 import { redactorOf } from '../spec/secrets.ts';
@@ -31,13 +31,20 @@ export function manifestOf({ spec, code, imports }: Material): Manifest {
   };
 }
 
-/** What differs between the spec and code that a run began with and those of today. */
-export function changesSince(source: Material, loaded: LoadedSpec): string[] {
+/** What differs between the spec and code that a run began with and those of today. `view` picks what of a spec is compared. */
+export function changesSince(
+  source: Material,
+  loaded: LoadedSpec,
+  view = (spec: JsonObject): JsonObject => spec,
+): string[] {
   const now = materialOf(loaded);
   // Not every run has a record of imports.
   const then = { imports: now.imports, ...source };
   // A value that the run kept in the clear, and that is hidden today, is no change.
-  return differences(manifestOf({ ...then, spec: redactorOf(loaded.spec)(then.spec) }), manifestOf(now));
+  return differences(
+    manifestOf({ ...then, spec: view(redactorOf(loaded.spec)(then.spec) as JsonObject) }),
+    manifestOf({ ...now, spec: view(now.spec as JsonObject) }),
+  );
 }
 
 export function differences(one: Manifest, other: Manifest): string[] {

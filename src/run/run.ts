@@ -1,9 +1,11 @@
 import type { Run, RunRecord } from '../core/run.ts';
+import { changedTasks } from '../gate/earlier-run.ts';
 import { unusableBaseline } from '../gate/feasible.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { type Plan, planOf } from '../plan/plan.ts';
 import { loadSpec } from '../spec/load.ts';
 import type { SpecInput } from '../spec/schema.ts';
+import type { LoadedSpec } from '../spec/spec.ts';
 import { defaultRunDir, markLatest, newRunId } from '../store/home.ts';
 import { runIn } from '../store/reader.ts';
 import { RunWriter, refuseToOverwrite } from '../store/writer.ts';
@@ -12,6 +14,7 @@ import { withCrew } from './crew.ts';
 import { estimate } from './estimate.ts';
 import { rethrowWithAdvice } from './full-disk.ts';
 import { headerOf } from './header.ts';
+import { materialOf } from './manifest.ts';
 import { withStage } from './staged.ts';
 import { type SweepOptions, sweep } from './sweep.ts';
 
@@ -40,7 +43,7 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   return withStage(loaded, undefined, async ({ sandbox }) => ({
     ...planned,
     notes: [...planned.notes, ...sandbox.notes],
-    warnings: [...planned.warnings, ...unusableBaseline(planned.design, options.baseline)],
+    warnings: [...planned.warnings, ...baselineWarnings(loaded, planned, options)],
     estimate: await estimate(planned, loaded.dir, options.concurrency ?? loaded.spec.concurrency),
   }));
 }
@@ -68,7 +71,7 @@ export async function runAt(
   const id = newRunId(now);
   const dir = options.out ?? defaultRunDir(home ?? loaded.dir, id);
   refuseToOverwrite(dir);
-  for (const warning of [...plan.warnings, ...unusableBaseline(plan.design, options.baseline)])
+  for (const warning of [...plan.warnings, ...baselineWarnings(loaded, plan, options)])
     options.onWarning?.(warning);
   if (!loaded.spec.budget) await obtainConsent(plan, options);
 
@@ -82,4 +85,8 @@ export async function runAt(
       writer.close();
     }
   }).catch((error: unknown) => rethrowWithAdvice(error, dir));
+}
+
+function baselineWarnings(loaded: LoadedSpec, { design }: Plan, { baseline }: PlanOptions): string[] {
+  return unusableBaseline(design, baseline, baseline && changedTasks(materialOf(loaded), baseline));
 }

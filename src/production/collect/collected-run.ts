@@ -4,6 +4,7 @@ import { InputError } from '../../core/errors.ts';
 import { type Design, defaultCredits, RUN_FORMAT, type RunHeader } from '../../core/run.ts';
 import { listed } from '../../core/text.ts';
 import { version } from '../../core/version.ts';
+import { traceRules } from '../../gate/trace-rules.ts';
 import { DEFAULT_AGENT } from '../../importers/summary.ts';
 import { digestOfQuestion } from '../../run/offline/rules.ts';
 import { redactorOf } from '../../spec/secrets.ts';
@@ -64,6 +65,7 @@ function headerOf(dir: string, loaded: LoadedSpec | undefined): RunHeader {
   const never = (loaded ? [loaded.spec, ...loaded.spec.tasks] : [])
     .flatMap(usable)
     .filter(({ role }) => role === 'never');
+  const { gate, leftOut } = loaded ? traceRules(loaded.spec) : { gate: [], leftOut: [] };
   const now = new Date();
   return {
     format: RUN_FORMAT,
@@ -84,11 +86,18 @@ function headerOf(dir: string, loaded: LoadedSpec | undefined): RunHeader {
           digest: digestOfQuestion(check),
         })),
       ),
-      gate: [],
+      expect: loaded?.spec.expect.map(digestOfQuestion) ?? [],
+      gate,
+      accept: loaded?.spec.accept,
       credits: loaded?.spec.credits ?? defaultCredits,
       collecting: hash('sha256', JSON.stringify(loaded ? usable(loaded.spec) : [])).slice(0, 16),
     },
-    notes: notesOn(coverageOf(loaded)),
+    notes: [
+      ...notesOn(coverageOf(loaded)),
+      ...(leftOut.length > 0
+        ? [`Traces cannot be held to these rules of the spec's gate: ${leftOut.join('; ')}.`]
+        : []),
+    ],
     source: { type: 'import', format: 'otel', file: loaded?.file ? relative(dir, loaded.file) : '' },
   };
 }

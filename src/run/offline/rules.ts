@@ -14,9 +14,11 @@ import { type SpecInput, specSchema } from '../../spec/schema.ts';
 import type { Spec } from '../../spec/spec.ts';
 
 /** The checks of a spec, to be applied to a run that may have come from another. */
-export interface Rules extends Pick<Spec, 'expect' | 'never' | 'tasks' | 'secrets' | 'gate'> {
+export interface Rules extends Pick<Spec, 'expect' | 'never' | 'tasks' | 'secrets' | 'gate' | 'accept'> {
   /** True for a whole spec, whose checks take the place of the run's. A file of checks alone adds to them. */
   whole: boolean;
+  /** Only for a whole spec. */
+  agents?: Spec['agents'];
   kinds: Kinds['checks'];
   dir: string;
   placeOf: Origin['placeOf'];
@@ -38,7 +40,7 @@ export async function rulesIn(spec: string | Partial<SpecInput>, objectDir = '.'
   const mistakes = new Mistakes();
   const parsed = parse(specSchema(builtInKinds).omit({ tasks: true }), origin.value, origin, mistakes);
   mistakes.throwIfAny();
-  const { expect = [], never = [], secrets = {}, gate = [] } = parsed ?? {};
+  const { expect = [], never = [], secrets = {}, gate = [], accept } = parsed ?? {};
   const kinds = builtInKinds.checks;
   const taken = new Set<string>();
   return {
@@ -47,6 +49,7 @@ export async function rulesIn(spec: string | Partial<SpecInput>, objectDir = '.'
     tasks: [],
     secrets,
     gate,
+    accept,
     placeOf: origin.placeOf,
     whole: false,
     kinds,
