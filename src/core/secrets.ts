@@ -197,7 +197,7 @@ function clippingsOf(secret: string): string[] {
 }
 
 /** A secret that is a word or a number, such as "password", may also be one of the record's own keys or figures. */
-const holdsOthersData = /^(arguments|given|before|after)$/;
+const holdsOthersData = /^(arguments|given|before|after|state)$/;
 
 type Hide = (text: string, mark: (found: string) => string) => string;
 
