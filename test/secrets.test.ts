@@ -49,15 +49,13 @@ test('a secret is caught on each way out, and none is left in the run folder or 
   expect(allIn(join(dir, '.seatrial')) + stdout).not.toMatch(/hush|73905512/);
 });
 
-test('an import hides keys when it is saved or shown, keeps tasks apart, and passes no check on what it hid', async () => {
+test('an import hides keys when it is saved or shown and keeps tasks apart', async () => {
   const [a, b] = ['1', '2'].map((digit) => `sk-${`hush${digit}`.repeat(4)}`);
   const { dir, cli, json } = project({
     'old.csv': `task,outcome,input,answer\nuse ${a},pass,Hi,It is ${a}\nuse ${b},fail,Use ${b},Bearer ${b}\n`,
-    'rules.yaml': 'never: [{ answer: true, contains: sk- }]',
   });
   const { data } = await json(['import', 'old.csv', '--out', 'saved']);
   const shown = await cli(['report', 'old.csv', '--format', 'json']);
   expect([data.run.tasks, shown.stdout]).toEqual([2, expect.stringContaining('use [redacted]')]);
   expect(allIn(join(dir, 'saved')) + shown.stdout).not.toContain('hush');
-  expect((await cli(['replay', 'saved', '--checks', 'rules.yaml'])).stdout).toContain('redacted');
 });

@@ -16,6 +16,8 @@ export interface Background {
   secrets: readonly string[];
 }
 
+type RecordedCall = Pick<Step, 'kind' | 'name' | 'arguments' | 'request'>;
+
 /** Request headers that change what a service does. Others, such as a client's version, may differ freely. */
 const decisive = /idempoten|^if-(none-)?match$|^range$/;
 
@@ -26,6 +28,7 @@ export class Translator {
   readonly #background: Background;
   /** All that the agent has been given today. A value in here is not one that it made. */
   readonly #told: string[];
+  readonly #calls = new WeakMap<Step, RecordedCall>();
   #recordText: string | undefined;
 
   constructor(steps: readonly Step[], background: Background) {
@@ -44,7 +47,8 @@ export class Translator {
     });
     const substance = substanceOf(call.kind, given, request);
     this.#noticeSecrets(plain.body);
-    return (step) => {
+    return (recorded) => {
+      const step = this.#hidden(recorded);
       const judge = this.#agentMade.bind(this);
       const comparison = new Comparison(judge).add(step.name, name);
       if (comparison.differences.length > 0 || !step.request) return comparison;
@@ -59,14 +63,15 @@ export class Translator {
   }
 
   /** Compares what a service has just answered with what it answered in the record. */
-  answered(step: Step, call: Call, old: RecordedReply, reply: Reply): Comparison {
+  answered(step: Step, call: Call, recorded: RecordedReply, reply: Reply): Comparison {
+    const [old, oldResult] = this.#background.redact([recorded, step.result] as const);
     const plain = recordReply(reply, Number);
     this.#noticeSecrets(plain.body);
     const { now, result } = this.#background.redact({ now: plain, result: call.protocol.result?.(reply) });
     const comparison = new Comparison((a, b, key) => this.#serviceMade(a, b, key, step, call), true);
     if (old.status !== now.status) return comparison.add(old.status, now.status, 'the status');
     // A database's reply is binary, and only its reading can be compared.
-    if (call.request.path === '') comparison.add(linesOf(step.result), linesOf(result));
+    if (call.request.path === '') comparison.add(linesOf(oldResult), linesOf(result));
     else comparison.add(contentOf(old), contentOf(now));
     for (const [field, a, b] of paired(old.headers, now.headers))
       comparison.aliases.push(...this.#inHeader(field, a, b));
@@ -77,7 +82,8 @@ export class Translator {
   differenceIn(old: Json, now: Json, key = ''): Difference | undefined {
     const judge = (a: string, b: string, field: string): boolean =>
       this.aliases.has(a, b) || madeAs(a, b, field) !== undefined || field === 'sha256';
-    return new Comparison(judge, true).add(old, this.#background.redact(now), '', key).differences[0];
+    const { redact } = this.#background;
+    return new Comparison(judge, true).add(redact(old), redact(now), '', key).differences[0];
   }
 
   learn({ aliases }: Comparison): void {
@@ -95,6 +101,14 @@ export class Translator {
 
   told(text: string): void {
     this.#told.push(text);
+  }
+
+  /** The record may hold a value that is hidden today, so both sides of a comparison go through the same redaction. */
+  #hidden(step: Step): RecordedCall {
+    const { kind, name, arguments: given, request } = step;
+    const call = this.#calls.get(step) ?? this.#background.redact({ kind, name, arguments: given, request });
+    this.#calls.set(step, call);
+    return call;
   }
 
   #inHeader(name: string, old: string | undefined, now: string | undefined): Alias[] {
