@@ -50,7 +50,10 @@ const direct = `
 
 /** A project that runs each task once, two at a time, on the service `db` and that other one. */
 export function besideDirect(agent, db, tasks, files) {
-  const services = { db, direct: { type: 'http', module: './direct.mjs', env: { DB: '${db.url}' } } };
+  const services = {
+    db,
+    direct: { type: 'http', isolate: false, module: './direct.mjs', env: { DB: '${db.url}' } },
+  };
   const env = { DIRECT: '${direct.url}' };
   const spec = { ...small, trials: 1, concurrency: 2, agent: { ...agent, env }, services, tasks };
   return project({ 'seatrial.yaml': spec, 'direct.mjs': direct, ...files }, { packages: true });

@@ -32,6 +32,11 @@ function serve(transport) {
       }
       return data({ done: true });
     },
+    async late({ _meta, sendNotification }) {
+      await sendNotification({ method: 'notifications/progress', params: { progressToken: _meta.progressToken, progress: 1 } });
+      await new Promise((resolve) => setTimeout(resolve, 500));
+      return data({ written: true });
+    },
     seen: () => (seen(), data({})),
     async chatty({ sendNotification, sendRequest }) {
       await sendNotification({ method: 'notifications/message', params: { level: 'info', data: 'working' } });

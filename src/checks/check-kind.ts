@@ -33,6 +33,8 @@ export interface Scene {
   service(ability: Ability, name?: string): Service;
   /** Starts a program in the trial's sandbox. */
   start(launch: Launch): Promise<Child>;
+  /** Loads a user's function so that it shares its imports with this trial's module services. @internal */
+  importFunction?<Argument>(specifier: string, dir: string): Promise<(argument: Argument) => unknown>;
   /** Whether that really is a sandbox. */
   confined: boolean;
   /** `models.judge`, where it may be asked, and what keeps secrets from it. @internal */

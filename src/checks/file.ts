@@ -1,8 +1,9 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
-import { resolve, sep } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
 import { codeOf } from '../core/errors.ts';
 import { expand } from '../core/template.ts';
+import { entryAt, isWithin } from '../sandbox/paths.ts';
 import { defineCheck } from './check-kind.ts';
 import { refusePattern } from './no-pattern.ts';
 
@@ -11,8 +12,21 @@ export const file = defineCheck({
   options: { file: z.string().min(1).describe('The content of this file, from ${trial.dir}.') },
   agentMade: true,
   expects: 'exists',
-  async observe({ file }, { dir, scope, confined }, question) {
-    const path = resolve(dir, expand(file, scope));
+  problems: ({ file }) =>
+    /^(~|\$HOME|\$TMPDIR)\//.test(file)
+      ? [
+          {
+            path: ['file'],
+            message: 'is read from ${trial.dir}, and no shell fills it in. Have the agent write there.',
+          },
+        ]
+      : [],
+  async observe({ file }, { dir, specDir, scope, confined }, question) {
+    const given = resolve(dir, expand(file, scope));
+    // What is written to a trial's copy of the spec's folder is brought to its own folder.
+    const brought = join(dir, relative(specDir, given));
+    const path =
+      !confined && isWithin(given, specDir) && !isWithin(given, dir) && entryAt(brought) ? brought : given;
     const inTrial = (other: string): boolean => `${other}${sep}`.startsWith(`${dir}${sep}`);
     if (confined && !inTrial(path)) {
       throw new Error(

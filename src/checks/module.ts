@@ -54,7 +54,7 @@ export const module = defineCheck({
 
   async observe({ module, with: options = {} }, scene, question) {
     const { task, input, answer, steps, scope, specDir, service } = scene;
-    const check = await importFunction<CheckContext>(module, specDir);
+    const check = await (scene.importFunction ?? importFunction)<CheckContext>(module, specDir);
     const returned = await check({
       task,
       input,

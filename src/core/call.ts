@@ -64,6 +64,8 @@ export interface Protocol {
   repeated?(earlier: Reply): Promise<Reply | undefined>;
   /** Waits for the work to be done. False if it failed, or first needs the agent to see this reply. Default: the body's end. */
   finished?(reply: Reply): Promise<boolean>;
+  /** @internal True if a reply that is still open shows that the service has stopped work: it has answered, or asks the agent. */
+  idle?(reply: Reply): boolean;
   /** What a reply says, as text, where its bytes would not tell a reader. */
   result?(reply: Reply): string | undefined;
   /** For a model API: what a reply says, or undefined if it holds no completion. */
@@ -102,6 +104,8 @@ export interface Exchange {
   /** Sends a reply as it arrives; null drops the connection. Resolves when there is no more to send. */
   respond(reply: Reply | null): Promise<void>;
   hangUp(): void;
+  /** True if cancelling this call could lose a write, though the call is not named as one. */
+  mayWrite?(): boolean;
 }
 
 /** The same for two calls that ask the same thing of the same service, as a call and its retry do. */

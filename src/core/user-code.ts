@@ -11,10 +11,16 @@ export function parseSpecifier(specifier: string): { file: string; name: string 
 
 /** Loads one export of a user's JavaScript or TypeScript file. `fresh` reads the file again, even if it is loaded. */
 export async function importExport(specifier: string, dir: string, fresh = false): Promise<unknown> {
-  const { file, name } = parseSpecifier(specifier);
+  const { file } = parseSpecifier(specifier);
   const exports = await load(resolve(dir, file), fresh).catch((error: unknown) => {
     throw new HarnessError(`${file} did not load: ${messageOf(error)}`, { cause: error });
   });
+  return exportOf(exports, specifier);
+}
+
+/** The export that the specifier names. */
+export function exportOf(exports: Record<string, unknown>, specifier: string): unknown {
+  const { file, name } = parseSpecifier(specifier);
   const names = Object.keys(exports);
   if (name === 'default' && (typeof exports === 'function' || !isEsModule(exports)))
     return exports.default ?? exports;
@@ -48,7 +54,7 @@ function isEsModule(exports: Record<string | symbol, unknown>): boolean {
 
 const loaders = new Map<boolean, Promise<Jiti>>();
 
-function loader(fresh: boolean): Promise<Jiti> {
+export function loader(fresh: boolean): Promise<Jiti> {
   const made =
     loaders.get(fresh) ??
     import('jiti').then(({ createJiti }) =>

@@ -16,11 +16,15 @@ import { StepLog } from './step-log.ts';
 
 /** How long a service gets, once the agent is gone, to finish what it was asked. Checks then see a settled state. */
 const drainMs = 5000;
+/** A write gets longer: as long as the agent had, up to this. */
+const longestWriteMs = 30_000;
 
 /** Every call of one trial: passed through the faults to its service, and recorded. */
 export class Traffic {
   /** What went wrong on our side, such as a plugin that threw. Any entry makes the trial errored. */
   readonly mishaps: string[] = [];
+  /** Once closed: the writes that their services had not finished. The state that checks read may lack them. */
+  readonly unfinishedWrites: Step[] = [];
   readonly #stressor: Stressor;
   readonly #meter: Meter;
   readonly #snapshots: Snapshots;
@@ -30,6 +34,7 @@ export class Traffic {
   /** Those exchanges that are a protocol's housekeeping, which may stay open for the whole trial. */
   readonly #sessions = new WeakSet<Exchange>();
   readonly #work = new Set<Promise<void>>();
+  readonly #forwardings = new Set<Forwarding>();
   readonly #cancels = new Cancels();
   #origin = performance.now();
 
@@ -85,10 +90,19 @@ export class Traffic {
     await this.#watched(step);
   }
 
+  /** Records changes that no call made and no snapshot saw. */
+  changedDirectly(changes: readonly StepChange[]): void {
+    this.#log.changedBetween(changes);
+  }
+
   /** Ends the calls still open, and gives the steps. */
-  async close(signal: AbortSignal): Promise<Step[]> {
+  async close(agentTimeoutMs: number, signal: AbortSignal): Promise<Step[]> {
     for (const exchange of this.#exchanges) exchange.hangUp();
     if (this.#work.size > 0) await within(this.#idle(), drainMs, signal);
+    const writing = (): Forwarding[] => [...this.#forwardings].filter(({ isWriting }) => isWriting);
+    const moreMs = Math.min(agentTimeoutMs, longestWriteMs) - drainMs;
+    if (moreMs > 0 && writing().length > 0) await within(this.#idle(), moreMs, signal);
+    this.unfinishedWrites.push(...writing().map(({ step }) => step));
     this.#cancels.abortAll();
     this.#log.close();
     this.#log.changedBetween(await this.#changes('all'));
@@ -136,11 +150,12 @@ export class Traffic {
     if (commits) step.commits = commits;
 
     const cancel = this.#cancels.take();
-    const forwarding = new Forwarding(call, endpoint, step, cancel);
+    const forwarding = new Forwarding(call, exchange, endpoint, step, cancel);
+    this.#forwardings.add(forwarding);
     let streaming = false;
     const forward: Forward = async (standIn) => {
       const real = await forwarding.send(standIn);
-      streaming = real?.body.state === 'open' && protocol.finished !== undefined;
+      streaming = real?.body.state === 'open' && (effect === 'write' || protocol.finished !== undefined);
       // Before the agent hears back, so that nothing it does next is put down to this step.
       if (kind === 'tool') step.changes = (await this.#changes('all')).concat(step.changes ?? []);
       return real;
@@ -151,12 +166,14 @@ export class Traffic {
     const delivered = signal.aborted ? null : reply;
     await exchange.respond(delivered);
     step.endMs = this.#now();
+    if (forwarding.isWriting) await forwarding.written();
     // A tool that reports its progress does its work after its reply has begun.
     if (streaming && kind === 'tool') {
       const late = await this.#changes('all');
       step.changes = (step.changes ?? []).concat(late);
     }
     forwarding.end();
+    this.#forwardings.delete(forwarding);
     this.#cancels.release(cancel);
 
     this.#record(step, call, endpoint, forwarding.real, delivered);

@@ -3,9 +3,10 @@ import { HarnessError, messageOf } from '../core/errors.ts';
 import { type Bubblewrap, startConfined } from './bubblewrap.ts';
 import type { Child } from './child.ts';
 import { hintFor } from './hint.ts';
+import type { AgentFolder, TrialCopy } from './mirror.ts';
 import { type Ground, namedInSpecDir, searchPaths, viewFor } from './needs.ts';
 import { type Doors, doorsTo, type Network, openNetwork } from './network.ts';
-import { OwnFolder } from './own-folder.ts';
+import { bulkOf, type FolderCopy, OwnFolder } from './own-folder.ts';
 import { homes, isBroad, isWithin, realPath } from './paths.ts';
 import { tryEnclosure } from './probe.ts';
 import type { Launch, Supervisor } from './supervisor.ts';
@@ -19,6 +20,10 @@ export interface Confines {
   writable: readonly string[];
   /** An agent's only network. Null for a check. */
   gateway: Doors | null;
+  /** For an agent: where its writes to the spec's folder go. */
+  folder?: AgentFolder;
+  /** For a check: where the services' writes to it went. */
+  serviceFiles?: TrialCopy;
 }
 
 type Paths = Pick<Ground, 'specDir' | 'hidden' | 'read'>;
@@ -47,19 +52,22 @@ export class Confinement {
     });
   }
 
-  async start(launch: Launch, { writable, gateway }: Confines): Promise<Child> {
+  async start(launch: Launch, { writable, gateway, folder, serviceFiles }: Confines): Promise<Child> {
     // Not before the first trial, so that files which services make as they are prepared are there.
     this.#layout ??= this.#layOut();
     const { ground, own, overlays } = await this.#layout;
     const isCheck = gateway === null;
     const view = this.#viewFor(launch, ground, isCheck);
-    const copy = copyOf(own);
+    const copy = folder?.inside ?? copyOf(own);
+    if (folder) folder.inside = copy;
+    for (const [path, { type }] of view) if (type === 'shown' || type === 'link') folder?.mounted.add(path);
+    const current = (path: string): string => serviceFiles?.current(path) ?? path;
     const mounts = [
-      ...mountOptions(view, copy, overlays),
+      ...mountOptions(view, copy?.at(ground.realSpecDir), overlays),
       // A copy could be out of date, and a check must not judge by an earlier trial's file.
-      ...(isCheck ? namedInSpecDir(launch, ground, view) : []).flatMap((file) => [
+      ...(isCheck ? namedInSpecDir(launch, ground, view, current) : []).flatMap((file) => [
         '--ro-bind-try',
-        file,
+        current(file),
         file,
       ]),
       ...writable.flatMap((dir) => ['--bind', dir, dir]),
@@ -68,8 +76,9 @@ export class Confinement {
       hintFor(log, { view, writable, cwd: launch.cwd, specDir: ground.specDir, isCheck });
     const network = await (gateway ? this.#networkOf(gateway) : this.#open(doorsTo(launch.addresses ?? [])));
     const child = await startConfined(launch, { mounts, network, hint }, this.#tools, this.#supervisor);
+    folder?.keepUntil(child.ended);
     void child.ended.then(() => {
-      if (copy) own?.giveBack(copy);
+      if (!folder) copy?.giveBack();
       if (isCheck) network?.close();
     });
     return child;
@@ -109,7 +118,7 @@ export class Confinement {
       .filter((path) => !isWithin(dir, path));
     // Of a home, or the like, a program sees only what its command names.
     const { top, withheld = [] } = isBroad(dir) ? {} : survey(dir, hidden);
-    const own = top && new OwnFolder(top, scratch);
+    const own = top && new OwnFolder(top, scratch, bulkOf(top));
 
     const view = systemView();
     for (const path of [...homes().filter(isOwnHome), ...hidden, ...withheld])
@@ -117,16 +126,23 @@ export class Confinement {
     if (own) view.set(dir, { type: 'own' });
     for (const { path, stats } of own?.bulk.values() ?? [])
       view.set(path, { type: 'bulk', folder: stats.isDirectory() });
-    const ground = { ...this.#paths, view, hidden, scratch, packed: top ? packedIn(top) : [] };
-    return { ground, own, overlays: own?.bulk.size ? await this.#canOverlay(view, own) : false };
+    const ground = {
+      ...this.#paths,
+      realSpecDir: dir,
+      view,
+      hidden,
+      scratch,
+      packed: top ? packedIn(top) : [],
+    };
+    return { ground, own, overlays: own?.bulk.size ? await this.#canOverlay(view, own, dir) : false };
   }
 
   /** That takes a recent bubblewrap, and a kernel and file system that allow it. */
-  async #canOverlay(view: View, own: OwnFolder): Promise<boolean> {
+  async #canOverlay(view: View, own: OwnFolder, dir: string): Promise<boolean> {
     const copy = copyOf(own);
-    const mounts = mountOptions(simplified(view), copy, true);
+    const mounts = mountOptions(simplified(view), copy?.at(dir), true);
     const failure = await tryEnclosure({ mounts }, this.#tools, this.#supervisor);
-    if (copy) own.giveBack(copy);
+    copy?.giveBack();
     return !failure;
   }
 }
@@ -136,7 +152,7 @@ function isOwnHome(home: string): boolean {
   return !/^(\/|\/usr|(\/usr)?\/s?bin)$/.test(home);
 }
 
-function copyOf(own: OwnFolder | undefined): string | undefined {
+function copyOf(own: OwnFolder | undefined): FolderCopy | undefined {
   try {
     return own?.take();
   } catch (error) {

@@ -26,6 +26,7 @@ const ourPackage = fileURLToPath(new URL('../..', import.meta.url));
 export interface Ground {
   view: View;
   specDir: string;
+  realSpecDir: string;
   /** Installed packages within the spec's folder. */
   packed: readonly string[];
   hidden: readonly string[];
@@ -63,14 +64,15 @@ export function viewFor({ named = [], env, cwd }: Launch, ground: Ground, isChec
 /** The files in the spec's folder that a command names. A service or a module agent may write them as the run goes on. */
 export function namedInSpecDir(
   { named = [], cwd }: Launch,
-  { specDir, scratch, hidden }: Ground,
+  { specDir, realSpecDir, scratch, hidden }: Ground,
   view: View,
+  current: (path: string) => string,
 ): string[] {
   return named
     .map((word) => resolve(cwd, word))
     .filter((path) => isWithin(path, specDir) && !isWithin(path, scratch))
-    .flatMap((path) => realPath(path) ?? [])
-    .filter((real) => entryAt(real)?.isFile() && isVisible(view, real))
+    .map((path) => realPath(path) ?? realSpecDir + path.slice(specDir.length))
+    .filter((real) => entryAt(current(real))?.isFile() && isVisible(view, real))
     .filter((real) => !upFrom(real).some((step) => isWithheld(step, hidden)));
 }
 

@@ -4,6 +4,7 @@ import { InputError, type Place } from '../core/errors.ts';
 import { listed } from '../core/text.ts';
 import type { Child } from './child.ts';
 import { Confinement, type Confines } from './confinement.ts';
+import { isScript } from './installs.ts';
 import { realPath } from './paths.ts';
 import { findBubblewrap } from './probe.ts';
 import type { SandboxSetting } from './setting.ts';
@@ -36,7 +37,13 @@ export async function openSandbox(settings: SandboxSettings, supervisor: Supervi
   const plain = (notes: string[]): Sandbox => ({
     confined: false,
     notes,
-    start: async (launch) => supervisor.start(launch),
+    async start(launch, { folder, serviceFiles }) {
+      if (!folder) return supervisor.start(serviceFiles?.taken ? serviceFiles.moved(launch) : launch);
+      // An agent's scripts move to its copy. Any other path that it is given is the user's own choice.
+      const child = supervisor.start(folder.outside.moved(launch, isScript));
+      folder.keepUntil(child.ended);
+      return child;
+    },
   });
   if (mode === 'off') return plain([]);
 

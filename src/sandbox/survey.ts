@@ -10,6 +10,8 @@ export interface Entry {
   /** Installed packages or a repository's history: large, and not looked into. */
   packed: boolean;
   children: Entry[];
+  /** In a copy, it is a link to the original. */
+  linked?: boolean;
 }
 
 export interface Survey {
@@ -65,10 +67,10 @@ export function packedIn({ packed, path, children }: Entry): string[] {
   return packed ? [path] : children.flatMap(packedIn);
 }
 
-function isPacked(folder: string): boolean {
+export function isPacked(folder: string): boolean {
   return ['node_modules', '.git'].includes(basename(folder)) || isEnvironment(folder);
 }
 
-function isRun(names: readonly string[]): boolean {
+export function isRun(names: readonly string[]): boolean {
   return names.includes('run.json') && (names.includes('trials.jsonl') || names.includes('steps'));
 }

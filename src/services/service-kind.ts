@@ -4,6 +4,7 @@ import type { Random } from '../core/random.ts';
 import type { Ability, Service } from '../core/service.ts';
 import type { Scope } from '../core/template.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
+import type { TrialProject } from './project.ts';
 import type { WorkspaceOptions } from './workspace/options.ts';
 
 /** What can be said of a service from its options alone. */
@@ -47,6 +48,7 @@ export interface TrialContext {
   scope: Scope;
   /** A folder of this service's own, empty at the start of the trial. */
   dir: string;
+  project: TrialProject;
   /** The task's own fixtures for this service. */
   fixtures: readonly string[];
   /** The task's own workspace, if it has one. */

@@ -43,6 +43,7 @@ export function sceneOf(
   { planned: { task }, stage, slot, world, models, dir, scope, signal }: Setting,
 ): Scene {
   const { sandbox, redact } = stage;
+  const modules = world.project?.modules;
   const isFullReplay = world.tape?.recorded.liveFrom === null;
   return {
     task: task.id,
@@ -59,7 +60,9 @@ export function sceneOf(
       sandbox.start(launch, {
         writable: [dir, slot.folder('checks'), ...world.exposedFolders(slot)],
         gateway: null,
+        serviceFiles: world.project?.files,
       }),
+    importFunction: modules?.used ? modules.importFunction.bind(modules) : undefined,
     confined: sandbox.confined,
     judge: models.judge && !isFullReplay ? { model: models.judge, redact } : undefined,
     signal,

@@ -15,6 +15,7 @@ import { offerMcpConfig } from '../services/mcp/offer.ts';
 import { converse, type Talk } from './conversation/converse.ts';
 import { type JobFor, Respondent } from './respondent.ts';
 import type { Setting } from './setting.ts';
+import { gatherStrayFiles } from './stray-files.ts';
 import { stressorOf } from './stressor.ts';
 import { tenancyOf } from './tenancy.ts';
 
@@ -65,7 +66,11 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
       dir,
       cwd: (task.workspace ?? stage.spec.workspace) ? dir : stage.dir,
       start: (launch) =>
-        stage.sandbox.start(launch, { writable: [dir, home, ...world.exposedFolders(slot)], gateway }),
+        stage.sandbox.start(launch, {
+          writable: [dir, home, ...world.exposedFolders(slot)],
+          gateway,
+          folder: world.agentFolder,
+        }),
       overdue: gateway.overdue,
       signal: isMetered ? AbortSignal.any([signal, meter.signal]) : signal,
     };
@@ -79,7 +84,9 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     .finally(() => agent.endTrial?.(signal))
     .then((ending) => ({ ...ending, warnings: gateway.warnings(ending.result.stderr) }))
     .finally(() => gateway.disconnect());
-  const steps = await traffic.close(signal);
+  const steps = await traffic.close(milliseconds(options.timeout), signal);
+  const stray = gatherStrayFiles(setting);
+  traffic.changedDirectly(stray.changes);
 
   const { stderr } = ended.result;
   const result: AgentResult = meter.overLimit
@@ -93,9 +100,17 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     durationMs: respondent.durationMs,
     timedOut: result.ending === 'failed' && result.how === 'timed-out',
     faultCounts: stressor.counts,
-    mishaps: traffic.mishaps,
+    // An agent that failed has failed, whatever checks could not see.
+    mishaps: [
+      ...traffic.mishaps,
+      ...(result.ending === 'answered' ? [...traffic.unfinishedWrites.map(unfinished), ...stray.blind] : []),
+    ],
     warnings: ended.warnings,
   };
+}
+
+function unfinished({ index, name, service }: Step): string {
+  return `service "${service}" was still working on step ${index} (${name}) long after the agent ended, so checks may not see that write. Have the agent wait for its calls, or the service finish sooner.`;
 }
 
 function environmentOf(

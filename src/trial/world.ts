@@ -9,12 +9,26 @@ import { Tape } from '../gateway/replay/tape.ts';
 import { Snapshots } from '../gateway/snapshots.ts';
 import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
+import { AgentFolder } from '../sandbox/mirror.ts';
+import { Project, type TrialProject } from '../services/project.ts';
 import type { Slot } from './slot.ts';
 import type { PreparedService, Stage } from './stage.ts';
 import { standingsOf } from './standing.ts';
+import { filesNamedBy, refuseUnseenFiles } from './stray-files.ts';
 
 /** No connection to port 0 can succeed. */
 const nowhere = 'http://127.0.0.1:0';
+
+const projects = new WeakMap<Stage, Project>();
+
+function projectOf(stage: Stage): Project {
+  const known = projects.get(stage);
+  if (known) return known;
+  refuseUnseenFiles(stage, stage.services);
+  const project = new Project(stage.dir, filesNamedBy(stage.spec), stage.supervisor.scratch);
+  projects.set(stage, project);
+  return project;
+}
 
 /** The services of one trial. */
 export class World {
@@ -27,11 +41,15 @@ export class World {
   tape: Tape | undefined;
   /** How often a check has asked for a service that a replay leaves alone. */
   refusals = 0;
+  readonly agentFolder: AgentFolder;
+  /** Set once the services start. */
+  project: TrialProject | undefined;
   readonly #stage: Stage;
   #standings = new Map<string, Standing>();
 
   constructor(stage: Stage, env: Record<string, string>) {
     this.env = env;
+    this.agentFolder = new AgentFolder(projectOf(stage).mirror);
     this.#stage = stage;
     this.#prepared = stage.services;
   }
@@ -44,6 +62,8 @@ export class World {
       this.tape = new Tape(recorded, { input: inputText(planned), redact, secrets: Object.values(secrets) });
       this.#standings = standingsOf(this.#prepared, recorded);
     }
+    const project = projectOf(this.#stage).open((name) => slot.folder('modules', name));
+    this.project = project;
     const starting = new Map<string, Promise<void>>();
     const launch = async ({ name, dependencies, start }: PreparedService): Promise<void> => {
       await Promise.all(this.#prepared.filter((other) => dependencies.includes(other.name)).map(once));
@@ -52,6 +72,7 @@ export class World {
         get dir() {
           return slot.folder('services', name);
         },
+        project,
         fixtures: task.fixtures[name] ?? [],
         workspace: task.workspace,
         slot: slot.number,
@@ -143,6 +164,8 @@ export class World {
   /** Stops each service before those it depends on. The trial is graded by now, so a failure to stop changes nothing. */
   async stop(): Promise<void> {
     for (const service of [...this.running.values()].reverse()) await service.stop().catch(() => {});
+    this.project?.close();
+    void this.agentFolder.giveBack();
   }
 
   /** True for a service that this trial's checks and other services must not contact. */

@@ -44,6 +44,10 @@ export function mcpProtocol(request: HttpRequest, { tools, failsAsTool }: McpSet
     },
 
     finished: async (reply) => !isSuccess(reply) || (await outcomeOf(reply)) !== undefined,
+    idle(reply) {
+      const last = messagesIn(reply).at(-1);
+      return last !== undefined && (isResponse(last) || isRequest(last));
+    },
     cutShort: (reply) => damaged(reply, cutInHalf),
     garbled: (reply) => damaged(reply, garble),
     emptied: (reply) => withResult(reply, emptiedResult),

@@ -9,6 +9,9 @@ import { fromWire } from './values.ts';
 type Statement = { sql: string; types: number[]; columns?: Column[] };
 type Portal = { sql: string; parameters: Json[]; columns?: Column[] };
 
+/** `SELECT refund(1)` can write. The server's own `pg_` functions and its aggregates are left out. */
+const functionCall = /\b(?!pg_|(count|sum|avg|min|max|generate_series)\()\w+\(/i;
+
 /** What one connection has prepared and begun, which gives each of its requests a meaning. */
 export class Session {
   readonly #statements = new Map<string, Statement>();
@@ -22,7 +25,7 @@ export class Session {
   skipping = false;
 
   /** Reads the messages of one request: a Query, or those around at most one Execute. `body` is safe to record. */
-  asked(request: readonly Message[]): { protocol: Protocol; body: Buffer } {
+  asked(request: readonly Message[]): { protocol: Protocol; body: Buffer; mayWrite: boolean } {
     const run = request.flatMap((message) => this.#note(message) ?? [])[0];
     const actions = run ? actionsOf(run.sql, this.#prepared) : [];
     const committed = this.#committed(actions, 'QS'.includes(request.at(-1)?.type ?? 'H'));
@@ -43,6 +46,7 @@ export class Session {
     return {
       protocol: postgresProtocol(meaning, { controlsTransaction: controls, columns: run?.columns }),
       body: shown === sql ? bytesOf(request) : Buffer.from(shown ?? ''),
+      mayWrite: !this.#inTransaction && functionCall.test(run?.sql ?? ''),
     };
   }
 

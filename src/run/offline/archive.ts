@@ -12,6 +12,7 @@ import { applied } from '../../measure/state.ts';
 import { removeTree } from '../../sandbox/remove-tree.ts';
 import { Supervisor } from '../../sandbox/supervisor.ts';
 import { serviceKindOf, traitsOf } from '../../services/index.ts';
+import { Project } from '../../services/project.ts';
 import type { StartService } from '../../services/service-kind.ts';
 import type { Spec, Task } from '../../spec/spec.ts';
 import { answerPutBack } from '../../store/bodies.ts';
@@ -124,6 +125,7 @@ export class Archive {
         scope: { values: valuesOf(task), references: { 'spec.dir': this.#dir } },
         dir,
         fixtures: task?.fixtures[name] ?? [],
+        project: new Project(this.#dir, [], this.#supervisor.scratch).open(),
         slot: 1,
         env: {},
         random: seededRandom(name),

@@ -15,15 +15,20 @@ const dyingMs = 2000;
 /** A process for each trial, which is ready once its port takes a connection. */
 export function commandServer(
   command: CommandLine,
-  { env, startTimeout = '30s' }: { env?: Record<string, string>; startTimeout?: string },
+  {
+    env,
+    startTimeout = '30s',
+    isolate = true,
+  }: { env?: Record<string, string>; startTimeout?: string; isolate?: boolean },
   { specDir, supervisor }: RunContext,
 ): StartServer {
-  return async ({ scope, dir, env: shared, signal }) => {
+  return async ({ scope, dir, env: shared, project, signal }) => {
     const { port, release } = await reservePort();
     const environment = mergeEnvironments(privateEnvironment(dir), shared, expandAll(env, scope), {
       PORT: String(port),
     });
-    const child = supervisor.start(launchOf(command, scope, specDir, environment));
+    const launch = launchOf(command, scope, specDir, environment);
+    const child = supervisor.start(isolate ? project.files.moved(launch) : launch);
     const stop = async (): Promise<void> => {
       await child.kill();
       release();

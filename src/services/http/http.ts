@@ -31,6 +31,12 @@ const options = z
     startTimeout: durationSchema
       .optional()
       .describe('How long the command may take to listen. Default: 30s.'),
+    isolate: z
+      .boolean()
+      .optional()
+      .describe(
+        "False to run in the spec's real folder, and load a module once, so that trials share its state.",
+      ),
     headers: textMapSchema.optional().describe('Added to every call to the url.'),
     reset: commandSchema.optional().describe('Run before each trial, which makes trials take turns.'),
     disposable: z

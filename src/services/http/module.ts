@@ -2,17 +2,18 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { HarnessError, messageOf } from '../../core/errors.ts';
-import { isObject } from '../../core/json.ts';
+import { isObject, mapValues } from '../../core/json.ts';
 import type { Values } from '../../core/trial.ts';
 import { importFunction } from '../../core/user-code.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
+import { Project } from '../project.ts';
 import type { RunContext } from '../service-kind.ts';
 import type { StartServer } from './server.ts';
 
 type FetchHandler = (request: Request) => Response | Promise<Response>;
 
 /**
- * What an `http` service's `module` exports. It is called for each trial, so state kept inside it is fresh.
+ * What an `http` service's `module` exports. It is loaded and called for each trial, so its state is fresh.
  *
  * @example
  * const counter: ServiceFactory = () => {
@@ -36,14 +37,21 @@ interface FactoryContext {
 /** A handler in this process, served on a real port so that it behaves, and can be reached, like any other. */
 export async function moduleServer(
   specifier: string,
-  { env }: { env?: Record<string, string> },
-  { specDir }: RunContext,
+  { env, isolate = true }: { env?: Record<string, string>; isolate?: boolean },
+  { specDir, supervisor }: RunContext,
 ): Promise<StartServer> {
   const { getRequestListener } = await import('@hono/node-server');
-  const factory = await importFunction<FactoryContext>(specifier, specDir);
-  return async ({ scope, dir, env: shared }) => {
+  const loadedOnce = isolate ? undefined : await importFunction<FactoryContext>(specifier, specDir);
+  if (isolate) {
+    // A file that cannot load stops the run before any trial.
+    const { modules, close } = new Project(specDir, [process.cwd()], supervisor.scratch).open();
+    await modules.importFunction(specifier, specDir).finally(close);
+  }
+  return async ({ scope, dir, env: shared, project: { files, modules } }) => {
+    const factory = loadedOnce ?? (await modules.importFunction<FactoryContext>(specifier, specDir));
+    const given = expandAll(env, scope);
     const made = await factory({
-      env: { ...shared, ...expandAll(env, scope) },
+      env: { ...shared, ...(isolate ? mapValues(given, (text) => files.movedIn(text)) : given) },
       vars: structuredClone(scope.values),
       dir,
     });

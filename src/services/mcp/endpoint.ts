@@ -1,9 +1,17 @@
+import { Body } from '../../core/body.ts';
 import type { HttpRequest, Reply } from '../../core/call.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { header } from '../../core/headers.ts';
+import type { Json, JsonObject } from '../../core/json.ts';
 import type { Endpoint } from '../../core/service.ts';
 import { jsonReply } from '../../protocols/content.ts';
 import { firstMessage, messageIn } from '../../protocols/mcp/framing.ts';
-import { errorCodes, errorResponse, isResponse, listedTools } from '../../protocols/mcp/message.ts';
+import {
+  errorCodes,
+  errorResponse,
+  isResponse,
+  listedTools,
+  sessionHeader,
+} from '../../protocols/mcp/message.ts';
 import { type McpSettings, mcpProtocol } from '../../protocols/mcp/protocol.ts';
 import { endpointPath } from './offer.ts';
 import type { Send } from './server.ts';
@@ -15,16 +23,42 @@ interface Settings extends McpSettings {
 }
 
 export function mcpEndpoint(send: Send, settings: Settings): Endpoint {
+  /** The session and id of each write that the server has not answered. */
+  const writes = new Set<{ session: string | undefined; id: Json | undefined }>();
+
+  /** After a cancellation, or the end of its session, a server does not say whether or when a write was done. */
+  function silencesWrite(request: HttpRequest): boolean {
+    if (writes.size === 0) return false;
+    const open = [...writes].filter(({ session }) => session === header(request.headers, sessionHeader));
+    if (request.method === 'DELETE') return open.length > 0;
+    const message = messageIn(request);
+    return (
+      message?.method === 'notifications/cancelled' && open.some(({ id }) => id === message.params.requestId)
+    );
+  }
+
+  async function write(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+    const open = { session: header(request.headers, sessionHeader), id: messageIn(request)?.id };
+    const forget = (): boolean => writes.delete(open);
+    writes.add(open);
+    const reply = send(request, signal);
+    void reply.then((given) => firstMessage(given, isResponse)).then(forget, forget);
+    // A server may send a stream's headers before it starts work.
+    await firstMessage(await reply, () => true);
+    return reply;
+  }
+
   return {
     disposable: settings.disposable,
     protocolFor: (request) => mcpProtocol(request, settings),
     async send({ request, effect }, signal) {
       const refused = refusalOf(request);
       if (refused) return refused;
+      if (silencesWrite(request))
+        return { status: 202, headers: [['content-length', '0']], body: Body.of('') };
+      if (effect === 'write') return write(request, signal);
       const reply = await send(request, signal);
       if (messageIn(request)?.method === 'tools/list') void learnTools(reply, settings.tools);
-      // A server may send a stream's headers before it starts work, and the gateway sees a write through only until then.
-      if (effect === 'write') await firstMessage(reply, () => true);
       return reply;
     },
   };

@@ -19,7 +19,7 @@ import type { StartMcpServer } from './server.ts';
 import { carryingSessions, type Handshakes } from './sessions.ts';
 import { stdioServer } from './stdio-server.ts';
 
-const { headers, reset, disposable } = http.options.shape;
+const { headers, reset, disposable, isolate } = http.options.shape;
 
 const options = z
   .strictObject({
@@ -46,6 +46,7 @@ const options = z
     url: addressSchema
       .optional()
       .describe('A Streamable HTTP server that is already running, and that trials share.'),
+    isolate,
     headers,
     reset,
     disposable,

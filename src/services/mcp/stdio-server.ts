@@ -24,12 +24,14 @@ export function stdioServer(
     env,
     startTimeout = '30s',
     ping = true,
-  }: { env?: Record<string, string>; startTimeout?: string; ping?: boolean },
+    isolate = true,
+  }: { env?: Record<string, string>; startTimeout?: string; ping?: boolean; isolate?: boolean },
   { specDir, supervisor }: RunContext,
 ): StartMcpServer {
-  return async ({ scope, dir, env: shared, signal }) => {
+  return async ({ scope, dir, env: shared, project, signal }) => {
     const environment = mergeEnvironments(privateEnvironment(dir), shared, expandAll(env, scope));
-    const child = supervisor.start(launchOf(command, scope, specDir, environment));
+    const launch = launchOf(command, scope, specDir, environment);
+    const child = supervisor.start(isolate ? project.files.moved(launch) : launch);
     const write = (line: string): void => void child.process.stdin?.write(`${line}\n`);
     const bridge = new Bridge(write);
     void child.ended.then((exit) => bridge.close(`the server ${describeExit(exit)}`));

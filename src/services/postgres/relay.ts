@@ -19,10 +19,11 @@ export async function relay(talk: Conversation<Message, Message>, server: Peer<M
   const line: Line = { agent: talk.agent, server, session: new Session() };
   for await (const request of requestsOf(talk.agent)) {
     if (talk.over) return;
-    const { protocol, body } = line.session.asked(request);
+    const { protocol, body, mayWrite } = line.session.asked(request);
     await talk.take({
       request: { method: request.map(({ type }) => type).join(''), path: '', headers: [], body },
       protocol,
+      mayWrite,
       send: async () => replyOf(await ask(request, line), server),
       refused: async () => bytesOf((await ask(failing(request), line)).filter(({ type }) => type === 'Z')),
     });

@@ -15,10 +15,12 @@ export interface Turn {
   refused?(): Promise<Uint8Array>;
   /** True if it waits for something, and must stop waiting as soon as the agent is gone. */
   blocks?: boolean;
+  /** True if it could write, though it is named as a read. */
+  mayWrite?: boolean;
 }
 
-/** How long a read may go on once nobody wants it. Cutting it off loses any writes that were sent behind it. */
-const graceMs = { alone: 250, followed: 4000 };
+/** How long a read may go on once nobody wants it. */
+const graceMs = 250;
 
 /** An agent's connection and the one that we hold to the server for it. Requests go one at a time, in order. */
 export class Conversation<Asked extends Frame, Said extends Frame> {
@@ -68,6 +70,8 @@ export class Conversation<Asked extends Frame, Said extends Frame> {
         request: turn.request,
         signal: this.#gone.signal,
         hangUp: () => void this.agent.socket.destroy(),
+        // Cutting a request off loses any writes that were sent behind it.
+        mayWrite: () => !turn.blocks && (turn.mayWrite === true || this.agent.hasUnread),
         respond: async (reply) => {
           await this.#deliver(turn, reply, real);
           if (!this.agent.hasUnread) return;
@@ -98,7 +102,7 @@ export class Conversation<Asked extends Frame, Said extends Frame> {
       this.#server?.socket.destroy();
     };
     const onUnwanted = (): void => {
-      timer = setTimeout(abandon, blocks ? 0 : graceMs[this.agent.hasUnread ? 'followed' : 'alone']);
+      timer = setTimeout(abandon, blocks ? 0 : graceMs);
     };
     if (unwanted.aborted) onUnwanted();
     else unwanted.addEventListener('abort', onUnwanted);
