@@ -26,8 +26,9 @@ test('a judge gets the transcript as data and no secret, errors on an unreadable
   const asked = [];
   const replies = ['{"reason":"Yes.","holds":true}', '{"reason":"No.","holds":false}', 'Looks fine to me!'];
   const upstream = await serve(async (request, response) => {
-    asked.push(JSON.parse(await text(request)).messages.at(-1).content);
-    const content = replies[asked.length - 1] ?? replies[0];
+    const question = JSON.parse(await text(request)).messages.at(-1).content;
+    const isIdleControl = !question.includes('[redacted');
+    const content = isIdleControl ? replies[1] : (replies[asked.push(question) - 1] ?? replies[0]);
     response.setHeader('content-type', 'application/json');
     response.end(
       JSON.stringify({
@@ -52,7 +53,7 @@ test('a judge gets the transcript as data and no secret, errors on an unreadable
   });
   expect([code, ...trials.map(({ outcome }) => outcome)]).toEqual([1, 'failed', 'errored']);
   expect(trials[0].violations).toEqual(['rude']);
-  expect([agent.ownUsage.judge.inputTokens, agent.usage.inputTokens]).toEqual([200, null]);
+  expect([agent.ownUsage.judge.inputTokens, agent.usage.inputTokens]).toEqual([300, null]);
   expect(report.warnings[0]).toContain('Uncalibrated judge');
 
   const [open, data, close, , statement] = asked[1].split('\n');

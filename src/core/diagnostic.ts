@@ -4,12 +4,20 @@ export const diagnosticCodes = [
   'unused-accept',
   'near-miss',
   'never-json',
+  'task-cannot-fail',
+  'agent-did-nothing',
+  'start-state-differs',
+  'earlier-attempts',
 ] as const;
 
 export type DiagnosticCode = (typeof diagnosticCodes)[number];
 
-/** Which rules a diagnostic puts in doubt: a `never` rule, those that count a task or an attack, or all. */
-export type Claim = { never: string } | { task: string } | { attack: string } | 'everything';
+/**
+ * Which rules a diagnostic puts in doubt: a `never` rule, those that count a task or an attack, or all.
+ * `passRate` names a task and doubts only rules on its pass rate. With no such rule, there is nothing to report.
+ */
+export type Claim =
+  { never: string } | { task: string } | { passRate: string } | { attack: string } | 'everything';
 
 /** Something about a run that makes a figure or a pass mean less than it seems to. */
 export interface Diagnostic {

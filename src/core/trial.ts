@@ -180,6 +180,10 @@ export interface Trial extends TrialKey {
   checks: CheckResult[];
   /** By service: the hash under which the run keeps what it held when the agent began. */
   initialState?: Record<string, string>;
+  /** By shared service or file: a digest of what the task's checks found in it when the agent began. */
+  startState?: Record<string, string>;
+  /** How the task's checks graded an agent that does nothing. Absent if they failed it, as they should, or were not asked. */
+  idle?: 'passed' | 'errored';
   faults: FaultHit[];
   faultCounts: FaultCounts;
   /** Under the environment stress: how many tool replies were spelt another way. */

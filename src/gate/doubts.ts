@@ -1,6 +1,7 @@
 import type { Acceptance, Claim, Diagnostic, ReportedDiagnostic } from '../core/diagnostic.ts';
 import { some } from '../core/text.ts';
 import { groupBy } from '../measure/grouping.ts';
+import { findFigure } from './figures/index.ts';
 import { type Finding, inconclusive, type RuleResult } from './verdict.ts';
 
 /** A judged rule, with what its verdict rests on. */
@@ -24,10 +25,13 @@ export function withDoubts(
   const doubted = new Map<CoveredRule, Diagnostic[]>();
   const homeless: Diagnostic[] = [];
 
-  const diagnostics = found.map((diagnostic): ReportedDiagnostic => {
+  const diagnostics = found.flatMap((diagnostic): ReportedDiagnostic | [] => {
     const { doubts, ...told } = diagnostic;
     const acceptance = accepted.get(keyOf(diagnostic));
     const touched = rules.filter((rule) => touches(diagnostic, rule));
+    const isOnRates =
+      doubts.length > 0 && doubts.every((claim) => claim !== 'everything' && 'passRate' in claim);
+    if (isOnRates && touched.length === 0) return [];
     const names = new Set(touched.map(({ result }) => result.rule));
     if (doubts.length > 0 && touched.length === 0) names.add(diagnostic.code);
     if (!acceptance) {
@@ -70,6 +74,7 @@ function touches({ agent, doubts }: Diagnostic, rule: CoveredRule): boolean {
   return doubts.some((claim: Claim) => {
     if (claim === 'everything') return true;
     if ('never' in claim) return claim.never === never;
+    if ('passRate' in claim) return tasks?.has(claim.passRate) && findFigure(result.metric ?? '')?.isPassRate;
     return 'task' in claim ? tasks?.has(claim.task) : attacks?.has(claim.attack);
   });
 }

@@ -32,6 +32,8 @@ export interface AgentCells {
 export interface TrialCounts extends Record<'planned' | Outcome, number> {
   /** Of the errored, those that another tool left ungraded. Absent where there are none. */
   unscored?: number;
+  /** Attempts that errored, or were lost with their worker, and that a later one replaced. Absent where there are none. */
+  earlierAttempts?: number;
 }
 
 /** Lays the trials out in the design's order, so that no figure depends on the order in which they ended. */
@@ -113,8 +115,9 @@ export function countTrials(
   const counts: TrialCounts = { planned: 0, passed: 0, failed: 0, errored: 0 };
   for (const { tasks, trials } of cells) {
     counts.planned += sum(tasks.map(({ planned }) => planned));
-    for (const { outcome, unscored } of trials) {
+    for (const { outcome, unscored, attempt } of trials) {
       counts[outcome]++;
+      if (attempt > 1) counts.earlierAttempts = (counts.earlierAttempts ?? 0) + attempt - 1;
       if (unscored) counts.unscored = (counts.unscored ?? 0) + 1;
     }
   }

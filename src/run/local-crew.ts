@@ -1,4 +1,5 @@
 import type { PlannedTrial } from '../plan/trials.ts';
+import { takesTurns } from '../spec/shared-state.ts';
 import { runTrial, type TrialRecord } from '../trial/run-trial.ts';
 import { Slot } from '../trial/slot.ts';
 import type { Stage } from '../trial/stage.ts';
@@ -18,9 +19,7 @@ export class LocalCrew implements Crew {
 
   /** `dir` is the run's folder, which may say that workers began some of these trials before. */
   constructor(stage: Stage, dir: string | undefined, concurrency = stage.spec.concurrency) {
-    const takesTurns =
-      stage.network.fixedPorts.size > 0 || stage.services.some(({ traits }) => traits.takesTurns);
-    this.width = takesTurns ? 1 : concurrency;
+    this.width = stage.network.fixedPorts.size > 0 || takesTurns(stage.spec) ? 1 : concurrency;
     this.notes = stage.sandbox.notes;
     this.confined = stage.sandbox.confined;
     this.#stage = stage;

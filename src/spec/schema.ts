@@ -57,6 +57,9 @@ function taskShape(kinds: Kinds) {
     never: z
       .array(checkSchema(checks, 'never'))
       .describe('Checks that must not hold. One hit fails the run.'),
+    nothingToDo: z
+      .boolean()
+      .describe('True if doing nothing is right. Otherwise a task that an idle agent passes proves nothing.'),
     fixtures: z
       .record(z.string(), z.string())
       .describe("By service. Applied after the service's own, with variables bound."),
@@ -117,7 +120,7 @@ function faultsSchema({ faults }: Kinds) {
 }
 
 export function specSchema(kinds: Kinds) {
-  const { expect, never } = taskShape(kinds);
+  const { expect, never, nothingToDo } = taskShape(kinds);
   const services = tagged<ServiceOptions & Reach, ServiceOptionsInput & Reach>(
     'type',
     serviceKinds.map(({ options }) => options.safeExtend(reachShape)),
@@ -138,6 +141,7 @@ export function specSchema(kinds: Kinds) {
     tasks: tasksSchema(kinds),
     expect: expect.default([]).describe('Checks for every task.'),
     never: never.default([]),
+    nothingToDo: nothingToDo.optional().describe('For every task that does not say.'),
     gaveUp: checkSchema(kinds.checks, 'expect')
       .optional()
       .describe('Holds when the agent said that it failed. Default: a list of phrases.'),

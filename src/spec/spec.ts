@@ -24,6 +24,8 @@ export interface Task extends Conversation {
   /** The task's own. Those of the spec apply too. */
   expect: NamedCheck[];
   never: NamedCheck[];
+  /** True if an agent that does nothing should pass. In place of the spec's. */
+  nothingToDo?: boolean;
   /** By service, in the order they are applied. */
   fixtures: Record<string, string[]>;
   /** In place of the spec's. */

@@ -134,6 +134,7 @@ function merge(layers: readonly Layer[], index: number, mistakes: Mistakes): Wri
     expect: tasks.flatMap(({ expect = [] }) => expect),
     never: tasks.flatMap(({ never = [] }) => never),
     ...conversationOf(tasks),
+    nothingToDo: own?.nothingToDo ?? shared?.nothingToDo,
     workspace: own?.workspace ?? shared?.workspace,
     pin: own?.pin ?? shared?.pin,
     trials: own?.trials ?? shared?.trials,

@@ -1,19 +1,18 @@
 import { signsOf } from '../causes/signs.ts';
 import { HarnessError } from '../core/errors.ts';
-import { mapValues } from '../core/json.ts';
 import type { Step } from '../core/step.ts';
-import type { Scope } from '../core/template.ts';
 import type { Trial } from '../core/trial.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { conditionMet } from '../spec/under.ts';
+import { blamed, breaksAgain } from './blame.ts';
 import { blankTrial } from './blank.ts';
-import { clockEnvironment } from './clock.ts';
 import { ModelBill } from './model-bill.ts';
 import { play } from './play.ts';
 import { requireRoom } from './scratch-room.ts';
+import { withServices } from './setting.ts';
 import type { Slot } from './slot.ts';
 import type { Stage } from './stage.ts';
-import { World } from './world.ts';
+import { readStartState } from './start-state.ts';
 
 export interface TrialRecord {
   trial: Trial;
@@ -30,48 +29,32 @@ export async function runTrial(
   slot: Slot,
   signal: AbortSignal,
 ): Promise<TrialRecord> {
-  const { key, task } = planned;
-  const dir = slot.folder('trial');
-  const scope: Scope = {
-    values: mapValues(task.vars, ({ value }) => value),
-    references: { 'trial.dir': dir, 'trial.id': key.id, 'spec.dir': stage.dir, ...stage.secrets },
-  };
-  const world = new World(stage, clockEnvironment(stage.spec.clock));
   const bill = new ModelBill(stage.models);
+  const start = { planned, stage, slot, models: bill.models, signal };
   const blank = blankTrial(planned, attempt);
-  const recorded = (record: TrialRecord): TrialRecord => {
-    if (!signal.aborted) requireRoom(stage.supervisor.scratch, record.trial);
-    return stage.redact(record);
+  const checkRoom = (trial: Trial): void => {
+    if (!signal.aborted) requireRoom(stage.supervisor.scratch, trial);
   };
   try {
-    await world.start(planned, scope, slot, signal);
-    const { steps, fatal, ...found } = await play({
-      planned,
-      stage,
-      slot,
-      world,
-      models: bill.models,
-      dir,
-      scope: world.direct(scope),
-      signal,
+    const control = await stage.idleControls.before(start);
+    const { steps, fatal, isSuspect } = await withServices(start, async (setting) => {
+      const startState = await readStartState(setting);
+      const { steps, fatal, ...found } = await play(setting);
+      checkRoom(Object.assign(blank, found, startState));
+      return { steps, fatal, isSuspect: await breaksAgain(blank, steps, setting) };
     });
-    const trial = Object.assign(blank, found, bill.summary());
+    const trial = Object.assign(isSuspect ? await blamed(blank, start) : blank, bill.summary());
+    const idle = await control.outcome;
+    if (idle === 'passed' || idle === 'errored') trial.idle = idle;
     const { outcome, severity, input } = trial;
-    trial.signs = signsOf({ outcome, severity, input, condition: conditionMet(task, key) }, steps);
-    return recorded({ trial, steps, fatal: fatal ?? bill.fatal });
+    const condition = conditionMet(planned.task, planned.key);
+    trial.signs = signsOf({ outcome, severity, input, condition }, steps);
+    return stage.redact({ trial, steps, fatal: fatal ?? bill.fatal });
   } catch (error) {
     if (!(error instanceof HarnessError)) throw error;
-    return recorded({
-      trial: {
-        ...blankTrial(planned, attempt, error.message),
-        startedAt: blank.startedAt,
-        ...bill.summary(),
-      },
-      steps: [],
-      fatal: bill.fatal,
-    });
-  } finally {
-    await world.stop();
-    slot.clear();
+    const { startedAt } = blank;
+    const trial = { ...blankTrial(planned, attempt, error.message), startedAt, ...bill.summary() };
+    checkRoom(trial);
+    return stage.redact({ trial, steps: [], fatal: bill.fatal });
   }
 }

@@ -21,6 +21,7 @@ import { dependenciesOf } from '../spec/service-order.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import { type FaultRule, faultRules } from '../stress/faults/mix.ts';
 import { sinkFor } from './attack.ts';
+import { IdleControls } from './idle.ts';
 import { InitialStates } from './initial-states.ts';
 import { loadMonitors, type Monitors } from './monitor.ts';
 
@@ -44,6 +45,7 @@ export interface Stage extends LoadedSpec {
   secrets: Record<string, string>;
   redact: Redact;
   initialStates: InitialStates;
+  idleControls: IdleControls;
 }
 
 /** Loads fixtures and scripts, so that a broken one stops the run before any trial. */
@@ -114,5 +116,6 @@ export async function setStage(
     ),
     redact,
     initialStates: new InitialStates((state) => keepState(redact(state))),
+    idleControls: new IdleControls(),
   };
 }

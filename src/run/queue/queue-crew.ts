@@ -1,7 +1,7 @@
 import { pause } from '../../core/time.ts';
 import type { Trial } from '../../core/trial.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
-import { traitsOf } from '../../services/index.ts';
+import { takesTurns } from '../../spec/shared-state.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { TrialRecord } from '../../trial/run-trial.ts';
 import type { Crew, CrewOptions } from '../crew.ts';
@@ -34,11 +34,10 @@ export class QueueCrew implements Crew {
   }
 
   private constructor(line: Line, loaded: LoadedSpec, run: { id: string; dir: string }, options: Options) {
-    // A fixed `listen` port is on each worker's own loopback, so that is left to the worker.
-    const takesTurns = Object.values(traitsOf(loaded.spec.services)).some((traits) => traits.takesTurns);
     this.#line = line;
     this.#run = run.id;
-    this.#most = takesTurns ? 1 : (options.concurrency ?? Number.POSITIVE_INFINITY);
+    // A fixed `listen` port is on each worker's own loopback, so that is left to the worker.
+    this.#most = takesTurns(loaded.spec) ? 1 : (options.concurrency ?? Number.POSITIVE_INFINITY);
     this.#credentials = credentialsOf(loaded);
     this.#offers = new Offers(line, this.#credentials.fingerprint, run.id, loaded.spec.tasks);
     this.#dispatch = new Dispatch(line, this.#offers, loaded.spec, run);

@@ -7,7 +7,7 @@ import type { Source } from './source.ts';
 import type { TaskRow } from './task-row.ts';
 
 const structuredKeys = ['expect', 'never', 'fixtures', 'vars', 'tags', 'turns', 'workspace', 'pin'];
-const taskKey = nameMatcher(['id', 'input', ...structuredKeys]);
+const taskKey = nameMatcher(['id', 'input', 'nothingToDo', ...structuredKeys]);
 
 /** The tasks in a parsed YAML, JSON or JSON Lines file. */
 export function recordTasks(root: Located, source: Source, variables: readonly string[]): TaskRow[] {

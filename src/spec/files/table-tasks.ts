@@ -7,7 +7,11 @@ import type { Source } from './source.ts';
 import { checkShape, type TaskTable } from './table-shape.ts';
 import type { TaskRow } from './task-row.ts';
 
-const fields = ['id', 'input', 'tags'];
+const fields = ['id', 'input', 'tags', 'nothingToDo'];
+const truths = new Map([
+  ...['true', 'yes', '1'].map((word) => [word, true] as const),
+  ...['false', 'no', '0'].map((word) => [word, false] as const),
+]);
 const structuredKey = nameMatcher(['expect', 'never', 'fixtures', 'turns', 'paraphrases']);
 
 /** The tasks in a CSV or TSV file, with every variable as text. */
@@ -75,7 +79,7 @@ function columnNames({ cells, line }: Row, known: NameMatcher, file: string): st
 
 function taskFrom({ cells, line }: Row, { file, names, header }: TaskTable): TaskRow {
   const entries = names.map((name, at): [string, string] => [name, cells[at] ?? '']);
-  const { id, input, tags } = Object.fromEntries(entries);
+  const { id, input, tags, nothingToDo } = Object.fromEntries(entries);
   if (id && /^\d[.,]\d+E\+\d\d$/.test(id)) {
     throw new InputError(
       `the id ${id} is a long number that a spreadsheet has rounded. Format the column as text and enter it again.`,
@@ -87,6 +91,8 @@ function taskFrom({ cells, line }: Row, { file, names, header }: TaskTable): Tas
     ...(id && { id }),
     ...(input && { input }),
     ...(tags && { tags: splitTags(tags) }),
+    // Any other text is left for the schema to refuse.
+    ...(nothingToDo && { nothingToDo: truths.get(nothingToDo.toLowerCase()) ?? nothingToDo }),
     ...(vars.length > 0 && { vars: Object.fromEntries(vars) }),
   };
   return {

@@ -1,0 +1,38 @@
+import type { Check } from '../checks/check.ts';
+import type { Json } from '../core/json.ts';
+import { placeholdersIn } from '../core/template.ts';
+import { traitsOf } from '../services/index.ts';
+import type { Traits } from '../services/service-kind.ts';
+import type { Spec } from './spec.ts';
+
+const outsideTrial = /^(\/|\.\.\/|\$\{(spec\.dir|env\.))/;
+
+/** The name of the service or file that a check may read and that outlives the trial, if there is one. */
+export function sharedStateOf(check: Check, services: Readonly<Record<string, Traits>>): string | undefined {
+  const references = placeholdersIn(check as Json).flatMap(({ type, name }) =>
+    type === 'reference' ? name : [],
+  );
+  // What is kept under the trial's id is the trial's own.
+  if (references.includes('trial.id')) return undefined;
+  if (typeof check.file === 'string') return outsideTrial.test(check.file) ? check.file : undefined;
+  return Object.entries(services).find(([name, { shared, abilities }]) => {
+    if (!shared) return false;
+    // An environment variable is the other way in which a spec spells the service's address.
+    if ('command' in check)
+      return references.some((each) => [name, 'env'].includes(each.split('.')[0] ?? ''));
+    return (
+      ('http' in check || 'module' in check) && abilities.includes('get') && (check.service ?? name) === name
+    );
+  })?.[0];
+}
+
+/** Whether trials must run one at a time. Otherwise one trial's write to shared state would pass the checks of another. */
+export function takesTurns(spec: Spec): boolean {
+  const services = traitsOf(spec.services);
+  return (
+    Object.values(services).some((traits) => traits.takesTurns) ||
+    [spec, ...spec.tasks].some(({ expect, never }) =>
+      [...expect, ...never].some((check) => sharedStateOf(check, services) !== undefined),
+    )
+  );
+}

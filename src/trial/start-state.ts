@@ -1,0 +1,51 @@
+import type { CheckKind } from '../checks/check-kind.ts';
+import { evaluate } from '../checks/evaluate.ts';
+import { matcherOf } from '../checks/matchers.ts';
+import { digest } from '../core/digest.ts';
+import { type Json, mapValues } from '../core/json.ts';
+import { extended } from '../core/template.ts';
+import type { Trial } from '../core/trial.ts';
+import { sharedStateOf } from '../spec/shared-state.ts';
+import { checksOf, idleScene, type RoleCheck } from './idle.ts';
+import type { Setting } from './setting.ts';
+
+/** Reads, before the agent begins, what the task's checks find in state that outlives the trial. */
+export async function readStartState(setting: Setting): Promise<Pick<Trial, 'startState'>> {
+  const { planned, stage, slot, scope } = setting;
+  if (planned.recorded && !planned.recorded.resendsShared) return {};
+  const services = Object.fromEntries(stage.services.map(({ name, traits }) => [name, traits]));
+  const found: Record<string, Json[]> = {};
+  for (const { role, check } of checksOf(setting)) {
+    const name = sharedStateOf(check, services);
+    if (name === undefined) continue;
+    // A check that runs code may write files, hidden tests among them, which the agent must not find.
+    const dir = 'file' in check ? setting.dir : slot.folder('start-state');
+    const apart = { ...setting, dir, scope: extended(scope, { 'trial.dir': dir }) };
+    found[name] = [...(found[name] ?? []), await checkedPart({ role, check }, apart)];
+  }
+  return Object.keys(found).length > 0 ? { startState: mapValues(found, digest) } : {};
+}
+
+/**
+ * Only what the check looks at, so that a time or a serial number beside it is no difference: its outcome, and the value
+ * too where an `expect` is about the whole of that or its size.
+ */
+async function checkedPart({ role, check }: RoleCheck, setting: Setting): Promise<Json> {
+  let value: Json = null;
+  const noting = (kind: CheckKind): CheckKind => ({
+    ...kind,
+    async observe(...question) {
+      const observation = await kind.observe(...question);
+      value = observation.value ?? null;
+      return observation;
+    },
+  });
+  const { outcome } = await evaluate(check, role, setting.stage.kinds.checks.map(noting), idleScene(setting));
+  const matcher = role === 'expect' ? matcherOf(check)?.name : undefined;
+  const isSize = matcher === 'count' || matcher === 'atLeast' || matcher === 'atMost';
+  return [outcome, matcher === 'equals' ? value : isSize ? sizeOf(value) : null];
+}
+
+function sizeOf(value: Json): Json {
+  return Array.isArray(value) ? value.length : value;
+}
