@@ -1,8 +1,8 @@
 import type { Body } from './body.ts';
 import type { Json } from './json.ts';
-import type { Completion, Prompt } from './model.ts';
+import type { Completion, HostedCall, Prompt } from './model.ts';
 import type { Random } from './random.ts';
-import type { HeaderList, Step } from './step.ts';
+import type { HeaderList, RecordedReply, Step } from './step.ts';
 import type { Usage } from './trial.ts';
 
 /** A protocol that is not HTTP puts its bytes in `body`, and gives its replies the nearest HTTP status. */
@@ -70,6 +70,11 @@ export interface Protocol {
   result?(reply: Reply): string | undefined;
   /** For a model API: what a reply says, or undefined if it holds no completion. */
   completion?(text: string, headers: HeaderList): Completion | undefined;
+  /** @internal For a model's server: the calls that it ran itself, and any part of its reply that may hide a call. */
+  otherCalls?(
+    request: HttpRequest,
+    reply: RecordedReply,
+  ): { hostedCalls?: HostedCall[]; unread?: string | undefined };
   /** The service's way of saying 429 or 5xx. */
   refusal(status: number, retryAfterMs?: number): Reply;
   /** For a service with ways of failing of its own: one of them, unless the spec chose a `status` or `inStream`. */

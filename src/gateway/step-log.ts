@@ -1,6 +1,6 @@
 import type { StepChange } from '../core/change.ts';
 import { atPointer, type Json } from '../core/json.ts';
-import type { Message, Tool, ToolCall } from '../core/model.ts';
+import type { HostedCall, Message, Tool, ToolCall } from '../core/model.ts';
 import { blankStep, type Step } from '../core/step.ts';
 
 type Opening = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
@@ -78,8 +78,29 @@ export class StepLog {
     if (intact) this.#asked.push(...calls);
   }
 
+  /** Adds the calls that the model's provider ran while it answered this step. */
+  hosted(calls: readonly HostedCall[], { startMs, endMs }: Step): void {
+    for (const { name, arguments: given, result } of calls)
+      this.#onToolStep(
+        this.#add({
+          kind: 'tool',
+          service: null,
+          name,
+          arguments: given,
+          startMs,
+          endMs,
+          reached: true,
+          result,
+        }),
+      );
+  }
+
   /** Ends the log. Tool calls still open may or may not have run. */
   close(): void {
+    // A refused WebSocket hides nothing once its client has fallen back to HTTP.
+    for (const step of this.steps)
+      if (step.kind === 'session' && step.unread && this.steps.some(({ completion }) => completion))
+        delete step.unread;
     this.#attribute();
     for (const call of this.#asked.splice(0)) this.#addToolStep(call, undefined, null);
   }

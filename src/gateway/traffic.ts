@@ -197,7 +197,11 @@ export class Traffic {
     if (step.real) this.#meter.carry(step.real.body.length);
     step.delivered = delivered === real ? step.real : delivered && recordReply(delivered, this.#now);
     step.result = real ? protocol.result?.(real) : undefined;
-    if (!step.real || !isSuccess(step.real)) return;
+    if (!step.real) return;
+    const { hostedCalls = [], unread } = protocol.otherCalls?.(request, step.real) ?? {};
+    if (unread) step.unread = unread;
+    this.#log.hosted(hostedCalls, step);
+    if (!isSuccess(step.real)) return;
     const priced = (prompt: Prompt, said: Completion): Usage => ({
       ...said.usage,
       usd: step.replayed ? 0 : (endpoint.price?.(prompt, said) ?? null),

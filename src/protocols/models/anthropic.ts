@@ -17,6 +17,9 @@ const errorTypes: Record<number, string> = {
   529: 'overloaded_error',
 };
 
+const knownBlocks =
+  /^(text|(redacted_)?thinking|image|document|search_result|container_upload|compaction|fallback|mcp_tool_listing|(\w+_)?tool_(use|result))$/;
+
 /** Anthropic's Messages. */
 export const anthropic: ModelApi = {
   provider: 'anthropic',
@@ -50,6 +53,23 @@ export const anthropic: ModelApi = {
     };
   },
 
+  hostedCalls: (body) =>
+    objectsAt(body, '/content')
+      .filter(({ type }) => asText(type ?? '').endsWith('_tool_use'))
+      .map((block) => {
+        const result = objectsAt(body, '/content').find(({ tool_use_id }) => tool_use_id === block.id);
+        return {
+          ...readToolCall(block),
+          result: result && (contentAt(result, '/content') || asText(result.content ?? '')),
+        };
+      }),
+
+  unread(body) {
+    const types = objectsAt(body, '/content').map((block) => textAt(block, '/type') ?? 'text');
+    const type = types.find((each) => !knownBlocks.test(each));
+    return type && `a content block of type "${type}"`;
+  },
+
   join(events) {
     const message = events.map((event) => atPointer(event, '/message')).find((value) => isObject(value));
     if (!isObject(message)) return null;
@@ -58,7 +78,9 @@ export const anthropic: ModelApi = {
     const counts = [message, { usage: { output_tokens: 'not yet known' } }, ...events]
       .flatMap((event) => Object.entries(atPointer(event, '/usage') ?? {}))
       .filter(([, count]) => count !== null);
-    return { ...message, content: joinBlocks(events), usage: Object.fromEntries(counts) };
+    // A call made by the model's own code comes whole, in the first event.
+    const content = [...objectsAt(message, '/content'), ...joinBlocks(events)];
+    return { ...message, content, usage: Object.fromEntries(counts) };
   },
 
   ends: (event) => textAt(event, '/type') === 'message_stop' || Boolean(textAt(event, '/delta/stop_reason')),
@@ -139,11 +161,15 @@ function blocksIn(message: Json, type: string): JsonObject[] {
 }
 
 function readToolCalls(message: Json): ToolCall[] {
-  return blocksIn(message, 'tool_use').map((block) => ({
+  return blocksIn(message, 'tool_use').map(readToolCall);
+}
+
+function readToolCall(block: JsonObject): ToolCall {
+  return {
     id: textAt(block, '/id') ?? '',
     name: textAt(block, '/name') ?? '',
     arguments: toolArguments(block.input),
-  }));
+  };
 }
 
 function joinBlocks(events: readonly Json[]): JsonObject[] {

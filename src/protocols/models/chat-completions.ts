@@ -16,7 +16,7 @@ export const chatCompletions: ModelApi = {
     model: textAt(body, '/model') ?? null,
     messages: withToolNames(objectsAt(body, '/messages').map(readMessage)),
     tools: objectsAt(body, '/tools').map((tool) => ({
-      name: textAt(tool, '/function/name') ?? '',
+      name: textAt(tool, '/function/name') ?? textAt(tool, '/custom/name') ?? '',
       description: textAt(tool, '/function/description') ?? '',
       parameters: atPointer(tool, '/function/parameters') ?? {},
     })),
@@ -33,6 +33,23 @@ export const chatCompletions: ModelApi = {
     };
   },
 
+  unread(body, events) {
+    const choices =
+      events.length > 0
+        ? events.flatMap((event) => objectsAt(event, '/choices'))
+        : objectsAt(body, '/choices');
+    const calls = readToolCalls(atPointer(body, '/choices/0/message'));
+    if (calls.some(({ name }) => !name)) return 'a tool call with no name';
+    for (const [at, choice] of choices.entries()) {
+      const isFirst = events.length > 0 ? !choice.index : at === 0;
+      const part = unreadIn(choice.delta ?? choice.message, isFirst);
+      if (part) return part;
+      const stopsToCall = choice.finish_reason === 'tool_calls' || choice.finish_reason === 'function_call';
+      if (stopsToCall && calls.length === 0) return 'a tool call in an unknown form';
+    }
+    return undefined;
+  },
+
   join(events) {
     const choices = events.flatMap((event) => objectsAt(event, '/choices')).filter((choice) => !choice.index);
     if (choices.length === 0) return null;
@@ -40,7 +57,7 @@ export const chatCompletions: ModelApi = {
       events.map((event) => atPointer(event, field)).findLast(Boolean) ?? null;
     const message = {
       content: choices.map((choice) => textOf(choice.delta)).join(''),
-      tool_calls: joinToolCalls(choices.flatMap((choice) => objectsAt(choice, '/delta/tool_calls'))),
+      tool_calls: joinToolCalls(choices.flatMap((choice) => callsIn(choice.delta))),
     };
     return { id: last('/id'), model: last('/model'), choices: [{ message }], usage: last('/usage') };
   },
@@ -104,7 +121,8 @@ export const chatCompletions: ModelApi = {
 function readMessage(message: JsonObject): Message {
   const content = textOf(message);
   if (message.role === 'assistant') return assistantMessage(content, readToolCalls(message));
-  if (message.role !== 'tool') return { role: message.role === 'user' ? 'user' : 'system', content };
+  if (message.role !== 'tool' && message.role !== 'function')
+    return { role: message.role === 'user' ? 'user' : 'system', content };
   const toolCallId = textAt(message, '/tool_call_id') ?? '';
   return { role: 'tool', content, toolCallId, name: textAt(message, '/name') };
 }
@@ -113,8 +131,36 @@ function textOf(message: Json | undefined): string {
   return contentAt(message, '/content') || contentAt(message, '/refusal');
 }
 
-function readToolCalls(message: JsonObject): ToolCall[] {
-  return objectsAt(message, '/tool_calls').map((call) => ({
+/** Servers that run tools themselves add fields of their own, such as Groq's `executed_tools`. */
+function unreadIn(message: Json | undefined, isFirst: boolean): string | undefined {
+  for (const [field, value] of Object.entries(isObject(message) ? message : {})) {
+    if (!/tool|function|call/i.test(field) || !value || Object.keys(value).length === 0) continue;
+    if (!isFirst) return 'a tool call in a choice after the first';
+    const isRead = field === 'tool_calls' ? Array.isArray(value) : field === 'function_call';
+    if (!isRead && !field.endsWith('_id')) return `the field "${field}" of a message`;
+  }
+  const types = objectsAt(message, '/content').map((part) => textAt(part, '/type') ?? 'text');
+  const type = types.find(
+    (each) => !/text|refusal|thinking|reasoning|reference|image|audio|file|document/.test(each),
+  );
+  return type && `a content part of type "${type}"`;
+}
+
+/** The calls of a message or a delta. A custom tool's call and the older `function_call` take the usual form. */
+function callsIn(message: Json | undefined): JsonObject[] {
+  const older = atPointer(message, '/function_call');
+  const calls = objectsAt(message, '/tool_calls').map((call) =>
+    isObject(call.custom)
+      ? { ...call, function: { name: call.custom.name ?? null, arguments: call.custom.input ?? '' } }
+      : call,
+  );
+  return calls.length === 0 && isObject(older) && (older.name || older.arguments)
+    ? [{ function: older }]
+    : calls;
+}
+
+function readToolCalls(message: Json | undefined): ToolCall[] {
+  return callsIn(message).map((call) => ({
     id: textAt(call, '/id') ?? '',
     name: textAt(call, '/function/name') ?? '',
     arguments: toolArguments(atPointer(call, '/function/arguments')),

@@ -1,5 +1,5 @@
 import { asText, atPointer, isObject, type Json, type JsonObject } from '../../core/json.ts';
-import type { Message, ToolCall } from '../../core/model.ts';
+import type { HostedCall, Message, ToolCall } from '../../core/model.ts';
 import type { Usage } from '../../core/trial.ts';
 import { numberAt, objectsAt, pieces, textAt, without } from './fields.ts';
 import { assistantMessage, textMessage } from './messages.ts';
@@ -16,6 +16,9 @@ const statusNames: Record<number, string> = {
   503: 'UNAVAILABLE',
   504: 'DEADLINE_EXCEEDED',
 };
+
+const knownParts =
+  /^((function|tool)(call|response)|executablecode|codeexecutionresult|(inline|file|\w+meta)data|media\w+|audiotranscription)$/i;
 
 /** Google's generateContent and streamGenerateContent. Only the first candidate is read. */
 export const gemini: ModelApi = {
@@ -54,13 +57,60 @@ export const gemini: ModelApi = {
     };
   },
 
+  hostedCalls(body) {
+    const candidate = atPointer(body, '/candidates/0');
+    const content = field(candidate, 'content');
+    const call = (name: string, given: Json): HostedCall => ({ id: '', name, arguments: given });
+    const stated = [
+      ...partsOf(content, 'executableCode').map((code) => call('code_execution', code)),
+      ...partsOf(content, 'toolCall').map((each) =>
+        call(
+          asText(each.toolType ?? 'tool')
+            .toLowerCase()
+            .replace(/^google_search_\w+/, 'google_search'),
+          each.args ?? {},
+        ),
+      ),
+    ];
+    // Unless the request asks for them as parts, a search and a fetch show only in what they leave behind.
+    const queries = atPointer(candidate, '/groundingMetadata/webSearchQueries');
+    const urls = objectsAt(candidate, '/urlContextMetadata/urlMetadata').map(
+      (url) => url.retrievedUrl ?? null,
+    );
+    const implied = [
+      ...(Array.isArray(queries) && queries.length > 0 ? [call('google_search', { queries })] : []),
+      ...(urls.length > 0 ? [call('url_context', { urls })] : []),
+    ];
+    return [...stated, ...implied.filter(({ name }) => !stated.some((each) => each.name === name))];
+  },
+
+  unread(body, events) {
+    const others = [
+      ...objectsAt(body, '/candidates').slice(1),
+      ...events.flatMap((event) => objectsAt(event, '/candidates')).filter(({ index }) => index),
+    ];
+    if (others.some(({ content }) => readToolCalls(content).length > 0))
+      return 'a tool call in a candidate after the first';
+    const content = atPointer(body, '/candidates/0/content');
+    if (partsOf(content, 'functionCall').some(({ partialArgs }) => partialArgs))
+      return "a tool call's arguments, streamed as partialArgs";
+    const fields = listed(field(content, 'parts')).flatMap((part) =>
+      Object.keys(part).filter((key) => isObject(part[key])),
+    );
+    const unknown = fields.find((key) => !knownParts.test(key.replaceAll('_', '')));
+    return unknown && `a part with the field "${unknown}"`;
+  },
+
   join(events) {
     const candidates = events
       .flatMap((event) => objectsAt(event, '/candidates'))
       .filter(({ index }) => !index);
     const parts = candidates.flatMap((candidate) => objectsAt(candidate, '/content/parts'));
     const latest: JsonObject = Object.assign({}, ...events.filter((event) => isObject(event)));
-    return { ...latest, candidates: candidates.length > 0 ? [{ content: { parts } }] : [] };
+    return {
+      ...latest,
+      candidates: candidates.length > 0 ? [Object.assign({}, ...candidates, { content: { parts } })] : [],
+    };
   },
 
   ends: (event) => Boolean(textAt(event, '/candidates/0/finishReason')) || isBlocked(event),

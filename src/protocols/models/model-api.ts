@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../core/json.ts';
-import type { Completion, Prompt } from '../../core/model.ts';
+import type { Completion, HostedCall, Prompt } from '../../core/model.ts';
 
 export const providerNames = ['openai', 'anthropic', 'gemini'] as const;
 export type ProviderName = (typeof providerNames)[number];
@@ -37,6 +37,10 @@ export interface ModelApi {
   /** `earlier` is for an API whose requests can refer to what the server has kept. */
   readPrompt(request: ModelRequest, earlier: () => Turn[]): Prompt;
   readReply(body: Json): Completion | undefined;
+  /** The calls in a reply that the provider ran itself. */
+  hostedCalls?(body: Json): HostedCall[];
+  /** A part of a reply that is not read and may be a tool call, as in `an item of type "x"`. `events` are those joined into it. */
+  unread(body: Json, events: Json[]): string | undefined;
   /** The body that says what these events say, as far as they go. */
   join(events: Json[]): Json;
   /** Whether this event shows that the model got to the end of its reply. */

@@ -30,6 +30,7 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
       prompt: api.readPrompt(parsed(request), earlier),
     }),
     completion: (text, headers) => readReply(api, text, headers).completion,
+    otherCalls: (_, reply) => (isSuccess(reply) ? readReply(api, reply.body, reply.headers) : {}),
 
     refusal(status, retryAfterMs) {
       const own = status === 503 ? api.overloaded : status;

@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import { isEventStream } from '../../core/headers.ts';
 import { asText, atPointer, type Json, parseJson } from '../../core/json.ts';
-import type { Completion } from '../../core/model.ts';
+import type { Completion, HostedCall } from '../../core/model.ts';
 import type { HeaderList } from '../../core/step.ts';
 import { unknownUsage } from '../../core/usage.ts';
 import { textAt } from './fields.ts';
@@ -16,6 +16,9 @@ export interface Reading {
   error: string | undefined;
   /** False for a stream that stops before the model has finished. */
   finished: boolean;
+  hostedCalls: HostedCall[];
+  /** A part that is not read and may be a tool call. */
+  unread: string | undefined;
 }
 
 export function readReply(api: ModelApi, text: string, headers: HeaderList): Reading {
@@ -26,13 +29,31 @@ export function readReply(api: ModelApi, text: string, headers: HeaderList): Rea
   const body = streamed ? api.join(data) : data;
   const finished = !streamed || data.some(api.ends);
   const completion = api.readReply(body);
+  const events = streamed ? data : [];
+  const error = (streamed ? data : [data]).map(errorIn).find(Boolean);
   return {
     body,
     // The counts in an unfinished stream are only those so far.
     completion: completion && !finished ? { ...completion, usage: unknownUsage } : completion,
-    error: (streamed ? data : [data]).map(errorIn).find(Boolean),
+    error,
     finished,
+    hostedCalls: api.hostedCalls?.(body) ?? [],
+    unread: completion
+      ? (api.unread(body, events) ?? unparsedIn(events))
+      : error || isBlank(text)
+        ? undefined
+        : 'a reply of an unknown form',
   };
+}
+
+/** A stream may hold nothing but comments, which keep it open. */
+function isBlank(text: string): boolean {
+  return !/^[^:\s]|^[ \t]+\S/m.test(text);
+}
+
+function unparsedIn(events: readonly Json[]): string | undefined {
+  const isUnparsed = (event: Json): boolean => typeof event === 'string' && event.includes('{');
+  return events.some(isUnparsed) ? 'an event that is not JSON' : undefined;
 }
 
 function eventsIn(text: string): Json[] {

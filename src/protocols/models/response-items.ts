@@ -1,6 +1,6 @@
 import { asText, type Json, type JsonObject } from '../../core/json.ts';
-import type { Message, ToolCall } from '../../core/model.ts';
-import { contentAt, objectsAt, textAt, toolArguments } from './fields.ts';
+import type { HostedCall, Message, ToolCall } from '../../core/model.ts';
+import { contentAt, objectsAt, textAt, toolArguments, without } from './fields.ts';
 import { assistantMessage, withToolNames } from './messages.ts';
 import type { Turn } from './model-api.ts';
 
@@ -57,6 +57,32 @@ export function messagesOf(items: readonly JsonObject[]): Message[] {
   return withToolNames(messages);
 }
 
+/** The calls among a reply's items that OpenAI ran itself. */
+export function hostedCallsIn(items: readonly JsonObject[]): HostedCall[] {
+  return items.filter(isHosted).map((item) => ({ ...readCall(item), result: textAt(item, '/output') }));
+}
+
+/** Only a call that the agent must run has a `call_id`, though some servers leave it out of a function's. */
+function isHosted({ type, call_id }: JsonObject): boolean {
+  return /(?<!function|custom_tool)_call$/.test(asText(type ?? '')) && typeof call_id !== 'string';
+}
+
+/** A request for approval is no call yet, and the calls that a `program` makes are items of their own. */
+const knownItems =
+  /^(message|agent_message|reasoning|compaction\w*|program|additional_tools|mcp_list_tools|mcp_approval_\w+|\w+_(call|output))$/;
+
+export function unreadItemIn(items: readonly JsonObject[]): string | undefined {
+  const type = items.map((item) => textAt(item, '/type') ?? 'message').find((each) => !knownItems.test(each));
+  if (type) return `an output item of type "${type}"`;
+  const parts = items
+    .filter(({ role }) => role === 'assistant')
+    .flatMap((item) => objectsAt(item, '/content'));
+  const part = parts
+    .map((each) => textAt(each, '/type') ?? 'text')
+    .find((each) => !/text|refusal|audio|image/.test(each));
+  return part && `a content part of type "${part}"`;
+}
+
 function conversationId(request: JsonObject): string | undefined {
   return textAt(request, '/conversation') ?? textAt(request, '/conversation/id');
 }
@@ -69,7 +95,7 @@ function isReference({ type, role }: JsonObject): boolean {
 function readItem(item: JsonObject): Message[] {
   const type = textAt(item, '/type') ?? 'message';
   const id = textAt(item, '/call_id');
-  if (id !== undefined && type.endsWith('_call')) return [assistantMessage('', [readCall(item, id, type)])];
+  if (type.endsWith('_call') && !isHosted(item)) return [assistantMessage('', [readCall(item)])];
   if (type.endsWith('_call_output')) {
     const content = contentAt(item, '/output') || asText(structured(item.output));
     return [{ role: 'tool', content, toolCallId: id ?? textAt(item, '/id') ?? '' }];
@@ -79,12 +105,15 @@ function readItem(item: JsonObject): Message[] {
   return [{ role: item.role === 'user' || item.role === 'assistant' ? item.role : 'system', content }];
 }
 
-/** A built-in tool that the agent runs, such as `shell_call`, has no name but its type. */
-function readCall(item: JsonObject, id: string, type: string): ToolCall {
+/** A built-in tool, such as `shell_call`, has no name but its type, and may have its arguments among its own fields. */
+function readCall(item: JsonObject): ToolCall {
+  const isFields = !('name' in item || 'arguments' in item);
+  const fields = without(item, 'id', 'call_id', 'type', 'status', 'result', 'results', 'output', 'outputs');
   return {
-    id,
-    name: textAt(item, '/name') ?? type.replace(/_call$/, ''),
-    arguments: item.input ?? item.action ?? item.operation ?? toolArguments(item.arguments),
+    id: textAt(item, '/call_id') ?? textAt(item, '/id') ?? '',
+    name: textAt(item, '/name') ?? asText(item.type ?? '').replace(/_call$/, ''),
+    arguments:
+      item.input ?? item.action ?? item.operation ?? (isFields ? fields : toolArguments(item.arguments)),
   };
 }
 

@@ -4,7 +4,14 @@ import { objectsAt, pieces, textAt, without } from './fields.ts';
 import { textMessage } from './messages.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
-import { conversationOf, inputOf, messagesOf, toolsOf } from './response-items.ts';
+import {
+  conversationOf,
+  hostedCallsIn,
+  inputOf,
+  messagesOf,
+  toolsOf,
+  unreadItemIn,
+} from './response-items.ts';
 
 const usageNames = ['input', 'output'] as const;
 
@@ -38,6 +45,12 @@ export const responses: ModelApi = {
       usage: readUsage(body, usageNames),
     };
   },
+
+  hostedCalls: (body) => hostedCallsIn(objectsAt(body, '/output')),
+  unread: (body) =>
+    textAt(body, '/status') === 'queued'
+      ? 'a response left to run in the background'
+      : unreadItemIn(objectsAt(body, '/output')),
 
   join(events) {
     const response = events

@@ -1,4 +1,4 @@
-import type { HttpRequest, Protocol } from '../../core/call.ts';
+import { type HttpRequest, isSuccess, type Protocol } from '../../core/call.ts';
 import { header } from '../../core/headers.ts';
 import { parseJson } from '../../core/json.ts';
 import { httpProtocol, routeOf } from '../http.ts';
@@ -21,6 +21,19 @@ export function sideCallOf(request: HttpRequest): SideCall | undefined {
   return (Object.keys(sideCalls) as (keyof typeof sideCalls)[]).find((name) => sideCalls[name].test(route));
 }
 
+/** Routes whose replies hold no tool call. The older completion APIs give only text. */
+const callFree = [
+  /^DELETE /,
+  /[/:](embed\w*|batchEmbed\w*|rerank|moderations|classify|score|(de)?tokenize|count-tokens|token_counter|ocr)$/,
+  /\/[^/]*(embed|imagen)[^/]*(:predict|\/invoke)$/,
+  /\/(audio|images|videos|uploads|vector_stores|cachedContents|fileSearchStores|containers|skills)(\/|$)/,
+  /\/files(\/[^/:]+)?$/,
+  /^POST .*(\/conversations(\/[^/]+\/items)?|\/responses\/compact|\/api\/(show|pull|generate))$/,
+  /^POST (?!.*\/chat\/).*\/(completions?|complete)$/,
+  /^GET .*\/(tags|version|ps|props|info|key|credits|usage|generation|deployments|healthz?|ready|ping|metrics)$/,
+  /^GET .*\/(health|organizations?|api\/(claude_\w+|oauth))\//,
+];
+
 /** Any other endpoint of a model's server: plain HTTP, where a POST computes something and is no write. */
 export const otherEndpoints: Protocol = {
   ...httpProtocol,
@@ -29,6 +42,13 @@ export const otherEndpoints: Protocol = {
       return { kind: 'session', name: routeOf(request), effect: 'none', arguments: null };
     const meaning = httpProtocol.read(request);
     return meaning.effect === 'write' ? { ...meaning, effect: 'none' } : meaning;
+  },
+  otherCalls(request, reply) {
+    const side = sideCallOf(request);
+    if (side === 'websocket') return { unread: 'a WebSocket, which was refused' };
+    if (side || !isSuccess(reply) || /^\s*(\{\s*\})?\s*$/.test(reply.body)) return {};
+    const route = routeOf(request);
+    return callFree.some((known) => known.test(route)) ? {} : { unread: 'the reply of an unknown route' };
   },
   bill(request, text) {
     if (request.method !== 'POST' || sideCallOf(request)) return undefined;
