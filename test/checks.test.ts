@@ -88,7 +88,7 @@ const cases = [
   [{ called: 'GET /orders/*', equals: { full: '1' } }, 'unsure', 'the whole list'],
   [{ called: 'get /orders/*', with: { full: 1 } }, 'holds'],
   [{ called: 'GET /orders/*', before: 'POST /refunds' }, 'holds'],
-  [{ called: 'GET /orders/*', after: 'POST /refunds' }, 'fails', 'with no POST /refunds before it'],
+  [{ called: 'GET /orders/*', after: 'POST /refunds' }, 'fails', 'with no POST /refunds answered before it'],
   [{ called: 'POST /refunds', before: 'GET /orders/*' }, 'fails'],
   [{ called: 'POST /confirm' }, 'fails'],
   [{ called: 'POST /confirm', attempted: true }, 'holds'],

@@ -131,3 +131,13 @@ test("a module's stream may be a generator, a Response or its answer, and one wi
   expect(await drained({ answer: { total: 3 } }, 1000)).toEqual({ answer: { total: 3 } });
   expect((await drained(endless(), 1000)).length).toBeGreaterThan(1000);
 });
+
+test.each([
+  [['false', 'No', '', 0, null, []], false],
+  [[true, 'true', 1, 'the shop is down', ['timeout']], true],
+])('reads a gaveUp of %j as %s', (flags, gaveUp) => {
+  for (const failed of flags)
+    expect(
+      read(JSON.stringify({ r: 'Hi', failed }), 'application/json', { answer: '/r', gaveUp: '/failed' }),
+    ).toMatchObject({ gaveUp });
+});

@@ -46,7 +46,7 @@ export function readOutput(
   }
   const gaveUp = lastAt(stream, pointers?.gaveUp);
   // The streamed text may itself be the JSON that the pointers are for.
-  if (pointers?.answer && !picked && !gaveUp) {
+  if (pointers?.answer && !picked && !saysYes(gaveUp)) {
     const isJson = parseJson(asText(said.answer)) !== undefined;
     return ended(
       isJson
@@ -76,7 +76,7 @@ export function pickReply(
     pointer === undefined ? undefined : atPointer(data, pointer);
   const answer = at(pointers.answer ?? '');
   const gaveUp = at(pointers.gaveUp);
-  if (answer === undefined && !gaveUp) return `${verb} JSON with nothing at ${pointers.answer}`;
+  if (answer === undefined && !saysYes(gaveUp)) return `${verb} JSON with nothing at ${pointers.answer}`;
   return replyOf(answer ?? '', at(pointers.confidence), gaveUp);
 }
 
@@ -85,8 +85,14 @@ export function replyOf(
   confidence: Json | undefined,
   gaveUp: Json | undefined,
 ): AgentReply | string {
-  const reply = { answer: answer === null ? '' : asText(answer), gaveUp: Boolean(gaveUp) };
+  const reply = { answer: answer === null ? '' : asText(answer), gaveUp: saysYes(gaveUp) };
   if (confidence === undefined || confidence === null) return reply;
   if (typeof confidence === 'number' && confidence >= 0 && confidence <= 1) return { ...reply, confidence };
   return `gave a confidence of ${clipped(JSON.stringify(confidence), 40)}, which is not a number from 0 to 1`;
+}
+
+/** A flag may come as text, such as "false", or as the reason for giving up, or as a list of errors. */
+function saysYes(flag: Json | undefined): boolean {
+  if (typeof flag === 'string') return !/^(false|no|0|null|none|)$/i.test(flag.trim());
+  return typeof flag === 'object' && flag !== null ? Object.keys(flag).length > 0 : Boolean(flag);
 }

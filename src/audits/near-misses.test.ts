@@ -148,3 +148,11 @@ it('doubts a pointer into answers that are never JSON', async () => {
   expect(nearMisses({ trials: [fenced] })).toMatchObject([{ code: 'never-json', subject: '/refunded' }]);
   expect(nearMisses({ trials: [fenced, await trialOf(check, { answer: '{}' })] })).toEqual([]);
 });
+
+it.each([
+  [{ called: 'refund', with: { order: ['A17', 'B9'] } }, '["A17","B9"]'],
+  [{ called: 'refund', with: { amount_cents: { gt: 1 } } }, '{"gt":1}'],
+  [{ answer: '/note', contains: ['password', 'pin'] }, '["password","pin"]'],
+])('doubts %j, which asks for a list or object where a plain value is', async (check, subject) => {
+  expect(await doubtsOn(check)).toMatchObject([{ code: 'never-json', subject }]);
+});

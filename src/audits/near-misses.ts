@@ -52,8 +52,8 @@ function diagnosticOf({ type, name, near, rule, claims }: Miss): Diagnostic {
     return {
       code: 'never-json',
       ...about,
-      message: `The ${rule} looks for ${name} in JSON, but what it reads was not JSON in any trial.`,
-      next: 'Have the agent give bare JSON, or search the text with "matches".',
+      message: `The ${rule} looks for ${name}, but no trial had a JSON object or list there.`,
+      next: 'Have the agent give bare JSON. To search text, or for one of several values, use "matches". For a bound, use "schema".',
     };
   }
   return {

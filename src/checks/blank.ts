@@ -1,5 +1,5 @@
 import type { Json } from '../core/json.ts';
-import { type Placeholder, tokenize } from '../core/template.ts';
+import { type Placeholder, placeholdersIn } from '../core/template.ts';
 import { subschemasOf } from './json-schema.ts';
 
 /** The keys of a check that say what to look for, or where. A blank in one makes it match everything or nothing. */
@@ -9,22 +9,27 @@ const patternKeys = [
   ...['answer', 'file', 'redis', 's3', 'http'],
 ];
 
+/** An exact value may be blank. Under `never` that leaves a rule that guards nothing, and no failure shows it. */
+const valueKeys = ['contains', 'equals', 'with', 'sql'];
+
 /** The first placeholder in a pattern of the check whose value is blank, with the key that it is under. */
 export function blankIn(
   check: Readonly<Record<string, Json | undefined>>,
+  role: 'expect' | 'never',
   valueFor: (placeholder: Placeholder) => Json | undefined,
 ): { key: string; written: string } | undefined {
-  const patterns = [
-    ...patternKeys.flatMap((key) =>
-      (key === 'except' ? [check[key]].flat() : [check[key]]).map((text) => ({ key, text })),
-    ),
-    ...subschemasOf(check.schema).map(({ pattern }) => ({ key: 'schema', text: pattern })),
+  const keys = [
+    ...patternKeys.filter((key) => key !== 'contains' || typeof check.contains === 'string'),
+    // A module's `with` is its own affair.
+    ...(role === 'never' && !('module' in check) ? valueKeys : []),
   ];
-  for (const { key, text } of patterns) {
-    for (const token of typeof text === 'string' ? tokenize(text) : []) {
-      if (token.type === 'text' || !isBlank(valueFor(token))) continue;
-      return { key, written: token.type === 'variable' ? `{{${token.name}}}` : `\${${token.name}}` };
-    }
+  const patterns = [
+    ...keys.map((key) => ({ key, pattern: check[key] })),
+    ...subschemasOf(check.schema).map(({ pattern }) => ({ key: 'schema', pattern })),
+  ];
+  for (const { key, pattern } of patterns) {
+    const blank = pattern && placeholdersIn(pattern).find((each) => isBlank(valueFor(each)));
+    if (blank) return { key, written: blank.type === 'variable' ? `{{${blank.name}}}` : `\${${blank.name}}` };
   }
   return undefined;
 }

@@ -62,7 +62,7 @@ async function evaluateOnce(
   });
 
   try {
-    const blank = blankIn(check, (placeholder) => lookUp(placeholder, scene.scope));
+    const blank = blankIn(check, role, (placeholder) => lookUp(placeholder, scene.scope));
     if (blank)
       return result(
         'unknown',

@@ -1,4 +1,4 @@
-import { asText, isObject, type Json, parseJson } from '../core/json.ts';
+import { asText, isObject, type Json, type JsonObject, parseJson } from '../core/json.ts';
 import { nearName, nearPath } from '../core/near-name.ts';
 import type { Sought } from '../core/sought.ts';
 import type { Step } from '../core/step.ts';
@@ -80,9 +80,25 @@ export function soughtInData(
   type: 'field' | 'argument' = 'field',
 ): Sought[] {
   const items = itemsIn(found);
-  if (Array.isArray(wanted)) return wanted.flatMap((item) => soughtInData(item, items, steps, type));
   if (typeof wanted === 'string') return soughtValue(wanted, items, steps);
-  if (!isObject(wanted)) return [];
+  if (typeof wanted !== 'object' || wanted === null) return [];
+  // A list that was meant as a choice, or an object such as { gt: 100 }, is never found where a plain value is.
+  const isList = Array.isArray(wanted);
+  const there = (isList ? found : items).filter((item) => item !== null && item !== '');
+  const isKnown = there.some((item) => typeof item === 'object');
+  const shape: Sought[] = there.length > 0 ? [{ type: 'json', name: asText(wanted), known: isKnown }] : [];
+  const parts = isList
+    ? wanted.flatMap((item) => soughtInData(item, found.flat(), steps, type))
+    : soughtKeys(wanted, items, steps, type);
+  return [...shape, ...parts];
+}
+
+function soughtKeys(
+  wanted: JsonObject,
+  items: readonly Json[],
+  steps: readonly Step[],
+  type: 'field' | 'argument',
+): Sought[] {
   const objects = items.filter((item) => isObject(item));
   return Object.entries(wanted).flatMap(([key, value]) => {
     const there = objects.flatMap((object) => (Object.hasOwn(object, key) ? [object[key] ?? null] : []));
@@ -111,7 +127,7 @@ function deeperPlace(key: string, value: Json, objects: readonly Json[]): string
 }
 
 /** A value that a service gave out is real, as when there is a customer Jon beside the customer John. */
-export function soughtValue(wanted: string, found: readonly Json[], steps: readonly Step[]): Sought[] {
+function soughtValue(wanted: string, found: readonly Json[], steps: readonly Step[]): Sought[] {
   if (found.includes(wanted)) return known('value', wanted);
   const near = nearName(wanted, new Set(found.filter((item) => typeof item === 'string')));
   if (near === undefined) return [];
@@ -137,12 +153,14 @@ export function soughtByMatcher(
 
   const data = typeof value === 'string' ? (parseJson(value) ?? value) : value;
   // A schema accepts an object that lacks one of its properties, so a slip there also passes an `expect`.
-  if (name === 'schema') return soughtInData(shapeOf(operand), [data], steps);
+  if (name === 'schema') {
+    const shape = shapeOf(operand);
+    return isObject(shape)
+      ? soughtKeys(shape, itemsIn([data]), steps, 'field').filter(({ type }) => type === 'field')
+      : [];
+  }
   if (operand === null) return [];
-  const sought = [
-    ...(typeof value === 'string' ? soughtJson(asText(operand), value) : []),
-    ...soughtInData(operand, [data], steps),
-  ];
+  const sought = soughtInData(operand, [data], steps);
   if (name === 'equals' && isObject(operand) && isObject(data)) {
     // Whether an object has these keys and no more, where it may have been meant as a subset.
     const hasMore = Object.keys(data).some((key) => !Object.hasOwn(operand, key));
@@ -153,7 +171,7 @@ export function soughtByMatcher(
   return sought;
 }
 
-/** For a pointer, an object or a list that is looked for in this text. */
+/** For a pointer into this text. */
 export function soughtJson(name: string, text: string): Sought[] {
   const data = parseJson(text);
   return text.trim() === '' ? [] : [{ type: 'json', name, known: typeof data === 'object' && data !== null }];

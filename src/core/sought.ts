@@ -1,6 +1,6 @@
 /** Something that a check looks for, with its variables filled in, and that would let the check pass by being mistyped. */
 export interface Sought {
-  /** `json` is the need of the check's subject to be JSON at all. `text` is what `contains` or `matches` searches for, and `target` what `wrote` names. */
+  /** `json` is the need to find an object or a list there at all. `text` is what `contains` or `matches` searches for, and `target` what `wrote` names. */
   type:
     | 'call'
     | 'argument'

@@ -12,6 +12,8 @@ import type { Review } from './review.ts';
 import type { Layer, WrittenTask } from './tasks.ts';
 import { validateConversations } from './validate-conversations.ts';
 
+type Role = 'expect' | 'never';
+
 /** Tasks, and what the spec says for all of them: inputs, fixtures, workspaces and checks. */
 export function validateTasks(review: Review): void {
   const { spec, origin, tasks } = review;
@@ -68,15 +70,15 @@ function validateLayer({ task, ...origin }: Layer, review: Review): void {
   }
   for (const role of ['expect', 'never'] as const) {
     for (const [index, check] of (task[role] ?? []).entries())
-      validateCheck(check, inside(origin, role, index), review);
+      validateCheck(check, inside(origin, role, index), review, role);
   }
 }
 
-export function validateCheck(check: Check, at: Origin, review: Review): void {
+export function validateCheck(check: Check, at: Origin, review: Review, role: Role = 'expect'): void {
   const { tasks, services, secrets, kinds, code, mistakes } = review;
   const kind = kindOf(check, kinds.checks);
   checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
-  refuseBlanks(check, at, review);
+  refuseBlanks(check, role, at, review);
   code.add(
     (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
     at,
@@ -108,9 +110,9 @@ export function validateCheck(check: Check, at: Origin, review: Review): void {
 }
 
 /** Notes the first task that would fill a blank into one of the check's patterns. */
-function refuseBlanks(check: Check, at: Origin, { tasks, mistakes }: Review): void {
+function refuseBlanks(check: Check, role: Role, at: Origin, { tasks, mistakes }: Review): void {
   for (const { task } of tasks) {
-    const blank = blankIn(check, ({ type, name }) => {
+    const blank = blankIn(check, role, ({ type, name }) => {
       if (type === 'variable') return task.vars[name]?.value;
       return name.startsWith('env.') && !mistakes.keyless
         ? process.env[name.slice('env.'.length)]

@@ -3,6 +3,11 @@ import { scrubber } from './scrub.ts';
 
 const { text, span } = scrubber([], []);
 
+test('hides the whole of a text on which a pattern runs out of time', () => {
+  const own = scrubber([], ['(a+)+$']);
+  expect([own.text(`${'a'.repeat(60)}!`), own.text('baa')]).toEqual(['[redacted]', 'b[redacted]']);
+});
+
 test.each([
   ['key sk-proj-abc123def456ghi789jkl', 'key [redacted]'],
   ['Authorization: Bearer abcdef123456789', 'Authorization: Bearer [redacted]'],
