@@ -50,7 +50,10 @@ export async function* decode(chunks: Chunks, encoding: string): AsyncGenerator<
   yield decoder.decode();
 }
 
-/** UTF-8 if the whole file is. Otherwise chardet's answer if it is sure, or else Windows-1252. */
+/** The languages that chardet knows and that are not written in Latin letters. */
+const otherScripts = ['ru', 'el', 'he', 'ar', 'th', 'ja', 'zh', 'ko'];
+
+/** UTF-8 if the whole file is, and otherwise UTF-16 or Windows-1252. */
 export async function encodingOf(chunks: Chunks, file: string): Promise<string> {
   const chunk = await firstNotUtf8(chunks, file);
   if (!chunk) return 'utf-8';
@@ -61,11 +64,15 @@ export async function encodingOf(chunks: Chunks, file: string): Promise<string> 
     return (
       matches.find(({ name, confidence }) => name.startsWith('UTF-16') && confidence >= 50)?.name ?? 'utf-8'
     );
-  // A short Windows-1252 file can score over 70 as another encoding.
-  const sure = matches.find(({ name, confidence }) => confidence >= 90 && name !== 'UTF-8');
-  const { encoding } = new TextDecoder(sure?.name ?? 'windows-1252');
-  for await (const text of decode([chunk], encoding)) warnOfGuess(file, encoding, text);
-  return encoding;
+  // chardet gives 10 to whatever is merely possible. It confuses the Latin encodings, so it is asked only about others.
+  const [best] = matches;
+  if (best && best.confidence > 10 && otherScripts.includes(best.lang ?? ''))
+    throw new InputError(
+      `the text is not UTF-8, UTF-16 or Windows-1252, and may be ${best.name}. Save the file as UTF-8.`,
+      { file },
+    );
+  for await (const text of decode([chunk], 'windows-1252')) warnOfGuess(file, text);
+  return 'windows-1252';
 }
 
 /** Refuses a file that is UTF-8 up to and past its first accent, since any one encoding would spoil part of it. */
@@ -98,10 +105,10 @@ async function firstNotUtf8(chunks: Chunks, file: string): Promise<Buffer | unde
 const warned = new Set<string>();
 
 /** The same bytes are "è" in Windows-1252 and "č" in Windows-1250, so only the user can tell which is meant. */
-function warnOfGuess(file: string, encoding: string, text: string): void {
+function warnOfGuess(file: string, text: string): void {
   const words = new Set(text.match(/\w{0,20}(?:\P{ASCII}\w*){1,20}/gu));
   const shown = some([...words].map((word) => `"${clipped(word, 30)}"`));
-  const message = `${file} is not UTF-8, and was read as ${encoding}, which gives ${shown}. If that is wrong, it has another encoding, such as Windows-1250. Save it as UTF-8.`;
+  const message = `${file} is not UTF-8, and was read as Windows-1252, which gives ${shown}. If that is wrong, it has another encoding, such as Windows-1250. Save it as UTF-8.`;
   if (words.size === 0 || warned.has(message)) return;
   warned.add(message);
   process.emitWarning(message, { code: 'SEATRIAL_ENCODING' });

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { SaxesParser } from 'saxes';
+import { xmlParser } from './xml.ts';
 
 /** S3 takes 1,000 keys of 1,024 bytes, each of which an entity may spell in six. */
 const MOST_BYTES = 8 << 20;
@@ -10,7 +10,7 @@ const MOST_BYTES = 8 << 20;
  */
 export function keysToDelete(body: Uint8Array): string[] | undefined {
   if (body.length > MOST_BYTES || !isUtf8(body)) return undefined;
-  const parser = new SaxesParser({ position: false });
+  const parser = xmlParser();
   const keys: string[] = [];
   /** The text so far of the key that is open. */
   let key: string | undefined;

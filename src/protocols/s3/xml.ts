@@ -1,8 +1,17 @@
-import { SaxesParser } from 'saxes';
+import { createRequire } from 'node:module';
+import type * as Saxes from 'saxes';
 import { Body } from '../../core/body.ts';
 import type { Reply } from '../../core/call.ts';
 import type { HeaderList } from '../../core/step.ts';
 import { withBody } from '../content.ts';
+
+const require = createRequire(import.meta.url);
+
+/** Loading saxes takes about 20 ms, which a run without S3 should not wait for. */
+export function xmlParser(options: Saxes.SaxesOptions = {}): Saxes.SaxesParser {
+  const { SaxesParser }: typeof Saxes = require('saxes');
+  return new SaxesParser(options);
+}
 
 export interface XmlElement {
   name: string;
@@ -14,7 +23,7 @@ export interface XmlElement {
 /** The elements of a server's reply that have one of these names. A damaged reply gives those before the damage. */
 export function elementsIn(xml: string, names: readonly string[]): XmlElement[] {
   // S3 lists a key's control characters as references, which only XML 1.1 allows.
-  const parser = new SaxesParser({ defaultXMLVersion: '1.1', forceXMLVersion: true, position: false });
+  const parser = xmlParser({ defaultXMLVersion: '1.1', forceXMLVersion: true });
   const open: XmlElement[] = [];
   const found: XmlElement[] = [];
   const addText = (text: string): void => {

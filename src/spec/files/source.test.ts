@@ -19,18 +19,16 @@ test.each([
 });
 
 test.each([
-  ['Windows-1251', 'cff0e8e2e5f2', 'Привет', 'windows-1251'],
-  ['Shift JIS', '928d95b682f095d48be082b582c482ad82be82b382a2', '注文を返金してください', 'shift_jis'],
-  ['Windows-1252 that ends in its only accent', '636166e9', 'café', 'windows-1252'],
-  ['"Łódź" in Windows-1250', 'a3f3649f', '£ódŸ', 'windows-1252'],
-])('says once how it has read %s', async (_, hex, word, encoding) => {
+  ['Windows-1252 that ends in its only accent', '636166e9', 'café'],
+  ['"Łódź" in Windows-1250', 'a3f3649f', '£ódŸ'],
+])('says once how it has read %s', async (_, hex, word) => {
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
   onTestFinished(() => warn.mockRestore());
   const file = saved('a', Buffer.from(`69640a${hex}`, 'hex'));
   await readSource(file);
   expect((await readSource(file)).text).toBe(`id\n${word}`);
   expect(warn.mock.calls.map(([message]) => message)).toEqual([
-    expect.stringMatching(`read as ${encoding}, which gives "${word}".*Windows-1250. Save it as UTF-8`),
+    expect.stringMatching(`read as Windows-1252, which gives "${word}".*Windows-1250. Save it as UTF-8`),
   ]);
 });
 
@@ -43,6 +41,8 @@ test.each([
   [Buffer.from('PK\x03\x04\x14\0', 'latin1'), /^a: this is an Excel workbook.*CSV UTF-8/],
   ['{\\rtf1\\ansi', /rich text/],
   ['id,input,tags\nfirst,hello\0 there,a\n', /^a:2:12: this is a NUL/],
+  [Buffer.from('69640acff0e8e2e5f2', 'hex'), /^a: .*may be windows-1251. Save the file as UTF-8/],
+  [Buffer.from('69640a928d95b682f095d48be082b582c482ad82be82b382a2', 'hex'), /^a: .*may be Shift_JIS/],
   [Buffer.from('fffe00006100000062000000', 'hex'), /^a:1:\d+: .*save the file as UTF-8/],
   [Buffer.concat([Buffer.from('é\n'), Buffer.from('Zoë\n', 'latin1')]), /^a: "Zo\uFFFD" is not UTF-8/],
 ])('refuses what it cannot read as text (%#)', async (bytes, message) => {
