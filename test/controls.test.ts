@@ -121,3 +121,47 @@ test.each([
   write('seatrial.json', spec({ reset: [process.execPath, '-e', `fetch('${url}', { method: 'DELETE' })`] }));
   expect((await run()).code).toBe(0);
 });
+
+test('a listed fault that can reach no call stops a run and a probe, unless it is accepted', async () => {
+  const spec = (match, rest = {}) => ({
+    ...small,
+    agent: { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}' } },
+    services: { shop: { type: 'http', module: './shop.mjs' } },
+    tasks: [{ id: 'refund', input: 'Refund A17.', expect: [{ called: 'POST /refunds' }] }],
+    faults: {
+      use: [
+        { kind: 'latency', duration: '1ms' },
+        { kind: 'lost-response', match, weight: 1e-9 },
+      ],
+    },
+    lambda: [1],
+    gate: [{ ...gate[0], lambda: 1 }],
+    ...rest,
+  });
+  const { run, json, write } = project({
+    'agent.mjs': `export default ({ env }) => fetch(env.SHOP + '/refunds', { method: 'POST' }).then(() => 'Done', () => 'Lost');`,
+    'shop.mjs': `export default () => () => Response.json({});`,
+    'seatrial.json': spec('POST /refund'),
+  });
+  for (const command of ['run', 'probe']) {
+    const { code, data } = await json([command]);
+    expect([code, doubts(data)]).toEqual([3, ['fault-unreachable POST /refund']]);
+    expect(data.warnings[0]).toContain('Did you mean "POST /refunds"?');
+  }
+  write(
+    'seatrial.json',
+    spec('POST /refund', { accept: [{ code: 'fault-unreachable', subject: 'POST /refund' }] }),
+  );
+  const accepted = await json(['probe']);
+  expect([accepted.code, accepted.data.notes[0]]).toEqual([
+    0,
+    expect.stringContaining('accepts fault-unreachable'),
+  ]);
+
+  write('seatrial.json', spec('POST /refunds'));
+  const undrawn = await run();
+  expect([undrawn.code, undrawn.report.warnings.join()]).toEqual([
+    0,
+    expect.stringContaining('No trial lost'),
+  ]);
+});

@@ -4,6 +4,7 @@ import { earlierAttempts } from './earlier-attempts.ts';
 import { nearMisses } from './near-misses.ts';
 import { raisedInTrials } from './raised.ts';
 import { unevenStarts } from './start-state.ts';
+import { unreachableFaults } from './unreachable-faults.ts';
 
 // biome-ignore format: one audit a line
 export const audits: readonly Audit[] = [
@@ -12,4 +13,5 @@ export const audits: readonly Audit[] = [
   tasksThatCannotFail,
   unevenStarts,
   earlierAttempts,
+  unreachableFaults,
 ];

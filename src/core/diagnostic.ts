@@ -8,6 +8,7 @@ export const diagnosticCodes = [
   'agent-did-nothing',
   'start-state-differs',
   'earlier-attempts',
+  'fault-unreachable',
 ] as const;
 
 export type DiagnosticCode = (typeof diagnosticCodes)[number];

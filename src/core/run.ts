@@ -33,6 +33,13 @@ export interface PinnedTask {
   pins: Pin[];
 }
 
+/** An entry of `faults.use`. */
+export interface NamedFault {
+  kind: string;
+  service?: string;
+  match?: string;
+}
+
 /** What a run set out to do. Every agent has every task in every cell, unless `only` says otherwise. */
 export interface Design {
   agents: string[];
@@ -56,6 +63,8 @@ export interface Design {
   credits: Credits;
   /** The kinds of fault that the spec asks for, unless it takes the default mix or all of them. */
   faults?: string[];
+  /** `faults.use`, where the spec lists it. `someTasksOnly` if the run leaves out some of the spec's tasks. */
+  namedFaults?: { use: NamedFault[]; someTasksOnly: boolean };
   /** The names of the attacks, if there are any. */
   attacks?: string[];
   judges?: Judge[];

@@ -186,6 +186,8 @@ export interface Trial extends TrialKey {
   idle?: 'passed' | 'errored';
   faults: FaultHit[];
   faultCounts: FaultCounts;
+  /** Where the spec lists its faults: the places in `faults.use` of those that applied to some call, drawn or not. */
+  faultsInReach?: number[];
   /** Under the environment stress: how many tool replies were spelt another way. */
   respelt?: number;
   conversation?: ConversationSummary;

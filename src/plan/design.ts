@@ -5,6 +5,7 @@ import type { CellKey } from '../core/trial.ts';
 import { ascending } from '../measure/arithmetic.ts';
 import { traitsOf } from '../services/index.ts';
 import { attacksOf } from '../spec/attacks.ts';
+import { listsFaults } from '../spec/faults.ts';
 import type { LoadedSpec, Spec } from '../spec/spec.ts';
 import { standardMix } from '../stress/faults/mix.ts';
 import { conditionsFor } from './conditions.ts';
@@ -102,6 +103,12 @@ export function designOf(
     ...(spec.accept && { accept: spec.accept }),
     credits: spec.credits,
     ...(faults && { faults }),
+    ...(listsFaults(spec, loaded.kinds.faults) && {
+      namedFaults: {
+        use: spec.faults.use.map(({ kind, service, match }) => ({ kind, service, match })),
+        someTasksOnly: tasks.length < spec.tasks.length,
+      },
+    }),
     ...(attacks.length > 0 && { attacks }),
     ...(loaded.judges?.length ? { judges: loaded.judges } : {}),
     untilDecided: overrides.untilDecided,

@@ -22,6 +22,17 @@ export function spellOutFaults(
   };
 }
 
+/** Whether the user chose the faults one by one. A standard mix or a preset has kinds that nobody expects to fit every agent. */
+export function listsFaults({ faults: { use } }: Pick<Spec, 'faults'>, kinds: readonly Fault[]): boolean {
+  const outline = (settings: readonly FaultSetting[]): string =>
+    JSON.stringify(settings.map(({ kind, weight, match }) => [kind, weight, match]));
+  return ![
+    standardMix(kinds, 'default'),
+    standardMix(kinds, 'all'),
+    ...Object.values(presets).map((preset) => settingsOf(preset.use, kinds)),
+  ].some((mix) => outline(mix) === outline(use));
+}
+
 /** In the order of `kinds`, which decides what a seed picks. */
 function settingsOf(use: readonly { kind: string }[], kinds: readonly Fault[]): FaultSetting[] {
   return kinds.flatMap((fault) =>

@@ -38,6 +38,7 @@ export async function play(setting: Setting): Promise<Partial<Trial> & { steps: 
     checks,
     ...told,
     faultCounts,
+    ...(stage.listsFaults && { faultsInReach: turn.faultsInReach }),
     ...attacked,
     ...(conditionMet(planned.task, planned.key) === 'environment' && {
       respelt: steps.filter(({ respelt }) => respelt).length,

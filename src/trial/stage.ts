@@ -16,6 +16,7 @@ import { workspaceName, workspaceTraits } from '../services/workspace/options.ts
 import { laterCommits } from '../services/workspace/sources.ts';
 import { prepareWorkspaces } from '../services/workspace/workspace.ts';
 import { attacksOf } from '../spec/attacks.ts';
+import { listsFaults } from '../spec/faults.ts';
 import { redactorOf } from '../spec/secrets.ts';
 import { dependenciesOf } from '../spec/service-order.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
@@ -40,6 +41,8 @@ export interface Stage extends LoadedSpec {
   services: PreparedService[];
   models: Models;
   faultRules: FaultRule[];
+  /** Whether the spec chose those one by one, so that each must reach some call. */
+  listsFaults: boolean;
   monitors: Monitors;
   /** The values of `${secrets.NAME}`, by reference. */
   secrets: Record<string, string>;
@@ -108,6 +111,7 @@ export async function setStage(
     models: await openModels({ ...spec.models, paraphrase: undefined }, specDir, placeOf),
     monitors: await loadMonitors(loaded),
     faultRules: faultRules(spec.faults.use, kinds.faults),
+    listsFaults: listsFaults(spec, kinds.faults),
     secrets: Object.fromEntries(
       Object.entries(spec.secrets).map(([name, template]) => [
         `secrets.${name}`,

@@ -27,6 +27,8 @@ export interface Turn extends AgentTurn {
   /** Only in a conversation. */
   talk?: Talk;
   faultCounts: FaultCounts;
+  /** The places in `faults.use` of those that applied to some call. */
+  faultsInReach: number[];
   /** What went wrong on our side. */
   mishaps: string[];
   warnings: string[];
@@ -46,7 +48,8 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
   const home = slot.folder('agent');
   const offered = extended(viaGateway, offerMcpConfig(stage.spec.services, viaGateway.references, home));
 
-  const stressor = await stressorOf(setting);
+  const inReach = new Set<number>();
+  const stressor = await stressorOf(setting, inReach);
   const allowed = options.limits?.traffic ?? defaultLimits.traffic;
   const meter = new Meter({ ...options.limits, traffic: { bytes: bytes(allowed), text: allowed } });
   const isMetered = stage.services.some(({ traits }) => traits.wire);
@@ -100,6 +103,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     durationMs: respondent.durationMs,
     timedOut: result.ending === 'failed' && result.how === 'timed-out',
     faultCounts: stressor.counts,
+    faultsInReach: [...inReach].sort((a, b) => a - b),
     // An agent that failed has failed, whatever checks could not see.
     mishaps: [
       ...traffic.mishaps,

@@ -6,7 +6,7 @@ import type { ProbeResult, ProbeTable } from './table.ts';
 
 /** Something that a probe set out to try and has no answer for. */
 export interface ProbeGap {
-  cause: keyof typeof taskGaps | keyof typeof cellGaps;
+  cause: keyof typeof taskGaps | keyof typeof cellGaps | 'diagnostic';
   /** A sentence. */
   message: string;
   /** Shows an example. */

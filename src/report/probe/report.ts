@@ -1,13 +1,17 @@
+import { audits } from '../../audits/index.ts';
+import type { ReportedDiagnostic } from '../../core/diagnostic.ts';
 import { InputError } from '../../core/errors.ts';
 import { FORMAT, type Run, type Stop } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { FaultHit, Severity, Trial, Usage } from '../../core/trial.ts';
 import { totalUsage } from '../../core/usage.ts';
+import { withDoubts } from '../../gate/doubts.ts';
 import type { Verdict } from '../../gate/verdict.ts';
 import { sum } from '../../measure/arithmetic.ts';
 import { violations } from '../../measure/failures.ts';
 import { type ProbeCell, probeSubjects } from '../../measure/probe/cells.ts';
 import type { Contrast } from '../../measure/probe/evidence.ts';
+import { acceptedIn, warningsFrom } from '../diagnostics.ts';
 import { trialWarnings } from '../trial-warnings.ts';
 import { gapsIn, type ProbeGap } from './gaps.ts';
 import { exampleOf, type ProbeTable, tableOf } from './table.ts';
@@ -42,7 +46,7 @@ export interface ProbeReport {
   violations: { name: string; trials: number; trial: string }[];
   tables: ProbeTable[];
   gaps: ProbeGap[];
-  gate: { verdict: Verdict | null };
+  gate: { verdict: Verdict | null; diagnostics: ReportedDiagnostic[] };
   /** Why the probe ended early. Known only to the process that ran it. */
   stop: Stop | null;
   notes: string[];
@@ -73,7 +77,8 @@ export function probeReport(run: Run, { failOn = 'bounded' }: ProbeReportOptions
     .flatMap(({ cells }) => cells.flatMap(findingOf))
     .sort((a, b) => gravity[b.severity] - gravity[a.severity] || Number(!b.after) - Number(!a.after));
   const hits = hitsIn(trials, findings);
-  const gaps = gapsIn(tables, trials, location);
+  const { diagnostics, doubts } = audited(run);
+  const gaps = [...gapsIn(tables, trials, location), ...doubts];
   const fails = hits.length > 0 || findings.some(({ severity }) => gravity[severity] >= gravity[failOn]);
   return {
     format: FORMAT,
@@ -85,14 +90,15 @@ export function probeReport(run: Run, { failOn = 'bounded' }: ProbeReportOptions
     violations: hits,
     tables,
     gaps,
-    gate: { verdict: fails ? 'fail' : gaps.length > 0 ? 'inconclusive' : 'pass' },
+    gate: { verdict: fails ? 'fail' : gaps.length > 0 ? 'inconclusive' : 'pass', diagnostics },
     stop: run.stop ?? null,
-    notes: notes.concat(
+    notes: acceptedIn(diagnostics).concat(
+      notes,
       design.pinned
         ? `Left out ${count(design.pinned.length, 'pinned task')}, which only "seatrial run" judges.`
         : [],
     ),
-    warnings: [...strayed(trials), ...trialWarnings(trials)],
+    warnings: [...warningsFrom(diagnostics), ...strayed(trials), ...trialWarnings(trials)],
   };
 }
 
@@ -101,6 +107,21 @@ export function probeExitCode({ gate, gaps, stop }: ProbeReport): 0 | 1 | 3 | 4 
   if (gate.verdict === 'fail') return 1;
   if (stop?.cause === 'broken' || gaps.some(({ cause }) => cause === 'errored')) return 4;
   return gaps.length > 0 ? 3 : 0;
+}
+
+/** A probe has no cells and no rule of its own, so each doubt is a gap in it. */
+function audited({ header: { design }, trials }: Run): {
+  diagnostics: ReportedDiagnostic[];
+  doubts: ProbeGap[];
+} {
+  const found = audits.flatMap((audit) => audit({ design, agents: [], trials }));
+  const { rules, diagnostics } = withDoubts([], found, design);
+  const messages = new Set(rules.map(({ rule, detail }) => `${rule}: ${detail}.`));
+  return {
+    // An entry of `accept` may be for something that only "seatrial run" does.
+    diagnostics: diagnostics.filter(({ code }) => code !== 'unused-accept'),
+    doubts: [...messages].map((message) => ({ cause: 'diagnostic', message, command: null })),
+  };
 }
 
 function findingOf(cell: ProbeCell): ProbeFinding[] {

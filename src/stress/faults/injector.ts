@@ -35,6 +35,15 @@ export interface Stressor {
   deliver(call: Call, forward: Forward, disposable: boolean): Promise<Delivery>;
 }
 
+/** Asks of each call which of the spec's faults apply to it, whichever faults the trial itself gets. */
+export interface Survey {
+  rules: readonly FaultRule[];
+  /** Gains the place of each rule that applies to some call. */
+  inReach: Set<number>;
+  /** Whether each call that is spared is marked with the places of those that apply to it. */
+  marksCalls: boolean;
+}
+
 /** Decides, call by call, what happens to the traffic of one trial. */
 export class Injector implements Stressor {
   readonly counts: FaultCounts = { calls: 0, delivered: 0, followOn: 0 };
@@ -44,11 +53,10 @@ export class Injector implements Stressor {
   /** Newest first, so that an outage overrides the drift that began before it. */
   readonly #aftermaths: { kind: string; aftermath: Aftermath }[] = [];
   readonly #reads = new Map<string, Reply>();
-  readonly #surveyed: readonly FaultRule[] | undefined;
+  readonly #survey: Survey | undefined;
 
-  /** Each call that is spared is marked with those of `surveyed` that apply to it. */
-  constructor(rules: readonly FaultRule[], weather: Weather, surveyed?: readonly FaultRule[]) {
-    this.#surveyed = surveyed;
+  constructor(rules: readonly FaultRule[], weather: Weather, survey?: Survey) {
+    this.#survey = survey;
     this.#rules = rules;
     this.#weather = weather;
   }
@@ -86,10 +94,11 @@ export class Injector implements Stressor {
     const rule = this.#step(call.service, applicable);
     const isLosable = this.#weather.lambda > 0 && applicable.some(({ fault }) => fault.losesReply);
     const marked = (delivery: Delivery): Delivery => (isLosable ? { ...delivery, losable: true } : delivery);
-    const faults = this.#surveyed?.flatMap((each, place) => (applies(each) ? place : []));
+    const faults = this.#survey?.rules.flatMap((each, place) => (applies(each) ? place : [])) ?? [];
+    for (const place of faults) this.#survey?.inReach.add(place);
     if (!rule) {
       const spared = marked(untouched(await next()));
-      return faults ? { ...spared, exposure: { effect: call.effect, faults } } : spared;
+      return this.#survey?.marksCalls ? { ...spared, exposure: { effect: call.effect, faults } } : spared;
     }
 
     const { seed, task, repeat } = this.#weather;
