@@ -1,6 +1,8 @@
-import { existsSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { resume, run as runHere } from '../dist/index.js';
 import { project, small, until } from './project.fixture.ts';
 
 const tasks = ['a', 'b', 'c'].map((id) => ({
@@ -64,4 +66,47 @@ test('"latest" is the last run begun, even one that went to another folder', asy
   await run(['--out', 'elsewhere']);
   expect((await json(['report'])).data.run.location).toBe('elsewhere');
   expect((await json(['report', first.report.run.id])).data).toEqual(first.report);
+});
+
+test('a resume keeps to the budget, and notices every change but those of the run itself', async () => {
+  const spec = {
+    ...small,
+    concurrency: 1,
+    sandbox: 'off',
+    agent: { command: ['sh', '-c', 'echo call >> "$0/calls.txt"; echo hello', '${spec.dir}'] },
+    tasks: [
+      { ...tasks[0], workspace: { dir: 'site' } },
+      { ...tasks[1], workspace: { git: 'repo' } },
+    ],
+    budget: { time: '1ms' },
+  };
+  const files = { 'prompts/system.md': 'Be kind.', 'site/a.txt': 'one', 'calls.txt': 'old\n' };
+  const { dir, cli, write } = project({ ...files, 'repo/b.txt': 'b', 'seatrial.json': spec });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=A', '-c', 'user.email=a@example.com', ...args], {
+      cwd: join(dir, 'repo'),
+    });
+  git('init', '-q');
+  git('commit', '-q', '--allow-empty', '-m', 'One');
+  const out = join(dir, 'out');
+  expect((await runHere(dir, { out })).trials).toHaveLength(1);
+
+  for (const name of ['prompts/system.md', 'site/a.txt', 'site/new.txt', 'settings.json']) {
+    write(name, files[name]?.toUpperCase() ?? 'new');
+    await expect(resume(out)).rejects.toThrow(`${name} changed since`);
+    rmSync(join(dir, name));
+    if (name in files) {
+      await expect(resume(out)).rejects.toThrow(`${name} changed since`);
+      write(name, files[name]);
+    }
+  }
+  git('commit', '-q', '--allow-empty', '-m', 'Two');
+  await expect(resume(out)).rejects.toThrow('HEAD of the workspace repo');
+  git('reset', '-q', 'HEAD~');
+
+  write('report.txt', (await cli(['report', 'out'])).stdout);
+  for (const name of ['__pycache__/a.pyc', 'debug.log', '.env']) write(name, 'new');
+  expect(await resume(out)).toMatchObject({ trials: { length: 1 }, stop: { cause: 'budget' } });
+  write('seatrial.json', { ...spec, budget: { time: '1h' } });
+  expect((await resume(out)).trials).toHaveLength(4);
 });

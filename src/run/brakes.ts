@@ -2,7 +2,7 @@ import { tasksIn } from '../core/cell-tasks.ts';
 import type { RunHeader, RunRecord, Stop } from '../core/run.ts';
 import { count } from '../core/text.ts';
 import { milliseconds } from '../core/time.ts';
-import type { Trial } from '../core/trial.ts';
+import type { Trial, Usage } from '../core/trial.ts';
 import { totalUsage } from '../core/usage.ts';
 import { settled } from '../gate/settled.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
@@ -25,19 +25,23 @@ export function brokenSetUp(): Brake {
 }
 
 /** Asked before each trial but the first, since a trial may have waited long for its turn. */
-export function timeBudget(time: string | undefined): () => Stop | undefined {
-  const deadline = performance.now() + (time ? milliseconds(time) : Number.POSITIVE_INFINITY);
+export function timeBudget(time: string | undefined, spentMs = 0): () => Stop | undefined {
+  const deadline = performance.now() - spentMs + (time ? milliseconds(time) : Number.POSITIVE_INFINITY);
   return () =>
     performance.now() < deadline ? undefined : { cause: 'budget', message: `The budget of ${time} ran out.` };
 }
 
-/** A budget covers one sitting: a resumed run starts it afresh. */
-export function moneyBudget(usd: number | undefined): Brake {
-  const charge = purse(usd, 'trial');
+/** `spentUsd` went on trials that this brake will not see. */
+export function moneyBudget(usd: number | undefined, spentUsd = 0): Brake {
+  const charge = purse(usd, 'trial', spentUsd);
   return ({ trial }, running) => {
-    const bills = [...(calledAModel(trial) ? [trial.usage] : []), ...Object.values(trial.ownUsage ?? {})];
+    const bills = billsOf(trial);
     return usd === undefined || bills.length === 0 ? undefined : charge(totalUsage(bills).usd, running);
   };
+}
+
+export function billsOf(trial: Trial): Usage[] {
+  return [...(calledAModel(trial) ? [trial.usage] : []), ...Object.values(trial.ownUsage ?? {})];
 }
 
 /** With no cost known after this many bills, a budget in dollars cannot be kept. */
@@ -47,6 +51,7 @@ const unpricedToGiveUp = 5;
 export function purse(
   usd: number | undefined,
   piece: string,
+  spentBefore = 0,
 ): (cost: number | null, running: number) => Stop | undefined {
   const seen = { spent: 0, priced: 0, unpriced: 0 };
   const stop = (message: string): Stop => ({ cause: 'budget', message });
@@ -64,7 +69,7 @@ export function purse(
     }
     // Those of unknown cost, those under way and the next are all reckoned at the mean, so as to stop short of the budget.
     const committed = seen.spent + (seen.spent / seen.priced) * (seen.unpriced + running + 1);
-    return committed > usd ? stop(`The budget of $${usd} ran out.`) : undefined;
+    return spentBefore + committed > usd ? stop(`The budget of $${usd} ran out.`) : undefined;
   };
 }
 

@@ -2,17 +2,19 @@ import { join } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import { sweepAt } from '../core/latest.ts';
 import type { Run } from '../core/run.ts';
-import { listed } from '../core/text.ts';
+import { some } from '../core/text.ts';
 import { parseOverrides } from '../plan/overrides.ts';
 import { planOf } from '../plan/plan.ts';
 import { loadSpec } from '../spec/load.ts';
 import type { SpecInput } from '../spec/schema.ts';
 import { readHeader, readRun, runIn } from '../store/reader.ts';
+import { SittingLog } from '../store/sittings.ts';
 import { RunWriter } from '../store/writer.ts';
 import { withCrew } from './crew.ts';
 import { rethrowWithAdvice } from './full-disk.ts';
 import { changesSince } from './manifest.ts';
 import { locateRun } from './open.ts';
+import { changedFiles } from './project-files.ts';
 import { type SweepOptions, sweep } from './sweep.ts';
 
 export interface ResumeOptions extends SweepOptions {
@@ -47,23 +49,32 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
     );
 
   const loaded = await loadSpec(spec, options.dir, { keyless: options.queue !== undefined });
-  const changes = changesSince(source, loaded);
+  const changes = [
+    ...new Set([...changesSince(source, loaded), ...(await changedFiles(await readRun(dir), loaded))]),
+  ];
   if (changes.length > 0) {
     throw new InputError(
-      `${listed(changes)} changed since ${dir} began, and one run cannot mix trials of two versions. Undo the change, or start a new run.`,
+      `${some(changes)} changed since ${dir} began, and one run cannot mix trials of two versions. Undo the change, or start a new run.`,
     );
   }
   const plan = planOf(loaded, parseOverrides(source.overrides));
 
+  const sitting = new SittingLog(dir);
   return withCrew(loaded, { id: header.id, dir }, options, async (crew) => {
     const writer = RunWriter.reopen(dir);
     try {
       // Read under the lock, so that no other process can still be adding to it.
       const earlier = (await readRun(dir)).trials;
       const again = options.rerunErrored ? earlier.filter(({ outcome }) => outcome === 'errored') : [];
-      return runIn(dir, header, await sweep({ loaded, crew, plan, header, writer, earlier, again }, options));
+      return runIn(
+        dir,
+        header,
+        await sweep({ loaded, crew, plan, header, writer, sitting, earlier, again }, options),
+      );
     } finally {
       writer.close();
     }
-  }).catch((error: unknown) => rethrowWithAdvice(error, dir));
+  })
+    .finally(() => sitting.end())
+    .catch((error: unknown) => rethrowWithAdvice(error, dir));
 }

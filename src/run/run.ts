@@ -8,6 +8,7 @@ import type { SpecInput } from '../spec/schema.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import { defaultRunDir, markLatest, newRunId } from '../store/home.ts';
 import { runIn } from '../store/reader.ts';
+import { SittingLog } from '../store/sittings.ts';
 import { RunWriter, refuseToOverwrite } from '../store/writer.ts';
 import { type ConsentOptions, obtainConsent } from './consent.ts';
 import { withCrew } from './crew.ts';
@@ -15,6 +16,7 @@ import { estimate } from './estimate.ts';
 import { rethrowWithAdvice } from './full-disk.ts';
 import { headerOf } from './header.ts';
 import { materialOf } from './manifest.ts';
+import { listProject, saveProject } from './project-files.ts';
 import { withStage } from './staged.ts';
 import { type SweepOptions, sweep } from './sweep.ts';
 
@@ -71,20 +73,25 @@ export async function runAt(
   const id = newRunId(now);
   const dir = options.out ?? defaultRunDir(home ?? loaded.dir, id);
   refuseToOverwrite(dir);
+  const project = await listProject(loaded);
   for (const warning of [...plan.warnings, ...baselineWarnings(loaded, plan, options)])
     options.onWarning?.(warning);
   if (!loaded.spec.budget) await obtainConsent(plan, options);
 
+  const sitting = new SittingLog(dir);
   return withCrew(loaded, { id, dir }, options, async (crew) => {
     const header = headerOf(loaded, crew, overrides, plan, { id, dir, now });
     const writer = RunWriter.create(dir, header);
     try {
+      saveProject(dir, project);
       markLatest(home ?? loaded.dir, dir);
-      return runIn(dir, header, await sweep({ loaded, crew, plan, header, writer }, options));
+      return runIn(dir, header, await sweep({ loaded, crew, plan, header, writer, sitting }, options));
     } finally {
       writer.close();
     }
-  }).catch((error: unknown) => rethrowWithAdvice(error, dir));
+  })
+    .finally(() => sitting.end())
+    .catch((error: unknown) => rethrowWithAdvice(error, dir));
 }
 
 function baselineWarnings(loaded: LoadedSpec, { design }: Plan, { baseline }: PlanOptions): string[] {

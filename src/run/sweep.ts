@@ -1,12 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import type { RunHeader, RunRecord, Stop } from '../core/run.ts';
 import type { Outcome, Trial } from '../core/trial.ts';
+import { totalUsage } from '../core/usage.ts';
+import { sum } from '../measure/arithmetic.ts';
 import type { Plan } from '../plan/plan.ts';
 import { type PlannedTrial, planTrials } from '../plan/trials.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
+import type { SittingLog } from '../store/sittings.ts';
 import type { RunWriter } from '../store/writer.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
-import { brokenSetUp, moneyBudget, timeBudget, untilDecided } from './brakes.ts';
+import { billsOf, brokenSetUp, moneyBudget, timeBudget, untilDecided } from './brakes.ts';
 import type { Crew, CrewOptions } from './crew.ts';
 import { Throttle } from './throttle.ts';
 
@@ -24,12 +27,13 @@ export interface SweepOptions extends CrewOptions {
   baseline?: RunRecord;
 }
 
-interface Sitting {
+interface Work {
   loaded: LoadedSpec;
   crew: Crew;
   plan: Plan;
   header: RunHeader;
   writer: RunWriter;
+  sitting: SittingLog;
   /** From before a resume. */
   earlier?: readonly Trial[];
   /** Those of them that are to run once more, as their next attempt. */
@@ -38,7 +42,7 @@ interface Sitting {
 
 /** Runs each planned trial that has not run, and records it as it ends. Gives the latest attempt at every trial. */
 export async function sweep(
-  { loaded, crew, plan, header, writer, earlier = [], again = [] }: Sitting,
+  { loaded, crew, plan, header, writer, sitting, earlier = [], again = [] }: Work,
   options: SweepOptions,
 ): Promise<{ trials: Trial[]; stop?: Stop }> {
   const latest = new Map(earlier.map((trial) => [trial.id, trial]));
@@ -50,21 +54,28 @@ export async function sweep(
 
   const queue = planTrials(loaded, plan.design, new Set(kept.keys()));
   const throttle = new Throttle(() => crew.width);
-  const brakes = [
-    brokenSetUp(),
-    moneyBudget(loaded.spec.budget?.usd),
-    untilDecided(header, latest, options.baseline),
-  ];
+  sitting.startTrials();
+  const { usd, time } = loaded.spec.budget ?? {};
+  const spent = (what: 'spentMs' | 'replacedUsd'): number => sum(sitting.earlier.map((each) => each[what]));
+  const outOfTime = timeBudget(time, spent('spentMs'));
+  const outOfMoney = moneyBudget(usd, spent('replacedUsd'));
+  const brakes = [brokenSetUp(), outOfMoney, untilDecided(header, latest, options.baseline)];
   const halt = new AbortController();
   const signal = AbortSignal.any([halt.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
-  let stop: Stop | undefined;
+  // A budget covers the whole run, so a resume may find it spent. Only the last bill shows all that was paid.
+  let stop = sitting.earlier.length > 0 ? outOfTime() : undefined;
+  stop ??= earlier
+    .filter((trial) => billsOf(trial).length > 0)
+    .map((trial) => outOfMoney({ trial, steps: [] }, 0))
+    .at(-1);
   let throttled = false;
-  const outOfTime = timeBudget(loaded.spec.budget?.time);
 
   function record(finished: TrialRecord): void {
     const trial = writer.append(finished);
     crew.saved?.(trial);
+    const replaced = latest.get(trial.id);
+    if (replaced) sitting.replacedUsd += totalUsage(billsOf(replaced)).usd ?? 0;
     latest.set(trial.id, trial);
     progress[trial.outcome]++;
     options.onProgress?.({ ...progress });
@@ -115,6 +126,8 @@ export async function sweep(
   }
   // Thrown only now, once every other trial has ended its processes.
   if (errors.length > 0) throw errors[0];
+  if (stop?.cause === 'budget')
+    stop = { ...stop, message: `${stop.message} To go on, change "budget" in the spec, and resume.` };
   return {
     trials: [...latest.values()],
     stop: progress.passed + progress.failed + progress.errored < plan.trials ? stop : undefined,

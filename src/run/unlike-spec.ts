@@ -5,12 +5,14 @@ import { cellName } from '../measure/cells.ts';
 import { designOf } from '../plan/design.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import { changesSince } from './manifest.ts';
+import { changedFiles } from './project-files.ts';
 
 /** Rules are judged afresh, and these other keys only shape the design, which is compared as it was run. */
 const apartFromTrials = ['gate', 'accept', 'epsilon', 'lambda', 'trials', 'seed', '$schema', 'version'];
 
 /** Each way in which a run did not test what this spec asks for, as a clause. */
-export function unlikeSpec({ header: { design, source } }: Run, loaded: LoadedSpec): string[] {
+export async function unlikeSpec(run: Run, loaded: LoadedSpec): Promise<string[]> {
+  const { design, source } = run.header;
   if (source.type !== 'spec') return [];
   const wanted = designOf(loaded, design.seed === null ? {} : { seed: design.seed }).design;
   const parts = (of: Design): Record<string, string[]> => ({
@@ -35,7 +37,7 @@ export function unlikeSpec({ header: { design, source } }: Run, loaded: LoadedSp
   const [before, now] = [source.spec, loaded.spec].map(
     (spec) => new Set(tasksOf(spec as JsonObject).map(({ id }) => id)),
   );
-  const changed = changesSince(source, loaded, (spec) => ({
+  const edited = changesSince(source, loaded, (spec) => ({
     ...Object.fromEntries(
       Object.entries(spec).filter(([key]) => ![...apartFromTrials, 'tasks'].includes(key)),
     ),
@@ -45,6 +47,7 @@ export function unlikeSpec({ header: { design, source } }: Run, loaded: LoadedSp
         .map(({ trials: _, ...task }): [string, Json] => [`task ${task.id}`, task]),
     ),
   }));
+  const changed = [...new Set([...edited, ...(await changedFiles(run, loaded, { editsOnly: true }))])];
   return [
     lacking.length > 0 ? `the run left out ${some(lacking)}` : [],
     extra.length > 0 ? `the run has ${some(extra)}, which the spec does not` : [],

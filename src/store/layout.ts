@@ -26,4 +26,10 @@ export const journalFile = (dir: string): string => join(dir, 'begun.log');
 /** In a collected run: every span that was acknowledged. */
 export const spoolFile = (dir: string): string => join(dir, 'spans.db');
 
+/** When the run was at work, and what that used of its budget. */
+export const sittingsFile = (dir: string): string => join(dir, 'sittings.json');
+
+/** The files of the workspaces and those beside the agent, as the run found them. */
+export const projectFile = (dir: string): string => join(dir, 'project.json');
+
 export const lockFile = (dir: string): string => join(dir, 'lock');

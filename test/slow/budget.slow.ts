@@ -12,6 +12,8 @@ test('a budget stops the run short of itself with exit code 3, and a resume fini
   });
   expect((await json(['run', '--dry-run'])).data.estimate).toMatchObject({ trials: 4, usd: 10 });
 
+  expect(await run(['--resume', 'latest'])).toMatchObject({ code: 3, agent: { usage: { usd: 4 } } });
+
   write('seatrial.json', { ...spec, budget: { usd: 100 } });
   expect(await run(['--resume', 'latest'])).toMatchObject({
     code: 0,
