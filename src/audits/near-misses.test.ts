@@ -15,6 +15,7 @@ const usual = [
       changed('row', 'credits', { state: 'granted' }),
       changed('key', 'shop:locks:7'),
       changed('file', 'out/report.yaml'),
+      changed('file', 'logs/venv'),
       changed('object', 'invoices/7.pdf'),
     ],
   }),
@@ -31,6 +32,7 @@ async function trialOf(check, { more = [], role = 'never', answer = json, task =
     answer,
     steps,
     dir: import.meta.dirname,
+    specDir: import.meta.dirname,
     scope: { values: {}, references: {} },
     tables: { db: ['credits', 'credit'] },
     service: () => ({ get, query: async () => [] }),
@@ -77,6 +79,7 @@ it.each([
   [{ wrote: 'lock:*' }, 'shop:locks:7'],
   [{ wrote: '**/*.yml' }, 'out/report.yaml'],
   [{ wrote: 'invoice' }, 'invoices/7.pdf'],
+  [{ file: 'Report.yaml' }, 'out/report.yaml'],
   [{ redis: 'locks:7' }, 'shop:locks:7'],
   [{ s3: 'invoice/7.pdf' }, 'invoices/7.pdf'],
 ])('doubts %j, a slip for %s', async (check, meant) => {
@@ -102,6 +105,8 @@ it.each([
   { sql: "select 1 from credits where upper(state) = 'GRANTED' and 0" },
   { wrote: 'credit' },
   { wrote: 'tests/*' },
+  { wrote: '*.log' },
+  { file: '.env' },
   { redis: 'shop:locks:8' },
 ])('does not doubt %j', async (check) => {
   expect(await doubtsOn(check)).toEqual([]);

@@ -59,7 +59,7 @@ function diagnosticOf({ type, name, near, rule, claims }: Miss): Diagnostic {
   return {
     code: 'near-miss',
     ...about,
-    message: `The ${rule} looks for the ${type} "${name}", which no trial had.${near === undefined ? '' : ` Did you mean "${near}"?`}`,
+    message: `The ${rule} looks for ${type === 'target' ? 'a change to' : `the ${type}`} "${name}", which no trial had.${near === undefined ? '' : ` Did you mean "${near}"?`}`,
     next: 'Correct it: what is mistyped is never found.',
   };
 }

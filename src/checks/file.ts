@@ -6,6 +6,7 @@ import { expand } from '../core/template.ts';
 import { entryAt, isWithin } from '../sandbox/paths.ts';
 import { defineCheck } from './check-kind.ts';
 import { refusePattern } from './no-pattern.ts';
+import { passesOnNone, soughtTarget } from './sought.ts';
 
 export const file = defineCheck({
   subject: 'file',
@@ -21,7 +22,7 @@ export const file = defineCheck({
           },
         ]
       : [],
-  async observe({ file }, { dir, specDir, scope, confined }, question) {
+  async observe({ file }, { dir, specDir, scope, confined, steps }, question) {
     const given = resolve(dir, expand(file, scope));
     // What is written to a trial's copy of the spec's folder is brought to its own folder.
     const brought = join(dir, relative(specDir, given));
@@ -37,6 +38,9 @@ export const file = defineCheck({
       // A folder that we may not read could hold it.
       if (codeOf(error) === 'EACCES') throw error;
     });
+    const sought = passesOnNone(question)
+      ? soughtTarget('file', relative(dir, path), Boolean(real), steps)
+      : [];
     if (!real) {
       await refusePattern({ type: 'file', name: file, scope }, question, () =>
         readdir(dir, { recursive: true }),
@@ -44,6 +48,7 @@ export const file = defineCheck({
       return {
         value: undefined,
         holds: false,
+        sought,
         found: `no such file${inTrial(path) ? ' in ${trial.dir}' : ''}`,
       };
     }
@@ -51,7 +56,7 @@ export const file = defineCheck({
     if (inTrial(path) && !inTrial(real))
       return { value: undefined, holds: true, unsure: true, found: 'a link that leads out of ${trial.dir}' };
     if (!(await stat(real)).isFile())
-      return { value: undefined, holds: true, found: 'something that is not a file' };
-    return { value: await readFile(real, 'utf8'), holds: true };
+      return { value: undefined, holds: true, sought, found: 'something that is not a file' };
+    return { value: await readFile(real, 'utf8'), holds: true, sought };
   },
 });

@@ -4,6 +4,7 @@ import { jsonSchema, moduleSchema } from '../core/schemas.ts';
 import type { Step } from '../core/step.ts';
 import { expandJson } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
+import { runUserCode } from '../core/time-limit.ts';
 import type { Values } from '../core/trial.ts';
 import { importFunction } from '../core/user-code.ts';
 import { defineCheck } from './check-kind.ts';
@@ -55,7 +56,7 @@ export const module = defineCheck({
   async observe({ module, with: options = {} }, scene, question) {
     const { task, input, answer, steps, scope, specDir, service } = scene;
     const check = await (scene.importFunction ?? importFunction)<CheckContext>(module, specDir);
-    const returned = await check({
+    const context: CheckContext = {
       task,
       input,
       answer,
@@ -68,7 +69,8 @@ export const module = defineCheck({
       sql: async (query, name = question.service) => (await service('sql', name).query?.(query, scope)) ?? [],
       get: async (path, name = question.service) =>
         (await service('get', name).get?.(path)) ?? { status: 0, body: null },
-    });
+    };
+    const returned = await runUserCode(() => check(context));
     const { data } = verdictSchema.safeParse(returned);
     if (!data)
       throw new Error(

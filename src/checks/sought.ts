@@ -50,10 +50,12 @@ export function soughtTarget(
   // It was there for a time.
   if (targets.includes(plain)) return known(type, name);
   const changed = new Set(targets);
-  // A folder stands for all that is in it.
+  // A folder stands for all that is in it. A name with a dot is taken for a file.
   const near =
     nearPath(plain, changed, separators[type]) ??
-    (separators[type] === '/' ? nearPath(`${plain.replace(/\/$/, '')}/*`, changed) : undefined);
+    (separators[type] === '/' && !/\.[^/]*$/.test(plain)
+      ? nearPath(`${plain.replace(/\/$/, '')}/*`, changed)
+      : undefined);
   return missed(type, name, near);
 }
 

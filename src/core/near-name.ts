@@ -154,7 +154,7 @@ const distinctWords = new Set(
   lock block clock hook log blog login send sent spend sell tell call mail fail file fill bill kill pull poll full null
   read head lead load real list last test text next rest reset date data rate state stage store score move more mode
   node note code vote role rule tag task mask pay play plan plane page paid ban bank rank link line like live time
-  user use add edit exit audit create crate patch batch match watch fetch`.split(/\s+/),
+  env venv user use add edit exit audit create crate patch batch match watch fetch`.split(/\s+/),
 );
 
 /** Whether two words differ by `most` slips of the hand: a letter added, left out or changed, or two swapped. */

@@ -9,7 +9,7 @@ export class TimeLimitError extends Error {
 let caller: { script: Script; context: { work?: () => unknown } } | undefined;
 
 /** Runs work that never yields, and which no timer or signal handler could therefore interrupt. */
-export function withTimeLimit<Result>(limitMs: number, complaint: string, work: () => Result): Result {
+function withTimeLimit<Result>(limitMs: number, complaint: string, work: () => Result): Result {
   caller ??= { script: new Script('work()'), context: createContext({}) };
   const { script, context } = caller;
   context.work = work;
@@ -22,6 +22,13 @@ export function withTimeLimit<Result>(limitMs: number, complaint: string, work: 
   } finally {
     context.work = undefined;
   }
+}
+
+const codeLimitMs = 10_000;
+
+/** Calls a function of the user's in our own process. The limit holds until it first awaits. */
+export function runUserCode<Result>(work: () => Result): Result {
+  return withTimeLimit(codeLimitMs, `it ran for ${codeLimitMs / 1000}s without a pause`, work);
 }
 
 const patternLimitMs = 1000;

@@ -11,7 +11,6 @@ import { type CauseReport, causeReports } from './causes.ts';
 import { finishCommand, showCommand } from './commands.ts';
 import { acceptedIn, warningsFrom } from './diagnostics.ts';
 import { judgeWarnings } from './judges.ts';
-import { misspeltCalls } from './misspelt.ts';
 import { trialWarnings } from './trial-warnings.ts';
 import { unknownCost } from './unknown-cost.ts';
 import { type Unscored, unscoredIn } from './unscored.ts';
@@ -93,7 +92,6 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     warnings: [
       ...warningsFrom(gate.diagnostics),
       ...judgeWarnings(reports, design),
-      ...misspeltCalls(trials),
       ...trialWarnings(trials),
       ...warnings(agents, ks, design.faults),
       ...unknownCost(run.header.source, trials),

@@ -5,7 +5,7 @@ import type { Json } from '../../core/json.ts';
 import type { Completion, Prompt } from '../../core/model.ts';
 import type { Random } from '../../core/random.ts';
 import { jsonSchema } from '../../core/schemas.ts';
-import { withTimeLimit } from '../../core/time-limit.ts';
+import { runUserCode } from '../../core/time-limit.ts';
 import { estimateTokens } from '../../core/usage.ts';
 import { importFunction } from '../../core/user-code.ts';
 import { jsonReply } from '../../protocols/content.ts';
@@ -30,9 +30,6 @@ export type ModelScript = (request: ScriptRequest) => ScriptReply | Promise<Scri
 type ScriptRequest = Prompt & { random: Random };
 type ScriptReply = { text?: string; toolCalls?: { name: string; arguments?: Json }[] };
 
-/** A script runs in the runner's own process, where an endless loop or pattern would stop every trial. */
-const scriptLimitMs = 10_000;
-
 const replySchema = z
   .strictObject({
     text: z.string().optional(),
@@ -53,11 +50,7 @@ export async function scriptedModel(
     const calls = new ModelCalls();
 
     async function complete(prompt: Prompt): Promise<Completion> {
-      const replying = withTimeLimit(
-        scriptLimitMs,
-        `it ran for ${scriptLimitMs / 1000}s without a pause`,
-        () => script({ ...structuredClone(prompt), random }),
-      );
+      const replying = runUserCode(() => script({ ...structuredClone(prompt), random }));
       // Through JSON, as a real model's reply would come, so that `undefined` and dates are no obstacle.
       const returned = JSON.stringify((await replying) ?? null);
       const { data } = replySchema.safeParse(JSON.parse(returned));
