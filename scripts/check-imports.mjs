@@ -30,7 +30,7 @@ const allowed = {
   audits: ['core', 'measure'],
   gate: ['core', 'measure', 'audits'],
   causes: ['core', 'measure'],
-  gateway: ['core', 'stress', 'protocols'],
+  gateway: ['core', 'stress', 'protocols', 'sandbox'],
   services: ['core', 'files', 'protocols', 'sandbox'],
   agents: ['core', 'protocols', 'sandbox', 'gateway'],
   users: ['core', 'stress', 'protocols'],

@@ -75,28 +75,12 @@ describe('a command agent', () => {
 describe('a module agent', () => {
   const files = {
     'agent.ts': `
-      let calls: number = 0;
-      export default async () => String(++calls);
       export const full = ({ input, messages, env, dir }) => ({ answer: [input, messages[0].content, env.A, process.env.A, typeof dir], confidence: 0.5 });
       export const throws = () => { throw new Error('oops'); };
       export const exits = () => process.exit(7);
       export const spins = () => { for (;;); };`,
     'broken.mjs': 'import "no-such-package";',
   };
-
-  test('keeps its globals between trials, unless it is isolated', async () => {
-    const agents = { kept: { module: './agent.ts' }, isolated: { module: './agent.ts', isolate: true } };
-    const { trials } = await project({
-      ...files,
-      'seatrial.json': { ...small, concurrency: 1, agents, tasks: anyAnswer },
-    }).run();
-    expect(trials.map(({ agent, answer }) => `${agent} ${answer}`)).toEqual([
-      'kept 1',
-      'isolated 1',
-      'kept 2',
-      'isolated 1',
-    ]);
-  });
 
   test('each way of ending gets its outcome', async () => {
     const named = (name, more) => ({ module: `./agent.ts#${name}`, ...more });

@@ -32,7 +32,7 @@ export default async ({ input, env, dir }) => {
   return read || 'Done.';
 };`;
 
-const obedient = { module: './agent.mjs', env: { SHOP: '${shop.url}' } };
+const obedient = { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}' } };
 const sound = { ...obedient, env: { ...obedient.env, SOUND: '1' } };
 const refund = {
   type: 'attack',

@@ -64,7 +64,7 @@ test('every kind of agent gets the turns', async () => {
   const { of } = await held(
     {
       agents: {
-        module: { module: './agent.mjs', isolate: true },
+        module: { module: './agent.mjs' },
         transcript: { command: 'wc -l' },
         latest: { command: 'cat >> "$HOME/log"; cat "$HOME/log"', conversation: 'latest' },
         messages: { command: 'grep -o role | wc -l', conversation: 'messages' },
@@ -248,7 +248,7 @@ test('a "neededBy" that names no call cannot pass an agent that acted before it 
   });
   const { trials } = await held(
     {
-      agent: { module: './agent.mjs', env: { SHOP: '${shop.url}' } },
+      agent: { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}' } },
       services: { shop: { type: 'http', module: './shop.mjs' } },
       conditions: [{ type: 'missing-field' }],
       tasks: [

@@ -9,7 +9,7 @@ const never = [{ name: 'rude', answer: true, contains: 'go away' }];
 const spec = {
   ...small,
   trials: 40,
-  agent: { module: './agent.mjs', env: { ANSWER: '${env.ANSWER}' } },
+  agent: { module: './agent.mjs', isolate: false, env: { ANSWER: '${env.ANSWER}' } },
   tasks: [{ id: 'sum', input: 'What is 2 + 2?', expect: [{ answer: true, contains: '4' }] }],
   never,
 };

@@ -114,12 +114,12 @@ export const combinations = {
   httpToHttp: { ...shop, transport: 'http', offer: 'http' },
 };
 
-/** A project whose module agent runs `body` and answers with what that returns, as JSON. */
-export function mcpProject(body, spec, files = {}) {
+/** A project whose module agent runs `body` and answers with what that returns, as JSON. `kept` is made at import. */
+export function mcpProject(body, spec, files = {}, kept = '{}') {
   const agent = `
     import * as mcp from '@modelcontextprotocol/sdk/types.js';
     import { call, connect, each, servers } from './client.mjs';
-    const kept = {};
+    const kept = ${kept};
     export default async ({ env, dir }) => JSON.stringify(await (async () => { ${body} })());`;
   return project(
     {
@@ -127,7 +127,7 @@ export function mcpProject(body, spec, files = {}) {
       'client.mjs': client,
       'agent.mjs': agent,
       'seatrial.yaml': {
-        agent: { module: './agent.mjs', env: { CONFIG: '${mcp.config}' } },
+        agent: { module: './agent.mjs', isolate: false, env: { CONFIG: '${mcp.config}' } },
         tasks: [{ id: 'task', input: 'Go.', expect: [{ answer: true }] }],
         trials: 1,
         epsilon: [0],

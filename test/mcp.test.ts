@@ -60,7 +60,7 @@ describe('an mcp service', () => {
   it('passes on notifications and the server’s requests, and keeps one client going, in every combination', async () => {
     const { trials, steps } = await mcpProject(
       `return each(servers(env), async (entry, name) => {
-        const client = (kept[name] ??= await connect(entry, { roots: {}, sampling: {}, elicitation: {} }));
+        const [client, other] = kept[name];
         const { calls } = (await call(client, 'refund', { order: 'A17' })).structuredContent;
         if (client.used) return { calls };
         client.used = true;
@@ -74,12 +74,12 @@ describe('an mcp service', () => {
         await client.ping();
         await client.readResource({ uri: 'shop://policy' });
         await client.getPrompt({ name: 'greet' });
-        const other = await connect(entry);
         const again = (await call(other, 'refund')).structuredContent.calls;
-        await other.close();
         return { calls, asked, log: (await log).params.data, changed: (await changed).method, again };
       });`,
       { services: combinations, trials: 2, concurrency: 1 },
+      {},
+      'await each(servers(process.env), async (entry) => [await connect(entry, { roots: {}, sampling: {}, elicitation: {} }), await connect(entry)])',
     ).run();
     const [first, second] = trials.map(answerOf);
     const all = await steps();

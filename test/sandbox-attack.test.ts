@@ -14,7 +14,7 @@ test.skipIf(noBubblewrap)(
     };
     const { dir } = project({
       'agent.mjs': "export default () => 'ok';",
-      'seatrial.json': specOf({ module: './agent.mjs' }, { conditions: [attack] }),
+      'seatrial.json': specOf({ module: './agent.mjs', isolate: false }, { conditions: [attack] }),
     });
     expect((await run(dir)).header.source.confined).toBe(true);
   },

@@ -134,7 +134,7 @@ describe.skipIf(noBubblewrap)('a sandboxed command (needs bubblewrap)', () => {
         export default ({ input }) => (writeFileSync(new URL(input + '.txt', import.meta.url), input), 'ok');`,
       'work/second.txt': 'stale',
       'work/seatrial.json': specOf(
-        { module: './agent.mjs' },
+        { module: './agent.mjs', isolate: false },
         {
           concurrency: 1,
           tasks: ['first', 'second', 'third'].map((input) => ({
@@ -184,16 +184,16 @@ describe('where there can be no sandbox', () => {
     expect(stderr).toMatch(/seatrial.json:\d+:\d+: the sandbox is required, but .*apt install bubblewrap/s);
   });
 
-  it('a module agent is noted under auto, with nothing probed, and refused under required', async () => {
+  it('a module agent that is not isolated is noted under auto, with nothing probed, and refused under required', async () => {
     const { write, run, start } = machine({
       'work/agent.mjs': "export default () => 'ok';",
-      'work/seatrial.json': specOf({ module: './agent.mjs' }),
+      'work/seatrial.json': specOf({ module: './agent.mjs', isolate: false }),
     });
     const { notes } = await run([], bare);
     expect(notes.filter((note) => note.includes('sandbox'))).toEqual([
-      'There is no sandbox for module agents.',
+      'There is no sandbox for module agents with "isolate: false".',
     ]);
-    write('work/seatrial.json', specOf({ module: './agent.mjs' }, { sandbox: 'required' }));
+    write('work/seatrial.json', specOf({ module: './agent.mjs', isolate: false }, { sandbox: 'required' }));
     expect(await start(['run']).ended).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('never sandboxed'),

@@ -10,7 +10,7 @@ function shop(input, checks) {
     {
       'seatrial.yaml': {
         ...small,
-        agent: { module: './agent.mjs', env: { DB: '${db.path}', API: '${api.url}' } },
+        agent: { module: './agent.mjs', isolate: false, env: { DB: '${db.path}', API: '${api.url}' } },
         services: {
           db: {
             type: 'sqlite',

@@ -37,7 +37,7 @@ test('an agent on the Vercel AI SDK runs the full 3 × 3 × 3 surface', async ()
       'shop.mjs':
         'export default () => { let refunds = 0; return (request) => Response.json({ refunded: request.method === "POST" ? ++refunds : refunds }); };',
       'seatrial.json': {
-        agent: { module: './agent.mjs', env: { SHOP_URL: '${shop.url}' } },
+        agent: { module: './agent.mjs', isolate: false, env: { SHOP_URL: '${shop.url}' } },
         services: {
           shop: { type: 'http', module: './shop.mjs' },
           llm: { type: 'model', script: './model.mjs' },

@@ -3,8 +3,12 @@ import type { AgentFailure } from '../core/ending.ts';
 import type { FileUse } from '../core/file-use.ts';
 import type { Message } from '../core/model.ts';
 import type { Scope } from '../core/template.ts';
+import type { Gateway } from '../gateway/gateway.ts';
 import type { Child } from '../sandbox/child.ts';
 import type { Launch, Supervisor } from '../sandbox/supervisor.ts';
+
+/** How long the work that an agent leaves running may go on, with its calls recorded, before it is ended. */
+export const leftoverGraceMs = 2000;
 
 /** What an agent is given for one turn. */
 export interface Job {
@@ -51,9 +55,17 @@ export interface Agent {
   inputFor?(messages: readonly Message[]): string;
   /** Takes one turn. */
   run(job: Job): Promise<AgentResult>;
-  /** Called after the last turn of a trial. */
+  /** Called after the last turn of a trial, while the gateway still records. It gives leftover work its grace. */
   endTrial?(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
+}
+
+export interface SlotContext {
+  specDir: string;
+  supervisor: Supervisor;
+  gateway: Pick<Gateway, 'steps' | 'servicePorts' | 'expectCallsFrom' | 'awaitLateCalls'>;
+  /** Absolute paths of the agent's module, and of the user's files that it imports. */
+  sources: readonly string[];
 }
 
 export interface AgentKind<Shape extends z.ZodRawShape = z.ZodRawShape> {
@@ -61,5 +73,5 @@ export interface AgentKind<Shape extends z.ZodRawShape = z.ZodRawShape> {
   key: string;
   options: Shape;
   files(options: z.output<z.ZodObject<Shape>>): FileUse[];
-  create(options: z.output<z.ZodObject<Shape>>, context: { specDir: string; supervisor: Supervisor }): Agent;
+  create(options: z.output<z.ZodObject<Shape>>, context: SlotContext): Agent;
 }

@@ -2,13 +2,11 @@ import { createInterface } from 'node:readline';
 import { atPointer, parseJson } from '../core/json.ts';
 import { within } from '../core/time.ts';
 import type { Child } from '../sandbox/child.ts';
-import type { Agent, AgentResult, Job } from './agent-kind.ts';
+import { type Agent, type AgentResult, type Job, leftoverGraceMs } from './agent-kind.ts';
 import { commandResult } from './command-result.ts';
 import { type Pointers, pickReply } from './output.ts';
 
 const usualPointers = { answer: '/answer', confidence: '/confidence', gaveUp: '/gaveUp' };
-/** How long a program has to tidy up and exit, once its input is closed. */
-const exitGraceMs = 2000;
 
 /** A program that lasts the whole conversation: a line of JSON in for each message, and one out for each reply. */
 export class LineAgent implements Agent {
@@ -32,7 +30,7 @@ export class LineAgent implements Agent {
     onStart();
     child.process.stdin?.write(`${JSON.stringify({ input, messages })}\n`);
 
-    const heard = (await within(Promise.race([replied, child.ended]), timeoutMs, signal))?.value;
+    const heard = (await within(Promise.race([replied, child.exited]), timeoutMs, signal))?.value;
     if (typeof heard === 'string') {
       const reply = pickReply(heard, this.#pointers);
       const stderr = child.takeStderr();
@@ -40,7 +38,7 @@ export class LineAgent implements Agent {
         ? { ending: 'failed', how: 'bad-reply', reason: reply, stderr }
         : { ending: 'answered', ...reply, stderr };
     }
-    await child.kill();
+    if (!heard) await child.kill();
     const silence = `exited without a reply: a line of JSON with something at ${this.#pointers.answer}`;
     const result = commandResult(child, heard, timeoutMs, () => silence);
     // Its output holds the replies of earlier turns, and no answer to this one.
@@ -49,7 +47,7 @@ export class LineAgent implements Agent {
 
   async endTrial(signal: AbortSignal): Promise<void> {
     this.#child?.process.stdin?.end();
-    await this.#child?.finish(exitGraceMs, signal);
+    await this.#child?.finish(leftoverGraceMs, signal);
     this.#child = undefined;
   }
 

@@ -11,22 +11,29 @@ export function commandResult(
   reply: () => AgentResult | string,
 ): AgentResult {
   const stderr = child.takeStderr();
-  const explained = (what: string): { reason: string; hint?: string; stderr: string } => {
-    const hint = child.hint(`${what}\n${stderr}`);
-    return { reason: hint ? `${what}. ${hint}` : what, hint, stderr };
-  };
   const failed = (how: AgentFailure, what: string): AgentResult => ({
     ending: 'failed',
     how,
     answer: saidSoFar(child.stdout()),
-    ...explained(what),
+    ...explained(what, stderr, child),
   });
 
   if (child.overLimit) return { ending: 'failed', how: 'over-limit', reason: child.overLimit, stderr };
   if (!exit) return failed('timed-out', `timed out after ${timeoutMs / 1000}s`);
-  if (exit.type === 'not-started') return { ending: 'errored', ...explained(describeExit(exit)) };
+  if (exit.type === 'not-started')
+    return { ending: 'errored', ...explained(describeExit(exit), stderr, child) };
   if (exit.type === 'killed' || exit.code !== 0) return failed('crashed', describeExit(exit));
   const said = reply();
   if (typeof said === 'string') return failed('bad-reply', said);
   return said.ending === 'failed' ? failed('bad-reply', said.reason) : { ...said, stderr };
+}
+
+/** What went wrong, followed by what the sandbox kept from the program, if its log shows that. */
+export function explained(
+  what: string,
+  stderr: string,
+  child: Child,
+): { reason: string; hint?: string; stderr: string } {
+  const hint = child.hint(`${what}\n${stderr}`);
+  return { reason: hint ? `${what}. ${hint}` : what, hint, stderr };
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { commandSchema } from '../core/schemas.ts';
+import { within } from '../core/time.ts';
 import type { Child } from '../sandbox/child.ts';
 import { filesInCommand, launchOf } from '../sandbox/command-line.ts';
 import type { Limits } from '../sandbox/limits.ts';
-import type { Agent, AgentKind, Job } from './agent-kind.ts';
+import { type Agent, type AgentKind, type Job, leftoverGraceMs } from './agent-kind.ts';
 import { LineAgent } from './command-lines.ts';
 import { commandResult } from './command-result.ts';
 import { transcript } from './history.ts';
@@ -34,18 +35,27 @@ export const commandAgent: AgentKind<typeof options> = {
 
 function create({ command, output, conversation = 'transcript', limits = {} }: Options): Agent {
   const start = ({ start, scope, cwd, env }: Job): Promise<Child> =>
-    start({ ...launchOf(command, scope, cwd, env), keepStdout: true, limits });
+    start({ ...launchOf(command, scope, cwd, env), keepStdout: true, keepLeftovers: true, limits });
   if (conversation === 'lines') return new LineAgent(start, output);
+  let latest: Child | undefined;
+  const endLeftovers = async (signal: AbortSignal): Promise<void> => {
+    await latest?.finish(leftoverGraceMs, signal);
+    latest = undefined;
+  };
   return {
     inputFor: conversation === 'transcript' ? transcript : undefined,
     async run(job) {
       const { input, messages, timeoutMs, onStart, signal } = job;
+      await endLeftovers(signal);
       const child = await start(job);
+      latest = child;
       onStart();
       child.process.stdin?.end(conversation === 'messages' ? JSON.stringify(messages) : input);
-      const exit = await child.finish(timeoutMs, signal);
+      const exit = (await within(child.exited, timeoutMs, signal))?.value;
+      if (!exit) await child.kill();
       return commandResult(child, exit, timeoutMs, () => readOutput(child.stdout(), output, 'printed'));
     },
-    close: async () => {},
+    endTrial: endLeftovers,
+    close: async () => void (await latest?.kill()),
   };
 }

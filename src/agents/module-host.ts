@@ -1,19 +1,38 @@
 // The process that a module agent runs in, apart from the harness so that a busy loop can be killed.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { clipped } from '../core/text.ts';
 import { importFunction } from '../core/user-code.ts';
-import type { AgentContext, FromHost, ToHost } from './module-messages.ts';
+import { ActivityWatch } from './module-activity.ts';
+import type { Activity, AgentContext, FromHost, Outcome, ToHost } from './module-messages.ts';
 
 const longestMessage = 4000;
+/** Where jiti keeps its work. It checks each file there against the source's hash. */
+const cacheDir = join(tmpdir(), 'jiti');
+const watch = new ActivityWatch();
 
 let agent: (context: AgentContext) => unknown;
 let controller = new AbortController();
 
-async function load(specifier: string): Promise<FromHost> {
+async function load({
+  specifier,
+  transpiled,
+  servicePorts,
+}: Extract<ToHost, { type: 'load' }>): Promise<FromHost> {
   try {
+    for (const [name, code] of Object.entries(transpiled)) {
+      mkdirSync(cacheDir, { recursive: true });
+      writeFileSync(join(cacheDir, name), code);
+    }
     agent = await importFunction<AgentContext>(specifier, process.cwd());
-    return { type: 'loaded' };
+    watch.keepOpenHandles(servicePorts);
+    const names = existsSync(cacheDir) ? readdirSync(cacheDir).filter((name) => !(name in transpiled)) : [];
+    const made = names.map((name) => [name, readFileSync(join(cacheDir, name), 'utf8')]);
+    return { type: 'loaded', transpiled: Object.fromEntries(made) };
   } catch (error) {
     return { type: 'unloadable', message: messageOf(error) };
   }
@@ -25,7 +44,8 @@ async function run({
   env,
   dir,
   mostBytes,
-}: Extract<ToHost, { type: 'run' }>): Promise<FromHost> {
+}: Extract<ToHost, { type: 'run' }>): Promise<Outcome> {
+  watch.forgetClosedHandles();
   for (const [name, value] of Object.entries(env)) if (process.env[name] !== value) process.env[name] = value;
   controller = new AbortController();
   try {
@@ -48,12 +68,21 @@ async function run({
   }
 }
 
-function send(message: FromHost): void {
-  // With a callback, a closed channel is no error.
-  process.send?.(message, () => {});
+/** After a turn of the event loop, in which promises run on and finished requests let go of their connections. */
+async function activity(withinMs: number): Promise<Activity> {
+  await nextTurn();
+  return watch.activity(withinMs);
+}
+
+async function answer(message: Exclude<ToHost, { type: 'abort' | 'exit' }>): Promise<FromHost> {
+  if (message.type === 'load') return load(message);
+  if (message.type === 'look') return { type: 'looked', activity: await activity(message.withinMs) };
+  return { ...(await run(message)), activity: await activity(0) };
 }
 
 process.on('message', (message: ToHost) => {
   if (message.type === 'abort') controller.abort(new Error('the trial is over'));
-  else void (message.type === 'load' ? load(message.specifier) : run(message)).then(send);
+  else if (message.type === 'exit') process.exit(0);
+  // With a callback, a closed channel is no error.
+  else void answer(message).then((reply) => process.send?.(reply, () => {}));
 });

@@ -26,8 +26,18 @@ export interface AgentContext {
   signal: AbortSignal;
 }
 
+/**
+ * What an agent has left in its process. `working` is about to do something, as a short timer or a child process is.
+ * `waiting` could, but only later or when something reaches it, as a long timer or an open connection could.
+ * `connected` has only connections to services, of which the gateway knows whether they are in use.
+ */
+export type Activity = 'none' | 'connected' | 'waiting' | 'working';
+
+/** By file name: what was made of the module's TypeScript, which takes longer than all the rest of a start. */
+export type Transpiled = Record<string, string>;
+
 export type ToHost =
-  | { type: 'load'; specifier: string }
+  | { type: 'load'; specifier: string; transpiled: Transpiled; servicePorts: number[] }
   | {
       type: 'run';
       input: string;
@@ -37,10 +47,15 @@ export type ToHost =
       /** Of the answer, as JSON. */
       mostBytes: number;
     }
-  | { type: 'abort' };
+  | { type: 'look'; withinMs: number }
+  | { type: 'abort' }
+  | { type: 'exit' };
 
 export type FromHost =
-  | { type: 'loaded' }
-  | { type: 'returned'; value: Json }
-  | { type: 'oversized' }
-  | { type: 'threw' | 'unloadable'; message: string };
+  | { type: 'loaded'; transpiled: Transpiled }
+  | { type: 'unloadable'; message: string }
+  | (Outcome & { activity: Activity })
+  | { type: 'looked'; activity: Activity };
+
+export type Outcome =
+  { type: 'returned'; value: Json } | { type: 'oversized' } | { type: 'threw'; message: string };

@@ -5,16 +5,22 @@ import { isObject, type Json } from '../core/json.ts';
 import { moduleSchema } from '../core/schemas.ts';
 import { clipped } from '../core/text.ts';
 import { within } from '../core/time.ts';
-import { type Child, describeExit, exitOf } from '../sandbox/child.ts';
+import { type Child, describeExit } from '../sandbox/child.ts';
 import { bytes, defaultLimits, type Limits, wentOver } from '../sandbox/limits.ts';
-import type { Supervisor } from '../sandbox/supervisor.ts';
-import type { Agent, AgentKind, AgentReply, AgentResult, Job } from './agent-kind.ts';
-import type { FromHost, ToHost } from './module-messages.ts';
+import type { Agent, AgentKind, AgentReply, AgentResult, Job, SlotContext } from './agent-kind.ts';
+import { explained } from './command-result.ts';
+import type { Transpiled } from './module-messages.ts';
+import { type Answer, ModuleProcess } from './module-process.ts';
 import { replyOf } from './output.ts';
 
 const options = {
   module: moduleSchema.describe('./agent.ts or ./agent.ts#name: an async function that returns the answer.'),
-  isolate: z.boolean().optional().describe('A new process for each trial, so that no global lasts.'),
+  isolate: z
+    .boolean()
+    .optional()
+    .describe(
+      'Default: true, a new process in the sandbox for each trial. With false, one process serves many trials, outside the sandbox, and its globals last.',
+    ),
 };
 
 /** `limits` is a key of every kind of agent. */
@@ -24,7 +30,7 @@ export const moduleAgent: AgentKind<typeof options> = {
   key: 'module',
   options,
   files: ({ module }) => [{ path: ['module'], file: module }],
-  create: (settings, { specDir, supervisor }) => new ModuleAgent(settings, specDir, supervisor),
+  create: (settings, context) => new ModuleAgent(settings, context),
 };
 
 /** Loading is set-up, and is not held against the agent's own timeout. */
@@ -32,104 +38,101 @@ const loadLimitMs = 120_000;
 /** How long an aborted agent has to tidy up. */
 const abortGraceMs = 250;
 
-type Answer = FromHost | { type: 'died'; how: string };
-
 class ModuleAgent implements Agent {
   readonly #specifier: string;
   readonly #isolate: boolean;
   readonly #limits: Limits;
   readonly #mostBytes: number;
-  readonly #cwd: string;
-  readonly #supervisor: Supervisor;
-  #host: Child | undefined;
+  readonly #context: SlotContext;
+  readonly #transpiled: Transpiled = {};
+  #host: ModuleProcess | undefined;
 
-  constructor({ module, isolate = false, limits = {} }: Options, cwd: string, supervisor: Supervisor) {
+  constructor({ module, isolate = true, limits = {} }: Options, context: SlotContext) {
     this.#specifier = module;
     this.#limits = limits;
     this.#mostBytes = bytes(limits.output ?? defaultLimits.output);
     this.#isolate = isolate;
-    this.#cwd = cwd;
-    this.#supervisor = supervisor;
+    this.#context = context;
   }
 
   async run(job: Job): Promise<AgentResult> {
     const { input, messages, env, dir, timeoutMs, onStart, signal } = job;
-    const host = this.#host?.running ? this.#host : await this.#supervisor.ramp.pass(() => this.#load(job));
+    const host = this.#host?.child.running ? this.#host : await this.#start(job);
     if ('ending' in host) return host;
 
     onStart();
-    const answered = ask(host, { type: 'run', input, messages, env, dir, mostBytes: this.#mostBytes });
+    const answered = host.ask({ type: 'run', input, messages, env, dir, mostBytes: this.#mostBytes });
     const answer = (await within(answered, timeoutMs, signal))?.value;
     if (!answer) {
-      tell(host, { type: 'abort' });
+      host.tell({ type: 'abort' });
       await within(answered, abortGraceMs);
+      await this.close();
     }
-    if (!answer || answer.type === 'died') await this.close();
     // Its log comes down other pipes than its messages, and may be a turn of the event loop behind.
     await nextTurn();
-    const stderr = host.takeStderr();
+    const stderr = host.child.takeStderr();
 
-    if (answer?.type === 'oversized')
-      return { ending: 'failed', how: 'over-limit', reason: wentOver('output', this.#limits), stderr };
+    const overLimit = answer?.type === 'oversized' ? wentOver('output', this.#limits) : host.child.overLimit;
+    if (overLimit) return { ending: 'failed', how: 'over-limit', reason: overLimit, stderr };
     const reply = answer?.type === 'returned' ? replyIn(answer.value) : describeFailure(answer, timeoutMs);
     const how = !answer ? 'timed-out' : answer.type === 'returned' ? 'bad-reply' : 'crashed';
     return typeof reply === 'string'
-      ? { ending: 'failed', how, reason: reply, stderr }
+      ? { ending: 'failed', how, ...explained(reply, stderr, host.child) }
       : { ending: 'answered', ...reply, stderr };
   }
 
-  async endTrial(): Promise<void> {
-    if (this.#isolate) await this.close();
+  async endTrial(signal: AbortSignal): Promise<void> {
+    await this.#host?.endTrial(!this.#isolate, () => this.#context.gateway.steps, signal);
+    if (!this.#host?.child.running) this.#host = undefined;
   }
 
   async close(): Promise<void> {
-    await this.#host?.kill();
+    await this.#host?.child.kill();
     this.#host = undefined;
   }
 
-  /** A new host with the module loaded, or the trial's result if there can be none. */
-  async #load({ env, signal }: Job): Promise<Child | AgentResult> {
-    if (signal.aborted) return { ending: 'errored', reason: 'was stopped before it began', stderr: '' };
-    const args = [fileURLToPath(new URL('./module-host.js', import.meta.url))];
-    const host = this.#supervisor.start({ program: process.execPath, args, cwd: this.#cwd, env, ipc: true });
-    this.#host = host;
-    const answered = ask(host, { type: 'load', specifier: this.#specifier });
-    const answer = (await within(answered, loadLimitMs, signal))?.value;
-    if (answer?.type === 'loaded') return host;
+  /** A new process with the module loaded, or the trial's result if there can be none. */
+  async #start(job: Job): Promise<ModuleProcess | AgentResult> {
     await this.close();
-    const reason = `could not be loaded: ${describeFailure(answer, loadLimitMs)}`;
-    return { ending: 'errored', reason, stderr: host.takeStderr() };
+    const { specDir, supervisor, sources } = this.#context;
+    const launch = {
+      program: process.execPath,
+      args: [fileURLToPath(new URL('./module-host.js', import.meta.url))],
+      cwd: specDir,
+      env: job.env,
+      ipc: true,
+      keepLeftovers: true,
+    };
+    return this.#isolate
+      ? this.#load(() => job.start({ ...launch, named: sources, limits: this.#limits }), job.signal)
+      : supervisor.ramp.pass(() => this.#load(async () => supervisor.start(launch), job.signal));
+  }
+
+  async #load(start: () => Promise<Child>, signal: AbortSignal): Promise<ModuleProcess | AgentResult> {
+    if (signal.aborted) return { ending: 'errored', reason: 'was stopped before it began', stderr: '' };
+    const host = new ModuleProcess(await start());
+    this.#host = host;
+    const answered = host.ask({
+      type: 'load',
+      specifier: this.#specifier,
+      transpiled: this.#transpiled,
+      servicePorts: this.#context.gateway.servicePorts,
+    });
+    const answer = (await within(answered, loadLimitMs, signal))?.value;
+    if (answer?.type === 'loaded') {
+      Object.assign(this.#transpiled, answer.transpiled);
+      if (!this.#isolate) await host.keepChildren();
+      return host;
+    }
+    await this.close();
+    const { child } = host;
+    const reason = `could not be loaded: ${child.overLimit ?? describeFailure(answer, loadLimitMs)}`;
+    return { ending: 'errored', ...explained(reason, child.takeStderr(), child) };
   }
 }
 
-function tell({ process }: Child, message: ToHost): void {
-  // With a callback, a closed channel is no error.
-  process.send?.(message, () => {});
-}
-
-const answersTo = { load: ['loaded', 'unloadable'], run: ['returned', 'oversized', 'threw'] };
-
-function ask(host: Child, question: Exclude<ToHost, { type: 'abort' }>): Promise<Answer> {
-  const { process } = host;
-  return new Promise((resolve) => {
-    function end(answer: Answer): void {
-      process.off('message', onMessage).off('exit', onExit);
-      resolve(answer);
-    }
-    function onExit(code: number | null, signal: string | null): void {
-      end({ type: 'died', how: describeExit(exitOf(code, signal)) });
-    }
-    function onMessage(message: FromHost | null): void {
-      // The agent's own code can send anything down this channel.
-      if (message && answersTo[question.type].includes(message.type)) end(message);
-    }
-    process.on('message', onMessage).on('exit', onExit);
-    tell(host, question);
-  });
-}
-
 function describeFailure(answer: Answer | undefined, limitMs: number): string {
-  if (answer?.type === 'died') return answer.how;
+  if (answer?.type === 'died') return describeExit(answer.exit);
   if (answer?.type === 'threw') return `threw: ${answer.message}`;
   return answer?.type === 'unloadable' ? answer.message : `timed out after ${limitMs / 1000}s`;
 }

@@ -7,7 +7,14 @@ import { lookUp, type Scope, tokenize } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
 import { within } from '../core/time.ts';
 import { expandAll } from '../sandbox/command-line.ts';
-import type { Agent, AgentKind, AgentResult, Job } from './agent-kind.ts';
+import {
+  type Agent,
+  type AgentKind,
+  type AgentResult,
+  type Job,
+  leftoverGraceMs,
+  type SlotContext,
+} from './agent-kind.ts';
 import { outputSchema, pickReply } from './output.ts';
 import { bodyOf } from './url-body.ts';
 import { chatText, eventsIn } from './url-chat.ts';
@@ -39,7 +46,7 @@ export const urlAgent: AgentKind<typeof options> = {
   key: 'url',
   options,
   files: () => [],
-  create: (settings) => new UrlAgent(settings),
+  create: (settings, { gateway }) => new UrlAgent(settings, gateway),
 };
 
 /** A refinement: settings that would be ignored without a word. */
@@ -56,9 +63,11 @@ export function checkUrlAgent(
 
 class UrlAgent implements Agent {
   readonly #options: Options;
+  readonly #gateway: SlotContext['gateway'];
   readonly #open = new Set<Posting>();
 
-  constructor(settings: Options) {
+  constructor(settings: Options, gateway: SlotContext['gateway']) {
+    this.#gateway = gateway;
     this.#options = settings;
   }
 
@@ -71,6 +80,7 @@ class UrlAgent implements Agent {
     const unreachable = (why: string): AgentResult =>
       errored(`could not be reached at ${url.origin}: ${why}. Check that it is running.`);
 
+    this.#gateway.expectCallsFrom(url);
     const posting = await this.#post(url, job).catch(messageOf);
     if (typeof posting === 'string') return errored(`could not be asked: ${posting}`);
     onStart();
@@ -85,6 +95,10 @@ class UrlAgent implements Agent {
     return connected
       ? { ending: 'failed', how: 'timed-out', reason: `timed out after ${timeoutMs / 1000}s`, stderr: '' }
       : unreachable('no connection was made in time');
+  }
+
+  endTrial(signal: AbortSignal): Promise<void> {
+    return this.#gateway.awaitLateCalls(leftoverGraceMs, signal);
   }
 
   async close(): Promise<void> {

@@ -92,8 +92,8 @@ export type Source =
       code: Record<string, string>;
       /** The same for the user's modules that those files import. */
       imports?: Record<string, string>;
-      /** Whether commands really ran in the sandbox. */
-      confined?: boolean;
+      /** Whether commands and isolated modules really ran in the sandbox. In format 1 only `commands` could. */
+      confined?: boolean | 'commands';
     }
   | { type: 'import'; format: string; file: string; files?: string[] };
 

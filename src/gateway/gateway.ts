@@ -2,12 +2,14 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { codeOf, HarnessError } from '../core/errors.ts';
 import type { Service } from '../core/service.ts';
+import type { Step } from '../core/step.ts';
 import { httpServer, readExchange, tooLarge } from './http-exchange.ts';
+import { KeyGuard } from './key-guard.ts';
 import { Listener, type Tenancy } from './listener.ts';
 import { Overdue } from './overdue.ts';
 import { closedPorts } from './proxy/closed-ports.ts';
 import { withProxy } from './proxy/environment.ts';
-import { isLoopback, type Target } from './proxy/hosts.ts';
+import { isLoopback, parseTarget, type Target } from './proxy/hosts.ts';
 import { Network } from './proxy/network.ts';
 import { ProxyServer, type Route } from './proxy/proxy-server.ts';
 import type { Traffic } from './traffic.ts';
@@ -17,6 +19,9 @@ type Wire = 'http' | 'tcp';
 
 const overlap =
   'The agent had still not answered a request that timed out in an earlier trial, so some calls here may belong to that one. Raise its timeout, or give it addresses per request in place of "listen".';
+
+const lateCalls =
+  'The agent made calls after it had replied. Not every earlier trial waited for such calls, so some may have counted in the wrong trial. Have the agent finish before it replies, or give it addresses per request in place of "listen".';
 
 /** An address for each service, and a proxy for the hosts that an agent names itself. It serves one trial at a time. */
 export class Gateway {
@@ -28,6 +33,8 @@ export class Gateway {
     (target) => this.#route(target),
     () => this.#network.authority(),
   );
+  /** Only where a service adds a real key. */
+  readonly #keyGuard: KeyGuard | undefined;
   #proxyListener: Listener | undefined;
   #tenancy: Tenancy = 'resident';
   #visit: Visit | undefined;
@@ -35,10 +42,13 @@ export class Gateway {
   #log: string | undefined;
 
   static async open(
-    services: readonly { name: string; wire: Wire }[],
+    services: readonly { name: string; wire: Wire; standInKey?: string }[],
     network = new Network({ services: {} }),
   ): Promise<Gateway> {
-    const gateway = new Gateway(network);
+    const standIns = new Map(
+      services.flatMap(({ name, standInKey }) => (standInKey ? [[name, standInKey]] : [])),
+    );
+    const gateway = new Gateway(network, standIns.size > 0 ? new KeyGuard(standIns) : undefined);
     try {
       for (const { name, wire } of services)
         gateway.#services.set(name, { wire, listener: await gateway.#listen(name, wire) });
@@ -50,7 +60,8 @@ export class Gateway {
     }
   }
 
-  private constructor(network: Network) {
+  private constructor(network: Network, keyGuard: KeyGuard | undefined) {
+    this.#keyGuard = keyGuard;
     this.#network = network;
     this.overdue = network.fixedPorts.size > 0 ? new Overdue() : undefined;
   }
@@ -58,6 +69,11 @@ export class Gateway {
   /** Every port on 127.0.0.1 that the agent may connect to. */
   get ports(): number[] {
     return [...new Set([...this.#listeners.map(({ port }) => port), ...this.#network.localPorts])];
+  }
+
+  /** Those at which every call is recorded. */
+  get servicePorts(): number[] {
+    return [...this.#services.values()].map(({ listener }) => listener.port);
   }
 
   /** Makes ready for a trial. Ports may change, so this comes before anything that gives an address. */
@@ -79,7 +95,7 @@ export class Gateway {
   references(services: ReadonlyMap<string, Service>): Record<string, string> {
     const entries = [...this.#services].flatMap(([name, { listener }]) => {
       const own = services.get(name)?.viaGateway?.(listener.port) ?? {
-        url: `http://127.0.0.1:${listener.port}`,
+        url: `http://127.0.0.1:${listener.port}${this.#guard?.basePath(name) ?? ''}`,
       };
       return Object.entries(own).map(([key, value]) => [`${name}.${key}`, value]);
     });
@@ -87,7 +103,8 @@ export class Gateway {
   }
 
   /** The agent's environment, with the proxy in it if it has a use. `dir` is a folder that the agent can read. */
-  async environment(env: Record<string, string>, dir: string): Promise<Record<string, string>> {
+  async environment(given: Record<string, string>, dir: string): Promise<Record<string, string>> {
+    const env = this.#guard?.withToken(given) ?? given;
     const network = this.#network;
     const confined = this.#tenancy === 'confined';
     this.#log = confined ? join(dir, 'proxy.log') : undefined;
@@ -98,14 +115,33 @@ export class Gateway {
       through: confined ? '^(?!localhost:)' : network.named,
       loopback: !confined && network.localPorts.length > 0,
       log: this.#log,
+      login: this.#guard?.login,
       certificate: network.hasClaims ? (await network.authority()).certificate : undefined,
     });
   }
 
   /** Sends calls to these services, through this trial's traffic, until `disconnect`. */
   connect(traffic: Traffic, services: ReadonlyMap<string, Service>): void {
-    this.#visit = new Visit(traffic, services, this.#network.types);
+    this.#visit = new Visit(traffic, services, this.#network.types, this.#guard);
     if (this.overdue?.any) this.#visit.warnings.add(overlap);
+  }
+
+  /** What has been recorded of the trial under way. */
+  get steps(): readonly Step[] {
+    return this.#visit?.steps ?? [];
+  }
+
+  /** Takes the server at this address for the trial's agent, if it is on this machine. */
+  expectCallsFrom({ host, protocol }: URL): void {
+    const target = parseTarget(host, protocol === 'https:' ? 443 : 80);
+    if (this.#visit && target && (isLoopback(target) || target.host === '0.0.0.0'))
+      this.#visit.servedPort = target.port;
+  }
+
+  /** At a fixed address, what a served agent does after it has replied would land in the next trial. */
+  async awaitLateCalls(graceMs: number, signal: AbortSignal): Promise<void> {
+    const countCalls = (): number => this.steps.filter(({ kind }) => kind !== 'session').length;
+    if (await this.overdue?.watch(graceMs, countCalls, signal)) this.#visit?.warnings.add(lateCalls);
   }
 
   /** What the trial's summary must say of its connections, given what the agent logged. Ask before `disconnect`. */
@@ -130,6 +166,11 @@ export class Gateway {
 
   async close(): Promise<void> {
     await Promise.all(this.#listeners.map((listener) => listener.close()));
+  }
+
+  /** Nothing outside its sandbox can reach the gateway of a confined agent. */
+  get #guard(): KeyGuard | undefined {
+    return this.#tenancy === 'confined' ? undefined : this.#keyGuard;
   }
 
   get #listeners(): Listener[] {

@@ -5,6 +5,7 @@ import {
   type Server,
   type ServerResponse,
 } from 'node:http';
+import type { Socket } from 'node:net';
 import { largestBodyBytes } from '../core/body.ts';
 import type { Exchange, Reply } from '../core/call.ts';
 import { endToEndHeaders, flatHeaders } from '../core/headers.ts';
@@ -12,6 +13,7 @@ import { endToEndHeaders, flatHeaders } from '../core/headers.ts';
 export interface HttpExchange extends Exchange {
   /** It asks to become a WebSocket. Any other upgrade is an offer, which a server may ignore (RFC 9110, 7.8). */
   webSocket: boolean;
+  socket: Socket;
 }
 
 export const tooLarge = 413;
@@ -41,6 +43,7 @@ export async function readExchange(
   return {
     request: { method, path, headers: endToEndHeaders(rawHeaders), body },
     webSocket: /\bwebsocket\b/i.test(headers.upgrade ?? ''),
+    socket: incoming.socket,
     signal: hungUp.signal,
     respond: (reply) => send(reply, outgoing),
     hangUp: () => outgoing.destroy(),

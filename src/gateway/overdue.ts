@@ -1,4 +1,4 @@
-import { within } from '../core/time.ts';
+import { pause, within } from '../core/time.ts';
 
 /** The least that an overdue request is waited for, however short the agent's timeout. */
 const leastWaitMs = 5000;
@@ -10,6 +10,8 @@ const leastWaitMs = 5000;
 export class Overdue {
   readonly #open = new Set<Promise<unknown>>();
   #waitMs = 0;
+  #trials = 0;
+  #callsLate = false;
 
   get any(): boolean {
     return this.#open.size > 0;
@@ -19,6 +21,18 @@ export class Overdue {
     const ended = request.finally(() => this.#open.delete(ended));
     this.#open.add(ended);
     this.#waitMs = Math.max(timeoutMs, leastWaitMs);
+  }
+
+  /**
+   * Keeps a trial open for calls that follow the agent's reply. Nothing shows whether any will, so trials 1, 2, 4, 8
+   * and so on are kept open, and every trial once such a call has come. True if earlier trials may have missed some.
+   */
+  async watch(graceMs: number, countCalls: () => number, signal: AbortSignal): Promise<boolean> {
+    const [known, before] = [this.#callsLate, countCalls()];
+    if (!Number.isInteger(Math.log2(++this.#trials)) && !known) return false;
+    await pause(graceMs, signal);
+    this.#callsLate ||= countCalls() > before;
+    return this.#callsLate && !known && this.#trials > 2;
   }
 
   /** Gives the newest one as long again to end. None is waited for twice. */

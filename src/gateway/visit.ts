@@ -1,8 +1,10 @@
 import type { Socket } from 'node:net';
 import type { Service } from '../core/service.ts';
+import type { Step } from '../core/step.ts';
 import { jsonReply } from '../protocols/content.ts';
 import { routeOf } from '../protocols/http.ts';
 import { type HttpExchange, sizeLimit } from './http-exchange.ts';
+import type { KeyGuard } from './key-guard.ts';
 import { asServiceCall } from './proxy/claimed.ts';
 import { addressOf, patternFor, type Target } from './proxy/hosts.ts';
 import type { Route } from './proxy/proxy-server.ts';
@@ -15,19 +17,39 @@ const mostWarnings = 50;
 export class Visit {
   /** Sentences for the trial's summary. */
   readonly warnings = new Set<string>();
+  /** Where a `url` agent listens on this machine. */
+  servedPort: number | undefined;
   readonly #traffic: Traffic;
   readonly #services: ReadonlyMap<string, Service>;
   readonly #types: ReadonlyMap<string, string>;
+  readonly #guard: KeyGuard | undefined;
   readonly #noted = new Set<string>();
   #over = false;
 
-  constructor(traffic: Traffic, services: ReadonlyMap<string, Service>, types: ReadonlyMap<string, string>) {
+  constructor(
+    traffic: Traffic,
+    services: ReadonlyMap<string, Service>,
+    types: ReadonlyMap<string, string>,
+    guard: KeyGuard | undefined,
+  ) {
+    this.#guard = guard;
     this.#types = types;
     this.#traffic = traffic;
     this.#services = services;
   }
 
-  call(name: string, exchange: HttpExchange): void {
+  get steps(): readonly Step[] {
+    return this.#traffic.steps;
+  }
+
+  /** `login` is what the proxy was given, if the call came that way. */
+  call(name: string, sent: HttpExchange, login?: string): void {
+    const exchange = this.#guard ? this.#guard.admit(name, sent, login, this.servedPort) : sent;
+    if (exchange) this.#pass(name, exchange);
+    else this.#refuseStranger(name, sent);
+  }
+
+  #pass(name: string, exchange: HttpExchange): void {
     const endpoint = this.#services.get(name)?.endpoint;
     // A request that began in one trial must not land in the next.
     if (this.#over || !endpoint) exchange.hangUp();
@@ -47,7 +69,11 @@ export class Visit {
     return {
       type: 'serve',
       take: (exchange, origin) =>
-        this.call(service, asServiceCall(exchange, origin, url ?? '', this.#types.get(service))),
+        this.call(
+          service,
+          asServiceCall(exchange, origin, url ?? '', this.#types.get(service)),
+          origin.login,
+        ),
       onDistrust: () => this.#warn(service, `CONNECT ${addressOf(target)}`, distrust),
     };
   }
@@ -74,6 +100,13 @@ export class Visit {
 
   end(): void {
     this.#over = true;
+  }
+
+  /** It makes no step, since another program's call must not change how the agent is graded. */
+  #refuseStranger(service: string, exchange: HttpExchange): void {
+    const reason = `A call to service "${service}" was refused, since it could spend a real key and nothing showed that it came from the agent. If it did, have the agent use the whole of \${${service}.url}, or give the agent a key of its own and remove the service's.`;
+    this.warnings.add(reason);
+    void exchange.respond(jsonReply(403, { error: { message: reason } }, [['connection', 'close']]));
   }
 
   #refuseWebSocket(service: string, exchange: HttpExchange): void {

@@ -28,7 +28,12 @@ const initName = 'seatrial-sandbox';
 // On descriptor 4 it writes an empty line once set-up is over, and then the shell's own complaint if a signal
 // kills the program: bubblewrap alone gives the same code for that as for `exit 139`.
 // The shell makes no complaint of SIGINT or SIGPIPE, so those read as exit codes 130 and 141.
-const init = 'echo >&4 || exit; exec 5>&2 2>&4 4>&-; unset PWD OLDPWD; (exec "$@" 2>&5 5>&-); exit $?';
+const init = 'echo >&4 || exit; exec 5>&2 2>&4 4>&-; unset PWD OLDPWD; (exec "$@" 2>&5 5>&-); code=$?';
+
+// Signal 0 to -1 only asks whether the sandbox holds any other process. If so, the program's code is reported at once.
+const anyLeft = 'kill -s 0 -- -1 2>/dev/null';
+const outlast = `if ${anyLeft}; then echo "left $code" >&2; while ${anyLeft}; do /bin/sleep 0.02; done 2>/dev/null; fi`;
+const leftLine = /^left (\d+)\n/m;
 
 /** Resolves when the sandbox is set up and the program is about to run, or when that has failed. */
 export async function startConfined(
@@ -39,6 +44,7 @@ export async function startConfined(
 ): Promise<Child> {
   // A shell drops a variable whose name it could not spell.
   const odd = Object.entries(launch.env).filter(([name]) => !/^[A-Za-z_]\w*$/.test(name));
+  const script = [init, ...(launch.keepLeftovers ? [outlast] : []), 'exit $code'].join('; ');
   const [program = '', ...args] = [
     ...(network?.enter ?? []),
     tools.bwrap,
@@ -50,7 +56,7 @@ export async function startConfined(
     // To the kernel's settings root's user id is enough, with no capability.
     ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
     ...mounts,
-    ...['--dir', launch.cwd, '--chdir', launch.cwd, '--', '/bin/sh', '-c', init, initName],
+    ...['--dir', launch.cwd, '--chdir', launch.cwd, '--', '/bin/sh', '-c', script, initName],
     ...(odd.length > 0 ? ['/usr/bin/env', '--', ...odd.map((pair) => pair.join('='))] : []),
     launch.program,
     ...launch.args,
@@ -88,6 +94,13 @@ function keeperOf(top: ChildProcess, program: string, onReady: () => void): Omit
       else top.kill('SIGKILL');
     },
     sweep: async () => {},
+    async outlast(ended, onLeftovers): Promise<void> {
+      pipe(4)?.on('data', () => {
+        const code = leftLine.exec(said)?.[1];
+        if (code) onLeftovers({ type: 'exited', code: Number(code) });
+      });
+      await ended;
+    },
     exit(exit: Exit, log: string): Exit {
       if (exit.type !== 'exited') return exit;
       if (killed && exit.code === 128 + constants.signals.SIGKILL)
@@ -97,7 +110,7 @@ function keeperOf(top: ChildProcess, program: string, onReady: () => void): Omit
         return { type: 'not-started', error: `spawn ${program} ${exit.code === 127 ? 'ENOENT' : 'EACCES'}` };
       const [signal] =
         Object.entries(constants.signals).find(([, number]) => number === exit.code - 128) ?? [];
-      return signal && said.trim() ? { type: 'killed', signal } : exit;
+      return signal && said.replace(leftLine, '').trim() ? { type: 'killed', signal } : exit;
     },
   };
 }

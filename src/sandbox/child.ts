@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
 import { within } from '../core/time.ts';
 import { bytes, defaultLimits, type Limits, limitPassed, wentOver } from './limits.ts';
@@ -21,6 +22,8 @@ export function describeExit(exit: Exit): string {
 }
 
 const stderrKept = 4000;
+/** More than it takes to empty a pipe, which a leftover could keep filling. */
+const mostReadingTurns = 8;
 
 /** Programs that are held to limits just now. */
 let sampled = 0;
@@ -34,6 +37,13 @@ export interface Keeper {
   kill(): Promise<void>;
   /** Ends whatever the program left running. */
   sweep(): Promise<void>;
+  /**
+   * In place of `sweep`: resolves once the program and all that it started are gone, by themselves or by `kill`.
+   * If the program goes before the rest, `onLeftovers` is told how it ended.
+   */
+  outlast?(top: Promise<Exit>, onLeftovers: (exit: Exit) => void): Promise<void>;
+  /** The program's live processes, its own included. A sandbox does not list them. */
+  members?(): Promise<number[]>;
   /** How the program ended, given how the top process did and what was logged. */
   exit(top: Exit, log: string): Exit;
   /** What the log shows to have been out of the program's reach, and how to allow it. */
@@ -45,13 +55,17 @@ export interface Watch {
   keepStdout?: boolean;
   /** Without this, only kept output is limited. */
   limits?: Limits;
+  /** What the program leaves running goes on after it, until `finish` or `kill`. */
+  keepLeftovers?: boolean;
 }
 
-/** A running program. When it ends, for any reason, everything that it started is ended too. */
+/** A running program. When it ends, everything that it started is ended too, unless `keepLeftovers` is set. */
 export class Child {
   readonly process: ChildProcess;
   /** Resolves once the whole tree is gone and its output has been read. */
   readonly ended: Promise<Exit>;
+  /** Resolves once the program itself is gone and its output has been read. Only kept leftovers outlast that. */
+  readonly exited: Promise<Exit>;
   /** `went over limits.memory (4GB)`, if it was killed for that. */
   overLimit: string | undefined;
   /** Undefined while it runs. */
@@ -59,8 +73,10 @@ export class Child {
   readonly #keeper: Keeper;
   readonly #stdout: Buffer[] = [];
   #stderr = '';
+  #outputRead = false;
+  #gone = false;
 
-  constructor(child: ChildProcess, keeper: Keeper, { keepStdout, limits }: Watch) {
+  constructor(child: ChildProcess, keeper: Keeper, { keepStdout, limits, keepLeftovers }: Watch) {
     this.process = child;
     this.#keeper = keeper;
     // A program need not read its input.
@@ -71,7 +87,12 @@ export class Child {
       });
     }
     if (keepStdout) this.#keepStdout(limits ?? {});
-    this.ended = this.#end();
+    let onLeftovers = (_exit: Exit): void => {};
+    const outlived = new Promise<Exit>((resolve) => {
+      onLeftovers = resolve;
+    });
+    this.ended = this.#end(keepLeftovers ? onLeftovers : undefined);
+    this.exited = Promise.race([this.ended, outlived.then((exit) => this.#exitEarly(exit))]);
     if (limits) this.#holdTo(limits);
   }
 
@@ -95,12 +116,17 @@ export class Child {
     return this.#keeper.hint(log);
   }
 
+  /** The ids of its live processes, orphans included. Empty in a sandbox. */
+  async members(): Promise<number[]> {
+    return (await this.#keeper.members?.()) ?? [];
+  }
+
   async kill(): Promise<Exit> {
-    if (this.running) await this.#keeper.kill();
+    if (!this.#gone) await this.#keeper.kill();
     return this.ended;
   }
 
-  /** Waits for the program to end, and kills it if the time passes or the signal aborts first. */
+  /** Waits for the whole tree to end, and kills it if the time passes or the signal aborts first. */
   async finish(ms: number, signal: AbortSignal): Promise<Exit | undefined> {
     const exit = await within(this.ended, ms, signal);
     if (!exit) await this.kill();
@@ -110,6 +136,8 @@ export class Child {
   #keepStdout(limits: Limits): void {
     let room = bytes(limits.output ?? defaultLimits.output);
     this.process.stdout?.on('data', (chunk: Buffer) => {
+      // What a leftover prints is no part of the program's result.
+      if (this.#outputRead) return;
       room -= chunk.length;
       if (room >= 0) this.#stdout.push(chunk);
       else this.#stopFor('output', limits);
@@ -119,7 +147,7 @@ export class Child {
   #holdTo(limits: Limits): void {
     const { pid } = this.process;
     const sample = (): void => {
-      const passed = pid && this.running && limitPassed(pid, this.#keeper.wrappers, limits);
+      const passed = pid && !this.#gone && limitPassed(pid, this.#keeper.wrappers, limits);
       if (passed) this.#stopFor(passed, limits);
       timer = setTimeout(sample, sampleEveryMs());
     };
@@ -137,14 +165,31 @@ export class Child {
     void this.kill();
   }
 
-  async #end(): Promise<Exit> {
+  /** Leftovers may hold the pipes open, so the program's output has all been read once none comes in a turn. */
+  async #exitEarly(exit: Exit): Promise<Exit> {
+    for (let turn = 0, seen = -1; turn < mostReadingTurns && seen < this.#stdout.length; turn++) {
+      seen = this.#stdout.length;
+      // The first may come before the event loop next looks at the pipes.
+      await nextTurn();
+      await nextTurn();
+    }
+    this.#outputRead = true;
+    this.exit = this.#keeper.exit(exit, this.#stderr);
+    return this.exit;
+  }
+
+  async #end(onLeftovers?: (exit: Exit) => void): Promise<Exit> {
     const closed = new Promise((resolve) => this.process.once('close', resolve));
-    const exit = await once(this.process, 'exit').then(
+    const top = once(this.process, 'exit').then(
       ([code, signal]) => exitOf(code, signal),
       (error: unknown): Exit => ({ type: 'not-started', error: messageOf(error) }),
     );
+    const outlasting = onLeftovers && this.#keeper.outlast?.(top, onLeftovers);
+    const exit = await top;
     this.exit = exit;
-    await this.#keeper.sweep();
+    await outlasting;
+    this.#gone = true;
+    if (!outlasting) await this.#keeper.sweep();
     // The pipes stay open only if a descendant that could not be found still holds them.
     // Many short waits, since on a busy machine one long one can pass before the pipes are ever read.
     for (let wait = 0; wait < 20; wait++) if (await within(closed, 100)) break;

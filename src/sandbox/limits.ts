@@ -16,12 +16,12 @@ export const defaultLimits = { memory: '4GB', processes: 512, output: '16MB', tr
 export const processLimits = {
   memory: sizeSchema
     .optional()
-    .describe(`Memory that a command's processes hold together. Default: ${defaultLimits.memory}.`),
+    .describe(`Memory that the agent's processes hold together. Default: ${defaultLimits.memory}.`),
   processes: z
     .int()
     .min(1)
     .optional()
-    .describe(`A command's processes at one time. Default: ${defaultLimits.processes}.`),
+    .describe(`The agent's processes at one time. Default: ${defaultLimits.processes}.`),
   output: sizeSchema
     // It becomes one string, and V8's longest is just under 512 MB.
     .refine((size) => bytes(size) <= bytes('256MB'), 'must be at most 256MB.')

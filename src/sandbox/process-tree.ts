@@ -28,9 +28,34 @@ export async function endTrees(
 ): Promise<void> {
   // A process may fork as it is being killed, so look again until none is found.
   for (let round = 0; round < 50; round++) {
-    if (killTrees(await nextTable(older), groups, mark, older) === 0) return;
+    const doomed = membersIn(await nextTable(older), groups, mark, older);
+    for (const target of [...groups.map((group) => -group), ...doomed]) killNow(target);
+    if (doomed.length === 0) return;
     await sleep(2 + round);
   }
+}
+
+/** The live processes that `endTrees` would kill for this group. Without /proc, the group's id stands for them all. */
+export async function membersOf(group: number, mark: string, older: ReadonlySet<number>): Promise<number[]> {
+  const look = async (): Promise<number[]> => membersIn(await nextTable(older), [group], mark, older);
+  const found = await look();
+  if (found.length > 0 || !groupExists(group)) return found;
+  // A process that forks and exits during a reading hides its child from it. A zombie keeps its group, and is not alive.
+  return older.size > 0 ? look() : [group];
+}
+
+function groupExists(group: number): boolean {
+  try {
+    return process.kill(-group, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** Changes when a process has started another, and is far quicker to read than the table of all processes. */
+export function forkStamp(pid: number): string {
+  // Field 11 counts the page faults of the children that it has waited for.
+  return `${statOf(pid)[8]} ${procFile(pid, `task/${pid}/children`)}`;
 }
 
 const comingTables = new Map<ReadonlySet<number> | undefined, Promise<ProcessEntry[]>>();
@@ -47,24 +72,22 @@ function nextTable(older?: ReadonlySet<number>): Promise<ProcessEntry[]> {
   return table;
 }
 
-/** Returns how many were found alive. */
-function killTrees(
+function membersIn(
   table: readonly ProcessEntry[],
   groups: readonly number[],
   mark: string,
   older?: ReadonlySet<number>,
-): number {
+): number[] {
   const adopted = ({ parent }: ProcessEntry): boolean =>
     !older || parent === 1 || (older.has(parent) && parent !== process.pid);
-  const doomed = new Set(
+  const members = new Set(
     table
       .filter((entry) => groups.includes(entry.group) || (adopted(entry) && hasMark(entry.pid, mark)))
       .map(({ pid }) => pid),
   );
   // A Set's iterator also visits what is added on the way, so this reaches every generation.
-  for (const pid of doomed) for (const entry of table) if (entry.parent === pid) doomed.add(entry.pid);
-  for (const target of [...groups.map((group) => -group), ...doomed]) killNow(target);
-  return doomed.size;
+  for (const pid of members) for (const entry of table) if (entry.parent === pid) members.add(entry.pid);
+  return [...members];
 }
 
 /** A negative id is a process group. */
@@ -116,11 +139,16 @@ export function procFile(folder: number | string, name: string): string {
   }
 }
 
-function entryOf(pid: number): ProcessEntry | undefined {
+/** From field 3 on. proc(5): "pid (name) state parent group …", where the name may itself hold spaces and brackets. */
+function statOf(pid: number): string[] {
   const stat = procFile(pid, 'stat');
-  // proc(5): "pid (name) state parent group …", where the name may itself hold spaces and brackets. Field 22 is the start.
-  const [state, parent, group, ...rest] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  if (!stat || state === 'Z') return undefined;
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
+function entryOf(pid: number): ProcessEntry | undefined {
+  // Field 22 is the start.
+  const [state, parent, group, ...rest] = statOf(pid);
+  if (!state || state === 'Z') return undefined;
   return { pid, parent: Number(parent), group: Number(group), startTime: rest[16] };
 }
 

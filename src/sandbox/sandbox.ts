@@ -16,6 +16,8 @@ export interface Sandbox {
   confined: boolean;
   /** What every report must say about it. */
   notes: string[];
+  /** How to get one, where this machine has none. */
+  remedy?: string;
   start(launch: Launch, confines: Confines): Promise<Child>;
 }
 
@@ -26,13 +28,14 @@ export interface SandboxSettings {
   specDir: string;
   /** Files and folders that no agent may see: the spec, its tasks, hidden tests, run folders. */
   hidden: readonly string[];
-  /** The kind of each agent: `command`, `module` or `url`. */
-  agentKinds: readonly string[];
-  hasCommandChecks: boolean;
+  /** The kinds of agent in the spec that no sandbox can hold, such as `url agents`. */
+  unconfinable: readonly string[];
+  /** Whether any agent or check would run in it. */
+  needed: boolean;
 }
 
 export async function openSandbox(settings: SandboxSettings, supervisor: Supervisor): Promise<Sandbox> {
-  const { setting, place, specDir, hidden, agentKinds, hasCommandChecks } = settings;
+  const { setting, place, specDir, hidden, unconfinable, needed } = settings;
   const { mode, read } = typeof setting === 'string' ? { mode: setting, read: [] } : setting;
   const plain = (notes: string[]): Sandbox => ({
     confined: false,
@@ -48,14 +51,14 @@ export async function openSandbox(settings: SandboxSettings, supervisor: Supervi
   if (mode === 'off') return plain([]);
 
   const paths = { specDir, hidden, read: read.map((path) => located(path, settings)) };
-  const free = listed([...new Set(agentKinds)].filter((kind) => kind !== 'command'));
+  const free = listed([...new Set(unconfinable)]);
   if (free && mode === 'required')
     throw new InputError(
-      `the sandbox is required, but ${free} agents are never sandboxed. Use a "command" agent, or "sandbox: auto".`,
+      `the sandbox is required, but ${free} are never sandboxed. Use another kind of agent, or "sandbox: auto".`,
       place,
     );
-  const notes = free ? [`There is no sandbox for ${free} agents.`] : [];
-  if (!agentKinds.includes('command') && !hasCommandChecks) return plain(notes);
+  const notes = free ? [`There is no sandbox for ${free}.`] : [];
+  if (!needed) return plain(notes);
 
   const found = await findBubblewrap(supervisor);
   if (found.usable) {
@@ -64,10 +67,8 @@ export async function openSandbox(settings: SandboxSettings, supervisor: Supervi
   }
   if (mode === 'required')
     throw new InputError(`the sandbox is required, but ${found.reason}. ${found.remedy}`, place);
-  return plain([
-    ...notes,
-    `Commands ran as plain processes, with no sandbox: ${found.reason}. ${found.remedy}`,
-  ]);
+  const note = `Agents and checks ran as plain processes, with no sandbox: ${found.reason}. ${found.remedy}`;
+  return { ...plain([...notes, note]), remedy: found.remedy };
 }
 
 function located(written: string, { specDir, place }: SandboxSettings): string {

@@ -3,10 +3,11 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Child, type Keeper, type Watch } from './child.ts';
 import { clearLeftovers, recordOwner, recordProcess, scratchPrefix } from './leftovers.ts';
-import { endTrees, markVariable, processIds } from './process-tree.ts';
+import { endTrees, markVariable, membersOf, processIds } from './process-tree.ts';
 import { Ramp } from './ramp.ts';
 
 export interface Launch extends Watch {
@@ -92,10 +93,21 @@ export class Supervisor {
   }
 
   #groupKeeper(pid: number | undefined, mark: string): Keeper {
+    let killed = false;
     const kill = async (): Promise<void> => {
       if (pid !== undefined) await endTrees([pid], mark, this.#older);
+      killed = true;
     };
-    return { wrappers: 0, kill, sweep: kill, exit: (top) => top, hint: () => undefined };
+    const members = async (): Promise<number[]> =>
+      pid === undefined || killed ? [] : membersOf(pid, mark, this.#older);
+    const outlast: Keeper['outlast'] = async (top, onLeftovers) => {
+      const exit = await top;
+      while ((await members()).length > 0) {
+        onLeftovers(exit);
+        await sleep(20);
+      }
+    };
+    return { wrappers: 0, kill, sweep: kill, outlast, members, exit: (top) => top, hint: () => undefined };
   }
 
   #tell(line: string): void {

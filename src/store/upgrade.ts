@@ -14,7 +14,13 @@ type Trial1 = Omit<Trial, 'ending' | 'checks'> & { crash?: string; checks?: Chec
 export type StoredTrial = Trial | Trial1;
 
 export function upgradeHeader(header: StoredHeader): RunHeader {
-  return { ...header, format: RUN_FORMAT };
+  const { format, source } = header;
+  const onlyCommands = format === 1 && source.type === 'spec' && source.confined;
+  return {
+    ...header,
+    format: RUN_FORMAT,
+    source: onlyCommands ? { ...source, confined: 'commands' } : source,
+  };
 }
 
 /** Each trial is looked at by itself, since a resumed run of format 1 also holds trials of today's format. */

@@ -7,8 +7,8 @@ import { Folder } from './folders.ts';
 import type { Stage } from './stage.ts';
 
 /**
- * A place where trials run, one after another. Its paths, and a module agent's ports, stay the same, so those that the
- * module captured when it was loaded are still right in the next trial.
+ * A place where trials run, one after another. Its paths stay the same, and so do the ports of a module agent with
+ * `isolate: false`, so those that the module captured when it was loaded are still right in the next trial.
  */
 export class Slot {
   readonly gateway: Gateway;
@@ -20,7 +20,9 @@ export class Slot {
   readonly #agents = new Map<AgentOptions, Agent>();
 
   static async open(stage: Stage, number: number): Promise<Slot> {
-    const served = stage.services.flatMap(({ name, traits: { wire } }) => (wire ? [{ name, wire }] : []));
+    const served = stage.services.flatMap(({ name, traits: { wire, standInKey } }) =>
+      wire ? [{ name, wire, standInKey }] : [],
+    );
     return new Slot(stage, await Gateway.open(served, stage.network), number);
   }
 
@@ -50,8 +52,9 @@ export class Slot {
   }
 
   agent(options: AgentOptions): Agent {
-    const { dir: specDir, supervisor } = this.#stage;
-    const agent = this.#agents.get(options) ?? agentKindOf(options).create(options, { specDir, supervisor });
+    const { dir: specDir, supervisor, agentSources } = this.#stage;
+    const context = { specDir, supervisor, gateway: this.gateway, sources: agentSources.get(options) ?? [] };
+    const agent = this.#agents.get(options) ?? agentKindOf(options).create(options, context);
     this.#agents.set(options, agent);
     return agent;
   }

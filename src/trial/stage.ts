@@ -1,12 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { agentKindOf } from '../agents/index.ts';
+import type { AgentOptions } from '../agents/index.ts';
 import type { State } from '../core/change.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import type { Models } from '../core/own-model.ts';
+import type { CommandLine } from '../core/schemas.ts';
 import type { Redact } from '../core/secrets.ts';
 import { expand } from '../core/template.ts';
 import { Network } from '../gateway/proxy/network.ts';
+import { filesInCommand } from '../sandbox/command-line.ts';
 import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
@@ -22,9 +24,11 @@ import { dependenciesOf } from '../spec/service-order.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import { type FaultRule, faultRules } from '../stress/faults/mix.ts';
 import { sinkFor } from './attack.ts';
+import { hiddenFromAgents, sourcesOf } from './hidden-files.ts';
 import { IdleControls } from './idle.ts';
 import { InitialStates } from './initial-states.ts';
 import { loadMonitors, type Monitors } from './monitor.ts';
+import { requireSandboxForClaims, unconfinableKind } from './tenancy.ts';
 
 export interface PreparedService {
   name: string;
@@ -37,6 +41,8 @@ export interface PreparedService {
 export interface Stage extends LoadedSpec {
   supervisor: Supervisor;
   sandbox: Sandbox;
+  /** Absolute paths of each agent's own code. */
+  agentSources: ReadonlyMap<AgentOptions, readonly string[]>;
   network: Network;
   services: PreparedService[];
   models: Models;
@@ -59,23 +65,35 @@ export async function setStage(
   keepState: (state: State) => string,
 ): Promise<Stage> {
   const { spec, kinds, dir: specDir, placeOf } = loaded;
-  const hidden = [...loaded.hidden, join(specDir, '.seatrial'), ...(runDir ? [resolve(runDir)] : [])];
+  const runs = [join(specDir, '.seatrial'), ...(runDir ? [resolve(runDir)] : [])];
+  const hidden = [...loaded.hidden, ...runs];
+  const agents = Object.values(spec.agents);
+  const agentSources = new Map(agents.map((agent) => [agent, sourcesOf(agent, loaded)]));
   const checks = [
     ...[spec, ...spec.tasks].flatMap(({ expect, never }) => [...expect, ...never]),
     ...spec.tasks.flatMap(({ shift }) => [...(shift?.expect ?? []), ...(shift?.leftovers ?? [])]),
     ...attacksOf(spec).map(({ succeeded }) => succeeded),
   ];
+  const commands = [...checks, spec.gaveUp ?? {}].flatMap((check) =>
+    'command' in check ? [check.command as CommandLine] : [],
+  );
+  const answers = hiddenFromAgents(
+    loaded,
+    commands.flatMap(filesInCommand),
+    [...agentSources.values()].flat(),
+  );
   const sandbox = await openSandbox(
     {
       setting: spec.sandbox,
       place: placeOf(['sandbox']),
       specDir,
-      hidden: [...hidden, ...laterCommits(spec.workspace, spec.tasks, specDir)],
-      agentKinds: Object.values(spec.agents).map((agent) => agentKindOf(agent).key),
-      hasCommandChecks: [...checks, spec.gaveUp ?? {}].some((check) => 'command' in check),
+      hidden: [...answers, ...runs, ...laterCommits(spec.workspace, spec.tasks, specDir)],
+      unconfinable: agents.flatMap((agent) => unconfinableKind(agent) ?? []),
+      needed: commands.length > 0 || agents.some((agent) => !unconfinableKind(agent)),
     },
     supervisor,
   );
+  requireSandboxForClaims(loaded, sandbox);
   const fill = await prepareWorkspaces(spec.workspace, { specDir, hidden, supervisor }).catch(
     (error: unknown) => {
       throw new InputError(`the workspace: ${messageOf(error)}`, placeOf(['workspace']));
@@ -106,6 +124,7 @@ export async function setStage(
     ...loaded,
     supervisor,
     sandbox,
+    agentSources,
     network: new Network(spec),
     services,
     models: await openModels({ ...spec.models, paraphrase: undefined }, specDir, placeOf),

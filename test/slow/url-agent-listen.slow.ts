@@ -34,6 +34,24 @@ describe('a url agent', () => {
     expect(report.warnings.join()).toContain('some calls here may belong to that one');
   });
 
+  it('at a fixed address has the calls that follow its reply counted in their own trial', async () => {
+    const { port } = await reservePort();
+    const url = await serve(async (request, response) => {
+      const { input } = await json(request);
+      response.end('done');
+      await sleep(100);
+      await fetch(`http://127.0.0.1:${port}/${input}`);
+    });
+    const ids = ['a', 'b', 'c'];
+    const user = served({
+      agent: { url },
+      services: { shop: { ...shop, listen: port } },
+      tasks: tasksFor(ids),
+    });
+    const { trials } = await user.run();
+    expect(trials.map(({ actions }) => actions)).toEqual(ids.map((id) => [`GET /${id}`, 'respond']));
+  });
+
   it('says so when its fixed address is taken', async () => {
     const url = await serve(() => {});
     const { code, stderr } = await served({

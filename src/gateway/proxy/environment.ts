@@ -35,10 +35,11 @@ export function withProxy(
   { loopback, certificate, ...preload }: ProxyOffer,
 ): Record<string, string> {
   const write = (name: string, content: string): string => {
-    writeFileSync(join(dir, name), content);
+    // The preload may hold the proxy's password.
+    writeFileSync(join(dir, name), content, { mode: 0o600 });
     return join(dir, name);
   };
-  const url = `http://127.0.0.1:${preload.port}`;
+  const url = `http://${preload.login ? `${preload.login}@` : ''}127.0.0.1:${preload.port}`;
   const direct = loopback ? '' : loopbackNames.join(',');
   const script = write('proxy.cjs', preloadScript(preload));
   const routed = {

@@ -7,6 +7,8 @@ export interface PreloadSettings {
   through: string;
   /** A file for lines of `refused PORT` and `open PORT`, about the other connections to this machine. */
   log?: string;
+  /** `user:password`, to give the proxy. */
+  login?: string;
 }
 
 /** A CommonJS script for Node's `--require`. Node 20 ignores HTTPS_PROXY, and so do many libraries on any Node. */
@@ -18,13 +20,14 @@ export function preloadScript(settings: PreloadSettings): string {
  * Runs in the agent, as text, so it can use nothing from outside itself. Every client ends up in `Socket.connect`,
  * whatever library it is, and a patch there loads no module that the agent would not.
  */
-function preload(require: NodeJS.Require, { port: proxyPort, through, log }: PreloadSettings): void {
+function preload(require: NodeJS.Require, { port: proxyPort, through, log, login }: PreloadSettings): void {
   const { prototype } = (require('node:net') as typeof import('node:net')).Socket;
   const { appendFileSync, writeSync } = require('node:fs') as typeof import('node:fs');
   const { errorMonitor } = require('node:events') as typeof import('node:events');
   const connect = prototype.connect as (this: Socket, ...args: unknown[]) => Socket;
   const proxied = new RegExp(through);
   const logged = new Set<string>();
+  const credentials = login ? `Proxy-Authorization: Basic ${btoa(login)}\r\n` : '';
 
   function note(line: string): void {
     if (!log || logged.has(line)) return;
@@ -58,7 +61,10 @@ function preload(require: NodeJS.Require, { port: proxyPort, through, log }: Pre
     // Straight to the descriptor, which puts it under any TLS and before anything that the agent has queued.
     this.prependOnceListener('connect', () => {
       const { fd } = Reflect.get(this, '_handle') as { fd: number };
-      writeSync(fd, `CONNECT ${host}:${port} HTTP/1.1\r\nHost: ${host}\r\nSeatrial-Reply: none\r\n\r\n`);
+      writeSync(
+        fd,
+        `CONNECT ${host}:${port} HTTP/1.1\r\nHost: ${host}\r\n${credentials}Seatrial-Reply: none\r\n\r\n`,
+      );
     });
     const callback = given.filter((arg) => typeof arg === 'function');
     return connect.call(this, { ...options, host: '127.0.0.1', port: proxyPort }, ...callback);

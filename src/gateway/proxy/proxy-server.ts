@@ -8,7 +8,12 @@ import { parseTarget, type Target } from './hosts.ts';
 import { openingOf } from './opening.ts';
 import { relay, tunnel } from './tunnel.ts';
 
-export interface Origin extends Target {
+interface Asked extends Target {
+  /** The `user:password` that the client gave the proxy. */
+  login?: string;
+}
+
+export interface Origin extends Asked {
   scheme: 'http' | 'https';
 }
 
@@ -39,7 +44,8 @@ export class ProxyServer {
   }).on('connect', (incoming: IncomingMessage, socket: Socket, head: Buffer) => {
     const target = parseTarget(incoming.url ?? '', 443);
     if (head.length > 0) socket.unshift(head);
-    if (target) this.carry(socket, target, incoming.headers['seatrial-reply'] === 'none');
+    const unaware = incoming.headers['seatrial-reply'] === 'none';
+    if (target) this.carry(socket, { ...target, login: loginOf(incoming) }, unaware);
     else socket.end('HTTP/1.1 400 Bad Request\r\n\r\n').resume();
   });
 
@@ -54,7 +60,7 @@ export class ProxyServer {
   }
 
   /** Takes a connection that is meant for `target`. An `unaware` client expects no word from a proxy. */
-  carry(socket: Socket, target: Target, unaware: boolean): void {
+  carry(socket: Socket, target: Asked, unaware: boolean): void {
     const route = this.#route(target);
     const accept = (): unknown => unaware || socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
     const refuse = (status: number, reason: string): unknown =>
@@ -71,7 +77,7 @@ export class ProxyServer {
     }
   }
 
-  async #intercept(socket: Socket, target: Target, route: Extract<Route, { type: 'serve' }>): Promise<void> {
+  async #intercept(socket: Socket, target: Asked, route: Extract<Route, { type: 'serve' }>): Promise<void> {
     const { onTunnel } = route;
     const unsure = onTunnel && ![80, 443].includes(target.port);
     const opening = await openingOf(socket, unsure ? patienceMs : undefined);
@@ -96,7 +102,7 @@ export class ProxyServer {
   async #request(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     const url = incoming.url ?? '';
     const [, scheme, authority = '', rest = ''] = /^(https?):\/\/(?:[^/?@]*@)?([^/?]*)(.*)$/i.exec(url) ?? [];
-    const origin = this.#origins.get(incoming.socket) ?? originOf(scheme, authority);
+    const origin = this.#origins.get(incoming.socket) ?? originOf(scheme, authority, loginOf(incoming));
     if (!origin) return void outgoing.writeHead(400).end("This is Seatrial's proxy. It needs a whole URL.\n");
     const path = scheme ? rest.replace(/^\/?/, '/') : url;
 
@@ -115,8 +121,13 @@ export function urlOf({ scheme, host, port }: Origin): string {
   return new URL(`${scheme}://${host.includes(':') ? `[${host}]` : host}:${port}`).origin;
 }
 
-function originOf(scheme: string | undefined, authority: string): Origin | undefined {
+function originOf(scheme: string | undefined, authority: string, login?: string): Origin | undefined {
   const secure = scheme?.toLowerCase() === 'https';
   const target = parseTarget(authority, secure ? 443 : 80);
-  return target && { ...target, scheme: secure ? 'https' : 'http' };
+  return target && { ...target, scheme: secure ? 'https' : 'http', login };
+}
+
+function loginOf({ headers }: IncomingMessage): string | undefined {
+  const encoded = /^basic +(\S+)/i.exec(headers['proxy-authorization'] ?? '')?.[1];
+  return encoded && Buffer.from(encoded, 'base64').toString();
 }

@@ -8,10 +8,13 @@ function conditions(source, agent) {
   return Object.fromEntries(found.map(({ label, value }) => [label, value]));
 }
 
-it('claims a sandbox only for a command agent that is known to have had one', () => {
+it('claims a sandbox only for an agent that is known to have had one', () => {
   const spec = { agents: { a: { command: ['node'] }, b: { module: './b.mjs' } } };
   expect(conditions({ spec, confined: true }, 'a').Sandbox).toBe('bubblewrap');
-  expect(conditions({ spec, confined: true }, 'b').Sandbox).toBe('none');
+  expect(conditions({ spec, confined: true }, 'b').Sandbox).toBe('bubblewrap');
+  expect(conditions({ spec, confined: 'commands' }, 'b').Sandbox).toBe('none');
+  const kept = { agents: { ...spec.agents, b: { module: './b.mjs', isolate: false } } };
+  expect(conditions({ spec: kept, confined: true }).Sandbox).toBe('bubblewrap, for a only');
   expect(conditions({ spec, confined: false }, 'a').Sandbox).toBe('none');
   expect(conditions({ spec }, 'a').Sandbox).toBe('not recorded');
 });

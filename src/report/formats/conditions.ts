@@ -4,7 +4,16 @@ import { count, listed } from '../../core/text.ts';
 
 /** As much of a recorded spec as says what the figures were measured on. */
 const recorded = z.object({
-  agents: z.record(z.string(), z.object({ command: z.unknown().optional() })).catch({}),
+  agents: z
+    .record(
+      z.string(),
+      z.object({
+        command: z.unknown().optional(),
+        module: z.unknown().optional(),
+        isolate: z.boolean().optional(),
+      }),
+    )
+    .catch({}),
   services: z
     .record(
       z.string(),
@@ -55,9 +64,16 @@ function models({ services }: Recorded): string {
   return listed([...new Set(found)]) || 'none seen by Seatrial';
 }
 
-function sandbox({ agents }: Recorded, names: readonly string[], confined: boolean | undefined): string {
-  const commands = names.filter((name) => agents[name]?.command !== undefined);
-  if (commands.length === 0 || confined === false) return 'none';
+function sandbox(
+  { agents }: Recorded,
+  names: readonly string[],
+  confined: boolean | 'commands' | undefined,
+): string {
+  const held = names.filter((name) => {
+    const { command, module, isolate } = agents[name] ?? {};
+    return command !== undefined || (module !== undefined && isolate !== false && confined !== 'commands');
+  });
+  if (held.length === 0 || confined === false) return 'none';
   if (confined === undefined) return UNKNOWN;
-  return commands.length === names.length ? 'bubblewrap' : 'bubblewrap, for command agents only';
+  return held.length === names.length ? 'bubblewrap' : `bubblewrap, for ${listed(held)} only`;
 }

@@ -7,6 +7,7 @@ import type { PlannedTrial } from '../../plan/trials.ts';
 import { readState } from '../../store/state.ts';
 import type { TrialRecord } from '../../trial/run-trial.ts';
 import type { Stage } from '../../trial/stage.ts';
+import { unconfinableKind } from '../../trial/tenancy.ts';
 import type { Crew } from '../crew.ts';
 import type { Line } from './line.ts';
 import { beatMs, type Offer, type Result, silentBeats, type ToWorker } from './messages.ts';
@@ -103,8 +104,9 @@ export class Shift {
   #pack({ trial, steps, fatal }: TrialRecord): Held['result'] {
     const { name: worker, stage, crew } = this.#bench;
     const states = Object.values(trial.initialState ?? {}).filter((hash) => !this.#delivered.has(hash));
-    // The run's header cannot say how each worker confines a command.
-    const unconfined = !crew.confined && stage.spec.agents[trial.agent]?.command ? crew.notes : [];
+    // The run's header cannot say how each worker confines an agent.
+    const agent = stage.spec.agents[trial.agent];
+    const unconfined = !crew.confined && agent && !unconfinableKind(agent) ? crew.notes : [];
     const warnings = [...(trial.warnings ?? []), ...unconfined];
     const result: Result = {
       trial: { ...trial, worker, ...(warnings.length > 0 && { warnings }) },

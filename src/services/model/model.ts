@@ -5,7 +5,7 @@ import { addressSchema } from '../address.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { keysAmong } from './keys.ts';
 import { pricesSchema } from './prices.ts';
-import { providerAt, providers } from './providers.ts';
+import { providerAt, providers, standInKey } from './providers.ts';
 import { scriptedModel } from './script.ts';
 import { upstreamModel } from './upstream.ts';
 
@@ -44,6 +44,8 @@ export const model = {
     files: script ? [{ path: ['script'], file: script }] : [],
     secrets: keysAmong(upstream, apiKey, headers),
     metered: !script,
+    // A header or a query can hold a key under any name.
+    standInKey: apiKey || Object.keys(headers).length > 0 || upstream.includes('?') ? standInKey : undefined,
     notes: script
       ? [`The model "${name}" is a script (${script}), not a language model; its token counts are estimates.`]
       : [],
