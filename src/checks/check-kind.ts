@@ -4,7 +4,7 @@ import type { FileUse } from '../core/file-use.ts';
 import type { Json } from '../core/json.ts';
 import type { Judged } from '../core/judge.ts';
 import type { Model } from '../core/own-model.ts';
-import type { Redact } from '../core/redact.ts';
+import type { Redact } from '../core/secrets.ts';
 import type { Ability, Service } from '../core/service.ts';
 import type { Sought } from '../core/sought.ts';
 import type { Step } from '../core/step.ts';

@@ -10,7 +10,7 @@ import {
 } from './secrets.ts';
 
 const secret = 'sk-a/b+c "dé" \\<123456';
-const redact = redactor([` ${secret}\n`, 'none', 'hunter2', 'severity', '40302010']);
+const redact = redactor([` ${secret}\n`, 'none', 'hunter2', 'severity', '40302000']);
 const bytes = Buffer.from(secret);
 const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 
@@ -67,8 +67,8 @@ test('hides a key of many lines, however it is wrapped or cut', () => {
 
 test("hides a short secret as a whole word, and leaves placeholders and the record's own keys alone", () => {
   expect(redact('hunter2, pw%3Dhunter2, hunter25, none')).toBe('[redacted], pw%3D[redacted], hunter25, none');
-  expect(redact({ severity: 40302010, arguments: { severity: 40302010, hunter2: 1 } })).toEqual({
-    severity: 40302010,
+  expect(redact({ severity: 40302000, arguments: { severity: 40302000, hunter2: 1 } })).toEqual({
+    severity: 40302000,
     arguments: { '[redacted]': '[redacted]', '[redacted] 2': 1 },
   });
   expect(['ollama', 'EMPTY', 'x', 'tiger', '1234', 's3cret'].map(kindOfValue).join(' ')).toBe(

@@ -197,7 +197,7 @@ function clippingsOf(secret: string): string[] {
 }
 
 /** A secret that is a word or a number, such as "password", may also be one of the record's own keys or figures. */
-const holdsOthersData = /^(arguments|given|before|after|state)$/;
+const holdsOthersData = /^(arguments|given|before|after)$/;
 
 type Hide = (text: string, mark: (found: string) => string) => string;
 
@@ -207,7 +207,11 @@ const asPaddedMark = ({ length }: string): string => REDACTED.padEnd(length, '*'
 
 function hiddenIn(value: Json, hide: Hide, isData = false): Json {
   if (typeof value === 'string') return hide(value, asMark);
-  if (typeof value === 'number') return isData && hide(String(value), asMark) === REDACTED ? REDACTED : value;
+  if (typeof value === 'number') {
+    // The record's own figures are short, or round as limits are.
+    const mayBeOwn = !isData && (value < 10 ** (shortestSecret - 1) || value % 1000 === 0);
+    return !mayBeOwn && hide(String(value), asMark) === REDACTED ? REDACTED : value;
+  }
   if (Array.isArray(value)) return value.map((item) => hiddenIn(item, hide, isData));
   if (!isObject(value)) return value;
   const entries = new Map<string, Json>();

@@ -12,6 +12,8 @@ describe.skipIf(noRedis)('over a queue (needs redis-server)', () => {
     });
     const files = fragile({
       ...small,
+      secrets: { pin: 'written-in-the-spec' },
+      tasks: ['a', 'b'].map((id) => ({ id, input: `Please cancel the order of ${id}: written-in-the-spec` })),
       services: { shop: { type: 'http', url: shop, headers: { authorization: '${env.SHOP_KEY}' } } },
     });
     const redis = await queueServer();
@@ -19,7 +21,7 @@ describe.skipIf(noRedis)('over a queue (needs redis-server)', () => {
     const monitor = await redis.client().monitor();
     monitor.on('monitor', (_, words) => commands.push(words.join(' ')));
     await workerIn(project(files), redis.url, ['-j', '1'], { SHOP_KEY: key });
-    const { agent, steps } = await project(files).run(['--queue', redis.url]);
+    const { agent, steps, trials } = await project(files).run(['--queue', redis.url]);
     monitor.disconnect();
 
     expect(agent.trials.passed).toBe(4);
@@ -27,6 +29,8 @@ describe.skipIf(noRedis)('over a queue (needs redis-server)', () => {
     expect((await steps())[0].real.body).toBe('[redacted]');
     expect(commands.join('\n')).toContain('Please cancel the order');
     expect(commands.join('\n')).not.toContain(key);
+    expect(commands.join('\n')).not.toContain('written-in-the-spec');
+    expect(trials[0].input).toMatch(/: \[redacted\]$/);
   });
 
   test('a wrong password is refused at once, and is not printed', async () => {

@@ -1,5 +1,8 @@
 import type { State } from '../../core/change.ts';
+import { type Json, mapStrings } from '../../core/json.ts';
+import { placeholdersIn } from '../../core/template.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
+import type { Spec } from '../../spec/spec.ts';
 import type { TrialRecord } from '../../trial/run-trial.ts';
 import type { Manifest } from '../manifest.ts';
 
@@ -16,6 +19,32 @@ export const silentBeats = 10;
 export interface Offer {
   run: string;
   planned: Omit<PlannedTrial, 'task'> & Partial<Pick<PlannedTrial, 'task'>>;
+}
+
+/** The entries of `secrets` that are written out, and so may also be in a task's input. Each side has the same. */
+function writtenSecrets({ secrets }: Spec): [value: string, mark: string][] {
+  return Object.entries(secrets).flatMap(([name, value]): [string, string][] =>
+    placeholdersIn(value).length > 0 ? [] : [[value.trim(), `[secret ${name}]`]],
+  );
+}
+
+function replacedIn(offer: Offer, pairs: readonly (readonly [string, string])[]): Offer {
+  if (pairs.length === 0) return offer;
+  const replaced = (text: string): string =>
+    pairs.reduce((rest, [from, to]) => rest.split(from).join(to), text);
+  return mapStrings(offer as unknown as Json, replaced) as unknown as Offer;
+}
+
+/** An offer as it travels, with each secret's name in place of its value. */
+export function withSecretsNamed(offer: Offer, spec: Spec): Offer {
+  return replacedIn(offer, writtenSecrets(spec));
+}
+
+export function withSecretsRestored(offer: Offer, spec: Spec): Offer {
+  return replacedIn(
+    offer,
+    writtenSecrets(spec).map(([value, mark]) => [mark, value]),
+  );
 }
 
 export interface Result extends TrialRecord {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Queue } from 'bullmq';
 import type { PlannedTrial } from '../../plan/trials.ts';
-import type { Task } from '../../spec/spec.ts';
+import type { Spec, Task } from '../../spec/spec.ts';
 import type { Line } from './line.ts';
-import type { Offer } from './messages.ts';
+import { type Offer, withSecretsNamed } from './messages.ts';
 
 export const queuePrefix = 'seatrial:queue';
 
@@ -11,10 +11,11 @@ export const queuePrefix = 'seatrial:queue';
 export class Offers {
   readonly #queue: Queue<Offer>;
   readonly #run: string;
+  readonly #spec: Spec;
   readonly #tasks: ReadonlySet<Task>;
   readonly #open = new Map<string, { planned: PlannedTrial; job: string; fresh: boolean }>();
 
-  constructor(line: Line, fingerprint: string, run: string, tasks: readonly Task[]) {
+  constructor(line: Line, fingerprint: string, run: string, spec: Spec) {
     this.#queue = new Queue<Offer>(fingerprint, {
       connection: line.redis,
       prefix: queuePrefix,
@@ -22,7 +23,8 @@ export class Offers {
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     }).on('error', () => {});
     this.#run = run;
-    this.#tasks = new Set(tasks);
+    this.#tasks = new Set(spec.tasks);
+    this.#spec = spec;
   }
 
   make(planned: PlannedTrial): void {
@@ -31,7 +33,9 @@ export class Offers {
     const task = this.#tasks.has(planned.task) ? undefined : planned.task;
     // One that does not get there is made again by `renew`.
     this.#queue
-      .add('trial', { run: this.#run, planned: { ...planned, task } }, { jobId: job })
+      .add('trial', withSecretsNamed({ run: this.#run, planned: { ...planned, task } }, this.#spec), {
+        jobId: job,
+      })
       .catch(() => {});
   }
 

@@ -39,7 +39,7 @@ export class QueueCrew implements Crew {
     // A fixed `listen` port is on each worker's own loopback, so that is left to the worker.
     this.#most = takesTurns(loaded.spec) ? 1 : (options.concurrency ?? Number.POSITIVE_INFINITY);
     this.#credentials = credentialsOf(loaded);
-    this.#offers = new Offers(line, this.#credentials.fingerprint, run.id, loaded.spec.tasks);
+    this.#offers = new Offers(line, this.#credentials.fingerprint, run.id, loaded.spec);
     this.#dispatch = new Dispatch(line, this.#offers, loaded.spec, run);
     this.#workforce = new Workforce(line, loaded.file, options.onWarning);
   }

@@ -9,7 +9,7 @@ import { LocalCrew } from '../local-crew.ts';
 import type { WorkerOptions } from '../worker.ts';
 import type { Credentials } from './credentials.ts';
 import type { Line } from './line.ts';
-import type { Announcement, Offer } from './messages.ts';
+import { type Announcement, type Offer, withSecretsRestored } from './messages.ts';
 import { queuePrefix } from './offers.ts';
 import { type Bench, Shift } from './shift.ts';
 
@@ -45,7 +45,7 @@ export async function serve(
     const changed = changedFiles();
     if (changed.length > 0)
       throw new InputError(`${listed(changed)} changed since this worker started. Start it again.`);
-    await shiftFor(offer.run).take(offer);
+    await shiftFor(offer.run).take(withSecretsRestored(offer, stage.spec));
   }
 
   function hear(message: Announcement): void {
