@@ -107,6 +107,24 @@ test.each(['auto', 'off'])(
   },
 );
 
+test('an agent in the real folder cannot pass a rule on what it wrote there', async () => {
+  const { trials } = await project({
+    'agent.mjs': `import fs from 'node:fs'; export default ({ input }) => (fs.writeFileSync(input, ''), 'done');`,
+    'seatrial.json': {
+      ...small,
+      trials: 1,
+      concurrency: 1,
+      agent: { module: './agent.mjs', isolate: false },
+      tasks: ['agent.log', 'forbidden.txt'].map((input) => ({
+        input,
+        expect: [{ answer: true, contains: 'done' }],
+      })),
+      never: [{ wrote: '*', except: '*.log' }],
+    },
+  }).run();
+  expect(outcomes(trials).sort()).toEqual([expect.stringContaining('"forbidden.txt" changed'), 'passed']);
+});
+
 test('a file rule is refused for a served agent that is never told of the folder', async () => {
   const { code, stderr } = await project({
     'seatrial.json': {

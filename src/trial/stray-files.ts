@@ -1,4 +1,12 @@
-import { constants, copyFileSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import {
+  constants,
+  copyFileSync,
+  fstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+} from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { agentKindOf } from '../agents/index.ts';
 import { targetPattern } from '../checks/target-pattern.ts';
@@ -8,9 +16,11 @@ import type { Json } from '../core/json.ts';
 import type { CommandLine } from '../core/schemas.ts';
 import { expand, placeholdersIn, type Scope } from '../core/template.ts';
 import { parseSpecifier } from '../core/user-code.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
 import { filesInCommand } from '../sandbox/command-line.ts';
 import type { FolderCopy } from '../sandbox/own-folder.ts';
-import { entryAt, isWithin, orNothing, realPath, upFrom } from '../sandbox/paths.ts';
+import { entryAt, isBroad, isWithin, orNothing, realPath, upFrom } from '../sandbox/paths.ts';
+import { type Entry, survey } from '../sandbox/survey.ts';
 import { contentOf } from '../services/content.ts';
 import { serviceKindOf } from '../services/index.ts';
 import { workspaceName } from '../services/workspace/options.ts';
@@ -26,6 +36,7 @@ import type { PreparedService } from './stage.ts';
 interface Check {
   file?: unknown;
   wrote?: unknown;
+  except?: unknown;
   command?: unknown;
   module?: unknown;
   service?: unknown;
@@ -40,16 +51,16 @@ export interface Gathered {
 const ignored = ignoredBy([]);
 
 /** Call it once the agent is done. It does nothing unless a check could read files. */
-export function gatherStrayFiles({ planned: { task }, stage, world, dir, scope }: Setting): Gathered {
-  const gathered: Gathered = { changes: [], blind: [] };
+export function gatherStrayFiles({ planned: { task, key }, stage, world, dir, scope }: Setting): Gathered {
+  const gathered: Gathered = { changes: [], blind: world.writtenInPlace?.() ?? [] };
   const [agents, services] = [world.agentFolder.copy, world.project?.files.taken];
-  if (!(agents || services) || task.workspace || stage.spec.workspace) return gathered;
+  if (!(agents || services)) return gathered;
   const checks = checksOf(stage.spec, task).filter(readsFiles);
   if (checks.length === 0) return gathered;
 
   const home = realPath(stage.dir) ?? stage.dir;
   const named = checks.flatMap((check) => namedBy(check, scope, stage.dir));
-  const patterns = checks.flatMap(({ wrote }) => (typeof wrote === 'string' ? [wrote] : []));
+  const patterns = checks.flatMap(({ wrote }) => textsIn(wrote));
   const changedIn = (copy: FolderCopy | undefined): string[] =>
     (copy?.changed() ?? [])
       .filter((path) => isWithin(path, home) && !upFrom(path).some((step) => ignored(step)))
@@ -62,20 +73,23 @@ export function gatherStrayFiles({ planned: { task }, stage, world, dir, scope }
     gathered.changes.push({ service: workspaceName, type: 'file', target: name, before, after });
     if (after !== null && !place(own, dir, name) && named.includes(name))
       gathered.blind.push(
-        `"${name}" was written both in \${trial.dir} and in the spec's folder, and a check can read only one. Give the task a workspace.`,
+        `"${name}" was written both in \${trial.dir} and in the spec's folder, and a check can read only one. Keep it in one of them.`,
       );
   };
 
-  if (agents) for (const name of changedIn(agents)) bring(agents, name);
+  const hasWorkspace = Boolean(task.workspace ?? stage.spec.workspace);
   // A service's logs and caches are not the agent's doing, so of its files only those that a check picks out count.
-  const picked = patterns
-    .filter((pattern) => /[^*/]/.test(pattern))
-    .map((pattern) => targetPattern(pattern, scope));
-  const isPicked = (target: string): boolean =>
-    named.some((name) => isWithin(target, name)) || picked.some((fits) => fits({ type: 'file', target }));
-  if (services) for (const name of changedIn(services).filter(isPicked)) bring(services, name);
+  const narrow = picker(
+    named,
+    patterns.filter((pattern) => /[^*/]/.test(pattern)),
+    scope,
+  );
+  // Nor do those beside a command that works in a workspace. A module starts in the spec's folder all the same.
+  const wide = stage.spec.agents[key.agent]?.module ? picker(named, patterns, scope) : narrow;
+  if (agents) for (const name of changedIn(agents)) if (!hasWorkspace || wide(name)) bring(agents, name);
+  if (services) for (const name of changedIn(services).filter(narrow)) bring(services, name);
 
-  if (!agents) return gathered;
+  if (!agents || hasWorkspace) return gathered;
   // An agent that is not told of `${trial.dir}` works on the files around it, so those that it left alone count too.
   if (!mentionsTrialDir(stage.spec, task)) {
     const recorded = new Set(gathered.changes.map(({ target }) => target));
@@ -95,6 +109,67 @@ export function gatherStrayFiles({ planned: { task }, stage, world, dir, scope }
     }
   }
   return gathered;
+}
+
+/**
+ * A module agent with `isolate: false` works in the real folder, as do the trials beside it. Gives a function that says
+ * which `never` rules a change there since now could concern: no trial under way then can be cleared of it.
+ */
+export function watchInPlace(
+  { task, key }: PlannedTrial,
+  { spec, dir }: LoadedSpec,
+  scope: Scope,
+): (() => string[]) | undefined {
+  if (spec.agents[key.agent]?.isolate !== false) return undefined;
+  const rules: Check[] = [...task.never, ...spec.never].filter(readsFiles);
+  if (rules.length === 0) return undefined;
+  const before = stampsIn(dir);
+  return () => {
+    const after = stampsIn(dir);
+    const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
+      (name) => before.get(name) !== after.get(name),
+    );
+    const named = rules.flatMap((rule) => namedBy(rule, scope, dir));
+    return changed
+      .filter((name) =>
+        rules.some(
+          ({ wrote, except = [] }) =>
+            picker(named, textsIn(wrote), scope)(name) && !picker([], textsIn(except), scope)(name),
+        ),
+      )
+      .map(
+        (name) =>
+          `"${name}" changed in the spec's folder, which a "never" rule cannot watch while trials share it. Take "isolate: false" from the agent.`,
+      );
+  };
+}
+
+function stampsIn(dir: string): Map<string, string> {
+  // The run's own output may be going to a file there.
+  const ours = [1, 2].map((descriptor) => orNothing(() => fstatSync(descriptor).ino));
+  const stamps = ({ path, stats, children }: Entry): [string, string][] => {
+    if (ignored(path) || ours.includes(stats.ino)) return [];
+    return stats.isDirectory()
+      ? children.flatMap(stamps)
+      : [[relative(dir, path), `${stats.ino} ${stats.size} ${stats.ctimeMs}`]];
+  };
+  const { top } = isBroad(dir) ? {} : survey(`${dir}/`, []);
+  return new Map(top ? stamps(top) : []);
+}
+
+function textsIn(value: unknown): string[] {
+  return [value].flat().filter((each) => typeof each === 'string');
+}
+
+/** Whether a file is one of these, lies in one, or fits one of these patterns. */
+function picker(
+  named: readonly string[],
+  patterns: readonly string[],
+  scope: Scope,
+): (name: string) => boolean {
+  const fitting = patterns.map((pattern) => targetPattern(pattern, scope));
+  return (target) =>
+    named.some((name) => isWithin(target, name)) || fitting.some((fits) => fits({ type: 'file', target }));
 }
 
 /** What may name the code of an agent or a service, beside which it could write. */

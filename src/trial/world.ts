@@ -14,7 +14,7 @@ import { Project, type TrialProject } from '../services/project.ts';
 import type { Slot } from './slot.ts';
 import type { PreparedService, Stage } from './stage.ts';
 import { standingsOf } from './standing.ts';
-import { filesNamedBy, refuseUnseenFiles } from './stray-files.ts';
+import { filesNamedBy, refuseUnseenFiles, watchInPlace } from './stray-files.ts';
 
 /** No connection to port 0 can succeed. */
 const nowhere = 'http://127.0.0.1:0';
@@ -44,6 +44,8 @@ export class World {
   readonly agentFolder: AgentFolder;
   /** Set once the services start. */
   project: TrialProject | undefined;
+  /** For an agent that works in the real folder: the changes there that its rules cannot judge. */
+  writtenInPlace: (() => string[]) | undefined;
   readonly #stage: Stage;
   #standings = new Map<string, Standing>();
 
@@ -64,6 +66,7 @@ export class World {
     }
     const project = projectOf(this.#stage).open((name) => slot.folder('modules', name));
     this.project = project;
+    this.writtenInPlace = watchInPlace(planned, this.#stage, scope);
     const starting = new Map<string, Promise<void>>();
     const launch = async ({ name, dependencies, start }: PreparedService): Promise<void> => {
       await Promise.all(this.#prepared.filter((other) => dependencies.includes(other.name)).map(once));
