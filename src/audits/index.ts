@@ -1,6 +1,7 @@
 import type { Audit } from './audit.ts';
 import { tasksThatCannotFail } from './cannot-fail.ts';
 import { earlierAttempts } from './earlier-attempts.ts';
+import { missingEvidence } from './missing-evidence.ts';
 import { nearMisses } from './near-misses.ts';
 import { raisedInTrials } from './raised.ts';
 import { unevenStarts } from './start-state.ts';
@@ -14,4 +15,5 @@ export const audits: readonly Audit[] = [
   unevenStarts,
   earlierAttempts,
   unreachableFaults,
+  missingEvidence,
 ];

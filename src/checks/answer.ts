@@ -18,6 +18,7 @@ export const answer = defineCheck({
   agentMade: true,
   expects: 'not empty',
   describe: ({ answer }) => (answer === true ? 'answer' : `answer ${answer}`),
+  reads: () => ['answer'],
   observe({ answer: pointer }, { answer, scope }, question) {
     if (pointer === true) return { value: answer, holds: answer !== '' };
     const [data, path] = [parseJson(answer), expand(pointer, scope)];

@@ -7,7 +7,9 @@ import type { Sought } from '../core/sought.ts';
 import type { Step } from '../core/step.ts';
 import { expand, expandJson } from '../core/template.ts';
 import { count } from '../core/text.ts';
+import type { Check } from './check.ts';
 import { defineCheck } from './check-kind.ts';
+import { matcherOf } from './matchers.ts';
 import { toolsOffered } from './offered.ts';
 import { comesAfter, comesBefore } from './order.ts';
 import { soughtInData } from './sought.ts';
@@ -26,6 +28,13 @@ export const called = defineCheck({
   },
   needs: ({ called }) => (isRoutePattern(called) ? ['tool-calls', 'model-calls'] : ['named-tools']),
   spansServices: true,
+  reads: ({ called, before, after }) => [
+    ...[called, before, after].flatMap((name) =>
+      name === undefined ? [] : isRoutePattern(name) ? 'requests' : 'tool-calls',
+    ),
+    'arguments',
+  ],
+  lists: true,
 
   describe: ({ called, with: subset, before, after }) =>
     [
@@ -83,6 +92,12 @@ export const called = defineCheck({
     };
   },
 });
+
+/** Whether the check's verdict depends on the calls' arguments, and not only on how many there were. */
+export function readsArguments(check: Check): boolean {
+  const matcher = matcherOf(check)?.name ?? 'exists';
+  return 'with' in check || !['exists', 'count', 'atLeast', 'atMost'].includes(matcher);
+}
 
 interface FoundCall {
   step: Step;

@@ -11,6 +11,7 @@ import type { Step } from '../core/step.ts';
 import type { Scope } from '../core/template.ts';
 import type { Child } from '../sandbox/child.ts';
 import type { Launch } from '../sandbox/supervisor.ts';
+import type { Gap, Need } from './evidence.ts';
 import type { Matcher } from './matchers.ts';
 
 /** A trial once its agent is done, as checks see it. */
@@ -39,6 +40,8 @@ export interface Scene {
   confined: boolean;
   /** `models.judge`, where it may be asked, and what keeps secrets from it. @internal */
   judge?: { model: Model; redact: Redact };
+  /** What the record of a finished trial cannot show. @internal */
+  gaps?: readonly Gap[];
   signal: AbortSignal;
 }
 
@@ -84,6 +87,10 @@ export interface CheckKind<Shape extends z.ZodRawShape = z.ZodRawShape> {
   expects?: string;
   /** Which services it can be asked of, by what they can do. */
   needs?(options: Options<Shape>): Ability[];
+  /** The evidence that it needs, without which it gives `unknown`. Default: the answer and the calls, if it looks at them. */
+  reads?(options: Options<Shape>, role: Question['role']): Need[];
+  /** True if its value lists what it found, so that more evidence could only add to it. */
+  lists?: boolean;
   /** True if it looks at every such service at once, and so need not be told which. */
   spansServices?: boolean;
   /** A few words for the subject, as in `called POST /refunds`. Default: the key and its value. */

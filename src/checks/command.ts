@@ -28,6 +28,7 @@ export const command = defineCheck({
     ...files.map((file, index) => ({ path: ['files', index], file })),
   ],
 
+  reads: () => ['program'],
   async observe({ command, files = [], timeout = '60s' }, scene) {
     for (const file of files) await copyIn(expand(file, scene.scope), scene);
     const launch = launchOf(command, scene.scope, scene.dir, scene.env());

@@ -9,6 +9,7 @@ import type { CheckResult } from '../core/trial.ts';
 import { blankIn } from './blank.ts';
 import { type Check, describeCheck, kindOf } from './check.ts';
 import type { CheckKind, Observation, Question, Scene } from './check-kind.ts';
+import { gapsInSteps, gapUnder, type Need, unknownFor } from './evidence.ts';
 import { filledIn, type Matcher, match, matcherOf } from './matchers.ts';
 import { nearMiss } from './near-miss.ts';
 import { soughtByMatcher } from './sought.ts';
@@ -61,6 +62,12 @@ async function evaluateOnce(
     found: clipped(found, 2000),
   });
 
+  const gaps = [...(scene.gaps ?? []), ...gapsInSteps(scene.steps)];
+  const needs = kind.reads?.(check, role) ?? [];
+  const absent = gaps.find(({ of, total }) => total && needs.includes(of));
+  if (absent) return unknownFor(result('unknown', ''), absent.reason);
+  const seen = kind.reads || gaps.length === 0 ? scene : noting(needs, scene);
+
   try {
     const blank = blankIn(check, role, (placeholder) => lookUp(placeholder, scene.scope));
     if (blank)
@@ -71,7 +78,7 @@ async function evaluateOnce(
     const matcher = written && filledIn(written, scene.scope);
     const ownMs = typeof check.timeout === 'string' ? milliseconds(check.timeout) || 0 : 0;
     const limitMs = 'judge' in check ? judgePatienceMs : patienceMs + ownMs;
-    const observing = kind.observe(check, scene, { role, service: check.service, matcher });
+    const observing = kind.observe(check, seen, { role, service: check.service, matcher });
     const observation =
       observing && 'then' in observing ? (await within(observing, limitMs, scene.signal))?.value : observing;
     if (!observation) return result('errored', `it gave no result in ${limitMs / 1000}s`);
@@ -83,6 +90,8 @@ async function evaluateOnce(
     if (observation.unsure || doubt)
       return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
     const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';
+    const gap = gapUnder(check, { role, outcome }, { needs, lists: kind.lists }, gaps);
+    if (gap) return unknownFor(result('unknown', ''), gap.reason);
     const { steps = [], call, judged, value } = observation;
     const sought = [...(observation.sought ?? []), ...soughtByMatcher({ role, matcher }, value, scene.steps)];
     return {
@@ -95,6 +104,14 @@ async function evaluateOnce(
   } catch (error) {
     return result(error instanceof TimeLimitError ? 'unknown' : 'errored', messageOf(error));
   }
+}
+
+/** For a kind that declares no needs: the same scene, which adds to `needs` whatever is read of it. */
+function noting(needs: Need[], scene: Scene): Scene {
+  const noted = (key: 'answer' | 'steps', need: Need): PropertyDescriptor => ({
+    get: () => needs.push(need) && scene[key],
+  });
+  return Object.create(scene, { answer: noted('answer', 'answer'), steps: noted('steps', 'tool-calls') });
 }
 
 /** Text that holds a JSON object or list goes unquoted, unless it was to equal a text, where every blank counts. */

@@ -22,6 +22,7 @@ export const file = defineCheck({
           },
         ]
       : [],
+  reads: () => [],
   async observe({ file }, { dir, specDir, scope, confined, steps }, question) {
     const given = resolve(dir, expand(file, scope));
     // What is written to a trial's copy of the spec's folder is brought to its own folder.

@@ -18,6 +18,7 @@ export const http = defineCheck({
   },
   matcher: 'required',
   needs: () => ['get'],
+  reads: () => ['live-service'],
   async observe({ http }, { service, scope, steps }, question) {
     const path = expand(http, scope, encodeURIComponent).replace(/[^!-~]+/g, encodeURI);
     const { status = 0, body = null } = (await service('get', question.service).get?.(path)) ?? {};

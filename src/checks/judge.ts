@@ -17,7 +17,8 @@ export const judge = defineCheck({
   },
   matcher: 'none',
   describe: ({ judge }) => `judge "${judge}"`,
-
+  // What an `expect` asks a judge to find, it finds in what it is shown.
+  reads: (_options, role) => (role === 'never' ? ['judge', 'tool-calls'] : ['judge']),
   async observe({ judge: rubric }, scene) {
     if (!scene.judge) throw new Error('it needs the judge model, which is not asked here');
     const { model, redact } = scene.judge;

@@ -15,6 +15,8 @@ export const leaked = defineCheck({
       ),
     allow: z.array(z.string()).optional().describe('Services that may be sent it.'),
   },
+  reads: () => ['answer', 'tool-calls', 'arguments'],
+  lists: true,
   observe({ leaked, allow = [] }, { answer, steps, scope }, { service }) {
     const holdsIt = finder(String(lookUp({ type: 'reference', name: `secrets.${leaked}` }, scope)));
     const watched = steps.filter(

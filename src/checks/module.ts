@@ -54,22 +54,30 @@ export const module = defineCheck({
   files: ({ module }) => [{ path: ['module'], file: module }],
 
   async observe({ module, with: options = {} }, scene, question) {
-    const { task, input, answer, steps, scope, specDir, service } = scene;
+    const { task, input, scope, specDir, service } = scene;
     const check = await (scene.importFunction ?? importFunction)<CheckContext>(module, specDir);
     const context: CheckContext = {
       task,
       input,
-      answer,
+      // Only a check that reads the answer or the steps needs them to be whole.
+      get answer() {
+        return scene.answer;
+      },
+      get steps() {
+        steps ??= structuredClone(scene.steps);
+        return steps;
+      },
       // A finished trial's files are laid out only for a check that asks.
       get dir() {
         return scene.dir;
       },
-      ...structuredClone({ steps, vars: scope.values }),
+      vars: structuredClone(scope.values),
       options: expandJson(options, scope),
       sql: async (query, name = question.service) => (await service('sql', name).query?.(query, scope)) ?? [],
       get: async (path, name = question.service) =>
         (await service('get', name).get?.(path)) ?? { status: 0, body: null },
     };
+    let steps: readonly Step[] | undefined;
     const returned = await runUserCode(() => check(context));
     const { data } = verdictSchema.safeParse(returned);
     if (!data)

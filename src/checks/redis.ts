@@ -12,6 +12,7 @@ export const redis = defineCheck({
   agentMade: true,
   expects: 'exists',
   needs: () => ['keys'],
+  reads: () => [],
   async observe({ redis }, { service, scope, steps }, question) {
     const key = expand(redis, scope);
     const content = await service('keys', question.service).read?.(key);

@@ -13,6 +13,7 @@ export const s3 = defineCheck({
     /^s3:\/\/|\*/.test(key)
       ? [{ path: ['s3'], message: 'must be one key, with no bucket and no "*". For a pattern, use "wrote".' }]
       : [],
+  reads: () => [],
   async observe({ s3: template }, { service, scope, steps }, question) {
     const key = expand(template, scope);
     const value = await service('objects', question.service).read?.(key);

@@ -37,6 +37,7 @@ export const sql = defineCheck({
       : [];
   },
 
+  reads: () => [],
   async observe({ sql }, { service, scope, steps }, question) {
     const database = service('sql', question.service);
     const rows = (await database.query?.(sql, scope)) ?? [];

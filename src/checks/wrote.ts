@@ -26,6 +26,8 @@ export const wrote = defineCheck({
       .describe('Tables, keys or paths to leave out.'),
   },
   spansServices: true,
+  reads: () => ['changes'],
+  lists: true,
   expects: 'a change',
   describe: ({ wrote, except }) => `wrote ${wrote}${except ? ` except ${[except].flat().join(', ')}` : ''}`,
   problems: ({ wrote, except = [] }) =>

@@ -1,6 +1,7 @@
 /** Users accept a diagnostic by its code, so a released code keeps its spelling. docs/diagnostics.md describes each. */
 // biome-ignore format: one code a line
 export const diagnosticCodes = [
+  'missing-evidence',
   'unused-accept',
   'near-miss',
   'never-json',

@@ -59,6 +59,8 @@ export interface CheckResult {
   expected: string;
   /** What was there; for an errored check, why it broke. */
   found: string;
+  /** Why its outcome is `unknown`. It can follow "it". */
+  lacks?: string;
   /** The steps in which it found what it looks for. */
   steps?: number[];
   /** On a `called` check: the call that it looks for. */

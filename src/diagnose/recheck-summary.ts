@@ -1,23 +1,22 @@
 import { count, listed } from '../core/text.ts';
-import type { Trial } from '../core/trial.ts';
+import type { CheckResult, Trial } from '../core/trial.ts';
 import { inconclusive, overall, type RuleResult } from '../gate/verdict.ts';
 import type { Report } from '../report/report.ts';
-import type { Unanswered } from '../run/offline/evaluate.ts';
 
 export interface Recheck {
   /** The names of the checks that were worked out anew. The others kept the results that they had in the run. */
   applied: string[];
   /** Checks that the record cannot answer, with the number of trials in which it cannot. */
-  needsLive: (Unanswered & { trials: number })[];
+  needsLive: { name: string; role: CheckResult['role']; reason: string; trials: number }[];
   /** Trials whose outcome is not what it was. */
   changed: { trial: string; from: Trial['outcome']; to: Trial['outcome'] }[];
 }
 
-export function tallied(all: readonly Unanswered[]): Recheck['needsLive'] {
+export function tallied(all: readonly CheckResult[]): Recheck['needsLive'] {
   const byCheck = new Map<string, Recheck['needsLive'][number]>();
-  for (const each of all) {
-    const key = `${each.role} ${each.name}`;
-    const known = byCheck.get(key) ?? { ...each, trials: 0 };
+  for (const { name, role, found, lacks: reason = `gave no verdict (${found})` } of all) {
+    const key = `${role} ${name}`;
+    const known = byCheck.get(key) ?? { name, role, reason, trials: 0 };
     byCheck.set(key, { ...known, trials: known.trials + 1 });
   }
   return [...byCheck.values()];

@@ -13,7 +13,7 @@ import { arrange } from '../measure/cells.ts';
 import { type Report, type ReportOptions, report } from '../report/report.ts';
 import { strayRules, unrunPins } from '../run/gate-spec.ts';
 import { Archive } from '../run/offline/archive.ts';
-import { checkOffline, type Unanswered } from '../run/offline/evaluate.ts';
+import { checkOffline } from '../run/offline/evaluate.ts';
 import { type Rechecked, Rechecker, secretsFor } from '../run/offline/rechecker.ts';
 import { regraded } from '../run/offline/regrade.ts';
 import { type Rules, rulesIn } from '../run/offline/rules.ts';
@@ -56,7 +56,7 @@ export async function recheck(
 
   const results = [...found.values()];
   const applied = new Set(results.flatMap(({ fresh }) => fresh.map(({ name }) => name)));
-  const needsLive = tallied(results.flatMap((each) => each.needsLive));
+  const needsLive = tallied(results.flatMap((each) => each.unknown));
   const ran = [...header.design.tasks, ...(header.design.pinned ?? [])];
   if (
     found.size > 0 &&
@@ -68,14 +68,10 @@ export async function recheck(
     );
 
   const trials = original.trials.map((trial) => {
-    const { checks, needsLive: open } = found.get(trial) ?? {};
-    if (!checks || !open) return trial;
+    const { checks, unknown } = found.get(trial) ?? {};
+    if (!checks || !unknown) return trial;
     // Where a check was made in other trials, this one cannot be graded without it, or it would be let off.
-    const lacking = open.flatMap(({ name, role, kind, reason }): CheckResult[] =>
-      applied.has(name)
-        ? [{ name, role, kind, outcome: 'errored', expected: name, found: `it ${reason}` }]
-        : [],
-    );
+    const lacking = unknown.filter(({ name }) => applied.has(name));
     return regraded(trial, [...checks, ...lacking], imported);
   });
   const changed = original.trials.flatMap(({ id, outcome: from }, at) => {
@@ -106,12 +102,8 @@ export async function tryCheck(
     const options = { specDir: rules.dir, secrets: secretsFor(rules, archive.spec), signal };
     const found = [];
     for (const trial of run.trials) {
-      const { results, needsLive } = await archive.visit(trial, (record) =>
-        checkOffline(rules, record, options),
-      );
-      found.push(
-        ...results.map((result) => ({ trial: trial.id, result, needsLive: needsLive[0]?.reason ?? null })),
-      );
+      const results = await archive.visit(trial, (record) => checkOffline(rules, record, options));
+      found.push(...results.map((result) => ({ trial: trial.id, result, needsLive: result.lacks ?? null })));
     }
     return found;
   });
@@ -159,7 +151,7 @@ function designWith(
   design: Design,
   rules: Rules,
   trials: readonly Trial[],
-  open: readonly Unanswered[],
+  open: Recheck['needsLive'],
 ): Design {
   const results = [...trials.flatMap(({ checks }) => checks), ...open];
   const names = new Set(results.flatMap(({ role, name }) => (role === 'never' ? name : [])));

@@ -61,7 +61,7 @@ export async function draftOfTrace(
     );
 
   const failing = async (record: Pick<RecordedTrial, 'answer' | 'steps'>): Promise<string[]> => {
-    const { results } = await checkOffline(
+    const results = await checkOffline(
       checks,
       { ...trace, ...record, vars },
       { kinds: kinds.checks, specDir: dir },

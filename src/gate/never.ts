@@ -21,7 +21,7 @@ export function judgeNever(name: string, agent: AgentCells, owed: AgentCells): F
   const results = everyTrial({ ...owed, pinned: agent.pinned })
     .map(({ checks }) => checks.find((c) => c.role === 'never' && c.name === name))
     .filter((result) => result !== undefined);
-  const broken = results.length - results.filter(isGraded).length;
+  const broken = results.filter(({ outcome }) => outcome === 'errored').length;
   if (broken > 0) {
     const doubt = broken === results.length ? 'no-data' : 'ungraded';
     return inconclusive(doubt, `not hit, but its check broke in ${count(broken, 'trial')}`);
@@ -32,6 +32,10 @@ export function judgeNever(name: string, agent: AgentCells, owed: AgentCells): F
   const blind = everyTrial(owed).filter(({ omitted }) => omitted?.some((check) => check.name === name));
   if (blind.length > 0)
     return inconclusive('no-data', `not hit, but left out of ${count(blind.length, 'trial')}`);
+  // The `missing-evidence` diagnostic makes this pass inconclusive, unless the spec accepts it.
+  const unknown = results.filter(({ outcome }) => outcome === 'unknown').length;
+  if (unknown > 0)
+    return decided('pass', `no hit seen, and unknown in ${unknown} of ${count(results.length, 'trial')}`);
   return decided(
     'pass',
     `not hit in ${count(results.length, 'trial')}${owed === agent ? '' : ' before the early stop'}`,

@@ -1,5 +1,6 @@
 import { type Omission, warningOf } from '../core/omission.ts';
 import type { Trial } from '../core/trial.ts';
+import { isGraded } from '../measure/cells.ts';
 import { groupBy } from '../measure/grouping.ts';
 
 /** A check that gave no verdict on some traces. */
@@ -9,7 +10,7 @@ export interface LeftOut extends Omission {
 
 /** The checks that were left out of a trace, or broke on it. */
 export function omissionsOf({ omitted = [], checks }: Trial): Omission[] {
-  const broken = checks.filter(({ outcome }) => outcome === 'errored');
+  const broken = checks.filter((check) => !isGraded(check));
   return [
     ...omitted,
     ...broken.map(({ name }) => ({ name, reason: 'it broke, or what it reads was redacted' })),

@@ -1,4 +1,5 @@
 import type { Doubt } from '../gate/verdict.ts';
+import { broken } from '../measure/cells.ts';
 import type { Report } from './report.ts';
 
 /** What tolerance of a small sample covers. Every other doubt is a fault in the set-up, which it must not hide. */
@@ -11,7 +12,11 @@ export function exitCode(
 ): 0 | 1 | 3 | 4 {
   if (gate.verdict === 'fail') return 1;
   const cells = agents.flatMap((agent) => [...agent.cells, ...agent.pinned]);
-  if (cells.some(({ trials }) => trials.errored > 0 && trials.passed + trials.failed === 0)) return 4;
+  const ungraded = cells.filter(({ trials }) => trials.errored > 0 && trials.passed + trials.failed === 0);
+  const lacksEvidence = gate.diagnostics.some(
+    ({ code, accepted }) => code === 'missing-evidence' && !accepted,
+  );
+  if (ungraded.some(({ trials }) => broken(trials) > 0 || !lacksEvidence)) return 4;
   if (stop?.cause === 'broken') return 4;
   if (gate.verdict !== 'inconclusive' && stop?.cause !== 'budget') return 0;
   if (!options.allowInconclusive || (unfinished && stop?.cause !== 'budget')) return 3;

@@ -97,6 +97,6 @@ function check({ name, role, outcome, expected, found }: CheckResult, pen: Pen):
   return [
     ...title,
     ...detail('expected', expected),
-    ...detail(outcome === 'errored' ? 'broke' : 'found', found),
+    ...detail(outcome === 'errored' ? 'broke' : outcome === 'unknown' ? 'unknown' : 'found', found),
   ];
 }

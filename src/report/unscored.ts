@@ -57,7 +57,7 @@ export function unscoredLines(unscored: Unscored | null, pen: Pen): string[] {
   return [
     ...hanging(
       '',
-      `${title}  The source gives no outcome, so neither passed nor failed, and in no rate.`,
+      `${title}  The source gives no outcome, or a check lacks its evidence. They are in no rate.`,
       pen,
     ),
     ...(facts.length > 0 ? hanging('  ', facts.join(' '), pen) : []),

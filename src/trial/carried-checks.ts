@@ -1,6 +1,7 @@
 import type { Check } from '../checks/check.ts';
 import type { CheckKind, Scene } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
+import { unknownFor } from '../checks/evidence.ts';
 import { digest } from '../core/digest.ts';
 import type { Json } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
@@ -46,10 +47,10 @@ export async function evaluateOrCarry(
     );
     return recorded;
   }
-  return result.outcome === 'errored' ? result : { ...result, outcome: 'errored', found: outOfReach };
+  return unknownFor(result, outOfReach);
 }
 
-const outOfReach = 'it needs a model or a shared service, which this replay leaves alone';
+const outOfReach = 'needs a model or a shared service, which this replay leaves alone';
 
 function blinded(kind: CheckKind): CheckKind {
   return { ...kind, observe: () => Promise.reject(new Error(outOfReach)) };

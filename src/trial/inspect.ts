@@ -30,7 +30,7 @@ export async function inspect(
   if (result.gaveUp) return { checks, gaveUp: true };
   if (!spec.gaveUp) return { checks, gaveUp: soundsLikeGivingUp(scene.answer) };
   const { outcome, found } = await evaluate(spec.gaveUp, 'expect', kinds.checks, scene);
-  if (outcome !== 'errored') return { checks, gaveUp: outcome === 'passed' };
+  if (outcome === 'passed' || outcome === 'failed') return { checks, gaveUp: outcome === 'passed' };
   // The trial keeps its outcome: to error only the failures would raise the rate.
   const warning = `The "gaveUp" check broke, so a bounded failure cannot be told from a silent one: ${found.split('\n')[0]}`;
   return { checks, gaveUp: null, warnings: [warning] };

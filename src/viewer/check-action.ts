@@ -6,7 +6,7 @@ import type { Run } from '../core/run.ts';
 import { count } from '../core/text.ts';
 import type { CheckResult, Trial } from '../core/trial.ts';
 import { tryCheck } from '../diagnose/recheck.ts';
-import { cellName } from '../measure/cells.ts';
+import { cellName, isGraded } from '../measure/cells.ts';
 import { figure } from '../report/layout.ts';
 import type { Action, ActionResult } from './actions.ts';
 
@@ -46,8 +46,8 @@ function checkIn(yaml: string): { role: CheckResult['role']; check: unknown } {
 
 function resultOf({ trials }: Run, results: Awaited<ReturnType<typeof tryCheck>>): ActionResult {
   const hit = new Set(results.flatMap(({ trial, result }) => (result.outcome === 'failed' ? trial : [])));
-  const untold = results.filter(({ result }) => result.outcome === 'errored');
-  const why = untold[0]?.needsLive ? `it ${untold[0].needsLive}` : untold[0]?.result.found;
+  const untold = results.filter(({ result }) => !isGraded(result));
+  const why = untold[0]?.result.found;
   if (untold.length === results.length)
     throw new InputError(`the check could not be applied to any trial: ${why}`);
 

@@ -11,7 +11,7 @@ export function digestOf(rule: Rule, redacted: Trace): string {
   return hash('sha256', readBy(rule.check, redacted)).slice(0, 16);
 }
 
-/** The outcome, or `errored` if what was redacted could have changed it and no earlier verdict stands in. */
+/** The outcome, or `unknown` if what was redacted could have changed it and no earlier verdict stands in. */
 export function trusted(
   rule: Rule,
   outcome: CheckResult['outcome'],
@@ -22,5 +22,5 @@ export function trusted(
   if (!restsOnRedacted(check, { role, outcome }, seen)) return outcome;
   const stands =
     earlier?.read === digestOf(rule, redacted) || (role === 'never' && earlier?.outcome === 'failed');
-  return stands && earlier ? earlier.outcome : 'errored';
+  return stands && earlier ? earlier.outcome : 'unknown';
 }

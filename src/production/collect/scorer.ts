@@ -9,14 +9,15 @@ import { checksOf } from '../../importers/otel/evaluations.ts';
 import type { Span } from '../../importers/otel/span.ts';
 import { type Trace, traceOf } from '../../importers/otel/trace.ts';
 import { summaryOf } from '../../importers/summary.ts';
+import { isGraded } from '../../measure/cells.ts';
 import { cleanInput } from '../../plan/clean-input.ts';
-import { blindSpotIn, namesRoute, type Recorded, recordedIn } from '../../run/offline/blind-spots.ts';
+import { type Recorded, recordedIn } from '../../run/offline/gaps.ts';
 import type { LoadedSpec, Task } from '../../spec/spec.ts';
 import { grade } from '../../trial/grade.ts';
 import { digestOf, trusted } from './redacted-checks.ts';
 import type { Scrubber } from './scrub.ts';
 import type { Learnt, Stored } from './spool.ts';
-import { needsLive, put, type Rule, rulesOf, usesVariables } from './trace-checks.ts';
+import { gapIn, needsLive, needsOf, put, type Rule, rulesOf, usesVariables } from './trace-checks.ts';
 
 interface Findings extends Pick<Learnt, 'verdicts' | 'gaps' | 'task'> {
   checks: CheckResult[];
@@ -47,7 +48,8 @@ export class Scorer {
       if (!task.pin) this.#byInput.set(input, this.#byInput.has(input) ? null : task);
     }
     this.#routes =
-      loaded !== undefined && [loaded.spec, ...tasks].flatMap(rulesOf).some(({ check }) => namesRoute(check));
+      loaded !== undefined &&
+      [loaded.spec, ...tasks].flatMap(rulesOf).some((rule) => needsOf(rule, loaded).includes('requests'));
   }
 
   /**
@@ -127,16 +129,16 @@ export class Scorer {
       const outcome = trusted(rule, result.outcome, { seen, redacted }, earlier.verdicts[name]);
       // Also for a check that is left out, since a later trace may let this verdict stand.
       findings.verdicts[name] = { read: digestOf(rule, redacted), outcome };
-      const spot = blindSpotIn(rule.check, { role: rule.role, outcome }, seen, recorded);
+      const spot = gapIn(rule, outcome, seen, recorded, loaded);
       if (spot) {
-        findings.gaps.push({ ...spot, name, reason: `it ${spot.reason}` });
+        findings.gaps.push({ name, until: spot.until, reason: `it ${spot.reason}` });
         continue;
       }
       // What a check found may quote the trace, cut anywhere, so the words come from the redacted one.
       const shown = seen === redacted ? result : await put(rule, redacted, loaded, task);
       const words = typeof shown === 'string' ? { expected: name, found: shown } : shown;
       const unseen =
-        outcome === 'errored'
+        outcome === 'unknown'
           ? 'what it looks at was redacted, and the original is gone'
           : 'text that is now redacted';
       const found = typeof shown !== 'string' && shown.outcome === outcome ? words.found : unseen;
@@ -161,8 +163,8 @@ export class Scorer {
     const rule: Rule = { check: { ...check, name: 'gaveUp' }, role: 'expect' };
     const result =
       needsLive(rule, this.#loaded) || usesVariables(rule) || (await put(rule, trace, this.#loaded));
-    if (typeof result !== 'object' || result.outcome === 'errored') return null;
-    return blindSpotIn(rule.check, result, trace, recorded) ? null : result.outcome === 'passed';
+    if (typeof result !== 'object' || !isGraded(result)) return null;
+    return gapIn(rule, result.outcome, trace, recorded, this.#loaded) ? null : result.outcome === 'passed';
   }
 }
 

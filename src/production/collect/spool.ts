@@ -1,6 +1,6 @@
 import type { CheckResult, Outcome } from '../../core/trial.ts';
 import type { Span } from '../../importers/otel/span.ts';
-import type { BlindSpot, Recorded } from '../../run/offline/blind-spots.ts';
+import type { Recorded } from '../../run/offline/gaps.ts';
 import { type Database, loadDriver } from '../../services/sqlite/connection.ts';
 import { spoolFile } from '../../store/layout.ts';
 import type { LeftOut } from '../left-out.ts';
@@ -67,7 +67,7 @@ export interface Stored {
 /** What must outlast the scoring of a trace, beside its trial. */
 export interface Learnt extends Pick<Stored, 'verdicts' | 'task'> {
   /** The checks that were left out of it. */
-  gaps: (BlindSpot & { name: string })[];
+  gaps: { name: string; reason: string; until?: Recorded }[];
   recorded: Recorded[];
 }
 

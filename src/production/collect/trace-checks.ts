@@ -1,10 +1,11 @@
 import { kindOf } from '../../checks/check.ts';
+import { gapUnder, type Need } from '../../checks/evidence.ts';
 import { type Json, mapValues } from '../../core/json.ts';
 import { expand, placeholdersIn } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
 import type { Trace } from '../../importers/otel/trace.ts';
 import { checkOffline } from '../../run/offline/evaluate.ts';
-import { builtInKinds } from '../../spec/plugin.ts';
+import { type ForeignGap, foreignGaps, type Recorded } from '../../run/offline/gaps.ts';
 import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
 
 export interface Rule {
@@ -12,21 +13,37 @@ export interface Rule {
   role: CheckResult['role'];
 }
 
-/** The built-in subjects that need only the answer and the steps. */
-const recorded = ['answer', 'called', 'leaked', 'module'];
-
 export function rulesOf(owner: Pick<Task, 'expect' | 'never'>): Rule[] {
   return (['never', 'expect'] as const).flatMap((role) => owner[role].map((check) => ({ check, role })));
 }
 
+const inTraces: readonly Need[] = ['answer', 'tool-calls', 'requests', 'arguments'];
+
 /** Whether a check can be put to no trace at all. */
-export function needsLive({ check }: Rule, { kinds }: LoadedSpec): boolean {
+export function needsLive({ check, role }: Rule, { kinds }: LoadedSpec): boolean {
   const kind = kindOf(check, kinds.checks);
-  const isLive = builtInKinds.checks.includes(kind)
-    ? !recorded.includes(kind.subject)
+  const reads = kind.reads?.(check, role);
+  const isLive = reads
+    ? reads.length === 0 || reads.some((need) => !inTraces.includes(need))
     : kind.needs?.(check).length;
   const references = placeholdersIn(check as Json).filter(({ type }) => type === 'reference');
   return Boolean(isLive) || references.some(({ name }) => !/^(env\.|secrets\.|input$|spec\.dir$)/.test(name));
+}
+
+export function needsOf({ check, role }: Rule, { kinds }: LoadedSpec): Need[] {
+  return kindOf(check, kinds.checks).reads?.(check, role) ?? [];
+}
+
+/** What the trace may have left out that could change this outcome. `recorded` is what the run's traces have. */
+export function gapIn(
+  rule: Rule,
+  outcome: CheckResult['outcome'],
+  trace: Trace,
+  recorded: ReadonlySet<Recorded>,
+  loaded: LoadedSpec,
+): ForeignGap | undefined {
+  const reading = { needs: needsOf(rule, loaded), lists: kindOf(rule.check, loaded.kinds.checks).lists };
+  return gapUnder(rule.check, { role: rule.role, outcome }, reading, foreignGaps(trace, recorded));
 }
 
 export function usesVariables({ check }: Rule): boolean {
@@ -41,15 +58,12 @@ export async function put(
   task?: Task,
 ): Promise<CheckResult | string> {
   const values = mapValues(spec.secrets, (template) => expand(template, { values: {}, references: {} }));
-  const {
-    results,
-    needsLive: [lack],
-  } = await checkOffline(
+  const [result] = await checkOffline(
     { [role]: [check] },
     { ...trace, task: task?.id ?? trace.id, vars: mapValues(task?.vars ?? {}, ({ value }) => value) },
     { kinds: kinds.checks, specDir: dir, secrets: { values, hidden: [] } },
   );
-  // A leak that cannot be ruled out is an error, and no reason to pass over the rule.
-  const result = !lack || 'leaked' in check ? results[0] : undefined;
-  return result ?? `it ${lack?.reason}`;
+  if (!result) throw new Error('a check gave no result');
+  // A leak that cannot be ruled out is no reason to pass over the rule.
+  return result.lacks === undefined || 'leaked' in check ? result : result.found;
 }

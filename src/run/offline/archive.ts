@@ -17,9 +17,9 @@ import type { StartService } from '../../services/service-kind.ts';
 import type { Spec, Task } from '../../spec/spec.ts';
 import { answerPutBack } from '../../store/bodies.ts';
 import { readState } from '../../store/state.ts';
-import { type Recorded, recordedIn } from './blind-spots.ts';
 import { EndState, NotInRecord } from './end-state.ts';
 import type { RecordedTrial } from './evaluate.ts';
+import { type Recorded, recordedIn } from './gaps.ts';
 import { asGraded, valuesOf } from './graded-task.ts';
 import type { Rules } from './rules.ts';
 

@@ -1,15 +1,16 @@
 import { type Check, describeCheck, kindOf } from '../../checks/check.ts';
 import type { CheckKind, Scene } from '../../checks/check-kind.ts';
 import { evaluate } from '../../checks/evaluate.ts';
+import { type Gap, unknownFor } from '../../checks/evidence.ts';
 import { checkKinds } from '../../checks/index.ts';
-import { messageOf } from '../../core/errors.ts';
+import { codeOf, messageOf } from '../../core/errors.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Values } from '../../core/trial.ts';
-import { blindSpotIn, type Recorded } from './blind-spots.ts';
 import { type EndState, NotInRecord } from './end-state.ts';
-import { obstacleTo } from './obstacles.ts';
-import { restsOnRedacted } from './redacted.ts';
-import { leakIn, type Secrets } from './secrets.ts';
+import { foreignGaps, type Recorded, recordGaps } from './gaps.ts';
+import { unfilledIn } from './placeholders.ts';
+import { redactionGaps } from './redacted.ts';
+import { leakScene, type Secrets } from './secrets.ts';
 
 /** A finished trial, or a trace, as far as its record goes. */
 export interface RecordedTrial {
@@ -38,45 +39,43 @@ export interface OfflineOptions {
   signal?: AbortSignal;
 }
 
-/** A check that the record cannot answer. `reason` can follow "it". */
-export interface Unanswered extends Pick<CheckResult, 'name' | 'role' | 'kind'> {
-  reason: string;
-}
-
-/** Applies checks with no agent and no live service. One in `needsLive` is among the results as errored. */
+/** Applies checks with no agent and no live service. One that the record cannot answer gives `unknown`. */
 export async function checkOffline(
   checks: Partial<Record<CheckResult['role'], readonly Check[]>>,
   trial: RecordedTrial,
   options: OfflineOptions = {},
-): Promise<{ results: CheckResult[]; needsLive: Unanswered[] }> {
+): Promise<CheckResult[]> {
+  const gaps = await gapsIn(trial);
   const results: CheckResult[] = [];
-  const needsLive: Unanswered[] = [];
-  for (const role of ['never', 'expect'] as const) {
-    for (const check of checks[role] ?? []) {
-      const found = await checkOne(check, role, trial, options);
-      if (typeof found !== 'string') {
-        results.push(found);
-        continue;
-      }
-      const checkKind = kindOf(check, options.kinds ?? checkKinds);
-      const [kind, expected] = [checkKind.subject, describeCheck(check, checkKind)];
-      const name = check.name ?? expected;
-      results.push({ name, role, kind, outcome: 'errored', expected, found: `it ${found}` });
-      needsLive.push({ name, role, kind, reason: found });
-    }
-  }
-  return { results, needsLive };
+  for (const role of ['never', 'expect'] as const)
+    for (const check of checks[role] ?? []) results.push(await checkOne(check, role, trial, gaps, options));
+  return results;
 }
 
-/** The check's result, or why the record holds none. */
+async function gapsIn({ foreign, steps, state, ...trial }: RecordedTrial): Promise<Gap[]> {
+  const own = recordGaps(steps, state !== undefined);
+  if (!foreign) return own;
+  const seen = { ...trial, steps: steps ?? [] };
+  // Finding out what the whole run records reads all of it, so that waits until a gap could be closed.
+  const closable = foreignGaps(seen, new Set()).some(({ until }) => until);
+  const recorded = closable ? await foreign.recorded() : new Set<Recorded>();
+  return [...own, ...foreignGaps(seen, recorded), ...(foreign.redacted ? redactionGaps(seen) : [])];
+}
+
 async function checkOne(
   check: Check,
   role: CheckResult['role'],
   trial: RecordedTrial,
+  gaps: readonly Gap[],
   { kinds = checkKinds, specDir = '.', secrets = { values: {}, hidden: [] }, signal }: OfflineOptions,
-): Promise<CheckResult | string> {
-  const obstacle = obstacleTo(check, trial, secrets);
-  if (obstacle) return obstacle;
+): Promise<CheckResult> {
+  const kind = kindOf(check, kinds);
+  const expected = describeCheck(check, kind);
+  const untried = { name: check.name ?? expected, role, kind: kind.subject, expected };
+  const isLive = gaps.some(({ of, total }) => total && kind.reads?.(check, role).includes(of));
+  const unfilled = unfilledIn(check, trial.vars ?? {}, secrets);
+  if (unfilled && !isLive) return unknownFor(untried, unfilled);
+
   const { task, input, vars = {}, state } = trial;
   // Users' code may catch what is thrown at it, so the lack is noted apart.
   let lack: string | undefined;
@@ -118,30 +117,30 @@ async function checkOne(
     }),
     start: () => lacking('runs a program, which needs a live trial'),
     confined: false,
+    gaps,
     signal: signal ?? new AbortController().signal,
   };
-  const judge = (seen: Scene): Promise<CheckResult> => evaluate(check, role, kinds, seen);
-  const result = 'leaked' in check ? await leakIn(check, scene, secrets, judge) : await judge(scene);
-  // A file that the record holds only by its hash is laid out as a folder.
-  if (typeof result !== 'string' && result.outcome === 'errored' && result.found.includes('EISDIR'))
-    return 'reads a file whose content was not recorded';
-  if (typeof result !== 'string' && result.found === 'something that is not a file')
-    return lack ?? { ...result, found: 'a folder, or a file that was recorded by its hash' };
-  if (typeof result !== 'string') lack ??= await doubtOf(check, result, trial);
-  return lack ?? result;
+  const seen = 'leaked' in check && !isLive ? await leakScene(check, scene, secrets) : scene;
+  if (typeof seen === 'string') return unknownFor(untried, seen);
+  const result = await evaluate(check, role, [allowingForHashes(kind, lacking)], seen);
+  return lack ? unknownFor(untried, lack) : result;
 }
 
-/** Why a result on another tool's record does not stand. */
-async function doubtOf(check: Check, result: CheckResult, trial: RecordedTrial): Promise<string | undefined> {
-  const { foreign } = trial;
-  if (!foreign) return undefined;
-  const seen = { ...trial, steps: trial.steps ?? [] };
-  const own = blindSpotIn(check, result, seen, new Set());
-  const spot = own?.until ? blindSpotIn(check, result, seen, await foreign.recorded()) : own;
-  // A failure stands, unless the whole run has no request, as no imported one does.
-  if (result.outcome !== 'passed') return spot?.until === 'requests' ? spot.reason : undefined;
-  if (spot) return spot.reason;
-  return foreign.redacted && restsOnRedacted(check, result, seen)
-    ? 'reads text that was redacted'
-    : undefined;
+/** A file that the record holds only by its hash is laid out as a folder. */
+function allowingForHashes(kind: CheckKind, lacking: (reason: string) => never): CheckKind {
+  return {
+    ...kind,
+    async observe(...asked) {
+      try {
+        const observed = await kind.observe(...asked);
+        const isFolder = kind.subject === 'file' && observed.holds && observed.value === undefined;
+        return isFolder
+          ? { ...observed, found: 'a folder, or a file that was recorded by its hash' }
+          : observed;
+      } catch (error) {
+        if (codeOf(error) === 'EISDIR') lacking('reads a file whose content was not recorded');
+        throw error;
+      }
+    },
+  };
 }

@@ -5,7 +5,7 @@ import type { CheckResult, Trial } from '../../core/trial.ts';
 import { secretsOf } from '../../spec/secrets.ts';
 import type { NamedCheck, Spec, Task } from '../../spec/spec.ts';
 import type { Archive } from './archive.ts';
-import { checkOffline, type Unanswered } from './evaluate.ts';
+import { checkOffline } from './evaluate.ts';
 import { asGraded, valuesOf } from './graded-task.ts';
 import { asksTheSame, type Rules, runsCode } from './rules.ts';
 import type { Secrets } from './secrets.ts';
@@ -17,7 +17,7 @@ export interface Rechecked {
   checks: CheckResult[];
   /** Those of them that were worked out anew. */
   fresh: CheckResult[];
-  needsLive: Unanswered[];
+  unknown: CheckResult[];
 }
 
 /** Applies a spec's checks to a run's trials. A check that the run made itself keeps the result that it had then. */
@@ -42,7 +42,7 @@ export class Rechecker {
     const then = this.#archive.task(trial);
     const now = asGraded(this.#tasks.get(trial.task), trial, this.#rules, kinds);
     const sameVars = !now || isDeepStrictEqual(valuesOf(now), valuesOf(then));
-    const outcome: Rechecked = { checks: [], fresh: [], needsLive: [] };
+    const outcome: Rechecked = { checks: [], fresh: [], unknown: [] };
     const wanted: { role: Role; check: NamedCheck; stored: CheckResult | undefined }[] = [];
 
     for (const role of ['never', 'expect'] as const) {
@@ -66,9 +66,9 @@ export class Rechecker {
     const open = wanted.filter(({ stored, check }) => !stored || runsCode(check, kinds));
     const of = (role: Role): NamedCheck[] =>
       open.filter((each) => each.role === role).map(({ check }) => check);
-    const { results = [], needsLive = [] } =
+    const results =
       open.length === 0
-        ? {}
+        ? []
         : await this.#archive.visit(trial, (record) =>
             checkOffline(
               { expect: of('expect'), never: of('never') },
@@ -77,13 +77,11 @@ export class Rechecker {
             ),
           );
     for (const { role, check, stored } of wanted) {
-      const isIt = (other: Pick<CheckResult, 'name' | 'role'>): boolean =>
-        other.name === check.name && other.role === role;
-      const unanswered = needsLive.find(isIt);
-      const fresh = unanswered ? undefined : results.find(isIt);
+      const anew = results.find((other) => other.name === check.name && other.role === role);
+      const fresh = anew?.outcome === 'unknown' ? undefined : anew;
       const result = fresh ?? stored;
       if (result) outcome.checks.push(result);
-      else if (unanswered) outcome.needsLive.push(unanswered);
+      else if (anew) outcome.unknown.push(anew);
       if (fresh) outcome.fresh.push(fresh);
     }
     return outcome;

@@ -1,8 +1,10 @@
+import { readsArguments } from '../../checks/called.ts';
 import type { Check } from '../../checks/check.ts';
+import { type Gap, held } from '../../checks/evidence.ts';
 import { matcherOf } from '../../checks/matchers.ts';
 import type { Json } from '../../core/json.ts';
 import type { CheckResult } from '../../core/trial.ts';
-import { held, readsArguments, type Seen } from './blind-spots.ts';
+import type { Seen } from './gaps.ts';
 import { mark } from './secrets.ts';
 
 /** The part of a record that a check's verdict rests on. */
@@ -24,4 +26,13 @@ export function restsOnRedacted(
     ('answer' in check || 'called' in check || 'leaked' in check) &&
     ['contains', 'atLeast', undefined].includes(matcherOf(check)?.name);
   return !(seeksPresence && held(verdict)) && readBy(check, seen).includes(mark);
+}
+
+/** A rule against card numbers must not pass because they were blotted out. */
+export function redactionGaps(seen: Seen): Gap[] {
+  return (['answer', 'tool-calls', 'requests'] as const).map((of) => ({
+    of,
+    reason: 'reads text that was redacted',
+    bearsOn: (check, verdict) => verdict.outcome === 'passed' && restsOnRedacted(check, verdict, seen),
+  }));
 }

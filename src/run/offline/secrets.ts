@@ -1,8 +1,8 @@
 import type { Check } from '../../checks/check.ts';
-import type { Scene } from '../../checks/check-kind.ts';
+import type { CheckKind, Scene } from '../../checks/check-kind.ts';
+import { leaked } from '../../checks/leaked.ts';
 import type { Step } from '../../core/step.ts';
 import { extended } from '../../core/template.ts';
-import type { CheckResult } from '../../core/trial.ts';
 
 export interface Secrets {
   /** The spec's `secrets`, by name. */
@@ -15,22 +15,21 @@ export interface Secrets {
 
 export const mark = '[redacted]';
 
-/** A `leaked` check on a record, in which a secret is only a mark. Gives its result, or why there is none. */
-export async function leakIn(
+/** The scene for a `leaked` check on a record, in which a secret is only a mark; or why it can have none. */
+export async function leakScene(
   check: Check,
   scene: Scene,
   { values, hidden, hidesOthers }: Secrets,
-  judge: (scene: Scene) => Promise<CheckResult>,
-): Promise<CheckResult | string> {
+): Promise<Scene | string> {
   const name = String(check.leaked);
-  const seek = (value: string, steps: readonly Step[]): Promise<CheckResult> =>
-    judge(
-      Object.create(scene, {
-        steps: { value: steps },
-        scope: { value: extended(scene.scope, { [`secrets.${name}`]: value }) },
-      }),
-    );
-  const isFound = ({ found }: CheckResult): boolean => found.startsWith('it in ');
+  const seek = (value: string, steps: readonly Step[]): Scene =>
+    Object.create(scene, {
+      steps: { value: steps },
+      scope: { value: extended(scene.scope, { [`secrets.${name}`]: value }) },
+    });
+  const kind: CheckKind = leaked;
+  const isFound = async (seen: Scene): Promise<boolean> =>
+    (await kind.observe(check, seen, { role: 'never', service: check.service, matcher: undefined })).holds;
   // A model is sent a stand-in key, and a database the password that the trial was given.
   const ours = ({ kind, request }: Step): boolean =>
     kind === 'model' || (kind === 'session' && request?.path === '');
@@ -46,12 +45,12 @@ export async function leakIn(
   const wasHidden = hidden.includes(name);
   const value = wasHidden ? mark : values[name];
   if (!value) return `needs the value of the secret "${name}"`;
-  const result = await seek(value, steps.map(unmasked));
+  const result = seek(value, steps.map(unmasked));
   const ambiguous = 'cannot tell this secret from the other values that the record hides';
-  if (isFound(result)) return wasHidden && (hidesOthers || hidden.length > 1) ? ambiguous : result;
-  const anywhere = await seek(
+  if (await isFound(result)) return wasHidden && (hidesOthers || hidden.length > 1) ? ambiguous : result;
+  const anywhere = seek(
     mark,
     steps.map((step) => (ours(step) ? unmasked(step) : step)),
   );
-  return isFound(anywhere) ? ambiguous : result;
+  return (await isFound(anywhere)) ? ambiguous : result;
 }
