@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { project, small } from './project.fixture.ts';
+import { project, serve, small } from './project.fixture.ts';
 
 /** Every file of a folder as one text, with its base64 bodies decoded too. */
 function allIn(dir) {
@@ -49,13 +49,34 @@ test('a secret is caught on each way out, and none is left in the run folder or 
   expect(allIn(join(dir, '.seatrial')) + stdout).not.toMatch(/hush|73905512/);
 });
 
-test('an import hides keys when it is saved or shown and keeps tasks apart', async () => {
+test('an import hides keys when it is saved or shown, keeps tasks apart, and passes no check on what it hid', async () => {
   const [a, b] = ['1', '2'].map((digit) => `sk-${`hush${digit}`.repeat(4)}`);
   const { dir, cli, json } = project({
     'old.csv': `task,outcome,input,answer\nuse ${a},pass,Hi,It is ${a}\nuse ${b},fail,Use ${b},Bearer ${b}\n`,
+    'rules.yaml': 'never: [{ answer: true, contains: sk- }]',
   });
   const { data } = await json(['import', 'old.csv', '--out', 'saved']);
   const shown = await cli(['report', 'old.csv', '--format', 'json']);
   expect([data.run.tasks, shown.stdout]).toEqual([2, expect.stringContaining('use [redacted]')]);
   expect(allIn(join(dir, 'saved')) + shown.stdout).not.toContain('hush');
+  const { stdout, stderr } = await cli(['report', 'saved', '--recheck', 'rules.yaml']);
+  expect(stdout + stderr).toMatch(/text\s+that\s+was\s+redacted/);
+});
+
+test('a replay gives the agent back a short password that the record hides', async () => {
+  const url = await serve((request, response) => request.pipe(response));
+  const { run, cli } = project({
+    'agent.mjs': `export default async ({ env: { ECHO, PASSWORD } }) =>
+      String((await (await fetch(ECHO, { method: 'POST', body: PASSWORD })).text()) === PASSWORD);`,
+    'seatrial.json': {
+      ...small,
+      trials: 1,
+      agent: { module: './agent.mjs', env: { ECHO: '${echo.url}', PASSWORD: 'hush2' } },
+      services: { echo: { type: 'http', url } },
+      tasks: [{ id: 't', input: 'Log in.', expect: [{ answer: true, equals: 'true' }] }],
+    },
+  });
+  const { trials, steps } = await run([]);
+  expect([trials[0].outcome, (await steps())[0].real.body]).toEqual(['passed', '[redacted]']);
+  expect((await cli(['replay', 'latest', trials[0].id])).stdout).toMatch(/^REPRODUCED/);
 });

@@ -1,5 +1,6 @@
 import { HarnessError, messageOf } from '../core/errors.ts';
 import { seededRandom } from '../core/random.ts';
+import { shortestSecret } from '../core/secrets.ts';
 import type { Ability, AgentTurn, Breakage, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { extended, type Scope } from '../core/template.ts';
@@ -11,6 +12,7 @@ import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { AgentFolder } from '../sandbox/mirror.ts';
 import { Project, type TrialProject } from '../services/project.ts';
+import { secretsOf } from '../spec/secrets.ts';
 import type { Slot } from './slot.ts';
 import type { PreparedService, Stage } from './stage.ts';
 import { standingsOf } from './standing.ts';
@@ -60,8 +62,12 @@ export class World {
   async start(planned: PlannedTrial, scope: Scope, slot: Slot, signal: AbortSignal): Promise<void> {
     const { task, weather, recorded } = planned;
     if (recorded) {
-      const { redact, secrets } = this.#stage;
-      this.tape = new Tape(recorded, { input: inputText(planned), redact, secrets: Object.values(secrets) });
+      const { redact, spec } = this.#stage;
+      // The record has one mark for all, and a named secret is the likeliest to be behind it.
+      const named = Object.values(this.#stage.secrets);
+      const secrets =
+        named.length > 0 ? named : secretsOf(spec).filter(({ length }) => length < shortestSecret);
+      this.tape = new Tape(recorded, { input: inputText(planned), redact, secrets });
       this.#standings = standingsOf(this.#prepared, recorded);
     }
     const project = projectOf(this.#stage).open((name) => slot.folder('modules', name));

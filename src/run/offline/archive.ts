@@ -79,12 +79,12 @@ export class Archive {
       });
     try {
       const kept = steps.length > 0 || trial.actions !== null;
-      const { seed, collecting } = this.#run.header.design;
+      const { seed } = this.#run.header.design;
       const recorded = (): Promise<Set<Recorded>> => (this.#recorded ??= this.#survey());
       return await work({
         ...answerPutBack(this.#run.location, trial),
         steps: kept ? steps : null,
-        ...(seed === null && { foreign: { recorded, redacted: collecting !== undefined } }),
+        ...(seed === null && { foreign: { recorded, redacted: true } }),
         vars,
         state,
       });
