@@ -99,6 +99,7 @@ describe('recheck', () => {
     expect(graded(again)).toEqual(graded(await run(join(made.dir, 'wider.json'))));
 
     made.write('more.json', {
+      gate: [{ metric: 'pass^1', atLeast: 0.05 }],
       expect: [
         { name: 'asks', module: './asks.mjs' },
         { name: 'scan', file: 'scan.bin', contains: 'x' },

@@ -40,6 +40,7 @@ it.each([
   const set = (target, after) => ({ type: 'key', service: 'cache', target, after });
   const scene = {
     dir: import.meta.dirname,
+    specDir: import.meta.dirname,
     steps: [{ changes: [set('session:1', 'ann'), set('lock:1', 'ann')] }, { changes: [set('lock:1', null)] }],
     scope: { values: {}, references: {} },
     tables: { workspace: undefined, ...others },
