@@ -1,3 +1,4 @@
+import { dollars, duration, figure } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { quantile } from './arithmetic.ts';
 import { gradedIn } from './cells.ts';
@@ -99,3 +100,9 @@ export function amounts(trials: readonly Trial[], quantity: Quantity): number[] 
   const all = trials.map(({ resources }) => (quantity === 'time' ? resources.durationMs : resources.steps));
   return all.every((amount) => typeof amount === 'number') ? all : null;
 }
+
+export const amountText: Record<Quantity, (amount: number) => string> = {
+  cost: dollars,
+  time: duration,
+  steps: (steps) => figure(Math.round(steps * 10) / 10),
+};

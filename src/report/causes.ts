@@ -1,9 +1,9 @@
 import { type FailureGroup, failureGroups, largestFirst } from '../causes/groups.ts';
 import type { Design } from '../core/run.ts';
-import { clipped } from '../core/text.ts';
+import { clipped, figure } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { explainCommand } from './commands.ts';
-import { capped, figure, hanging, inert } from './layout.ts';
+import { capped, hanging, inert } from './layout.ts';
 import type { Pen } from './style.ts';
 
 /** A group of failures, with the command that looks into its example. */

@@ -1,10 +1,10 @@
-import { count, some } from '../core/text.ts';
+import { count, dollars, figure, some } from '../core/text.ts';
 import type { CellKey } from '../core/trial.ts';
 import { cellName } from '../measure/cells.ts';
 import type { CostPoint, Standing } from '../measure/compare/standings.ts';
 import { boundsText, rateText } from '../measure/interval.ts';
 import type { Findings } from './comparison.ts';
-import { dollars, figure, hanging, inert, oneLine, table } from './layout.ts';
+import { hanging, inert, oneLine, table } from './layout.ts';
 import type { Pen } from './style.ts';
 
 const FIGURES_WIDTH = '  1  ·  0.000 0.000–0.000  '.length;

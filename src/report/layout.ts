@@ -99,17 +99,3 @@ export function page(blocks: readonly (readonly string[])[]): string {
     .map((block) => block.join('\n'))
     .join('\n\n')}\n`;
 }
-
-export function figure(amount: number): string {
-  return amount.toLocaleString('en-US');
-}
-
-export function dollars(usd: number): string {
-  // A cheap trial must not read as a free one.
-  if (usd > 0 && usd < 0.0001) return `$${usd.toFixed(Math.min(10, 1 - Math.floor(Math.log10(usd))))}`;
-  return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
-}
-
-export function duration(ms: number): string {
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
-}

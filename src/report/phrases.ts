@@ -1,8 +1,6 @@
-import { count } from '../core/text.ts';
+import { count, dollars, figure } from '../core/text.ts';
 import type { Severity, Usage } from '../core/trial.ts';
 import { broken, notRun, type TrialCounts } from '../measure/cells.ts';
-import type { Quantity } from '../measure/spread.ts';
-import { dollars, duration, figure } from './layout.ts';
 
 // Wording that more than one view uses.
 
@@ -10,12 +8,6 @@ export const severityMeanings: Record<Severity, string> = {
   catastrophic: 'it broke a never rule',
   silent: 'it failed and did not say so',
   bounded: 'it said so, crashed or timed out',
-};
-
-export const amountText: Record<Quantity, (amount: number) => string> = {
-  cost: dollars,
-  time: duration,
-  steps: (steps) => figure(Math.round(steps * 10) / 10),
 };
 
 /** `17 of 17 trials passed, 183 not run`. As in the rates, only graded trials could have passed. */

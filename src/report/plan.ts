@@ -1,9 +1,9 @@
-import { count } from '../core/text.ts';
+import { count, dollars, duration } from '../core/text.ts';
 import { ruleName, rulesOf } from '../gate/rules.ts';
 import { cellName } from '../measure/cells.ts';
 import { pinnedCount } from '../measure/pinned.ts';
 import type { Estimate, Plan } from '../plan/plan.ts';
-import { dollars, duration, hanging, inert, page } from './layout.ts';
+import { hanging, inert, page } from './layout.ts';
 import { penFor, type Style } from './style.ts';
 import { caveats } from './text-findings.ts';
 

@@ -1,6 +1,7 @@
+import { figure } from '../core/text.ts';
 import type { AttackTally } from '../measure/attacks.ts';
 import type { AgentReport } from './agent-report.ts';
-import { figure, oneLine } from './layout.ts';
+import { oneLine } from './layout.ts';
 import type { Pen } from './style.ts';
 import { bounded, few, type Items } from './text-items.ts';
 

@@ -1,7 +1,8 @@
+import { figure } from '../core/text.ts';
 import type { CheckRates } from '../measure/checks.ts';
 import { rateText } from '../measure/interval.ts';
 import type { AgentReport } from './agent-report.ts';
-import { figure, packed } from './layout.ts';
+import { packed } from './layout.ts';
 import { type Column, few, name } from './text-items.ts';
 
 /** The record of a check that failed, from its verb, how often, and its lowest pass^k. */

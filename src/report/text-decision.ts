@@ -1,11 +1,11 @@
-import { count, listed } from '../core/text.ts';
+import { count, dollars, listed } from '../core/text.ts';
 import { rateText } from '../measure/interval.ts';
 import type { Slice } from '../measure/slices.ts';
 import type { Percentile, Quantity } from '../measure/spread.ts';
+import { amountText } from '../measure/spread.ts';
 import type { Trusted } from '../measure/unreviewed.ts';
 import type { AgentReport } from './agent-report.ts';
-import { dollars, packed } from './layout.ts';
-import { amountText } from './phrases.ts';
+import { packed } from './layout.ts';
 import type { Pen, Signal } from './style.ts';
 import { bounded, type Column, few, type Items, name } from './text-items.ts';
 

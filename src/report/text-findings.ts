@@ -1,8 +1,8 @@
-import { count, listed } from '../core/text.ts';
+import { count, figure, listed } from '../core/text.ts';
 import type { RuleResult, Verdict } from '../gate/verdict.ts';
 import { broken, cellName, notRun } from '../measure/cells.ts';
 import { type Status, statusOf } from './formats/wording.ts';
-import { capped, figure, hanging, inert, oneLine, quoted } from './layout.ts';
+import { capped, hanging, inert, oneLine, quoted } from './layout.ts';
 import { passedText, severityMeanings } from './phrases.ts';
 import type { Report } from './report.ts';
 import type { Pen, Signal } from './style.ts';

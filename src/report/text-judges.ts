@@ -1,6 +1,6 @@
+import { figure } from '../core/text.ts';
 import { cellName } from '../measure/cells.ts';
 import type { AgentReport } from './agent-report.ts';
-import { figure } from './layout.ts';
 import { bounded, type Column, few, type Items, name } from './text-items.ts';
 
 /** Rows of the summary, and so of every format that shows it. */

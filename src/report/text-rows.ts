@@ -1,9 +1,8 @@
-import { count } from '../core/text.ts';
+import { count, figure } from '../core/text.ts';
 import { broken, notRun } from '../measure/cells.ts';
 import { rateText } from '../measure/interval.ts';
 import type { TaskRecord } from '../measure/tasks.ts';
 import type { AgentReport } from './agent-report.ts';
-import { figure } from './layout.ts';
 import { usageItems } from './phrases.ts';
 import type { Pen } from './style.ts';
 import { attackRows } from './text-attacks.ts';

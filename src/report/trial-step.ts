@@ -2,9 +2,9 @@ import { isSuccess } from '../core/call.ts';
 import { asText, isObject, type Json } from '../core/json.ts';
 import type { Completion } from '../core/model.ts';
 import type { ReadStep, RecordedReply } from '../core/step.ts';
-import { count } from '../core/text.ts';
+import { count, duration } from '../core/text.ts';
 import { changeLines } from './changes.ts';
-import { duration, hanging, oneLine, widest } from './layout.ts';
+import { hanging, oneLine, widest } from './layout.ts';
 import type { Pen } from './style.ts';
 import { interferenceLines } from './trial-attack.ts';
 

@@ -1,9 +1,9 @@
 import { warningsOf } from '../core/omission.ts';
 import type { ReadStep } from '../core/step.ts';
-import { clipped, count } from '../core/text.ts';
+import { clipped, count, duration } from '../core/text.ts';
 import type { CheckResult, Perturbation, Trial } from '../core/trial.ts';
 import { cellName } from '../measure/cells.ts';
-import { duration, hanging, inert, oneLine, page, quoted } from './layout.ts';
+import { hanging, inert, oneLine, page, quoted } from './layout.ts';
 import { severityMeanings, usageItems } from './phrases.ts';
 import { outcomeColours, outcomeMarks, type Pen, penFor, type Style } from './style.ts';
 import { attackLines } from './trial-attack.ts';

@@ -1,8 +1,8 @@
 import { wasObeyed } from '../core/attack.ts';
-import { count } from '../core/text.ts';
+import { count, figure } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { cellName } from '../measure/cells.ts';
-import { figure, inert, oneLine, page, table, widest } from './layout.ts';
+import { inert, oneLine, page, table, widest } from './layout.ts';
 import { outcomeColours, outcomeMarks, penFor, type Style } from './style.ts';
 import { fate } from './trial-attack.ts';
 import { outcomeWord } from './unscored.ts';

@@ -1,10 +1,10 @@
 import type { Run } from '../core/run.ts';
-import { count, listed } from '../core/text.ts';
+import { count, duration, figure, listed } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { median } from '../measure/arithmetic.ts';
 import { groupBy } from '../measure/grouping.ts';
 import { showCommand } from './commands.ts';
-import { capped, duration, figure, hanging, inert } from './layout.ts';
+import { capped, hanging, inert } from './layout.ts';
 import type { Pen } from './style.ts';
 
 /** The trials that nobody graded, and what they did. */

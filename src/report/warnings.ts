@@ -1,4 +1,4 @@
-import { count, listed, some } from '../core/text.ts';
+import { count, figure, listed, some } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { mean } from '../measure/arithmetic.ts';
 import {
@@ -12,11 +12,9 @@ import {
 } from '../measure/cells.ts';
 import { withConfidence } from '../measure/confidence.ts';
 import { groupBy } from '../measure/grouping.ts';
-import { quantities, spreads } from '../measure/spread.ts';
+import { amountText, quantities, spreads } from '../measure/spread.ts';
 import { type Absence, absences, stressIn, wasFaulted, wasPerturbed } from '../measure/stress.ts';
 import { attackCaveats } from './attacks.ts';
-import { figure } from './layout.ts';
-import { amountText } from './phrases.ts';
 import { untriedFaults } from './untried.ts';
 
 const remedies: Record<Absence, string> = {

@@ -3,11 +3,10 @@ import { parse } from 'yaml';
 import { InputError, messageOf } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import type { Run } from '../core/run.ts';
-import { count } from '../core/text.ts';
+import { count, figure } from '../core/text.ts';
 import type { CheckResult, Trial } from '../core/trial.ts';
 import { tryCheck } from '../diagnose/recheck.ts';
 import { cellName, isGraded } from '../measure/cells.ts';
-import { figure } from '../report/layout.ts';
 import type { Action, ActionResult } from './actions.ts';
 
 const MOST_LINKS = 200;

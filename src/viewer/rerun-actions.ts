@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 
 import type { Run } from '../core/run.ts';
-import { count } from '../core/text.ts';
+import { count, dollars } from '../core/text.ts';
 import { holdsTraces } from '../core/traces.ts';
 import type { Trial } from '../core/trial.ts';
 import { describeBudget } from '../diagnose/explain/budget.ts';
@@ -11,7 +11,6 @@ import { isSettled, promote } from '../diagnose/promote.ts';
 import { replay } from '../diagnose/replay.ts';
 import { specOf } from '../diagnose/subject.ts';
 import { planOf } from '../plan/plan.ts';
-import { dollars } from '../report/layout.ts';
 import type { Action } from './actions.ts';
 import { keyOf } from './catalogue.ts';
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { figure } from '../../src/report/layout.ts';
+import { figure } from '../../src/core/text.ts';
 import type { ActionRequest, ActionResult } from '../../src/viewer/actions.ts';
 import { Copyable } from '../parts/copy.tsx';
 import { useFirst } from '../parts/more.tsx';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { figure } from '../../src/report/layout.ts';
+import { figure } from '../../src/core/text.ts';
 
 /** The first few of a long list, and a button for more. */
 export function useFirst<Item>(items: readonly Item[], step: number): [Item[], ReactNode] {

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import { figure } from '../../src/report/layout.ts';
+import { figure } from '../../src/core/text.ts';
 import type { Reading } from '../../src/report/view/reading.ts';
 import { type MarkName, markLetters } from '../../src/report/view/task-grid.ts';
 import { links } from '../route.ts';

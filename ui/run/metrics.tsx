@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
+import { figure } from '../../src/core/text.ts';
 import { cellName } from '../../src/measure/cells.ts';
 import { rateText } from '../../src/measure/interval.ts';
 import type { MetricName } from '../../src/measure/metrics/index.ts';
 import { BINS } from '../../src/measure/metrics/predictability.ts';
-import { figure } from '../../src/report/layout.ts';
 import { families } from '../../src/report/text-metrics.ts';
 import type { RowFilter } from '../../src/report/view/rows.ts';
 import { Panel } from '../parts/panel.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { figure } from '../../src/report/layout.ts';
+import { figure } from '../../src/core/text.ts';
 import { change } from '../../src/report/text-items.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';

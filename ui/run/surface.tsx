@@ -1,8 +1,8 @@
 import type { CSSProperties, ReactNode } from 'react';
+import { figure } from '../../src/core/text.ts';
 import { cellName, isAt, levels } from '../../src/measure/cells.ts';
 import type { CellReport } from '../../src/report/agent-report.ts';
 import { graded, passHatMeaning, stressMeaning, whyNoEstimate } from '../../src/report/formats/wording.ts';
-import { figure } from '../../src/report/layout.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { Panel, Scroll } from '../parts/panel.tsx';

@@ -1,6 +1,6 @@
 import type { CSSProperties, ReactNode } from 'react';
+import { figure } from '../../src/core/text.ts';
 import { cellName } from '../../src/measure/cells.ts';
-import { figure } from '../../src/report/layout.ts';
 import type { RowFilter } from '../../src/report/view/rows.ts';
 import { type MarkName, markLetters, type TaskRow } from '../../src/report/view/task-grid.ts';
 import { Legend, Mark, markLabels } from '../parts/marks.tsx';

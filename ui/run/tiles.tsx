@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
-import { count } from '../../src/core/text.ts';
+import { count, figure } from '../../src/core/text.ts';
 import { cellName } from '../../src/measure/cells.ts';
 import type { CellReport } from '../../src/report/agent-report.ts';
 import { graded } from '../../src/report/formats/wording.ts';
-import { figure } from '../../src/report/layout.ts';
 import { endsOf } from '../../src/report/view/headline.ts';
 import { Mark } from '../parts/marks.tsx';
 import { figureOf, Rate } from '../parts/rate.tsx';

@@ -1,5 +1,5 @@
 import { type PointerEvent, type ReactNode, useMemo } from 'react';
-import { duration } from '../../src/report/layout.ts';
+import { duration } from '../../src/core/text.ts';
 import type { ShownStep } from '../../src/report/view/steps.ts';
 import { Choice } from '../parts/choice.tsx';
 import { percent } from '../parts/rate.tsx';

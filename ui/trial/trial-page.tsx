@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { count } from '../../src/core/text.ts';
+import { count, duration } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import { cellName } from '../../src/measure/cells.ts';
-import { duration } from '../../src/report/layout.ts';
 import { usageItems } from '../../src/report/phrases.ts';
 import type { ShownState, TrialView } from '../../src/report/view/detail.ts';
 import type { RunEntry } from '../../src/report/view/entry.ts';

@@ -1,7 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import { count } from '../../src/core/text.ts';
+import { count, duration, figure } from '../../src/core/text.ts';
 import { cellName } from '../../src/measure/cells.ts';
-import { duration, figure } from '../../src/report/layout.ts';
 import type { RunEntry } from '../../src/report/view/entry.ts';
 import {
   filterNames,

@@ -1,7 +1,6 @@
 import { InputError } from '../../core/errors.ts';
-import { count, listed } from '../../core/text.ts';
+import { count, dollars, listed } from '../../core/text.ts';
 import { planOf } from '../../plan/plan.ts';
-import { dollars } from '../../report/layout.ts';
 import { traitsOf } from '../../services/index.ts';
 import type { Subject } from './stresses.ts';
 

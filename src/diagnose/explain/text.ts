@@ -1,7 +1,7 @@
 import type { Difference } from '../../causes/differences.ts';
-import { count } from '../../core/text.ts';
+import { count, dollars } from '../../core/text.ts';
 import { boundsText, rateText } from '../../measure/interval.ts';
-import { dollars, hanging, inert, oneLine, page, quoted, table } from '../../report/layout.ts';
+import { hanging, inert, oneLine, page, quoted, table } from '../../report/layout.ts';
 import { type Pen, penFor, type Style } from '../../report/style.ts';
 import { caveats } from '../../report/text-findings.ts';
 import type { Explanation } from './explanation.ts';

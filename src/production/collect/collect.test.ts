@@ -215,7 +215,15 @@ describe('redaction', () => {
     const trials = (await second.finish()).sort((a, b) => a.id.localeCompare(b.id));
     expect(trials).toMatchObject([
       { attempt: 2, violations: ['card'] },
-      { checks: expect.arrayContaining([expect.objectContaining({ name: 'leak', outcome: 'unknown', found: expect.stringContaining('it cannot tell') })]) },
+      {
+        checks: expect.arrayContaining([
+          expect.objectContaining({
+            name: 'leak',
+            outcome: 'unknown',
+            found: expect.stringContaining('it cannot tell'),
+          }),
+        ]),
+      },
       { violations: ['leak'] },
     ]);
   });

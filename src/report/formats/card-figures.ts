@@ -1,9 +1,8 @@
-import { count } from '../../core/text.ts';
+import { count, figure } from '../../core/text.ts';
 import { cellName } from '../../measure/cells.ts';
 import { boundsText, type Interval, rateText } from '../../measure/interval.ts';
 import type { AgentReport, CellReport } from '../agent-report.ts';
 import { conditionItems } from '../conditions.ts';
-import { figure } from '../layout.ts';
 import type { Report } from '../report.ts';
 import { type Markup, markup } from './markup.ts';
 import {

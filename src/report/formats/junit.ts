@@ -1,4 +1,4 @@
-import { clipped, count } from '../../core/text.ts';
+import { clipped, count, figure } from '../../core/text.ts';
 import type { RuleResult } from '../../gate/verdict.ts';
 import { cellName, isGraded } from '../../measure/cells.ts';
 import { worstFailure } from '../../measure/failures.ts';
@@ -6,7 +6,6 @@ import { groupBy } from '../../measure/grouping.ts';
 import { causeText } from '../causes.ts';
 import { showCommand } from '../commands.ts';
 import { exitCode } from '../exit-code.ts';
-import { figure } from '../layout.ts';
 import type { Report } from '../report.ts';
 import type { FormatOptions, ReportedRun } from './format.ts';
 import { attackProperties } from './junit-attacks.ts';

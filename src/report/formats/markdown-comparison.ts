@@ -1,4 +1,4 @@
-import { count } from '../../core/text.ts';
+import { count, dollars, figure } from '../../core/text.ts';
 import { cellName } from '../../measure/cells.ts';
 import { signed } from '../../measure/compare/difference.ts';
 import type { Standing } from '../../measure/compare/standings.ts';
@@ -6,7 +6,6 @@ import { groupBy } from '../../measure/grouping.ts';
 import { boundsText, rateText } from '../../measure/interval.ts';
 import type { Comparison, Findings } from '../comparison.ts';
 import { byVolume, pairedTasks, rankedOnText } from '../comparison-standings.ts';
-import { dollars, figure } from '../layout.ts';
 import { type Block, block, fitted, folded, list, table, text } from './markdown-syntax.ts';
 
 type Change = Findings['differences'][number];

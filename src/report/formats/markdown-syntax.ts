@@ -1,5 +1,5 @@
-import { clipped } from '../../core/text.ts';
-import { capped, figure, inert } from '../layout.ts';
+import { clipped, figure } from '../../core/text.ts';
+import { capped, inert } from '../layout.ts';
 
 /** A part of a document that is kept or dropped whole. Where there is no room for all, rank 0 is kept first. */
 export interface Block {

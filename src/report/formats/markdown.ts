@@ -1,10 +1,10 @@
-import { clipped, count } from '../../core/text.ts';
+import { clipped, count, figure } from '../../core/text.ts';
 import { cellName } from '../../measure/cells.ts';
 import { boundsText, rateText } from '../../measure/interval.ts';
 import type { AgentReport, CellReport } from '../agent-report.ts';
 import { causeText } from '../causes.ts';
 import { conditionItems } from '../conditions.ts';
-import { capped, figure } from '../layout.ts';
+import { capped } from '../layout.ts';
 import { passedText, severityMeanings } from '../phrases.ts';
 import { hasRates } from '../pinned.ts';
 import type { Report } from '../report.ts';

@@ -1,10 +1,10 @@
-import { count, listed } from '../../core/text.ts';
+import { count, figure, listed } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import type { RuleResult, Verdict } from '../../gate/verdict.ts';
 import { broken, cellName, notRun } from '../../measure/cells.ts';
 import type { AgentReport, CellReport } from '../agent-report.ts';
 import { exitCode } from '../exit-code.ts';
-import { capped, figure } from '../layout.ts';
+import { capped } from '../layout.ts';
 import type { Report } from '../report.ts';
 import { type Pen, penFor } from '../style.ts';
 import { rows } from '../text-rows.ts';

@@ -1,7 +1,7 @@
-import { count } from '../../core/text.ts';
+import { count, dollars } from '../../core/text.ts';
 import { showCommand } from '../commands.ts';
 import { statusFor } from '../formats/wording.ts';
-import { dollars, hanging, inert, page } from '../layout.ts';
+import { hanging, inert, page } from '../layout.ts';
 import { type Pen, penFor, type Style } from '../style.ts';
 import { caveats, headword } from '../text-findings.ts';
 import { type ProbeReport, probeExitCode } from './report.ts';

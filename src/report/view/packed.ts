@@ -1,11 +1,10 @@
 import { InputError } from '../../core/errors.ts';
 import type { RunRecord } from '../../core/run.ts';
-import { count } from '../../core/text.ts';
+import { count, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { viewCommand } from '../commands.ts';
 import { type Comparison, compare } from '../comparison.ts';
 import { isSweep, type ReportedProbe, type ReportedRun } from '../formats/format.ts';
-import { figure } from '../layout.ts';
 import type { ProbeReport } from '../probe/report.ts';
 import type { Report } from '../report.ts';
 import { type ShownState, type TrialView, viewWithoutSteps } from './detail.ts';
