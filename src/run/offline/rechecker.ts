@@ -96,6 +96,6 @@ export function secretsFor({ secrets }: Pick<Rules, 'secrets'>, then: Spec | und
     Object.entries(then.services).filter(([, { type }]) => type !== 'model'),
   );
   const others = secretsOf({ ...then, services, secrets: {} });
-  const hidesOthers = others.some((other) => !Object.values(values).includes(other));
+  const hidesOthers = others.some((other) => !Object.values(values).some((value) => value.trim() === other));
   return { values, hidden: Object.keys(then.secrets), hidesOthers };
 }
