@@ -165,3 +165,24 @@ test('a listed fault that can reach no call stops a run and a probe, unless it i
     expect.stringContaining('No trial lost'),
   ]);
 });
+
+test('a service that starts afresh and keeps its state elsewhere is in doubt', async () => {
+  let done = false;
+  const store = await serve(({ method }, response) => {
+    done ||= method === 'POST';
+    response.end(JSON.stringify({ done }));
+  });
+  const { run } = project({
+    'agent.mjs': `export default async ({ env }) => (await fetch(env.SHOP, { method: 'POST' })).statusText;`,
+    'shop.mjs': `export default () => async ({ method }) => Response.json(await (await fetch('${store}', { method })).json());`,
+    'seatrial.json': {
+      ...small,
+      agent: { module: './agent.mjs', env: { SHOP: '${shop.url}' } },
+      services: { shop: { type: 'http', module: './shop.mjs' } },
+      tasks: [{ input: 'Refund A17.', expect: [{ answer: true }, { http: '/state', equals: { done: true } }] }],
+      gate,
+    },
+  });
+  const { code, report } = await run();
+  expect([code, doubts(report)]).toEqual([3, ['start-state-differs shop']]);
+});

@@ -81,7 +81,7 @@ async function gradeIdle(trial: TrialStart): Promise<Outcome> {
 }
 
 /** The trial under an id of the task's own, which keeps apart what a service or a judge keys on `${trial.id}`. */
-function asControl(start: TrialStart): TrialStart {
+export function asControl(start: TrialStart): TrialStart {
   const { key } = start.planned;
   return { ...start, planned: { ...start.planned, key: { ...key, id: digest(`idle ${key.task}`) } } };
 }

@@ -36,6 +36,7 @@ export async function runTrial(
     if (!signal.aborted) requireRoom(stage.supervisor.scratch, trial);
   };
   try {
+    await stage.carryOver.before(start);
     const control = await stage.idleControls.before(start);
     const { steps, fatal, isSuspect } = await withServices(start, async (setting) => {
       const startState = await readStartState(setting);
@@ -46,6 +47,8 @@ export async function runTrial(
     const trial = Object.assign(isSuspect ? await blamed(blank, start) : blank, bill.summary());
     const idle = await control.outcome;
     if (idle === 'passed' || idle === 'errored') trial.idle = idle;
+    const carried = trial.outcome === 'passed' ? await stage.carryOver.afterPass(start) : [];
+    if (carried.length > 0) trial.diagnostics = [...(trial.diagnostics ?? []), ...carried];
     const { outcome, severity, input } = trial;
     const condition = conditionMet(planned.task, planned.key);
     trial.signs = signsOf({ outcome, severity, input, condition }, steps);

@@ -1,3 +1,4 @@
+import { CarryOver } from './carry-over.ts';
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { AgentOptions } from '../agents/index.ts';
@@ -55,6 +56,7 @@ export interface Stage extends LoadedSpec {
   redact: Redact;
   initialStates: InitialStates;
   idleControls: IdleControls;
+  carryOver: CarryOver;
 }
 
 /** Loads fixtures and scripts, so that a broken one stops the run before any trial. */
@@ -140,5 +142,6 @@ export async function setStage(
     redact,
     initialStates: new InitialStates((state) => keepState(redact(state))),
     idleControls: new IdleControls(),
+    carryOver: new CarryOver(),
   };
 }

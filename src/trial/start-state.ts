@@ -1,10 +1,12 @@
+import type { Traits } from '../services/service-kind.ts';
+import type { Stage } from './stage.ts';
 import type { CheckKind } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
 import { matcherOf } from '../checks/matchers.ts';
 import { digest } from '../core/digest.ts';
 import { type Json, mapValues } from '../core/json.ts';
 import { extended } from '../core/template.ts';
-import type { Trial } from '../core/trial.ts';
+import type { CheckResult, Trial } from '../core/trial.ts';
 import { sharedStateOf } from '../spec/shared-state.ts';
 import { checksOf, idleScene, type RoleCheck } from './idle.ts';
 import type { Setting } from './setting.ts';
@@ -13,8 +15,8 @@ import type { Setting } from './setting.ts';
 export async function readStartState(setting: Setting): Promise<Pick<Trial, 'startState'>> {
   const { planned, stage, slot, scope } = setting;
   if (planned.recorded && !planned.recorded.resendsShared) return {};
-  const services = Object.fromEntries(stage.services.map(({ name, traits }) => [name, traits]));
-  const found: Record<string, Json[]> = {};
+  const services = traitsIn(stage);
+  const found: Record<string, CheckedPart[]> = {};
   for (const { role, check } of checksOf(setting)) {
     const name = sharedStateOf(check, services);
     if (name === undefined) continue;
@@ -26,11 +28,20 @@ export async function readStartState(setting: Setting): Promise<Pick<Trial, 'sta
   return Object.keys(found).length > 0 ? { startState: mapValues(found, digest) } : {};
 }
 
+export function traitsIn({ services }: Stage): Record<string, Traits> {
+  return Object.fromEntries(services.map(({ name, traits }) => [name, traits]));
+}
+
+export interface CheckedPart {
+  outcome: CheckResult['outcome'];
+  value: Json;
+}
+
 /**
  * Only what the check looks at, so that a time or a serial number beside it is no difference: its outcome, and the value
  * too where an `expect` is about the whole of that or its size.
  */
-async function checkedPart({ role, check }: RoleCheck, setting: Setting): Promise<Json> {
+export async function checkedPart({ role, check }: RoleCheck, setting: Setting): Promise<CheckedPart> {
   let value: Json = null;
   const noting = (kind: CheckKind): CheckKind => ({
     ...kind,
@@ -43,7 +54,7 @@ async function checkedPart({ role, check }: RoleCheck, setting: Setting): Promis
   const { outcome } = await evaluate(check, role, setting.stage.kinds.checks.map(noting), idleScene(setting));
   const matcher = role === 'expect' ? matcherOf(check)?.name : undefined;
   const isSize = matcher === 'count' || matcher === 'atLeast' || matcher === 'atMost';
-  return [outcome, matcher === 'equals' ? value : isSize ? sizeOf(value) : null];
+  return { outcome, value: matcher === 'equals' ? value : isSize ? sizeOf(value) : null };
 }
 
 function sizeOf(value: Json): Json {
