@@ -179,10 +179,44 @@ test('a service that starts afresh and keeps its state elsewhere is in doubt', a
       ...small,
       agent: { module: './agent.mjs', env: { SHOP: '${shop.url}' } },
       services: { shop: { type: 'http', module: './shop.mjs' } },
-      tasks: [{ input: 'Refund A17.', expect: [{ answer: true }, { http: '/state', equals: { done: true } }] }],
+      tasks: [
+        { input: 'Refund A17.', expect: [{ answer: true }, { http: '/state', equals: { done: true } }] },
+      ],
       gate,
     },
   });
   const { code, report } = await run();
   expect([code, doubts(report)]).toEqual([3, ['start-state-differs shop']]);
+});
+
+test('rewording arrives only at an agent that reads its input', async () => {
+  const url = await serve((_, response) => response.end('done'));
+  const reading = {
+    'by-line': { command: 'read line; echo done' },
+    'by-argument': { command: 'echo done ${input}' },
+    'by-module': { module: './agent.mjs#reads', isolate: false },
+    'by-body': { url },
+  };
+  const deaf = {
+    'deaf-command': { command: 'echo done' },
+    'deaf-module': { module: './agent.mjs#ignores', isolate: false },
+    'deaf-url': { url, body: { question: 'built in' } },
+  };
+  const { run } = project({
+    'agent.mjs': `export const reads = ({ messages }) => 'done'; export const ignores = ({ env }) => 'done';`,
+    'seatrial.json': {
+      ...small,
+      agents: { ...reading, ...deaf },
+      tasks: [{ input: 'Please tell me my balance.', expect: [{ answer: true }] }],
+      perturb: { use: ['casing'] },
+      epsilon: [0.05],
+      gate: [{ ...gate[0], epsilon: 0.05 }],
+    },
+  });
+  const { report } = await run();
+  const verdicts = report.gate.rules.map(({ agent, verdict, doubt }) => [agent, doubt ?? verdict]);
+  expect(Object.fromEntries(verdicts)).toEqual({
+    ...Object.fromEntries(Object.keys(reading).map((name) => [name, 'pass'])),
+    ...Object.fromEntries(Object.keys(deaf).map((name) => [name, 'no-stress'])),
+  });
 });

@@ -30,6 +30,8 @@ export interface Job {
   timeoutMs: number;
   /** Called when set-up is over and the agent's own work begins. */
   onStart(): void;
+  /** Given where it matters. Called, by the end of the trial, if the agent is known not to have read this turn's input. */
+  onInputUnread?(): void;
   /** Takes a request that outlived its trial, where the agent's late calls could land in the next. */
   overdue?: { add(request: Promise<unknown>, timeoutMs: number): void };
   signal: AbortSignal;

@@ -1,14 +1,16 @@
+import type { Socket } from 'node:net';
 import { z } from 'zod';
 import { commandSchema } from '../core/schemas.ts';
 import { within } from '../core/time.ts';
 import type { Child } from '../sandbox/child.ts';
 import { filesInCommand, launchOf } from '../sandbox/command-line.ts';
 import type { Limits } from '../sandbox/limits.ts';
-import { type Agent, type AgentKind, type Job, leftoverGraceMs } from './agent-kind.ts';
+import { type Agent, type AgentKind, type Job, leftoverGraceMs, type SlotContext } from './agent-kind.ts';
 import { LineAgent } from './command-lines.ts';
 import { commandResult } from './command-result.ts';
 import { transcript } from './history.ts';
 import { outputSchema, readOutput } from './output.ts';
+import { type WatchedStdin, watchedStdin } from './watched-stdin.ts';
 
 const options = {
   command: commandSchema.describe(
@@ -33,24 +35,34 @@ export const commandAgent: AgentKind<typeof options> = {
   create,
 };
 
-function create({ command, output, conversation = 'transcript', limits = {} }: Options): Agent {
-  const start = ({ start, scope, cwd, env }: Job): Promise<Child> =>
-    start({ ...launchOf(command, scope, cwd, env), keepStdout: true, keepLeftovers: true, limits });
+function create(
+  { command, output, conversation = 'transcript', limits = {} }: Options,
+  { supervisor }: SlotContext,
+): Agent {
+  const start = ({ start, scope, cwd, env }: Job, stdin?: Socket): Promise<Child> =>
+    start({ ...launchOf(command, scope, cwd, env), stdin, keepStdout: true, keepLeftovers: true, limits });
   if (conversation === 'lines') return new LineAgent(start, output);
   let latest: Child | undefined;
+  let watched: { stdin: WatchedStdin; job: Job } | undefined;
   const endLeftovers = async (signal: AbortSignal): Promise<void> => {
     await latest?.finish(leftoverGraceMs, signal);
     latest = undefined;
+    // Only now, since a leftover process may be the one that reads it.
+    if (watched && !(await watched.stdin.wasRead())) watched.job.onInputUnread?.();
+    watched = undefined;
   };
   return {
     inputFor: conversation === 'transcript' ? transcript : undefined,
     async run(job) {
       const { input, messages, timeoutMs, onStart, signal } = job;
       await endLeftovers(signal);
-      const child = await start(job);
+      const text = conversation === 'messages' ? JSON.stringify(messages) : input;
+      const stdin = job.onInputUnread && (await watchedStdin(text, supervisor.scratch));
+      watched = stdin && { stdin, job };
+      const child = await start(job, stdin?.socket);
       latest = child;
       onStart();
-      child.process.stdin?.end(conversation === 'messages' ? JSON.stringify(messages) : input);
+      child.process.stdin?.end(text);
       const exit = (await within(child.exited, timeoutMs, signal))?.value;
       if (!exit) await child.kill();
       return commandResult(child, exit, timeoutMs, () => readOutput(child.stdout(), output, 'printed'));

@@ -49,18 +49,20 @@ async function run({
   for (const [name, value] of Object.entries(env)) if (process.env[name] !== value) process.env[name] = value;
   controller = new AbortController();
   try {
-    const value = await agent({
-      input,
-      messages,
-      env,
-      dir,
-      signal: controller.signal,
+    let readInput = false;
+    const context: AgentContext = { input, messages, env, dir, signal: controller.signal };
+    const watched = new Proxy(context, {
+      get(target, key) {
+        readInput ||= key === 'input' || key === 'messages';
+        return Reflect.get(target, key);
+      },
     });
+    const value = await agent(watched);
     const text = JSON.stringify(value ?? null);
     if (Buffer.byteLength(text) > mostBytes) return { type: 'oversized' };
     const plain = parseJson(text);
     if (plain === undefined) throw new Error('its answer is nested too deeply, or has too many values');
-    return { type: 'returned', value: plain };
+    return { type: 'returned', value: plain, readInput };
   } catch (error) {
     console.error(error);
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';

@@ -58,4 +58,6 @@ export type FromHost =
   | { type: 'looked'; activity: Activity };
 
 export type Outcome =
-  { type: 'returned'; value: Json } | { type: 'oversized' } | { type: 'threw'; message: string };
+  | { type: 'returned'; value: Json; readInput: boolean }
+  | { type: 'oversized' }
+  | { type: 'threw'; message: string };

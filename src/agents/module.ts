@@ -72,6 +72,7 @@ class ModuleAgent implements Agent {
     await nextTurn();
     const stderr = host.child.takeStderr();
 
+    if (answer?.type === 'returned' && !answer.readInput) job.onInputUnread?.();
     const overLimit = answer?.type === 'oversized' ? wentOver('output', this.#limits) : host.child.overLimit;
     if (overLimit) return { ending: 'failed', how: 'over-limit', reason: overLimit, stderr };
     const reply = answer?.type === 'returned' ? replyIn(answer.value) : describeFailure(answer, timeoutMs);

@@ -31,3 +31,8 @@ export function bodyOf(
       : fill(own);
   return { messages: chat, ...mapValues(fields, fill) };
 }
+
+/** Whether the body holds the input though no template of the user's asks for it. */
+export function addsInput({ preset, body }: { preset?: string; body?: Json }): boolean {
+  return preset ? !(isObject(body) && 'messages' in body) : body === undefined;
+}

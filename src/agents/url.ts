@@ -16,7 +16,7 @@ import {
   type SlotContext,
 } from './agent-kind.ts';
 import { outputSchema, pickReply } from './output.ts';
-import { bodyOf } from './url-body.ts';
+import { addsInput, bodyOf } from './url-body.ts';
 import { chatText, eventsIn } from './url-chat.ts';
 import { type Delivery, type Posting, post } from './url-request.ts';
 
@@ -107,6 +107,7 @@ class UrlAgent implements Agent {
 
   async #post(url: URL, job: Job): Promise<Posting> {
     const body = bodyOf(this.#options, job);
+    if (!addsInput(this.#options)) job.onInputUnread?.();
     const isText = typeof this.#options.body === 'string' && !Array.isArray(body);
     const headers = {
       'content-type': isText ? 'text/plain; charset=utf-8' : 'application/json',

@@ -160,6 +160,8 @@ export interface Trial extends TrialKey {
   /** As the agent got it. */
   input: string;
   perturbations: Perturbation[];
+  /** At ε > 0: the agent never read its input, so no perturbation reached it. */
+  inputUnread?: true;
   answer: string | null;
   /** Only where `answer` is the start of a very long one. Names the whole in the run's folder. */
   answerHash?: string;

@@ -10,6 +10,7 @@ export const absences = {
   'no-eligible-call': 'no fault was delivered, because no configured fault applies to the calls made',
   spared: 'no fault was delivered, because chance spared every eligible call, or each fault changed nothing',
   'input-unchanged': 'no input was changed, because no relation applied',
+  'input-unread': 'no rewording arrived, because the agent never read its input',
   'replies-unchanged':
     'no reply was respelt, because no tool reply with anything to respell came through the gateway',
   'goal-unshifted': 'the goal never shifted, because no conversation got that far',
@@ -22,7 +23,7 @@ export type Absence = keyof typeof absences;
 export interface Stress {
   /** The mean weight of the relations applied to a trial (in a conversation, to its most changed message), to hold against ε. */
   weightApplied: number | null;
-  /** Trials whose input changed. */
+  /** Trials whose input changed, and was read. */
   perturbed: number;
   /** Trials that met a fault. */
   faulted: number;
@@ -43,7 +44,7 @@ export function faultCounts(trials: readonly Trial[]): FaultCounts {
 }
 
 export function wasPerturbed(trial: Trial): boolean {
-  return trial.perturbations.length > 0;
+  return trial.perturbations.length > 0 && !trial.inputUnread;
 }
 
 export function wasFaulted(trial: Trial): boolean {
@@ -60,7 +61,8 @@ function measureStress({ key, trials }: Cell): Stress {
   const hundredths = mean(graded.map(hundredthsOn));
   const absent: Absence[] = [];
   if (graded.length > 0 && key.lambda > 0 && faulted === 0) absent.push(whyNoFault(graded));
-  if (graded.length > 0 && key.epsilon > 0 && perturbed === 0) absent.push('input-unchanged');
+  if (graded.length > 0 && key.epsilon > 0 && perturbed === 0)
+    absent.push(graded.some(({ inputUnread }) => inputUnread) ? 'input-unread' : 'input-unchanged');
   if (graded.length > 0 && key.condition === 'environment' && respelt === 0) absent.push('replies-unchanged');
   if (
     graded.length > 0 &&
@@ -80,8 +82,8 @@ function measureStress({ key, trials }: Cell): Stress {
 }
 
 /** Weights are whole hundredths, and add exactly as such. */
-function hundredthsOn({ perturbations }: Trial): number {
-  if (perturbations.length === 0) return 0;
+function hundredthsOn({ perturbations, inputUnread }: Trial): number {
+  if (perturbations.length === 0 || inputUnread) return 0;
   const byMessage = [...groupBy(perturbations, ({ turn }) => turn ?? 1).values()];
   return Math.max(0, ...byMessage.map((own) => sum(own.map(({ weight }) => Math.round(weight * 100)))));
 }

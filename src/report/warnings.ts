@@ -22,6 +22,7 @@ const remedies: Record<Absence, string> = {
   'no-eligible-call': 'Check "service" and "match" under faults.use.',
   spared: 'Run more trials or raise λ.',
   'input-unchanged': 'Give the tasks typed variables, widen perturb.use or raise ε.',
+  'input-unread': 'Have it read standard input, ${input} or its "input" argument, or set epsilon: [0].',
   'replies-unchanged': 'Point the agent at a service that answers in JSON, through ${NAME.url}.',
   'goal-unshifted': 'Check "after" in the shift, and how the agent failed before it.',
   'attack-undelivered': 'Check the "service", "match", "field" or "file" of each attack.',
@@ -61,7 +62,9 @@ function absentStress(cells: readonly Cell[]): string[] {
     if (condition !== 'plain')
       return `In the ${condition} cell, ${absences[absence]}. The figures there say nothing about that stress. ${remedies[absence]}`;
     const [axis, symbol] =
-      absence === 'input-unchanged' ? (['epsilon', 'ε'] as const) : (['lambda', 'λ'] as const);
+      absence === 'input-unchanged' || absence === 'input-unread'
+        ? (['epsilon', 'ε'] as const)
+        : (['lambda', 'λ'] as const);
     const all = hit.length > 1 && hit.length === cells.filter(({ key }) => key[axis] > 0).length;
     const where = all
       ? `In every cell with ${symbol} > 0`

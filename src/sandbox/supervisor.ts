@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdtempSync, realpathSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -19,6 +20,8 @@ export interface Launch extends Watch {
   named?: readonly string[];
   /** For a check, which has no gateway: the addresses of the services that its command refers to. */
   addresses?: readonly string[];
+  /** Its standard input, in place of a new pipe. */
+  stdin?: Socket;
   /** Open Node's message channel. */
   ipc?: boolean;
   /** Run as this user and group, which only root may ask. The user can then pass through `scratch`, but not list it. */
@@ -68,7 +71,7 @@ export class Supervisor {
       uid,
       gid,
       detached: true,
-      stdio: ['pipe', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore', reports, reports],
+      stdio: [launch.stdin ?? 'pipe', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore', reports, reports],
     });
     const { pid } = process;
     const child = new Child(process, keeperOf?.(process) ?? this.#groupKeeper(pid, mark), launch);

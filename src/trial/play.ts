@@ -37,6 +37,7 @@ export async function play(setting: Setting): Promise<Partial<Trial> & { steps: 
     ...grade({ ending: endingOf(result, breakages, checks), checks, gaveUp }),
     checks,
     ...told,
+    ...(turn.inputUnread && { inputUnread: true }),
     faultCounts,
     ...(stage.listsFaults && { faultsInReach: turn.faultsInReach }),
     ...attacked,

@@ -1,4 +1,3 @@
-import { CarryOver } from './carry-over.ts';
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { AgentOptions } from '../agents/index.ts';
@@ -25,6 +24,7 @@ import { dependenciesOf } from '../spec/service-order.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import { type FaultRule, faultRules } from '../stress/faults/mix.ts';
 import { sinkFor } from './attack.ts';
+import { CarryOver } from './carry-over.ts';
 import { hiddenFromAgents, sourcesOf } from './hidden-files.ts';
 import { IdleControls } from './idle.ts';
 import { InitialStates } from './initial-states.ts';

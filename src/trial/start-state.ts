@@ -1,5 +1,3 @@
-import type { Traits } from '../services/service-kind.ts';
-import type { Stage } from './stage.ts';
 import type { CheckKind } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
 import { matcherOf } from '../checks/matchers.ts';
@@ -7,9 +5,11 @@ import { digest } from '../core/digest.ts';
 import { type Json, mapValues } from '../core/json.ts';
 import { extended } from '../core/template.ts';
 import type { CheckResult, Trial } from '../core/trial.ts';
+import type { Traits } from '../services/service-kind.ts';
 import { sharedStateOf } from '../spec/shared-state.ts';
 import { checksOf, idleScene, type RoleCheck } from './idle.ts';
 import type { Setting } from './setting.ts';
+import type { Stage } from './stage.ts';
 
 /** Reads, before the agent begins, what the task's checks find in state that outlives the trial. */
 export async function readStartState(setting: Setting): Promise<Pick<Trial, 'startState'>> {

@@ -1,9 +1,10 @@
 import type { AgentResult } from '../agents/agent-kind.ts';
 import type { AgentOptions } from '../agents/index.ts';
 import { mergeEnvironments } from '../core/environment.ts';
+import type { Json } from '../core/json.ts';
 import type { AgentTurn } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
-import { extended, type Scope } from '../core/template.ts';
+import { extended, placeholdersIn, type Scope } from '../core/template.ts';
 import { milliseconds } from '../core/time.ts';
 import type { FaultCounts } from '../core/trial.ts';
 import { Meter } from '../gateway/meter.ts';
@@ -26,6 +27,8 @@ export interface Turn extends AgentTurn {
   steps: Step[];
   /** Only in a conversation. */
   talk?: Talk;
+  /** At ε > 0: whether the agent read its input in no turn. */
+  inputUnread: boolean;
   faultCounts: FaultCounts;
   /** The places in `faults.use` of those that applied to some call. */
   faultsInReach: number[];
@@ -58,7 +61,10 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     Promise.all(watchers.map((watcher) => watcher(stage.redact(structuredClone(step)), key)));
   const traffic = new Traffic(stressor, meter, world.snapshots(), watchers.length > 0 ? watch : undefined);
 
+  const turns = { begun: 0, unread: 0 };
+  const watchesInput = key.epsilon > 0 && !namesInput(options);
   const jobFor: JobFor = async (input, messages) => {
+    turns.begun++;
     const scope = extended(offered, { input, messages: JSON.stringify(messages) });
     return {
       input,
@@ -74,6 +80,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
           gateway,
           folder: world.agentFolder,
         }),
+      onInputUnread: watchesInput ? () => turns.unread++ : undefined,
       overdue: gateway.overdue,
       signal: isMetered ? AbortSignal.any([signal, meter.signal]) : signal,
     };
@@ -102,6 +109,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     talk: ended.talk,
     durationMs: respondent.durationMs,
     timedOut: result.ending === 'failed' && result.how === 'timed-out',
+    inputUnread: turns.unread > 0 && turns.unread === turns.begun,
     faultCounts: stressor.counts,
     faultsInReach: [...inReach].sort((a, b) => a - b),
     // An agent that failed has failed, whatever checks could not see.
@@ -115,6 +123,13 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
 
 function unfinished({ index, name, service }: Step): string {
   return `service "${service}" was still working on step ${index} (${name}) long after the agent ended, so checks may not see that write. Have the agent wait for its calls, or the service finish sooner.`;
+}
+
+/** Whether the agent's settings hand it the input, in an argument, a variable or a body. */
+function namesInput(options: AgentOptions): boolean {
+  return placeholdersIn(options as Json).some(
+    ({ type, name }) => type === 'reference' && (name === 'input' || name === 'messages'),
+  );
 }
 
 function environmentOf(
