@@ -68,12 +68,15 @@ export function namedInSpecDir(
   view: View,
   current: (path: string) => string,
 ): string[] {
-  return named
-    .map((word) => resolve(cwd, word))
-    .filter((path) => isWithin(path, specDir) && !isWithin(path, scratch))
-    .map((path) => realPath(path) ?? realSpecDir + path.slice(specDir.length))
-    .filter((real) => entryAt(current(real))?.isFile() && isVisible(view, real))
-    .filter((real) => !upFrom(real).some((step) => isWithheld(step, hidden)));
+  return (
+    named
+      .map((word) => resolve(cwd, word))
+      .filter((path) => isWithin(path, specDir) && !isWithin(path, scratch))
+      .map((path) => realPath(path) ?? realSpecDir + path.slice(specDir.length))
+      .filter((real) => entryAt(current(real))?.isFile() && isVisible(view, real))
+      // A hidden script is a grader, which no service may rewrite for the agent.
+      .filter((real) => !(isScript(real) && upFrom(real).some((step) => isWithheld(step, hidden))))
+  );
 }
 
 function isForNode(path: string): boolean {
