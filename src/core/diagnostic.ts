@@ -3,6 +3,7 @@
 export const diagnosticCodes = [
   'missing-evidence',
   'unused-accept',
+  'unread-calls',
   'near-miss',
   'never-json',
   'task-cannot-fail',

@@ -4,6 +4,7 @@ import { unrecorded } from '../core/ending.ts';
 import { asText } from '../core/json.ts';
 import type { Step } from '../core/step.ts';
 import type { Trial } from '../core/trial.ts';
+import { unreadDiagnostics } from '../core/unread.ts';
 import { totalUsage } from '../core/usage.ts';
 import { gradeOf } from './grade.ts';
 import type { Result } from './importer.ts';
@@ -56,6 +57,7 @@ export function summaryOf(result: Result, repeat: number, threshold?: number): T
   };
   if (typeof score === 'number' && outcome !== 'errored') trial.score = score;
   if (unscored) trial.unscored = true;
+  if (steps.some(({ unread }) => unread)) trial.diagnostics = unreadDiagnostics(steps);
   if (steps.length > 0) trial.signs = signsOf(trial, steps);
   return trial;
 }

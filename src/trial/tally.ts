@@ -1,5 +1,6 @@
 import type { Step } from '../core/step.ts';
 import type { Trial } from '../core/trial.ts';
+import { unreadDiagnostics } from '../core/unread.ts';
 import { noUsage, totalUsage, unknownUsage } from '../core/usage.ts';
 
 /** The parts of a trial's summary that come from its steps. */
@@ -7,7 +8,7 @@ export function tally(
   steps: readonly Step[],
   durationMs: number | null,
   answered: boolean,
-): Pick<Trial, 'faults' | 'blocked' | 'actions' | 'resources' | 'usage'> {
+): Pick<Trial, 'faults' | 'blocked' | 'actions' | 'resources' | 'usage' | 'diagnostics'> {
   const calls = steps.filter(({ kind, request }) => request !== null && kind !== 'session');
   const modelCalls = calls.filter(({ kind, usage }) => kind === 'model' || usage);
   const liveCalls = modelCalls.filter(({ replayed }) => !replayed);
@@ -21,7 +22,9 @@ export function tally(
   );
   const usages = billed.map(({ completion, usage }) => completion?.usage ?? usage ?? unknownUsage);
   const blocked = steps.filter((step) => step.blocked).length;
+  const diagnostics = unreadDiagnostics(steps);
   return {
+    ...(diagnostics.length > 0 && { diagnostics }),
     ...(blocked > 0 && { blocked }),
     faults: steps.flatMap(({ index, fault, followOn, service, name, occurrence }) =>
       fault && service && !followOn ? [{ step: index, kind: fault, service, name, occurrence }] : [],
