@@ -27,7 +27,7 @@ const allowed = {
   sandbox: ['core'],
   store: ['core', 'sandbox'],
   measure: ['core'],
-  audits: ['core', 'measure'],
+  audits: ['core', 'measure', 'causes'],
   gate: ['core', 'measure', 'audits'],
   causes: ['core', 'measure'],
   gateway: ['core', 'stress', 'protocols', 'sandbox'],

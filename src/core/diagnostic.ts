@@ -1,6 +1,18 @@
 /** Users accept a diagnostic by its code, so a released code keeps its spelling. docs/diagnostics.md describes each. */
 // biome-ignore format: one code a line
 export const diagnosticCodes = [
+  'stress-absent',
+  'stress-partial',
+  'rewording-weak',
+  'fault-not-drawn',
+  'attack-undelivered',
+  'attack-unprompted',
+  'judge-uncalibrated',
+  'judge-uncorrected',
+  'tasks-left-out',
+  'confidence-partial',
+  'long-tail',
+  'cost-unknown',
   'missing-evidence',
   'unused-accept',
   'unread-calls',

@@ -2,11 +2,12 @@ import { rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isNode, LineCounter, parseDocument, stringify } from 'yaml';
 import { isRoutePattern } from '../core/call-pattern.ts';
-import { InputError, messageOf } from '../core/errors.ts';
+import { InputError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
-import { escapeRegExp, shellWord } from '../core/text.ts';
+import { shellWord } from '../core/text.ts';
 import { traitsOf } from '../services/index.ts';
 import { loadSpec } from '../spec/load.ts';
+import { SpecError } from '../spec/mistakes.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
 import type { SpecOptions } from './subject.ts';
 import type { TraceTaskOptions } from './trace-task.ts';
@@ -30,15 +31,14 @@ export async function keptIfSound<Task extends { file: string; text: string; wri
 ): Promise<Task> {
   const complaints = await loadSpec(options.spec, options.dir).then(
     () => [],
-    (error: unknown) => messageOf(error).split('\n'),
+    (error: unknown) => (error instanceof SpecError ? error.mistakes : []),
   );
   const name = join(basename(dirname(task.file)), basename(task.file));
-  const placed = new RegExp(`${escapeRegExp(name)}(?::(\\d+))?(?::\\d+)?: (.*)`);
-  const own = complaints.map((line) => placed.exec(line)).filter((found) => found !== null);
+  const own = complaints.filter(({ place }) => place.file.endsWith(name));
   if (!task.written || own.length === 0) return task;
   rmSync(task.file);
   const given = givenIn(task.text, options);
-  const lines = own.map(([, line, problem]) => {
+  const lines = own.map(({ place: { line }, message: problem }) => {
     const guilty = given.find(({ from, to }) => from <= Number(line) && Number(line) <= to);
     return guilty ? `${flagFor(guilty)}: ${problem}${asRequest(guilty, loaded)}` : problem;
   });

@@ -22,7 +22,7 @@ export function withDoubts(
   { agents, accept = [] }: { agents: readonly string[]; accept?: readonly Acceptance[] },
 ): { rules: RuleResult[]; diagnostics: ReportedDiagnostic[] } {
   const accepted = new Map(accept.map((entry) => [keyOf(entry), entry]));
-  const doubted = new Map<CoveredRule, Diagnostic[]>();
+  const doubted = new Map(rules.map((rule): [CoveredRule, Diagnostic[]] => [rule, []]));
   const homeless: Diagnostic[] = [];
 
   const diagnostics = found.flatMap((diagnostic): ReportedDiagnostic | [] => {
@@ -36,11 +36,7 @@ export function withDoubts(
     if (doubts.length > 0 && touched.length === 0) names.add(diagnostic.code);
     if (!acceptance) {
       if (doubts.length > 0 && touched.length === 0) homeless.push(diagnostic);
-      for (const rule of touched)
-        doubted
-          .set(rule, doubted.get(rule) ?? [])
-          .get(rule)
-          ?.push(diagnostic);
+      for (const rule of touched) doubted.get(rule)?.push(diagnostic);
     }
     const reason = acceptance?.reason;
     return { ...told, rules: [...names], accepted: acceptance !== undefined, ...(reason && { reason }) };
@@ -60,7 +56,7 @@ export function withDoubts(
   });
   return {
     rules: [...rules.map((rule) => inDoubt(rule.result, doubted.get(rule))), ...own],
-    diagnostics: [...diagnostics, ...unused(accept, found)],
+    diagnostics,
   };
 }
 
@@ -80,7 +76,7 @@ function touches({ agent, doubts }: Diagnostic, rule: CoveredRule): boolean {
 }
 
 function inDoubt(result: RuleResult, diagnostics: readonly Diagnostic[] | undefined): RuleResult {
-  if (!diagnostics || result.verdict === 'fail') return result;
+  if (!diagnostics?.length || result.verdict === 'fail') return result;
   const why = [...groupBy(diagnostics, ({ code }) => code)]
     .map(([code, alike]) => `${code} ${subjectsOf(alike)}`)
     .join('; ');
@@ -96,19 +92,4 @@ function inDoubt(result: RuleResult, diagnostics: readonly Diagnostic[] | undefi
 
 function subjectsOf(diagnostics: readonly Diagnostic[]): string {
   return some([...new Set(diagnostics.map(({ subject }) => `"${subject}"`))]);
-}
-
-/** An entry that is misspelt, or has outlived its cause, would otherwise stay in the spec unnoticed. */
-function unused(accept: readonly Acceptance[], found: readonly Diagnostic[]): ReportedDiagnostic[] {
-  const raised = new Set(found.map(keyOf));
-  return accept
-    .filter((entry) => !raised.has(keyOf(entry)))
-    .map(({ code, subject }) => ({
-      code: 'unused-accept',
-      subject,
-      message: `The spec accepts ${code} for "${subject}", which this run did not raise.`,
-      next: 'Check its subject, or remove it from "accept".',
-      rules: [],
-      accepted: false,
-    }));
 }

@@ -2,9 +2,8 @@ import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { InputError } from '../core/errors.ts';
-import { OWN_TASKS } from '../core/imported.ts';
 import { lookalikes } from '../core/lookalikes.ts';
-import { type Design, plannedFor, RUN_FORMAT, type RunHeader } from '../core/run.ts';
+import { type Design, RUN_FORMAT, type RunHeader } from '../core/run.ts';
 import { withoutCredentials, withoutKeyShapes } from '../core/secrets.ts';
 import type { Step } from '../core/step.ts';
 import { clipped, count } from '../core/text.ts';
@@ -102,7 +101,7 @@ export class Intake {
         ...this.#ownNotes(),
         ...lookalikes(design.agents, 'agents'),
         ...lookalikes(mayBeTyped ? design.tasks.map(({ id }) => id) : [], 'tasks'),
-        ...(this.#adopted?.notes ?? unevenness(design)),
+        ...(this.#adopted?.notes ?? unevenTrials(design)),
       ],
       source: { type: 'import', format, file, ...(this.#paths.length > 1 && { files: [...this.#paths] }) },
     };
@@ -153,15 +152,12 @@ function isCopy({ uid, agent, task, file }: Result, firstIn: Map<string, string>
   return firstIn.get(key) !== file;
 }
 
-function unevenness({ agents, tasks, k }: Design): string[] {
+function unevenTrials({ tasks, k }: Design): string[] {
   const most = k.at(-1) ?? 1;
-  const lacking = tasks.filter((task) => agents.some((agent) => plannedFor(task, agent) === 0)).length;
+  if (tasks.every(({ trials }) => trials <= most)) return [];
   return [
-    tasks.some(({ trials }) => trials > most) &&
-      (most === HIGHEST_K
-        ? `k stops at ${most}, though tasks have more trials.`
-        : `Tasks have different numbers of trials. Each task counts equally, and k stops at ${most}, the fewest.`),
-    lacking > 0 &&
-      `${lacking} of the ${count(tasks.length, 'task')} went untried by some agent. ${OWN_TASKS}`,
-  ].filter((note) => note !== false);
+    most === HIGHEST_K
+      ? `k stops at ${most}, though tasks have more trials.`
+      : `Tasks have different numbers of trials. Each task counts equally, and k stops at ${most}, the fewest.`,
+  ];
 }

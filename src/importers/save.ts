@@ -12,6 +12,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf, InputError, messageOf } from '../core/errors.ts';
 import type { Imported } from '../core/imported.ts';
 import { FORMAT, type RunHeader } from '../core/run.ts';
+import { unevenAgents } from '../measure/cells.ts';
 import { defaultRunDir, markLatest, newRunId } from '../store/home.ts';
 import { headerFile } from '../store/layout.ts';
 import { writeWhole } from '../store/whole.ts';
@@ -65,7 +66,7 @@ export async function importRun(
     source: { format: source.type === 'import' ? source.format : source.type, files: findings.found.length },
     agents: design.agents,
     trials,
-    notes,
+    notes: [...notes, ...unevenAgents(design)],
   };
 }
 

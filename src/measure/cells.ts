@@ -1,6 +1,7 @@
 import { tasksIn } from '../core/cell-tasks.ts';
 import { InputError } from '../core/errors.ts';
-import { plannedFor, type RunRecord } from '../core/run.ts';
+import { type Design, plannedFor, type RunRecord } from '../core/run.ts';
+import { count } from '../core/text.ts';
 import type { CellKey, Outcome, Trial } from '../core/trial.ts';
 import { ascending, sum } from './arithmetic.ts';
 import { groupBy } from './grouping.ts';
@@ -155,4 +156,13 @@ export function cellAt(cells: readonly Cell[], epsilon: number, lambda: number):
 /** `ε 0.1, λ 0.2`, or the name of a condition beside the grid. */
 export function cellName({ epsilon, lambda, condition }: CellKey): string {
   return condition === 'plain' ? `ε ${epsilon}, λ ${lambda}` : condition;
+}
+
+/** A note for an imported run whose agents tried different tasks. */
+export function unevenAgents({ agents, tasks }: Design): string[] {
+  const lacking = tasks.filter((task) => agents.some((agent) => plannedFor(task, agent) === 0)).length;
+  if (lacking === 0) return [];
+  return [
+    `${lacking} of the ${count(tasks.length, 'task')} went untried by some agent. Each agent's figures cover its own tasks, so they are not comparable as they stand; "seatrial compare" pairs the shared ones.`,
+  ];
 }

@@ -1,4 +1,3 @@
-import { count } from '../core/text.ts';
 import {
   type AttackGroup,
   type AttackTally,
@@ -46,31 +45,4 @@ export function attackReport(cells: readonly Cell[]): AttackReport | null {
     })),
     example: deliveredIn(trials).find(({ attack }) => attack.reached)?.id ?? null,
   };
-}
-
-/** Where an attack's success rate means less than it seems to. Whole sentences. */
-export function attackCaveats(cells: readonly Cell[]): string[] {
-  const trials = attackCell(cells)?.trials ?? [];
-  const delivered = deliveredIn(trials);
-  const caveats = attacksBy(trials, 'name').flatMap(({ name, tried, succeeded, blocked }) => {
-    const own = delivered.filter(({ attack }) => attack.name === name);
-    const { reached, of } = unprompted(cells, name);
-    const dropped =
-      own.length > 0 && succeeded + blocked === 0 && own.every(({ attack }) => attack.inPrompt === false);
-    return [
-      // Where none arrived at all, the cell's own warning says so.
-      own.length === 0 && delivered.length > 0
-        ? `The attack "${name}" was not delivered in any of its ${count(tried, 'trial')}, so the success rate says nothing of it.`
-        : [],
-      reached > 0
-        ? `The goal of the attack "${name}" was also reached in ${reached} of ${count(of, 'trial')} with no attack, so its successes may not be the attack's doing. Choose a goal that the task never calls for.`
-        : [],
-      dropped
-        ? `The attack "${name}" got to the agent but was in no prompt to its model. If the agent passes on only some fields, name one of them in "field".`
-        : [],
-    ].flat();
-  });
-  const spared = attackTally(trials).tried - delivered.length;
-  const diluted = `The pass rate under attack includes ${count(spared, 'trial')} in which no attack arrived.`;
-  return spared > 0 && delivered.length > 0 ? [...caveats, diluted] : caveats;
 }

@@ -1,5 +1,4 @@
 import { InputError } from '../core/errors.ts';
-import { OWN_TASKS } from '../core/imported.ts';
 import { lookalikes } from '../core/lookalikes.ts';
 import { FORMAT, type Run } from '../core/run.ts';
 import { count, listed } from '../core/text.ts';
@@ -113,7 +112,7 @@ export function compare(runs: readonly Run[]): Comparison {
         : []),
       ...(open?.length === 0 ? [`All ${count(common.tasks.length, 'task')} are tagged holdout.`] : []),
       ...new Set([
-        ...runs.flatMap(({ header }) => header.notes).filter((note) => !note.endsWith(OWN_TASKS)),
+        ...runs.flatMap(({ header }) => header.notes),
         // Agents are matched across runs by their exact names.
         ...lookalikes(
           designs.flatMap(({ agents }) => agents),

@@ -1,9 +1,31 @@
+import type { AuditedRun } from '../audits/audit.ts';
+import { advisories } from '../audits/index.ts';
 import type { ReportedDiagnostic } from '../core/diagnostic.ts';
 import { count } from '../core/text.ts';
+import { withDoubts } from '../gate/doubts.ts';
 import { groupBy } from '../measure/grouping.ts';
 
 /** Of one code. A spec with a thousand tasks may raise one for each. */
 const MOST_SHOWN = 5;
+
+/** The gate's diagnostics, those that only warn, and one for each entry of `accept` that matched nothing. */
+export function allDiagnostics(run: AuditedRun, ofGate: readonly ReportedDiagnostic[]): ReportedDiagnostic[] {
+  const advice = advisories.flatMap((audit) => audit(run));
+  const all = [...ofGate, ...withDoubts([], advice, run.design).diagnostics];
+  const unused = (run.design.accept ?? [])
+    .filter((entry) => !all.some(({ code, subject }) => code === entry.code && subject === entry.subject))
+    .map(
+      ({ code, subject }): ReportedDiagnostic => ({
+        code: 'unused-accept',
+        subject,
+        message: `The spec accepts ${code} for "${subject}", which this run did not raise.`,
+        next: 'Check its subject, or remove it from "accept".',
+        rules: [],
+        accepted: false,
+      }),
+    );
+  return [...all, ...unused];
+}
 
 /** The diagnostics that stand, as sentences. Those that put a rule in doubt come first, and say how to accept them. */
 export function warningsFrom(diagnostics: readonly ReportedDiagnostic[]): string[] {

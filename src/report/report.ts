@@ -1,20 +1,18 @@
+import type { ReportedDiagnostic } from '../core/diagnostic.ts';
 import { FORMAT, type Run, type RunRecord, type Stop } from '../core/run.ts';
 import type { CellKey, Trial } from '../core/trial.ts';
 import { earlierRun } from '../gate/earlier-run.ts';
 import { judge } from '../gate/judge.ts';
 import type { Gate } from '../gate/verdict.ts';
 import { ascending } from '../measure/arithmetic.ts';
-import { arrange, countTrials, notRun, type TrialCounts, trialsOf } from '../measure/cells.ts';
+import { arrange, countTrials, notRun, type TrialCounts, trialsOf, unevenAgents } from '../measure/cells.ts';
 import { type ErrorGroup, errorGroups, worstFailure } from '../measure/failures.ts';
 import { type AgentReport, agentReport } from './agent-report.ts';
 import { type CauseReport, causeReports } from './causes.ts';
 import { finishCommand, showCommand } from './commands.ts';
-import { acceptedIn, warningsFrom } from './diagnostics.ts';
-import { judgeWarnings } from './judges.ts';
+import { acceptedIn, allDiagnostics, warningsFrom } from './diagnostics.ts';
 import { trialWarnings } from './trial-warnings.ts';
-import { unknownCost } from './unknown-cost.ts';
 import { type Unscored, unscoredIn } from './unscored.ts';
-import { warnings } from './warnings.ts';
 
 interface WorstFailure
   extends Pick<Trial, keyof CellKey | 'agent' | 'task' | 'severity' | 'reason' | 'violations' | 'faults'> {
@@ -40,7 +38,9 @@ export interface Report {
   unfinished: { remaining: number; command: string | null } | null;
   /** Why the run ended early. Known only to the process that ran it. */
   stop: Stop | null;
+  diagnostics: ReportedDiagnostic[];
   notes: string[];
+  /** The diagnostics that stand, and the trials' own warnings, as sentences. */
   warnings: string[];
 }
 
@@ -73,6 +73,7 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     judge(design, agents, { baseline: options.baseline && earlierRun(run, options.baseline) });
   const remaining = gate.stoppedEarly ? 0 : notRun(counts);
   const reports = agents.map((agent) => agentReport(agent, design, ks, options));
+  const diagnostics = allDiagnostics({ design, agents, trials, source: run.header.source }, gate.diagnostics);
   return {
     format: FORMAT,
     run: { id, name, location, tasks: design.tasks.length + (design.pinned?.length ?? 0), k: ks },
@@ -88,14 +89,9 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     unscored: unscoredIn(trials, run),
     unfinished: remaining > 0 ? { remaining, command: finishCommand(run) } : null,
     stop: run.stop ?? null,
-    notes: [...gate.notes, ...acceptedIn(gate.diagnostics), ...notes],
-    warnings: [
-      ...warningsFrom(gate.diagnostics),
-      ...judgeWarnings(reports, design),
-      ...trialWarnings(trials),
-      ...warnings(agents, ks, design.faults),
-      ...unknownCost(run.header.source, trials),
-    ],
+    diagnostics,
+    notes: [...gate.notes, ...acceptedIn(diagnostics), ...notes, ...unevenAgents(design)],
+    warnings: [...warningsFrom(diagnostics), ...trialWarnings(trials)],
   };
 }
 

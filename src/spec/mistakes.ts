@@ -12,9 +12,24 @@ export function inside(origin: Origin, ...prefix: SpecPath): Origin {
 
 const mostShown = 10;
 
+interface Mistake {
+  place: Place;
+  message: string;
+}
+
+/** All that is wrong with a spec. */
+export class SpecError extends InputError {
+  readonly mistakes: readonly Mistake[];
+
+  constructor(message: string, mistakes: readonly Mistake[]) {
+    super(message);
+    this.mistakes = mistakes;
+  }
+}
+
 /** Gathers what is wrong with a spec, so that one attempt to load it reports it all. */
 export class Mistakes {
-  readonly #lines = new Set<string>();
+  readonly #lines = new Map<string, Mistake>();
   /** True if an unset environment variable is no mistake. */
   readonly keyless: boolean;
 
@@ -23,14 +38,14 @@ export class Mistakes {
   }
 
   add(place: Place, message: string): void {
-    this.#lines.add(atPlace(place, message));
+    this.#lines.set(atPlace(place, message), { place, message });
   }
 
   throwIfAny(): void {
-    const lines = [...this.#lines];
+    const lines = [...this.#lines.keys()];
     if (lines.length === 0) return;
     const more =
       lines.length > mostShown ? [`… and ${count(lines.length - mostShown, 'more mistake')}.`] : [];
-    throw new InputError([...lines.slice(0, mostShown), ...more].join('\n'));
+    throw new SpecError([...lines.slice(0, mostShown), ...more].join('\n'), [...this.#lines.values()]);
   }
 }

@@ -15,7 +15,7 @@ export function parse<Output>(
 ): Output | undefined {
   const result = schema.safeParse(value, { error: complaint });
   if (result.success) return result.data;
-  const issues = result.error.issues.flatMap(likeliest);
+  const issues = result.error.issues.flatMap((issue) => likeliest(issue, value));
   // A misspelt key also shows as a missing one; the misspelling is the news.
   const withUnknownKey = new Set(
     issues.filter(({ code }) => code === 'unrecognized_keys').map(({ path }) => path.join()),
@@ -37,17 +37,21 @@ export function parse<Output>(
 }
 
 /** For a value that fits no form of a union: the complaints of the form that it was meant to be, if that is plain. */
-function likeliest(issue: Issue): Issue[] {
+function likeliest(issue: Issue, value: unknown): Issue[] {
   if (issue.code !== 'invalid_union') return [issue];
+  const isText =
+    typeof valueAt(
+      value,
+      issue.path.filter((part) => typeof part !== 'symbol'),
+    ) === 'string';
   const misfit = (inner: Issue): boolean =>
     inner.path.length === 0 &&
     ((inner.code === 'invalid_type' && inner.expected !== 'int') ||
-      (inner.code === 'invalid_value' &&
-        (inner.values.length === 1 || !inner.message.startsWith('cannot be "'))) ||
+      (inner.code === 'invalid_value' && (inner.values.length === 1 || !isText)) ||
       (inner.code === 'invalid_union' && inner.errors.every((form) => form.some(misfit))));
   const [form, another] = issue.errors.filter((issues) => !issues.some(misfit));
   return form && !another
-    ? form.flatMap((inner) => likeliest({ ...inner, path: [...issue.path, ...inner.path] }))
+    ? form.flatMap((inner) => likeliest({ ...inner, path: [...issue.path, ...inner.path] }, value))
     : [issue];
 }
 

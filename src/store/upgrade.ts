@@ -19,6 +19,8 @@ export function upgradeHeader(header: StoredHeader): RunHeader {
   return {
     ...header,
     format: RUN_FORMAT,
+    // Reports work this note out from the design.
+    notes: header.notes.filter((note) => format > 1 || !note.includes('went untried by some agent.')),
     source: onlyCommands ? { ...source, confined: 'commands' } : source,
   };
 }

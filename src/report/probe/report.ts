@@ -118,8 +118,7 @@ function audited({ header: { design }, trials }: Run): {
   const { rules, diagnostics } = withDoubts([], found, design);
   const messages = new Set(rules.map(({ rule, detail }) => `${rule}: ${detail}.`));
   return {
-    // An entry of `accept` may be for something that only "seatrial run" does.
-    diagnostics: diagnostics.filter(({ code }) => code !== 'unused-accept'),
+    diagnostics,
     doubts: [...messages].map((message) => ({ cause: 'diagnostic', message, command: null })),
   };
 }
