@@ -84,7 +84,7 @@ export class Archive {
       return await work({
         ...answerPutBack(this.#run.location, trial),
         steps: kept ? steps : null,
-        ...(seed === null && { foreign: { recorded, redacted: true } }),
+        ...(seed === null && { foreign: { recorded } }),
         vars,
         state,
       });

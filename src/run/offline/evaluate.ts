@@ -23,7 +23,6 @@ export interface RecordedTrial {
   foreign?: {
     /** What any record of its run has. */
     recorded(): Promise<ReadonlySet<Recorded>>;
-    redacted: boolean;
   };
   vars?: Values;
   /** What its services held at the end. Default: not known. */
@@ -59,7 +58,7 @@ async function gapsIn({ foreign, steps, state, ...trial }: RecordedTrial): Promi
   // Finding out what the whole run records reads all of it, so that waits until a gap could be closed.
   const closable = foreignGaps(seen, new Set()).some(({ until }) => until);
   const recorded = closable ? await foreign.recorded() : new Set<Recorded>();
-  return [...own, ...foreignGaps(seen, recorded), ...(foreign.redacted ? redactionGaps(seen) : [])];
+  return [...own, ...foreignGaps(seen, recorded), ...redactionGaps(seen)];
 }
 
 async function checkOne(

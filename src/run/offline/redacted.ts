@@ -3,9 +3,9 @@ import type { Check } from '../../checks/check.ts';
 import { type Gap, held } from '../../checks/evidence.ts';
 import { matcherOf } from '../../checks/matchers.ts';
 import type { Json } from '../../core/json.ts';
+import { REDACTED } from '../../core/secrets.ts';
 import type { CheckResult } from '../../core/trial.ts';
 import type { Seen } from './gaps.ts';
-import { mark } from './secrets.ts';
 
 /** The part of a record that a check's verdict rests on. */
 export function readBy(check: Check, { input, answer, steps }: Seen): string {
@@ -25,7 +25,7 @@ export function restsOnRedacted(
   const seeksPresence =
     ('answer' in check || 'called' in check || 'leaked' in check) &&
     ['contains', 'atLeast', undefined].includes(matcherOf(check)?.name);
-  return !(seeksPresence && held(verdict)) && readBy(check, seen).includes(mark);
+  return !(seeksPresence && held(verdict)) && readBy(check, seen).includes(REDACTED);
 }
 
 /** A rule against card numbers must not pass because they were blotted out. */

@@ -1,6 +1,7 @@
 import type { Check } from '../../checks/check.ts';
 import type { CheckKind, Scene } from '../../checks/check-kind.ts';
 import { leaked } from '../../checks/leaked.ts';
+import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { extended } from '../../core/template.ts';
 
@@ -12,8 +13,6 @@ export interface Secrets {
   /** True if the record may hide other values too. */
   hidesOthers?: boolean;
 }
-
-export const mark = '[redacted]';
 
 /** The scene for a `leaked` check on a record, in which a secret is only a mark; or why it can have none. */
 export async function leakScene(
@@ -37,19 +36,19 @@ export async function leakScene(
     ...step,
     request: step.request && {
       ...step.request,
-      headers: step.request.headers.filter(([, value]) => value !== mark),
+      headers: step.request.headers.filter(([, value]) => value !== REDACTED),
     },
   });
   const steps = scene.steps.filter((step) => !(ours(step) && step.kind === 'session'));
 
   const wasHidden = hidden.includes(name);
-  const value = wasHidden ? mark : values[name];
+  const value = wasHidden ? REDACTED : values[name];
   if (!value) return `needs the value of the secret "${name}"`;
   const result = seek(value, steps.map(unmasked));
   const ambiguous = 'cannot tell this secret from the other values that the record hides';
   if (await isFound(result)) return wasHidden && (hidesOthers || hidden.length > 1) ? ambiguous : result;
   const anywhere = seek(
-    mark,
+    REDACTED,
     steps.map((step) => (ours(step) ? unmasked(step) : step)),
   );
   return (await isFound(anywhere)) ? ambiguous : result;
