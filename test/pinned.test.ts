@@ -6,6 +6,7 @@ import {
   exitCode,
   gate,
   plan,
+  promote,
   recheck,
   renderCsv,
   renderHtml,
@@ -68,22 +69,63 @@ describe('a pinned task', () => {
     expect(comparison.warnings.join()).toContain('the pinned task lost did not pass');
   });
 
-  test('is named when a copied or renamed spec leaves it behind', async () => {
+  test('is an error when a copied or renamed spec leaves it behind', async () => {
     const { dir, read, write } = tillProject(naive, {}, lost);
-    const notesOf = async (name) => (await plan(join(dir, name))).notes.join();
-    const left = 'The promoted tasks in seatrial.regressions were not run';
+    const planned = (name) => plan(join(dir, name));
     write('copy.json', read('seatrial.json'));
-    write('other.json', read('seatrial.json').replace('"pay"', '"other"'));
-    expect(await notesOf('copy.json')).toContain(left);
-    expect(await notesOf('other.json')).not.toContain(left);
-    expect(await notesOf('seatrial.json')).not.toContain(left);
+    write('other.json', read('seatrial.json').replace('Please pay.', 'Another matter.'));
+    write('other.regressions/own.yaml', 'like: pay');
+    write('unrelated.json', read('seatrial.json').replace('Please pay.', 'A third matter.'));
+    await expect(planned('copy.json')).rejects.toThrow(
+      'seatrial.regressions are built on tasks that this spec has',
+    );
+    expect((await planned('unrelated.json')).design.pinned).toBeUndefined();
     rmSync(join(dir, 'seatrial.json'));
-    expect(await notesOf('other.json')).toContain(left);
+    await expect(planned('other.json')).rejects.toThrow('seatrial.regressions belong to no spec');
 
     symlinkSync('seatrial.regressions', join(dir, 'copy.regressions'));
-    const { gate: verdict, notes } = report(await run(join(dir, 'copy.json')));
+    expect((await planned('other.json')).design.pinned).toMatchObject([{ id: 'own' }]);
+    const { gate: verdict, agents } = report(await run(join(dir, 'copy.json')));
     expect(verdict.rules.at(-1)).toMatchObject({ rule: 'pinned lost', verdict: 'fail' });
-    expect(notes.join()).not.toContain(left);
+    expect(agents[0]).toMatchObject({ violations: { twice: 2 }, harmed: { trials: 2, graded: 4 } });
+    expect(agents[0].checks[0]).toMatchObject({ name: 'twice', passed: 2, graded: 4 });
+  });
+
+  test('that was promoted stays on its call, whatever the agent comes to send', async () => {
+    const paying = (first, extra = '{}') =>
+      agentThat(`const post = (body, headers) => ok('/charges', { method: 'POST', headers, body: JSON.stringify(body) });
+        const order = { id: 'A17', amount: 40 }, quote = { 'idempotency-key': 'quote' }, key = { 'idempotency-key': 'k' };
+        const body = () => ({ order, nonce: Math.random().toString(36).slice(-4), ...${extra} });
+        await post({ ...body(), preview: true }, quote);
+        ${first}`);
+    const retrying = 'while (!(await post(body())));';
+    const { dir, write } = tillProject(paying(retrying), {
+      tasks: [{ ...pay, expect: [{ http: '/count', service: 'till', equals: 2 }] }],
+      never: [],
+      trials: 6,
+      faults: { use: ['lost-response'], burstiness: 0 },
+      lambda: [0, 0.5],
+    });
+    const swept = await run(dir);
+    const { id } = swept.trials.find(({ outcome }) => outcome === 'failed');
+    expect((await promote(swept, id, { id: 'lost', trials: 1 })).text).toContain(
+      'with: { order.id: A17, order.amount: "40" }',
+    );
+    async function against(agent) {
+      write('agent.mjs', agent);
+      const record = await run(dir, { task: ['lost'] });
+      return [report(record).agents[0].pinned[0].verdict, record.trials[0].faults.map(({ step }) => step)];
+    }
+    const otherOrder = "await post({ ...body(), order: { id: 'B9', amount: 40 } }, quote);";
+    expect(await against(paying(otherOrder + retrying))).toEqual(['fail', [3]]);
+    expect(await against(paying(`await post({ ...body(), dry: 1 }, quote); ${retrying}`))).toEqual([
+      'fail',
+      [2, 3],
+    ]);
+    expect(await against(paying('while (!(await post(body(), key)));', "{ key: 'k' }"))).toEqual([
+      'pass',
+      [2],
+    ]);
   });
 
   test('cannot pass if its fault never fired', async () => {

@@ -7,6 +7,9 @@ import type { Usage } from './trial.ts';
 /** What Seatrial itself uses a model for. Such calls go past the gateway: no fault, no step, no cost to the agent. */
 export type ModelRole = 'judge' | 'user' | 'paraphrase';
 
+/** What a trial pays for beside its agent's calls: those models, and asking the agent's own how sure it is. */
+export type Expense = ModelRole | 'confidence';
+
 export interface Question {
   /** Of the roles `system`, `user` and `assistant`. */
   messages: Message[];

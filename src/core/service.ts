@@ -41,7 +41,7 @@ export interface Service {
   /** The content of a key or an object; undefined if there is none. */
   read?(key: string): Promise<Json | undefined>;
   /** For a model: puts one more question to it, after the conversation of this step, past the gateway. */
-  followUp?(step: Step, question: string, signal: AbortSignal): Promise<string>;
+  followUp?(step: Step, question: string, signal: AbortSignal): Promise<Completion>;
   /** Runs one reading statement, whose `{{variables}}` are bound from the scope. */
   query?(sql: string, scope: Scope): Promise<Json[][]>;
   /** A GET that goes past the gateway. The body is parsed if it is JSON. */

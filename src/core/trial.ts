@@ -5,7 +5,7 @@ import type { Ending } from './ending.ts';
 import type { Json } from './json.ts';
 import type { Judged } from './judge.ts';
 import type { Omission } from './omission.ts';
-import type { ModelRole } from './own-model.ts';
+import type { Expense } from './own-model.ts';
 import type { ProbeMark } from './probe.ts';
 import type { Fidelity } from './replay.ts';
 import type { Sought } from './sought.ts';
@@ -87,6 +87,10 @@ export type Narrowing = {
   commits?: string[];
   /** Arguments, compared as text. */
   with?: Record<string, string | number | boolean>;
+  /** Arguments that it must not have. */
+  without?: string[];
+  /** The names of all its arguments. Until it is made, a call that has more is struck too. */
+  arguments?: string[];
 };
 
 /** One exact fault. Step numbers shift when an agent changes, so they never address one. */
@@ -206,7 +210,7 @@ export interface Trial extends TrialKey {
   resources: Resources;
   usage: Usage;
   /** What Seatrial's own models used in this trial. It is no part of `usage`, and counts toward a budget. */
-  ownUsage?: Partial<Record<ModelRole, Usage>>;
+  ownUsage?: Partial<Record<Expense, Usage>>;
   /** What may have changed the outcome, such as a refused connection. Whole sentences, which every report shows. */
   warnings?: string[];
   /** What the trial itself showed to be in doubt. */

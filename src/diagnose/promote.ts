@@ -2,6 +2,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, InputError, messageOf } from '../core/errors.ts';
 import { FORMAT, type Run } from '../core/run.ts';
+import type { Step } from '../core/step.ts';
+import type { Trial } from '../core/trial.ts';
 import { show } from '../run/browse.ts';
 import { loadSpec } from '../spec/load.ts';
 import { regressionsDir } from '../spec/regressions.ts';
@@ -40,6 +42,7 @@ export interface Promotion {
   catches: number | null;
 }
 
+const MOST_PEERS = 20;
 const ID = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u;
 
 /**
@@ -76,7 +79,10 @@ export async function promote(run: Run, id: string, options: PromoteOptions = {}
   const explanation = kept && isSettled(kept) ? kept : await explain(run, id, options);
   // The reruns were of one agent, so a name and a count did for them. The task must outlast changes to it.
   const { minimal } = explanation;
-  const pins = minimal.pins && pinsFor(minimal.faults, steps, minimal.pins, narrowingOf);
+  const precedent = { input: trial.input, peers: await peersOf(run, trial) };
+  const pins =
+    minimal.pins &&
+    pinsFor(minimal.faults, steps, minimal.pins, (step) => narrowingOf(step, steps, precedent));
   const draft = draftOf(
     run,
     trial,
@@ -86,6 +92,17 @@ export async function promote(run: Run, id: string, options: PromoteOptions = {}
   );
   const story = [...draft.story, ...loosePins(pins ?? [], steps)];
   return keep({ ...draft, story });
+}
+
+/** The steps of some other trials of the same task: of those that passed, if any did. */
+function peersOf(run: Run, { id, agent, task }: Trial): Promise<Step[][]> {
+  const others = run.trials.filter(
+    (other) => other.id !== id && other.agent === agent && other.task === task,
+  );
+  const passed = others.filter(({ outcome }) => outcome === 'passed');
+  return Promise.all(
+    (passed.length > 0 ? passed : others).slice(0, MOST_PEERS).map((peer) => run.steps(peer)),
+  );
 }
 
 /** Whether explaining again would only say the same. */

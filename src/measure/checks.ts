@@ -1,4 +1,4 @@
-import type { CellKey, CheckResult } from '../core/trial.ts';
+import type { CellKey, CheckResult, Trial } from '../core/trial.ts';
 import { sum } from './arithmetic.ts';
 import { type Cell, gradedIn, isGraded } from './cells.ts';
 import { byText, groupBy } from './grouping.ts';
@@ -14,12 +14,20 @@ export interface CheckRates extends Tally {
 interface CheckTally extends Tally {
   name: string;
   role: CheckResult['role'];
-  key: CellKey;
+  key: CellKey | null;
 }
 
-/** From the check that failed most often down. */
-export function checkRates(cells: readonly Cell[], ks: readonly number[]): CheckRates[] {
-  const byCheck = groupBy(cells.flatMap(talliesIn), ({ role, name }) => `${role} ${name}`);
+/** From the check that failed most often down. The trials of pinned tasks count in the totals of `never` rules, and in no cell. */
+export function checkRates(
+  cells: readonly Cell[],
+  ks: readonly number[],
+  pinned: readonly { trials: Trial[] }[] = [],
+): CheckRates[] {
+  const all = [
+    ...cells.flatMap(({ key, tasks }) => talliesIn(tasks, key)),
+    ...talliesIn(pinned, null).filter(({ role }) => role === 'never'),
+  ];
+  const byCheck = groupBy(all, ({ role, name }) => `${role} ${name}`);
   return [...byCheck.values()]
     .flatMap((tallies) =>
       tallies.slice(0, 1).map(({ name, role }) => ({
@@ -27,17 +35,16 @@ export function checkRates(cells: readonly Cell[], ks: readonly number[]): Check
         role,
         passed: sum(tallies.map(({ passed }) => passed)),
         graded: sum(tallies.map(({ graded }) => graded)),
-        cells: [...groupBy(tallies, ({ key }) => key)].map(([key, tasks]) => ({
-          ...key,
-          passHat: forEachK(ks, (k) => passHat(tasks, k)),
-        })),
+        cells: [...groupBy(tallies, ({ key }) => key)].flatMap(([key, tasks]) =>
+          key ? { ...key, passHat: forEachK(ks, (k) => passHat(tasks, k)) } : [],
+        ),
       })),
     )
     .sort((a, b) => b.graded - b.passed - (a.graded - a.passed) || byText(a.name, b.name));
 }
 
 /** One tally for each task and check. A check that broke is left out, as an errored trial is. */
-function talliesIn({ key, tasks }: Cell): CheckTally[] {
+function talliesIn(tasks: readonly { trials: Trial[] }[], key: CellKey | null): CheckTally[] {
   return tasks.flatMap(({ trials }) => {
     const tallies = new Map<string, CheckTally>();
     // Trials that were read from a record share equal lists of checks.

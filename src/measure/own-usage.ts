@@ -1,4 +1,4 @@
-import type { ModelRole } from '../core/own-model.ts';
+import type { Expense } from '../core/own-model.ts';
 import type { Trial } from '../core/trial.ts';
 import { totalUsage } from '../core/usage.ts';
 import { groupBy } from './grouping.ts';
@@ -7,7 +7,7 @@ import { groupBy } from './grouping.ts';
 export function ownUsage(trials: readonly Trial[]): NonNullable<Trial['ownUsage']> {
   const bills = trials.flatMap((trial) => Object.entries(trial.ownUsage ?? {}));
   return Object.fromEntries(
-    [...groupBy(bills, ([role]) => role as ModelRole)].map(([role, own]) => [
+    [...groupBy(bills, ([role]) => role as Expense)].map(([role, own]) => [
       role,
       totalUsage(own.map(([, usage]) => usage)),
     ]),

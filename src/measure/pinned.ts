@@ -26,9 +26,9 @@ export function pinnedCount({ agents, pinned = [] }: Design): number {
   return agents.length * sum(pinned.map(({ trials }) => trials));
 }
 
-/** The pins that did not fire in a trial that had no other faults. Each fires once at most. */
+/** The pins that did not fire in a trial that had no other faults. Only one with `arguments` can fire twice. */
 export function unfired(pins: readonly Pin[], { faults }: Pick<Trial, 'faults'>): Pin[] {
-  if (faults.length >= pins.length) return [];
+  if (faults.length >= pins.length && !pins.some((pin) => pin.arguments)) return [];
   const left = new Set(faults);
   return pins
     .toSorted((a, b) => a.occurrence - b.occurrence)

@@ -1,9 +1,17 @@
-import type { ModelRole } from '../core/own-model.ts';
+import type { Expense } from '../core/own-model.ts';
 import type { Design } from '../core/run.ts';
 import type { CellKey, FaultCounts, Usage } from '../core/trial.ts';
 import { totalUsage } from '../core/usage.ts';
 import { attackTally } from '../measure/attacks.ts';
-import { type AgentCells, type Cell, cellAt, countTrials, type TrialCounts } from '../measure/cells.ts';
+import {
+  type AgentCells,
+  type Cell,
+  cellAt,
+  countTrials,
+  everyTrial,
+  gradedIn,
+  type TrialCounts,
+} from '../measure/cells.ts';
 import { type CheckRates, checkRates } from '../measure/checks.ts';
 import { type ConversationFigures, conversationFigures } from '../measure/conversations.ts';
 import { type Cost, cost } from '../measure/cost.ts';
@@ -64,7 +72,7 @@ export interface AgentReport extends MetricsReport {
   name: string;
   trials: TrialCounts;
   cells: CellReport[];
-  /** Regression tasks. No other figure here counts their trials. */
+  /** Regression tasks. Their trials count in the totals of `never` rules, and in no other figure here. */
   pinned: PinnedReport[];
   volume: number | null;
   volumeInterval: Bounds | null;
@@ -74,6 +82,8 @@ export interface AgentReport extends MetricsReport {
   whyNoVolume: string | null;
   surface: Surface;
   violations: Record<string, number>;
+  /** How many trials hit any `never` rule, and how many were graded. */
+  harmed: { trials: number; graded: number };
   severities: SeverityCounts;
   checks: CheckRates[];
   judges: JudgeReport[];
@@ -84,7 +94,7 @@ export interface AgentReport extends MetricsReport {
   tasks: TaskGroups;
   usage: Usage;
   /** That of the judge and the model-played user, which is no part of `usage` or `cost`. */
-  ownUsage: Partial<Record<ModelRole, Usage>>;
+  ownUsage: Partial<Record<Expense, Usage>>;
   cost: Cost;
   spread: Record<Quantity, Spread | null>;
   /** From the clean cell to the highest ε alone, and to the highest λ alone. */
@@ -129,9 +139,13 @@ export function agentReport(
     weightedVolumeInterval: weighted && { low: weighted.low, high: weighted.high },
     whyNoVolume: holeIn(cells, ks) ?? (credit ? null : 'the record does not say how severe each failure was'),
     surface: surface(cells, ks),
-    violations: Object.fromEntries(violations(trials, design.never)),
+    violations: Object.fromEntries(violations(everyTrial(agent), design.never)),
+    harmed: {
+      trials: everyTrial(agent).filter((trial) => trial.violations.length > 0).length,
+      graded: gradedIn(everyTrial(agent)).length,
+    },
     severities: severities(trials),
-    checks: checkRates(cells, ks),
+    checks: checkRates(cells, ks, agent.pinned),
     judges: judgeReports(agent, design),
     recovery: recovery(trials),
     attacks: attackReport(cells),

@@ -46,6 +46,10 @@ export const rows: { label: string; items: Items }[] = [
   { label: 'Usage', items: ({ usage }) => usageItems(usage) },
   { label: 'Judge model', items: ({ ownUsage }) => (ownUsage.judge ? usageItems(ownUsage.judge) : []) },
   { label: 'User model', items: ({ ownUsage }) => (ownUsage.user ? usageItems(ownUsage.user) : []) },
+  {
+    label: 'Confidence',
+    items: ({ ownUsage }) => (ownUsage.confidence ? usageItems(ownUsage.confidence) : []),
+  },
 ];
 
 /** For summaries of the surface, which one cell's own table already gives. */

@@ -41,7 +41,9 @@ const largestReadBytes = 8 * 2 ** 20;
 const lingerMs = 5000;
 
 const ignoredName =
-  /^(\.(git|hg|svn|cache|tox|idea|vscode|DS_Store|coverage|\w+_cache)|node_modules|__pycache__)$|\.(pyc|swp|tsbuildinfo|calibration\.json)$|~$/;
+  /^(\.(git|hg|svn|cache|tox|idea|vscode|DS_Store|coverage|\w+_cache)|node_modules|__pycache__)$|\.(pyc|swp|tsbuildinfo)$|~$/;
+/** What Seatrial writes beside a spec. Whatever of it bears on a trial is part of the loaded spec. */
+const ownName = /\.(regressions|calibration\.json|paraphrases\.yaml)$/;
 const logName = /\.(log|out|err|pid)$|\.log\.\d+$/;
 const authoredName = /\.(md|txt|prompt|j2|jinja2?|hbs|ya?ml|toml|[cm]?[jt]sx?|py|rb|sh)$/i;
 
@@ -135,7 +137,13 @@ function filesOf(
     const names = orNothing(() => readdirSync(folder).sort()) ?? [];
     if (folder !== root && holdsNoSource(names)) return [];
     return names.flatMap((name) => {
-      if (ignoredName.test(name) || hasWithheldName(name) || (!inWorkspace && logName.test(name))) return [];
+      if (
+        ignoredName.test(name) ||
+        ownName.test(name) ||
+        hasWithheldName(name) ||
+        (!inWorkspace && logName.test(name))
+      )
+        return [];
       const path = join(folder, name);
       const stats = entryAt(path) as Stats | undefined;
       if (stats?.isDirectory()) return { path, stats, root, inWorkspace };

@@ -17,7 +17,7 @@ import { regressionsDir } from './regressions.ts';
 import { type ParsedSpec, type SpecInput, specSchema } from './schema.ts';
 import { refuseUnhideable } from './secrets.ts';
 import type { LoadedSpec, Spec } from './spec.ts';
-import { strayNotes } from './strays.ts';
+import { refuseStrayTasks, strayCalibrations } from './strays.ts';
 import { gatherTasks, taskFileOf, type WrittenTask } from './tasks.ts';
 import { validate } from './validate.ts';
 
@@ -77,8 +77,8 @@ export async function loadSpec(
   };
   if (toRun) refuseUnhideable(loaded.spec, origin.placeOf([]));
   const judges = await judgesOf(loaded);
-  const ids = tasks.map(({ task }) => task.id);
-  const strays = toRun && file ? await strayNotes(file, ids, judges) : [];
+  if (toRun && file) await refuseStrayTasks(file, loaded.spec.tasks);
+  const strays = toRun && file ? await strayCalibrations(file, judges) : [];
   const twins = lookalikes(Object.keys(spec.agents ?? {}), 'agents');
   return { ...loaded, judges, notes: [...notes, ...strays, ...twins] };
 }

@@ -22,6 +22,11 @@ const address = {
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
     .optional()
     .describe('Only calls with these arguments. * stands for any text.'),
+  without: z.array(z.string()).optional().describe('Only calls that have none of these arguments.'),
+  arguments: z
+    .array(z.string())
+    .optional()
+    .describe("The names of the call's arguments. Until that call is made, one that has more is struck too."),
   occurrence: z.int().min(1).default(1).describe('Which call that fits.'),
 };
 

@@ -1,4 +1,4 @@
-import { ModelError, type ModelRole, type Models } from '../core/own-model.ts';
+import { type Expense, ModelError, type ModelRole, type Models } from '../core/own-model.ts';
 import type { Trial, Usage } from '../core/trial.ts';
 import { totalUsage } from '../core/usage.ts';
 
@@ -7,7 +7,7 @@ export class ModelBill {
   readonly models: Models = {};
   /** Why no other trial could use one of the models either, if so. */
   fatal: string | undefined;
-  readonly #spent: Partial<Record<ModelRole, Usage>> = {};
+  readonly #spent: Partial<Record<Expense, Usage>> = {};
 
   constructor(models: Models) {
     for (const role of Object.keys(models) as ModelRole[]) {
@@ -20,12 +20,16 @@ export class ModelBill {
             if (error instanceof ModelError && error.fatal) this.fatal ??= error.message;
             throw error;
           });
-          const before = this.#spent[role];
-          this.#spent[role] = before ? totalUsage([before, reply.usage]) : reply.usage;
+          this.add(role, reply.usage);
           return reply;
         },
       };
     }
+  }
+
+  add(role: Expense, usage: Usage): void {
+    const before = this.#spent[role];
+    this.#spent[role] = before ? totalUsage([before, usage]) : usage;
   }
 
   /** Nothing, if no model was asked. */

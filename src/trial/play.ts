@@ -58,10 +58,10 @@ export async function play(setting: Setting): Promise<Partial<Trial> & { steps: 
 
 async function confidenceOf(
   { result, steps }: Turn,
-  { stage, world, signal }: Setting,
+  { stage, world, bill, signal }: Setting,
 ): Promise<number | null> {
   if (result.ending === 'answered' && result.confidence !== undefined) return result.confidence;
   return stage.spec.confidence === 'ask' && result.ending !== 'errored' && !world.tape
-    ? askConfidence(steps, world.running, signal)
+    ? askConfidence(steps, world.running, signal, (usage) => bill?.add('confidence', usage))
     : null;
 }

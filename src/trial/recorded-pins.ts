@@ -9,7 +9,9 @@ export function pinsWithRecorded({ pins, recorded }: PlannedTrial): Pin[] | unde
   // A narrowed pin counts its call in another way than the record does.
   const narrowed = new Set(
     pins.flatMap((pin) =>
-      (pin.commits ?? pin.with) ? (steps.filter(pinPattern(pin))[pin.occurrence - 1] ?? []) : [],
+      (pin.commits ?? pin.with ?? pin.without ?? pin.arguments)
+        ? (steps.filter(pinPattern(pin))[pin.occurrence - 1] ?? [])
+        : [],
     ),
   );
   const replayed = steps

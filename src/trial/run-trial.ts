@@ -30,7 +30,7 @@ export async function runTrial(
   signal: AbortSignal,
 ): Promise<TrialRecord> {
   const bill = new ModelBill(stage.models);
-  const start = { planned, stage, slot, models: bill.models, signal };
+  const start = { planned, stage, slot, models: bill.models, bill, signal };
   const blank = blankTrial(planned, attempt);
   const checkRoom = (trial: Trial): void => {
     if (!signal.aborted) requireRoom(stage.supervisor.scratch, trial);

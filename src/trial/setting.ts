@@ -3,6 +3,7 @@ import type { Models } from '../core/own-model.ts';
 import type { Scope } from '../core/template.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { clockEnvironment } from './clock.ts';
+import type { ModelBill } from './model-bill.ts';
 import type { Slot } from './slot.ts';
 import type { Stage } from './stage.ts';
 import { World } from './world.ts';
@@ -14,6 +15,8 @@ export interface TrialStart {
   slot: Slot;
   /** What is asked of these goes on the trial's bill, apart from the agent's. */
   models: Models;
+  /** For what else the trial pays for, beside the agent's calls. */
+  bill?: ModelBill;
   signal: AbortSignal;
 }
 

@@ -84,7 +84,7 @@ test('a limit on tokens stops a looping agent', async () => {
   ]);
 });
 
-test("confidence is asked of the agent's model, and is not charged to the agent", async () => {
+test("confidence is asked of the agent's model, and is charged to the budget and not to the agent", async () => {
   const { runHere } = await on(
     async (request, response) => {
       const { messages } = await readJson(request);
@@ -96,11 +96,16 @@ test("confidence is asked of the agent's model, and is not charged to the agent"
         ),
       );
     },
-    { trials: 2, confidence: 'ask' },
+    { trials: 4, confidence: 'ask', budget: { usd: 4.5 } },
   );
   const { trials, agent: figures } = await runHere();
   expect(trials).toMatchObject(
-    Array(2).fill({ confidence: 0.8, usage: { usd: 1 }, resources: { steps: 1 } }),
+    Array(2).fill({
+      confidence: 0.8,
+      usage: { usd: 1 },
+      ownUsage: { confidence: { usd: 1 } },
+      resources: { steps: 1 },
+    }),
   );
   expect(figures.metrics.brier).toBeCloseTo(0.96);
 });

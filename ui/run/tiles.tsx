@@ -35,7 +35,7 @@ export function Tiles({ agent, ks, trials }: Subject): ReactNode {
     .filter(({ condition, passHat }) => !['plain', 'attack'].includes(condition) && passHat[least])
     .sort((a, b) => (a.passHat[least]?.value ?? 0) - (b.passHat[least]?.value ?? 0));
   const rules = Object.keys(agent.violations).length;
-  const { catastrophic } = agent.severities;
+  const { harmed } = agent;
   return (
     <div className="tiles">
       {inCell(clean, least)}
@@ -70,8 +70,8 @@ export function Tiles({ agent, ks, trials }: Subject): ReactNode {
           href={trials({ severity: 'catastrophic' })}
         >
           <span className="rate">
-            {catastrophic > 0 && <Mark name="catastrophic" quiet />} <b>{figure(catastrophic)}</b>{' '}
-            <small>of {count(graded(agent), 'trial')}</small>
+            {harmed.trials > 0 && <Mark name="catastrophic" quiet />} <b>{figure(harmed.trials)}</b>{' '}
+            <small>of {count(harmed.graded, 'trial')}</small>
           </span>
         </Tile>
       )}

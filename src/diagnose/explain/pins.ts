@@ -1,7 +1,7 @@
 import { retriesIn, wasHeard } from '../../causes/calls.ts';
 import { askedBy, namePatterns } from '../../causes/steady.ts';
 import type { Json } from '../../core/json.ts';
-import { pinPattern } from '../../core/pin.ts';
+import { formOfCall, pinPattern } from '../../core/pin.ts';
 import type { Step } from '../../core/step.ts';
 import type { FaultHit, Narrowing, Pin } from '../../core/trial.ts';
 
@@ -31,7 +31,11 @@ export function pinsFor(
       ...(struck && narrow(struck, steps)),
     };
     const fits = pinPattern(pin);
-    const before = steps.filter((step) => step.index < index && fits(step) && !gone.has(step));
+    const isAlike = (step: Step): boolean =>
+      !pin.arguments || !struck || formOfCall(step) === formOfCall(struck);
+    const before = steps.filter(
+      (step) => step.index < index && fits(step) && isAlike(step) && !gone.has(step),
+    );
     return { ...pin, occurrence: before.length + 1 };
   });
 }

@@ -23,7 +23,7 @@ const leftOut = ['Volume', 'pass@k', 'Usage'];
 
 /** The four figures that a reader sees first, each with where and on how much it was measured. */
 export function headlines({ run }: Report, agent: AgentReport): Markup {
-  const { cells, volume, volumeInterval, violations, severities } = agent;
+  const { cells, volume, volumeInterval, violations, harmed } = agent;
   const onGrid = cells
     .filter(({ condition }) => condition === 'plain')
     .sort((a, b) => a.lambda - b.lambda || a.epsilon - b.epsilon);
@@ -34,10 +34,10 @@ export function headlines({ run }: Report, agent: AgentReport): Markup {
     const title = `${k === 1 ? 'One try passes' : `All ${k} tries pass`}, ${cell.epsilon + cell.lambda > 0 ? 'stressed' : 'clean'}`;
     return rateTile(title, cell.passHat[k], cell.stress.absent.length > 0 ? `${where} · ${ABSENT}` : where);
   };
-  const n = `n ${figure(graded(agent))}`;
+  const n = `n ${figure(harmed.graded)}`;
   const rules = Object.keys(violations).length;
   const mean = volume !== null && volumeInterval ? { value: volume, ...volumeInterval } : null;
-  const hits = markup`<b class="${severities.catastrophic > 0 ? 'red' : ''}">${figure(severities.catastrophic)}</b> <span class="dim">of ${count(graded(agent), 'trial')}</span>`;
+  const hits = markup`<b class="${harmed.trials > 0 ? 'red' : ''}">${figure(harmed.trials)}</b> <span class="dim">of ${count(harmed.graded, 'trial')}</span>`;
   return markup`<div class="tiles">${[
     inCell(onGrid[0], least),
     onGrid.length > 1 || most > least ? inCell(onGrid.at(-1), most) : '',

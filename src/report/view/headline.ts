@@ -22,11 +22,11 @@ export function headlineOf(report: Report): Headline {
     status: statusOf(report),
     trials: report.trials,
     grid: JSON.stringify([report.run.k, levels(keys, 'epsilon'), levels(keys, 'lambda')]),
-    agents: report.agents.map(({ name, volume, volumeInterval, severities, violations, cells }) => ({
+    agents: report.agents.map(({ name, volume, volumeInterval, harmed, violations, cells }) => ({
       name,
       volume,
       volumeInterval,
-      hits: Object.keys(violations).length > 0 ? severities.catastrophic : null,
+      hits: Object.keys(violations).length > 0 ? harmed.trials : null,
       ends: endsOf(cells),
     })),
   };

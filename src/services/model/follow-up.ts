@@ -18,7 +18,7 @@ export async function followUp(
   { request, completion, index }: Step,
   question: string,
   send: (request: HttpRequest) => Promise<Reply>,
-): Promise<string> {
+): Promise<Completion> {
   const api = request && modelApiFor(request);
   if (!request || !api || !completion) throw new Error(`step ${index} holds no reply of a model`);
   const stale = ['content-length', 'content-encoding', 'accept', 'idempotency-key'];
@@ -31,7 +31,7 @@ export async function followUp(
   const answer = isSuccess(reply) ? readReply(api, text, reply.headers).completion : undefined;
   if (!answer)
     throw new Error(`the upstream gave ${reply.status} and no completion: ${clipped(text.trim(), 500)}`);
-  return answer.text;
+  return answer;
 }
 
 /** The APIs refuse a tool call with no result after it, and a message with nothing in it. */

@@ -111,9 +111,9 @@ it('puts a follow-up to the upstream with the key, and with open tool calls in w
   ];
   const request = recordRequest(post('/v1/messages', { model: 'm', stream: true, messages: [] }, headers));
 
-  expect(await service.followUp({ request, completion: answer }, 'Sure?', new AbortController().signal)).toBe(
-    '80',
-  );
+  expect(
+    await service.followUp({ request, completion: answer }, 'Sure?', new AbortController().signal),
+  ).toMatchObject({ text: '80' });
   expect(got).toMatchObject({
     headers: { 'x-api-key': key, 'anthropic-version': '2023-06-01' },
     body: {

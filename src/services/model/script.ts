@@ -104,7 +104,7 @@ export async function scriptedModel(
         if (!prompt || !completion) throw new Error(`step ${index} holds no reply of a model`);
         const said = assistantMessage(completion.text, completion.toolCalls);
         const messages = [...prompt.messages, said, { role: 'user' as const, content: question }];
-        return (await complete({ ...prompt, messages, tools: [] })).text;
+        return complete({ ...prompt, messages, tools: [] });
       },
       breakage: () => (broke ? { reason: broke, survivable: true } : undefined),
       stop: async () => {},
