@@ -138,40 +138,23 @@ test('a file rule is refused for a served agent that is never told of the folder
   expect(code).toBe(2);
 });
 
-test('a write that the agent left running is waited for, and one that never ends stops a pass', async () => {
-  const { run } = project({
-    // It goes on only once the agent has hung up, which the service cannot see, so it waits a moment.
-    'shop.mjs': `import { setTimeout as sleep } from 'node:timers/promises';
-      let refunds = 0;
-      const refund = () => sleep(700).then(() => refunds++);
-      const stream = (work) => new Response(new ReadableStream({
-        start: (out) => out.enqueue(new Uint8Array([32])),
-        pull: (out) => work().then(() => out.close()),
-      }));
-      const routes = {
-        '/late': () => refund().then(() => new Response()),
-        '/streamed': () => stream(refund),
-        '/stuck': () => new Promise(() => {}),
-      };
-      export default () => (request) => routes[new URL(request.url).pathname]?.() ?? Response.json(refunds);`,
+test('requests that the agent sent just before it exited all arrive', async () => {
+  const { trials } = await project({
+    'shop.mjs': `let n = 0; export default () => ({ method }) => Response.json(method === 'POST' ? ++n : n);`,
+    'agent.mjs': `import { connect } from 'node:net';
+      const send = () => new Promise((sent) =>
+        connect(new URL(process.argv[2]).port, '127.0.0.1').write('POST / HTTP/1.1\\r\\nhost: shop\\r\\n\\r\\n', sent));
+      await Promise.all(Array.from({ length: 20 }, send));
+      process.exit();`,
     'seatrial.json': {
       ...small,
-      trials: 1,
-      concurrency: 3,
-      agent: { command: 'curl -s -m 0.3 -d a ${shop.url}/${input}; echo done', timeout: '5s' },
+      trials: 4,
+      agent: { command: ['node', 'agent.mjs', '${shop.url}'] },
       services: { shop: { type: 'http', module: './shop.mjs' } },
-      tasks: ['late', 'streamed', 'stuck'].map((id) => ({
-        id,
-        input: id,
-        expect: [{ answer: true, contains: 'done' }],
-      })),
-      never: [{ name: 'refunded', http: '/', equals: 1 }],
+      tasks: [{ input: 'Go.', expect: [{ http: '/', equals: 20 }] }],
     },
-  });
-  const { trials } = await run();
-  const of = (id) => trials.find(({ task }) => task === id);
-  expect([of('late').violations, of('streamed').violations]).toEqual([['refunded'], ['refunded']]);
-  expect(of('stuck')).toMatchObject({ outcome: 'errored', reason: expect.stringContaining('POST /stuck') });
+  }).run();
+  expect(outcomes(trials)).toEqual(Array(4).fill('passed'));
 });
 
 test('an MCP write that reports progress, and that the client cancels, is seen through', async () => {

@@ -43,6 +43,7 @@ export function debuggable(
   };
   return {
     ...loaded,
+    inPlace: lifted,
     spec: { ...spec, agents: { ...spec.agents, [name]: ready }, ...(lifted && { sandbox: 'off' }) },
   };
 }

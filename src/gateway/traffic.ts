@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Call, type Exchange, isSuccess, type Reply } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
 import { messageOf } from '../core/errors.ts';
@@ -18,6 +19,8 @@ import { StepLog } from './step-log.ts';
 const drainMs = 5000;
 /** A write gets longer: as long as the agent had, up to this. */
 const longestWriteMs = 30_000;
+/** Turns of the event loop: enough to accept a connection and read its request, and a limit for a flood of them. */
+const arrivalTurns = { quiet: 4, most: 400 };
 
 /** Every call of one trial: passed through the faults to its service, and recorded. */
 export class Traffic {
@@ -36,6 +39,7 @@ export class Traffic {
   readonly #work = new Set<Promise<void>>();
   readonly #forwardings = new Set<Forwarding>();
   readonly #cancels = new Cancels();
+  #taken = 0;
   #origin = performance.now();
 
   /** `watch` is told of each step as it ends. */
@@ -56,6 +60,7 @@ export class Traffic {
   }
 
   take(service: string, endpoint: Endpoint, exchange: Exchange): Promise<void> {
+    this.#taken++;
     this.#exchanges.add(exchange);
     const done = (): void => {
       this.#exchanges.delete(exchange);
@@ -93,6 +98,15 @@ export class Traffic {
   /** Records changes that no call made and no snapshot saw. */
   changedDirectly(changes: readonly StepChange[]): void {
     this.#log.changedBetween(changes);
+  }
+
+  /** An agent's exit can be seen before a request that it sent without waiting, which is then still in a socket. */
+  async awaitArrivals(): Promise<void> {
+    for (let turn = 0, quiet = 0; quiet < arrivalTurns.quiet && turn < arrivalTurns.most; turn++) {
+      const taken = this.#taken;
+      await nextTurn();
+      quiet = this.#taken === taken ? quiet + 1 : 0;
+    }
   }
 
   /** Ends the calls still open, and gives the steps. */

@@ -4,7 +4,7 @@ import type { Random } from '../core/random.ts';
 import type { Ability, Service } from '../core/service.ts';
 import type { Scope } from '../core/template.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
-import type { TrialProject } from './project.ts';
+import type { Project, TrialProject } from './project.ts';
 import type { WorkspaceOptions } from './workspace/options.ts';
 
 /** What can be said of a service from its options alone. */
@@ -41,6 +41,7 @@ export interface RunContext {
   /** A folder of this service's own, for the whole run. */
   dir: string;
   supervisor: Supervisor;
+  project: Project;
   /** Queues work for the end of the run, such as stopping a server that all trials use. The last queued goes first. */
   defer(teardown: () => Promise<void>): void;
 }

@@ -59,6 +59,8 @@ export interface LoadedSpec {
   code: Record<string, string>;
   /** Absolute paths of the files that hold or give away the answers, which a sandboxed agent must not see. */
   hidden: string[];
+  /** True under a debugger, whose breakpoints are in the agent's real files and not in a copy. @internal */
+  inPlace?: boolean;
   judges?: Judge[];
   /** What every report must say of the files beside it. */
   notes?: string[];

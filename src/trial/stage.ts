@@ -13,6 +13,7 @@ import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
 import { openModels } from '../services/model/own/open.ts';
+import { Project } from '../services/project.ts';
 import type { RunContext, StartService, Traits } from '../services/service-kind.ts';
 import { workspaceName, workspaceTraits } from '../services/workspace/options.ts';
 import { laterCommits } from '../services/workspace/sources.ts';
@@ -29,6 +30,7 @@ import { hiddenFromAgents, sourcesOf } from './hidden-files.ts';
 import { IdleControls } from './idle.ts';
 import { InitialStates } from './initial-states.ts';
 import { loadMonitors, type Monitors } from './monitor.ts';
+import { filesNamedBy, refuseUnseenFiles } from './stray-files.ts';
 import { requireSandboxForClaims, unconfinableKind } from './tenancy.ts';
 
 export interface PreparedService {
@@ -45,6 +47,7 @@ export interface Stage extends LoadedSpec {
   /** Absolute paths of each agent's own code. */
   agentSources: ReadonlyMap<AgentOptions, readonly string[]>;
   network: Network;
+  project: Project;
   services: PreparedService[];
   models: Models;
   faultRules: FaultRule[];
@@ -101,6 +104,7 @@ export async function setStage(
       throw new InputError(`the workspace: ${messageOf(error)}`, placeOf(['workspace']));
     },
   );
+  const project = new Project(specDir, filesNamedBy(spec), supervisor.scratch);
   const services: PreparedService[] = [
     { name: workspaceName, traits: workspaceTraits, dependencies: [], start: fill },
     ...sinkFor(spec),
@@ -110,7 +114,7 @@ export async function setStage(
     const dir = join(supervisor.scratch, 'services', name);
     mkdirSync(dir, { recursive: true });
     const start = await kind
-      .prepare(options, { name, specDir, dir, supervisor, defer })
+      .prepare(options, { name, specDir, dir, supervisor, project, defer })
       .catch((error: unknown) => {
         throw new InputError(`service "${name}": ${messageOf(error)}`, placeOf(['services', name]));
       });
@@ -121,12 +125,14 @@ export async function setStage(
       start,
     });
   }
+  refuseUnseenFiles(loaded, services);
   const redact = redactorOf(spec);
   return {
     ...loaded,
     supervisor,
     sandbox,
     agentSources,
+    project,
     network: new Network(spec),
     services,
     models: await openModels({ ...spec.models, paraphrase: undefined }, specDir, placeOf),

@@ -78,7 +78,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
         stage.sandbox.start(launch, {
           writable: [dir, home, ...world.exposedFolders(slot)],
           gateway,
-          folder: world.agentFolder,
+          folder: stage.inPlace ? undefined : world.agentFolder,
         }),
       onInputUnread: watchesInput ? () => turns.unread++ : undefined,
       overdue: gateway.overdue,
@@ -92,6 +92,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
   gateway.connect(traffic, world.running);
   const ended = await converse({ input, scope: viaGateway, agent: respondent, traffic }, setting)
     .finally(() => agent.endTrial?.(signal))
+    .finally(() => traffic.awaitArrivals())
     .then((ending) => ({ ...ending, warnings: gateway.warnings(ending.result.stderr) }))
     .finally(() => gateway.disconnect());
   const steps = await traffic.close(milliseconds(options.timeout), signal);

@@ -11,26 +11,15 @@ import { Snapshots } from '../gateway/snapshots.ts';
 import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { AgentFolder } from '../sandbox/mirror.ts';
-import { Project, type TrialProject } from '../services/project.ts';
+import type { TrialProject } from '../services/project.ts';
 import { secretsOf } from '../spec/secrets.ts';
 import type { Slot } from './slot.ts';
 import type { PreparedService, Stage } from './stage.ts';
 import { standingsOf } from './standing.ts';
-import { filesNamedBy, refuseUnseenFiles, watchInPlace } from './stray-files.ts';
+import { watchInPlace } from './stray-files.ts';
 
 /** No connection to port 0 can succeed. */
 const nowhere = 'http://127.0.0.1:0';
-
-const projects = new WeakMap<Stage, Project>();
-
-function projectOf(stage: Stage): Project {
-  const known = projects.get(stage);
-  if (known) return known;
-  refuseUnseenFiles(stage, stage.services);
-  const project = new Project(stage.dir, filesNamedBy(stage.spec), stage.supervisor.scratch);
-  projects.set(stage, project);
-  return project;
-}
 
 /** The services of one trial. */
 export class World {
@@ -53,7 +42,7 @@ export class World {
 
   constructor(stage: Stage, env: Record<string, string>) {
     this.env = env;
-    this.agentFolder = new AgentFolder(projectOf(stage).mirror);
+    this.agentFolder = new AgentFolder(stage.project.mirror);
     this.#stage = stage;
     this.#prepared = stage.services;
   }
@@ -70,7 +59,7 @@ export class World {
       this.tape = new Tape(recorded, { input: inputText(planned), redact, secrets });
       this.#standings = standingsOf(this.#prepared, recorded);
     }
-    const project = projectOf(this.#stage).open((name) => slot.folder('modules', name));
+    const project = this.#stage.project.open((name) => slot.folder('modules', name));
     this.project = project;
     this.writtenInPlace = watchInPlace(planned, this.#stage, scope);
     const starting = new Map<string, Promise<void>>();

@@ -125,7 +125,7 @@ export class Archive {
         scope: { values: valuesOf(task), references: { 'spec.dir': this.#dir } },
         dir,
         fixtures: task?.fixtures[name] ?? [],
-        project: new Project(this.#dir, [], this.#supervisor.scratch).open(),
+        project: this.#project.open(),
         slot: 1,
         env: {},
         random: seededRandom(name),
@@ -139,6 +139,10 @@ export class Archive {
     }
   }
 
+  get #project(): Project {
+    return new Project(this.#dir, [], this.#supervisor.scratch);
+  }
+
   async #prepare(name: string): Promise<StartService> {
     const options = this.spec?.services[name];
     if (!options) throw new Error(`the run had no service "${name}"`);
@@ -150,6 +154,7 @@ export class Archive {
       specDir: this.#dir,
       dir,
       supervisor: this.#supervisor,
+      project: this.#project,
       defer,
     });
   }

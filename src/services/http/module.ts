@@ -6,7 +6,6 @@ import { isObject, mapValues } from '../../core/json.ts';
 import type { Values } from '../../core/trial.ts';
 import { importFunction } from '../../core/user-code.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
-import { Project } from '../project.ts';
 import type { RunContext } from '../service-kind.ts';
 import type { StartServer } from './server.ts';
 
@@ -38,13 +37,13 @@ interface FactoryContext {
 export async function moduleServer(
   specifier: string,
   { env, isolate = true }: { env?: Record<string, string>; isolate?: boolean },
-  { specDir, supervisor }: RunContext,
+  { specDir, project }: RunContext,
 ): Promise<StartServer> {
   const { getRequestListener } = await import('@hono/node-server');
   const loadedOnce = isolate ? undefined : await importFunction<FactoryContext>(specifier, specDir);
   if (isolate) {
     // A file that cannot load stops the run before any trial.
-    const { modules, close } = new Project(specDir, [process.cwd()], supervisor.scratch).open();
+    const { modules, close } = project.open();
     await modules.importFunction(specifier, specDir).finally(close);
   }
   return async ({ scope, dir, env: shared, project: { files, modules } }) => {
