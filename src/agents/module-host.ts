@@ -9,6 +9,7 @@ import { clipped } from '../core/text.ts';
 import { importFunction } from '../core/user-code.ts';
 import { ActivityWatch } from './module-activity.ts';
 import type { Activity, AgentContext, FromHost, Outcome, ToHost } from './module-messages.ts';
+import { drained } from './module-stream.ts';
 
 const longestMessage = 4000;
 /** Where jiti keeps its work. It checks each file there against the source's hash. */
@@ -58,7 +59,7 @@ async function run({
       },
     });
     const value = await agent(watched);
-    const text = JSON.stringify(value ?? null);
+    const text = JSON.stringify((await drained(value, mostBytes)) ?? null);
     if (Buffer.byteLength(text) > mostBytes) return { type: 'oversized' };
     const plain = parseJson(text);
     if (plain === undefined) throw new Error('its answer is nested too deeply, or has too many values');

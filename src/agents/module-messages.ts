@@ -11,7 +11,11 @@ import type { AgentReply } from './agent-kind.ts';
  *   return reply.text();
  * };
  */
-export type AgentFunction = (trial: AgentContext) => string | AgentReply | Promise<string | AgentReply>;
+export type AgentFunction = (trial: AgentContext) => Returned | Promise<Returned>;
+
+/** A stream is read to its end. */
+type Streamed = AsyncIterable<unknown> | Response | { textStream: AsyncIterable<string> };
+type Returned = string | AgentReply | Streamed | (Omit<AgentReply, 'answer'> & { answer: Streamed });
 
 export interface AgentContext {
   /** The user's latest message. */

@@ -1,6 +1,5 @@
 import { asText, isObject, type Json, parseJson } from '../core/json.ts';
-import { answerIn } from './stream.ts';
-import { eventOf, type Stream, streamIn } from './stream-events.ts';
+import type { Stream } from './stream-events.ts';
 
 /** What a module's function returned, with a stream read to its end, whether it is the value or its `answer`. */
 export async function drained(value: unknown, mostBytes: number): Promise<unknown> {
@@ -14,6 +13,9 @@ async function textOf(value: unknown, mostBytes: number): Promise<string | undef
   if (value instanceof Response && !value.ok) throw new Error(`its Response has the status ${value.status}`);
   const source = sourceOf(value);
   if (!source) return undefined;
+  // Every trial starts a process, and most agents return no stream.
+  const { answerIn } = await import('./stream.ts');
+  const { eventOf, streamIn } = await import('./stream-events.ts');
   const decoder = new TextDecoder();
   const chunks: Json[] = [];
   let [size, isBytes] = [0, false];

@@ -1,10 +1,10 @@
-import { createParser } from 'eventsource-parser';
 import { asText, atPointer, type Json, parseJson } from '../core/json.ts';
 import { clipped } from '../core/text.ts';
+import { sentEvents } from './stream-events.ts';
 
 /** The text of an OpenAI-compatible chat reply, or what is wrong with it. */
 export function chatText(body: string, streamed: boolean): { text: string } | { problem: string } {
-  const data = streamed ? eventsIn(body) : [body];
+  const data = streamed ? sentEvents(body).map(({ text }) => text) : [body];
   const parts = data.map((text) => parseJson(text) ?? null);
   const error = parts.map((part) => atPointer(part, '/error')).find(Boolean);
   if (error)
@@ -18,14 +18,6 @@ export function chatText(body: string, streamed: boolean): { text: string } | { 
   if (streamed && !data.includes('[DONE]') && !choices.some((choice) => atPointer(choice, '/finish_reason')))
     return { problem: 'ended its stream with neither a finish_reason nor [DONE]' };
   return { text: messages.map((message) => textOf(atPointer(message, '/content'))).join('') };
-}
-
-/** The data of each server-sent event that has any. */
-export function eventsIn(body: string): string[] {
-  const events: string[] = [];
-  // Some servers leave out the blank line after their last event.
-  createParser({ onEvent: ({ data }) => events.push(data) }).feed(`${body}\n\n`);
-  return events.filter(Boolean);
 }
 
 function textOf(content: Json | undefined): string {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
-import { isEventStream } from '../core/headers.ts';
+import { header, isEventStream } from '../core/headers.ts';
 import { asText, isObject } from '../core/json.ts';
 import { jsonSchema, textMapSchema } from '../core/schemas.ts';
 import { lookUp, type Scope, tokenize } from '../core/template.ts';
@@ -15,9 +15,10 @@ import {
   leftoverGraceMs,
   type SlotContext,
 } from './agent-kind.ts';
-import { outputSchema, pickReply } from './output.ts';
+import { outputSchema, readOutput } from './output.ts';
+import { saidSoFar } from './stream.ts';
 import { addsInput, bodyOf } from './url-body.ts';
-import { chatText, eventsIn } from './url-chat.ts';
+import { chatText } from './url-chat.ts';
 import { type Delivery, type Posting, post } from './url-request.ts';
 
 const options = {
@@ -142,14 +143,12 @@ function resultOf(delivery: Delivery, { preset, output }: Options): AgentResult 
     return { ending: 'errored', reason: `wants other "headers": it ${answered}`, stderr: '' };
   if (status < 200 || status >= 300) return failed(answered);
 
-  const streamed = isEventStream(headers);
-  const lastEvent = (): string => eventsIn(text).findLast((data) => data !== '[DONE]') ?? '';
-  const said = preset ? chatText(text, streamed) : { text: streamed ? lastEvent() : text };
-  if ('problem' in said) return failed(said.problem);
-  const reply = pickReply(said.text, output, 'sent');
-  return typeof reply === 'string'
-    ? { ending: 'failed', how: 'bad-reply', reason: reply, answer: said.text, stderr: '' }
-    : { ending: 'answered', ...reply, stderr: '' };
+  const contentType = header(headers, 'content-type');
+  if (!preset) return readOutput(text, output, 'sent', contentType);
+  const said = chatText(text, isEventStream(headers));
+  return 'problem' in said
+    ? { ending: 'failed', reason: said.problem, answer: saidSoFar(text, contentType), stderr: '' }
+    : readOutput(said.text, output, 'sent');
 }
 
 function failed(reason: string): AgentResult {

@@ -3,6 +3,7 @@ import { evaluate } from '../checks/evaluate.ts';
 import { soundsLikeGivingUp } from '../checks/gave-up.ts';
 import { extended } from '../core/template.ts';
 import type { CheckResult } from '../core/trial.ts';
+import { withAccepted } from '../core/unread.ts';
 import { evaluateOrCarry } from './carried-checks.ts';
 import type { Setting } from './setting.ts';
 import type { Turn } from './turn.ts';
@@ -49,7 +50,7 @@ export function sceneOf(
     task: task.id,
     input,
     answer: (result.ending === 'errored' ? undefined : result.answer?.trim()) ?? '',
-    steps,
+    steps: withAccepted(steps, stage.spec.accept),
     dir,
     specDir: stage.dir,
     scope: extended(scope, { input }),
