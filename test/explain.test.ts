@@ -95,7 +95,7 @@ describe('explain', () => {
     expect(readdirSync(join(swept.location, 'children'))).toHaveLength(1);
     const file = 'seatrial.regressions/book-lost-response.yaml';
     expect(read(file)).toContain(
-      '{ kind: lost-response, service: shop, name: POST /holds/*/pay, occurrence: 1, arguments: [] }',
+      '{ kind: lost-response, service: shop, name: POST /holds/*/pay, occurrence: 1, arguments: [ key, day ] }',
     );
 
     const again = ['run', 'seatrial.json', '--lambda', '0', '--trials', '1'];
