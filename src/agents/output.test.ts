@@ -93,7 +93,11 @@ test('a pointer is followed into each event, or else into the streamed text', ()
 
 test('text in an unknown place gives a message, and an error in the stream is a failure', () => {
   const unknown = pieces.map((say) => ({ say }));
-  for (const events of [unknown, [{ text: 'Hello' }, ...unknown]])
+  for (const events of [
+    unknown,
+    [{ text: 'Hello' }, ...unknown],
+    [{ delta: 'Hi' }, { type: 'done', say: whole }],
+  ])
     expect(read(sse(events))).toMatchObject({
       ending: 'errored',
       reason: expect.stringContaining('answer: /say'),
@@ -110,6 +114,8 @@ test('output that is no stream is the answer as it stands', () => {
   for (const output of [records, 'data: 5 rows\n', 'Send this:\n{"token":"abc"}\n', '{"text":"hi"}'])
     expect(read(output, '').answer).toBe(output);
   expect(read(sse([{ percent: 50 }, { total: 3 }])).answer).toBe('{"total":3}');
+  expect(read(sse([{ status: 'busy' }, { status: 'refunded' }])).answer).toBe('{"status":"refunded"}');
+  expect(read(sse([{ type: 'start' }, { type: 'finish' }])).answer).toBe('');
 });
 
 test("a module's stream may be a generator, a Response or its answer, and one with no end is cut", async () => {

@@ -154,7 +154,7 @@ export function beginsMessage({ kind, data }: StreamEvent): boolean {
 
 /** Fields that describe a stream, and say nothing to the user. */
 const bookkeeping =
-  /\b(id|uuid|type|event|kind|role|object|model|provider|index|seq|sequence|created|time|timestamp|ts|duration|reason|done|final|version|fingerprint|tier|signature|obfuscation|name|url|tokens|cost)\b/;
+  /\b(id|uuid|type|event|kind|role|object|model|provider|index|seq|sequence|created|time|timestamp|ts|duration|reason|done|final|version|fingerprint|tier|signature|obfuscation|name|title|url|tokens|cost)\b/;
 
 /** The fields of an event that might be part of an answer, each with its JSON Pointer. */
 export function contentOf(value: Json, pointer = ''): [pointer: string, value: Json][] {

@@ -20,6 +20,8 @@ export interface StreamedAnswer {
   unclear?: string | undefined;
 }
 
+const closing = /\b(stop|end|done|finish(ed)?|completed?)\b/;
+
 /** All that a stream says to the user. Undefined for output that only looks like a stream. */
 export function answerIn({ events, declared, otherLines }: Stream): StreamedAnswer | undefined {
   const texts = events.map(textOf);
@@ -32,13 +34,19 @@ export function answerIn({ events, declared, otherLines }: Stream): StreamedAnsw
   if (!texts.some(Boolean)) {
     // Progress in figures may come before a result that is data.
     const [field] = unread.slice(0, -1).flatMap(textFieldsOf);
-    return { answer: unread.at(-1)?.data ?? '', error, unclear: field?.[0] };
+    const last = events.at(-1);
+    const isResult = last && !closing.test(last.kind) && !isDelta(last) && !atPointer(last.data, '/choices');
+    return {
+      answer: (unread.at(-1) ?? (isResult ? last : undefined))?.data ?? '',
+      error,
+      unclear: field?.[0],
+    };
   }
   // A single event of text may be a result in JSON, whose other fields belong to the answer too.
   const [only] = spoken.length === 1 && !hasPieces ? spoken : [];
   const isResult = only && (textFieldsOf(only).length > 1 || (events.length === 1 && !only.kind));
   const answer = isResult ? only.data : [...otherLines, joined(events, texts)].join('\n');
-  return { answer, error, unclear: declared ? unclearIn(unread) : undefined };
+  return { answer, error, unclear: declared ? unclearIn(unread, asText(answer)) : undefined };
 }
 
 /** What an agent had said by the time that it failed. */
@@ -78,11 +86,13 @@ function isDelta({ kind, data }: StreamEvent): boolean {
 }
 
 /** An event that is not understood is ignored, unless it has a sentence or is one of a series. */
-function unclearIn(unread: readonly StreamEvent[]): string | undefined {
+function unclearIn(unread: readonly StreamEvent[], answer: string): string | undefined {
   const seen = new Map<string, Json>();
-  const isLifecycle = /\b(response|start(ed)?|init|stop|end|done|finish(ed)?|completed?)\b/;
-  for (const event of unread.filter(({ kind }) => !isLifecycle.test(kind))) {
+  // These may echo the request.
+  const isOpening = /\b(response|start(ed)?|init)\b/;
+  for (const event of unread.filter(({ kind }) => !isOpening.test(kind))) {
     for (const [pointer, value] of textFieldsOf(event)) {
+      if (closing.test(event.kind) && answer.includes(asText(value))) continue;
       if (/\S\s+\S/.test(asText(value)) || (seen.get(pointer) ?? value) !== value) return pointer;
       seen.set(pointer, value);
     }
