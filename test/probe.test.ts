@@ -139,8 +139,8 @@ describe('probe', () => {
   });
 
   test.each([
-    ['never-passed', 3, agentThat(''), {}],
-    ['no-call', 3, agentThat(''), { tasks: [{ ...pay, expect: [{ answer: true }] }] }],
+    ['never-passed diagnostic', 3, agentThat(''), {}],
+    ['no-call diagnostic', 3, agentThat(''), { tasks: [{ ...pay, expect: [{ answer: true }] }] }],
     [
       'not-fired',
       3,
@@ -151,13 +151,13 @@ describe('probe', () => {
     ],
     ['untried', 3, careful, { budget: { time: '1ms' } }],
     ['errored', 4, careful, { services: { till: { type: 'http', command: ['false'] } } }],
-  ])('is no pass with a gap: %s', async (cause, exit, agent, more) => {
+  ])('is no pass with a gap: %s', async (causes, exit, agent, more) => {
     const {
       gaps,
       code,
       gate: { verdict },
     } = await probed(tillProject(agent, more));
-    expect([gaps.map((gap) => gap.cause), code, verdict]).toEqual([[cause], exit, 'inconclusive']);
+    expect([gaps.map((gap) => gap.cause), code, verdict]).toEqual([causes.split(' '), exit, 'inconclusive']);
   });
 
   test('asks before many trials on a real model', async () => {
