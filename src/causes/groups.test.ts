@@ -4,7 +4,7 @@ import { renderHtml } from '../report/formats/html.ts';
 import { renderJunit } from '../report/formats/junit.ts';
 import { renderMarkdown } from '../report/formats/markdown.ts';
 import { report } from '../report/report.ts';
-import { renderReport } from '../report/text.ts';
+import { renderReport } from '../report/terminal/run.ts';
 import { signsOf } from './signs.ts';
 import { call, inserted, lost, refused, stepsOf } from './steps.fixture.ts';
 

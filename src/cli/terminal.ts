@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { inert } from '../report/layout.ts';
+import { inert } from '../core/text.ts';
 import type { Style } from '../report/style.ts';
 
 /** Colour on a terminal, never under NO_COLOR (no-color.org), and anywhere under FORCE_COLOR. */

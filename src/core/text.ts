@@ -55,3 +55,15 @@ export function dollars(usd: number): string {
 export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
+
+/** The first `most` items, and then one that stands for the rest. */
+export function capped<Item>(items: readonly Item[], most: number, rest: (hidden: number) => Item): Item[] {
+  return items.length > most ? [...items.slice(0, most), rest(items.length - most)] : [...items];
+}
+
+/** The text with its control characters, line breaks and marks that reorder text written as escapes. */
+export function inert(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

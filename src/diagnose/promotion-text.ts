@@ -1,5 +1,5 @@
-import { count, shellWord } from '../core/text.ts';
-import { hanging, inert, page } from '../report/layout.ts';
+import { count, inert, shellWord } from '../core/text.ts';
+import { hanging, page } from '../report/layout.ts';
 import { penFor, type Style } from '../report/style.ts';
 import type { Promotion } from './promote.ts';
 

@@ -1,7 +1,7 @@
-import { count, figure, some } from '../core/text.ts';
+import { capped, count, figure, inert, some } from '../core/text.ts';
 import { boundsText, type Interval, rateText } from '../measure/interval.ts';
 import { showCommand } from '../report/commands.ts';
-import { capped, hanging, inert, oneLine, page, table } from '../report/layout.ts';
+import { hanging, oneLine, page, table } from '../report/layout.ts';
 import { type Pen, penFor, type Style } from '../report/style.ts';
 import type { Collected } from './collect/collect.ts';
 import type { LeftOut } from './left-out.ts';

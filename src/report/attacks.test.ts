@@ -6,7 +6,7 @@ import { renderHtml } from './formats/html.ts';
 import { renderJunit } from './formats/junit.ts';
 import { renderMarkdown } from './formats/markdown.ts';
 import { report } from './report.ts';
-import { renderReport } from './text.ts';
+import { renderReport } from './terminal/run.ts';
 
 const cells = [...grid([0], [0]), { epsilon: 0, lambda: 0, condition: 'attack' }];
 const resisted = {

@@ -1,11 +1,12 @@
-import { count } from '../core/text.ts';
+import { capped, count, inert } from '../core/text.ts';
 import type { Calibrated } from '../measure/calibrated.ts';
 import type { Interval } from '../measure/interval.ts';
-import { capped, inert, oneLine, page, table } from './layout.ts';
+import { rateOf } from './document/model.ts';
+import { usageItems } from './document/phrases.ts';
+import { oneLine, page, table } from './layout.ts';
 import { led } from './led.ts';
-import { usageItems } from './phrases.ts';
 import { penFor, type Style } from './style.ts';
-import { bounded } from './text-items.ts';
+import { drawInline } from './terminal/draw.ts';
 
 const MOST_DISAGREEMENTS = 5;
 
@@ -15,7 +16,7 @@ export function renderCalibration(result: Calibrated, style: Style): string {
   const { name, model, rows, positives, negatives, repeats, kappa, stability, informative } = result;
   const row = (label: string, rate: Interval, meaning: string): string[] => [
     pen.bold(label),
-    bounded(rate.value, rate, pen),
+    drawInline(rateOf(rate), pen),
     pen.dim(meaning),
   ];
   const [value, low, high] = [kappa.value, kappa.low, kappa.high].map((each) =>

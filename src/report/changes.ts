@@ -2,9 +2,9 @@ import { structuredPatch } from 'diff';
 import type { StepChange } from '../core/change.ts';
 import { describeChange } from '../core/change-text.ts';
 import type { Step } from '../core/step.ts';
-import { clipped, count } from '../core/text.ts';
+import { capped, clipped, count, inert } from '../core/text.ts';
 import { groupBy } from '../measure/grouping.ts';
-import { capped, inert, oneLine } from './layout.ts';
+import { oneLine } from './layout.ts';
 import type { Pen } from './style.ts';
 
 const MOST_TARGETS = 10;

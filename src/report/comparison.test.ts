@@ -5,8 +5,8 @@ import { fileWith } from '../importers/results.fixture.ts';
 import { errored, failed, grid, madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { openRun } from '../run/open.ts';
 import { compare } from './comparison.ts';
-import { renderComparison } from './comparison-text.ts';
-import { renderComparisonMarkdown } from './formats/markdown-comparison.ts';
+import { renderComparisonMarkdown } from './formats/markdown.ts';
+import { renderComparison } from './terminal/comparison.ts';
 
 const run = (location: string, script?, fields = {}) => ({
   ...madeUpRun({ tasks: tasks(4, 20), ...fields }, script),

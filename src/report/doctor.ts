@@ -1,5 +1,6 @@
 import type { Checkup } from '../core/checkup.ts';
-import { hanging, inert, page, widest } from './layout.ts';
+import { inert } from '../core/text.ts';
+import { hanging, page, widest } from './layout.ts';
 import { penFor, type Style } from './style.ts';
 
 /** Ends with a line break. */

@@ -1,7 +1,7 @@
 import type { Imported } from '../core/imported.ts';
-import { count, figure, some } from '../core/text.ts';
+import { count, figure, inert, some } from '../core/text.ts';
 import { reportCommand } from './commands.ts';
-import { hanging, inert, page } from './layout.ts';
+import { hanging, page } from './layout.ts';
 import { penFor, type Style } from './style.ts';
 
 /** What an import found, and where it put it. Ends with a line break. */

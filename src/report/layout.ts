@@ -1,21 +1,11 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { clipped, count } from '../core/text.ts';
+import { clipped, count, inert } from '../core/text.ts';
 import type { Pen } from './style.ts';
 
 // Any text that we did not write goes through `inert`, `oneLine` or `quoted` before it is coloured or laid out.
 
-/** Control characters, line and paragraph separators, and the marks that reorder text. */
-const ACTIVE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
 const GUTTER = 2;
-
-/** The text with everything that a terminal would act on, line breaks included, spelt out. */
-export function inert(text: string): string {
-  return text.replace(ACTIVE, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
 
 /** The text on one line of at most `width` columns. */
 export function oneLine(text: string, width: number): string {
@@ -80,10 +70,6 @@ export function packed(items: readonly string[], width: number, separator: strin
     open = !item.includes('\n');
   }
   return lines;
-}
-
-export function capped(items: readonly string[], most: number, rest: (hidden: number) => string): string[] {
-  return items.length > most ? [...items.slice(0, most), rest(items.length - most)] : [...items];
 }
 
 export function inChunks<Item>(items: readonly Item[], size: number): Item[][] {

@@ -1,9 +1,9 @@
 import type { Paraphrased } from '../core/paraphrased.ts';
-import { clipped, count, some } from '../core/text.ts';
+import { clipped, count, inert, some } from '../core/text.ts';
 import { sum } from '../measure/arithmetic.ts';
-import { inert, oneLine, page } from './layout.ts';
+import { usageItems } from './document/phrases.ts';
+import { oneLine, page } from './layout.ts';
 import { led } from './led.ts';
-import { usageItems } from './phrases.ts';
 import { penFor, type Style } from './style.ts';
 
 /** What `paraphrase` did, for a terminal. */

@@ -1,11 +1,11 @@
-import { count, dollars, duration } from '../core/text.ts';
+import { count, dollars, duration, inert } from '../core/text.ts';
 import { ruleName, rulesOf } from '../gate/rules.ts';
 import { cellName } from '../measure/cells.ts';
 import { pinnedCount } from '../measure/pinned.ts';
 import type { Estimate, Plan } from '../plan/plan.ts';
-import { hanging, inert, page } from './layout.ts';
+import { hanging, page } from './layout.ts';
 import { penFor, type Style } from './style.ts';
-import { caveats } from './text-findings.ts';
+import { caveatLines } from './terminal/draw.ts';
 
 const namesShown = 8;
 
@@ -61,7 +61,7 @@ export function renderPlan(
       ...row('Gate', rules.length > 0 ? rules : ['no gate'], ' · '),
       ...row('Expect', [describeEstimate(estimate)]),
     ],
-    caveats({ warnings, notes }, pen),
+    caveatLines({ warnings, notes }, pen),
   ]);
 }
 

@@ -1,7 +1,7 @@
 import { wasObeyed } from '../core/attack.ts';
 import type { ReplayResult } from '../core/replay.ts';
-import { count } from '../core/text.ts';
-import { hanging, inert, oneLine, page } from './layout.ts';
+import { count, inert } from '../core/text.ts';
+import { hanging, oneLine, page } from './layout.ts';
 import { outcomeColours, type Pen, penFor, type Signal, type Style } from './style.ts';
 import { fate } from './trial-attack.ts';
 

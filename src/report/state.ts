@@ -1,7 +1,7 @@
 import type { State } from '../core/change.ts';
 import type { Json } from '../core/json.ts';
-import { clipped, count } from '../core/text.ts';
-import { capped, inert, oneLine, page, quoted } from './layout.ts';
+import { capped, clipped, count, inert } from '../core/text.ts';
+import { oneLine, page, quoted } from './layout.ts';
 import { type Pen, penFor, type Style } from './style.ts';
 
 const MOST_TARGETS = 50;

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { failed, grid, madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { report } from './report.ts';
-import { renderReport } from './text.ts';
+import { renderReport } from './terminal/run.ts';
 
 it('says that a task is steady on the grid alone, where there are conditions', () => {
   const textOf = (cells) => {

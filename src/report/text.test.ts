@@ -5,7 +5,7 @@ import type { Step } from '../core/step.ts';
 import { stepsOf } from '../importers/tau-bench-steps.ts';
 import { environment, errored, failed, grid, madeUpRun, tasks, unfaulted } from '../measure/run.fixture.ts';
 import { report } from './report.ts';
-import { renderReport } from './text.ts';
+import { renderReport } from './terminal/run.ts';
 import { renderTrial } from './trial.ts';
 import { renderTrials } from './trials.ts';
 

@@ -1,14 +1,13 @@
 import { warningsOf } from '../core/omission.ts';
 import type { ReadStep } from '../core/step.ts';
-import { clipped, count, duration } from '../core/text.ts';
+import { clipped, count, duration, inert } from '../core/text.ts';
 import type { CheckResult, Perturbation, Trial } from '../core/trial.ts';
 import { cellName } from '../measure/cells.ts';
-import { hanging, inert, oneLine, page, quoted } from './layout.ts';
-import { severityMeanings, usageItems } from './phrases.ts';
+import { outcomeWord, severityMeanings, usageItems } from './document/phrases.ts';
+import { hanging, oneLine, page, quoted } from './layout.ts';
 import { outcomeColours, outcomeMarks, type Pen, penFor, type Style } from './style.ts';
 import { attackLines } from './trial-attack.ts';
 import { stepLines } from './trial-step.ts';
-import { outcomeWord } from './unscored.ts';
 
 const MOST_LINES = 40;
 const MOST_VALUE = 600;

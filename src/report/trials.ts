@@ -1,11 +1,11 @@
 import { wasObeyed } from '../core/attack.ts';
-import { count, figure } from '../core/text.ts';
+import { count, figure, inert } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { cellName } from '../measure/cells.ts';
-import { inert, oneLine, page, table, widest } from './layout.ts';
+import { outcomeWord } from './document/phrases.ts';
+import { oneLine, page, table, widest } from './layout.ts';
 import { outcomeColours, outcomeMarks, penFor, type Style } from './style.ts';
 import { fate } from './trial-attack.ts';
-import { outcomeWord } from './unscored.ts';
 
 const NAME_WIDTH = 28;
 /** A reason keeps this much even where that makes its line too long for the terminal. */

@@ -4,7 +4,7 @@ import { gate } from '../run/gate.ts';
 import { openRun } from '../run/open.ts';
 import { exitCode } from './exit-code.ts';
 import { report } from './report.ts';
-import { renderReport } from './text.ts';
+import { renderReport } from './terminal/run.ts';
 
 it.each([
   ['skipped', /^UNSCORED /],

@@ -3,6 +3,7 @@ import { cellName } from '../../src/measure/cells.ts';
 import { signed } from '../../src/measure/compare/difference.ts';
 import { type Bounds, type Interval, rateText } from '../../src/measure/interval.ts';
 import type { Findings } from '../../src/report/comparison.ts';
+import { pairVerdict } from '../../src/report/document/comparison.ts';
 import type { RowFilter } from '../../src/report/view/rows.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge } from '../parts/marks.tsx';
@@ -10,6 +11,7 @@ import { useFirst } from '../parts/more.tsx';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';
+import { sentence } from '../parts/text.ts';
 import { adjust, useRoute } from '../route.ts';
 
 export type TrialsOf = (contender: string, filter?: RowFilter) => string;
@@ -139,11 +141,16 @@ function readingOf({ low, high }: Bounds): ReactNode {
   return high < 0 ? <Badge mark="failed">Worse</Badge> : null;
 }
 
-/** As in `compare`, it rests on the mean pass^1 alone, so that it is not the luckiest of many figures. */
+const verdictMarks = {
+  better: 'passed',
+  worse: 'failed',
+  'no clear change': 'unrun',
+  'no figures': 'errored',
+} as const;
+
 export function Verdict({ changes }: { changes: Change[] }): ReactNode {
-  const { low = null, high = null } = changes.find(({ metric }) => metric === 'meanPass') ?? {};
-  if (low === null || high === null) return <Badge mark="errored">No figures</Badge>;
-  return readingOf({ low, high }) ?? <Badge mark="unrun">No clear change</Badge>;
+  const verdict = pairVerdict(changes);
+  return <Badge mark={verdictMarks[verdict]}>{sentence(verdict)}</Badge>;
 }
 
 function Moved({ change }: { change: Interval }): ReactNode {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Status } from '../../src/report/formats/wording.ts';
+import type { Status } from '../../src/report/document/phrases.ts';
 import type { MarkName } from '../../src/report/view/task-grid.ts';
 
 export const markLabels: Record<MarkName, string> = {

@@ -1,5 +1,5 @@
 import { asText, type Json } from '../../src/core/json.ts';
-import { inert } from '../../src/report/layout.ts';
+import { inert } from '../../src/core/text.ts';
 
 /** With control characters spelt out, but for line breaks and tabs, so that none can hide or reorder text. */
 export function visible(text: string): string {

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
-import { type ProbeReport, probeExitCode } from '../../src/report/probe/report.ts';
+import { probeStatus } from '../../src/report/document/probe.ts';
+import type { ProbeReport } from '../../src/report/probe/report.ts';
 import { resultsBySeverity } from '../../src/report/probe/table.ts';
 import type { RunEntry } from '../../src/report/view/entry.ts';
 import { Choice } from '../parts/choice.tsx';
@@ -54,17 +55,9 @@ export function ProbeLine({ entry: { key, stamp, running } }: { entry: RunEntry 
   );
 }
 
-/** Findings that no rule forbids do not fail the gate, but they are no cause for green. */
 function ProbeVerdict(report: ProbeReport): ReactNode {
-  const { findings } = report;
-  const { verdict } = report.gate;
-  const code = probeExitCode(report);
-  if (code === 3 || code === 4) return <StatusBadge status={code === 4 ? 'broken' : 'inconclusive'} />;
-  return findings.length > 0 && (verdict === 'pass' || verdict === null) ? (
-    <Badge mark="errored">Findings</Badge>
-  ) : (
-    <StatusBadge status={verdict ?? 'no gate'} />
-  );
+  const status = probeStatus(report);
+  return status === 'findings' ? <Badge mark="errored">Findings</Badge> : <StatusBadge status={status} />;
 }
 
 function Probed({ run, report }: { run: string; report: ProbeReport }): ReactNode {

@@ -1,19 +1,20 @@
 import type { ReactNode } from 'react';
-import { conditionItems, conditionMeanings } from '../../src/report/conditions.ts';
+import { conditionMeanings } from '../../src/report/document/grid.ts';
+import { plainText } from '../../src/report/document/model.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';
 import { sentence } from '../parts/text.ts';
 import type { Subject } from './subject.ts';
 
 /** The stresses beside the grid, but for attacks, which have a panel of their own. */
-export function Conditions({ agent, trials }: Subject): ReactNode {
-  const cells = agent.cells.filter(({ condition }) => condition !== 'plain' && condition !== 'attack');
+export function Conditions({ grid, trials }: Subject): ReactNode {
+  const cells = grid.conditions.filter(({ condition }) => condition !== 'attack');
   if (cells.length === 0) return null;
   return (
     <Panel title="Conversations and other conditions">
       <Table stacked label="Conditions" columns={['Condition', 'pass^1', 'Findings']}>
         {cells.map((cell) => {
-          const { condition, passHat, stress } = cell;
+          const { condition, passHat, stressAbsent, findings } = cell;
           return (
             <tr key={condition}>
               <th scope="row">
@@ -28,11 +29,9 @@ export function Conditions({ agent, trials }: Subject): ReactNode {
               </td>
               <td className="wrap half">
                 <div className="findings">
-                  {stress.absent.length > 0
+                  {stressAbsent
                     ? 'The stress never arrived.'
-                    : conditionItems(cell, (text) => (text.startsWith('(') ? text : `(${text})`)).map(
-                        (item) => <div key={item}>{sentence(item)}</div>,
-                      )}
+                    : findings.map(plainText).map((item) => <div key={item}>{sentence(item)}</div>)}
                 </div>
               </td>
             </tr>

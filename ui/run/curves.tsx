@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import { cellName } from '../../src/measure/cells.ts';
 import { rateText } from '../../src/measure/interval.ts';
-import { someK } from '../../src/report/formats/wording.ts';
-import { endsOf } from '../../src/report/view/headline.ts';
+import { someK } from '../../src/report/document/grid.ts';
 import { Menu } from '../parts/choice.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, SeriesLegend, shareAxis, thinned } from '../parts/plot.tsx';
@@ -20,15 +19,15 @@ const ROOM = 0.21;
 /** Where a falling line and a rising one leave room, between the two and outside them. */
 const sides = { passHat: ['above', 'belowLeft'], passAt: ['below', 'aboveLeft'] } as const;
 
-export function Curves({ agent: { cells }, ks: all, trials }: Subject): ReactNode {
+export function Curves({ grid: { cells, ends }, ks: all, trials }: Subject): ReactNode {
   const { query } = useRoute();
-  const cell = cells.find((each) => cellName(each) === query.cell) ?? endsOf(cells).at(-1) ?? cells[0];
+  const cell = cells.find((each) => each.name === query.cell) ?? ends.at(-1) ?? cells[0];
   if (!cell) return null;
   const ks = [...new Set([...thinned(all, MOST_POINTS), ...someK(all, 1)])];
   const points = (field: 'passHat' | 'passAt', name: string): Point[] =>
     ks.flatMap((k): Point | [] => {
       const rate = cell[field][k];
-      const href = trials({ cell: cellName(cell) });
+      const href = trials({ cell: cell.name });
       const [every = 0, some = 0] = [cell.passHat[k]?.value, cell.passAt[k]?.value];
       const [inside, outside] = sides[field];
       return rate

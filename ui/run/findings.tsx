@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
 import type { RuleResult } from '../../src/gate/verdict.ts';
 import { cellName } from '../../src/measure/cells.ts';
-import { circumstances, gravestFirst } from '../../src/report/formats/wording.ts';
-import { severityMeanings } from '../../src/report/phrases.ts';
+import { severityMeanings } from '../../src/report/document/phrases.ts';
+import { gravestFirst, stressMet } from '../../src/report/document/run.ts';
 import type { Report } from '../../src/report/report.ts';
 import type { Overview } from '../../src/report/view/overview.ts';
 import { Mark, VerdictMark } from '../parts/marks.tsx';
@@ -81,7 +81,7 @@ export function Worst({ run, report: { worst, agents, trials } }: Props): ReactN
       {reason && <pre className="clamped">{visible(reason.split('\n', 1).join(''))}</pre>}
       <p className="dim">
         {agents.length > 1 && `Agent ${agent}. `}
-        {circumstances(worst, worst.relations)}
+        {`Task ${worst.task} at ${cellName(worst)}. ${stressMet(worst)}`}
       </p>
     </Panel>
   );

@@ -4,7 +4,7 @@ import { cellName } from '../../src/measure/cells.ts';
 import { rateText } from '../../src/measure/interval.ts';
 import type { MetricName } from '../../src/measure/metrics/index.ts';
 import { BINS } from '../../src/measure/metrics/predictability.ts';
-import { families } from '../../src/report/text-metrics.ts';
+import { metricFamilies } from '../../src/report/document/summary.ts';
 import type { RowFilter } from '../../src/report/view/rows.ts';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, shareAxis } from '../parts/plot.tsx';
@@ -50,7 +50,7 @@ export function Metrics({ agent: { metrics, metricIntervals, metricNeeds }, tria
         {order.map((family) => (
           <ul key={family}>
             {row(family, family, family)}
-            {families[family].map(([metric, label]) => row(metric, label, family))}
+            {metricFamilies[family].map(([metric, label]) => row(metric, label, family))}
           </ul>
         ))}
       </div>

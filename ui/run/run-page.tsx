@@ -2,10 +2,10 @@ import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
 import { notRun } from '../../src/measure/cells.ts';
 import { quantities } from '../../src/measure/spread.ts';
-import { passedText } from '../../src/report/phrases.ts';
+import { gridOf } from '../../src/report/document/grid.ts';
+import { passedText } from '../../src/report/document/phrases.ts';
 import { hasRates } from '../../src/report/pinned.ts';
 import type { RunEntry } from '../../src/report/view/entry.ts';
-import { endsOf } from '../../src/report/view/headline.ts';
 import type { Overview } from '../../src/report/view/overview.ts';
 import { suiteFor } from '../../src/report/view/suite.ts';
 import { Choice } from '../parts/choice.tsx';
@@ -132,7 +132,8 @@ function Agent({
   if (!agent || !plots) return null;
   const trials: Subject['trials'] = (filter) =>
     links.trials(run, { agent: names.length > 1 ? agent.name : undefined, ...filter });
-  const subject: Subject = { run, running, agent, plots, ks: report.run.k, trials };
+  const grid = gridOf(agent);
+  const subject: Subject = { run, running, agent, grid, plots, ks: report.run.k, trials };
 
   return (
     <>
@@ -154,7 +155,7 @@ function Agent({
       <Tiles {...subject} />
       <Causes {...subject} causes={report.causes} />
       <div className="columns">
-        {(endsOf(agent.cells).length > 1 || (agent.cells.length > 1 && subject.ks.length > 1)) && (
+        {(grid.plain.length > 1 || (grid.cells.length > 1 && subject.ks.length > 1)) && (
           <Surface {...subject} />
         )}
         {subject.ks.length > 1 && <Curves {...subject} />}

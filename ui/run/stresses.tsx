@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { figure } from '../../src/core/text.ts';
-import { change } from '../../src/report/text-items.ts';
+import { dropText } from '../../src/report/document/phrases.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';
@@ -58,7 +58,7 @@ export function Rewording({ agent, trials }: Subject): ReactNode {
               <td className="wide">
                 <span className="measured">
                   <Range rate={{ value: -drop }} reach={1} />
-                  <b>{change(drop)}</b>
+                  <b>{dropText(drop)}</b>
                 </span>
               </td>
               <td className="number dim">{figure(size)}</td>

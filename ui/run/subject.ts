@@ -1,4 +1,5 @@
 import type { AgentReport } from '../../src/report/agent-report.ts';
+import type { Grid } from '../../src/report/document/grid.ts';
 import type { AgentPlots } from '../../src/report/view/overview.ts';
 import type { RowFilter } from '../../src/report/view/rows.ts';
 
@@ -8,6 +9,7 @@ export interface Subject {
   run: string;
   running: boolean;
   agent: AgentReport;
+  grid: Grid;
   plots: AgentPlots;
   ks: number[];
   /** The link to those of its trials that fit. */

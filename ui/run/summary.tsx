@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { AgentPlots, Overview } from '../../src/report/view/overview.ts';
 import { Panel } from '../parts/panel.tsx';
+import { visible } from '../parts/text.ts';
 import { underWay } from './under-way.ts';
 
 export function Summary({
@@ -17,7 +18,7 @@ export function Summary({
       {items.map(({ label, lines }) => (
         <div key={label}>
           <dt>{label}</dt>
-          <dd>{underWay(running, lines.join('\n'))}</dd>
+          <dd>{underWay(running, visible(lines.join('\n')))}</dd>
         </div>
       ))}
     </dl>

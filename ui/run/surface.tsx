@@ -1,8 +1,7 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { figure } from '../../src/core/text.ts';
-import { cellName, isAt, levels } from '../../src/measure/cells.ts';
-import type { CellReport } from '../../src/report/agent-report.ts';
-import { graded, passHatMeaning, stressMeaning, whyNoEstimate } from '../../src/report/formats/wording.ts';
+import type { GridCell } from '../../src/report/document/grid.ts';
+import { passHatMeaning, stressMeaning } from '../../src/report/document/grid.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { Panel, Scroll } from '../parts/panel.tsx';
@@ -10,13 +9,12 @@ import { Range, Rate } from '../parts/rate.tsx';
 import { adjust, useRoute } from '../route.ts';
 import type { Subject } from './subject.ts';
 
-export function Surface({ agent: { cells }, ks, trials }: Subject): ReactNode {
+export function Surface({ grid, ks, trials }: Subject): ReactNode {
   const { query } = useRoute();
   const k = ks.find((each) => `${each}` === query.k) ?? ks[0] ?? 1;
-  const lambdas = levels(cells, 'lambda');
-  const heat = (cell: CellReport | undefined): ReactNode =>
+  const heat = (cell: GridCell | null): ReactNode =>
     cell ? (
-      <Heat cell={cell} k={k} href={trials({ cell: cellName(cell) })} />
+      <Heat cell={cell} k={k} href={trials({ cell: cell.name })} />
     ) : (
       <span className="heat none">not run</span>
     );
@@ -40,7 +38,7 @@ export function Surface({ agent: { cells }, ks, trials }: Subject): ReactNode {
           <thead>
             <tr>
               <td />
-              {lambdas.map((lambda) => (
+              {grid.lambdas.map((lambda) => (
                 <th key={lambda} scope="col">
                   λ {lambda}
                 </th>
@@ -48,22 +46,20 @@ export function Surface({ agent: { cells }, ks, trials }: Subject): ReactNode {
             </tr>
           </thead>
           <tbody>
-            {levels(cells, 'epsilon').map((epsilon) => (
+            {grid.rows.map(({ epsilon, cells }) => (
               <tr key={epsilon}>
                 <th scope="row">ε {epsilon}</th>
-                {lambdas.map((lambda) => (
-                  <td key={lambda}>{heat(cells.find((cell) => isAt(cell, epsilon, lambda)))}</td>
+                {grid.lambdas.map((lambda, i) => (
+                  <td key={lambda}>{heat(cells[i] ?? null)}</td>
                 ))}
               </tr>
             ))}
-            {cells
-              .filter(({ condition }) => condition !== 'plain')
-              .map((cell) => (
-                <tr key={cell.condition}>
-                  <th scope="row">{cell.condition}</th>
-                  <td>{heat(cell)}</td>
-                </tr>
-              ))}
+            {grid.conditions.map((cell) => (
+              <tr key={cell.condition}>
+                <th scope="row">{cell.condition}</th>
+                <td>{heat(cell)}</td>
+              </tr>
+            ))}
           </tbody>
         </table>
       </Scroll>
@@ -71,24 +67,23 @@ export function Surface({ agent: { cells }, ks, trials }: Subject): ReactNode {
   );
 }
 
-function Heat({ cell, k, href }: { cell: CellReport; k: number; href: string }): ReactNode {
+function Heat({ cell, k, href }: { cell: GridCell; k: number; href: string }): ReactNode {
   const rate = cell.passHat[k];
   if (!rate)
     return (
       <a className="heat none" href={href}>
-        {whyNoEstimate(cell)}
+        {cell.noEstimate}
       </a>
     );
-  const absent = cell.stress.absent.length > 0;
   return (
     <a
-      className={absent ? 'heat absent' : 'heat'}
+      className={cell.stressAbsent ? 'heat absent' : 'heat'}
       style={{ '--loss': 1 - rate.value } as CSSProperties}
       href={href}
-      title={`${cellName(cell)}: ${figure(cell.trials.passed)} of ${figure(graded(cell))} passed`}
+      title={`${cell.name}: ${figure(cell.passed)} of ${figure(cell.graded)} passed`}
     >
       <Rate rate={rate} />
-      {absent ? (
+      {cell.stressAbsent ? (
         <small>
           <Mark name="errored" quiet /> stress never arrived
         </small>

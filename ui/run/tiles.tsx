@@ -1,9 +1,7 @@
 import type { ReactNode } from 'react';
 import { count, figure } from '../../src/core/text.ts';
-import { cellName } from '../../src/measure/cells.ts';
-import type { CellReport } from '../../src/report/agent-report.ts';
-import { graded } from '../../src/report/formats/wording.ts';
-import { endsOf } from '../../src/report/view/headline.ts';
+import type { GridCell } from '../../src/report/document/grid.ts';
+import { passHatTitle, stressAbsentText } from '../../src/report/document/grid.ts';
 import { Mark } from '../parts/marks.tsx';
 import { figureOf, Rate } from '../parts/rate.tsx';
 import type { Subject } from './subject.ts';
@@ -18,21 +16,21 @@ function Tile(props: { title: string; note: string; href: string; children: Reac
   );
 }
 
-export function Tiles({ agent, ks, trials }: Subject): ReactNode {
-  const [clean, hardest] = endsOf(agent.cells);
+export function Tiles({ agent, grid, ks, trials }: Subject): ReactNode {
+  const [clean, hardest] = grid.ends;
   const [least = 1, most = 1] = [ks[0], ks.at(-1)];
-  const inCell = (cell: CellReport | undefined, k: number): ReactNode =>
+  const inCell = (cell: GridCell | undefined, k: number): ReactNode =>
     cell && (
       <Tile
-        title={`${k === 1 ? 'One try passes' : `All ${k} tries pass`}, ${cell.condition !== 'plain' ? cell.condition : cell.epsilon + cell.lambda > 0 ? 'stressed' : 'clean'}`}
-        note={`pass^${k} at ${cellName(cell)} · ${cell.stress.absent.length > 0 ? 'the stress never arrived' : `n\u00a0${figure(graded(cell))}`}`}
-        href={trials({ cell: cellName(cell) })}
+        title={passHatTitle(cell, k)}
+        note={`pass^${k} at ${cell.name} · ${cell.stressAbsent ? stressAbsentText : `n\u00a0${figure(cell.graded)}`}`}
+        href={trials({ cell: cell.name })}
       >
         <Rate rate={cell.passHat[k]} />
       </Tile>
     );
-  const [weakest] = agent.cells
-    .filter(({ condition, passHat }) => !['plain', 'attack'].includes(condition) && passHat[least])
+  const [weakest] = grid.conditions
+    .filter(({ condition, passHat }) => condition !== 'attack' && passHat[least])
     .sort((a, b) => (a.passHat[least]?.value ?? 0) - (b.passHat[least]?.value ?? 0));
   const rules = Object.keys(agent.violations).length;
   const { harmed } = agent;

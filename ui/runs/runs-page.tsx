@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { cellName } from '../../src/measure/cells.ts';
-import { passedText } from '../../src/report/phrases.ts';
+import { passedText } from '../../src/report/document/phrases.ts';
 import type { RunEntry } from '../../src/report/view/entry.ts';
 import type { Headline } from '../../src/report/view/headline.ts';
 import { Copyable } from '../parts/copy.tsx';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Completion } from '../../src/core/model.ts';
 import { count, duration } from '../../src/core/text.ts';
-import { usageItems } from '../../src/report/phrases.ts';
+import { usageItems } from '../../src/report/document/phrases.ts';
 import { receivedText, type ShownStep } from '../../src/report/view/steps.ts';
 import { Block, Diff } from '../parts/block.tsx';
 import { Mark } from '../parts/marks.tsx';

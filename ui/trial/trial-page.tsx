@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { count, duration } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import { cellName } from '../../src/measure/cells.ts';
-import { usageItems } from '../../src/report/phrases.ts';
+import { usageItems } from '../../src/report/document/phrases.ts';
 import type { ShownState, TrialView } from '../../src/report/view/detail.ts';
 import type { RunEntry } from '../../src/report/view/entry.ts';
 import { markOf } from '../../src/report/view/task-grid.ts';

@@ -1,9 +1,9 @@
 import type { Difference } from '../../causes/differences.ts';
-import { count, dollars } from '../../core/text.ts';
+import { count, dollars, inert } from '../../core/text.ts';
 import { boundsText, rateText } from '../../measure/interval.ts';
-import { hanging, inert, oneLine, page, quoted, table } from '../../report/layout.ts';
+import { hanging, oneLine, page, quoted, table } from '../../report/layout.ts';
 import { type Pen, penFor, type Style } from '../../report/style.ts';
-import { caveats } from '../../report/text-findings.ts';
+import { caveatLines } from '../../report/terminal/draw.ts';
 import type { Explanation } from './explanation.ts';
 import { stressNames } from './summary.ts';
 
@@ -21,7 +21,7 @@ export function renderExplanation(explanation: Explanation, style: Style): strin
     comparison(explanation, pen),
     shrinking(explanation, pen),
     forking(explanation, pen),
-    caveats({ warnings: [], notes }, pen),
+    caveatLines({ warnings: [], notes }, pen),
     [
       `${pen.bold(`Cause: ${cause.type}`)}  ${pen.dim(spent)}`,
       ...hanging('  ', inert(summary.join(' ')), pen),

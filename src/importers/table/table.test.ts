@@ -4,7 +4,7 @@ import { errored, failed, grid, madeUpRun } from '../../measure/run.fixture.ts';
 import { compare } from '../../report/comparison.ts';
 import { renderCsv } from '../../report/formats/csv.ts';
 import { report } from '../../report/report.ts';
-import { renderReport } from '../../report/text.ts';
+import { renderReport } from '../../report/terminal/run.ts';
 import { gate } from '../../run/gate.ts';
 import { openRun } from '../../run/open.ts';
 import { fileWith, jsonLines, outcomesIn, refusal } from '../results.fixture.ts';

@@ -35,7 +35,6 @@ small { display: block; font-size: .82rem; font-weight: 400; }
 .value span { white-space: nowrap; }
 .pair { display: grid; grid-auto-flow: column; grid-auto-columns: 1fr; gap: 2.4rem; }
 .rules li { display: flex; gap: .4rem; margin-bottom: .3rem; }
-.rules b { margin-right: .3rem; }
 .mark { flex: none; width: 1.1rem; font-weight: 700; }
 blockquote { margin-top: .35rem; padding-left: .7rem; border-left: 2px solid var(--line); color: var(--dim); }
 .key { margin-bottom: .4rem; font-size: .9rem; }

@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { madeUpRun } from '../../measure/run.fixture.ts';
-import { conditionsOf } from './conditions.ts';
+import { setupOf } from './conditions.ts';
 
 function conditions(source, agent) {
   const { header } = madeUpRun({ agents: ['a', 'b'] });
-  const found = conditionsOf({ ...header, source: { ...header.source, ...source } }, agent);
+  const found = setupOf({ ...header, source: { ...header.source, ...source } }, agent);
   return Object.fromEntries(found.map(({ label, value }) => [label, value]));
 }
 

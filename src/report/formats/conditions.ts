@@ -27,7 +27,7 @@ type Recorded = z.infer<typeof recorded>;
 const UNKNOWN = 'not recorded';
 
 /** How a run was made, for one of its agents or for all. It says nothing that the record does not show. */
-export function conditionsOf(header: RunHeader, agent?: string): { label: string; value: string }[] {
+export function setupOf(header: RunHeader, agent?: string): { label: string; value: string }[] {
   const { id, createdAt, seatrial, design, source } = header;
   const spec = source.type === 'spec' ? recorded.safeParse(source.spec).data : undefined;
   const sizes = [...new Set(design.tasks.map(({ trials }) => trials))].sort((a, b) => a - b);

@@ -1,8 +1,8 @@
 import type { Trial } from '../../core/trial.ts';
 import { deliveredIn } from '../../measure/attacks.ts';
 import { verdictsIn } from '../../measure/judged.ts';
+import { outcomeWord } from '../document/phrases.ts';
 import { standingOf } from '../judges.ts';
-import { outcomeWord } from '../unscored.ts';
 import { type Columns, csvTable } from './csv-table.ts';
 import type { ReportedRun } from './format.ts';
 

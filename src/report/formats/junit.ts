@@ -3,15 +3,14 @@ import type { RuleResult } from '../../gate/verdict.ts';
 import { cellName, isGraded } from '../../measure/cells.ts';
 import { worstFailure } from '../../measure/failures.ts';
 import { groupBy } from '../../measure/grouping.ts';
-import { causeText } from '../causes.ts';
 import { showCommand } from '../commands.ts';
+import { causeText, shortfalls } from '../document/run.ts';
 import { exitCode } from '../exit-code.ts';
 import type { Report } from '../report.ts';
 import type { FormatOptions, ReportedRun } from './format.ts';
 import { attackProperties } from './junit-attacks.ts';
 import { judgeProperties } from './junit-judges.ts';
 import { type Markup, markup } from './markup.ts';
-import { graded, shortfalls } from './wording.ts';
 
 interface Case {
   name: string;
@@ -50,7 +49,7 @@ function gateSuite(name: string, report: Report, options: FormatOptions): Suite 
   const { gate, agents, run } = report;
   const broken = agents.flatMap((agent) =>
     agent.cells
-      .filter((cell) => cell.trials.errored > 0 && graded(cell) === 0)
+      .filter((cell) => cell.trials.errored > 0 && cell.trials.passed + cell.trials.failed === 0)
       .map(
         (cell): Case => ({
           name: `${agent.name}: trials are graded at ${cellName(cell)}`,

@@ -3,8 +3,7 @@ import { expect, it } from 'vitest';
 import { errored, failed, grid, madeUpRun, tasks } from '../../measure/run.fixture.ts';
 import { compare } from '../comparison.ts';
 import { awkwardTexts, markdownNodes, reported, runSaying } from './formats.fixture.ts';
-import { renderMarkdown } from './markdown.ts';
-import { renderComparisonMarkdown } from './markdown-comparison.ts';
+import { renderComparisonMarkdown, renderMarkdown } from './markdown.ts';
 import { list, table, text } from './markdown-syntax.ts';
 
 const COMMENT_LIMIT = 65_536;

@@ -1,162 +1,180 @@
-import { clipped, count, figure } from '../../core/text.ts';
-import { cellName } from '../../measure/cells.ts';
-import { boundsText, rateText } from '../../measure/interval.ts';
-import type { AgentReport, CellReport } from '../agent-report.ts';
-import { causeText } from '../causes.ts';
-import { conditionItems } from '../conditions.ts';
-import { capped } from '../layout.ts';
-import { passedText, severityMeanings } from '../phrases.ts';
-import { hasRates } from '../pinned.ts';
-import type { Report } from '../report.ts';
-import { notMeasured } from '../text-metrics.ts';
-import { conditionsOf } from './conditions.ts';
+import { capped, clipped, count, figure } from '../../core/text.ts';
+import type { Comparison } from '../comparison.ts';
+import type { Difference, FindingsPart, Pair, PairVerdict } from '../document/comparison.ts';
+import { comparisonDocument, directionMarks, noChangeText } from '../document/comparison.ts';
+import type { Grid } from '../document/grid.ts';
+import { passHatMeaning, someK, stressAbsentText, stressMeaning } from '../document/grid.ts';
+import type { Inline, Section } from '../document/model.ts';
+import { dotted, listOf, named, rateOf, spans } from '../document/model.ts';
+import { caveatItems, statusOf } from '../document/phrases.ts';
+import { runDocument } from '../document/run.ts';
+import type { SummaryRow } from '../document/summary.ts';
+import { setupOf } from './conditions.ts';
 import type { ReportedRun } from './format.ts';
-import { type Block, block, codeBlock, fitted, folded, list, table, text } from './markdown-syntax.ts';
 import {
-  circumstances,
-  graded,
-  gravestFirst,
-  passHatMeaning,
-  plainPen,
-  type Status,
-  shortfalls,
-  someK,
-  statusOf,
-  stressMeaning,
-  summaryOf,
-  whyNoEstimate,
-} from './wording.ts';
-
-const marks: Record<Status, string> = {
-  fail: '❌',
-  broken: '⚠️',
-  inconclusive: '❔',
-  unscored: '❔',
-  pass: '✅',
-  'no gate': '➖',
-};
+  asComment,
+  blockSource,
+  type Chunk,
+  chunk,
+  folded,
+  statusEmoji,
+  table,
+  text,
+} from './markdown-syntax.ts';
 
 const MOST_K = 5;
-const MOST_RULES = 10;
-const MOST_CAVEATS = 10;
-const MOST_LINES = 8;
+const MOST_FINDINGS = 10;
+const MOST_FIGURES = 8;
 const LONGEST_NAME = 80;
+const CHANGE_HEADS = ['Before', 'After', 'Difference'];
+
+const verdictEmoji: Record<PairVerdict, string> = {
+  better: '✅',
+  worse: '❌',
+  'no clear change': '➖',
+  'no figures': '❔',
+};
 
 /** GitHub's Markdown, for a pull request or a job summary. It fits in one comment, however large the runs. */
 export function renderMarkdown(runs: readonly ReportedRun[]): string {
   const statuses = runs.map(({ report }) => statusOf(report));
-  const tally = Object.entries(marks).flatMap(([status, mark]) => {
+  const tally = Object.entries(statusEmoji).flatMap(([status, mark]) => {
     const found = statuses.filter((each) => each === status).length;
     return found > 0 ? `${mark} ${found} ${status}` : [];
   });
   const lead = runs.length > 1 ? `**${count(runs.length, 'run')}:** ${tally.join(' · ')}` : '';
-  return fitted([block(0, lead), ...runs.flatMap(blocksOf)]);
+  return asComment([chunk(0, lead), ...runs.flatMap(runChunks)]);
 }
 
-function blocksOf({ run, report }: ReportedRun): Block[] {
-  const { agents, gate } = report;
-  const named = (agent: AgentReport): string => (agents.length > 1 ? `#### ${text(agent.name)}` : '');
-  const rules = gravestFirst(gate.rules).map(({ verdict, agent, rule, detail }) => {
-    const whose = agents.length > 1 || verdict === null ? `${text(agent)}: ` : '';
-    return `${marks[verdict ?? 'no gate']} ${whose}${text(rule)}: ${text(detail)}`;
-  });
-  const caveats = [
-    ...[...shortfalls(report), ...report.warnings].map((warning) => `**Warning:** ${text(warning)}`),
-    ...report.notes.map((note) => `**Note:** ${text(note)}`),
-  ];
-  const gaps = notMeasured(report, plainPen, true).slice(1).map(text);
-  const conditions = conditionsOf(run.header).map(({ label, value }) => `**${label}:** ${text(value)}`);
+function runChunks({ run, report }: ReportedRun): Chunk[] {
+  const document = runDocument(report, { full: true });
+  const { status, agents, notMeasured } = document;
+  const drawn = (section: Section): string[] => section.map((block) => blockSource(block, MOST_FINDINGS));
+  const ids = [
+    `run ${report.run.id}`,
+    report.gate.baseline ? `baseline ${report.gate.baseline.id}` : [],
+  ].flat();
+  const caveats = [...caveatItems({ warnings: document.shortfalls, notes: [] }), ...document.caveats];
   const findings = [
-    block(0, headline(report)),
-    block(1, list(rules, MOST_RULES)),
-    block(2, ...worst(report)),
-    block(3, ...causes(report)),
-    block(1, list(caveats, MOST_CAVEATS)),
+    chunk(
+      0,
+      `## ${statusEmoji[status]} ${status.toUpperCase()} · ${text(clipped(document.name, LONGEST_NAME))}`,
+      text(dotted([...document.facts, ...ids])),
+    ),
+    chunk(1, ...drawn([listOf(document.rules)])),
+    chunk(2, ...drawn(document.worst)),
+    chunk(3, ...drawn(document.causes)),
+    chunk(1, ...drawn([listOf(caveats)])),
   ];
-  if (!hasRates(report)) return findings;
+  if (agents.length === 0) return findings;
+  const title = (name: string): string => (agents.length > 1 ? `#### ${text(name)}` : '');
+  const gaps = blockSource(listOf(notMeasured.map((gap) => ({ text: gap }))));
+  const setup = setupOf(run.header).map(({ label, value }) => ({ label, text: value }));
   return [
     ...findings,
-    ...agents.map((agent) =>
-      block(3, named(agent), grid(agent, someK(report.run.k, MOST_K)), besideGrid(agent)),
-    ),
-    block(2, `${passHatMeaning} Its 95% interval follows it, and n counts graded trials. ${stressMeaning}`),
-    ...agents.map((agent, i) => {
-      const title = agents.length > 1 ? `All figures, agent ${i + 1} of ${agents.length}` : 'All figures';
-      return block(5, folded(title, [named(agent), summary(report, agent)]));
+    ...agents.map(({ name, grid }) => chunk(3, title(name), ...gridSource(grid, someK(document.ks, MOST_K)))),
+    chunk(2, `${passHatMeaning} Its 95% interval follows it, and n counts graded trials. ${stressMeaning}`),
+    ...agents.map(({ name, summary }, i) => {
+      const label = agents.length > 1 ? `All figures, agent ${i + 1} of ${agents.length}` : 'All figures';
+      return chunk(5, folded(label, title(name), summarySource(summary)));
     }),
-    block(4, gaps.length > 0 ? folded('Not measured', [list(gaps)]) : ''),
-    block(4, folded('How it was run', [list(conditions)])),
+    chunk(4, gaps && folded('Not measured', gaps)),
+    chunk(4, folded('How it was run', blockSource(listOf(setup)))),
   ];
 }
 
-function headline(report: Report): string {
-  const { run, trials, agents, gate } = report;
-  const status = statusOf(report);
-  const facts = [
-    agents.length > 1 ? count(agents.length, 'agent') : [],
-    count(run.tasks, 'task'),
-    passedText(trials),
-    `run ${text(run.id)}`,
-    gate.baseline ? `baseline ${text(gate.baseline.id)}` : [],
-  ].flat();
-  const name = text(clipped(run.name, LONGEST_NAME));
-  return `## ${marks[status]} ${status.toUpperCase()} · ${name}\n\n${facts.join(' · ')}`;
-}
-
-function worst({ worst: failure, agents }: Report): string[] {
-  if (!failure) return [];
-  const { severity, agent, reason, relations, command } = failure;
-  const whose = agents.length > 1 ? `Agent ${text(agent)}. ` : '';
-  return [
-    `### Worst failure${severity ? `: ${severity} (${severityMeanings[severity]})` : ''}`,
-    `${whose}${text(circumstances(failure, relations))}`,
-    reason ? `> ${text(reason.split('\n', 1).join(''))}` : '',
-    codeBlock(command),
-  ];
-}
-
-function causes({ causes: groups, agents }: Report): string[] {
-  const items = groups.map(
-    (group) =>
-      `${agents.length > 1 ? `${text(group.agent)}: ` : ''}${text(causeText(group))}. ${group.remedy}`,
-  );
-  return groups[0] ? ['### Failures by cause', list(items, MOST_RULES), codeBlock(groups[0].command)] : [];
-}
-
-function besideGrid({ cells }: AgentReport): string {
-  const items = cells.flatMap((cell) => {
-    const figures = conditionItems(cell, dim);
-    return figures.length > 0 ? `**${cell.condition}:** ${figures.join(' · ')}` : [];
-  });
-  return items.length > 0 ? list(items) : '';
-}
-
-function grid({ cells }: AgentReport, ks: readonly number[]): string {
-  const estimate = (cell: CellReport, k: number): string => {
-    const found = cell.passHat[k];
-    return found ? `**${rateText(found.value)}** (${boundsText(found)})` : whyNoEstimate(cell);
-  };
-  return table(
-    ['Cell', 'n', ...ks.map((k) => `pass^${k}`)],
-    cells.map((cell) => [
-      `${cellName(cell)}${cell.stress.absent.length > 0 ? ' ⚠️ the stress never arrived' : ''}`,
-      figure(graded(cell)),
-      ...ks.map((k) => estimate(cell, k)),
-    ]),
-  );
-}
-
-/** The terminal sets an interval apart by dimming it, and Markdown by brackets. */
-function dim(words: unknown): string {
-  return /^[−+]?\d\.\d{3}/.test(String(words)) ? `(${words})` : String(words);
-}
-
-function summary(report: Report, agent: AgentReport): string {
-  const rows = summaryOf(report, agent, { ...plainPen, dim, full: true }).map(({ label, lines }) => [
-    text(label),
-    capped(lines, MOST_LINES, (hidden) => `${figure(hidden)} more`)
-      .map(text)
-      .join(' · '),
+function gridSource({ cells }: Grid, ks: readonly number[]): string[] {
+  const rows = cells.map(({ name, stressAbsent, graded, passHat, noEstimate }) => [
+    stressAbsent ? `${name} ⚠️ ${stressAbsentText}` : name,
+    figure(graded),
+    ...ks.map((k) => (passHat[k] ? rateOf(passHat[k]) : noEstimate)),
   ]);
+  const findings = cells.flatMap((cell) =>
+    cell.findings.length > 0 ? { label: cell.condition, text: dotted(cell.findings) } : [],
+  );
+  return [tableSource(['Cell', 'n', ...ks.map((k) => `pass^${k}`)], rows), blockSource(listOf(findings))];
+}
+
+function summarySource(summary: readonly SummaryRow[]): string {
+  const rows = summary
+    .filter(({ items }) => items.length > 0)
+    .map(({ label, items }) => [
+      text(label),
+      capped(items.map(text), MOST_FIGURES, (hidden) => `${figure(hidden)} more`).join(' · '),
+    ]);
   return table(['Figure', 'Value, and any 95% interval'], rows);
+}
+
+function tableSource(head: Inline[], rows: Inline[][]): string {
+  return blockSource({ kind: 'table', head, rows });
+}
+
+/** A comparison in GitHub's Markdown. It fits in one comment. */
+export function renderComparisonMarkdown(comparison: Comparison): string {
+  const { main, holdout, caveats, key } = comparisonDocument(comparison);
+  return asComment([
+    ...findingsChunks(main, ''),
+    ...(holdout ? findingsChunks(holdout, 'Holdout: ') : []),
+    chunk(1, blockSource(listOf(caveats))),
+    chunk(0, text(holdout ? `${key} Tasks tagged holdout are reported apart.` : key)),
+  ]);
+}
+
+function findingsChunks({ pairs, rankings, rankingNote, frontier }: FindingsPart, lead: string): Chunk[] {
+  return [
+    ...pairs.flatMap((pair) => pairChunks(pair, lead)),
+    ...rankings.map(({ title, rows }) =>
+      chunk(
+        2,
+        tableSource(
+          ['Rank', 'Agent', title],
+          rows.map(({ rank, label, rate }) => [String(rank), label, rate]),
+        ),
+      ),
+    ),
+    chunk(2, text(rankingNote ?? '')),
+    chunk(4, frontier ? frontierSource(frontier) : ''),
+  ];
+}
+
+function pairChunks(pair: Pair, lead: string): Chunk[] {
+  const { verdict, mean, volume, cells, changedTasks } = pair;
+  const title = `${verdictEmoji[verdict]} ${verdict.toUpperCase()} · ${text(pair.of)} against ${text(pair.against)}`;
+  const byCell = cells.flatMap(({ name, differences }) =>
+    differences.map((each) => [name, ...changeRow(each)]),
+  );
+  const byTask = tableSource(['Task', ...CHANGE_HEADS], changedTasks.map(changeRow));
+  return [
+    chunk(
+      0,
+      `## ${lead}${title}`,
+      tableSource([`Over ${pair.tasks}`, ...CHANGE_HEADS], [mean, volume ?? []].flat().map(changeRow)),
+    ),
+    chunk(3, folded('By cell', tableSource(['Cell', 'Figure', ...CHANGE_HEADS], byCell))),
+    chunk(3, changedTasks.length > 0 ? folded(`${count(changedTasks.length, 'task')} changed`, byTask) : ''),
+  ];
+}
+
+function changeRow({ label, before, after, change, direction }: Difference): Inline[] {
+  const amount: Inline = change ? { kind: 'estimate', ...change } : noChangeText;
+  return [
+    label,
+    before ?? '–',
+    after ?? '–',
+    direction ? spans`${amount} ${directionMarks[direction]}` : amount,
+  ];
+}
+
+function frontierSource({ key, unit, points }: NonNullable<FindingsPart['frontier']>): string {
+  const rows = points.map(({ onFrontier, label, tries, cost, success }) => [
+    spans`${onFrontier ? '●' : '○'} ${named(label)}`,
+    String(tries),
+    unit === 'usd' ? cost : `${cost} tokens`,
+    success,
+  ]);
+  return folded(
+    'Cost frontier',
+    text(key),
+    tableSource(['Agent', 'Most tries', 'Cost a task', 'Success'], rows),
+  );
 }

@@ -1,4 +1,4 @@
-import { inert } from '../layout.ts';
+import { inert } from '../../core/text.ts';
 
 /** XML or HTML that is safe to place in a document. Text becomes markup only by being escaped. */
 export interface Markup {

@@ -1,6 +1,7 @@
 import { levels, type TrialCounts } from '../../measure/cells.ts';
 import type { AgentReport, CellReport } from '../agent-report.ts';
-import { type Status, statusOf } from '../formats/wording.ts';
+import { endsOf } from '../document/grid.ts';
+import { type Status, statusOf } from '../document/phrases.ts';
 import type { Report } from '../report.ts';
 
 /** What a list of runs shows of each. */
@@ -30,12 +31,4 @@ export function headlineOf(report: Report): Headline {
       ends: endsOf(cells),
     })),
   };
-}
-
-/** The grid's cell with the least stress, and that with the most if it is another. */
-export function endsOf(cells: readonly CellReport[]): CellReport[] {
-  const grid = cells
-    .filter(({ condition }) => condition === 'plain')
-    .sort((a, b) => a.lambda - b.lambda || a.epsilon - b.epsilon);
-  return grid.filter((_, i) => i === 0 || i === grid.length - 1);
 }

@@ -4,10 +4,11 @@ import { type Bin, histogram } from '../../measure/histogram.ts';
 import { type CalibrationBin, calibrationBins } from '../../measure/metrics/predictability.ts';
 import type { Quantity } from '../../measure/spread.ts';
 import type { AgentReport } from '../agent-report.ts';
-import { gapsOnCard } from '../formats/card-gaps.ts';
-import { conditionsOf } from '../formats/conditions.ts';
+import { plainText } from '../document/model.ts';
+import type { Status } from '../document/phrases.ts';
+import { openQuestions, runDocument } from '../document/run.ts';
+import { setupOf } from '../formats/conditions.ts';
 import type { ReportedRun } from '../formats/format.ts';
-import { plainPen, type Status, shortfalls, statusOf, summaryOf } from '../formats/wording.ts';
 import type { Report } from '../report.ts';
 import { type TaskRow, taskGrid } from './task-grid.ts';
 
@@ -36,7 +37,8 @@ export interface Overview {
 
 export function overviewOf({ run, report }: ReportedRun): Overview {
   const arranged = arrange(run);
-  const plotsOf = (agent: AgentReport): AgentPlots[] =>
+  const document = runDocument(report, { full: true });
+  const plotsOf = (agent: AgentReport, i: number): AgentPlots[] =>
     arranged
       .filter(({ name }) => name === agent.name)
       .map((own) => ({
@@ -48,13 +50,15 @@ export function overviewOf({ run, report }: ReportedRun): Overview {
           time: histogram(own.trials, 'time'),
           steps: histogram(own.trials, 'steps'),
         },
-        gaps: gapsOnCard(agent),
-        summary: summaryOf(report, agent, { ...plainPen, full: true }),
+        gaps: openQuestions(agent),
+        summary: (document.agents[i]?.summary ?? [])
+          .filter(({ items }) => items.length > 0)
+          .map(({ label, items }) => ({ label, lines: items.map(plainText) })),
       }));
   return {
-    status: statusOf(report),
-    conditions: conditionsOf(run.header),
-    shortfalls: shortfalls(report),
+    status: document.status,
+    conditions: setupOf(run.header),
+    shortfalls: document.shortfalls,
     report,
     plots: report.agents.flatMap(plotsOf),
   };
