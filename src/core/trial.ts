@@ -67,7 +67,7 @@ export interface CheckResult {
   call?: string;
   /** On a `judge` check that gave a verdict. */
   judged?: Judged;
-  /** On a `called` check: each name that would let it pass by being misspelt. */
+  /** What would let it pass by being mistyped. */
   sought?: Sought[];
 }
 
