@@ -95,7 +95,7 @@ export async function changedFiles(
   const changed = [...new Set([...before.keys(), ...found.keys()])].filter((name) => {
     const [old, now] = [before.get(name), found.get(name)];
     const path = resolve(loaded.dir, name);
-    if (exempt.has(name)) return false;
+    if (exempt.has(name) || isWithin(path, resolve(location))) return false;
     if (editsOnly && !(old && now) && !workspaces.some((dir) => isWithin(path, dir))) return false;
     if (!now) return true;
     // A shell makes an empty file before the command that is to fill it starts.

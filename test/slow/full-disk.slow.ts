@@ -6,7 +6,10 @@ import { project, small } from '../project.fixture.ts';
 const noNamespaces = spawnSync('unshare', ['-rm', 'true']).status !== 0;
 const tasks = [{ id: 'a', input: 'go', expect: [{ answer: true, contains: 'hello' }] }];
 
-/** A project with a disk of 2 MB at `disk/`, in a mount namespace of the test's own. */
+/**
+ * A project with a disk of 2 MB at `disk/`, in a mount namespace of the test's own. The spec is in `app/`, since a
+ * resume would take the filler for a file of the agent's.
+ */
 async function withSmallDisk(files) {
   const holder = spawn('unshare', ['-rm', 'sh', '-c', 'echo; exec sleep 900']);
   onTestFinished(() => void holder.kill('SIGKILL'));
@@ -30,18 +33,18 @@ function expectStopped({ code, stderr }, advice) {
 describe.skipIf(noNamespaces)('a full disk (needs a mount namespace)', () => {
   it("under the run's folder stops it, and it opens, and resumes once there is room", async () => {
     const { cli, json, sh, leave } = await withSmallDisk({
-      'seatrial.json': { ...small, trials: 60, agent: { command: ['echo', 'hello'] }, tasks },
+      'app/seatrial.json': { ...small, trials: 60, agent: { command: ['echo', 'hello'] }, tasks },
     });
     leave(0);
     expectStopped(
-      await cli(['run', '--out', 'disk/out']),
+      await cli(['run', 'app', '--out', 'disk/out']),
       'disk/out is full. Make room, and start the run again.',
     );
     sh('rm disk/filler');
     leave(24);
     const advice =
       'disk/out is full. Make room. What was saved is safe. To finish the run: seatrial run --resume disk/out';
-    expectStopped(await cli(['run', '--out', 'disk/out', '-j', '2']), advice);
+    expectStopped(await cli(['run', 'app', '--out', 'disk/out', '-j', '2']), advice);
     const { trials } = (await json(['report', 'disk/out'])).data.agents[0];
     expect(trials).toMatchObject({ failed: 0, errored: 0 });
     expect(trials.passed).toSatisfy((passed) => passed > 0 && passed < 60);
@@ -57,8 +60,8 @@ describe.skipIf(noNamespaces)('a full disk (needs a mount namespace)', () => {
     ['tidies up', 'head -c 1m /dev/zero > "$1/work" && echo hello; rm "$1/work"'],
   ])('under the scratch folder is not blamed on an agent that %s', async (_, script) => {
     const { dir, cli, json, sh, leave } = await withSmallDisk({
-      'agent.sh': script.replace('1m', '1000000'),
-      'seatrial.json': {
+      'app/agent.sh': script.replace('1m', '1000000'),
+      'app/seatrial.json': {
         ...small,
         concurrency: 1,
         agent: { command: ['sh', 'agent.sh', '${trial.dir}'] },
@@ -68,10 +71,10 @@ describe.skipIf(noNamespaces)('a full disk (needs a mount namespace)', () => {
     const env = { TMPDIR: `${dir}/disk` };
     const advice = `the temporary folder (${dir}/disk) is full. No trial was failed for that.`;
     leave(0);
-    expectStopped(await cli(['run', '--out', 'out'], env), advice);
+    expectStopped(await cli(['run', 'app', '--out', 'out'], env), advice);
     sh('rm disk/filler');
     leave(500);
-    expectStopped(await cli(['run', '--out', 'out'], env), advice);
+    expectStopped(await cli(['run', 'app', '--out', 'out'], env), advice);
     sh('rm disk/filler');
     const { data } = await json(['run', '--resume', 'out'], env);
     expect(data.agents[0].trials).toEqual({ planned: 2, passed: 2, failed: 0, errored: 0 });
