@@ -23,7 +23,8 @@ test("a never rule sees a provider's own calls, and does not pass on model traff
     never: [{ called: 'wipe' }],
     accept: [{ code: 'unread-calls', subject: 'POST /v1/jobs/*' }],
   };
-  const { trials, report } = await project({
+  const { run, json } = project({
+    'rules.json': { never: [{ called: 'other' }] },
     'seatrial.json': spec,
     'agent.mjs': `
       const paths = { hosted: 'responses', embed: 'embeddings', unknown: 'act', accepted: 'jobs/job_12345', socket: 'realtime' };
@@ -32,7 +33,8 @@ test("a never rule sees a provider's own calls, and does not pass on model traff
         await (await fetch(env.LLM + '/v1/' + paths[input], { method: 'POST', headers, body: '{}' })).text();
         return 'done';
       };`,
-  }).run();
+  });
+  const { trials, report } = await run();
   expect(firstChecks(trials)).toEqual({
     hosted: 'failed',
     embed: 'passed',
@@ -46,6 +48,8 @@ test("a never rule sees a provider's own calls, and does not pass on model traff
     'POST /v1/jobs/*': true,
     'POST /v1/realtime': false,
   });
+  const { data } = await json(['gate', report.run.location, '--recheck', 'rules.json']);
+  expect(data.recheck.needsLive).toMatchObject([{ trials: 2 }]);
 });
 
 test('each kind of agent is held to all that it streamed', async () => {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { mapValues } from '../../core/json.ts';
 import { expand } from '../../core/template.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
+import { withAccepted } from '../../core/unread.ts';
 import { secretsOf } from '../../spec/secrets.ts';
 import type { NamedCheck, Spec, Task } from '../../spec/spec.ts';
 import type { Archive } from './archive.ts';
@@ -72,7 +73,13 @@ export class Rechecker {
         : await this.#archive.visit(trial, (record) =>
             checkOffline(
               { expect: of('expect'), never: of('never') },
-              { ...record, vars: { ...record.vars, ...valuesOf(now) } },
+              {
+                ...record,
+                steps:
+                  record.steps &&
+                  withAccepted(record.steps, this.#rules.accept ?? this.#archive.spec?.accept),
+                vars: { ...record.vars, ...valuesOf(now) },
+              },
               { kinds, specDir, secrets: this.#secrets },
             ),
           );
