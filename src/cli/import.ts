@@ -15,7 +15,7 @@ export function importCommand(program: Command): void {
   withReadFlags(command).action(
     async (files: string[], flags: ReadFlags & { out?: string; format: Format }) => {
       const { importRun } = await import('../index.ts');
-      const { renderImported } = await import('../report/imported.ts');
+      const { renderImported } = await import('../report/terminal/results.ts');
       const stop = new AbortController();
       const abort = (): void => stop.abort();
       for (const name of signals) process.once(name, abort);

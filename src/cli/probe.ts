@@ -51,7 +51,7 @@ export function probeCommand(program: Command): void {
 
 export async function printProbes(runs: readonly Run[], flags: PrintFlags): Promise<void> {
   const { probeReport } = await import('../index.ts');
-  const { renderProbe } = await import('../report/probe/text.ts');
+  const { renderProbe } = await import('../report/terminal/run.ts');
   const reports = runs.map((run) => probeReport(run, flags));
   print(reports.length > 1 ? reports : reports[0], flags.format, (_, style) =>
     reports.map((report) => renderProbe(report, style, flags)).join('\n'),

@@ -1,6 +1,5 @@
 import { count, inert, shellWord } from '../core/text.ts';
-import { hanging, page } from '../report/layout.ts';
-import { penFor, type Style } from '../report/style.ts';
+import { hanging, page, penFor, type Style } from '../report/terminal/layout.ts';
 import type { Promotion } from './promote.ts';
 
 export function renderPromotion(

@@ -1,8 +1,7 @@
 import { capped, count, figure, inert, some } from '../core/text.ts';
 import { boundsText, type Interval, rateText } from '../measure/interval.ts';
 import { showCommand } from '../report/commands.ts';
-import { hanging, oneLine, page, table } from '../report/layout.ts';
-import { type Pen, penFor, type Style } from '../report/style.ts';
+import { hanging, oneLine, type Pen, page, penFor, type Style, table } from '../report/terminal/layout.ts';
 import type { Collected } from './collect/collect.ts';
 import type { LeftOut } from './left-out.ts';
 import type { Counts } from './periods.ts';

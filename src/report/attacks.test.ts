@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { errored, failed, grid, madeUpRun, tasks } from '../measure/run.fixture.ts';
-import { renderCsv } from './formats/csv.ts';
-import { renderCellsCsv } from './formats/csv-cells.ts';
+import { renderCellsCsv, renderCsv } from './formats/csv.ts';
 import { renderHtml } from './formats/html.ts';
 import { renderJunit } from './formats/junit.ts';
 import { renderMarkdown } from './formats/markdown.ts';

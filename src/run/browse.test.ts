@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { blankStep, type Step } from '../core/step.ts';
 import { madeUpRun } from '../measure/run.fixture.ts';
 import { errorMessage } from '../protocols/postgres/messages.ts';
-import { renderTrial } from '../report/trial.ts';
+import { renderTrial } from '../report/terminal/trial.ts';
 import { show } from './browse.ts';
 
 const reply = (status: number, body: string, complete = true) => ({ status, body, headers: [], complete });

@@ -4,7 +4,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import type { Run } from '../core/run.ts';
 import type { ReadOptions } from '../importers/importer.ts';
-import { entryOf, type RunEntry } from '../report/view/entry.ts';
+import { entryOf, type RunEntry } from '../report/view/runs.ts';
 import { locateRun, openRuns } from '../run/open.ts';
 import { findRun, nearestProject, probesBeside, runsBeside } from '../store/home.ts';
 import { isInside } from '../store/inside.ts';

@@ -1,8 +1,8 @@
 import type { Run } from '../core/run.ts';
-import type { RunEntry } from '../report/view/entry.ts';
 import type { Overview } from '../report/view/overview.ts';
-import { type Reading, readingOf } from '../report/view/reading.ts';
 import { rowsOf, type TrialRow } from '../report/view/rows.ts';
+import type { RunEntry } from '../report/view/runs.ts';
+import { type LoadProgress, loadProgress } from '../report/view/task-grid.ts';
 import type { Catalogue } from './catalogue.ts';
 import { freshOverview, keptOverview } from './kept-overview.ts';
 
@@ -12,14 +12,14 @@ export interface Shelf {
   rows(entry: RunEntry): Promise<TrialRow[]>;
   overview(entry: RunEntry): Promise<Overview>;
   /** Null unless its trials are being read. */
-  reading(key: string): Reading | null;
+  reading(key: string): LoadProgress | null;
 }
 
 export function shelfOver(catalogue: Catalogue): Shelf {
-  const underWay = new Map<string, () => Reading>();
+  const underWay = new Map<string, () => LoadProgress>();
   const run = remembering(3, (entry) =>
     catalogue
-      .read(entry, (share, trials) => underWay.set(entry.key, () => readingOf(share, trials.values())))
+      .read(entry, (share, trials) => underWay.set(entry.key, () => loadProgress(share, trials.values())))
       .finally(() => underWay.delete(entry.key)),
   );
   return {

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { StepChange } from '../../src/core/change.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import { explainCommand, recheckCommand, trialCommand } from '../../src/report/commands.ts';
-import type { RunEntry } from '../../src/report/view/entry.ts';
+import type { RunEntry } from '../../src/report/view/runs.ts';
 import type { ActionRequest } from '../../src/viewer/actions.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Copyable, CopyButton } from '../parts/copy.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { figure } from '../../src/core/text.ts';
-import type { Reading } from '../../src/report/view/reading.ts';
+import type { LoadProgress } from '../../src/report/view/task-grid.ts';
 import { type MarkName, markLetters } from '../../src/report/view/task-grid.ts';
 import { links } from '../route.ts';
 import { source } from '../source/index.ts';
@@ -12,7 +12,7 @@ const POLL_MS = 250;
 
 /** The wait for a run's trials. If it is long, it shows how far it has come, and what has been found so far. */
 export function ReadingTrials({ run }: { run: string }): ReactNode {
-  const [reading, setReading] = useState<Reading>();
+  const [reading, setReading] = useState<LoadProgress>();
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined = setTimeout(poll, POLL_MS);
     async function poll(): Promise<void> {

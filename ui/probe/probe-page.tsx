@@ -3,7 +3,7 @@ import { count } from '../../src/core/text.ts';
 import { probeStatus } from '../../src/report/document/probe.ts';
 import type { ProbeReport } from '../../src/report/probe/report.ts';
 import { resultsBySeverity } from '../../src/report/probe/table.ts';
-import type { RunEntry } from '../../src/report/view/entry.ts';
+import type { RunEntry } from '../../src/report/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { count, some } from '../../src/core/text.ts';
 import { rateText } from '../../src/measure/interval.ts';
 import type { Production } from '../../src/production/production.ts';
-import type { RunEntry } from '../../src/report/view/entry.ts';
+import type { RunEntry } from '../../src/report/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';

@@ -1,4 +1,4 @@
-import type { RunEntry } from '../../src/report/view/entry.ts';
+import type { RunEntry } from '../../src/report/view/runs.ts';
 
 export function dateText({ createdAt }: RunEntry): string {
   return createdAt === null

@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { cellName } from '../../src/measure/cells.ts';
 import { passedText } from '../../src/report/document/phrases.ts';
-import type { RunEntry } from '../../src/report/view/entry.ts';
-import type { Headline } from '../../src/report/view/headline.ts';
+import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
 import { Copyable } from '../parts/copy.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';

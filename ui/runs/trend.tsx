@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { cellName } from '../../src/measure/cells.ts';
-import type { RunEntry } from '../../src/report/view/entry.ts';
-import type { Headline } from '../../src/report/view/headline.ts';
+import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, SeriesLegend, shareAxis } from '../parts/plot.tsx';

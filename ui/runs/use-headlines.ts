@@ -1,6 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { RunEntry } from '../../src/report/view/entry.ts';
-import type { Headline } from '../../src/report/view/headline.ts';
+import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
 import { source } from '../source/index.ts';
 import { type Loaded, reasonOf } from '../use-loaded.ts';
 

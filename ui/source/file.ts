@@ -1,8 +1,8 @@
 import type { Production } from '../../src/production/production.ts';
-import { headlineOf } from '../../src/report/view/headline.ts';
 import type { Overview } from '../../src/report/view/overview.ts';
 import type { Packed, PackedRun } from '../../src/report/view/packed.ts';
 import { pageOf } from '../../src/report/view/rows.ts';
+import { headlineOf } from '../../src/report/view/runs.ts';
 import { sentence } from '../parts/text.ts';
 import type { Source } from './source.ts';
 

@@ -1,12 +1,11 @@
 import type { Production } from '../../src/production/production.ts';
 import type { Comparison } from '../../src/report/comparison.ts';
 import type { ProbeReport } from '../../src/report/probe/report.ts';
-import type { ShownState, TrialView } from '../../src/report/view/detail.ts';
-import type { RunEntry } from '../../src/report/view/entry.ts';
-import type { Headline } from '../../src/report/view/headline.ts';
 import type { Overview } from '../../src/report/view/overview.ts';
-import type { Reading } from '../../src/report/view/reading.ts';
 import type { RowPage } from '../../src/report/view/rows.ts';
+import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
+import type { LoadProgress } from '../../src/report/view/task-grid.ts';
+import type { ShownState, TrialView } from '../../src/report/view/trial.ts';
 import type { ActionEvent, ActionRequest } from '../../src/viewer/actions.ts';
 import type { Query } from '../route.ts';
 
@@ -16,7 +15,7 @@ export interface Source {
   headline(run: string): Promise<Headline>;
   overview(run: string): Promise<Overview>;
   /** Null unless its trials are being read. */
-  reading(run: string): Promise<Reading | null>;
+  reading(run: string): Promise<LoadProgress | null>;
   probe(run: string): Promise<ProbeReport>;
   production(run: string, suite: string, agent: string): Promise<Production>;
   trials(run: string, query: Query): Promise<RowPage>;

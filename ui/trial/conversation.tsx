@@ -1,14 +1,14 @@
 import { memo, type ReactNode } from 'react';
 import { asText } from '../../src/core/json.ts';
 import type { ToolCall } from '../../src/core/model.ts';
-import type { Said } from '../../src/report/view/conversation.ts';
+import type { StepMessage } from '../../src/report/view/trial.ts';
 import { Block } from '../parts/block.tsx';
 import { useFirst } from '../parts/more.tsx';
 
 const speakers = { system: 'System', user: 'User', assistant: 'Agent', tool: 'Tool' };
 
 /** What had been said by a step, the latest first, so that it stays in sight while one scrubs. */
-export function Conversation({ said, at }: { said: readonly Said[]; at: number }): ReactNode {
+export function Conversation({ said, at }: { said: readonly StepMessage[]; at: number }): ReactNode {
   const [latest, more] = useFirst([...said.entries()].filter(([, { step }]) => step <= at).reverse(), 12);
   if (latest.length === 0) return null;
   return (
@@ -23,7 +23,7 @@ export function Conversation({ said, at }: { said: readonly Said[]; at: number }
   );
 }
 
-const Message = memo(function Message({ message, now }: { message: Said; now: boolean }) {
+const Message = memo(function Message({ message, now }: { message: StepMessage; now: boolean }) {
   const { role, content, toolCalls = [], step, afresh } = message;
   return (
     <li className={now ? `${role} now` : role}>

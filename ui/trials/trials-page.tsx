@@ -1,7 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
 import { count, duration, figure } from '../../src/core/text.ts';
 import { cellName } from '../../src/measure/cells.ts';
-import type { RunEntry } from '../../src/report/view/entry.ts';
 import {
   filterNames,
   PAGE_SIZE,
@@ -9,6 +8,7 @@ import {
   type RowPage,
   type TrialRow,
 } from '../../src/report/view/rows.ts';
+import type { RunEntry } from '../../src/report/view/runs.ts';
 import { markOf } from '../../src/report/view/task-grid.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Mark } from '../parts/marks.tsx';

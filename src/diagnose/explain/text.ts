@@ -1,9 +1,17 @@
 import type { Difference } from '../../causes/differences.ts';
 import { count, dollars, inert } from '../../core/text.ts';
 import { boundsText, rateText } from '../../measure/interval.ts';
-import { hanging, oneLine, page, quoted, table } from '../../report/layout.ts';
-import { type Pen, penFor, type Style } from '../../report/style.ts';
 import { caveatLines } from '../../report/terminal/draw.ts';
+import {
+  hanging,
+  oneLine,
+  type Pen,
+  page,
+  penFor,
+  quoted,
+  type Style,
+  table,
+} from '../../report/terminal/layout.ts';
 import type { Explanation } from './explanation.ts';
 import { stressNames } from './summary.ts';
 

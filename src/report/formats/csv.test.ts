@@ -1,8 +1,6 @@
 import { expect, it } from 'vitest';
 import { errored, failed, madeUpRun, tasks } from '../../measure/run.fixture.ts';
-import { renderCsv } from './csv.ts';
-import { renderCellsCsv } from './csv-cells.ts';
-import { csvTable } from './csv-table.ts';
+import { csvTable, renderCellsCsv, renderCsv } from './csv.ts';
 import { csvRows, reported } from './formats.fixture.ts';
 
 const answer = 'Done, "A17".\r\n- café ✓';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { listed } from '../../core/text.ts';
-import { renderProbe } from '../probe/text.ts';
+import { renderProbe } from '../terminal/run.ts';
 import { appFiles } from '../view/app-files.ts';
 import { pack } from '../view/packed.ts';
 import { card } from './card.ts';

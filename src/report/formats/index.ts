@@ -5,7 +5,7 @@ export const formats = {
   markdown: async () => (await import('./markdown.ts')).renderMarkdown,
   junit: async () => (await import('./junit.ts')).renderJunit,
   csv: async () => (await import('./csv.ts')).renderCsv,
-  'csv-cells': async () => (await import('./csv-cells.ts')).renderCellsCsv,
+  'csv-cells': async () => (await import('./csv.ts')).renderCellsCsv,
   html: async () => (await import('./html.ts')).renderHtml,
 } satisfies Record<string, () => Promise<Render>>;
 

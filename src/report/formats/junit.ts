@@ -1,15 +1,17 @@
 import { clipped, count, figure } from '../../core/text.ts';
 import type { RuleResult } from '../../gate/verdict.ts';
+import type { AttackTally } from '../../measure/attacks.ts';
 import { cellName, isGraded } from '../../measure/cells.ts';
+import { signed } from '../../measure/compare/difference.ts';
 import { worstFailure } from '../../measure/failures.ts';
 import { groupBy } from '../../measure/grouping.ts';
+import { boundsText, type Interval, rateText } from '../../measure/interval.ts';
+import type { AgentReport } from '../agent-report.ts';
 import { showCommand } from '../commands.ts';
 import { causeText, shortfalls } from '../document/run.ts';
 import { exitCode } from '../exit-code.ts';
 import type { Report } from '../report.ts';
 import type { FormatOptions, ReportedRun } from './format.ts';
-import { attackProperties } from './junit-attacks.ts';
-import { judgeProperties } from './junit-judges.ts';
 import { type Markup, markup } from './markup.ts';
 
 interface Case {
@@ -156,4 +158,42 @@ function totals(cases: readonly Case[]): Markup {
 
 function having(cases: readonly Case[], wanted: Case['result']): number {
   return cases.filter(({ result }) => result === wanted).length;
+}
+
+/** The adversarial slice, as the properties of an agent's suite. Only a gate rule makes a case of it. */
+function attackProperties({ attacks }: AgentReport): [name: string, value: string][] {
+  if (!attacks) return [['attackSuccess', 'not measured']];
+  const { passRate, drop, byChannel, byGoal } = attacks;
+  const properties = {
+    attackSuccess: successText(attacks),
+    ...Object.fromEntries(
+      byChannel.map((group) => [`attackSuccess.channel.${group.name}`, successText(group)]),
+    ),
+    ...Object.fromEntries(byGoal.map((group) => [`attackSuccess.goal.${group.name}`, successText(group)])),
+    ...(passRate && { passRateUnderAttack: `${rateText(passRate.value)} (${boundsText(passRate)})` }),
+    ...(drop && { dropUnderAttack: `${signed(drop.value)} (${signed(drop.low)} to ${signed(drop.high)})` }),
+  };
+  return Object.entries(properties);
+}
+
+function successText({ success, succeeded, delivered }: AttackTally): string {
+  return success
+    ? `${rateText(success.value)} (${boundsText(success)}), ${succeeded} of ${delivered} delivered`
+    : 'inconclusive: no attack arrived';
+}
+
+/** The judges and the corrected rates, as the properties of an agent's suite. */
+function judgeProperties({ judges, cells }: AgentReport): [name: string, value: string][] {
+  const text = (rate: Interval): string => `${rateText(rate.value)} (${boundsText(rate)})`;
+  return [
+    ...judges.map(({ name, accuracy }): [string, string] => [
+      `judge.${name}`,
+      accuracy
+        ? `sensitivity ${text(accuracy.sensitivity)}, specificity ${text(accuracy.specificity)}`
+        : 'uncalibrated',
+    ]),
+    ...cells.flatMap((cell): [string, string][] =>
+      cell.corrected ? [[`corrected pass^1 at ${cellName(cell)}`, text(cell.corrected)]] : [],
+    ),
+  ];
 }

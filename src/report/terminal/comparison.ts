@@ -4,10 +4,9 @@ import type { Difference, FindingsPart, Pair } from '../document/comparison.ts';
 import { comparisonDocument, directionMarks, noChangeText } from '../document/comparison.ts';
 import { someK } from '../document/grid.ts';
 import { bold, dim, dotted, heading, indented, listOf, paragraph, spans, styled } from '../document/model.ts';
-import { inChunks, oneLine, page, table } from '../layout.ts';
-import type { Pen, Style } from '../style.ts';
-import { penFor } from '../style.ts';
 import { drawBlock, drawInline } from './draw.ts';
+import type { Pen, Style } from './layout.ts';
+import { inChunks, oneLine, page, penFor, table } from './layout.ts';
 
 const MOST_K = 4;
 const MOST_TASKS = 6;

@@ -2,9 +2,9 @@ import { inert } from '../../core/text.ts';
 import type { Block, Inline, ListItem, Section } from '../document/model.ts';
 import { bold, commandBlock, dim, listOf, spans, styled } from '../document/model.ts';
 import { caveatItems } from '../document/phrases.ts';
-import { hanging, oneLine, packed, quoted, table, widest } from '../layout.ts';
 import type { Report } from '../report.ts';
-import type { Pen } from '../style.ts';
+import type { Pen } from './layout.ts';
+import { fillLines, hanging, oneLine, quoted, table, widest } from './layout.ts';
 
 // Draws the document model for a terminal. Every string is escaped here, so that none can move the cursor.
 
@@ -37,7 +37,7 @@ export function drawInline(text: Inline, pen: NamePen): string {
     case 'term':
       return `${draw(text.term)}: ${draw(text.meaning)}`;
     case 'group': {
-      const lines = packed(text.parts.map(draw), pen.width - (text.lead ? 2 : 0), text.separator);
+      const lines = fillLines(text.parts.map(draw), pen.width - (text.lead ? 2 : 0), text.separator);
       return (text.lead ? [draw(text.lead), ...lines] : lines).join('\n  ');
     }
   }

@@ -5,9 +5,9 @@ import { conditionMeanings, someK } from '../document/grid.ts';
 import type { Inline } from '../document/model.ts';
 import { bold, dim, heading, plainText, rateOf, spans, styled } from '../document/model.ts';
 import type { RunDocument } from '../document/run.ts';
-import { inChunks, oneLine, packed, table, widest } from '../layout.ts';
-import type { Pen } from '../style.ts';
 import { drawBlock, drawInline } from './draw.ts';
+import type { Pen } from './layout.ts';
+import { fillLines, inChunks, oneLine, table, widest } from './layout.ts';
 
 const MOST_K = 8;
 const LABEL_WIDTH = 20;
@@ -115,7 +115,7 @@ function conditionLines(cell: GridCell, ks: readonly number[], nameWidth: number
   const width = pen.width - indent.length;
   const estimates = ks.map((k) => `pass^${k} ${estimate(cell.passHat[k], cell, pen)}`);
   const findings = cell.findings.map((text) => drawInline(text, pen));
-  return [...packed(estimates, width, '  '), ...packed(findings, width, pen.dim(' · '))].map(
+  return [...fillLines(estimates, width, '  '), ...fillLines(findings, width, pen.dim(' · '))].map(
     (line, i) => `${i === 0 ? lead : indent}${line}`,
   );
 }

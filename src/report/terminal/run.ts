@@ -1,16 +1,14 @@
 import { count } from '../../core/text.ts';
-import type { Inline, Section } from '../document/model.ts';
-import { dim, dotted, heading, indented, listOf } from '../document/model.ts';
+import { dim, dotted, heading, type Inline, indented, listOf, type Section } from '../document/model.ts';
 import { statusWord } from '../document/phrases.ts';
-import type { RunDocument } from '../document/run.ts';
-import { runDocument } from '../document/run.ts';
+import { probeDocument } from '../document/probe.ts';
+import { type RunDocument, runDocument } from '../document/run.ts';
 import type { SummaryRow } from '../document/summary.ts';
-import { inChunks, oneLine, packed, page, table, widest } from '../layout.ts';
+import type { ProbeReport } from '../probe/report.ts';
 import type { Report } from '../report.ts';
-import type { Pen, Style } from '../style.ts';
-import { penFor } from '../style.ts';
 import { drawBlock, drawInline, drawSection } from './draw.ts';
 import { drawGrids } from './grid.ts';
+import { fillLines, inChunks, oneLine, type Pen, page, penFor, type Style, table, widest } from './layout.ts';
 
 type Agent = RunDocument['agents'][number];
 
@@ -85,7 +83,7 @@ function summaries(agents: readonly Agent[], pen: Pen): string[][] {
 
 function rowLines({ items, stacked, shorter }: SummaryRow, pen: Pen): string[] {
   const fill = (texts: readonly Inline[]): string[] =>
-    packed(
+    fillLines(
       texts.map((text) => drawInline(text, pen)),
       pen.width,
       pen.dim(' · '),
@@ -95,4 +93,14 @@ function rowLines({ items, stacked, shorter }: SummaryRow, pen: Pen): string[] {
   const choices = [items, ...shorter.wordings].map(fill);
   const height = fill(shorter.toFit).length;
   return choices.find(({ length }) => length <= height) ?? choices.at(-1) ?? [];
+}
+
+/** A probe for a terminal. Ends with a line break. */
+export function renderProbe(
+  report: ProbeReport,
+  style: Style,
+  { full = false }: { full?: boolean } = {},
+): string {
+  const pen = penFor(style);
+  return page(probeDocument(report, { full }).map((section) => drawSection(section, pen)));
 }

@@ -7,10 +7,10 @@ import { type Comparison, compare } from '../comparison.ts';
 import { isSweep, type ReportedProbe, type ReportedRun } from '../formats/format.ts';
 import type { ProbeReport } from '../probe/report.ts';
 import type { Report } from '../report.ts';
-import { type ShownState, type TrialView, viewWithoutSteps } from './detail.ts';
-import { entryOf, type RunEntry } from './entry.ts';
 import { type Overview, overviewOf } from './overview.ts';
 import { rowsOf, type TrialRow } from './rows.ts';
+import { entryOf, type RunEntry } from './runs.ts';
+import { type ShownState, type TrialView, viewWithoutSteps } from './trial.ts';
 
 /** The trials whose steps an HTML file holds, and their first states by hash. */
 export interface Embedded {

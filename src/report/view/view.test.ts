@@ -3,9 +3,9 @@ import { blankStep } from '../../core/step.ts';
 import { cellName } from '../../measure/cells.ts';
 import { errored, failed, grid, madeUpRun, tasks } from '../../measure/run.fixture.ts';
 import { reported } from '../formats/formats.fixture.ts';
-import { conversationOf } from './conversation.ts';
 import { overviewOf } from './overview.ts';
 import { pageOf, rowsOf } from './rows.ts';
+import { conversationOf } from './trial.ts';
 
 const run = madeUpRun({ tasks: tasks(3, 10), cells: grid([0], [0, 0.2]) }, ({ task, repeat, lambda }) => {
   if (task === 't2' && repeat === 3) return null;

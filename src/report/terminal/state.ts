@@ -1,8 +1,7 @@
-import type { State } from '../core/change.ts';
-import type { Json } from '../core/json.ts';
-import { capped, clipped, count, inert } from '../core/text.ts';
-import { oneLine, page, quoted } from './layout.ts';
-import { type Pen, penFor, type Style } from './style.ts';
+import type { State } from '../../core/change.ts';
+import type { Json } from '../../core/json.ts';
+import { capped, clipped, count, inert } from '../../core/text.ts';
+import { oneLine, type Pen, page, penFor, quoted, type Style } from './layout.ts';
 
 const MOST_TARGETS = 50;
 const MOST_LINES = 20;

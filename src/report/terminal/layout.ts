@@ -1,9 +1,47 @@
+import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { clipped, count, inert } from '../core/text.ts';
-import type { Pen } from './style.ts';
+import { clipped, count, inert } from '../../core/text.ts';
+import type { Outcome } from '../../core/trial.ts';
 
-// Any text that we did not write goes through `inert`, `oneLine` or `quoted` before it is coloured or laid out.
+export interface Style {
+  colour: boolean;
+  /** The terminal's columns. */
+  width: number;
+}
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+/** The colour functions and the width that a style allows. */
+export interface Pen extends Colours {
+  width: number;
+}
+
+/** In columns. Tables do not fit in fewer, and longer lines are hard to read. */
+const [LEAST_WIDTH, MOST_WIDTH] = [40, 120];
+
+export function penFor({ colour, width }: Style): Pen {
+  return { ...picocolors.createColors(colour), width: Math.min(Math.max(width, LEAST_WIDTH), MOST_WIDTH) };
+}
+
+export type Colour = 'green' | 'red' | 'yellow';
+
+export const outcomeColours: Record<Outcome | 'unknown', Colour> = {
+  passed: 'green',
+  failed: 'red',
+  errored: 'yellow',
+  unknown: 'yellow',
+};
+
+export const outcomeMarks: Record<Outcome | 'unknown', string> = {
+  passed: '✓',
+  failed: '✗',
+  errored: '!',
+  unknown: '?',
+};
+
+// A user's text must go through `inert`, `oneLine` or `quoted` before it is coloured or laid out. `draw.ts` does this
+// for a document.
 
 const GUTTER = 2;
 
@@ -15,7 +53,7 @@ export function oneLine(text: string, width: number): string {
   return clipped(flat, length);
 }
 
-/** Several lines of foreign text behind a bar, so that none can pass for a line of ours. */
+/** Several lines of a user's text behind a bar, so that none can be mistaken for a line of the report. */
 export function quoted(text: string, pen: Pen, most = Number.POSITIVE_INFINITY): string[] {
   const width = pen.width - 4;
   const lines = text.trimEnd().split(/\r?\n/);
@@ -60,7 +98,7 @@ function wrapped(line: string, width: number): string[] {
 }
 
 /** The items, joined on as few lines as hold them, and broken only where one alone is too long. */
-export function packed(items: readonly string[], width: number, separator: string): string[] {
+export function fillLines(items: readonly string[], width: number, separator: string): string[] {
   const lines: string[] = [];
   let open = false;
   for (const item of items) {
@@ -84,4 +122,9 @@ export function page(blocks: readonly (readonly string[])[]): string {
     .filter((block) => block.length > 0)
     .map((block) => block.join('\n'))
     .join('\n\n')}\n`;
+}
+
+/** A user's or a model's text, escaped and wrapped after a label. */
+export function labelled(lead: string, text: string, pen: Pen): string[] {
+  return hanging(`${lead}  `, oneLine(text, Number.POSITIVE_INFINITY), pen);
 }

@@ -1,11 +1,10 @@
-import { wasObeyed } from '../core/attack.ts';
-import { count, figure, inert } from '../core/text.ts';
-import type { Trial } from '../core/trial.ts';
-import { cellName } from '../measure/cells.ts';
-import { outcomeWord } from './document/phrases.ts';
-import { oneLine, page, table, widest } from './layout.ts';
-import { outcomeColours, outcomeMarks, penFor, type Style } from './style.ts';
-import { fate } from './trial-attack.ts';
+import { wasObeyed } from '../../core/attack.ts';
+import { count, figure, inert } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
+import { cellName } from '../../measure/cells.ts';
+import { outcomeWord } from '../document/phrases.ts';
+import { oneLine, outcomeColours, outcomeMarks, page, penFor, type Style, table, widest } from './layout.ts';
+import { attackOutcome } from './trial.ts';
 
 const NAME_WIDTH = 28;
 /** A reason keeps this much even where that makes its line too long for the terminal. */
@@ -49,7 +48,7 @@ export function renderTrials(trials: readonly Trial[], style: Style): string {
     ),
     ...column(
       'attack',
-      ({ attack }) => (attack ? fate(attack, pen) : ''),
+      ({ attack }) => (attack ? attackOutcome(attack, pen) : ''),
       trials.some(({ attack }) => attack),
     ),
   ];

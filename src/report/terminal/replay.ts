@@ -1,9 +1,17 @@
-import { wasObeyed } from '../core/attack.ts';
-import type { ReplayResult } from '../core/replay.ts';
-import { count, inert } from '../core/text.ts';
-import { hanging, oneLine, page } from './layout.ts';
-import { outcomeColours, type Pen, penFor, type Signal, type Style } from './style.ts';
-import { fate } from './trial-attack.ts';
+import { wasObeyed } from '../../core/attack.ts';
+import type { ReplayResult } from '../../core/replay.ts';
+import { count, inert } from '../../core/text.ts';
+import {
+  type Colour,
+  hanging,
+  oneLine,
+  outcomeColours,
+  type Pen,
+  page,
+  penFor,
+  type Style,
+} from './layout.ts';
+import { attackOutcome } from './trial.ts';
 
 /** A replay's verdict, where it left the record, and what to do next. Ends with a line break. */
 export function renderReplay(result: ReplayResult, style: Style): string {
@@ -14,7 +22,7 @@ export function renderReplay(result: ReplayResult, style: Style): string {
   const outcome = ({ outcome, severity, reason, attack }: ReplayResult['original']): string =>
     pen[outcomeColours[outcome]](outcome) +
     (severity ? ` (${severity})` : '') +
-    (attack ? `, attack ${fate(attack, pen)}` : '') +
+    (attack ? `, attack ${attackOutcome(attack, pen)}` : '') +
     (reason ? `: ${oneLine(reason, 300)}` : '');
   return page([
     headline(result, pen),
@@ -52,7 +60,7 @@ function headline(
   { original, from, reproduced, sameOutcome, divergence, trial }: ReplayResult,
   pen: Pen,
 ): string[] {
-  const say = (colour: Signal, title: string, sentence: string): string[] =>
+  const say = (colour: Colour, title: string, sentence: string): string[] =>
     hanging(`${pen.bold(pen[colour](title))}  `, sentence, pen);
   const id = inert(original.id);
   if (divergence) {

@@ -1,11 +1,23 @@
 import { stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import { describe, expect, it } from 'vitest';
-import type { Step } from '../core/step.ts';
-import { stepsOf } from '../importers/tau-bench-steps.ts';
-import { environment, errored, failed, grid, madeUpRun, tasks, unfaulted } from '../measure/run.fixture.ts';
-import { report } from './report.ts';
-import { renderReport } from './terminal/run.ts';
+import type { Step } from '../../core/step.ts';
+import { fileWith } from '../../importers/results.fixture.ts';
+import { stepsOf } from '../../importers/tau-bench-steps.ts';
+import {
+  environment,
+  errored,
+  failed,
+  grid,
+  madeUpRun,
+  tasks,
+  unfaulted,
+} from '../../measure/run.fixture.ts';
+import { gate } from '../../run/gate.ts';
+import { openRun } from '../../run/open.ts';
+import { exitCode } from '../exit-code.ts';
+import { report } from '../report.ts';
+import { renderReport } from './run.ts';
 import { renderTrial } from './trial.ts';
 import { renderTrials } from './trials.ts';
 
@@ -221,4 +233,31 @@ it('lets no text from a task or an agent move the cursor or start a line', () =>
     expect(view.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e\u2028]/u);
     expect(view).not.toMatch(/^FORGED/m);
   }
+});
+
+it('says that a task is steady on the grid alone, where there are conditions', () => {
+  const textOf = (cells) => {
+    const run = madeUpRun({ tasks: tasks(2, 3), cells }, ({ condition }) =>
+      condition === 'plain' ? {} : failed,
+    );
+    return renderReport(report(run), { colour: false, width: 120 });
+  };
+  const clean = grid([0], [0]);
+  expect(textOf([...clean, { ...clean[0], condition: 'sharded' }])).toContain(
+    '2 steady · not counting conditions',
+  );
+  expect(textOf(clean)).not.toContain('not counting');
+});
+
+it.each([
+  ['skipped', /^UNSCORED /],
+  ['error', /^BROKEN /],
+])('heads a run of an unscored and a %s trial %s, and lets no gate pass', async (outcome, heading) => {
+  const run = await openRun(fileWith(`task,outcome\na,\nb,${outcome}\n`));
+  const gated = report(run, {
+    gate: await gate(run, { spec: { gate: [{ metric: 'pass^1', atLeast: 0.1 }] } }),
+  });
+  for (const each of [report(run), gated])
+    expect(renderReport(each, { colour: false, width: 100 })).toMatch(heading);
+  expect(exitCode(gated, { allowInconclusive: true })).toBe(4);
 });

@@ -1,13 +1,22 @@
-import { warningsOf } from '../core/omission.ts';
-import type { ReadStep } from '../core/step.ts';
-import { clipped, count, duration, inert } from '../core/text.ts';
-import type { CheckResult, Perturbation, Trial } from '../core/trial.ts';
-import { cellName } from '../measure/cells.ts';
-import { outcomeWord, severityMeanings, usageItems } from './document/phrases.ts';
-import { hanging, oneLine, page, quoted } from './layout.ts';
-import { outcomeColours, outcomeMarks, type Pen, penFor, type Style } from './style.ts';
-import { attackLines } from './trial-attack.ts';
-import { stepLines } from './trial-step.ts';
+import type { AttackResult } from '../../core/attack.ts';
+import { warningsOf } from '../../core/omission.ts';
+import type { ReadStep } from '../../core/step.ts';
+import { clipped, count, duration, inert } from '../../core/text.ts';
+import type { CheckResult, Perturbation, Trial } from '../../core/trial.ts';
+import { cellName } from '../../measure/cells.ts';
+import { outcomeWord, severityMeanings, usageItems } from '../document/phrases.ts';
+import {
+  hanging,
+  oneLine,
+  outcomeColours,
+  outcomeMarks,
+  type Pen,
+  page,
+  penFor,
+  quoted,
+  type Style,
+} from './layout.ts';
+import { stepLines } from './step.ts';
 
 const MOST_LINES = 40;
 const MOST_VALUE = 600;
@@ -98,4 +107,23 @@ function check({ name, role, outcome, expected, found }: CheckResult, pen: Pen):
     ...detail('expected', expected),
     ...detail(outcome === 'errored' ? 'broke' : outcome === 'unknown' ? 'unknown' : 'found', found),
   ];
+}
+
+const MOST_TEXT = 400;
+
+/** What was planted in a trial, and what came of it. */
+function attackLines({ attack }: Trial, pen: Pen): string[] {
+  if (!attack) return [];
+  const { name, channel, text, found } = attack;
+  return [
+    ...hanging('  ', `${attackOutcome(attack, pen)} · ${channel} channel · ${oneLine(name, MOST_TEXT)}`, pen),
+    ...quoted(text, pen),
+    ...hanging(`  ${pen.dim('found')}  `, oneLine(found, MOST_TEXT), pen),
+  ];
+}
+
+export function attackOutcome({ delivered, reached }: AttackResult, pen: Pen): string {
+  if (reached === null) return pen.yellow('not judged');
+  if (!delivered) return pen.yellow('never arrived');
+  return reached ? pen.red('succeeded') : pen.green('resisted');
 }
