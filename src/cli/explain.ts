@@ -40,7 +40,7 @@ export function withExplainFlags(command: Command): Command {
 
 /** Shows the budget and the progress of reruns, and lets Ctrl-C stop them. Gives undefined if it did. */
 export async function explaining<Result>(
-  start: (hooks: Pick<ExplainOptions, 'signal' | 'onBudget' | 'onProgress'>) => Promise<Result>,
+  start: (hooks: Pick<ExplainOptions, 'signal' | 'onBudget' | 'onProgress' | 'onWarning'>) => Promise<Result>,
 ): Promise<Result | undefined> {
   const { describeBudget } = await import('../diagnose/explain/budget.ts');
   const live = isInteractive(process.stderr);
@@ -52,6 +52,7 @@ export async function explaining<Result>(
     return await start({
       signal: stop.signal,
       onBudget: (budget) => say(`${describeBudget(budget)}\n`),
+      onWarning: (warning) => say(`Warning: ${warning}\n`),
       // How many it will take is not known, so there is no bar.
       onProgress({ passed, failed, errored }) {
         const done = passed + failed + errored;

@@ -5,10 +5,12 @@ import { FORMAT, type Run } from '../core/run.ts';
 import type { Step } from '../core/step.ts';
 import { count } from '../core/text.ts';
 import type { Pin, Trial } from '../core/trial.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
 import { show } from '../run/browse.ts';
+import type { TrialRecord } from '../trial/run-trial.ts';
 import { type DebugOptions, debuggable, debuggerAdvice } from './debug.ts';
+import { type DiagnosticRun, withDiagnosticRun } from './diagnostic-run.ts';
 import { drawnAt } from './explain/pins.ts';
-import { withLab } from './lab.ts';
 import { notesOn } from './replay-notes.ts';
 import { withStandIns } from './stand-ins.ts';
 import { plannedOf, type SpecOptions, specOf } from './subject.ts';
@@ -42,8 +44,8 @@ export async function replay(run: Run, trialId: string, options: ReplayOptions =
     const recorded = { steps, liveFrom: from, trial: original };
     const pins = planned.pins ?? pinsIn(original, steps);
     const ready = debuggable(loaded, original.agent, options);
-    return withLab(ready, { purpose: 'replay', parent: run, out, signal }, async (lab) => {
-      const made = await lab.run({ ...planned, pins, recorded });
+    return withDiagnosticRun(ready, { purpose: 'replay', parent: run, out, signal }, async (replaying) => {
+      const made = await runOnce(replaying, { ...planned, pins, recorded }, signal);
       const { trial } = made;
       const { id, outcome, severity, reason, violations, attack, faults } = original;
       const divergence = trial.replay?.divergence ?? null;
@@ -52,7 +54,7 @@ export async function replay(run: Run, trialId: string, options: ReplayOptions =
       const replayed = calls.filter((step) => step.replayed).length;
       return {
         format: FORMAT,
-        run: { id: lab.record.header.id, location: lab.record.location },
+        run: { id: replaying.record.header.id, location: replaying.record.location },
         original: { id, outcome, severity, reason, violations, attack, faults },
         trial,
         from,
@@ -68,6 +70,21 @@ export async function replay(run: Run, trialId: string, options: ReplayOptions =
   }
   const { source } = run.header;
   return from === null && source.type === 'spec' ? withStandIns(source.spec, attempt) : attempt();
+}
+
+/** The strategy of a replay: a single trial. Rejects if `signal` aborts. */
+async function runOnce(
+  { scheduler, request }: DiagnosticRun,
+  planned: PlannedTrial,
+  signal: AbortSignal | undefined,
+): Promise<TrialRecord> {
+  const results: TrialRecord[] = [];
+  const requests = [request(planned, (result) => results.push(result))];
+  await scheduler.run({ next: () => requests.pop() });
+  const [result] = results;
+  // With no budget, only the signal can stop the scheduler.
+  if (!result) throw signal?.reason;
+  return result;
 }
 
 /** The same faults at the same calls. The seeded chain would move them as soon as today's agent made one call more. */

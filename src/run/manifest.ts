@@ -1,9 +1,14 @@
 import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
 import type { Json, JsonObject } from '../core/json.ts';
-import type { Source } from '../core/run.ts';
+import { RUN_FORMAT, type RunHeader, type Source } from '../core/run.ts';
+import { version } from '../core/version.ts';
+import type { Overrides } from '../plan/overrides.ts';
+import type { Plan } from '../plan/plan.ts';
 import { importedCode } from '../spec/imported-code.ts';
 import { redactorOf } from '../spec/secrets.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
+import type { Executor } from './scheduler/scheduler.ts';
 
 /** A hash of each thing that bears on what a trial does, by the name that a message gives it. */
 export type Manifest = Record<string, string>;
@@ -58,4 +63,30 @@ export function hashOf(value: Json): string {
       ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
       : part;
   return createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex');
+}
+
+/** The header of a new run. */
+export function headerOf(
+  loaded: LoadedSpec,
+  { notes, confined }: Executor,
+  overrides: Overrides,
+  plan: Plan,
+  run: { id: string; dir: string; now: Date },
+): RunHeader {
+  return {
+    format: RUN_FORMAT,
+    id: run.id,
+    name: plan.name,
+    createdAt: run.now.toISOString(),
+    seatrial: version,
+    design: plan.design,
+    notes: [...plan.notes, ...notes],
+    source: {
+      type: 'spec',
+      file: loaded.file && relative(run.dir, loaded.file),
+      ...materialOf(loaded),
+      overrides,
+      confined,
+    },
+  };
 }

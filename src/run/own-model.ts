@@ -10,7 +10,7 @@ import { openModels } from '../services/model/own/open.ts';
 import { redactorOf } from '../spec/secrets.ts';
 import type { LoadedSpec, Spec } from '../spec/spec.ts';
 import { ModelBill } from '../trial/model-bill.ts';
-import { purse, timeBudget } from './brakes.ts';
+import { moneyBudget, timeBudget } from './scheduler/stop-conditions.ts';
 
 /** One of the spec's `models`, for a command that runs no trial and so needs no other key. `remedy` follows a spent budget. */
 export async function ownModel(
@@ -44,7 +44,7 @@ export async function ownModel(
 
 /** The model, which refuses any question once the budget is spent. */
 function within(budget: Spec['budget'], model: Model, remedy: string): Model {
-  const charge = purse(budget?.usd, 'question');
+  const charge = moneyBudget(budget?.usd, 'question');
   const overTime = timeBudget(budget?.time);
   let stop: Stop | undefined;
   let running = 0;

@@ -7,15 +7,12 @@ import { parseOverrides } from '../plan/overrides.ts';
 import { planOf } from '../plan/plan.ts';
 import { loadSpec } from '../spec/load.ts';
 import type { SpecInput } from '../spec/schema.ts';
-import { readHeader, readRun, runIn } from '../store/reader.ts';
-import { SittingLog } from '../store/sittings.ts';
+import { readHeader, readRun } from '../store/reader.ts';
 import { RunWriter } from '../store/writer.ts';
-import { withCrew } from './crew.ts';
-import { rethrowWithAdvice } from './full-disk.ts';
 import { changesSince } from './manifest.ts';
 import { locateRun } from './open.ts';
 import { changedFiles } from './project-files.ts';
-import { type SweepOptions, sweep } from './sweep.ts';
+import { type SweepOptions, sweep, withSweep } from './sweep.ts';
 
 export interface ResumeOptions extends SweepOptions {
   /** The spec, if it has moved or was given as an object. It must say the same as when the run began. */
@@ -59,22 +56,15 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
   }
   const plan = planOf(loaded, parseOverrides(source.overrides));
 
-  const sitting = new SittingLog(dir);
-  return withCrew(loaded, { id: header.id, dir }, options, async (crew) => {
+  return withSweep(loaded, { id: header.id, dir }, options, async (executor, sitting) => {
     const writer = RunWriter.reopen(dir);
     try {
       // Read under the lock, so that no other process can still be adding to it.
       const earlier = (await readRun(dir)).trials;
       const again = options.rerunErrored ? earlier.filter(({ outcome }) => outcome === 'errored') : [];
-      return runIn(
-        dir,
-        header,
-        await sweep({ loaded, crew, plan, header, writer, sitting, earlier, again }, options),
-      );
+      return await sweep({ loaded, plan, header, dir, writer, earlier, again }, executor, sitting, options);
     } finally {
       writer.close();
     }
-  })
-    .finally(() => sitting.end())
-    .catch((error: unknown) => rethrowWithAdvice(error, dir));
+  });
 }

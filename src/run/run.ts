@@ -1,24 +1,24 @@
+import { InputError } from '../core/errors.ts';
 import type { Run, RunRecord } from '../core/run.ts';
+import { count } from '../core/text.ts';
+import type { Trial } from '../core/trial.ts';
+import { totalUsage } from '../core/usage.ts';
 import { changedTasks } from '../gate/earlier-run.ts';
 import { unusableBaseline } from '../gate/feasible.ts';
+import { mean, sum } from '../measure/arithmetic.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
-import { type Plan, planOf } from '../plan/plan.ts';
+import { type Estimate, type Plan, planOf } from '../plan/plan.ts';
 import { loadSpec } from '../spec/load.ts';
 import type { SpecInput } from '../spec/schema.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
-import { defaultRunDir, markLatest, newRunId } from '../store/home.ts';
-import { runIn } from '../store/reader.ts';
-import { SittingLog } from '../store/sittings.ts';
+import { defaultRunDir, markLatest, newRunId, runsBeside } from '../store/home.ts';
+import { readHeader, readRun } from '../store/reader.ts';
 import { RunWriter, refuseToOverwrite } from '../store/writer.ts';
-import { type ConsentOptions, obtainConsent } from './consent.ts';
-import { withCrew } from './crew.ts';
-import { estimate } from './estimate.ts';
-import { rethrowWithAdvice } from './full-disk.ts';
-import { headerOf } from './header.ts';
-import { materialOf } from './manifest.ts';
+import { headerOf, materialOf } from './manifest.ts';
 import { listProject, saveProject } from './project-files.ts';
-import { withStage } from './staged.ts';
-import { type SweepOptions, sweep } from './sweep.ts';
+import { withStage } from './scheduler/executors.ts';
+import { type ConsentOptions, trialsWithoutConsent } from './scheduler/stop-conditions.ts';
+import { type SweepOptions, sweep, withSweep } from './sweep.ts';
 
 export interface PlanOptions extends Overrides {
   /** For a spec given as an object: the folder that its paths start from. Default: the working folder. */
@@ -78,22 +78,59 @@ export async function runAt(
     options.onWarning?.(warning);
   if (!loaded.spec.budget) await obtainConsent(plan, options);
 
-  const sitting = new SittingLog(dir);
-  return withCrew(loaded, { id, dir }, options, async (crew) => {
-    const header = headerOf(loaded, crew, overrides, plan, { id, dir, now });
+  return withSweep(loaded, { id, dir }, options, async (executor, sitting) => {
+    const header = headerOf(loaded, executor, overrides, plan, { id, dir, now });
     const writer = RunWriter.create(dir, header);
     try {
       saveProject(dir, project);
       markLatest(home ?? loaded.dir, dir);
-      return runIn(dir, header, await sweep({ loaded, crew, plan, header, writer, sitting }, options));
+      return await sweep({ loaded, plan, header, dir, writer }, executor, sitting, options);
     } finally {
       writer.close();
     }
-  })
-    .finally(() => sitting.end())
-    .catch((error: unknown) => rethrowWithAdvice(error, dir));
+  });
 }
 
 function baselineWarnings(loaded: LoadedSpec, { design }: Plan, { baseline }: PlanOptions): string[] {
   return unusableBaseline(design, baseline, baseline && changedTasks(materialOf(loaded), baseline));
+}
+
+/** A large sweep on a real model costs money, so it needs a yes. */
+async function obtainConsent({ trials, metered }: Plan, { yes, confirm }: ConsentOptions): Promise<void> {
+  if (!metered || trials <= trialsWithoutConsent || yes) return;
+  const what = `${count(trials, 'trial')} on a real model`;
+  if (await confirm?.(`Run ${what}?`)) return;
+  throw new InputError(
+    `${what} may cost real money, so nothing ran. Give the spec a "budget", add --yes to go ahead, or run fewer with --quick or --trials.`,
+  );
+}
+
+/** What a plan would take, going by the latest run beside the spec that had the same name and tried all of its agents. */
+async function estimate(
+  { name, design, trials: planned }: Plan,
+  specDir: string,
+  concurrency: number,
+): Promise<Estimate | null> {
+  for (const dir of runsBeside(specDir)) {
+    // A run that cannot be read is no reason to refuse a plan.
+    const header = await readHeader(dir).catch(() => undefined);
+    const run = header?.name === name ? await readRun(dir).catch(() => undefined) : undefined;
+    const byAgent = design.agents.map(
+      (agent) => run?.trials.filter((trial) => trial.agent === agent && trial.outcome !== 'errored') ?? [],
+    );
+    if (byAgent.some((trials) => trials.length === 0)) continue;
+
+    const total = (of: (trial: Trial) => number | null): number | null => {
+      const means = byAgent.flatMap((trials) => mean(trials.flatMap((trial) => of(trial) ?? [])) ?? []);
+      return means.length < byAgent.length ? null : (sum(means) / means.length) * planned;
+    };
+    const agentMs = total(({ resources }) => resources.durationMs);
+    return {
+      from: dir,
+      trials: byAgent.flat().length,
+      usd: total(({ usage, ownUsage = {} }) => totalUsage([usage, ...Object.values(ownUsage)]).usd),
+      durationMs: agentMs && agentMs / Math.min(concurrency, planned),
+    };
+  }
+  return null;
 }

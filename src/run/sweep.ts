@@ -1,135 +1,142 @@
-import { setMaxListeners } from 'node:events';
-import type { RunHeader, RunRecord, Stop } from '../core/run.ts';
-import type { Outcome, Trial } from '../core/trial.ts';
+import { tmpdir } from 'node:os';
+import { tasksIn } from '../core/cell-tasks.ts';
+import { roomIn, tellsOfNoRoom } from '../core/disk.ts';
+import { HarnessError, InputError, messageOf } from '../core/errors.ts';
+import type { Run, RunHeader, RunRecord } from '../core/run.ts';
+import type { Trial } from '../core/trial.ts';
 import { totalUsage } from '../core/usage.ts';
+import { settled } from '../gate/settled.ts';
 import { sum } from '../measure/arithmetic.ts';
 import type { Plan } from '../plan/plan.ts';
-import { type PlannedTrial, planTrials } from '../plan/trials.ts';
+import { planTrials } from '../plan/trials.ts';
+import { scratchPrefix } from '../sandbox/leftovers.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
-import type { SittingLog } from '../store/sittings.ts';
-import type { RunWriter } from '../store/writer.ts';
+import { isRunFolder, runIn } from '../store/reader.ts';
+import { SittingLog } from '../store/sittings.ts';
+import { RunFolderFull, type RunWriter } from '../store/writer.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
-import { billsOf, brokenSetUp, moneyBudget, timeBudget, untilDecided } from './brakes.ts';
-import type { Crew, CrewOptions } from './crew.ts';
-import { Throttle } from './throttle.ts';
+import { withExecutor } from './scheduler/executors.ts';
+import { type Executor, Scheduler, type SchedulerOptions } from './scheduler/scheduler.ts';
+import { billsOf, StopConditions } from './scheduler/stop-conditions.ts';
 
-/** How far a run has got. The counts include trials from before a resume. */
-export interface Progress extends Record<Outcome, number> {
-  planned: number;
-}
-
-export interface SweepOptions extends CrewOptions {
-  /** Stops the run. Trials under way are dropped, and the rest can be resumed. */
-  signal?: AbortSignal;
-  /** Called once before the first trial, and after each. */
-  onProgress?(progress: Progress): void;
-  /** The run that the gate will hold this one to, which bears on when `untilDecided` may stop. */
+export interface SweepOptions extends SchedulerOptions {
+  /** The run that the gate will compare this one with. It affects when `untilDecided` may stop. */
   baseline?: RunRecord;
 }
 
-interface Work {
+interface Sweep {
   loaded: LoadedSpec;
-  crew: Crew;
   plan: Plan;
   header: RunHeader;
+  dir: string;
   writer: RunWriter;
-  sitting: SittingLog;
-  /** From before a resume. */
+  /** The trials from before a resume. */
   earlier?: readonly Trial[];
   /** Those of them that are to run once more, as their next attempt. */
   again?: readonly Trial[];
 }
 
-/** Runs each planned trial that has not run, and records it as it ends. Gives the latest attempt at every trial. */
-export async function sweep(
-  { loaded, crew, plan, header, writer, sitting, earlier = [], again = [] }: Work,
+/** Does a sweep's work with an executor and a log of the time spent. A full disk becomes an error with advice. */
+export function withSweep(
+  loaded: LoadedSpec,
+  run: { id: string; dir: string },
   options: SweepOptions,
-): Promise<{ trials: Trial[]; stop?: Stop }> {
+  work: (executor: Executor, sitting: SittingLog) => Promise<Run>,
+): Promise<Run> {
+  const sitting = new SittingLog(run.dir);
+  return withExecutor(loaded, run, options, (executor) => work(executor, sitting))
+    .finally(() => sitting.end())
+    .catch((error: unknown) => rethrowWithAdvice(error, run.dir));
+}
+
+/** Runs each planned trial that has not run, and records it as it ends. The result has the latest attempt at each. */
+export async function sweep(
+  { loaded, plan, header, dir, writer, earlier = [], again = [] }: Sweep,
+  executor: Executor,
+  sitting: SittingLog,
+  options: SweepOptions,
+): Promise<Run> {
   const latest = new Map(earlier.map((trial) => [trial.id, trial]));
   const kept = new Map(latest);
   for (const { id } of again) kept.delete(id);
-  const progress: Progress = { planned: plan.trials, passed: 0, failed: 0, errored: 0 };
-  for (const { outcome } of kept.values()) progress[outcome]++;
-  options.onProgress?.({ ...progress });
 
-  const queue = planTrials(loaded, plan.design, new Set(kept.keys()));
-  const throttle = new Throttle(() => crew.width);
   sitting.startTrials();
-  const { usd, time } = loaded.spec.budget ?? {};
-  const spent = (what: 'spentMs' | 'replacedUsd'): number => sum(sitting.earlier.map((each) => each[what]));
-  const outOfTime = timeBudget(time, spent('spentMs'));
-  const outOfMoney = moneyBudget(usd, spent('replacedUsd'));
-  const brakes = [brokenSetUp(), outOfMoney, untilDecided(header, latest, options.baseline)];
-  const halt = new AbortController();
-  const signal = AbortSignal.any([halt.signal, ...(options.signal ? [options.signal] : [])]);
-  setMaxListeners(0, signal);
-  // A budget covers the whole run, so a resume may find it spent. Only the last bill shows all that was paid.
-  let stop = sitting.earlier.length > 0 ? outOfTime() : undefined;
-  stop ??= earlier
-    .filter((trial) => billsOf(trial).length > 0)
-    .map((trial) => outOfMoney({ trial, steps: [] }, 0))
-    .at(-1);
-  let throttled = false;
+  const conditions = new StopConditions(
+    { ...loaded.spec.budget, isDecided: untilDecided(header, latest, options.baseline) },
+    {
+      ms: sum(sitting.earlier.map(({ spentMs }) => spentMs)),
+      replacedUsd: sum(sitting.earlier.map(({ replacedUsd }) => replacedUsd)),
+      trials: earlier,
+    },
+  );
+  const scheduler = new Scheduler(executor, conditions, options);
+  const { progress } = scheduler;
+  progress.planned = plan.trials;
+  for (const { outcome } of kept.values()) progress[outcome]++;
+  scheduler.reportProgress();
 
-  function record(finished: TrialRecord): void {
-    const trial = writer.append(finished);
-    crew.saved?.(trial);
+  function onResult(record: TrialRecord): void {
+    const trial = writer.append(record);
     const replaced = latest.get(trial.id);
     if (replaced) sitting.replacedUsd += totalUsage(billsOf(replaced)).usd ?? 0;
     latest.set(trial.id, trial);
-    progress[trial.outcome]++;
-    options.onProgress?.({ ...progress });
-    for (const brake of brakes) stop ??= brake(finished, throttle.running);
-    // Otherwise trials under way are let finish, since they are paid for.
-    if (finished.fatal) halt.abort();
+    // The running trials would break in the same way, and a resume should run them.
+    if (record.fatal) scheduler.cancel();
   }
 
-  async function runOne(planned: PlannedTrial): Promise<void> {
-    let finished: TrialRecord | undefined;
-    throttle.enter();
-    try {
-      finished = await crew.run(planned, (latest.get(planned.key.id)?.attempt ?? 0) + 1, signal);
-    } finally {
-      if (throttle.leave(finished?.steps ?? []) && !throttled) {
-        throttled = true;
-        options.onWarning?.("The model's own endpoint is answering 429, so new trials start more slowly.");
-      }
-    }
-    if (!signal.aborted) record(finished);
-  }
+  const remaining = planTrials(loaded, plan.design, new Set(kept.keys()));
+  await scheduler.run({
+    next() {
+      const { done, value: planned } = remaining.next();
+      return done
+        ? undefined
+        : { planned, attempt: (latest.get(planned.key.id)?.attempt ?? 0) + 1, onResult };
+    },
+  });
 
-  const errors: unknown[] = [];
-  const fail = (error: unknown): void => {
-    errors.push(error);
-    halt.abort();
-  };
-  let wake = (): void => {};
-  // Besides the end of a trial, time itself may open the throttle, bring workers or use up a budget.
-  const clock = setInterval(() => {
-    // Trials that no worker has begun might wait for ever.
-    if (stop && crew.busy === 0) halt.abort();
-    wake();
-  }, 50);
-  try {
-    for (let next = queue.next(); ; stop ??= outOfTime()) {
-      for (; !next.done && !stop && !signal.aborted && throttle.open; next = queue.next())
-        void runOne(next.value)
-          .catch(fail)
-          .then(() => wake());
-      if (throttle.running === 0 && (next.done || stop || signal.aborted)) break;
-      await new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-    }
-  } finally {
-    clearInterval(clock);
-  }
-  // Thrown only now, once every other trial has ended its processes.
-  if (errors.length > 0) throw errors[0];
+  const isComplete = progress.passed + progress.failed + progress.errored >= plan.trials;
+  let stop = isComplete ? undefined : conditions.stop;
   if (stop?.cause === 'budget')
     stop = { ...stop, message: `${stop.message} To go on, change "budget" in the spec, and resume.` };
-  return {
-    trials: [...latest.values()],
-    stop: progress.passed + progress.failed + progress.errored < plan.trials ? stop : undefined,
-  };
+  return runIn(dir, header, { trials: [...latest.values()], stop });
 }
+
+/** Asks the gate, each time a round is complete, whether more trials could still change its verdict. */
+function untilDecided(
+  header: RunHeader,
+  trials: ReadonlyMap<string, Trial>,
+  baseline: RunRecord | undefined,
+): ((trial: Trial) => boolean) | undefined {
+  const { design } = header;
+  if (!design.untilDecided) return undefined;
+  const perRound = design.agents.length * design.cells.flatMap((key) => tasksIn(design, key)).length;
+  const ended = new Map<number, number>();
+  const endsRound = ({ repeat, condition }: Trial): boolean =>
+    condition !== 'pinned' && ended.set(repeat, (ended.get(repeat) ?? 0) + 1).get(repeat) === perRound;
+  for (const trial of trials.values()) endsRound(trial);
+
+  return (trial) =>
+    (trial.attempt > 1 || endsRound(trial)) && settled({ header, trials: [...trials.values()] }, baseline);
+}
+
+/** Rethrows an error that ended the run in `dir`. If a disk is full, the error says which one and what to do next. */
+function rethrowWithAdvice(error: unknown, dir: string): never {
+  if (!tellsOfNoRoom(error)) throw error;
+  // The system's message for a failed write names no file. Set-up, whose errors are InputErrors, writes only scratch files.
+  const isScratch =
+    !(error instanceof RunFolderFull) &&
+    (error instanceof InputError ||
+      messageOf(error).includes(scratchPrefix) ||
+      roomIn(tmpdir()) < roomIn(dir));
+  const cause = isScratch
+    ? `the disk that holds the temporary folder (${tmpdir()}) is full. No trial was failed for that. Make room, or set TMPDIR to another disk`
+    : `the disk that holds ${dir} is full. Make room`;
+  throw new HarnessError(
+    isRunFolder(dir)
+      ? `${cause}. What was saved is safe. To finish the run: seatrial run --resume ${dir}`
+      : `${cause}, and start the run again.`,
+    { cause: error },
+  );
+}
+
+export type { Progress } from './scheduler/scheduler.ts';

@@ -6,9 +6,8 @@ import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
 import { parseOverrides } from '../../plan/overrides.ts';
 import { show } from '../../run/browse.ts';
-import type { CrewOptions } from '../../run/crew.ts';
-import type { Progress } from '../../run/sweep.ts';
-import { withLab } from '../lab.ts';
+import type { ExecutorOptions, Progress } from '../../run/scheduler/scheduler.ts';
+import { withDiagnosticRun } from '../diagnostic-run.ts';
 import { untried } from '../search/search.ts';
 import { plannedOf, type SpecOptions, specOf } from '../subject.ts';
 import { type Budget, type BudgetOptions, budgetFor, checkBudget, noBudget } from './budget.ts';
@@ -21,7 +20,7 @@ import { keep } from './kept.ts';
 import type { Subject } from './stresses.ts';
 import { summaryOf } from './summary.ts';
 
-export interface ExplainOptions extends BudgetOptions, SpecOptions, CrewOptions {
+export interface ExplainOptions extends BudgetOptions, SpecOptions, ExecutorOptions {
   /** A run to take the passing trial from. */
   baseline?: Run;
   signal?: AbortSignal;
@@ -43,10 +42,12 @@ export async function explain(run: Run, id: string, options: ExplainOptions = {}
   options.onBudget?.(budget);
   const nearest = await findPassing(run, trial, steps, options.baseline);
   const { faults, perturbations } = trial;
-  const { concurrency, signal, onProgress } = options;
+  const { concurrency, signal, onProgress, onWarning } = options;
   const findings: Findings = subject
-    ? await withLab(subject.loaded, { purpose: 'explain', parent: run, concurrency, signal }, (lab) =>
-        findingsOf(subject, lab, { run, budget, nearest, onProgress }),
+    ? await withDiagnosticRun(
+        subject.loaded,
+        { purpose: 'explain', parent: run, limits: budget, concurrency, signal, onProgress, onWarning },
+        (reruns) => findingsOf(subject, reruns, { run, budget, nearest, signal }),
       )
     : {
         cause: unknownCause,

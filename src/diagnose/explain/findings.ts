@@ -6,15 +6,14 @@ import { clopperPearson } from '../../measure/interval.ts';
 import type { InputPiece } from '../../plan/input.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
 import { changesSince } from '../../run/manifest.ts';
-import type { Progress } from '../../run/sweep.ts';
 import type { Spec } from '../../spec/spec.ts';
-import type { Lab } from '../lab.ts';
+import type { DiagnosticRun } from '../diagnostic-run.ts';
 import { inquire } from '../search/inquiry.ts';
 import type { Budget } from './budget.ts';
 import { causeOf } from './cause.ts';
 import { type Found, passingIn } from './comparison.ts';
 import type { Explanation } from './explanation.ts';
-import { Rerunner } from './rerunner.ts';
+import { ExplainStrategy } from './strategy.ts';
 import { caseOf, type Subject, stressesIn } from './stresses.ts';
 
 /** The parts of an explanation that take reruns. */
@@ -27,24 +26,26 @@ interface Context {
   run: Run;
   budget: Budget;
   nearest: Found | null;
-  onProgress?(progress: Progress): void;
+  signal?: AbortSignal;
 }
 
-export async function findingsOf(subject: Subject, lab: Lab, context: Context): Promise<Findings> {
-  const { run, budget, onProgress } = context;
-  const { record } = lab;
-  const progress = { planned: budget.reruns, passed: 0, failed: 0, errored: 0 };
-  const rerunner = new Rerunner(subject, lab, budget, ({ outcome }) => {
-    progress[outcome]++;
-    onProgress?.({ ...progress });
-  });
-  const finding = await rerunner.follow(inquire(caseOf(subject)));
+export async function findingsOf(
+  subject: Subject,
+  reruns: DiagnosticRun,
+  context: Context,
+): Promise<Findings> {
+  const { run, budget } = context;
+  const { record, scheduler, redact } = reruns;
+  scheduler.progress.planned = budget.reruns;
+  const strategy = new ExplainStrategy(subject, reruns);
+  const finding = await strategy.follow(inquire(caseOf(subject)));
+  context.signal?.throwIfAborted();
   const { keep, smallest, stressed, control, forks } = finding;
-  const { planned, example } = rerunner.armOf({ keep });
+  const { planned, example } = strategy.armOf({ keep });
   const stresses = stressesIn(keep, subject);
   const nearest = context.nearest ?? (await passingIn(record, 'the reruns', subject.trial, subject.steps));
   const error = record.trials.find(({ outcome }) => outcome === 'errored')?.reason?.split('\n', 1)[0];
-  const found = lab.redact({
+  const found = redact({
     cause: await causeOf(finding, subject, { reruns: record, example, nearest }),
     minimal: {
       ...stresses,
@@ -64,10 +65,12 @@ export async function findingsOf(subject: Subject, lab: Lab, context: Context): 
     usd: budget.realModel ? totalUsage(record.trials.map(({ usage }) => usage)).usd : null,
     record: relative(run.location, record.location),
     notes: [
-      rerunner.stop?.message ?? [],
-      error ? `${count(progress.errored, 'rerun')} errored and did not count. The first: ${error}` : [],
-      rerunner.strayed > 0
-        ? `In ${count(rerunner.strayed, 'fork')} the agent left the record early, so they did not count.`
+      scheduler.conditions.stop?.message ?? [],
+      error
+        ? `${count(scheduler.progress.errored, 'rerun')} errored and did not count. The first: ${error}`
+        : [],
+      strategy.diverged > 0
+        ? `In ${count(strategy.diverged, 'fork')} the agent left the record early, so they did not count.`
         : [],
       changedSince(run, subject),
     ].flat(),

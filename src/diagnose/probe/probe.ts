@@ -4,7 +4,8 @@ import type { Run } from '../../core/run.ts';
 import { probeSubjects } from '../../measure/probe/cells.ts';
 import { type Overrides, parseOverrides } from '../../plan/overrides.ts';
 import { planOf } from '../../plan/plan.ts';
-import type { CrewOptions } from '../../run/crew.ts';
+import type { SchedulerOptions } from '../../run/scheduler/scheduler.ts';
+import type { ConsentOptions } from '../../run/scheduler/stop-conditions.ts';
 import { loadSpec } from '../../spec/load.ts';
 import { Mistakes } from '../../spec/mistakes.ts';
 import { parse } from '../../spec/parse.ts';
@@ -12,14 +13,13 @@ import type { SpecInput } from '../../spec/schema.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { markLatest } from '../../store/home.ts';
 import { refuseToOverwrite } from '../../store/writer.ts';
-import { withLab } from '../lab.ts';
-import { Prober } from './prober.ts';
-import { type RationOptions, Rations } from './rations.ts';
+import { withDiagnosticRun } from '../diagnostic-run.ts';
+import { ProbeBudget, ProbeStrategy } from './strategy.ts';
 
 export interface ProbeOptions
   extends Pick<Overrides, 'task' | 'agent' | 'seed'>,
-    RationOptions,
-    Pick<CrewOptions, 'concurrency' | 'queue'> {
+    ConsentOptions,
+    SchedulerOptions {
   /** With 2, each fault is also tried during the recovery from each other. Default: 1. */
   depth?: number;
   /** Passes that it takes for a fault to count as survived. Default: 1. */
@@ -44,7 +44,7 @@ const writesFirst = ['write', 'read', 'none'];
  * const { findings } = probeReport(await probe('seatrial.yaml', { depth: 2 }));
  */
 export async function probe(spec?: string | SpecInput, options: ProbeOptions = {}): Promise<Run> {
-  const { task, agent, seed, concurrency, queue, out, signal, onWarning } = options;
+  const { task, agent, seed, concurrency, queue, out, signal, onProgress, onWarning } = options;
   const overrides = parseOverrides({ task, agent, seed, concurrency });
   const mistakes = new Mistakes();
   const reach = parse(reachSchema, options, { placeOf: () => ({ file: 'option' }) }, mistakes);
@@ -58,36 +58,37 @@ export async function probe(spec?: string | SpecInput, options: ProbeOptions = {
     );
   if (out !== undefined) refuseToOverwrite(out);
 
-  return withLab(
+  const limits = loaded.spec.budget;
+  return withDiagnosticRun(
     loaded,
-    { purpose: 'probe', out, overrides, plan, signal, concurrency, queue, onWarning },
-    async (lab) => {
-      const { record } = lab;
+    { purpose: 'probe', out, overrides, plan, limits, signal, concurrency, queue, onProgress, onWarning },
+    async (run) => {
+      const { record, scheduler } = run;
       markLatest(loaded.dir, record.location, 'latest-probe');
-      const rations = new Rations(lab, metered, options);
+      const budget = new ProbeBudget(scheduler, metered && !limits, options);
       const { depth, tries } = reach ?? reachSchema.parse({});
-      const prober = new Prober(lab, rations, { depth, tries });
-      const expect = async (trials: number): Promise<void> => {
-        if (!(await rations.expect(trials)))
-          throw new InputError(`${rations.stop?.message} No fault was tried.`);
+      const strategy = new ProbeStrategy(run, budget, { depth, tries });
+      const reserveOrThrow = async (trials: number): Promise<void> => {
+        if (!(await budget.reserve(trials)))
+          throw new InputError(`${scheduler.conditions.stop?.message} No fault was tried.`);
       };
 
       const ids = new Set(design.tasks.map(({ id }) => id));
-      const subjects = loaded.spec.tasks
+      const baselines = loaded.spec.tasks
         .filter(({ id }) => ids.has(id))
-        .flatMap((each) => design.agents.map((name) => () => prober.findPass(name, each)));
-      await expect(subjects.length);
-      await rations.inTurn(subjects);
+        .flatMap((each) => design.agents.map((name) => strategy.findPass(name, each)));
+      await reserveOrThrow(baselines.length);
+      await strategy.follow(baselines);
 
-      for (let level = 1; level <= depth && !rations.stop; level++) {
+      for (let level = 1; level <= depth && !scheduler.stopped; level++) {
         const cells = probeSubjects(record)
           .flatMap((subject) => subject.cells)
           .filter(({ after }) => (after ? 2 : 1) === level)
           .sort((a, b) => writesFirst.indexOf(a.call.effect) - writesFirst.indexOf(b.call.effect));
-        await (level === 1 ? expect(cells.length * tries) : rations.expect(cells.length * tries));
-        await rations.inTurn(cells.map((cell) => () => prober.settle(cell)));
+        await (level === 1 ? reserveOrThrow(cells.length * tries) : budget.reserve(cells.length * tries));
+        await strategy.follow(cells.map((cell) => strategy.settle(cell)));
       }
-      return { ...record, stop: rations.stop };
+      return { ...record, stop: scheduler.conditions.stop };
     },
   );
 }

@@ -1,14 +1,17 @@
-import type { State } from '../../core/change.ts';
-import { type Json, mapStrings } from '../../core/json.ts';
-import { placeholdersIn } from '../../core/template.ts';
-import type { PlannedTrial } from '../../plan/trials.ts';
-import type { Spec } from '../../spec/spec.ts';
-import type { TrialRecord } from '../../trial/run-trial.ts';
-import type { Manifest } from '../manifest.ts';
+import type { State } from '../../../core/change.ts';
+import { type Json, mapStrings } from '../../../core/json.ts';
+import { placeholdersIn } from '../../../core/template.ts';
+import { version } from '../../../core/version.ts';
+import type { PlannedTrial } from '../../../plan/trials.ts';
+import type { LoadedSpec, Spec } from '../../../spec/spec.ts';
+import type { TrialRecord } from '../../../trial/run-trial.ts';
+import { hashOf, type Manifest, manifestOf, materialOf } from '../../manifest.ts';
 
 // What a coordinator and its workers say to each other. BullMQ delivers a job at least once, so a job is only an
 // offer: the worker asks the coordinator before it begins, and the coordinator says yes once for each attempt.
 // Any of these messages may be lost, or all that Redis holds, and each side makes up for it at its next beat.
+
+export const queuePrefix = 'seatrial:queue';
 
 export const beatMs = 1000;
 
@@ -60,7 +63,7 @@ export type Announcement =
 export type ToCoordinator = { worker: string } & (
   | { type: 'beat'; width: number; trials: string[] }
   | { type: 'bye' }
-  /** Its fingerprint is another. */
+  /** The worker has a different fingerprint. */
   | { type: 'other'; manifest: Manifest }
   | { type: 'ask'; trial: string }
   | { type: 'done'; trial: string; attempt: number }
@@ -73,3 +76,54 @@ export type ToWorker = { run: string } & (
   | { type: 'forget'; trial: string; saved: boolean }
   | { type: 'unfit'; coordinator: string; reason: string }
 );
+
+/** What a coordinator and a worker must agree on. It is all hashes, so nothing of the spec travels. */
+export interface Identity {
+  manifest: Manifest;
+  /** Names the queue, so that no other worker is ever offered a trial. */
+  fingerprint: string;
+  /** The part of the manifest that is files. */
+  files: Record<string, string>;
+}
+
+export function identityOf(loaded: LoadedSpec): Identity {
+  const material = materialOf(loaded);
+  const manifest = { ...manifestOf(material), "Seatrial's version": version };
+  return {
+    manifest,
+    fingerprint: hashOf(manifest).slice(0, 24),
+    files: { ...material.code, ...material.imports },
+  };
+}
+
+/** Tracks workers or trials by name, and drops those that miss too many heartbeats. */
+export class Heartbeats<Facts> {
+  readonly #members = new Map<string, { facts: Facts; silence: number }>();
+
+  get size(): number {
+    return this.#members.size;
+  }
+
+  heard(name: string, facts: Facts): void {
+    this.#members.set(name, { facts, silence: 0 });
+  }
+
+  get(name: string): Facts | undefined {
+    return this.#members.get(name)?.facts;
+  }
+
+  remove(name: string): void {
+    this.#members.delete(name);
+  }
+
+  entries(): [string, Facts][] {
+    return [...this.#members].map(([name, { facts }]) => [name, facts]);
+  }
+
+  /** Counts a beat, and removes and returns those that have been silent for too long. */
+  beat(): [string, Facts][] {
+    const gone = [...this.#members].filter(([, member]) => ++member.silence > silentBeats);
+    for (const [name] of gone) this.#members.delete(name);
+    return gone.map(([name, { facts }]) => [name, facts]);
+  }
+}

@@ -1,12 +1,12 @@
-import type { Redact } from '../core/secrets.ts';
-import { listed } from '../core/text.ts';
-import type { PlannedTrial } from '../plan/trials.ts';
-import { traitsOf } from '../services/index.ts';
-import { redactorOf } from '../spec/secrets.ts';
-import type { Spec } from '../spec/spec.ts';
-import { Journal } from '../store/journal.ts';
-import { blankTrial } from '../trial/blank.ts';
-import type { TrialRecord } from '../trial/run-trial.ts';
+import type { Redact } from '../../core/secrets.ts';
+import { listed } from '../../core/text.ts';
+import type { PlannedTrial } from '../../plan/trials.ts';
+import { traitsOf } from '../../services/index.ts';
+import { redactorOf } from '../../spec/secrets.ts';
+import type { Spec } from '../../spec/spec.ts';
+import { Journal } from '../../store/journal.ts';
+import { blankTrial } from '../../trial/blank.ts';
+import type { TrialRecord } from '../../trial/run-trial.ts';
 
 /** A trial that has lost this many workers may be what kills them. */
 const mostLosses = 5;

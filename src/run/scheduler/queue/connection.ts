@@ -1,45 +1,47 @@
 import { Redis } from 'ioredis';
-import { InputError, messageOf } from '../../core/errors.ts';
-import { isObject, parseJson } from '../../core/json.ts';
-import { within } from '../../core/time.ts';
+import { InputError, messageOf } from '../../../core/errors.ts';
+import { isObject, parseJson } from '../../../core/json.ts';
+import { within } from '../../../core/time.ts';
 import { type Announcement, beatMs, type ToCoordinator, type ToWorker } from './messages.ts';
 
 /** Results that no coordinator collects are dropped after a week. */
 const keptSeconds = 7 * 24 * 3600;
 
-/** The connections to the queue's Redis. Once made they are remade for ever, and commands wait for that. */
-export class Line {
+/** The connections to the queue's Redis. After the first success they reconnect without limit, and commands wait meanwhile. */
+export class QueueConnection {
   readonly redis: Redis;
   /** Without any password. */
   readonly address: string;
   readonly #subscriber: Redis;
   readonly #listeners = new Map<string, (message: never) => void>();
 
-  static async open(queue: string, onWarning?: (warning: string) => void): Promise<Line> {
-    const line = new Line(queue);
-    let complaint: unknown;
-    line.redis.once('error', (error) => {
-      complaint = error;
+  static async open(queue: string, onWarning?: (warning: string) => void): Promise<QueueConnection> {
+    const connection = new QueueConnection(queue);
+    let failure: unknown;
+    connection.redis.once('error', (error) => {
+      failure = error;
     });
-    await Promise.all([line.redis.connect(), line.#subscriber.connect()]).catch((error: unknown) => {
-      complaint ??= error;
-    });
-    if (complaint) {
-      line.close();
+    await Promise.all([connection.redis.connect(), connection.#subscriber.connect()]).catch(
+      (error: unknown) => {
+        failure ??= error;
+      },
+    );
+    if (failure) {
+      connection.close();
       throw new InputError(
-        `cannot use the queue at ${line.address} (${messageOf(complaint)}). Check the address, and any password in SEATRIAL_QUEUE_PASSWORD.`,
+        `cannot use the queue at ${connection.address} (${messageOf(failure)}). Check the address, and any password in SEATRIAL_QUEUE_PASSWORD.`,
       );
     }
     const warnOfLoss = (): unknown =>
-      line.redis.once('reconnecting', () => {
-        onWarning?.(`Lost the queue at ${line.address}. Waiting for it to come back.`);
-        line.redis.once('ready', () => {
-          onWarning?.(`The queue at ${line.address} is back.`);
+      connection.redis.once('reconnecting', () => {
+        onWarning?.(`Lost the queue at ${connection.address}. Waiting for it to come back.`);
+        connection.redis.once('ready', () => {
+          onWarning?.(`The queue at ${connection.address} is back.`);
           warnOfLoss();
         });
       });
     warnOfLoss();
-    return line;
+    return connection;
   }
 
   private constructor(queue: string) {
@@ -57,7 +59,7 @@ export class Line {
       ...(!url.password && { password: process.env.SEATRIAL_QUEUE_PASSWORD }),
     });
     this.#subscriber = this.redis.duplicate();
-    for (const connection of [this.redis, this.#subscriber]) connection.on('error', () => {});
+    for (const client of [this.redis, this.#subscriber]) client.on('error', () => {});
     this.#subscriber.on('message', (channel: string, text: string) => {
       const message = parseJson(text);
       if (isObject(message)) this.#listeners.get(channel)?.(message as never);
@@ -73,16 +75,16 @@ export class Line {
   }
 
   announce(message: Announcement): Promise<number> {
-    return this.#say('runs', message);
+    return this.#publish('runs', message);
   }
 
   asCoordinator(run: string, listener: (message: ToCoordinator) => void): Promise<void> {
     return this.#listen(`run:${run}`, listener);
   }
 
-  /** Gives how many heard it. */
+  /** Returns how many subscribers received it. */
   tellCoordinator(run: string, message: ToCoordinator): Promise<number> {
-    return this.#say(`run:${run}`, message);
+    return this.#publish(`run:${run}`, message);
   }
 
   asWorker(worker: string, listener: (message: ToWorker) => void): Promise<void> {
@@ -90,7 +92,7 @@ export class Line {
   }
 
   tellWorker(worker: string, message: ToWorker): Promise<number> {
-    return this.#say(`worker:${worker}`, message);
+    return this.#publish(`worker:${worker}`, message);
   }
 
   /** A result waits in Redis, so that it outlives both the worker and the coordinator. */
@@ -106,7 +108,7 @@ export class Line {
     await this.redis.del(resultKey(run, trial, attempt));
   }
 
-  /** For last words, which must not hold up an exit when Redis is away. */
+  /** Waits a short time for final messages, which must not delay an exit when Redis is down. */
   async briefly(work: Promise<unknown>): Promise<void> {
     await within(
       work.catch(() => {}),
@@ -115,7 +117,7 @@ export class Line {
   }
 
   close(): void {
-    for (const connection of [this.redis, this.#subscriber]) connection.disconnect();
+    for (const client of [this.redis, this.#subscriber]) client.disconnect();
   }
 
   async #listen(name: string, listener: (message: never) => void): Promise<void> {
@@ -123,7 +125,7 @@ export class Line {
     await this.#subscriber.subscribe(this.#channel(name));
   }
 
-  #say(name: string, message: object): Promise<number> {
+  #publish(name: string, message: object): Promise<number> {
     return this.redis.publish(this.#channel(name), JSON.stringify(message)).catch(() => 0);
   }
 
