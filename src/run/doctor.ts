@@ -30,7 +30,7 @@ const git: Program = {
 export async function doctor(): Promise<Checkup> {
   const asked: [Capability['name'], string, Finding | Promise<Finding>][] = [
     ['node', 'everything', node()],
-    ['sandbox', "keeping command agents from this machine's files and network", sandbox()],
+    ['sandbox', "keeping agents from this machine's files and network", sandbox()],
     ['sqlite', 'services of type sqlite', sqlite()],
     ['postgres', 'services of type postgres', program(programs.postgres)],
     ['redis', 'services of type redis', program(programs.redis)],
