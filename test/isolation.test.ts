@@ -24,9 +24,10 @@ describe('a module agent', () => {
       'evals/parts.ts': `
         import { existsSync } from 'node:fs';
         import { count } from '../src/count';
-        const answers = ['seatrial.json', 'seatrial.ci.yaml', 'grade.sh'];
+        const answers = ['seatrial.json', 'seatrial.ci.yaml', 'grade.sh', 'work.sh'];
         export const agent = () => [count(), ...answers.filter(existsSync)].join(' ');
         export const check = () => true;`,
+      'evals/work.sh': 'exit 0',
       'evals/grade.sh': 'exit 0',
       'evals/seatrial.ci.yaml': 'tasks: []',
       'evals/seatrial.json': {
@@ -42,17 +43,17 @@ describe('a module agent', () => {
             expect: [
               { answer: true, matches: '^\\d' },
               { module: './parts.ts#check' },
-              { command: 'sh ${spec.dir}/grade.sh' },
+              { command: 'sh ${spec.dir}/grade.sh work.sh' },
             ],
           },
         ],
       },
     });
     const { trials, report } = await run(['evals']);
-    const all = 'seatrial.json seatrial.ci.yaml grade.sh';
+    const all = 'seatrial.json seatrial.ci.yaml grade.sh work.sh';
     const confined = !report.notes.some((note) => note.includes('plain processes'));
     expect(byAgent(trials, ({ answer }) => answer)).toEqual({
-      fresh: confined ? ['1', '1'] : [`1 ${all}`, `1 ${all}`],
+      fresh: confined ? ['1 work.sh', '1 work.sh'] : [`1 ${all}`, `1 ${all}`],
       kept: [`1 ${all}`, `2 ${all}`],
     });
     expect(trials.map(({ outcome }) => outcome)).toEqual(Array(4).fill('passed'));
@@ -88,6 +89,23 @@ describe('a module agent', () => {
     expect(tidy).toEqual(['1', '2']);
     for (const answers of Object.values(untidy)) expect(answers).toEqual(['1', '1']);
   });
+});
+
+it('kills what outlasts the grace, and warns of it, but does not fail the agent or time it out', async () => {
+  const { trials } = await runInProcess({
+    'agent.mjs': "export default () => (setInterval(() => {}, 50), 'done');",
+    'seatrial.json': {
+      ...small,
+      trials: 1,
+      agents: {
+        command: { command: 'sleep 600 & echo done', timeout: '1900ms' },
+        module: { module: './agent.mjs', timeout: '1900ms' },
+      },
+      tasks: [{ input: 'go', expect: [{ answer: true, equals: 'done' }] }],
+    },
+  });
+  const killed = { outcome: 'passed', warnings: [expect.stringContaining('left work running')] };
+  expect(trials).toMatchObject([killed, killed]);
 });
 
 it.each(['auto', 'off'])(

@@ -9,6 +9,7 @@ import type { Launch, Supervisor } from '../sandbox/supervisor.ts';
 
 /** How long the work that an agent leaves running may go on, with its calls recorded, before it is ended. */
 export const leftoverGraceMs = 2000;
+export const leftoversKilled = `The agent left work running that was killed ${leftoverGraceMs / 1000}s after it ended, so no check saw what that would have done. Have the agent finish or stop what it starts.`;
 
 /** What an agent is given for one turn. */
 export interface Job {
@@ -65,7 +66,7 @@ export interface Agent {
 export interface SlotContext {
   specDir: string;
   supervisor: Supervisor;
-  gateway: Pick<Gateway, 'steps' | 'servicePorts' | 'expectCallsFrom' | 'awaitLateCalls'>;
+  gateway: Pick<Gateway, 'steps' | 'warn' | 'servicePorts' | 'expectCallsFrom' | 'awaitLateCalls'>;
   /** Absolute paths of the agent's module, and of the user's files that it imports. */
   sources: readonly string[];
 }

@@ -12,10 +12,12 @@ const usualPointers = { answer: '/answer', confidence: '/confidence', gaveUp: '/
 export class LineAgent implements Agent {
   readonly #start: (job: Job) => Promise<Child>;
   readonly #pointers: Pointers;
+  readonly #onKilled: () => void;
   #child: Child | undefined;
   #onReply = (_line: string): void => {};
 
-  constructor(start: (job: Job) => Promise<Child>, pointers: Pointers | undefined) {
+  constructor(start: (job: Job) => Promise<Child>, pointers: Pointers | undefined, onKilled: () => void) {
+    this.#onKilled = onKilled;
     this.#start = start;
     this.#pointers = pointers ? { answer: usualPointers.answer, ...pointers } : usualPointers;
   }
@@ -47,7 +49,7 @@ export class LineAgent implements Agent {
 
   async endTrial(signal: AbortSignal): Promise<void> {
     this.#child?.process.stdin?.end();
-    await this.#child?.finish(leftoverGraceMs, signal);
+    if (this.#child && !(await this.#child.finish(leftoverGraceMs, signal))) this.#onKilled();
     this.#child = undefined;
   }
 

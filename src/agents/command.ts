@@ -5,7 +5,14 @@ import { within } from '../core/time.ts';
 import type { Child } from '../sandbox/child.ts';
 import { filesInCommand, launchOf } from '../sandbox/command-line.ts';
 import type { Limits } from '../sandbox/limits.ts';
-import { type Agent, type AgentKind, type Job, leftoverGraceMs, type SlotContext } from './agent-kind.ts';
+import {
+  type Agent,
+  type AgentKind,
+  type Job,
+  leftoverGraceMs,
+  leftoversKilled,
+  type SlotContext,
+} from './agent-kind.ts';
 import { LineAgent } from './command-lines.ts';
 import { commandResult } from './command-result.ts';
 import { transcript } from './history.ts';
@@ -37,15 +44,15 @@ export const commandAgent: AgentKind<typeof options> = {
 
 function create(
   { command, output, conversation = 'transcript', limits = {} }: Options,
-  { supervisor }: SlotContext,
+  { supervisor, gateway }: SlotContext,
 ): Agent {
   const start = ({ start, scope, cwd, env }: Job, stdin?: Socket): Promise<Child> =>
     start({ ...launchOf(command, scope, cwd, env), stdin, keepStdout: true, keepLeftovers: true, limits });
-  if (conversation === 'lines') return new LineAgent(start, output);
+  if (conversation === 'lines') return new LineAgent(start, output, () => gateway.warn(leftoversKilled));
   let latest: Child | undefined;
   let watched: { stdin: WatchedStdin; job: Job } | undefined;
   const endLeftovers = async (signal: AbortSignal): Promise<void> => {
-    await latest?.finish(leftoverGraceMs, signal);
+    if (latest && !(await latest.finish(leftoverGraceMs, signal))) gateway.warn(leftoversKilled);
     latest = undefined;
     // Only now, since a leftover process may be the one that reads it.
     if (watched && !(await watched.stdin.wasRead())) watched.job.onInputUnread?.();

@@ -3,7 +3,7 @@ import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
 import type { Child, Exit } from '../sandbox/child.ts';
 import { forkStamp, treeOf } from '../sandbox/process-tree.ts';
-import { leftoverGraceMs } from './agent-kind.ts';
+import { leftoverGraceMs, leftoversKilled, type SlotContext } from './agent-kind.ts';
 import type { Activity, FromHost, ToHost } from './module-messages.ts';
 
 export type Answer = FromHost | { type: 'died'; exit: Exit };
@@ -57,13 +57,13 @@ export class ModuleProcess {
    * Gives what the agent left running its grace. With `reuse`, a process with nothing left in it is kept.
    * Any other is ended, so that none of its work can land in a later trial.
    */
-  async endTrial(reuse: boolean, steps: () => readonly Step[], signal: AbortSignal): Promise<void> {
+  async endTrial(reuse: boolean, gateway: SlotContext['gateway'], signal: AbortSignal): Promise<void> {
     const deadline = performance.now() + leftoverGraceMs;
     const leftMs = (): number => Math.max(0, deadline - performance.now());
-    const idle = (await this.#settle(steps, leftMs, signal)) && this.child.running;
+    const idle = (await this.#settle(() => gateway.steps, leftMs, signal)) && this.child.running;
     if (reuse && idle && !(this.#hasForked() && (await this.#strays()).length > 0)) return;
     this.tell({ type: 'exit' });
-    await this.child.finish(leftMs(), signal);
+    if (!(await this.child.finish(leftMs(), signal))) gateway.warn(leftoversKilled);
   }
 
   /**

@@ -83,7 +83,7 @@ class ModuleAgent implements Agent {
   }
 
   async endTrial(signal: AbortSignal): Promise<void> {
-    await this.#host?.endTrial(!this.#isolate, () => this.#context.gateway.steps, signal);
+    await this.#host?.endTrial(!this.#isolate, this.#context.gateway, signal);
     if (!this.#host?.child.running) this.#host = undefined;
   }
 

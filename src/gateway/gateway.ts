@@ -141,7 +141,11 @@ export class Gateway {
   /** At a fixed address, what a served agent does after it has replied would land in the next trial. */
   async awaitLateCalls(graceMs: number, signal: AbortSignal): Promise<void> {
     const countCalls = (): number => this.steps.filter(({ kind }) => kind !== 'session').length;
-    if (await this.overdue?.watch(graceMs, countCalls, signal)) this.#visit?.warnings.add(lateCalls);
+    if (await this.overdue?.watch(graceMs, countCalls, signal)) this.warn(lateCalls);
+  }
+
+  warn(sentence: string): void {
+    this.#visit?.warnings.add(sentence);
   }
 
   /** What the trial's summary must say of its connections, given what the agent logged. Ask before `disconnect`. */

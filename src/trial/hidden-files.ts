@@ -1,7 +1,9 @@
 import { dirname, join, relative, resolve } from 'node:path';
 import { type AgentOptions, agentKindOf } from '../agents/index.ts';
 import type { FileUse } from '../core/file-use.ts';
+import type { CommandLine } from '../core/schemas.ts';
 import { parseSpecifier } from '../core/user-code.ts';
+import { filesInCommand } from '../sandbox/command-line.ts';
 import { namesIn } from '../sandbox/paths.ts';
 import { importedCode } from '../spec/imported-code.ts';
 import type { LoadedSpec } from '../spec/spec.ts';
@@ -23,12 +25,12 @@ export function sourcesOf(agent: AgentOptions, loaded: Files): string[] {
  */
 export function hiddenFromAgents(
   loaded: LoadedSpec,
-  checkWords: readonly FileUse[],
+  checkCommands: readonly CommandLine[],
   sources: readonly string[],
 ): string[] {
   const folder = loaded.file ? dirname(resolve(loaded.file)) : loaded.dir;
   const specs = namesIn(folder).flatMap((name) => (specName.test(name) ? join(folder, name) : []));
-  const scripts = codeAmong(checkWords, loaded);
+  const scripts = codeAmong(checkCommands.flatMap(ownFilesOf), loaded);
   // A check is shown only the hidden files that it names, so one that another imports must stay in sight.
   const needed = [...sources, ...scripts.flatMap((file) => importsOf([file], loaded))];
   return [
@@ -36,6 +38,12 @@ export function hiddenFromAgents(
     ...specs,
     ...scripts.filter((file) => !needed.includes(file)),
   ];
+}
+
+/** A check starts in `${trial.dir}`, so it names its own files by `${spec.dir}`. Any other is the agent's work. */
+function ownFilesOf(command: CommandLine): FileUse[] {
+  const text = [command].flat().join(' ');
+  return filesInCommand(command).filter(({ file }) => text.includes(`\${spec.dir}${file.slice(1)}`));
 }
 
 function codeAmong(uses: readonly FileUse[], { code, dir }: Files): string[] {

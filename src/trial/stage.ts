@@ -8,7 +8,6 @@ import type { CommandLine } from '../core/schemas.ts';
 import type { Redact } from '../core/secrets.ts';
 import { expand } from '../core/template.ts';
 import { Network } from '../gateway/proxy/network.ts';
-import { filesInCommand } from '../sandbox/command-line.ts';
 import { openSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { serviceKindOf } from '../services/index.ts';
@@ -82,11 +81,7 @@ export async function setStage(
   const commands = [...checks, spec.gaveUp ?? {}].flatMap((check) =>
     'command' in check ? [check.command as CommandLine] : [],
   );
-  const answers = hiddenFromAgents(
-    loaded,
-    commands.flatMap(filesInCommand),
-    [...agentSources.values()].flat(),
-  );
+  const answers = hiddenFromAgents(loaded, commands, [...agentSources.values()].flat());
   const sandbox = await openSandbox(
     {
       setting: spec.sandbox,
