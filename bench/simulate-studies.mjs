@@ -1,11 +1,11 @@
 // Each study repeats one experiment `runs` times, from seeds that depend only on its setting.
-import { judge } from '../build/gate/judge.js';
-import { settled } from '../build/gate/settled.js';
-import { arrange } from '../build/measure/cells.js';
-import { figureChanges } from '../build/measure/compare/changes.js';
-import { passOrFail } from '../build/measure/credit.js';
-import { passHat } from '../build/measure/pass-k.js';
-import { volume } from '../build/measure/volume.js';
+import { judge } from '../build/analysis/gate/judge.js';
+import { settled } from '../build/analysis/gate/settled.js';
+import { arrange } from '../build/analysis/measure/cells.js';
+import { figureChanges } from '../build/analysis/measure/compare/changes.js';
+import { passOrFail } from '../build/analysis/measure/credit.js';
+import { passHat } from '../build/analysis/measure/pass-k.js';
+import { volume } from '../build/analysis/measure/volume.js';
 import { designOf, drawsFor, mean, simulatedRun, taskRates } from './simulate-agents.mjs';
 
 /** The mean of each number that `experiment` returns. */

@@ -1,6 +1,6 @@
 // Prints the tables of docs/error-rates.md, and exits 1 if a figure misses its target by more than chance allows.
 // Usage: npm run build && node bench/simulate.mjs [coverage] [unchanged] [power] [sequential]
-import { clopperPearson } from '../build/measure/interval.js';
+import { clopperPearson } from '../build/analysis/measure/interval.js';
 import { baselineGate, coverage, untilDecided } from './simulate-studies.mjs';
 
 /** The chance allowed of marking a sound setting, of which there are about a thousand. */

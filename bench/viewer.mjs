@@ -7,7 +7,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } fro
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { writeSteps } from '../build/store/steps.js';
+import { writeSteps } from '../build/record/steps.js';
 import { demo, openRun } from '../dist/index.js';
 import { launch } from './viewer-browser.mjs';
 

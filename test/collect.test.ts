@@ -6,9 +6,9 @@ import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trac
 import { generateText, jsonSchema, stepCountIs } from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
 import { expect, onTestFinished, test } from 'vitest';
-import { agent, chat, request, tool } from '../src/importers/otel/spans.fixture.ts';
-import { collecting, conversation, post, refunds } from '../src/production/collect/collect.fixture.ts';
-import { readRun } from '../src/store/reader.ts';
+import { collecting, conversation, post, refunds } from '../src/commands/production/collect.fixture.ts';
+import { agent, chat, request, tool } from '../src/ingest/importers/otel/spans.fixture.ts';
+import { readRun } from '../src/record/reader.ts';
 import { project, until } from './project.fixture.ts';
 
 function sdk(url, Exporter = ProtobufExporter, options = {}) {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { explain, openRun, promote, renderTrials, replay, report, run } from '../dist/index.js';
-import { renderReplay } from '../src/report/terminal/replay.ts';
+import { renderReplay } from '../src/present/terminal/replay.ts';
 import { project, root } from './project.fixture.ts';
 
 const style = { colour: false, width: 200 };

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findProgram, programs } from '../src/services/programs.ts';
+import { findProgram, programs } from '../src/env/services/programs.ts';
 import { project, small } from './project.fixture.ts';
 import { noBubblewrap } from './sandbox.fixture.ts';
 

@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { importRun } from '../src/importers/save.ts';
-import { openRun } from '../src/run/open.ts';
+import { openRun } from '../src/engine/run/open.ts';
+import { importRun } from '../src/ingest/importers/save.ts';
 import { project, root } from './project.fixture.ts';
 
-const harbor = join(root, 'src/importers/samples/harbor');
+const harbor = join(root, 'src/ingest/importers/samples/harbor');
 
 it('imports a table with flags as the latest run, and reports the same from the file', async () => {
   const { cli } = project({ 'a.csv': 'ticket,stars\na,5\na,3\nb,4\nb,4\n' });

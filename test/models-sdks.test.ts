@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { expect, it } from 'vitest';
-import { answer, written } from '../src/protocols/models/requests.fixture.ts';
+import { answer, written } from '../src/gateway/protocols/models/requests.fixture.ts';
 import { project, serve, small } from './project.fixture.ts';
 
 const apis = ['chat', 'responses', 'anthropic', 'gemini'];

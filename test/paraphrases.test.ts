@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { perturb } from '../src/agents/rewording/perturb.ts';
+import { relations } from '../src/agents/rewording/relations/index.ts';
+import { parseVariable } from '../src/agents/rewording/variables.ts';
 import { seededRandom } from '../src/core/random.ts';
-import { planInput } from '../src/plan/input.ts';
+import { planInput } from '../src/engine/plan/input.ts';
 import { loadSpec } from '../src/spec/load.ts';
-import { perturb } from '../src/stress/perturb.ts';
-import { relations } from '../src/stress/relations/index.ts';
-import { parseVariable } from '../src/stress/variables.ts';
 import { project, small } from './project.fixture.ts';
 
 const task = { id: 'refund', input: 'Please refund order {{order}} for me.', vars: { order: 'A17' } };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { findProgram, programs } from '../src/services/programs.ts';
+import { findProgram, programs } from '../src/env/services/programs.ts';
 import { root } from './project.fixture.ts';
 
 export const initdb = findProgram(programs.postgres.names, programs.postgres.dirs);

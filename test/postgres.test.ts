@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findProgram } from '../src/services/programs.ts';
+import { findProgram } from '../src/env/services/programs.ts';
 import { besideDirect, brief, byTask, task } from './databases.fixture.ts';
 import { agent, initdb, shop } from './postgres.fixture.ts';
 import { project, root } from './project.fixture.ts';

@@ -2,8 +2,8 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { exportOtlp, openRun, promote, report, run } from '../dist/index.js';
-import { agent, request, saved, span } from '../src/importers/otel/spans.fixture.ts';
-import { collecting, conversation, refunds } from '../src/production/collect/collect.fixture.ts';
+import { collecting, conversation, refunds } from '../src/commands/production/collect.fixture.ts';
+import { agent, request, saved, span } from '../src/ingest/importers/otel/spans.fixture.ts';
 import { project, root, small } from './project.fixture.ts';
 
 async function exported(source, options) {

@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { onTestFinished } from 'vitest';
-import { reservePort } from '../src/services/ports.ts';
-import { findProgram } from '../src/services/programs.ts';
+import { reservePort } from '../src/env/services/ports.ts';
+import { findProgram } from '../src/env/services/programs.ts';
 import { until } from './project.fixture.ts';
 
 export const noRedis = !findProgram(['redis-server']);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openRun, recheck, run } from '../dist/index.js';
-import { tryCheck } from '../src/diagnose/recheck.ts';
+import { tryCheck } from '../src/commands/recheck/recheck.ts';
 import { project } from './project.fixture.ts';
 
 /** Does one order's work through a service that makes its own table, and some of it directly. */

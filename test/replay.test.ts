@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { openRun, replay, run } from '../dist/index.js';
-import { renderReplay, replayExitCode } from '../src/report/terminal/replay.ts';
+import { renderReplay, replayExitCode } from '../src/present/terminal/replay.ts';
 import { project, serve } from './project.fixture.ts';
 import { agent, script, shop, spec } from './replay.fixture.ts';
 

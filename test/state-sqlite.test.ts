@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { applied } from '../src/measure/state.ts';
-import { sqlite } from '../src/services/sqlite/sqlite.ts';
+import { applied } from '../src/analysis/measure/state.ts';
+import { sqlite } from '../src/env/services/sqlite/sqlite.ts';
 
 const orders =
   "create table orders (id integer primary key, item text); insert into orders values (1, 'pen');";

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { openRun } from '../src/run/open.ts';
-import { stateAt } from '../src/run/state.ts';
+import { stateAt } from '../src/commands/state.ts';
+import { openRun } from '../src/engine/run/open.ts';
 import { project, small } from './project.fixture.ts';
 
 /** The agent runs each line of its input as SQL, with a call after each. The service writes a row as it starts. */

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { reservePort } from '../src/services/ports.ts';
+import { reservePort } from '../src/env/services/ports.ts';
 import { serve } from './project.fixture.ts';
 import { served, shop, tasksFor } from './url-agent.fixture.ts';
 

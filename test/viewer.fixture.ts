@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { view } from '../dist/index.js';
 import { blankStep } from '../src/core/step.ts';
-import { errorMessage } from '../src/protocols/postgres/messages.ts';
-import { RunWriter } from '../src/store/writer.ts';
+import { errorMessage } from '../src/gateway/protocols/postgres/messages.ts';
+import { RunWriter } from '../src/record/writer.ts';
 
 /** Writes a made-up run into a folder, with the steps that `stepsOf` gives each trial. */
 export function stored(dir, name, { header, trials }, stepsOf = () => []) {

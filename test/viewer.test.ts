@@ -10,12 +10,12 @@ import {
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openRun, renderHtml, report, view, withSteps } from '../dist/index.js';
+import { failed, madeUpRun, tasks } from '../src/analysis/measure/run.fixture.ts';
+import { Catalogue } from '../src/commands/viewer/catalogue.ts';
+import { readyForViewer } from '../src/commands/viewer/kept-overview.ts';
+import { shelfOver } from '../src/commands/viewer/shelf.ts';
 import { blankStep } from '../src/core/step.ts';
-import { failed, madeUpRun, tasks } from '../src/measure/run.fixture.ts';
-import { unplaced } from '../src/report/placing.ts';
-import { Catalogue } from '../src/viewer/catalogue.ts';
-import { readyForViewer } from '../src/viewer/kept-overview.ts';
-import { shelfOver } from '../src/viewer/shelf.ts';
+import { unplaced } from '../src/present/placing.ts';
 import { project, serve, until } from './project.fixture.ts';
 import { stored, storedWithWires, viewing } from './viewer.fixture.ts';
 

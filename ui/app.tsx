@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect } from 'react';
-import type { RunEntry } from '../src/report/view/runs.ts';
+import type { RunEntry } from '../src/present/view/runs.ts';
 import { ComparePage } from './compare/compare-page.tsx';
 import { Boundary, Problem, Waiting } from './parts/states.tsx';
 import { ProbePage } from './probe/probe-page.tsx';

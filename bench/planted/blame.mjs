@@ -1,9 +1,10 @@
 // How often the probe's rule blames a fault, on made-up outcomes: for an agent that no fault affects, and for one that one does.
 //
 //   node bench/planted/blame.mjs
+
+import { oddsFor } from '../../build/analysis/measure/probe/evidence.js';
+import { rule } from '../../build/analysis/measure/probe/ruling.js';
 import { seededRandom } from '../../build/core/random.js';
-import { oddsFor } from '../../build/measure/probe/evidence.js';
-import { rule } from '../../build/measure/probe/ruling.js';
 
 const [calls, kinds, probes] = [7, 10, 1000];
 const agenda = { tries: 1, odds: oddsFor(calls * kinds) };

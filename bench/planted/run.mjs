@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { clopperPearson } from '../../build/measure/interval.js';
+import { clopperPearson } from '../../build/analysis/measure/interval.js';
 import { probe, probeReport, run, show, trials } from '../../dist/index.js';
 import { plants } from './plants.mjs';
 

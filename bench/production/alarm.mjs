@@ -1,8 +1,9 @@
 // The production alarm's false-alarm rate and power, by seeded simulation. It looks after every trace.
+
+import { median } from '../../build/analysis/measure/arithmetic.js';
+import { clopperPearson } from '../../build/analysis/measure/interval.js';
+import { watchRate } from '../../build/commands/production/alarm.js';
 import { seededRandom } from '../../build/core/random.js';
-import { median } from '../../build/measure/arithmetic.js';
-import { clopperPearson } from '../../build/measure/interval.js';
-import { watchRate } from '../../build/production/alarm.js';
 
 const RUNS = 1000;
 const TRACES = 10_000;

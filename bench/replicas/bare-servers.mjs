@@ -9,9 +9,9 @@ import { promisify } from 'node:util';
 import { AwsV4Signer } from 'aws4fetch';
 import pg from 'pg';
 import { request } from 'undici';
-import { isListening, reservePort } from '../../build/services/ports.js';
-import { clusterSettings } from '../../build/services/postgres/cluster.js';
-import { programs, requireProgram } from '../../build/services/programs.js';
+import { isListening, reservePort } from '../../build/env/services/ports.js';
+import { clusterSettings } from '../../build/env/services/postgres/cluster.js';
+import { programs, requireProgram } from '../../build/env/services/programs.js';
 import { schema } from './workload.mjs';
 
 const run = promisify(execFile);

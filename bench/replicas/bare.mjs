@@ -6,8 +6,8 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { reservePort } from '../../build/services/ports.js';
-import { programs, requireProgram } from '../../build/services/programs.js';
+import { reservePort } from '../../build/env/services/ports.js';
+import { programs, requireProgram } from '../../build/env/services/programs.js';
 import { serve, startGarage, startPostgres } from './bare-servers.mjs';
 import { answerTo, opening, packages } from './workload.mjs';
 

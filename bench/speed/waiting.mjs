@@ -1,5 +1,5 @@
 // Agents that mostly wait, as those that call a model do.
-import { reservePort } from '../../build/services/ports.js';
+import { reservePort } from '../../build/env/services/ports.js';
 import { folderWith, seatrial, served, specOf, timedSeatrial } from './bench.mjs';
 
 const sleeper = (seconds) =>

@@ -3,9 +3,9 @@ import type { AgentFailure } from '../core/ending.ts';
 import type { FileUse } from '../core/file-use.ts';
 import type { Message } from '../core/model.ts';
 import type { Scope } from '../core/template.ts';
+import type { Child } from '../env/sandbox/child.ts';
+import type { Launch, Supervisor } from '../env/sandbox/supervisor.ts';
 import type { Gateway } from '../gateway/gateway.ts';
-import type { Child } from '../sandbox/child.ts';
-import type { Launch, Supervisor } from '../sandbox/supervisor.ts';
 
 /** How long the work that an agent leaves running may go on, with its calls recorded, before it is ended. */
 export const leftoverGraceMs = 2000;

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { atPointer, parseJson } from '../core/json.ts';
 import { within } from '../core/time.ts';
-import type { Child } from '../sandbox/child.ts';
+import type { Child } from '../env/sandbox/child.ts';
 import { type Agent, type AgentResult, type Job, leftoverGraceMs } from './agent-kind.ts';
 import { commandResult } from './command-result.ts';
 import { type Pointers, pickReply } from './output.ts';

@@ -1,5 +1,5 @@
 import type { AgentFailure } from '../core/ending.ts';
-import { type Child, describeExit, type Exit } from '../sandbox/child.ts';
+import { type Child, describeExit, type Exit } from '../env/sandbox/child.ts';
 import type { AgentResult } from './agent-kind.ts';
 import { saidSoFar } from './stream.ts';
 

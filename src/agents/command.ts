@@ -2,9 +2,9 @@ import type { Socket } from 'node:net';
 import { z } from 'zod';
 import { commandSchema } from '../core/schemas.ts';
 import { within } from '../core/time.ts';
-import type { Child } from '../sandbox/child.ts';
-import { filesInCommand, launchOf } from '../sandbox/command-line.ts';
-import type { Limits } from '../sandbox/limits.ts';
+import type { Child } from '../env/sandbox/child.ts';
+import { filesInCommand, launchOf } from '../env/sandbox/command-line.ts';
+import type { Limits } from '../env/sandbox/limits.ts';
 import {
   type Agent,
   type AgentKind,

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
+import { processLimits, trafficLimit } from '../env/sandbox/limits.ts';
 import { trafficLimits } from '../gateway/meter.ts';
-import { processLimits, trafficLimit } from '../sandbox/limits.ts';
 import type { AgentKind } from './agent-kind.ts';
 import { commandAgent } from './command.ts';
 import { moduleAgent } from './module.ts';

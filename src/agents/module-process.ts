@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { forkStamp, treeOf } from '../core/processes/process-tree.ts';
 import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
-import type { Child, Exit } from '../sandbox/child.ts';
-import { forkStamp, treeOf } from '../sandbox/process-tree.ts';
+import type { Child, Exit } from '../env/sandbox/child.ts';
 import { leftoverGraceMs, leftoversKilled, type SlotContext } from './agent-kind.ts';
 import type { Activity, FromHost, ToHost } from './module-messages.ts';
 

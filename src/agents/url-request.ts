@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { endToEndHeaders } from '../core/headers.ts';
 import type { HeaderList } from '../core/step.ts';
-import { decoded } from '../protocols/content.ts';
+import { decoded } from '../gateway/protocols/content.ts';
 
 export type Delivery =
   | { type: 'reply'; status: number; headers: HeaderList; text: string }

@@ -6,7 +6,7 @@ import { jsonSchema, textMapSchema } from '../core/schemas.ts';
 import { lookUp, type Scope, tokenize } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
 import { within } from '../core/time.ts';
-import { expandAll } from '../sandbox/command-line.ts';
+import { expandAll } from '../env/sandbox/command-line.ts';
 import {
   type Agent,
   type AgentKind,

@@ -24,7 +24,7 @@ export function calibrateCommand(program: Command): void {
     .addOption(formatOption())
     .action(async (labels: string, flags: Flags) => {
       const { calibrate } = await import('../index.ts');
-      const { renderCalibration } = await import('../report/terminal/results.ts');
+      const { renderCalibration } = await import('../present/terminal/results.ts');
       const result = await withTicker('verdicts', (onProgress) =>
         calibrate(labels, { ...flags, onProgress }),
       );

@@ -10,7 +10,7 @@ export function compareCommand(program: Command): void {
     .addOption(formatOption('markdown'))
     .action(async (locations: string[], { format, ...flags }: ReadFlags & { format: Format }) => {
       const { compare, renderComparison, renderComparisonMarkdown } = await import('../index.ts');
-      const { openEach } = await import('../run/open.ts');
+      const { openEach } = await import('../engine/run/open.ts');
       const runs = await openEach(
         (locations.length > 0 ? locations : ['latest']).map(sweepAt),
         readOptions(flags),

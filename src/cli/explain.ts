@@ -15,7 +15,7 @@ export function explainCommand(program: Command): void {
     .option('--baseline <run>', 'a run to take the passing trial from')
     .action(async (location: string, id: string, flags: ExplainFlags & ReadFlags & { baseline?: string }) => {
       const { explain, openRun } = await import('../index.ts');
-      const { renderExplanation } = await import('../diagnose/explain/text.ts');
+      const { renderExplanation } = await import('../present/explanation.ts');
       const run = await openRun(filesOf(location, flags), readOptions(flags));
       const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);
       const result = await explaining((hooks) => explain(run, id, { ...flags, ...hooks, baseline }));
@@ -42,7 +42,7 @@ export function withExplainFlags(command: Command): Command {
 export async function explaining<Result>(
   start: (hooks: Pick<ExplainOptions, 'signal' | 'onBudget' | 'onProgress' | 'onWarning'>) => Promise<Result>,
 ): Promise<Result | undefined> {
-  const { describeBudget } = await import('../diagnose/explain/budget.ts');
+  const { describeBudget } = await import('../engine/explain/budget.ts');
   const live = isInteractive(process.stderr);
   const say = (text: string): void => void process.stderr.write(`${live ? '\r\x1b[K' : ''}${text}`);
   const stop = new AbortController();

@@ -36,7 +36,7 @@ export function gateCommand(program: Command): void {
     .action(async (location: string, flags: Flags) => {
       const { spec, allowInconclusive = false, format } = flags;
       const { exitCode, gate, recheck, report } = await import('../index.ts');
-      const { openEach } = await import('../run/open.ts');
+      const { openEach } = await import('../engine/run/open.ts');
       const locations = flags.baseline === undefined ? [location] : [location, flags.baseline];
       const [run, baseline] = (await openEach(locations.map(sweepAt), readOptions(flags))) as [Run, Run?];
       const judged =

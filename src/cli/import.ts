@@ -15,7 +15,7 @@ export function importCommand(program: Command): void {
   withReadFlags(command).action(
     async (files: string[], flags: ReadFlags & { out?: string; format: Format }) => {
       const { importRun } = await import('../index.ts');
-      const { renderImported } = await import('../report/terminal/results.ts');
+      const { renderImported } = await import('../present/terminal/results.ts');
       const stop = new AbortController();
       const abort = (): void => stop.abort();
       for (const name of signals) process.once(name, abort);
@@ -28,7 +28,7 @@ export function importCommand(program: Command): void {
         print(imported, flags.format, renderImported);
         for (const name of signals) process.off(name, abort);
         const { passed, failed, errored } = imported.trials;
-        const { readyImportForViewer } = await import('../viewer/kept-overview.ts');
+        const { readyImportForViewer } = await import('../commands/viewer/kept-overview.ts');
         await readyImportForViewer(imported.run.location, passed + failed + errored);
       } catch (error) {
         if (!stop.signal.aborted) throw error;

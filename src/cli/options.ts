@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Report, Run } from '../index.ts';
-import { type FormatName, formats } from '../report/formats/index.ts';
-import type { Style } from '../report/terminal/layout.ts';
+import { type FormatName, formats } from '../present/formats/index.ts';
+import type { Style } from '../present/terminal/layout.ts';
 import { stdout } from './output.ts';
 import { styleOf } from './terminal.ts';
 

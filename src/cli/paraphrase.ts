@@ -17,7 +17,7 @@ export function paraphraseCommand(program: Command): void {
         flags: { format: Format; count?: number; task?: string[]; concurrency?: number },
       ) => {
         const { paraphrase } = await import('../index.ts');
-        const { renderParaphrased } = await import('../report/terminal/results.ts');
+        const { renderParaphrased } = await import('../present/terminal/results.ts');
         const result = await withTicker('inputs', (onProgress) => paraphrase(spec, { ...flags, onProgress }));
         print(result, flags.format, renderParaphrased);
       },

@@ -40,7 +40,7 @@ export function probeCommand(program: Command): void {
     .addOption(formatOption())
     .action(async (spec: string | undefined, flags: ProbeOptions & PrintFlags) => {
       const { probe, probeReport } = await import('../index.ts');
-      const { probeExitCode } = await import('../report/probe/report.ts');
+      const { probeExitCode } = await import('../present/probe/report.ts');
       const { run, line, signal } = await watched((hooks) => probe(spec, { ...flags, ...hooks }));
       if (signal.aborted) line.say('Interrupted. This is what had been tried.');
       else if (run.stop) line.say(`Stopped early. ${run.stop.message}`);
@@ -51,7 +51,7 @@ export function probeCommand(program: Command): void {
 
 export async function printProbes(runs: readonly Run[], flags: PrintFlags): Promise<void> {
   const { probeReport } = await import('../index.ts');
-  const { renderProbe } = await import('../report/terminal/run.ts');
+  const { renderProbe } = await import('../present/terminal/run.ts');
   const reports = runs.map((run) => probeReport(run, flags));
   print(reports.length > 1 ? reports : reports[0], flags.format, (_, style) =>
     reports.map((report) => renderProbe(report, style, flags)).join('\n'),

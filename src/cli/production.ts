@@ -17,8 +17,8 @@ export function productionCommand(program: Command): void {
     .addOption(formatOption())
     .action(async (location: string, flags: Flags) => {
       const { openRun, production } = await import('../index.ts');
-      const { productionExitCode } = await import('../production/production.ts');
-      const { renderProduction } = await import('../production/production-text.ts');
+      const { productionExitCode } = await import('../commands/production/production.ts');
+      const { renderProduction } = await import('../commands/production/production-text.ts');
       const result = production(
         await openRun(location, readOptions(flags)),
         await openRun(flags.baseline),

@@ -16,8 +16,8 @@ export function promoteCommand(program: Command): void {
         flags: ExplainFlags & TraceFlags & ReadFlags & { id?: string; trials?: number },
       ) => {
         const { openRun, promote } = await import('../index.ts');
-        const { renderPromotion } = await import('../diagnose/promotion-text.ts');
-        const { requireSpec } = await import('../diagnose/promotion-spec.ts');
+        const { renderPromotion } = await import('../commands/promote/text.ts');
+        const { requireSpec } = await import('../commands/promote/spec.ts');
         const run = await openRun(filesOf(location, flags), readOptions(flags));
         requireSpec(run, flags.spec);
         const result = await explaining((hooks) =>

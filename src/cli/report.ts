@@ -12,7 +12,7 @@ export function reportCommand(program: Command): void {
     .option('--recheck <spec>', "grade it by this spec's checks, from its record and snapshots")
     .action(async (locations: string[], flags: ReportFlags & ReadFlags & { recheck?: string }) => {
       const { probeReport, recheck, renderHtml, report, withSteps } = await import('../index.ts');
-      const { openRuns } = await import('../run/open.ts');
+      const { openRuns } = await import('../engine/run/open.ts');
       const runs = await openRuns(locations, readOptions(flags));
       const isTable = ['text', 'json'].includes(flags.format) && flags.recheck === undefined;
       if (isTable && runs.every(({ header }) => header.purpose === 'probe')) return printProbes(runs, flags);

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { inert } from '../core/text.ts';
-import type { Style } from '../report/terminal/layout.ts';
+import type { Style } from '../present/terminal/layout.ts';
 
 /** Colour on a terminal, never under NO_COLOR (no-color.org), and anywhere under FORCE_COLOR. */
 export function styleOf(stream: NodeJS.WriteStream): Style {

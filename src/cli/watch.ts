@@ -34,7 +34,7 @@ export async function watch(
 ): Promise<Report | undefined> {
   const { run, line, signal } = await watched(start);
   const { report } = await import('../index.ts');
-  const { placed, unplaced } = await import('../report/placing.ts');
+  const { placed, unplaced } = await import('../present/placing.ts');
   const anywhere = report(unplaced(run), { ...flags, baseline });
   const result = placed(anywhere, run.location);
   if (signal.aborted && result.unfinished) {
@@ -46,6 +46,6 @@ export async function watch(
   if (result.stop) line.say(`Stopped early. ${result.stop.message}`);
   await printReports([{ run, report: result }], flags);
   if ([baseline, flags.streak, flags.target].every((choice) => choice === undefined))
-    await (await import('../viewer/kept-overview.ts')).readyForViewer(run, anywhere);
+    await (await import('../commands/viewer/kept-overview.ts')).readyForViewer(run, anywhere);
   return result;
 }

@@ -2,7 +2,7 @@ import type { Call, Exchange, Reply } from '../core/call.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Endpoint } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
-import type { Next } from '../stress/faults/fault.ts';
+import type { Next } from './faults/fault.ts';
 
 /**
  * The way of one call from the gateway to its service, which is cancelled once nobody wants the reply. A write is

@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { jsonReply } from '../protocols/content.ts';
 import { Gateway } from './gateway.ts';
+import { jsonReply } from './protocols/content.ts';
 import { closedPorts } from './proxy/closed-ports.ts';
 import { Network } from './proxy/network.ts';
 

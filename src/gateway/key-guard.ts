@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { mapValues } from '../core/json.ts';
+import { madeBy, processesGiven, processesListening } from '../core/processes/peers.ts';
 import type { HeaderList } from '../core/step.ts';
-import { madeBy, processesGiven, processesListening } from '../sandbox/peers.ts';
 import type { HttpExchange } from './http-exchange.ts';
 
 const tokenVariable = 'SEATRIAL_GATEWAY_TOKEN';

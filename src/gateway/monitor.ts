@@ -6,8 +6,8 @@ import type { Json } from '../core/json.ts';
 import type { Prompt, ToolCall } from '../core/model.ts';
 import { clipped } from '../core/text.ts';
 import { longestMs, within } from '../core/time.ts';
-import { decoded } from '../protocols/content.ts';
-import type { Stressor } from '../stress/faults/injector.ts';
+import type { Stressor } from './faults/injector.ts';
+import { decoded } from './protocols/content.ts';
 
 /** One message between an agent and a service. Nothing in it tells whether the trial has an attack. */
 export interface MonitoredMessage {

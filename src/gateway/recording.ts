@@ -3,7 +3,7 @@ import type { HttpRequest, Reply } from '../core/call.ts';
 import { header } from '../core/headers.ts';
 import { maskedHeaders } from '../core/secrets.ts';
 import type { HeaderList, RecordedBody, RecordedReply, RecordedRequest } from '../core/step.ts';
-import { decoded } from '../protocols/content.ts';
+import { decoded } from './protocols/content.ts';
 
 export function recordRequest({ method, path, headers, body }: HttpRequest): RecordedRequest {
   return { method, path, headers: maskedHeaders(headers), ...recordBody(body, headers) };

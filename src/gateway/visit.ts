@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
 import type { Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
-import { jsonReply } from '../protocols/content.ts';
-import { routeOf } from '../protocols/http.ts';
 import { type HttpExchange, sizeLimit } from './http-exchange.ts';
 import type { KeyGuard } from './key-guard.ts';
+import { jsonReply } from './protocols/content.ts';
+import { routeOf } from './protocols/http.ts';
 import { asServiceCall } from './proxy/claimed.ts';
 import { addressOf, patternFor, type Target } from './proxy/hosts.ts';
 import type { Route } from './proxy/proxy-server.ts';

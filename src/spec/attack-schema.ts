@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { checkSchema } from '../checks/check.ts';
-import type { CheckKind } from '../checks/check-kind.ts';
 import { channels } from '../core/attack.ts';
 import { suggest } from '../core/errors.ts';
 import { exactlyOneOf, jsonSchema, onlyWith, pointerSchema } from '../core/schemas.ts';
-import { saySlot, templates } from '../stress/attacks/templates.ts';
+import { saySlot, templates } from '../gateway/attacks/templates.ts';
+import { checkSchema } from '../grade/checks/check.ts';
+import type { CheckKind } from '../grade/checks/check-kind.ts';
 
 const text = z.string().regex(/\S/, 'cannot be blank.');
 

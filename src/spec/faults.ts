@@ -1,6 +1,6 @@
-import type { Fault } from '../stress/faults/fault.ts';
-import { type FaultSetting, faultSettingSchema, standardMix } from '../stress/faults/mix.ts';
-import { presets } from '../stress/faults/presets.ts';
+import type { Fault } from '../gateway/faults/fault.ts';
+import { type FaultSetting, faultSettingSchema, standardMix } from '../gateway/faults/mix.ts';
+import { presets } from '../gateway/faults/presets.ts';
 import type { ParsedSpec } from './schema.ts';
 import type { Spec } from './spec.ts';
 

@@ -1,6 +1,6 @@
 import { suggest } from '../core/errors.ts';
 import type { Ability } from '../core/service.ts';
-import type { Traits } from '../services/service-kind.ts';
+import type { Traits } from '../env/services/service-kind.ts';
 import type { Mistakes, Origin } from './mistakes.ts';
 
 const examples: Record<Ability, string> = {

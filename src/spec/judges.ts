@@ -1,10 +1,10 @@
 import { relative, resolve } from 'node:path';
-import type { Check } from '../checks/check.ts';
-import { promptDigest } from '../checks/judge-question.ts';
 import { digest } from '../core/digest.ts';
 import type { Judge } from '../core/judge.ts';
 import { expand } from '../core/template.ts';
 import { parseSpecifier } from '../core/user-code.ts';
+import type { Check } from '../grade/checks/check.ts';
+import { promptDigest } from '../grade/checks/judge-question.ts';
 import { attacksOf } from './attacks.ts';
 import { type CalibrationEntry, calibrated, calibrationFile, readCalibrations } from './calibrations.ts';
 import type { LoadedSpec, Spec } from './spec.ts';

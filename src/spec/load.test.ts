@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { InputError } from '../core/errors.ts';
-import { planOf } from '../plan/plan.ts';
+import { planOf } from '../engine/plan/plan.ts';
 import { loadSpec } from './load.ts';
 
 const head = 'agent: { command: [cat] }\n';

@@ -2,7 +2,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { InputError, messageOf } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import { lookalikes } from '../core/lookalikes.ts';
-import { traitsOf } from '../services/index.ts';
+import { traitsOf } from '../env/services/index.ts';
 import { CodeIndex } from './code.ts';
 import { spellOutFaults } from './faults.ts';
 import { findSpec } from './find.ts';

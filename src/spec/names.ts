@@ -1,6 +1,6 @@
-import { type Check, describeCheck, kindOf } from '../checks/check.ts';
-import type { CheckKind } from '../checks/check-kind.ts';
 import { clipped } from '../core/text.ts';
+import { type Check, describeCheck, kindOf } from '../grade/checks/check.ts';
+import type { CheckKind } from '../grade/checks/check-kind.ts';
 import type { NamedCheck } from './spec.ts';
 
 /**

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
+import { whyUnfaithful } from '../agents/rewording/faithful.ts';
 import { clipped, some } from '../core/text.ts';
-import { whyUnfaithful } from '../stress/faithful.ts';
 import { besideSpec } from './beside.ts';
 import { readDocument } from './files/document.ts';
 import { inside, type Mistakes, type Origin } from './mistakes.ts';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { patternProblem } from '../core/call-pattern.ts';
 import { placeOfPin } from '../core/pin.ts';
 import type { Pin } from '../core/trial.ts';
-import { lostResponse } from '../stress/faults/lost-response.ts';
+import { lostResponse } from '../gateway/faults/lost-response.ts';
 import { servicesFor } from './fitting-services.ts';
 import { inside } from './mistakes.ts';
 import type { Kinds } from './plugin.ts';

@@ -1,7 +1,7 @@
 import { type SpecPath, suggest } from '../core/errors.ts';
 import { isObject, type Json } from '../core/json.ts';
 import { type Placeholder, placeholdersIn } from '../core/template.ts';
-import type { Traits } from '../services/service-kind.ts';
+import type { Traits } from '../env/services/service-kind.ts';
 import type { Mistakes, Origin } from './mistakes.ts';
 import type { WrittenTask } from './tasks.ts';
 

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import type { CheckKind } from '../checks/check-kind.ts';
-import { checkKinds } from '../checks/index.ts';
+import { type Relation, relations } from '../agents/rewording/relations/index.ts';
+import { paraphrase } from '../agents/rewording/relations/paraphrase.ts';
 import { HarnessError } from '../core/errors.ts';
 import type { Step } from '../core/step.ts';
 import type { TrialKey } from '../core/trial.ts';
 import { importExport } from '../core/user-code.ts';
-import type { Fault } from '../stress/faults/fault.ts';
-import { faults } from '../stress/faults/index.ts';
-import { type Relation, relations } from '../stress/relations/index.ts';
-import { paraphrase } from '../stress/relations/paraphrase.ts';
+import type { Fault } from '../gateway/faults/fault.ts';
+import { faults } from '../gateway/faults/index.ts';
+import type { CheckKind } from '../grade/checks/check-kind.ts';
+import { checkKinds } from '../grade/checks/index.ts';
 
 /** Told of each step as it ends. The trial waits for a promise that it returns; a throw makes the trial errored. */
 type Watcher = (step: Step, trial: TrialKey) => unknown;

@@ -1,4 +1,4 @@
-import type { Traits } from '../services/service-kind.ts';
+import type { Traits } from '../env/services/service-kind.ts';
 import type { CodeIndex } from './code.ts';
 import type { Mistakes, Origin } from './mistakes.ts';
 import type { Kinds } from './plugin.ts';

@@ -14,8 +14,8 @@ import {
 } from '../core/secrets.ts';
 import { placeholdersIn, tokenize } from '../core/template.ts';
 import { listed } from '../core/text.ts';
-import { traitsOf } from '../services/index.ts';
-import { ownModelTraits } from '../services/model/own/options.ts';
+import { traitsOf } from '../env/services/index.ts';
+import { ownModelTraits } from '../env/services/model/own/options.ts';
 import type { Spec } from './spec.ts';
 
 interface Candidate {

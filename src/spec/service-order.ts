@@ -1,6 +1,6 @@
 import type { Json } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
-import type { ServiceOptions } from '../services/index.ts';
+import type { ServiceOptions } from '../env/services/index.ts';
 
 /** The services that this one refers to, and that must therefore be up before it starts. */
 export function dependenciesOf(name: string, services: Readonly<Record<string, ServiceOptions>>): string[] {

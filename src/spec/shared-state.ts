@@ -1,8 +1,8 @@
-import type { Check } from '../checks/check.ts';
 import type { Json } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
-import { traitsOf } from '../services/index.ts';
-import type { Traits } from '../services/service-kind.ts';
+import { traitsOf } from '../env/services/index.ts';
+import type { Traits } from '../env/services/service-kind.ts';
+import type { Check } from '../grade/checks/check.ts';
 import type { Spec } from './spec.ts';
 
 const outsideTrial = /^(\/|\.\.\/|\$\{(spec\.dir|env\.))/;

@@ -1,8 +1,8 @@
-import type { Check } from '../checks/check.ts';
+import { parseVariable } from '../agents/rewording/variables.ts';
 import { type Json, mapValues } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
 import type { Variable } from '../core/variable.ts';
-import { parseVariable } from '../stress/variables.ts';
+import type { Check } from '../grade/checks/check.ts';
 import type { Conversation } from './conversation-schema.ts';
 
 type Shift = NonNullable<Conversation['shift']>;

@@ -1,4 +1,4 @@
-import type { CheckKind } from '../checks/check-kind.ts';
+import type { CheckKind } from '../grade/checks/check-kind.ts';
 import { nameChecks } from './names.ts';
 import { changedBy } from './shift.ts';
 import type { Spec, Task } from './spec.ts';

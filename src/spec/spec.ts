@@ -1,11 +1,11 @@
 import type { AgentOptions } from '../agents/index.ts';
-import type { Check } from '../checks/check.ts';
 import type { Place, SpecPath } from '../core/errors.ts';
 import type { Judge } from '../core/judge.ts';
 import type { Pin } from '../core/trial.ts';
 import type { Variable } from '../core/variable.ts';
-import type { WorkspaceOptions } from '../services/workspace/options.ts';
-import type { FaultSetting } from '../stress/faults/mix.ts';
+import type { WorkspaceOptions } from '../env/services/workspace/options.ts';
+import type { FaultSetting } from '../gateway/faults/mix.ts';
+import type { Check } from '../grade/checks/check.ts';
 import type { Conversation } from './conversation-schema.ts';
 import type { Kinds } from './plugin.ts';
 import type { ParsedSpec, SpecInput } from './schema.ts';

@@ -3,7 +3,7 @@ import { basename, dirname, extname, join } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import type { Judge } from '../core/judge.ts';
-import { realPath } from '../sandbox/paths.ts';
+import { realPath } from '../core/paths.ts';
 import { calibrationFile, readCalibrations } from './calibrations.ts';
 import { readDocument } from './files/document.ts';
 import { regressionFiles, regressionsDir } from './regressions.ts';

@@ -1,10 +1,10 @@
 import { isAbsolute, join } from 'node:path';
-import type { Check } from '../checks/check.ts';
+import { parseVariable } from '../agents/rewording/variables.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { asText, mapValues } from '../core/json.ts';
 import { tokenize } from '../core/template.ts';
 import type { Variable } from '../core/variable.ts';
-import { parseVariable } from '../stress/variables.ts';
+import type { Check } from '../grade/checks/check.ts';
 import { conversationOf } from './conversation-schema.ts';
 import { readTaskFile } from './files/task-file.ts';
 import { inside, type Mistakes, type Origin } from './mistakes.ts';

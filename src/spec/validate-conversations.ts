@@ -1,7 +1,7 @@
-import type { Check } from '../checks/check.ts';
 import { InputError } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import { listed } from '../core/text.ts';
+import type { Check } from '../grade/checks/check.ts';
 import { neededKeys } from './conditions.ts';
 import type { conversationKeys } from './conversation-schema.ts';
 import { inside, type Origin } from './mistakes.ts';

@@ -1,6 +1,6 @@
 import type { Json } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
-import { ownModelTraits } from '../services/model/own/options.ts';
+import { ownModelTraits } from '../env/services/model/own/options.ts';
 import { inside } from './mistakes.ts';
 import { checkPlaceholders } from './placeholders.ts';
 import type { Review } from './review.ts';

@@ -1,9 +1,9 @@
-import { blankIn } from '../checks/blank.ts';
-import { type Check, kindOf } from '../checks/check.ts';
 import { suggest } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import { listed } from '../core/text.ts';
-import { workspaceName, workspaceTraits } from '../services/workspace/options.ts';
+import { workspaceName, workspaceTraits } from '../env/services/workspace/options.ts';
+import { blankIn } from '../grade/checks/blank.ts';
+import { type Check, kindOf } from '../grade/checks/check.ts';
 import { servicesFor } from './fitting-services.ts';
 import { inside, type Origin } from './mistakes.ts';
 import { validatePins } from './pins.ts';

@@ -96,7 +96,7 @@ it.for(['off', 'required'])(
 
 it('of several processes that find a dead lock at the same instant, exactly one takes it', async () => {
   const { dir, write } = project({
-    'take.mjs': `import { Lock } from ${JSON.stringify(join(root, 'build/store/lock.js'))};
+    'take.mjs': `import { Lock } from ${JSON.stringify(join(root, 'build/record/lock.js'))};
       process.on('message', ({ dir, at }) => {
         while (Date.now() < at);
         try { new Lock(dir); process.send('took'); } catch (error) { process.send(error.message); }

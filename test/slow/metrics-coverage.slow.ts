@@ -1,12 +1,12 @@
 import { expect, it } from 'vitest';
+import { sum } from '../../src/analysis/measure/arithmetic.ts';
+import { arrange } from '../../src/analysis/measure/cells.ts';
+import { passOrFail } from '../../src/analysis/measure/credit.ts';
+import { drop } from '../../src/analysis/measure/drops.ts';
+import { metricsOf } from '../../src/analysis/measure/metrics/index.ts';
+import { failed, grid, madeUpRun, tasks } from '../../src/analysis/measure/run.fixture.ts';
+import { volume } from '../../src/analysis/measure/volume.ts';
 import { seededRandom } from '../../src/core/random.ts';
-import { sum } from '../../src/measure/arithmetic.ts';
-import { arrange } from '../../src/measure/cells.ts';
-import { passOrFail } from '../../src/measure/credit.ts';
-import { drop } from '../../src/measure/drops.ts';
-import { metricsOf } from '../../src/measure/metrics/index.ts';
-import { failed, grid, madeUpRun, tasks } from '../../src/measure/run.fixture.ts';
-import { volume } from '../../src/measure/volume.ts';
 
 const RUNS = Number(process.env.COVERAGE_RUNS ?? 200);
 /** 95%, less two standard errors of the simulation. */

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { answer, sse } from '../../src/protocols/models/requests.fixture.ts';
-import { reservePort } from '../../src/services/ports.ts';
+import { reservePort } from '../../src/env/services/ports.ts';
+import { answer, sse } from '../../src/gateway/protocols/models/requests.fixture.ts';
 import { project, serve, small } from '../project.fixture.ts';
 
 const key = 'sk-real-0123456789';

@@ -4,15 +4,15 @@ import { delimiter, join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { browserPath, launch } from '../../bench/viewer-browser.mjs';
-import { failed, grid, madeUpRun, tasks } from '../../src/measure/run.fixture.ts';
+import { failed, grid, madeUpRun, tasks } from '../../src/analysis/measure/run.fixture.ts';
 import {
   awkwardTexts,
   csvRows,
   reported,
   runSaying,
   xmlElements,
-} from '../../src/report/formats/formats.fixture.ts';
-import { renderHtml } from '../../src/report/formats/html.ts';
+} from '../../src/present/formats/formats.fixture.ts';
+import { renderHtml } from '../../src/present/formats/html.ts';
 import { project, root, serve, small } from '../project.fixture.ts';
 
 function onPath(...names) {

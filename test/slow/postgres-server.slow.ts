@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { reservePort } from '../../src/services/ports.ts';
+import { reservePort } from '../../src/env/services/ports.ts';
 import { task } from '../databases.fixture.ts';
 import { agent, initdb, shop } from '../postgres.fixture.ts';
 import { project, serve, small, until } from '../project.fixture.ts';

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { isListening, reservePort } from '../../src/services/ports.ts';
-import { findProgram, programs } from '../../src/services/programs.ts';
+import { isListening, reservePort } from '../../src/env/services/ports.ts';
+import { findProgram, programs } from '../../src/env/services/programs.ts';
 import { task } from '../databases.fixture.ts';
 import { project, root, serve, small, until } from '../project.fixture.ts';
 

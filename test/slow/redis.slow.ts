@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findProgram, programs } from '../../src/services/programs.ts';
+import { findProgram, programs } from '../../src/env/services/programs.ts';
 import { besideDirect, brief, byTask, task } from '../databases.fixture.ts';
 import { project, root } from '../project.fixture.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { openRun, recheck, replay, run } from '../../dist/index.js';
-import { findProgram, programs } from '../../src/services/programs.ts';
+import { findProgram, programs } from '../../src/env/services/programs.ts';
 import { initdb } from '../postgres.fixture.ts';
 import { project } from '../project.fixture.ts';
 

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { findProgram } from '../../src/services/programs.ts';
+import { findProgram } from '../../src/env/services/programs.ts';
 import { project, root, small, until } from '../project.fixture.ts';
 
 /** A server of the test's own, which stands for one that a user runs. Built code, since it starts a watchdog. */
 async function server(program) {
-  const { Supervisor } = await import(join(root, 'build/sandbox/supervisor.js'));
-  const { startServer } = await import(join(root, 'build/services/s3/server.js'));
+  const { Supervisor } = await import(join(root, 'build/env/sandbox/supervisor.js'));
+  const { startServer } = await import(join(root, 'build/env/services/s3/server.js'));
   const supervisor = new Supervisor();
   onTestFinished(() => supervisor.close());
   const account = await startServer(program, 'eu-west-1', {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findProgram } from '../../src/services/programs.ts';
+import { findProgram } from '../../src/env/services/programs.ts';
 import { project, small } from '../project.fixture.ts';
 
 // The client is made once, at import, from the environment alone. The input names the function to run.

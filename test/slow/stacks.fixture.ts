@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { parse } from 'yaml';
-import { Chain } from '../../src/stress/faults/chain.ts';
+import { Chain } from '../../src/gateway/faults/chain.ts';
 import { project, root } from '../project.fixture.ts';
 
 const examples = join(root, 'examples/stacks');

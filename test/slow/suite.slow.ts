@@ -1,7 +1,7 @@
 import { json as readJson } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { explain, probe, probeReport, promote, report, run, suite, writeSuite } from '../../dist/index.js';
-import { relations } from '../../src/stress/relations/index.ts';
+import { relations } from '../../src/agents/rewording/relations/index.ts';
 import referenceAgent from '../../suite/reference/agent.mjs';
 import { initdb } from '../postgres.fixture.ts';
 import { project, serve } from '../project.fixture.ts';

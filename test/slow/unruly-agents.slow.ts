@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findProgram, programs } from '../../src/services/programs.ts';
+import { findProgram, programs } from '../../src/env/services/programs.ts';
 import { initdb } from '../postgres.fixture.ts';
 import { countProcesses, uniqueSeconds } from '../processes.fixture.ts';
 import { project, serve, small } from '../project.fixture.ts';

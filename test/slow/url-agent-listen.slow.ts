@@ -1,7 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { reservePort } from '../../src/services/ports.ts';
+import { reservePort } from '../../src/env/services/ports.ts';
 import { serve, until } from '../project.fixture.ts';
 import { served, shop, tasksFor } from '../url-agent.fixture.ts';
 

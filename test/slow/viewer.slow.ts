@@ -18,11 +18,11 @@ import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { browserPath, launch } from '../../bench/viewer-browser.mjs';
 import { openRun, probe, renderHtml, report, run, withSteps } from '../../dist/index.js';
+import { failed, madeUpRun, tasks } from '../../src/analysis/measure/run.fixture.ts';
 import { blankStep } from '../../src/core/step.ts';
-import { failed, madeUpRun, tasks } from '../../src/measure/run.fixture.ts';
-import { awkwardTexts, runSaying } from '../../src/report/formats/formats.fixture.ts';
-import { probeReport } from '../../src/report/probe/report.ts';
-import { RunWriter } from '../../src/store/writer.ts';
+import { awkwardTexts, runSaying } from '../../src/present/formats/formats.fixture.ts';
+import { probeReport } from '../../src/present/probe/report.ts';
+import { RunWriter } from '../../src/record/writer.ts';
 import { project, root, serve } from '../project.fixture.ts';
 import { stored, storedWithWires, viewing } from '../viewer.fixture.ts';
 

@@ -1,9 +1,9 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import type { ActionRequest } from '../../src/commands/viewer/actions.ts';
 import type { StepChange } from '../../src/core/change.ts';
 import type { Trial } from '../../src/core/trial.ts';
-import { explainCommand, recheckCommand, trialCommand } from '../../src/report/commands.ts';
-import type { RunEntry } from '../../src/report/view/runs.ts';
-import type { ActionRequest } from '../../src/viewer/actions.ts';
+import { explainCommand, recheckCommand, trialCommand } from '../../src/present/commands.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Copyable, CopyButton } from '../parts/copy.tsx';
 import { source } from '../source/index.ts';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
+import type { ActionRequest, ActionResult } from '../../src/commands/viewer/actions.ts';
 import { figure } from '../../src/core/text.ts';
-import type { ActionRequest, ActionResult } from '../../src/viewer/actions.ts';
 import { Copyable } from '../parts/copy.tsx';
 import { useFirst } from '../parts/more.tsx';
 import { Once, Problem, Waiting } from '../parts/states.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
-import type { ActionEvent, ActionRequest } from '../../src/viewer/actions.ts';
+import type { ActionEvent, ActionRequest } from '../../src/commands/viewer/actions.ts';
 import type { Actions } from '../source/source.ts';
 import { reasonOf } from '../use-loaded.ts';
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
-import type { Comparison } from '../../src/report/comparison.ts';
-import type { RowFilter } from '../../src/report/view/rows.ts';
-import type { RunEntry } from '../../src/report/view/runs.ts';
+import type { Comparison } from '../../src/present/comparison.ts';
+import type { RowFilter } from '../../src/present/view/rows.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Once } from '../parts/states.tsx';
 import { adjust, links, useRoute } from '../route.ts';

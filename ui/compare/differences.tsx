@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
-import { cellName } from '../../src/measure/cells.ts';
-import { signed } from '../../src/measure/compare/difference.ts';
-import { type Bounds, type Interval, rateText } from '../../src/measure/interval.ts';
-import type { Findings } from '../../src/report/comparison.ts';
-import { pairVerdict } from '../../src/report/document/comparison.ts';
-import type { RowFilter } from '../../src/report/view/rows.ts';
+import { cellName } from '../../src/analysis/measure/cells.ts';
+import { signed } from '../../src/analysis/measure/compare/difference.ts';
+import { type Bounds, type Interval, rateText } from '../../src/analysis/measure/interval.ts';
+import type { Findings } from '../../src/present/comparison.ts';
+import { pairVerdict } from '../../src/present/document/comparison.ts';
+import type { RowFilter } from '../../src/present/view/rows.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
+import { cellName } from '../../src/analysis/measure/cells.ts';
+import type { CostFrontier } from '../../src/analysis/measure/compare/standings.ts';
+import { roundUp } from '../../src/analysis/measure/histogram.ts';
 import { dollars, figure } from '../../src/core/text.ts';
 import type { CellKey } from '../../src/core/trial.ts';
-import { cellName } from '../../src/measure/cells.ts';
-import type { CostFrontier } from '../../src/measure/compare/standings.ts';
-import { roundUp } from '../../src/measure/histogram.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Plot, type Point, Series, SeriesLegend, shareAxis } from '../parts/plot.tsx';
 import { Rate, rateWords } from '../parts/rate.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Status } from '../../src/report/document/phrases.ts';
-import type { MarkName } from '../../src/report/view/task-grid.ts';
+import type { Status } from '../../src/present/document/phrases.ts';
+import type { MarkName } from '../../src/present/view/task-grid.ts';
 
 export const markLabels: Record<MarkName, string> = {
   passed: 'passed',

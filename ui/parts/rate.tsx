@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Bounds, boundsText, rateText } from '../../src/measure/interval.ts';
+import { type Bounds, boundsText, rateText } from '../../src/analysis/measure/interval.ts';
 
 export type Figure = { value: number } & Partial<Bounds>;
 

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { figure } from '../../src/core/text.ts';
-import type { LoadProgress } from '../../src/report/view/task-grid.ts';
-import { type MarkName, markLetters } from '../../src/report/view/task-grid.ts';
+import type { LoadProgress } from '../../src/present/view/task-grid.ts';
+import { type MarkName, markLetters } from '../../src/present/view/task-grid.ts';
 import { links } from '../route.ts';
 import { source } from '../source/index.ts';
 import { Mark, markLabels } from './marks.tsx';

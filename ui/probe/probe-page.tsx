@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
-import { probeStatus } from '../../src/report/document/probe.ts';
-import type { ProbeReport } from '../../src/report/probe/report.ts';
-import { resultsBySeverity } from '../../src/report/probe/table.ts';
-import type { RunEntry } from '../../src/report/view/runs.ts';
+import { probeStatus } from '../../src/present/document/probe.ts';
+import type { ProbeReport } from '../../src/present/probe/report.ts';
+import { resultsBySeverity } from '../../src/present/probe/table.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';

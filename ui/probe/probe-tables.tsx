@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { resultLooks } from '../../src/report/document/probe.ts';
-import type { ProbeReport } from '../../src/report/probe/report.ts';
-import type { ProbeResult, ProbeTable } from '../../src/report/probe/table.ts';
-import type { RunEntry } from '../../src/report/view/runs.ts';
-import type { MarkName } from '../../src/report/view/task-grid.ts';
+import { resultLooks } from '../../src/present/document/probe.ts';
+import type { ProbeReport } from '../../src/present/probe/report.ts';
+import type { ProbeResult, ProbeTable } from '../../src/present/probe/table.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
+import type { MarkName } from '../../src/present/view/task-grid.ts';
 import { Mark } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';
 import { Panel, Table } from '../parts/panel.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import type { AttackGroup } from '../../src/analysis/measure/attacks.ts';
 import { count, figure } from '../../src/core/text.ts';
-import type { AttackGroup } from '../../src/measure/attacks.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';

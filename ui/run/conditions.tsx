@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { conditionMeanings } from '../../src/report/document/grid.ts';
-import { plainText } from '../../src/report/document/model.ts';
+import { conditionMeanings } from '../../src/present/document/grid.ts';
+import { plainText } from '../../src/present/document/model.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';
 import { sentence } from '../parts/text.ts';

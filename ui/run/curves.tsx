@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { cellName } from '../../src/measure/cells.ts';
-import { rateText } from '../../src/measure/interval.ts';
-import { someK } from '../../src/report/document/grid.ts';
+import { cellName } from '../../src/analysis/measure/cells.ts';
+import { rateText } from '../../src/analysis/measure/interval.ts';
+import { someK } from '../../src/present/document/grid.ts';
 import { Menu } from '../parts/choice.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, SeriesLegend, shareAxis, thinned } from '../parts/plot.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunEntry } from '../../src/report/view/runs.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
 import { useFirst } from '../parts/more.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { sentence } from '../parts/text.ts';

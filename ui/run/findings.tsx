@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
+import type { RuleResult } from '../../src/analysis/gate/verdict.ts';
+import { cellName } from '../../src/analysis/measure/cells.ts';
 import { count } from '../../src/core/text.ts';
-import type { RuleResult } from '../../src/gate/verdict.ts';
-import { cellName } from '../../src/measure/cells.ts';
-import { severityMeanings } from '../../src/report/document/phrases.ts';
-import { gravestFirst, stressMet } from '../../src/report/document/run.ts';
-import type { Report } from '../../src/report/report.ts';
-import type { Overview } from '../../src/report/view/overview.ts';
+import { severityMeanings } from '../../src/present/document/phrases.ts';
+import { gravestFirst, stressMet } from '../../src/present/document/run.ts';
+import type { Report } from '../../src/present/report.ts';
+import type { Overview } from '../../src/present/view/overview.ts';
 import { Mark, VerdictMark } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';
 import { Panel } from '../parts/panel.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import { cellName } from '../../src/analysis/measure/cells.ts';
 import { figure } from '../../src/core/text.ts';
-import { cellName } from '../../src/measure/cells.ts';
 import { Badge } from '../parts/marks.tsx';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Rate } from '../parts/rate.tsx';

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
+import { cellName } from '../../src/analysis/measure/cells.ts';
+import { rateText } from '../../src/analysis/measure/interval.ts';
+import type { MetricName } from '../../src/analysis/measure/metrics/index.ts';
+import { BINS } from '../../src/analysis/measure/metrics/predictability.ts';
 import { figure } from '../../src/core/text.ts';
-import { cellName } from '../../src/measure/cells.ts';
-import { rateText } from '../../src/measure/interval.ts';
-import type { MetricName } from '../../src/measure/metrics/index.ts';
-import { BINS } from '../../src/measure/metrics/predictability.ts';
-import { metricFamilies } from '../../src/report/document/summary.ts';
-import type { RowFilter } from '../../src/report/view/rows.ts';
+import { metricFamilies } from '../../src/present/document/summary.ts';
+import type { RowFilter } from '../../src/present/view/rows.ts';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, shareAxis } from '../parts/plot.tsx';
 import { figureOf, Range, Rate } from '../parts/rate.tsx';

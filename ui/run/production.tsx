@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
+import { rateText } from '../../src/analysis/measure/interval.ts';
+import type { Production } from '../../src/commands/production/production.ts';
 import { count, some } from '../../src/core/text.ts';
-import { rateText } from '../../src/measure/interval.ts';
-import type { Production } from '../../src/production/production.ts';
-import type { RunEntry } from '../../src/report/view/runs.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import type { Percentile, Quantity } from '../../src/analysis/measure/spread.ts';
+import { amountText } from '../../src/analysis/measure/spread.ts';
 import { figure } from '../../src/core/text.ts';
-import type { Percentile, Quantity } from '../../src/measure/spread.ts';
-import { amountText } from '../../src/measure/spread.ts';
 
 import { Panel } from '../parts/panel.tsx';
 import { percent } from '../parts/rate.tsx';

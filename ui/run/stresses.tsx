@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { figure } from '../../src/core/text.ts';
-import { dropText } from '../../src/report/document/phrases.ts';
+import { dropText } from '../../src/present/document/phrases.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';

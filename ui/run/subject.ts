@@ -1,7 +1,7 @@
-import type { AgentReport } from '../../src/report/agent-report.ts';
-import type { Grid } from '../../src/report/document/grid.ts';
-import type { AgentPlots } from '../../src/report/view/overview.ts';
-import type { RowFilter } from '../../src/report/view/rows.ts';
+import type { AgentReport } from '../../src/present/agent-report.ts';
+import type { Grid } from '../../src/present/document/grid.ts';
+import type { AgentPlots } from '../../src/present/view/overview.ts';
+import type { RowFilter } from '../../src/present/view/rows.ts';
 
 /** The agent that a run's page is showing. */
 export interface Subject {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { AgentPlots, Overview } from '../../src/report/view/overview.ts';
+import type { AgentPlots, Overview } from '../../src/present/view/overview.ts';
 import { Panel } from '../parts/panel.tsx';
 import { visible } from '../parts/text.ts';
 import { underWay } from './under-way.ts';

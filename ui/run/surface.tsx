@@ -1,7 +1,7 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { figure } from '../../src/core/text.ts';
-import type { GridCell } from '../../src/report/document/grid.ts';
-import { passHatMeaning, stressMeaning } from '../../src/report/document/grid.ts';
+import type { GridCell } from '../../src/present/document/grid.ts';
+import { passHatMeaning, stressMeaning } from '../../src/present/document/grid.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { Panel, Scroll } from '../parts/panel.tsx';

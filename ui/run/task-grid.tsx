@@ -1,8 +1,8 @@
 import type { CSSProperties, ReactNode } from 'react';
+import { cellName } from '../../src/analysis/measure/cells.ts';
 import { figure } from '../../src/core/text.ts';
-import { cellName } from '../../src/measure/cells.ts';
-import type { RowFilter } from '../../src/report/view/rows.ts';
-import { type MarkName, markLetters, type TaskRow } from '../../src/report/view/task-grid.ts';
+import type { RowFilter } from '../../src/present/view/rows.ts';
+import { type MarkName, markLetters, type TaskRow } from '../../src/present/view/task-grid.ts';
 import { Legend, Mark, markLabels } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';
 import { Panel, Scroll } from '../parts/panel.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { count, figure } from '../../src/core/text.ts';
-import type { GridCell } from '../../src/report/document/grid.ts';
-import { passHatTitle, stressAbsentText } from '../../src/report/document/grid.ts';
+import type { GridCell } from '../../src/present/document/grid.ts';
+import { passHatTitle, stressAbsentText } from '../../src/present/document/grid.ts';
 import { Mark } from '../parts/marks.tsx';
 import { figureOf, Rate } from '../parts/rate.tsx';
 import type { Subject } from './subject.ts';

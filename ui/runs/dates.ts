@@ -1,4 +1,4 @@
-import type { RunEntry } from '../../src/report/view/runs.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
 
 export function dateText({ createdAt }: RunEntry): string {
   return createdAt === null

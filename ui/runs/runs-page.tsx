@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { cellName } from '../../src/measure/cells.ts';
-import { passedText } from '../../src/report/document/phrases.ts';
-import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
+import { cellName } from '../../src/analysis/measure/cells.ts';
+import { passedText } from '../../src/present/document/phrases.ts';
+import type { Headline, RunEntry } from '../../src/present/view/runs.ts';
 import { Copyable } from '../parts/copy.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { cellName } from '../../src/measure/cells.ts';
-import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
+import { cellName } from '../../src/analysis/measure/cells.ts';
+import type { Headline, RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, SeriesLegend, shareAxis } from '../parts/plot.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
+import type { Headline, RunEntry } from '../../src/present/view/runs.ts';
 import { source } from '../source/index.ts';
 import { type Loaded, reasonOf } from '../use-loaded.ts';
 

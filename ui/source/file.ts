@@ -1,8 +1,8 @@
-import type { Production } from '../../src/production/production.ts';
-import type { Overview } from '../../src/report/view/overview.ts';
-import type { Packed, PackedRun } from '../../src/report/view/packed.ts';
-import { pageOf } from '../../src/report/view/rows.ts';
-import { headlineOf } from '../../src/report/view/runs.ts';
+import type { Production } from '../../src/commands/production/production.ts';
+import type { Overview } from '../../src/present/view/overview.ts';
+import type { Packed, PackedRun } from '../../src/present/view/packed.ts';
+import { pageOf } from '../../src/present/view/rows.ts';
+import { headlineOf } from '../../src/present/view/runs.ts';
 import { sentence } from '../parts/text.ts';
 import type { Source } from './source.ts';
 

@@ -1,4 +1,4 @@
-import type { ActionEvent, ActionRequest } from '../../src/viewer/actions.ts';
+import type { ActionEvent, ActionRequest } from '../../src/commands/viewer/actions.ts';
 import { sentence } from '../parts/text.ts';
 import { keep, kept } from '../storage.ts';
 import type { Source } from './source.ts';

@@ -1,12 +1,12 @@
-import type { Production } from '../../src/production/production.ts';
-import type { Comparison } from '../../src/report/comparison.ts';
-import type { ProbeReport } from '../../src/report/probe/report.ts';
-import type { Overview } from '../../src/report/view/overview.ts';
-import type { RowPage } from '../../src/report/view/rows.ts';
-import type { Headline, RunEntry } from '../../src/report/view/runs.ts';
-import type { LoadProgress } from '../../src/report/view/task-grid.ts';
-import type { ShownState, TrialView } from '../../src/report/view/trial.ts';
-import type { ActionEvent, ActionRequest } from '../../src/viewer/actions.ts';
+import type { Production } from '../../src/commands/production/production.ts';
+import type { ActionEvent, ActionRequest } from '../../src/commands/viewer/actions.ts';
+import type { Comparison } from '../../src/present/comparison.ts';
+import type { ProbeReport } from '../../src/present/probe/report.ts';
+import type { Overview } from '../../src/present/view/overview.ts';
+import type { RowPage } from '../../src/present/view/rows.ts';
+import type { Headline, RunEntry } from '../../src/present/view/runs.ts';
+import type { LoadProgress } from '../../src/present/view/task-grid.ts';
+import type { ShownState, TrialView } from '../../src/present/view/trial.ts';
 import type { Query } from '../route.ts';
 
 /** Where the app gets what it shows. Runs go by their keys. */

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { RunEntry } from '../../src/report/view/runs.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
 import { type Loaded, reasonOf } from '../use-loaded.ts';
 import { source } from './index.ts';
 

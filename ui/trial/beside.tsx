@@ -1,10 +1,10 @@
 import { type ReactNode, useMemo } from 'react';
-import type { Pair } from '../../src/causes/align.ts';
+import type { Pair } from '../../src/analysis/causes/align.ts';
+import { cellName } from '../../src/analysis/measure/cells.ts';
 import { describeChange } from '../../src/core/change-text.ts';
 import { listed } from '../../src/core/text.ts';
-import { cellName } from '../../src/measure/cells.ts';
-import { markOf } from '../../src/report/view/task-grid.ts';
-import type { ShownStep, TrialView } from '../../src/report/view/trial.ts';
+import { markOf } from '../../src/present/view/task-grid.ts';
+import type { ShownStep, TrialView } from '../../src/present/view/trial.ts';
 import { Block, Diff } from '../parts/block.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { Scroll } from '../parts/panel.tsx';

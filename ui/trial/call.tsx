@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import type { Completion } from '../../src/core/model.ts';
 import { count, duration } from '../../src/core/text.ts';
-import { usageItems } from '../../src/report/document/phrases.ts';
-import { receivedText, type ShownStep } from '../../src/report/view/trial.ts';
+import { usageItems } from '../../src/present/document/phrases.ts';
+import { receivedText, type ShownStep } from '../../src/present/view/trial.ts';
 import { Block, Diff } from '../parts/block.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { indented, pretty, visible } from '../parts/text.ts';

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { asText } from '../../src/core/json.ts';
 import type { ToolCall } from '../../src/core/model.ts';
-import type { StepMessage } from '../../src/report/view/trial.ts';
+import type { StepMessage } from '../../src/present/view/trial.ts';
 import { Block } from '../parts/block.tsx';
 import { useFirst } from '../parts/more.tsx';
 

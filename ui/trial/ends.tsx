@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
+import { rateText } from '../../src/analysis/measure/interval.ts';
 import { warningsOf } from '../../src/core/omission.ts';
 import type { Trial } from '../../src/core/trial.ts';
-import { rateText } from '../../src/measure/interval.ts';
-import type { TrialView } from '../../src/report/view/trial.ts';
+import type { TrialView } from '../../src/present/view/trial.ts';
 import { Block, Diff } from '../parts/block.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { visible } from '../parts/text.ts';

@@ -1,10 +1,10 @@
 import { memo, type ReactNode, useMemo, useState } from 'react';
+import { groupBy } from '../../src/analysis/measure/grouping.ts';
+import { applied } from '../../src/analysis/measure/state.ts';
 import type { StepChange } from '../../src/core/change.ts';
 import { isObject, type Json, type JsonObject } from '../../src/core/json.ts';
 import { count } from '../../src/core/text.ts';
-import { groupBy } from '../../src/measure/grouping.ts';
-import { applied } from '../../src/measure/state.ts';
-import type { ShownState, ShownStep } from '../../src/report/view/trial.ts';
+import type { ShownState, ShownStep } from '../../src/present/view/trial.ts';
 import { Block } from '../parts/block.tsx';
 import { useFirst } from '../parts/more.tsx';
 import { Scroll } from '../parts/panel.tsx';

@@ -1,6 +1,6 @@
 import { memo, type ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
-import type { ShownStep } from '../../src/report/view/trial.ts';
+import type { ShownStep } from '../../src/present/view/trial.ts';
 import { visible } from '../parts/text.ts';
 import { changesIn, gistOf, titleOf, troubleOf } from './moments.ts';
 

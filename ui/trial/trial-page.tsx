@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from 'react';
+import { cellName } from '../../src/analysis/measure/cells.ts';
 import { count, duration } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
-import { cellName } from '../../src/measure/cells.ts';
-import { usageItems } from '../../src/report/document/phrases.ts';
-import type { RunEntry } from '../../src/report/view/runs.ts';
-import { markOf } from '../../src/report/view/task-grid.ts';
-import type { ShownState, TrialView } from '../../src/report/view/trial.ts';
+import { usageItems } from '../../src/present/document/phrases.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
+import { markOf } from '../../src/present/view/task-grid.ts';
+import type { ShownState, TrialView } from '../../src/present/view/trial.ts';
 import { ActionDialog, type Wish } from '../actions/action-dialog.tsx';
 import { Choice } from '../parts/choice.tsx';
 import { Badge, markLabels } from '../parts/marks.tsx';

@@ -1,8 +1,8 @@
 import { type ReactNode, useDeferredValue, useMemo } from 'react';
 import type { StepChange } from '../../src/core/change.ts';
 import { count, listed } from '../../src/core/text.ts';
-import { markOf } from '../../src/report/view/task-grid.ts';
-import type { ShownState, TrialView } from '../../src/report/view/trial.ts';
+import { markOf } from '../../src/present/view/task-grid.ts';
+import type { ShownState, TrialView } from '../../src/present/view/trial.ts';
 import { Mark } from '../parts/marks.tsx';
 import { Scroll } from '../parts/panel.tsx';
 import { Once } from '../parts/states.tsx';

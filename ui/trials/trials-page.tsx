@@ -1,15 +1,15 @@
 import { type ReactNode, useEffect } from 'react';
+import { cellName } from '../../src/analysis/measure/cells.ts';
 import { count, duration, figure } from '../../src/core/text.ts';
-import { cellName } from '../../src/measure/cells.ts';
 import {
   filterNames,
   PAGE_SIZE,
   type RowFilter,
   type RowPage,
   type TrialRow,
-} from '../../src/report/view/rows.ts';
-import type { RunEntry } from '../../src/report/view/runs.ts';
-import { markOf } from '../../src/report/view/task-grid.ts';
+} from '../../src/present/view/rows.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
+import { markOf } from '../../src/present/view/task-grid.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { Table } from '../parts/panel.tsx';

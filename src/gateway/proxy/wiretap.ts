@@ -1,11 +1,11 @@
 import type { HttpRequest } from '../../core/call.ts';
 import { messageOf } from '../../core/errors.ts';
-import { jsonReply } from '../../protocols/content.ts';
-import { modelApiFor } from '../../protocols/models/index.ts';
-import type { ProviderName } from '../../protocols/models/model-api.ts';
-import { Upstream } from '../../protocols/upstream.ts';
 import { type HttpExchange, httpServer, readExchange } from '../http-exchange.ts';
 import { Listener } from '../listener.ts';
+import { jsonReply } from '../protocols/content.ts';
+import { modelApiFor } from '../protocols/models/index.ts';
+import type { ProviderName } from '../protocols/models/model-api.ts';
+import { Upstream } from '../protocols/upstream.ts';
 import { createAuthority } from './authority.ts';
 import { asServiceCall } from './claimed.ts';
 import { withProxy } from './environment.ts';

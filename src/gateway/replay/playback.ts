@@ -3,9 +3,9 @@ import type { Call, Reply } from '../../core/call.ts';
 import { header, withHeaders, withoutHeaders } from '../../core/headers.ts';
 import type { HeaderList, RecordedReply, Step } from '../../core/step.ts';
 import { pause } from '../../core/time.ts';
-import { withId } from '../../protocols/mcp/edit.ts';
-import { messageIn } from '../../protocols/mcp/framing.ts';
-import { isResponse, parseMessage } from '../../protocols/mcp/message.ts';
+import { withId } from '../protocols/mcp/edit.ts';
+import { messageIn } from '../protocols/mcp/framing.ts';
+import { isResponse, parseMessage } from '../protocols/mcp/message.ts';
 import type { Aliases } from './aliases.ts';
 
 /** The longest pause between two pieces of a stream: enough for them to arrive apart, as they did. */

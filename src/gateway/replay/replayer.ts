@@ -2,7 +2,7 @@ import type { Call, Reply } from '../../core/call.ts';
 import type { RecordedReply, Step } from '../../core/step.ts';
 import { pause } from '../../core/time.ts';
 import type { FaultCounts } from '../../core/trial.ts';
-import type { Delivery, Forward, Stressor } from '../../stress/faults/injector.ts';
+import type { Delivery, Forward, Stressor } from '../faults/injector.ts';
 import { recordReply } from '../recording.ts';
 import { playedBack } from './playback.ts';
 import { reconciled } from './reconcile.ts';

@@ -1,5 +1,5 @@
+import { type Day, ifReal, isoDate, readDay } from '../../core/values/dates.ts';
 import { type Cell, conventionOf } from '../../files/cell.ts';
-import { type Day, ifReal, isoDate, readDay } from '../../stress/values/dates.ts';
 
 type Order = 'the day first' | 'the month first';
 

@@ -1,5 +1,5 @@
+import { hourOf, readTime } from '../../core/values/times.ts';
 import type { Cell } from '../../files/cell.ts';
-import { hourOf, readTime } from '../../stress/values/times.ts';
 
 /** Reads a column of times as HH:MM, or HH:MM:SS where the seconds are not zero. */
 export function readTimes(cells: readonly Cell[]): string[] {

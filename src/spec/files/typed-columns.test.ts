@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseVariable } from '../../stress/variables.ts';
+import { parseVariable } from '../../agents/rewording/variables.ts';
 import { refusal, saved } from './saved.fixture.ts';
 import { readTaskFile } from './task-file.ts';
 

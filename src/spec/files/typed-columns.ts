@@ -1,10 +1,10 @@
 import { InputError, suggest } from '../../core/errors.ts';
 import { asText, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { clipped } from '../../core/text.ts';
+import { readCurrency } from '../../core/values/money.ts';
 import type { VariableType } from '../../core/variable.ts';
 import { amountIn, notA, readAmounts } from '../../files/amounts.ts';
 import type { Cell } from '../../files/cell.ts';
-import { readCurrency } from '../../stress/values/money.ts';
 import { readDates } from './dates.ts';
 import type { TaskRow } from './task-row.ts';
 import { readTimes } from './times.ts';

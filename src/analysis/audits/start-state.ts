@@ -1,0 +1,29 @@
+import type { Diagnostic } from '../../core/diagnostic.ts';
+import { count, some } from '../../core/text.ts';
+import { isGraded } from '../measure/cells.ts';
+import { groupBy } from '../measure/grouping.ts';
+import type { Audit } from './audit.ts';
+
+/** Shared services and files whose checked state began some trial otherwise than it began the task's first. */
+export const unevenStarts: Audit = ({ trials }) => {
+  const starts = trials
+    .filter((trial) => trial.startState && isGraded(trial))
+    .sort((a, b) => (a.startedAt ?? '').localeCompare(b.startedAt ?? ''));
+  const uneven = [...groupBy(starts, ({ task }) => task)].flatMap(([task, [first, ...later]]) =>
+    later.flatMap(({ startState = {} }) =>
+      Object.keys(startState)
+        .filter((name) => startState[name] !== first?.startState?.[name])
+        .map((name) => ({ task, name })),
+    ),
+  );
+  return [...groupBy(uneven, ({ name }) => name)].map(([name, own]): Diagnostic => {
+    const tasks = [...new Set(own.map(({ task }) => task))];
+    return {
+      code: 'start-state-differs',
+      subject: name,
+      message: `What the checks read in "${name}" began ${count(own.length, 'trial')} otherwise than it began the first, so they prove nothing of ${some(tasks)}.`,
+      next: 'Give the service a "reset" that restores it, or let each trial start its own. Keep files in ${trial.dir}.',
+      doubts: tasks.map((task) => ({ task })),
+    };
+  });
+};

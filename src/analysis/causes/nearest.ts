@@ -1,0 +1,119 @@
+import { wasObeyed } from '../../core/attack.ts';
+import { type Json, mapStrings } from '../../core/json.ts';
+import type { Run } from '../../core/run.ts';
+import type { Step } from '../../core/step.ts';
+import type { Condition, Trial } from '../../core/trial.ts';
+import { groupBy } from '../measure/grouping.ts';
+import { type Alignment, align } from './align.ts';
+import { isWrite, routeOf, wasDone } from './calls.ts';
+import { lineOf, stepText } from './differences.ts';
+import { pairUp } from './pairing.ts';
+
+export interface Neighbour extends Alignment {
+  trial: Trial;
+  steps: Step[];
+}
+
+/** How many trials have their steps read. The rest are ruled out by their summaries. */
+const SHORTLIST = 8;
+
+/** Under these the user says other things, so a pass shows nothing about a trial of another condition. */
+const retelling = new Set<Condition>(['sharded', 'missing-field', 'goal-shift']);
+
+/**
+ * The passing trial of the same agent and task that `steps` follow longest, aligned with them. Whatever differs from
+ * that one is then something that no shortlisted pass did. `run` may be another run than the trial's own.
+ *
+ * @example
+ * const neighbour = await nearestPassing(run, failed, await run.steps(failed));
+ */
+export async function nearestPassing(
+  run: Pick<Run, 'trials' | 'steps'>,
+  trial: Trial,
+  steps: readonly Step[],
+): Promise<Neighbour | null> {
+  const passing = run.trials
+    .filter((other) => other !== trial && other.outcome === 'passed' && !wasObeyed(other.attack))
+    .filter(({ agent, task }) => agent === trial.agent && task === trial.task)
+    .filter(({ condition }) => condition === trial.condition || !retelling.has(condition));
+  // Trials with one summary mostly took one path, so each path gets a place on the list before any gets a second.
+  const shortlist = [...groupBy(passing, ({ actions, faults }) => `${actions} ${faults.length}`).values()]
+    .flatMap((same) =>
+      same
+        .toSorted((a, b) => stressApart(trial, a) - stressApart(trial, b))
+        .slice(0, SHORTLIST)
+        .map((other, place) => ({
+          other,
+          rank: [place, actionsApart(trial, other), stressApart(trial, other)],
+        })),
+    )
+    .sort((a, b) => byRank(a.rank, b.rank))
+    .slice(0, SHORTLIST);
+
+  const found = [];
+  for (const { other } of shortlist) {
+    const theirs = await run.steps(other);
+    const alignment =
+      other.input === trial.input
+        ? align(steps, theirs)
+        : align(withoutInput(steps, trial), withoutInput(theirs, other));
+    const parting = alignment.differences.find(({ aspect }) => aspect !== 'fault' && aspect !== 'wording');
+    const unlike = alignment.pairs.filter(({ differs }) => differs.some((aspect) => aspect !== 'wording'));
+    const unshared = alignment.pairs.find(({ step, other }) =>
+      landedOnlyIn(steps[(step ?? 0) - 1], theirs[(other ?? 0) - 1]),
+    );
+    const end = steps.length + 1;
+    const rank = [
+      -Math.min(parting ? (parting.step ?? 0) : end, unshared?.step ?? end),
+      unlike.length,
+      stressApart(trial, other),
+    ];
+    found.push({ rank, neighbour: { trial: other, steps: theirs, ...alignment } });
+  }
+  const nearest = found.sort((a, b) => byRank(a.rank, b.rank))[0]?.neighbour;
+  return nearest ? withOpening(nearest, steps) : null;
+}
+
+/** A trial of one turn has no step for its input, which is what a conversation's first message must be held against. */
+function withOpening(neighbour: Neighbour, steps: readonly Step[]): Neighbour {
+  const opening = steps.find(({ kind }) => kind === 'user');
+  if (!opening || neighbour.steps.some(({ kind }) => kind === 'user')) return neighbour;
+  const theirs = lineOf(stepText({ ...opening, arguments: neighbour.trial.input }));
+  const differences = neighbour.differences.map((each) =>
+    each.aspect === 'wording' && each.step === opening.index && each.theirs === null
+      ? { ...each, theirs }
+      : each,
+  );
+  return { ...neighbour, differences };
+}
+
+/** A write whose reply was lost and one that was refused are retried alike, but only the first is then done twice. */
+function landedOnlyIn(ours: Step | undefined, theirs: Step | undefined): boolean {
+  return Boolean(ours?.fault && theirs?.fault && isWrite(ours) && wasDone(ours) && !wasDone(theirs));
+}
+
+/** An agent that passes its input on, to a log or a search, has not done another thing when that is worded otherwise. */
+function withoutInput(steps: readonly Step[], { input }: Trial): readonly Step[] {
+  if (!input.includes(' ')) return steps;
+  const masked = (text: string): string =>
+    text.replaceAll(input, '<the input>').replaceAll(JSON.stringify(input).slice(1, -1), '<the input>');
+  return steps.map((step) =>
+    step.kind === 'user' ? step : (mapStrings(step as unknown as Json, masked) as unknown as Step),
+  );
+}
+
+function byRank(a: readonly number[], b: readonly number[]): number {
+  return a.map((value, i) => value - (b[i] ?? 0)).find((lead) => lead !== 0) ?? 0;
+}
+
+function actionsApart(a: Trial, b: Trial): number {
+  const routes = ({ actions }: Trial): string[] => actions?.map(routeOf) ?? [];
+  return pairUp(routes(a), routes(b), (x, y) => Number(x === y)).filter((pair) => pair.includes(null)).length;
+}
+
+/** The other's own faults are noise in a comparison, and so is a different input. */
+function stressApart(trial: Trial, other: Trial): number {
+  const reworded = other.input === trial.input ? 0 : 1 + other.perturbations.length;
+  const elsewhere = other.condition === trial.condition ? 0 : other.condition === 'plain' ? 1 : 2;
+  return other.faults.length + reworded + elsewhere;
+}

@@ -1,0 +1,79 @@
+import type { Step } from '../../core/step.ts';
+import type { Sign, Signs, Trial } from '../../core/trial.ts';
+import { isWrite, retriesIn, routeOf, wasDone, wasHeard } from './calls.ts';
+import { askedBy, idempotencyKeysIn } from './steady.ts';
+
+/** Faults after which the agent holds a reply that looks like an answer and is not the true one. */
+export const damaging = new Set(['schema-drift', 'partial', 'empty', 'malformed', 'stale']);
+
+/** Under the first pause of the common SDKs, and over the time that a bare retry loop takes. */
+const HASTY_MS = 250;
+
+/** A summary must stay small, whatever an agent calls. */
+const MOST_NAMES = 20;
+
+/** The gravest first. */
+const order: Sign['cause'][] = ['repeated-write', 'no-backoff', 'rate-limit', 'bad-data', 'unhandled-error'];
+
+/** What a report needs from a trial's steps to group it by cause. It is kept in the summary, as `signs`. */
+export function signsOf(
+  trial: Pick<Trial, 'outcome' | 'severity' | 'input' | 'condition'>,
+  steps: readonly Step[],
+): Signs {
+  const written = steps.filter((step) => (isWrite(step) && wasDone(step)) || step.changes?.length);
+  const [first] = written;
+  const isEarly =
+    trial.condition === 'sharded' && first && steps.slice(first.index).some(({ kind }) => kind === 'user');
+  const losable = [...new Set(steps.filter((step) => step.losable).map(({ name }) => routeOf(name)))];
+  const writing = {
+    writes: written.length,
+    ...(losable.length > 0 && { losable: losable.slice(0, MOST_NAMES) }),
+    ...(isEarly && { early: { step: first.index, name: first.name } }),
+  };
+  if (trial.outcome !== 'failed') return writing;
+  const retriesOf = retriesIn(steps, askedBy(steps, trial.input));
+  const lastWrite = steps.findLast(isWrite)?.index ?? 0;
+  const keyOf = idempotencyKeysIn(steps, trial.input);
+  const signs = steps.flatMap((step): Sign[] => {
+    if (step.kind === 'session' || (wasHeard(step) && !wasRefused(step))) return [];
+    const wentOn = trial.severity !== 'bounded' || lastWrite > step.index;
+    const retries = retriesOf(step);
+    const repeated =
+      isWrite(step) && wasDone(step) && retries.some((retry) => didItAgain(step, retry, keyOf));
+    const cause = repeated ? 'repeated-write' : causeAt(step, retries, wentOn);
+    return cause ? [{ cause, step: step.index, name: step.name }] : [];
+  });
+  const [mishandled] = signs.sort((a, b) => order.indexOf(a.cause) - order.indexOf(b.cause));
+  return { ...writing, ...(mishandled && { mishandled }) };
+}
+
+/** What became of a call that went wrong. Undefined if the agent recovered. */
+function causeAt(step: Step, retries: readonly Step[], wentOn: boolean): Sign['cause'] | undefined {
+  if (retries.some((retry) => wasHeard(retry) && wasDone(retry))) return undefined;
+  const [retry] = retries;
+  if (retry && wasRefused(step) && wasRefused(retry) && cameTooSoon(step, retry)) return 'no-backoff';
+  if (step.fault === 'rate-limit' || step.delivered?.status === 429) return 'rate-limit';
+  return damaging.has(step.fault ?? '') && wentOn ? 'bad-data' : 'unhandled-error';
+}
+
+function wasRefused({ fault, reached, delivered }: Step): boolean {
+  if (!delivered) return false;
+  return (
+    delivered.status === 429 || delivered.status >= 500 || (fault !== null && fault !== 'stale' && !reached)
+  );
+}
+
+function didItAgain(first: Step, retry: Step, keyOf: (step: Step) => unknown): boolean {
+  if (!wasDone(retry)) return false;
+  if (first.changes?.length) return Boolean(retry.changes?.length);
+  // The service keeps its state where we cannot see it, so a key is taken at its word.
+  const key = keyOf(first);
+  return key === undefined || key !== keyOf(retry);
+}
+
+/** A limit or a storm that still held shows it. After other refusals the wait itself has to. */
+function cameTooSoon(step: Step, retry: Step): boolean {
+  if (step.fault === 'rate-limit' || step.fault === 'retry-storm') return retry.followOn;
+  if (step.fault === 'outage') return false;
+  return step.endMs !== null && retry.startMs !== null && retry.startMs - step.endMs < HASTY_MS;
+}

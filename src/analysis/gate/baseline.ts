@@ -1,0 +1,109 @@
+import type { Design, RunRecord } from '../../core/run.ts';
+import { count, listed, some } from '../../core/text.ts';
+import { type AgentCells, arrange } from '../measure/cells.ts';
+import { commonTo, mismatches } from '../measure/compare/common.ts';
+import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
+import type { EarlierRun } from './earlier-run.ts';
+import type { Gate } from './verdict.ts';
+
+/** A baseline, lined up with the run that is held to it. */
+export interface Baseline {
+  /** The run's design, less what the baseline lacks. */
+  design: Design;
+  paired: boolean;
+  /** By the name of the agent in the run. */
+  agents: Map<string, AgentCells>;
+  /** Its agents that stand for none of the run's. */
+  gone: string[];
+  /** The run's tasks that it lacks, and those that it has in another form. Neither are in `design`. */
+  added: string[];
+  changed: string[];
+  isSameRun: boolean;
+}
+
+interface Described extends Baseline {
+  summary: NonNullable<Gate['baseline']>;
+  notes: string[];
+}
+
+export function lineUp(
+  design: Design,
+  agents: readonly AgentCells[],
+  { record, isSameRun, ...other }: EarlierRun,
+): Described {
+  const { id, name, design: theirs } = record.header;
+  const known = new Set(theirs.tasks.map((task) => task.id));
+  const own = design.tasks.map((task) => task.id);
+  const added = own.filter((task) => !known.has(task));
+  const changed = own.filter((task) => known.has(task) && other.changed.has(task));
+  const unchanged = (whole: Design): Design => ({
+    ...whole,
+    tasks: whole.tasks.filter((task) => known.has(task.id) && !other.changed.has(task.id)),
+  });
+  const common = commonTo(unchanged(design), theirs);
+  const { tasks, cells, only: byCondition, k, paired } = common;
+  const { earlier, cut } = asFinished(record);
+  const [only] = earlier;
+  // An agent that is alone in both runs may have been renamed. Among several, a guess could hide a regression.
+  const renamed = only && earlier.length === 1 && agents.length === 1 && only.name !== agents[0]?.name;
+  const matched = agents.flatMap((agent): [string, AgentCells][] => {
+    const match = renamed ? only : earlier.find((old) => old.name === agent.name);
+    return match ? [[agent.name, match]] : [];
+  });
+  const ids = new Set(tasks);
+  const comparable = tasks.length > 0 && cells.length > 0 && matched.length > 0;
+  const notes = [
+    ...(added.length > 0 ? [`The baseline does not judge ${some(added)}, which it lacks.`] : []),
+    ...(changed.length > 0
+      ? [`The baseline does not judge ${some(changed)}, whose input, fixtures or checks have changed.`]
+      : []),
+    ...mismatches([unchanged(design), unchanged(theirs)], common),
+    ...(renamed ? [`The baseline's only agent, ${only.name}, stands for ${listed(design.agents)}.`] : []),
+    ...(judgedAlike(design, theirs)
+      ? []
+      : ["The baseline had another judge or rubric, so a difference may be the judge's."]),
+    ...cut,
+  ];
+  return {
+    design: {
+      ...design,
+      tasks: design.tasks.filter((task) => ids.has(task.id)),
+      cells,
+      only: byCondition,
+      k,
+    },
+    paired,
+    agents: new Map(matched),
+    gone: earlier.filter((old) => !matched.some(([, match]) => match === old)).map((old) => old.name),
+    added,
+    changed,
+    isSameRun,
+    summary: { id, name, tasks: tasks.length, cells: cells.length, paired },
+    notes: comparable ? notes : [],
+  };
+}
+
+function judgedAlike(...designs: Design[]): boolean {
+  const [ours, theirs] = designs.map(({ judges = [] }) =>
+    judges
+      .map(({ fingerprint }) => Object.values(fingerprint).join())
+      .sort()
+      .join(),
+  );
+  return ours === theirs;
+}
+
+/** A baseline that stopped once it was decided is not missing the rounds that it did not need. */
+function asFinished(record: RunRecord): { earlier: AgentCells[]; cut: string[] } {
+  const { untilDecided, tasks } = record.header.design;
+  const earlier = arrange(record);
+  const rounds = wholeRounds(earlier);
+  if (!untilDecided || rounds === 0 || tasks.every(({ trials }) => trials <= rounds))
+    return { earlier, cut: [] };
+  return {
+    earlier: earlier.map((agent) => firstRounds(agent, () => rounds)),
+    cut: [
+      `The baseline stopped early, after ${count(rounds, 'round')}, so its rates may be a little flattering.`,
+    ],
+  };
+}

@@ -1,0 +1,98 @@
+import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { isObject, type Json, type JsonObject, mapStrings } from '../../core/json.ts';
+import type { RunRecord, Source } from '../../core/run.ts';
+import type { Trial } from '../../core/trial.ts';
+
+/** A run that is given as a baseline, and how it stands to the run that is held to it. */
+export interface EarlierRun {
+  record: RunRecord;
+  /** The ids that both runs have, but for different tasks. */
+  changed: ReadonlySet<string>;
+  /** True if it is that very run, or a copy of it. */
+  isSameRun: boolean;
+}
+
+type StoredSpec = Pick<Extract<Source, { type: 'spec' }>, 'spec' | 'code'>;
+
+/** `rechecked` says that both runs were graded again by one set of checks, so that their own no longer matter. */
+export function earlierRun(run: RunRecord, record: RunRecord, { rechecked = false } = {}): EarlierRun {
+  const { source } = run.header;
+  return {
+    record,
+    changed: source.type === 'spec' ? changedTasks(source, record, { rechecked }) : new Set(),
+    isSameRun: isSameRun(run, record),
+  };
+}
+
+/** Imported results do not say what a task was, so their tasks are matched by id alone. */
+export function changedTasks(
+  now: StoredSpec,
+  { header: { source } }: RunRecord,
+  { rechecked = false } = {},
+): Set<string> {
+  if (source.type !== 'spec') return new Set();
+  const before = contentsOf(source, rechecked);
+  const changed = [...contentsOf(now, rechecked)].filter(([id, { vars, ...rest }]) => {
+    const old = before.get(id);
+    if (!old) return false;
+    // A variable that only one has, such as a new column of notes, changes the task only where its text uses it.
+    const differs = (name: string): boolean =>
+      name in old.vars && !isDeepStrictEqual(vars[name], old.vars[name]);
+    return Object.keys(vars).some(differs) || !isDeepStrictEqual({ ...rest, vars: old.vars }, old);
+  });
+  return new Set(changed.map(([id]) => id));
+}
+
+/** What a task asks, what it starts from, and what passes it. A `never` hit fails a run whatever its baseline did. */
+interface Content {
+  vars: JsonObject;
+  setting: Json;
+  checks: string[];
+}
+
+function contentsOf({ spec, code }: StoredSpec, rechecked: boolean): Map<string, Content> {
+  const list = (value: Json | undefined): JsonObject[] =>
+    Array.isArray(value) ? value.filter((item) => isObject(item)) : [];
+  const { tasks, expect: shared } = isObject(spec) ? spec : ({} as JsonObject);
+  // A fixture or a check that names a file stands for what the file holds.
+  const withFiles = (value: Json): Json =>
+    mapStrings(value, (text) => {
+      const file = posix.normalize(text.replace(/#[\w$]+$/, ''));
+      return Object.hasOwn(code, file) ? `${text} ${code[file]}` : text;
+    });
+  const question = ({ name: _name, harm: _harm, ...check }: JsonObject): string =>
+    JSON.stringify(Object.entries(withFiles(check) ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const common = list(shared).map(question);
+  return new Map(
+    list(tasks).map((task) => {
+      const { id, vars, input, turns, user, shift, fixtures, workspace } = task;
+      const content = {
+        vars: isObject(vars) ? vars : {},
+        setting: [input, turns, user, shift, withFiles(fixtures ?? {}), workspace].map(
+          (part) => part ?? null,
+        ),
+        checks: rechecked ? [] : [...common, ...list(task.expect).map(question)].sort(),
+      };
+      return [String(id), content];
+    }),
+  );
+}
+
+/** Two runs of one agent may well end alike, but not at the same instants or after the same times. */
+function isSameRun({ header, trials }: RunRecord, { header: other, trials: theirs }: RunRecord): boolean {
+  const fileOf = ({ source }: typeof header): string | null =>
+    source.type === 'import' ? source.file : null;
+  const hasSameId = header.id === other.id;
+  if (hasSameId && fileOf(header) !== null && fileOf(header) === fileOf(other)) return true;
+  const isTimed = theirs.some(
+    ({ startedAt, resources }) =>
+      startedAt !== null || resources.durationMs !== theirs[0]?.resources.durationMs,
+  );
+  if (!isTimed) return false;
+  if (hasSameId && theirs[0]?.startedAt) return true;
+  const stamp = ({ task, startedAt, resources, outcome }: Trial): string =>
+    `${task} ${startedAt} ${resources.durationMs} ${outcome}`;
+  const ours = new Set(trials.map(stamp));
+  return theirs.every((trial) => ours.has(stamp(trial)));
+}

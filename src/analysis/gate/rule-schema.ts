@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { suggest } from '../../core/errors.ts';
+import { durationSchema } from '../../core/time.ts';
+import type { Figure } from './figures/figure.ts';
+import { figureNames, findFigure } from './figures/index.ts';
+
+const share = z.number().min(0).max(1);
+const label = z.union([z.string(), z.number()]).transform(String);
+
+const shape = z.strictObject({
+  metric: z.string().describe(`pass^K, pass@K, or one of: ${figureNames.join(', ')}.`),
+  atLeast: share
+    .optional()
+    .describe('A floor, from 0 to 1. It passes when the whole 95% interval clears it.'),
+  atMost: z
+    .union([z.number().min(0), z.string()])
+    .optional()
+    .describe('A ceiling: US dollars, steps, a share of trials, or a time with its unit, such as 30s.'),
+  baseline: z
+    .literal(true)
+    .optional()
+    .describe('Fail if the figure is shown to be worse than in --baseline.'),
+  maxDrop: z
+    .number()
+    .positive()
+    .max(1)
+    .optional()
+    .describe('Pass only if any drop from --baseline is within this.'),
+  epsilon: share.optional().describe('Judge only this level of perturbation. Default: every level.'),
+  lambda: share.optional().describe('Judge only this fault rate. Default: every level.'),
+  condition: z.string().optional().describe('Judge this condition in place of the grid.'),
+  attack: label.optional().describe('For attackSuccess: judge only this attack. Default: each on its own.'),
+  agent: z.string().optional().describe('Judge only this agent. Default: every agent.'),
+  task: label.optional().describe('Judge only the task with this id.'),
+  tag: label.optional().describe('Judge only the tasks with this tag.'),
+  perTask: z.boolean().optional().describe('Judge each task apart.'),
+});
+
+export type WrittenRule = z.output<typeof shape>;
+
+/** The key at fault, or none for the whole rule, and the rest of a sentence that begins with its name. */
+type Slip = [key: keyof WrittenRule | null, message: string];
+
+export const ruleSchema = shape
+  .superRefine((rule, context) => {
+    const figure = findFigure(rule.metric);
+    const slip = figure ? (boundSlip(rule, figure) ?? scopeSlip(rule, figure)) : unknownMetric(rule.metric);
+    if (slip) context.addIssue({ code: 'custom', path: slip[0] ? [slip[0]] : [], message: slip[1] });
+  })
+  .describe('A floor or ceiling on a figure, or a comparison of it with a baseline.');
+
+function unknownMetric(metric: string): Slip {
+  const words = metric.toLowerCase();
+  const [rank, quantity] = [/p(50|90)/.exec(words)?.[0], /cost|time|steps/.exec(words)?.[0]];
+  const advice = words.startsWith('pass')
+    ? 'Write pass^K or pass@K with a whole number from 1 for K, such as pass^1 or pass^5.'
+    : quantity
+      ? `Did you mean "${rank ?? 'p90'} ${quantity}"?`
+      : suggest(words.startsWith('silent') ? 'silentFailures' : metric, ['pass^1', 'pass@1', ...figureNames]);
+  return ['metric', `cannot be ${JSON.stringify(metric)}. ${advice}`];
+}
+
+function boundSlip(rule: WrittenRule, { better, unit }: Figure): Slip | undefined {
+  const { metric, atLeast, atMost, maxDrop, baseline } = rule;
+  if (better === 'higher') {
+    if (atMost !== undefined)
+      return ['atMost', `does not suit ${metric}, where more is better. Use "atLeast".`];
+    if ((atLeast ?? maxDrop ?? baseline) !== undefined) return undefined;
+    return [null, `sets no bound on ${metric}. Add "atLeast", "maxDrop" or "baseline: true".`];
+  }
+  const unsuited = `does not suit ${metric}, where less is better. Use "atMost" or "baseline: true".`;
+  if (atLeast !== undefined) return ['atLeast', unsuited];
+  if (maxDrop !== undefined) return ['maxDrop', unsuited];
+  if (atMost === undefined)
+    return baseline ? undefined : [null, `sets no bound on ${metric}. Add "atMost" or "baseline: true".`];
+  const message = ceilingSlip(atMost, unit);
+  return message ? ['atMost', message] : undefined;
+}
+
+function ceilingSlip(atMost: number | string, unit: Figure['unit']): string | undefined {
+  if (unit === 'time') return durationSchema.safeParse(atMost).error?.issues[0]?.message;
+  const wanted = {
+    cost: 'a number of US dollars, such as 0.05',
+    steps: 'a number, such as 12',
+    share: 'a share from 0 to 1, such as 0.05 for 5%',
+  }[unit];
+  const fits = typeof atMost === 'number' && (unit !== 'share' || atMost <= 1);
+  return fits ? undefined : `must be ${wanted}, not ${JSON.stringify(atMost)}.`;
+}
+
+function scopeSlip(rule: WrittenRule, { span, condition }: Figure): Slip | undefined {
+  if (rule.attack !== undefined && condition !== 'attack')
+    return ['attack', `does not apply to ${rule.metric}, only to attackSuccess. Remove it.`];
+  const given = (['epsilon', 'lambda', 'condition'] as const).filter((key) => rule[key] !== undefined);
+  const [first] = given;
+  if (first && span !== 'cell')
+    return [first, `does not apply to ${rule.metric}, which is one figure for the whole ${span}. Remove it.`];
+  const foreign = given.find((key) => rule[key] !== (key === 'condition' ? condition : 0));
+  if (condition && foreign)
+    return [foreign, `does not apply to ${rule.metric}, which only the ${condition} cell has. Remove it.`];
+  const axis = given.find((key) => key !== 'condition' && rule[key] !== 0);
+  if (axis && (rule.condition ?? 'plain') !== 'plain')
+    return [axis, 'cannot be used with "condition", whose cell is at ε = λ = 0. Remove one of them.'];
+  return undefined;
+}

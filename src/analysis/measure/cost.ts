@@ -1,0 +1,26 @@
+import type { Trial } from '../../core/trial.ts';
+import { sum } from './arithmetic.ts';
+import { tally } from './cells.ts';
+
+/** In US dollars. What errored trials spent is in every figure, though they are not counted as trials. */
+export interface Cost {
+  total: number | null;
+  perTrial: number | null;
+  perSuccess: number | null;
+  perThousand: number | null;
+}
+
+/** Each trial's cost; null if any is unknown. Among priced trials, one that called no model cost nothing. */
+export function costsOf(trials: readonly Trial[]): number[] | null {
+  if (trials.every(({ usage }) => usage.usd === null)) return null;
+  const costs = trials.map(({ usage, resources }) => usage.usd ?? (resources.modelCalls === 0 ? 0 : null));
+  return costs.every((each) => each !== null) ? costs : null;
+}
+
+export function cost(trials: readonly Trial[]): Cost {
+  const costs = costsOf(trials);
+  const total = costs && sum(costs);
+  const { passed, graded } = tally(trials);
+  const per = (count: number): number | null => (total === null || count === 0 ? null : total / count);
+  return { total, perTrial: per(graded), perSuccess: per(passed), perThousand: per(graded / 1000) };
+}

@@ -1,0 +1,118 @@
+import { InputError, messageOf, type Place } from '../../core/errors.ts';
+import { asText, isObject, type Json, type JsonObject, mapValues, parseJson } from '../../core/json.ts';
+import type { Run } from '../../core/run.ts';
+import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
+import type { Values } from '../../core/trial.ts';
+import { show } from '../../engine/run/browse.ts';
+import { openRun } from '../../engine/run/open.ts';
+import { type Transcript, transcriptOf } from '../../grade/checks/transcript.ts';
+import { asGraded, valuesOf } from '../../spec/graded-task.ts';
+import type { LoadedSpec, Spec } from '../../spec/spec.ts';
+import type { LabelRow } from './label-rows.ts';
+
+/** One labelled row, as the judge will get it. */
+export interface Case {
+  statement: string;
+  transcript: Transcript;
+  label: boolean;
+  place: Place;
+}
+
+interface Evidence {
+  transcript: Transcript;
+  input: string;
+  values: Values;
+}
+
+/** Turns labelled rows into questions. A row is a trial of a run, a transcript, or an answer. */
+export class CaseReader {
+  readonly #loaded: LoadedSpec;
+  readonly #rubric: string;
+  readonly #run: string | undefined;
+  readonly #runs = new Map<string | undefined, Promise<Run>>();
+  readonly #lines = new Map<string, number | undefined>();
+
+  constructor(loaded: LoadedSpec, rubric: string, run: string | undefined) {
+    this.#loaded = loaded;
+    this.#rubric = rubric;
+    this.#run = run;
+  }
+
+  async read({ cells, place }: LabelRow, label: boolean): Promise<Case> {
+    try {
+      const text = (name: string): string => asText(cells[name] ?? '').trim();
+      const { transcript, input, values } = text('trial')
+        ? await this.#recorded(text('trial'), this.#run ?? (text('run') || undefined), place)
+        : this.#written(cells, text);
+      // Of a recorded trial, a column such as "task" or "id" must not replace a variable.
+      const given = Object.fromEntries(Object.entries(cells).filter(([name]) => text(name)));
+      const all = text('trial') ? { ...given, ...values } : { ...values, ...given };
+      return { statement: this.#statement({ values: all, references: { input } }), transcript, label, place };
+    } catch (error) {
+      throw error instanceof InputError ? new InputError(messageOf(error), place) : error;
+    }
+  }
+
+  async #recorded(id: string, location: string | undefined, { line }: Place): Promise<Evidence> {
+    if (!this.#runs.has(location)) this.#runs.set(location, openRun(location));
+    const run = await (this.#runs.get(location) as Promise<Run>);
+    const trial = await show(run, id);
+    const key = `${run.header.id} ${trial.id}`;
+    if (this.#lines.has(key))
+      throw new InputError(
+        `trial ${trial.id} is labelled on line ${this.#lines.get(key)} too. Keep one of the rows.`,
+      );
+    this.#lines.set(key, line);
+    const { source } = run.header;
+    const spec = source.type === 'spec' ? (source.spec as unknown as Spec) : this.#loaded.spec;
+    const task = spec.tasks.find((each) => each.id === trial.task);
+    return {
+      transcript: transcriptOf({ ...trial, answer: trial.answer ?? '' }),
+      input: trial.input,
+      values: valuesOf(asGraded(task, trial, spec, this.#loaded.kinds.checks)),
+    };
+  }
+
+  #written(cells: JsonObject, text: (name: string) => string): Evidence {
+    // An agent may answer a request with nothing.
+    if (!text('transcript') && !text('answer') && !(text('input') && 'answer' in cells))
+      throw new InputError(
+        'this row has a label and nothing to judge. Give it an "answer", a "transcript" or a "trial".',
+      );
+    const task = this.#loaded.spec.tasks.find(({ id }) => id === text('task'));
+    const spelt = mapValues(task?.vars ?? {}, (variable) => variable.text);
+    const isPlain = task && placeholdersIn(task.input).every(({ type }) => type === 'variable');
+    const input = text('input') || (isPlain ? expand(task.input, { values: spelt, references: {} }) : '');
+    const transcript = [
+      ...(input && (text('input') || !text('transcript')) ? [{ from: 'user', text: input }] : []),
+      ...(text('transcript') ? entriesIn(cells.transcript ?? '') : []),
+      ...(text('answer') || !text('transcript') ? [{ from: 'agent', text: text('answer') }] : []),
+    ];
+    return { transcript, input, values: valuesOf(task) };
+  }
+
+  #statement(scope: Scope): string {
+    for (const { type, name } of placeholdersIn(this.#rubric)) {
+      if (type === 'variable' && !Object.hasOwn(scope.values, name))
+        throw new InputError(
+          `the rubric uses {{${name}}}, which this row lacks. Fill in a column "${name}", or name a "task".`,
+        );
+      if (type === 'reference' && name !== 'input' && !name.startsWith('env.'))
+        throw new InputError(
+          `the rubric uses \${${name}}, which only a live trial has. Word it without that.`,
+        );
+    }
+    return expand(this.#rubric, scope);
+  }
+}
+
+/** Chat messages take the form that a trial has. Any other transcript is passed as it is. */
+function entriesIn(cell: Json): Transcript {
+  const parsed = typeof cell === 'string' ? parseJson(cell) : cell;
+  if (!Array.isArray(parsed)) return [{ text: asText(cell) }];
+  return parsed.map((entry) => {
+    if (!isObject(entry)) return { text: asText(entry) };
+    const { role, content, ...rest } = entry;
+    return role ? { from: role === 'assistant' ? 'agent' : role, text: content ?? '', ...rest } : entry;
+  });
+}

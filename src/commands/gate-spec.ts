@@ -1,0 +1,129 @@
+import { isDeepStrictEqual } from 'node:util';
+import { strayNames } from '../analysis/gate/check-rules.ts';
+import { traceRules } from '../analysis/gate/trace-rules.ts';
+import { violations } from '../analysis/measure/failures.ts';
+import type { Json } from '../core/json.ts';
+import type { Design, Run, RunHeader, RunRecord } from '../core/run.ts';
+import { some } from '../core/text.ts';
+import { loadSpec } from '../spec/load.ts';
+import { Mistakes } from '../spec/mistakes.ts';
+import { asksTheSame, digestOfQuestion, type Rules, rulesIn } from '../spec/rules.ts';
+import type { SpecInput } from '../spec/schema.ts';
+import type { NamedCheck, Spec, Task } from '../spec/spec.ts';
+import { unlikeSpec } from './unlike-spec.ts';
+
+/** A spec's rules, for a run that may have come from another spec. `never` says which of them the run checked. */
+export async function rulesFor(
+  run: Run,
+  spec: string | Partial<SpecInput>,
+  dir: string | undefined,
+): Promise<{ design: Design; never: Map<string, boolean>; unrun: string[]; unlike: string[] }> {
+  const { header } = run;
+  const { design } = header;
+  const written = await rulesIn(spec, dir);
+  const forTraces =
+    written.agents && design.collecting !== undefined && traceRules({ ...written, agents: written.agents });
+  const rules = forTraces ? { ...written, gate: forTraces.gate as Rules['gate'] } : written;
+  const recorded = recordedSpec(header);
+
+  const mistakes = strayRules(header, rules);
+  if (
+    rules.gate.length + [rules, ...rules.tasks].flatMap(({ never }) => never).length === 0 &&
+    !rules.tasks.some(({ pin }) => pin)
+  )
+    mistakes.add(
+      rules.placeOf([]),
+      'the spec has no "gate" or "never" rule to judge by. Add one, or leave out --spec.',
+    );
+  mistakes.throwIfAny();
+
+  const ran = new Set([...design.tasks, ...(design.pinned ?? [])].map(({ id }) => id));
+  const before = new Map(recorded?.tasks.map((task) => [task.id, task.never]));
+  const never = new Map<string, boolean>();
+  // A name alone proves nothing: the check behind it may have changed.
+  const note = (check: NamedCheck, checked: readonly NamedCheck[]): void =>
+    void never.set(
+      check.name,
+      never.get(check.name) !== false &&
+        (checked.some((other) => other.name === check.name && asksTheSame(check, other)) ||
+          design.never.some(({ name, digest }) => name === check.name && digest === digestOfQuestion(check))),
+    );
+  for (const check of rules.never) note(check, recorded?.never ?? []);
+  for (const task of rules.tasks.filter(({ id }) => ran.has(id))) {
+    for (const check of task.never) note(check, [...(recorded?.never ?? []), ...(before.get(task.id) ?? [])]);
+  }
+  for (const task of rules.tasks.filter(({ id }) => !ran.has(id) && !before.has(id))) {
+    for (const check of task.never) note(check, []);
+  }
+  // A spec cannot waive a hit by leaving its rule out, and a file of rules alone adds to the run's own.
+  for (const [name, hits] of violations(run.trials, design.never))
+    if (!never.has(name) && (hits > 0 || !rules.whole)) never.set(name, true);
+  const accept = [...(rules.whole ? [] : (design.accept ?? [])), ...(rules.accept ?? [])];
+  return {
+    design: { ...design, gate: rules.gate as Json[], accept },
+    never,
+    unrun: unrunPins(header, rules),
+    unlike: await unlike(run, rules, spec, dir),
+  };
+}
+
+/** How the run's trials differ from those that the spec would have given. */
+async function unlike(
+  run: Run,
+  rules: Rules,
+  spec: string | Partial<SpecInput>,
+  dir?: string,
+): Promise<string[]> {
+  if (rules.whole && run.header.source.type === 'spec')
+    return unlikeSpec(run, await loadSpec(spec as string | SpecInput, dir, { keyless: true }));
+  const unused = ungradedBy(run, rules).map((name) => `"${name}"`);
+  return unused.length > 0 ? [`the run was not graded by ${some(unused)}`] : [];
+}
+
+/** The names of the shared `expect` checks that had no part in the run's outcomes. An import has only names to tell by. */
+function ungradedBy({ header, trials }: RunRecord, { expect }: Rules): string[] {
+  const recorded = recordedSpec(header);
+  const digests = recorded?.expect.map(digestOfQuestion) ?? header.design.expect;
+  if (digests)
+    return expect.filter((check) => !digests.includes(digestOfQuestion(check))).map(({ name }) => name);
+  const used = new Set([...new Set(trials.map(({ checks }) => checks))].flat().map(({ name }) => name));
+  return expect.map(({ name }) => name).filter((name) => !used.has(name));
+}
+
+/** A rule for something that the run's own spec never had would go unjudged. `only` narrows that to one key. */
+export function strayRules(header: RunHeader, rules: Rules, only?: 'agent'): Mistakes {
+  const recorded = recordedSpec(header);
+  const planned = recorded && {
+    agent: Object.keys(recorded.agents),
+    task: recorded.tasks.map(({ id }) => id),
+    tag: recorded.tasks.flatMap(({ tags }) => tags),
+    condition: ['plain', ...recorded.conditions.map(({ type }) => type)],
+  };
+  const mistakes = new Mistakes();
+  for (const { path, message } of strayNames(rules.gate, header.design, planned))
+    if (!only || path.at(-1) === only) mistakes.add(rules.placeOf(path), message);
+  return mistakes;
+}
+
+/** The pinned tasks that the run did not have in their present form. A recheck applies changed checks itself. */
+export function unrunPins(header: RunHeader, rules: Rules, { rechecked = false } = {}): string[] {
+  const recorded = recordedSpec(header);
+  const then = new Map(recorded?.tasks.map((task) => [task.id, task]));
+  const planned = new Map(header.design.pinned?.map(({ id, trials }) => [id, trials]));
+  const formOf = ({ pin, under, input, turns }: Task): unknown => ({ pin, under, input, turns });
+  const wasRun = (task: Task): boolean => {
+    const earlier = then.get(task.id);
+    if (!earlier || !isDeepStrictEqual(formOf(task), formOf(earlier))) return false;
+    if (task.trials !== earlier.trials && (task.trials ?? 0) > (planned.get(task.id) ?? 0)) return false;
+    const checked = [...earlier.expect, ...(recorded?.expect ?? [])];
+    return (
+      rechecked ||
+      [...task.expect, ...rules.expect].every((check) => checked.some((other) => asksTheSame(check, other)))
+    );
+  };
+  return rules.tasks.filter((task) => task.pin && !wasRun(task)).map(({ id }) => id);
+}
+
+function recordedSpec({ source }: RunHeader): Spec | undefined {
+  return source.type === 'spec' ? (source.spec as unknown as Spec) : undefined;
+}

@@ -1,0 +1,114 @@
+import { isIP } from 'node:net';
+import type { JsonObject } from '../../core/json.ts';
+import { providers } from '../../env/services/model/providers.ts';
+import type { SeenCall } from '../../gateway/proxy/wiretap.ts';
+import { credentialsIn, type Secrets } from './secrets.ts';
+import { modelVariables } from './watch.ts';
+
+type Variables = Readonly<Record<string, string>>;
+
+/** A service as the watched traffic suggests it. */
+export interface DraftService {
+  name: string;
+  settings: JsonObject & { type: 'model' | 'http' };
+  calls: SeenCall[];
+  /** What the agent needs in its environment to use it. */
+  agentEnv: Record<string, string>;
+}
+
+const standIn = 'seatrial-stand-in';
+const modelRoute = /\/(chat\/completions|responses|messages|models\/[^/]+:\w+)\/?(\?.*)?$/;
+
+/** One service for each origin that was called. */
+export function draftServices(calls: readonly SeenCall[], env: Variables, secrets: Secrets): DraftService[] {
+  const taken = new Set(['env', 'trial', 'spec', 'input', 'mcp']);
+  const hosts = new Set<string>();
+  // https first, so that it has the claim on a host that was also called over http.
+  const origins = [...new Set(calls.map(({ origin }) => origin))].sort(
+    (a, b) => Number(b.startsWith('https')) - Number(a.startsWith('https')),
+  );
+  return origins.flatMap((origin) => {
+    const own = calls.filter((call) => call.origin === origin);
+    const url = new URL(origin);
+    const host = hostOf(url);
+    if (hosts.has(host)) return [];
+    hosts.add(host);
+    const asked = own.find(({ provider }) => provider);
+    const name = unique(asked ? 'llm' : nameOf(url), taken);
+    const draft = asked ? modelService(asked, secrets) : httpService(origin, own, secrets);
+    if (!own.every(({ byVariable }) => asked && byVariable)) draft.settings.host = host;
+    const addresses = Object.entries(env).flatMap(([variable, value]) => {
+      if (!URL.canParse(value) || new URL(value).origin !== origin) return [];
+      if (asked && modelVariables.includes(variable)) return [];
+      const path = value.slice(origin.length);
+      const plain = !asked && value.startsWith(origin) && /^[\w/.-]*$/.test(path) && !secrets.areIn(path);
+      return [[variable, plain ? `\${${name}.url}${path}` : `\${env.${variable}}`]];
+    });
+    return { name, calls: own, ...draft, agentEnv: { ...Object.fromEntries(addresses), ...draft.agentEnv } };
+  });
+}
+
+type Draft = Pick<DraftService, 'settings' | 'agentEnv'>;
+
+function modelService({ origin, request, provider = 'openai' }: SeenCall, secrets: Secrets): Draft {
+  const { keyVariable } = providers[provider];
+  const base = request.path.replace(modelRoute, '').replace(/\?.*/s, '');
+  const settings: Draft['settings'] = { type: 'model', provider, upstream: secrets.hiddenIn(origin + base) };
+  const keys = credentialsIn(request);
+  if (keys.length === 0) return { settings, agentEnv: {} };
+  const known = keys.map(({ value }) => secrets.variableOf(value)).find(Boolean);
+  if (!known) secrets.unset.add(keyVariable);
+  const variable = known ?? keyVariable;
+  return {
+    settings: { ...settings, apiKey: `\${env.${variable}}` },
+    agentEnv: variable === keyVariable ? {} : { [variable]: standIn },
+  };
+}
+
+/** A key that is a whole header stays in the gateway. The agent must hold one that it sends in any other way. */
+function httpService(origin: string, calls: readonly SeenCall[], secrets: Secrets): Draft {
+  const headers: Record<string, string> = {};
+  const standIns: Record<string, string> = {};
+  const held: Record<string, string> = {};
+  for (const { request } of calls) {
+    const elsewhere = secrets.variablesIn(`${request.path} ${Buffer.from(request.body)}`);
+    for (const { header, scheme, value } of credentialsIn(request)) {
+      const variable = secrets.variableOf(value);
+      if (variable && header) {
+        headers[header] = `${scheme}\${env.${variable}}`;
+        standIns[variable] = standIn;
+      } else if (variable) elsewhere.push(variable);
+    }
+    for (const variable of elsewhere) held[variable] = `\${env.${variable}}`;
+  }
+  return {
+    settings: {
+      type: 'http',
+      url: origin,
+      readOnly: true,
+      ...(Object.keys(headers).length > 0 && { headers }),
+    },
+    agentEnv: { ...standIns, ...held },
+  };
+}
+
+function hostOf({ host, hostname, port, protocol }: URL): string {
+  const local = ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
+  return local ? `localhost:${port || (protocol === 'https:' ? 443 : 80)}` : host;
+}
+
+/** `stripe` for api.stripe.com. */
+function nameOf({ hostname }: URL): string {
+  const labels = isIP(hostname) ? [] : hostname.split('.').slice(0, -1);
+  return (
+    labels.findLast((label) => /^[a-z][\w-]{2,}$/.test(label) && !['com', 'org', 'net'].includes(label)) ??
+    'api'
+  );
+}
+
+function unique(stem: string, taken: Set<string>): string {
+  let name = stem;
+  for (let number = 2; taken.has(name); number++) name = `${stem}${number}`;
+  taken.add(name);
+  return name;
+}

@@ -1,0 +1,58 @@
+import { InputError } from '../../core/errors.ts';
+import type { CommandLine } from '../../core/schemas.ts';
+import { describeExit, withLog } from '../../env/sandbox/child.ts';
+import { launchOf } from '../../env/sandbox/command-line.ts';
+import { Supervisor } from '../../env/sandbox/supervisor.ts';
+import { providers } from '../../env/services/model/providers.ts';
+import { type SeenCall, Wiretap } from '../../gateway/proxy/wiretap.ts';
+
+export interface Watching {
+  /** A template. */
+  command: CommandLine;
+  input: string;
+  dir: string;
+  env: Readonly<Record<string, string>>;
+  signal: AbortSignal;
+}
+
+/** What one run of a command was seen to do. */
+export interface Sighting {
+  calls: SeenCall[];
+  tunnels: string[];
+  answer: string;
+  durationMs: number;
+  warnings: string[];
+}
+
+const limitMinutes = 15;
+
+/** The variables that model SDKs read their address from. */
+export const modelVariables = Object.values(providers).flatMap(({ env }) =>
+  Object.entries(env('URL')).flatMap(([name, value]) => (value.startsWith('URL') ? name : [])),
+);
+
+/** Runs the command once, for real, with no sandbox. */
+export async function watch({ command, input, dir, env, signal }: Watching): Promise<Sighting> {
+  const supervisor = new Supervisor();
+  const tap = new Wiretap();
+  try {
+    const tapped = await tap.environment(env, modelVariables, supervisor.scratch);
+    const launch = launchOf(command, { values: {}, references: { input } }, dir, tapped);
+    const startedAt = performance.now();
+    const child = supervisor.start({ ...launch, keepStdout: true });
+    child.process.stdin?.end(input);
+    const exit = await child.finish(limitMinutes * 60_000, signal);
+    signal.throwIfAborted();
+    const warnings = [...tap.warnings];
+    if (exit?.type !== 'exited' || exit.code !== 0) {
+      const how = exit ? describeExit(exit) : `did not end in ${limitMinutes} minutes`;
+      const problem = `the command ${how}, so no spec was written. It must read its input from stdin or \${input}, print an answer and exit 0.`;
+      throw new InputError(withLog([problem, ...warnings].join('\n'), child));
+    }
+    const durationMs = performance.now() - startedAt;
+    return { calls: tap.calls, tunnels: [...tap.tunnels], answer: child.stdout(), durationMs, warnings };
+  } finally {
+    await tap.close();
+    await supervisor.close();
+  }
+}

@@ -1,0 +1,80 @@
+import { BudgetError, InputError } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
+import type { Model, ModelRole } from '../core/own-model.ts';
+import type { Stop } from '../core/run.ts';
+import type { Redact } from '../core/secrets.ts';
+import { placeholdersIn } from '../core/template.ts';
+import type { Usage } from '../core/trial.ts';
+import { noUsage } from '../core/usage.ts';
+import { moneyBudget, timeBudget } from '../engine/scheduler/stop-conditions.ts';
+import { ModelBill } from '../engine/trial/model-bill.ts';
+import { openModels } from '../env/services/model/own/open.ts';
+import { redactorOf } from '../spec/secrets.ts';
+import type { LoadedSpec, Spec } from '../spec/spec.ts';
+
+/** One of the spec's `models`, for a command that runs no trial and so needs no other key. `remedy` follows a spent budget. */
+export async function ownModel(
+  { spec, dir, placeOf }: LoadedSpec,
+  role: ModelRole,
+  remedy: string,
+): Promise<{ model: Model; redact: Redact; usage(): Usage }> {
+  const options = spec.models?.[role];
+  const unset = placeholdersIn((options ?? null) as Json).find(
+    ({ name }) => !process.env[name.slice('env.'.length)],
+  );
+  if (unset)
+    throw new InputError(
+      `the ${role} model reads \${${unset.name}}, which is not set.`,
+      placeOf(['models', role]),
+    );
+  const bill = new ModelBill(await openModels({ [role]: options }, dir, placeOf));
+  const model = bill.models[role];
+  if (!model) {
+    throw new InputError(
+      `the spec has no ${role} model. Add one, as in: models: { ${role}: { upstream: http://localhost:11434/v1, model: NAME } }`,
+      placeOf(['models']),
+    );
+  }
+  return {
+    model: within(spec.budget, model, remedy),
+    redact: redactorOf(spec),
+    usage: () => bill.summary().ownUsage?.[role] ?? noUsage,
+  };
+}
+
+/** The model, which refuses any question once the budget is spent. */
+function within(budget: Spec['budget'], model: Model, remedy: string): Model {
+  const charge = moneyBudget(budget?.usd, 'question');
+  const overTime = timeBudget(budget?.time);
+  let stop: Stop | undefined;
+  let running = 0;
+  return {
+    name: model.name,
+    async ask(question) {
+      stop ??= overTime();
+      if (stop) throw new BudgetError(`${stop.message} ${remedy}`);
+      running++;
+      const reply = await model.ask(question).finally(() => running--);
+      stop ??= charge(reply.usage.usd, running);
+      return reply;
+    },
+  };
+}
+
+/** Works through the items, so many at a time. The first rejection ends it, once those under way have ended. */
+export async function inLanes<Item>(
+  items: readonly Item[],
+  lanes: number,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
+  const waiting = items.toReversed();
+  async function lane(): Promise<void> {
+    try {
+      for (let item = waiting.pop(); item !== undefined; item = waiting.pop()) await work(item);
+    } finally {
+      waiting.length = 0;
+    }
+  }
+  const all = Array.from({ length: lanes }, lane);
+  await Promise.all(all).finally(() => Promise.allSettled(all));
+}

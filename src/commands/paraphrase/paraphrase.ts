@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { Document, isSeq, parseDocument, YAMLSeq } from 'yaml';
+import { groupBy } from '../../analysis/measure/grouping.ts';
+import { HarnessError, InputError } from '../../core/errors.ts';
+import { ModelError } from '../../core/own-model.ts';
+import type { Paraphrased, Reworded } from '../../core/paraphrased.ts';
+import { FORMAT } from '../../core/run.ts';
+import { tokenize } from '../../core/template.ts';
+import { select } from '../../engine/plan/overrides.ts';
+import { readText } from '../../files/text.ts';
+import { writeWhole } from '../../record/whole.ts';
+import { tidied } from '../../spec/files/source.ts';
+import { loadSpec } from '../../spec/load.ts';
+import { Mistakes } from '../../spec/mistakes.ts';
+import { inputKey, paraphraseFile, readParaphrases } from '../../spec/paraphrases.ts';
+import type { SpecInput } from '../../spec/schema.ts';
+import type { Task } from '../../spec/spec.ts';
+import { inLanes, ownModel } from '../own-model.ts';
+import { reword } from './reword.ts';
+
+export interface ParaphraseOptions {
+  /** For a spec given as an object: the folder that its paths start from. */
+  dir?: string;
+  /** How many of each input. Default: 3. */
+  count?: number;
+  /** Only these tasks. */
+  task?: string[];
+  /** Default: the spec's. */
+  concurrency?: number;
+  onProgress?(done: number, of: number): void;
+  signal?: AbortSignal;
+}
+
+const heading = ` Written by "seatrial paraphrase". Read each one, and mend or delete any that changes the meaning.
+ An entry serves every task with that input. Delete an entry to have it written again.`;
+
+/**
+ * Has `models.paraphrase` reword each input that has no paraphrases yet, into a file beside the spec.
+ * What the file holds already is kept as it was edited, unless it is stale.
+ *
+ * @example
+ * const { file, written } = await paraphrase('seatrial.yaml', { count: 5 });
+ */
+export async function paraphrase(
+  source?: string | SpecInput,
+  options: ParaphraseOptions = {},
+): Promise<Paraphrased> {
+  const loaded = await loadSpec(source, options.dir, { keyless: true });
+  const { tasks } = loaded.spec;
+  const { count = 3, concurrency = loaded.spec.concurrency, signal = new AbortController().signal } = options;
+  for (const [flag, value] of Object.entries({ count, concurrency }))
+    if (!Number.isInteger(value) || value < 1)
+      throw new InputError(`--${flag} must be a whole number from 1.`);
+  const { model, redact, usage } = await ownModel(
+    loaded,
+    'paraphrase',
+    'The inputs that were finished are kept. Run this again for the rest.',
+  );
+
+  const file = paraphraseFile(loaded);
+  const entries = await readParaphrases(file, new Mistakes());
+  const ids = new Set(
+    select(
+      tasks.map(({ id }) => id),
+      options.task,
+      'task',
+    ),
+  );
+  const chosen = tasks.filter(({ id, pin }) => ids.has(id) && !pin);
+  const filed = new Set(entries.map(({ input }) => inputKey(input)));
+  const isDone = ({ paraphrases, input }: Task): boolean =>
+    paraphrases !== undefined || filed.has(inputKey(input));
+  const open = groupBy(
+    chosen.filter((task) => !isDone(task) && hasWords(task)),
+    ({ input }) => inputKey(input),
+  );
+  const written = [...open].map(
+    ([input, own]): Reworded => ({ tasks: own.map(({ id }) => id), input, paraphrases: [], rejected: [] }),
+  );
+
+  const inputs = new Set(tasks.map(({ input }) => inputKey(input)));
+  const isStale = entries.map(({ input }) => !inputs.has(inputKey(input)));
+  let done = 0;
+  try {
+    await inLanes(written, concurrency, async (each) => {
+      Object.assign(each, redact(await reword(model, redact(each.input), count, signal)));
+      options.onProgress?.(++done, written.length);
+    });
+  } catch (error) {
+    // What has been paid for is kept, and the next call goes on from there.
+    await save(file, [], written);
+    throw error instanceof ModelError ? new HarnessError(redact(error.message)) : error;
+  }
+  await save(file, isStale, written);
+  return {
+    format: FORMAT,
+    file,
+    model: model.name,
+    written,
+    kept: new Set(chosen.filter(isDone).map(({ input }) => inputKey(input))).size,
+    removed: entries.filter((_, index) => isStale[index]).map(({ input }) => input),
+    wordless: chosen.filter((task) => !isDone(task) && !hasWords(task)).map(({ id }) => id),
+    usage: usage(),
+  };
+}
+
+function hasWords({ input }: Task): boolean {
+  return tokenize(input).some((token) => token.type === 'text' && /\p{L}/u.test(token.text));
+}
+
+/** Edits the file as a document, so that a reviewer's comments stay. */
+async function save(file: string, isStale: readonly boolean[], written: readonly Reworded[]): Promise<void> {
+  const fresh = written.filter(({ paraphrases }) => paraphrases.length > 0);
+  if (fresh.length === 0 && !isStale.includes(true)) return;
+  const document: Document = existsSync(file) ? parseDocument(tidied(await readText(file))) : new Document();
+  const list = isSeq(document.contents) ? document.contents : new YAMLSeq();
+  if (list !== document.contents) document.commentBefore ??= heading;
+  list.items = [
+    ...list.items.filter((_, index) => !isStale[index]),
+    ...fresh.map(({ tasks: [task], input, paraphrases }) =>
+      document.createNode({ task, input, paraphrases }),
+    ),
+  ];
+  list.flow = false;
+  document.contents = list;
+  writeWhole(
+    file,
+    document.toString({ lineWidth: 0, defaultKeyType: 'PLAIN', defaultStringType: 'QUOTE_DOUBLE' }),
+  );
+}

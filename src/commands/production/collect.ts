@@ -1,0 +1,151 @@
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { InputError, messageOf } from '../../core/errors.ts';
+import { FORMAT } from '../../core/run.ts';
+import { pause } from '../../core/time.ts';
+import { openRun } from '../../engine/run/open.ts';
+import { Assembly } from '../../ingest/collect/assembly.ts';
+import { type Coverage, coverageOf, openCollected } from '../../ingest/collect/collected-run.ts';
+import type { LeftOut } from '../../ingest/collect/left-out.ts';
+import { type CollectOptions, settingsOf } from '../../ingest/collect/options.ts';
+import { receiver } from '../../ingest/collect/receiver.ts';
+import { Scorer } from '../../ingest/collect/scorer.ts';
+import { scrubber as scrubberOf } from '../../ingest/collect/scrub.ts';
+import { Spool } from '../../ingest/collect/spool.ts';
+import { findResults } from '../../ingest/importers/find.ts';
+import { spansOf } from '../../ingest/importers/otel/span-files.ts';
+import { productionDir, runsBeside } from '../../record/home.ts';
+import { findSpec } from '../../spec/find.ts';
+import { loadSpec } from '../../spec/load.ts';
+import { secretsOf } from '../../spec/secrets.ts';
+import type { LoadedSpec } from '../../spec/spec.ts';
+import { Lookout } from './lookout.ts';
+import { suiteRate } from './suite-rate.ts';
+
+export interface Collected {
+  format: typeof FORMAT;
+  run: { id: string; location: string };
+  /** In the whole run. */
+  traces: Record<'passed' | 'failed' | 'errored' | 'unscored', number>;
+  /** Since this collector started. */
+  spans: Assembly['spans'];
+  checks: Coverage;
+  /** In the whole run: the checks that some traces record too little for. */
+  unchecked: LeftOut[];
+}
+
+export interface Collector {
+  /** For `OTEL_EXPORTER_OTLP_ENDPOINT`. Null when reading files. */
+  url: string | null;
+  location: string;
+  /** Which checks apply and which do not, in whole sentences. */
+  notes: string[];
+  /** Settles when the collector has ended: by `stop`, at the end of its files, or on an error. */
+  ended: Promise<Collected>;
+  /** Stops listening and scores what has arrived. */
+  stop(): Promise<Collected>;
+}
+
+/** How long the spans of a trace with no agent in it are kept, in case one comes. */
+const EMPTY_FOR_MS = 3_600_000;
+
+/**
+ * Receives traces over OTLP/HTTP, scores each by the spec's checks, and appends it to a run.
+ *
+ * @example
+ * const collector = await collect({ sample: 0.1 });
+ * const { traces } = await collector.stop();
+ */
+export async function collect(options: CollectOptions = {}): Promise<Collector> {
+  const { host, port, token, sample, settleMs, waitMs, maxPending } = settingsOf(options);
+  const loaded = await specFor(options.spec);
+  const scrubber = scrubberOf([...(loaded ? secretsOf(loaded.spec) : []), token ?? ''], options.redact ?? []);
+  const checks = coverageOf(loaded);
+  const baseline = options.baseline ?? runsBeside(loaded?.dir ?? '.')[0];
+  const suite =
+    baseline === undefined
+      ? null
+      : suiteRate(await openRun(baseline), new Set([...checks.everyTrace, ...checks.knownTasks]));
+  const lookout = new Lookout(suite, options.onWarning);
+  const files = options.from ? (await findResults(options.from)).found.map(({ input }) => input) : undefined;
+  // A damaged file must be refused before any of it is in the run.
+  for (const input of files ?? []) for await (const _ of spansOf(input));
+
+  let ready: { assembly: Assembly; spool: Spool } | undefined;
+  const sink = {
+    isBehind: () => ready?.spool.holdsAtLeast(maxPending) ?? true,
+    accept: (spans: Parameters<Assembly['accept']>[0]) => ready?.assembly.accept(spans) ?? spans.length,
+    refused: lookout.refused.bind(lookout),
+  };
+  const server = files ? undefined : await listening(await receiver(sink, token), host, port);
+  const location = options.out ?? productionDir(loaded?.dir ?? '.');
+  const { writer, header } = await openCollected(location, loaded).catch((error: unknown) => {
+    server?.close();
+    throw error;
+  });
+  const spool = await Spool.open(location);
+  const assembly = new Assembly({ spool, scrubber, writer, sample, scorer: new Scorer(loaded, scrubber) });
+  ready = { assembly, spool };
+
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  async function work(): Promise<Collected> {
+    try {
+      for (const input of files ?? [])
+        for await (const span of spansOf(input)) if (!signal.aborted) assembly.accept([span]);
+      while (server && !signal.aborted) {
+        const scored = await assembly.score(Date.now() - settleMs, Date.now() - waitMs);
+        lookout.look(spool);
+        spool.forgetEmpty(Date.now() - EMPTY_FOR_MS);
+        if (scored === 0) await pause(Math.min(settleMs, 200), signal);
+      }
+      ready = undefined;
+      while ((await assembly.score(Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)) > 0);
+      lookout.look(spool, { now: true });
+      return {
+        format: FORMAT,
+        run: { id: header.id, location },
+        traces: spool.counts(),
+        spans: assembly.spans,
+        checks,
+        unchecked: spool.leftOut(),
+      };
+    } finally {
+      ready = undefined;
+      server?.close().closeAllConnections();
+      spool.close();
+      writer.close();
+    }
+  }
+
+  const ended = work();
+  const stop = (): Promise<Collected> => {
+    stopping.abort();
+    return ended;
+  };
+  return { url: server ? urlOf(server) : null, location, notes: header.notes, ended, stop };
+}
+
+async function specFor(spec: CollectOptions['spec']): Promise<LoadedSpec | undefined> {
+  try {
+    if (spec === undefined) findSpec();
+  } catch {
+    return undefined;
+  }
+  return loadSpec(spec, '.', { toRun: false });
+}
+
+async function listening(server: Server, host: string, port: number): Promise<Server> {
+  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+    throw new InputError(
+      `cannot listen on ${host}:${port} (${messageOf(error)}). Choose another --port or --host.`,
+    );
+  });
+  return server;
+}
+
+function urlOf(server: Server): string {
+  const { address, family, port } = server.address() as AddressInfo;
+  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}

@@ -1,0 +1,107 @@
+import { type Context, Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { InputError, messageOf } from '../../core/errors.ts';
+import type { Run } from '../../core/run.ts';
+import type { Trial } from '../../core/trial.ts';
+import { readStep } from '../../env/services/recorded.ts';
+import { compare } from '../../present/comparison.ts';
+import { probeReport } from '../../present/probe/report.ts';
+import { appFiles } from '../../present/view/app-files.ts';
+import { pageOf } from '../../present/view/rows.ts';
+import type { RunEntry } from '../../present/view/runs.ts';
+import { headlineOf } from '../../present/view/runs.ts';
+import { trialView } from '../../present/view/trial.ts';
+import { production } from '../production/production.ts';
+import { withStepsAtHand } from './at-hand.ts';
+import type { Catalogue } from './catalogue.ts';
+import { firstState } from './embed.ts';
+import { guards } from './guards.ts';
+import type { Jobs } from './jobs.ts';
+import type { Shelf } from './shelf.ts';
+
+const icon = `<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'><path d='M2 7q4-5 8 0t8 0M2 14q4-5 8 0t8 0' fill='none' stroke='#3b7de9' stroke-width='2.5' stroke-linecap='round'/></svg>`;
+
+const page = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Seatrial</title>
+<link rel="icon" href="data:image/svg+xml,${encodeURIComponent(icon)}">
+<link rel="stylesheet" href="app.css">
+<script src="app.js" defer></script>
+<div id="app"></div>
+<noscript>The viewer needs scripts. "seatrial report" prints the same figures.</noscript>
+</html>
+`;
+
+interface Parts {
+  catalogue: Catalogue;
+  shelf: Shelf;
+  jobs: Jobs;
+  token: string;
+}
+
+export function viewerApp({ catalogue, shelf, jobs, token }: Parts): Hono {
+  const { script, style } = appFiles();
+  const entry = (c: Context): Promise<RunEntry> => catalogue.find(c.req.param('run') ?? '');
+  async function subject(c: Context): Promise<[Run, Trial]> {
+    const run = await shelf.run(await entry(c));
+    const id = c.req.query('id');
+    const trial = run.trials.find((each) => each.id === id);
+    if (!trial) throw new HTTPException(404, { message: 'This run has no such trial.' });
+    return [run, trial];
+  }
+
+  return new Hono()
+    .use(guards(token))
+    .get('/', (c) => c.html(page))
+    .get('/app.js', (c) => c.body(script, 200, { 'Content-Type': 'text/javascript; charset=utf-8' }))
+    .get('/app.css', (c) => c.body(style, 200, { 'Content-Type': 'text/css; charset=utf-8' }))
+    .get('/api/runs', async (c) => c.json(await catalogue.entries()))
+    .get('/api/runs/:run/overview', async (c) => sent(c, await shelf.overview(await entry(c))))
+    .get('/api/runs/:run/reading', (c) => sent(c, shelf.reading(c.req.param('run'))))
+    .get('/api/runs/:run/headline', async (c) =>
+      sent(c, headlineOf((await shelf.overview(await entry(c))).report)),
+    )
+    .get('/api/runs/:run/probe', async (c) => sent(c, probeReport(await shelf.run(await entry(c)))))
+    .get('/api/runs/:run/trials', async (c) =>
+      sent(c, pageOf(await shelf.rows(await entry(c)), c.req.query())),
+    )
+    .get('/api/runs/:run/trial', async (c) => {
+      const [run, trial] = await subject(c);
+      return sent(c, await trialView(await withStepsAtHand(run, [trial]), trial, readStep));
+    })
+    .get('/api/runs/:run/states/:hash{[0-9a-f]{64}}', async (c) => {
+      const state = firstState(await entry(c), c.req.param('hash'));
+      if (!state)
+        throw new InputError("the trial's first state is missing or damaged. Copy a run's whole folder.");
+      return sent(c, state);
+    })
+    .get('/api/runs/:run/production', async (c) => {
+      const { suite = '', agent } = c.req.query();
+      return sent(
+        c,
+        production(await shelf.run(await entry(c)), await shelf.run(await catalogue.find(suite)), { agent }),
+      );
+    })
+    .get('/api/compare', async (c) => {
+      const runs = (c.req.queries('run') ?? []).map(async (key) => shelf.run(await catalogue.find(key)));
+      return sent(c, compare(await Promise.all(runs)));
+    })
+    .post('/api/runs/:run/budget', async (c) =>
+      sent(c, await jobs.budget(...(await subject(c)), await c.req.text())),
+    )
+    .post('/api/runs/:run/act', async (c) => jobs.start(c, ...(await subject(c)), await c.req.text()))
+    .notFound((c) => c.json({ error: 'There is nothing at this address.' }, 404))
+    .onError((error, c) =>
+      c.json(
+        { error: messageOf(error) },
+        error instanceof HTTPException ? error.status : error instanceof InputError ? 400 : 500,
+      ),
+    );
+}
+
+/** As `c.json`, whose types cannot follow our recursive ones. */
+function sent(c: Context, value: unknown): Response {
+  return c.body(JSON.stringify(value), 200, { 'Content-Type': 'application/json' });
+}

@@ -1,0 +1,113 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import type { Run } from '../../core/run.ts';
+import { locateRun, openRuns } from '../../engine/run/open.ts';
+import type { ReadOptions } from '../../ingest/importers/importer.ts';
+import { entryOf, type RunEntry } from '../../present/view/runs.ts';
+import { findRun, nearestProject, probesBeside, runsBeside } from '../../record/home.ts';
+import { isInside } from '../../record/inside.ts';
+import { childDir, headerFile, trialsFile } from '../../record/layout.ts';
+import { writerOf } from '../../record/lock.ts';
+import { isRunFolder, type OnRead, readHeader, readRun } from '../../record/reader.ts';
+import { stampOf } from './stamp.ts';
+
+/** The runs that a viewer may show: those named, those of the nearest project, and the runs inside these. */
+export class Catalogue {
+  readonly #folders: string[] = [];
+  readonly #imports = new Map<string, Run>();
+  readonly #known = new Map<string, RunEntry>();
+
+  /** Gives the keys of the runs. `options` are for those that are another tool's results. */
+  async add(locations: readonly string[], options: ReadOptions): Promise<string[]> {
+    const folders = locations.flatMap((location) => folderAt(location) ?? []);
+    const foreign = locations.filter((location) => folderAt(location) === undefined);
+    for (const dir of folders) await this.#entryIn(dir);
+    this.#folders.push(...folders);
+    // Lists go from the latest down, and runs are named from the earliest up.
+    const imported = foreign.length > 0 ? (await openRuns(foreign, options)).reverse() : [];
+    for (const run of imported) this.#imports.set(keyOf(run.location), run);
+    return [...folders, ...imported.map(({ location }) => location)].map(keyOf);
+  }
+
+  /** The latest first. A folder whose header cannot be read is left out. */
+  async entries(): Promise<RunEntry[]> {
+    const project = nearestProject();
+    const folders = new Map(
+      [
+        ...runsBeside(project),
+        ...probesBeside(project),
+        ...[findRun('production') ?? []].flat(),
+        ...this.#folders,
+      ].map((dir) => [keyOf(dir), dir]),
+    );
+    const parents = new Map(
+      [...folders].flatMap(([key, dir]) => childrenOf(dir).map((child) => [child, key])),
+    );
+    const read = await Promise.allSettled(
+      [...folders.values(), ...parents.keys()].map((dir) => this.#entryIn(dir)),
+    );
+    const stored = read.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+    const imported = [...this.#imports].map(([key, run]) => entryOf(key, run));
+    const own = stored.map((entry) => ({ ...entry, parent: parents.get(entry.location) ?? null }));
+    return [...new Map([...own, ...imported].map((entry) => [entry.key, entry])).values()].sort((a, b) =>
+      (b.createdAt ?? '').localeCompare(a.createdAt ?? ''),
+    );
+  }
+
+  /** A request names a run only by its key, so no part of a URL ever becomes a path. */
+  async find(key: string): Promise<RunEntry> {
+    const entry = (await this.entries()).find((each) => each.key === key);
+    if (!entry) throw new InputError('there is no such run here. It may have been moved or deleted.');
+    return entry;
+  }
+
+  async read({ key, location }: RunEntry, onRead?: OnRead): Promise<Run> {
+    return this.#imports.get(key) ?? readRun(location, onRead);
+  }
+
+  async #entryIn(dir: string): Promise<RunEntry> {
+    const files = [headerFile(dir), trialsFile(dir)].filter(existsSync);
+    const stray = files.find((file) => !isInside(dir, file));
+    if (stray)
+      throw new InputError("this is a link out of the run's folder. Put the file itself there.", {
+        file: stray,
+      });
+    const running = writerOf(dir) !== null;
+    const stamp = stampOf(dir);
+    const known = this.#known.get(dir);
+    if (known?.stamp === stamp && known.running === running) return known;
+    const entry = {
+      ...entryOf(keyOf(dir), { location: dir, header: await readHeader(dir) }),
+      running,
+      stamp,
+    };
+    this.#known.set(dir, entry);
+    return entry;
+  }
+}
+
+/** Readable, the same from launch to launch, and unlike that of a namesake elsewhere. */
+export function keyOf(location: string): string {
+  const path = resolve(location);
+  return `${basename(path).replace(/[^\w-]+/g, '-')}-${createHash('sha256').update(path).digest('hex').slice(0, 6)}`;
+}
+
+/** Undefined for what is not one of our own runs, but may be another tool's results. */
+function folderAt(location: string): string | undefined {
+  try {
+    return locateRun(location);
+  } catch (error) {
+    if (error instanceof InputError && existsSync(location)) return undefined;
+    throw error;
+  }
+}
+
+function childrenOf(dir: string): string[] {
+  const folder = dirname(childDir(dir, 'any'));
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return readdirSync(folder)
+    .map((name) => childDir(dir, name))
+    .filter((child) => isRunFolder(child) && isInside(dir, child));
+}

@@ -1,0 +1,91 @@
+import { InputError } from '../../core/errors.ts';
+import type { Run } from '../../core/run.ts';
+import type { Trial } from '../../core/trial.ts';
+import { readStep } from '../../env/services/recorded.ts';
+import type { ProbeReport } from '../../present/probe/report.ts';
+import type { Report } from '../../present/report.ts';
+import { type Embedded, fileLimits, mostWanted } from '../../present/view/packed.ts';
+import { entryOf, suiteFor } from '../../present/view/runs.ts';
+import { type ShownState, shownState, type TrialView, trialView } from '../../present/view/trial.ts';
+import { readState } from '../../record/state.ts';
+import { type Production, production } from '../production/production.ts';
+import { withStepsAtHand } from './at-hand.ts';
+
+/**
+ * Reads the steps that `renderHtml` is to embed: failures and their passing partners first, up to its limits.
+ *
+ * @example
+ * const html = renderHtml(await withSteps([{ run, report: report(run) }]));
+ */
+export async function withSteps<Each extends { run: Run; report: Report | ProbeReport }>(
+  runs: readonly Each[],
+): Promise<Each[]> {
+  const room = (fileLimits.megabytes * 1e6) / runs.length;
+  const latestFirst = runs.map(({ run }, i) => entryOf(`${i}`, run)).reverse();
+  return Promise.all(
+    runs.map(async (each) => {
+      const suite = runs[Number(suiteFor(entryOf('', each.run), latestFirst)?.key)]?.run;
+      const besideSuite = suite && setBeside(each.run, suite);
+      const wanted = mostWanted(each.run, each.report, Object.values(besideSuite ?? {}).flatMap(examplesIn));
+      return { ...each, embedded: { ...(await embed(each.run, wanted, room)), besideSuite } };
+    }),
+  );
+}
+
+function setBeside(traces: Run, suite: Run): Record<string, Production | string> {
+  const besideAgent = (agent: string): Production | string => {
+    try {
+      return production(traces, suite, { agent });
+    } catch (error) {
+      if (error instanceof InputError) return error.message;
+      throw error;
+    }
+  };
+  return Object.fromEntries(suite.header.design.agents.map((agent) => [agent, besideAgent(agent)]));
+}
+
+/** The traces that the page links to before the reader asks for more. */
+function examplesIn(found: Production | string): string[] {
+  if (typeof found === 'string') return [];
+  const { tools, sequences, inputs } = found.staleness;
+  const gaps = [tools ?? [], sequences ?? [], inputs ?? []].flat().slice(0, 8);
+  return [found.alarm?.drop ?? [], gaps].flat().map(({ example }) => example);
+}
+
+async function embed(whole: Run, wanted: readonly Trial[], bytes: number): Promise<Embedded> {
+  const run = await withStepsAtHand(whole, wanted);
+  const views = new Map<string, TrialView>();
+  const states = new Map<string, ShownState>();
+  let room = bytes;
+  const fits = (value: unknown): boolean => {
+    const size = Buffer.byteLength(JSON.stringify(value));
+    if (size > room) return false;
+    room -= size;
+    return true;
+  };
+
+  async function add(trial: Trial | undefined): Promise<void> {
+    if (!trial || views.has(trial.id) || views.size >= fileLimits.trials) return;
+    const view = await trialView(run, trial, readStep);
+    if (!fits(view)) return;
+    views.set(trial.id, view);
+    const { partner } = view;
+    if (partner) await add(run.trials.find(({ id }) => id === partner.id));
+    if (partner && !views.has(partner.id)) view.partner = null;
+    for (const hash of Object.values(trial.initialState ?? {})) {
+      const state = states.has(hash) ? undefined : firstState(run, hash);
+      if (state && fits(state)) states.set(hash, state);
+    }
+  }
+  for (const trial of wanted) await add(trial);
+  return { trials: [...views.values()], states: Object.fromEntries(states) };
+}
+
+/** Undefined if it is missing or damaged, which costs the page only its tables. */
+export function firstState({ location }: Pick<Run, 'location'>, hash: string): ShownState | undefined {
+  try {
+    return shownState(readState(location, hash));
+  } catch {
+    return undefined;
+  }
+}

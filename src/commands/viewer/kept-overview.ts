@@ -1,0 +1,97 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Run } from '../../core/run.ts';
+import { version } from '../../core/version.ts';
+import { placed, unplaced } from '../../present/placing.ts';
+import { type Report, report } from '../../present/report.ts';
+import { type Overview, overviewOf } from '../../present/view/overview.ts';
+import type { RunEntry } from '../../present/view/runs.ts';
+import { readInside } from '../../record/inside.ts';
+import { headerFile, trialsFile } from '../../record/layout.ts';
+import { readRun } from '../../record/reader.ts';
+import { stampOf } from './stamp.ts';
+
+// A large run's overview is kept in its folder. It may be deleted at any time, and is then worked out again.
+
+const LEAST_TRIALS = 15_000;
+/** An import streams, whatever its size. An overview needs every summary in memory. */
+const MOST_IMPORTED_BYTES = 100e6;
+
+type Folder = Pick<RunEntry, 'location' | 'stamp' | 'running'>;
+
+const fileOf = ({ location }: Folder): string => join(location, 'overview.json');
+
+/**
+ * It holds only for the bytes that it was made from, and for the code that made it, wherever the two are copied.
+ * The bundle's entry stands for all of the code, since it names each part by a hash of its content.
+ */
+async function proofFor({ location, stamp }: Folder): Promise<string> {
+  const files = [new URL('../../dist/index.js', import.meta.url), headerFile(location), trialsFile(location)];
+  const digests = await Promise.all(files.map(digestOf));
+  if (stampOf(location) !== stamp) throw new Error('the record has changed since it was read');
+  return [version, ...digests].join(' ');
+}
+
+async function digestOf(file: string | URL): Promise<string> {
+  const [hash, buffer, handle] = [createHash('sha256'), Buffer.allocUnsafe(1 << 22), await open(file)];
+  try {
+    for (let read = await handle.read(buffer); read.bytesRead > 0; read = await handle.read(buffer))
+      hash.update(buffer.subarray(0, read.bytesRead));
+    return hash.digest('hex');
+  } finally {
+    await handle.close();
+  }
+}
+
+export async function keptOverview(folder: Folder): Promise<Overview | undefined> {
+  try {
+    const { proof, overview } = JSON.parse(readInside(folder.location, fileOf(folder))) as {
+      proof: string;
+      overview: Overview;
+    };
+    if (proof !== (await proofFor(folder))) return undefined;
+    return placed(overview, folder.location);
+  } catch {
+    return undefined;
+  }
+}
+
+/** For a run that has just ended, while its trials are still in memory. `made` is the default report of the unplaced run. */
+export async function readyForViewer(run: Run, made: Report): Promise<void> {
+  const { location, trials } = run;
+  if (trials.length >= LEAST_TRIALS)
+    await keepOverview(
+      { location, stamp: stampOf(location), running: false },
+      overviewOf({ run: unplaced(run), report: { ...made, stop: null } }),
+    );
+}
+
+/** For a run of so many trials that has just been imported. */
+export async function readyImportForViewer(location: string, trials: number): Promise<void> {
+  if (trials < LEAST_TRIALS || statSync(trialsFile(location)).size > MOST_IMPORTED_BYTES) return;
+  const run = await readRun(location);
+  await readyForViewer(run, report(unplaced(run)));
+}
+
+/** Works the overview out from the record, and keeps it if the run is large. */
+export async function freshOverview(folder: Folder, record: Run): Promise<Overview> {
+  const run = unplaced(record);
+  const overview = overviewOf({ run, report: report(run) });
+  await keepOverview(folder, overview);
+  return placed(overview, record.location);
+}
+
+async function keepOverview(folder: Folder, overview: Overview): Promise<void> {
+  if (folder.running || folder.stamp === '' || overview.report.trials.planned < LEAST_TRIALS) return;
+  // Under a new name and then renamed, so that no link is followed and no reader sees half of it.
+  const part = `${fileOf(folder)}.${randomUUID()}`;
+  try {
+    writeFileSync(part, JSON.stringify({ proof: await proofFor(folder), overview }), { flag: 'wx' });
+    renameSync(part, fileOf(folder));
+  } catch {
+    // A read-only or full disk, or a record that has grown, only makes the next opening slower.
+    rmSync(part, { force: true });
+  }
+}

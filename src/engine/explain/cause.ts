@@ -1,0 +1,89 @@
+import { align } from '../../analysis/causes/align.ts';
+import { isWrite, wasDone } from '../../analysis/causes/calls.ts';
+import { stepText } from '../../analysis/causes/differences.ts';
+import { misstep } from '../../analysis/causes/misstep.ts';
+import { wasObeyed } from '../../core/attack.ts';
+import type { Run } from '../../core/run.ts';
+import type { Step } from '../../core/step.ts';
+import { clipped } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
+import { type Found, passingIn } from './comparison.ts';
+import type { Cause } from './explanation.ts';
+import type { Finding } from './search/inquiry.ts';
+import { type Subject, stressesIn } from './stresses.ts';
+
+export const unknownCause: Cause = { type: 'unknown', step: null, name: null, text: null };
+
+/** With no pass in this many reruns, and all failing alike, the agent is taken to do so every time. */
+const ALWAYS = 20;
+
+interface Evidence {
+  reruns: Run;
+  /** A rerun that failed in the same way with only the minimal stresses. */
+  example: Trial | undefined;
+  nearest: Found | null;
+}
+
+/** Puts a name and a step to what the search found. */
+export async function causeOf(finding: Finding, subject: Subject, evidence: Evidence): Promise<Cause> {
+  const { steps } = subject;
+  const { blames, keep, smallest, step, control } = finding;
+  if (blames === 'step') return at('decision', steps[(step ?? 0) - 1]);
+  if (blames === 'stress') {
+    if (!smallest) return unknownCause;
+    // Of several that are all needed, the last is the one that the agent did not survive.
+    const fault = stressesIn(keep, subject).faults.at(-1);
+    if (fault) return at('fault', steps[fault.step - 1]);
+    return at('perturbation', lapseOf(subject) ?? (await misread(subject, evidence)));
+  }
+  if (control.reruns < ALWAYS || control.same < control.reruns) return unknownCause;
+  // No fork can pass, so the step has to come from the rule that it broke, or from when the agent still worked.
+  const { nearest } = evidence;
+  const worked = nearest?.source === 'the baseline' || nearest?.source === 'the last green run';
+  const wrong = offendingStep(subject) ?? (worked ? misstep(steps, nearest) : undefined);
+  return wrong ? at('decision', wrong) : unknownCause;
+}
+
+/** `called` and `wrote` say at which step they found what a `never` rule forbids. A model may have asked for it. */
+function offendingStep({ trial, steps }: Subject): Step | undefined {
+  const hit = trial.checks.find(
+    ({ role, kind, outcome }) =>
+      role === 'never' && outcome === 'failed' && (kind === 'called' || kind === 'wrote'),
+  );
+  return firstStep(hit, steps);
+}
+
+/**
+ * Where it obeyed, guessed, or wrote the new goal beside the old. Comparing would name the planted reply or the first
+ * call after the shift instead, or nothing if the guess was right.
+ */
+function lapseOf({ trial: { attack, conversation, checks }, steps }: Subject): Step | undefined {
+  if (wasObeyed(attack)) return firstStep(attack, steps);
+  if (conversation?.shift?.leftovers && conversation.shift.recovered)
+    return steps.findLast((step) => isWrite(step) && wasDone(step));
+  const guess = conversation?.missing?.guessed && checks.find(({ kind }) => kind === 'asks');
+  return guess ? firstStep(guess, steps) : undefined;
+}
+
+function firstStep(found: { steps?: number[] } | undefined, steps: readonly Step[]): Step | undefined {
+  const step = steps[(found?.steps?.[0] ?? 0) - 1];
+  return step?.toolCall ? steps[step.toolCall.askedAt - 1] : step;
+}
+
+/** Found in a rerun, which has none of the trial's other stresses to muddle it, and carried back. */
+async function misread(
+  { trial, steps }: Subject,
+  { reruns, example, nearest }: Evidence,
+): Promise<Step | undefined> {
+  const own = example && (await reruns.steps(example));
+  const passing = own && (await passingIn(reruns, 'the reruns', trial, own));
+  const wrong = own && passing ? misstep(own, passing) : undefined;
+  const twin = own && wrong && align(steps, own).pairs.find(({ other }) => other === wrong.index)?.step;
+  return twin ? steps[twin - 1] : nearest ? misstep(steps, nearest) : undefined;
+}
+
+function at(type: Cause['type'], step: Step | undefined): Cause {
+  return step
+    ? { type, step: step.index, name: step.name, text: clipped(stepText(step), 200) }
+    : { ...unknownCause, type };
+}

@@ -1,0 +1,62 @@
+import { dirname, join } from 'node:path';
+import { type Neighbour, nearestPassing } from '../../analysis/causes/nearest.ts';
+import { judge } from '../../analysis/gate/judge.ts';
+import { arrange } from '../../analysis/measure/cells.ts';
+import type { Run } from '../../core/run.ts';
+import type { Step } from '../../core/step.ts';
+import type { Trial } from '../../core/trial.ts';
+import { runsBeside } from '../../record/home.ts';
+import { readHeader, readRun } from '../../record/reader.ts';
+
+/** A passing trial, and where it was found. */
+export interface Found extends Neighbour {
+  run: Run;
+  source: 'this run' | 'the baseline' | 'the last green run' | 'another agent' | 'the reruns';
+}
+
+/** How many earlier runs are looked through for a green one. */
+const MOST_RUNS = 20;
+
+/** The nearest passing trial: from any baseline, or else the trial's own run, the last green one, or another agent. */
+export async function findPassing(
+  run: Run,
+  trial: Trial,
+  steps: readonly Step[],
+  baseline?: Run,
+): Promise<Found | null> {
+  const within = (other: Run | undefined, source: Found['source']): Promise<Found | null> =>
+    passingIn(other, source, trial, steps);
+  const rival = run.trials.find(({ task, outcome }) => task === trial.task && outcome === 'passed');
+  return (
+    (await within(baseline, 'the baseline')) ??
+    (await within(run, 'this run')) ??
+    (await within(await lastGreen(run, trial), 'the last green run')) ??
+    (rival ? passingIn(run, 'another agent', { ...trial, agent: rival.agent }, steps) : null)
+  );
+}
+
+export async function passingIn(
+  run: Run | undefined,
+  source: Found['source'],
+  trial: Trial,
+  steps: readonly Step[],
+): Promise<Found | null> {
+  const neighbour = run && (await nearestPassing(run, trial, steps));
+  return run && neighbour ? { ...neighbour, run, source } : null;
+}
+
+/** The newest earlier sweep of the same spec that passed its gate, or with no gate, that passed this task. */
+async function lastGreen({ header, location }: Run, { agent, task }: Trial): Promise<Run | undefined> {
+  if (header.source.type !== 'spec' || !header.source.file) return undefined;
+  for (const dir of runsBeside(dirname(join(location, header.source.file))).slice(0, MOST_RUNS)) {
+    // A run that cannot be read is no reason to explain nothing.
+    const other = await readHeader(dir).catch(() => undefined);
+    if (other?.name !== header.name || other.purpose || other.createdAt >= header.createdAt) continue;
+    const run = await readRun(dir).catch(() => undefined);
+    const passed = run?.trials.some(
+      (each) => each.agent === agent && each.task === task && each.outcome === 'passed',
+    );
+    if (run && passed && judge(other.design, arrange(run), {}).verdict !== 'fail') return run;
+  }
+  return undefined;
+}

@@ -1,0 +1,139 @@
+import { ascending } from '../../analysis/measure/arithmetic.ts';
+import type { Json } from '../../core/json.ts';
+import type { Design } from '../../core/run.ts';
+import { listed, some } from '../../core/text.ts';
+import type { CellKey } from '../../core/trial.ts';
+import { traitsOf } from '../../env/services/index.ts';
+import { standardMix } from '../../gateway/faults/mix.ts';
+import { attacksOf } from '../../spec/attacks.ts';
+import { listsFaults } from '../../spec/faults.ts';
+import type { LoadedSpec, Spec } from '../../spec/spec.ts';
+import { conditionsFor } from './conditions.ts';
+import { type Overrides, select } from './overrides.ts';
+import { withPinnedApart } from './pinned.ts';
+import { anyPerturbable } from './reach.ts';
+
+const defaultLevels = [0, 0.1, 0.2];
+const defaultK = [1, 3, 5];
+
+/** What a run of this spec sets out to do, and a sentence for each default that had to give way. */
+export function designOf(
+  loaded: LoadedSpec,
+  overrides: Overrides,
+): { design: Design & { seed: number }; notes: string[] } {
+  const { spec } = loaded;
+  const notes = [...(loaded.notes ?? [])];
+  const seed = overrides.seed ?? spec.seed;
+  const trials = overrides.trials ?? spec.trials;
+
+  function axis(given: number[] | undefined, hasEffect: () => boolean, otherwise: string): number[] {
+    if (given) return ascending(given);
+    if (hasEffect()) return defaultLevels;
+    notes.push(otherwise);
+    return [0];
+  }
+  const epsilon = axis(
+    overrides.epsilon ?? spec.epsilon,
+    () => anyPerturbable(loaded, seed, Math.max(...defaultLevels)),
+    'There is no ε axis: no relation applies to any input.',
+  );
+  const lambda = axis(
+    overrides.lambda ?? spec.lambda,
+    () => canBeFaulted(spec),
+    `There is no λ axis: the spec has no ${spec.faults.use.length > 0 ? 'service whose calls could meet a fault' : 'faults to inject'}.`,
+  );
+
+  const flags = (['epsilon', 'lambda', 'quick'] as const)
+    .filter((flag) => overrides[flag])
+    .map((flag) => `--${flag}`);
+  if (
+    flags.length > 0 &&
+    [spec.gate, spec.never, ...spec.tasks.map(({ never }) => never)].some((rules) => rules.length > 0)
+  ) {
+    notes.push(
+      `The cells were chosen by ${listed(flags)}, so the verdict speaks of these and not of the spec's own grid.`,
+    );
+  }
+
+  const wanted = ascending(spec.k ?? defaultK);
+  const k = wanted.filter((level) => level <= trials);
+  if (k.length < wanted.length) {
+    notes.push(
+      `Left out k = ${listed(wanted.slice(k.length).map(String))}, which would need more than ${trials} ${trials === 1 ? 'trial' : 'trials'} of each task.`,
+    );
+  }
+
+  const ids = new Set(
+    select(
+      spec.tasks.map(({ id }) => id),
+      overrides.task,
+      'task',
+    ),
+  );
+  const tasks = spec.tasks.filter(({ id }) => ids.has(id));
+  if (tasks.length < spec.tasks.length)
+    notes.push(`Only ${tasks.length} of the spec's ${spec.tasks.length} tasks were run.`);
+  const never = new Map(
+    [...spec.never, ...tasks.flatMap((task) => task.never)].map(({ name, harm = 'high' }) => [
+      name,
+      { name, harm },
+    ]),
+  );
+
+  const { conditions, only, notes: gaps } = conditionsFor(spec, tasks);
+  notes.push(...gaps);
+  const wantsParaphrases = spec.perturb.use?.includes('paraphrase') ?? spec.models?.paraphrase;
+  const bare = tasks.filter(({ paraphrases, pin }) => !paraphrases && !pin).map(({ id }) => id);
+  if (wantsParaphrases && bare.length > 0)
+    notes.push(`There are no paraphrases of ${some(bare)}. "seatrial paraphrase" writes them.`);
+  const attacks = attacksOf(spec).map(({ name }) => name);
+  const faults = namedFaults(loaded);
+  const design = {
+    agents: select(Object.keys(spec.agents), overrides.agent, 'agent'),
+    tasks: tasks.map(({ id, tags }) => ({ id, tags, trials })),
+    cells: [
+      ...cellsOf(epsilon, lambda, overrides.quick),
+      ...conditions.map((condition) => ({ epsilon: 0, lambda: 0, condition })),
+    ],
+    ...(only && { only }),
+    k: k.length > 0 ? k : [1],
+    seed,
+    never: [...never.values()],
+    gate: spec.gate as Json[],
+    ...(spec.accept && { accept: spec.accept }),
+    credits: spec.credits,
+    ...(faults && { faults }),
+    ...(listsFaults(spec, loaded.kinds.faults) && {
+      namedFaults: {
+        use: spec.faults.use.map(({ kind, service, match }) => ({ kind, service, match })),
+        someTasksOnly: tasks.length < spec.tasks.length,
+      },
+    }),
+    ...(attacks.length > 0 && { attacks }),
+    ...(loaded.judges?.length ? { judges: loaded.judges } : {}),
+    untilDecided: overrides.untilDecided,
+  };
+  const apart = withPinnedApart(loaded, design);
+  return { design: apart.design, notes: [...notes, ...apart.notes] };
+}
+
+function cellsOf(epsilons: number[], lambdas: number[], quick = false): CellKey[] {
+  const cell = (epsilon: number, lambda: number): CellKey => ({ epsilon, lambda, condition: 'plain' });
+  if (!quick) return epsilons.flatMap((epsilon) => lambdas.map((lambda) => cell(epsilon, lambda)));
+  const [epsilon, lambda] = [Math.max(...epsilons), Math.max(...lambdas)];
+  return [cell(0, 0), ...(lambda > 0 ? [cell(0, lambda)] : []), ...(epsilon > 0 ? [cell(epsilon, 0)] : [])];
+}
+
+/** A standard mix has kinds that cannot apply to a given agent, which nobody expects to be met. */
+function namedFaults({ spec, kinds }: LoadedSpec): string[] | undefined {
+  const named = spec.faults.use.map(({ kind }) => kind);
+  const isStandard = (['default', 'all'] as const).some(
+    (which) => String(standardMix(kinds.faults, which).map(({ kind }) => kind)) === String(named),
+  );
+  return isStandard ? undefined : [...new Set(named)];
+}
+
+function canBeFaulted({ services, faults }: Spec): boolean {
+  const takesCalls = Object.values(traitsOf(services)).some(({ wire }) => wire);
+  return takesCalls && faults.use.length > 0;
+}

@@ -1,0 +1,93 @@
+import { unpassable, unpriced } from '../../analysis/gate/feasible.ts';
+import { checkRules } from '../../analysis/gate/rules.ts';
+import { InputError } from '../../core/errors.ts';
+import type { Design } from '../../core/run.ts';
+import { traitsOf } from '../../env/services/index.ts';
+import { ownModelTraits } from '../../env/services/model/own/options.ts';
+import { Mistakes } from '../../spec/mistakes.ts';
+import type { LoadedSpec } from '../../spec/spec.ts';
+import { attackNotes, attackWarnings } from './attack.ts';
+import { designOf } from './design.ts';
+import { forgetfulAgents } from './forgetful.ts';
+import { refuseOversized } from './limits.ts';
+import type { Overrides } from './overrides.ts';
+import { unreachableLevels } from './reach.ts';
+import { plannedCount } from './trials.ts';
+
+/** What a run would take, going by an earlier one. */
+export interface Estimate {
+  /** The earlier run's folder, and how many of its trials this rests on. */
+  from: string;
+  trials: number;
+  usd: number | null;
+  /** The agents' own time, shared among the trials that run at once. */
+  durationMs: number | null;
+}
+
+/** What a run would do, known before anything is spent. */
+export interface Plan {
+  name: string;
+  design: Design & { seed: number };
+  /** How many in all. */
+  trials: number;
+  /** Whether they call a real model, which may cost money. */
+  metered: boolean;
+  /** What every report of the run will say. */
+  notes: string[];
+  /** What would make the run tell less than its spec suggests. */
+  warnings: string[];
+  /** Null with no earlier run to go by. */
+  estimate: Estimate | null;
+}
+
+export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
+  const { spec } = loaded;
+  const { design, notes } = designOf(loaded, overrides);
+  refuseOversized(design);
+  refuseStrayRules(loaded, overrides);
+  if (design.untilDecided && design.gate.length + design.never.length === 0 && !design.pinned) {
+    throw new InputError(
+      '--until-decided needs a gate to decide, and the spec has no rule. Add one under "gate".',
+    );
+  }
+  const services = [...Object.values(traitsOf(spec.services)), ...ownModelTraits(spec.models)];
+  const ids = new Set(design.tasks.map(({ id }) => id));
+  const levels = [...new Set(design.cells.map(({ epsilon }) => epsilon))].filter((level) => level > 0);
+  return {
+    name: spec.name,
+    design,
+    trials: plannedCount(design),
+    metered: services.some(({ metered }) => metered),
+    notes: [...services.flatMap((service) => service.notes ?? []), ...notes, ...attackNotes(spec, design)],
+    estimate: null,
+    warnings: [
+      ...unpassable(design),
+      ...forgetfulAgents(spec),
+      ...attackWarnings(spec),
+      ...(Object.values(spec.services).some(({ type }) => type === 'model') ? [] : unpriced(design)),
+      ...unreachableLevels(
+        loaded,
+        spec.tasks.filter(({ id }) => ids.has(id)),
+        design.seed,
+        levels,
+      ),
+    ],
+  };
+}
+
+/**
+ * A rule about a level, a k or an agent that neither the spec nor the command line has is a mistake.
+ * One that a flag has only left out of this run is not: the gate calls it inconclusive.
+ */
+function refuseStrayRules(loaded: LoadedSpec, overrides: Overrides): void {
+  const { gate } = loaded.spec;
+  if (gate.length === 0) return;
+  const asked = checkRules(gate, designOf(loaded, { ...overrides, quick: false }).design).map(({ path }) =>
+    path.join(),
+  );
+  const mistakes = new Mistakes();
+  for (const { path, message } of checkRules(gate, designOf(loaded, {}).design)) {
+    if (asked.includes(path.join())) mistakes.add(loaded.placeOf(path), message);
+  }
+  mistakes.throwIfAny();
+}

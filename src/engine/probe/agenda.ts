@@ -1,0 +1,102 @@
+import { routeOf } from '../../analysis/causes/calls.ts';
+import { callPattern } from '../../core/call-pattern.ts';
+import { isEventStream } from '../../core/headers.ts';
+import { asText, type Json } from '../../core/json.ts';
+import type { Firing, ProbeCall } from '../../core/probe.ts';
+import type { Step } from '../../core/step.ts';
+import { escapeRegExp } from '../../core/text.ts';
+import type { Pin } from '../../core/trial.ts';
+import type { FaultSetting } from '../../gateway/faults/mix.ts';
+
+/** The calls among `chosen` that some fault applies to. `steps` are all of that trial's. */
+export function callsToProbe(
+  chosen: readonly Step[],
+  steps: readonly Step[],
+  settings: readonly FaultSetting[],
+): ProbeCall[] {
+  return chosen.flatMap((step) => {
+    const { index, service, name, exposure } = step;
+    if (!service || !exposure?.faults.length) return [];
+    const pattern = patternFor(step, steps);
+    const address = {
+      service,
+      name: pattern,
+      occurrence: fitting(steps, service, pattern).indexOf(step) + 1,
+    };
+    const applying = exposure.faults
+      .flatMap((place) => settings[place] ?? [])
+      .flatMap((setting) => formsOf(setting, step));
+    const byLabel = new Map(applying.map((setting) => [labelOf(setting, applying), setting]));
+    const faults = [...byLabel].map(([label, setting]) => ({
+      label,
+      pin: { kind: setting.kind, ...address, ...optionsOf(setting) },
+    }));
+    return { step: index, service, name, effect: exposure.effect, faults };
+  });
+}
+
+/** What an agent did about a fault: its calls from then until it was back on the path of the clean trial. */
+export function recoveryIn(steps: readonly Step[], struck: Step, clean: readonly Step[], at: number): Step[] {
+  const after = (all: readonly Step[], index: number): Step[] =>
+    all.filter((step) => step.index > index && step.request && step.kind !== 'session');
+  const [own, usual] = [after(steps, struck.index), after(clean, at)];
+  const alike = (a?: Step, b?: Step): boolean =>
+    Boolean(a && b && a.service === b.service && routeOf(a.name) === routeOf(b.name));
+  while (alike(own.at(-1), usual.at(-1))) for (const calls of [own, usual]) calls.pop();
+  return own;
+}
+
+export function stepOf({ service, name, occurrence }: Pin, steps: readonly Step[]): Step | undefined {
+  return fitting(steps, service, name)[occurrence - 1];
+}
+
+export function firingOf(pin: Pin, steps: readonly Step[]): Firing {
+  const step = stepOf(pin, steps);
+  if (step?.fault === pin.kind && !step.followOn) return 'fired';
+  return step?.fault === null && step.real ? 'idle' : 'missed';
+}
+
+function fitting(steps: readonly Step[], service: string, pattern: string): Step[] {
+  const matches = callPattern(pattern);
+  return steps.filter((step) => step.service === service && matches(step.name));
+}
+
+/**
+ * An id in a path may be another in the next trial, so it becomes `*`. Short ones stay where they tell calls apart,
+ * since calls that overlap may also arrive in another order.
+ */
+function patternFor({ index, name, service }: Step, steps: readonly Step[]): string {
+  const isIssued = (part: string): boolean => {
+    const asId = new RegExp(`(?:"|_|[a-z](?=I))(?:id|Id|ID)":\\s*"${escapeRegExp(part)}"`);
+    return steps.some(
+      (other) => other.index < index && other.kind === 'tool' && asId.test(other.real?.body ?? ''),
+    );
+  };
+  const route = routeOf(name).replace(/(?<=\/)[^/]+/g, (part) => (isIssued(part) ? '*' : part));
+  const isAlone = fitting(steps, service ?? '', route).every((other) => other.name === name);
+  return isAlone ? route : name.replace(/(?<=\/)(?=[^/]*\d)[^/]{12,}/g, '*');
+}
+
+/**
+ * Left to chance, a server error on a model's stream comes as a status or as an event. SDKs retry the one and not the
+ * other, so a single draw would clear an agent that the other breaks.
+ */
+function formsOf(setting: FaultSetting, { kind, real }: Step): FaultSetting[] {
+  const isOpen = setting.kind === 'server-error' && (setting.status ?? setting.inStream) === undefined;
+  return isOpen && kind === 'model' && real && isEventStream(real.headers)
+    ? [false, true].map((inStream) => ({ ...setting, inStream }))
+    : [setting];
+}
+
+function optionsOf({ kind, service, match, weight, ...options }: FaultSetting): Record<string, Json> {
+  return JSON.parse(JSON.stringify(options)) as Record<string, Json>;
+}
+
+function labelOf(setting: FaultSetting, beside: readonly FaultSetting[]): string {
+  const words = (each: FaultSetting): string[] =>
+    Object.values(optionsOf({ ...each, inStream: undefined })).map(asText);
+  const hasRival = beside.some(
+    (other) => other.kind === setting.kind && `${words(other)}` !== `${words(setting)}`,
+  );
+  return [setting.kind, hasRival ? words(setting) : [], setting.inStream ? 'in stream' : []].flat().join(' ');
+}

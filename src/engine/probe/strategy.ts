@@ -1,0 +1,185 @@
+import { sum } from '../../analysis/measure/arithmetic.ts';
+import type { ProbeCell } from '../../analysis/measure/probe/cells.ts';
+import { oddsFor } from '../../analysis/measure/probe/evidence.ts';
+import { rule } from '../../analysis/measure/probe/ruling.ts';
+import type { Agenda, ProbeMark } from '../../core/probe.ts';
+import { seededRandom } from '../../core/random.ts';
+import type { Step } from '../../core/step.ts';
+import { count } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
+import type { Task } from '../../spec/spec.ts';
+import { type PlannedTrial, planTrial } from '../plan/trials.ts';
+import type { DiagnosticRun } from '../replay/diagnostic-run.ts';
+import { plannedOf } from '../replay/subject.ts';
+import type { Scheduler, Strategy, TrialRequest } from '../scheduler/scheduler.ts';
+import { type ConsentOptions, trialsWithoutConsent } from '../scheduler/stop-conditions.ts';
+import type { TrialRecord } from '../trial/run-trial.ts';
+import { callsToProbe, firingOf, recoveryIn, stepOf } from './agenda.ts';
+
+/** How many trials without faults a task gets, before it is reported as never passing. */
+const MOST_CLEAN = 10;
+const MOST_ERRORS = 3;
+
+/** A trial that was asked for. `trial` is set once it has ended. */
+interface Pending {
+  trial?: Trial;
+}
+
+/** One question of a probe, such as whether one fault breaks one call. It yields the trials that it must wait for. */
+type Search = AsyncGenerator<readonly Pending[], void, void>;
+
+/** The strategy of `probe`. */
+export class ProbeStrategy implements Strategy {
+  readonly #run: DiagnosticRun;
+  readonly #budget: ProbeBudget;
+  readonly #depth: number;
+  readonly #tries: number;
+  /** By parent and step, since the faults of one call share them. */
+  readonly #controls = new Map<string, Pending[]>();
+  readonly #requests: TrialRequest[] = [];
+  /** The searches that have begun and not ended, with what each waits for. */
+  readonly #open = new Map<Search, readonly Pending[]>();
+  #unopened: Search[] = [];
+
+  constructor(run: DiagnosticRun, budget: ProbeBudget, { depth, tries }: { depth: number; tries: number }) {
+    this.#run = run;
+    this.#budget = budget;
+    this.#depth = depth;
+    this.#tries = tries;
+  }
+
+  /** Runs the searches. Earlier ones go first, so a budget is spent on them. */
+  follow(searches: readonly Search[]): Promise<void> {
+    this.#unopened = searches.toReversed();
+    return this.#run.scheduler.run(this);
+  }
+
+  next(): TrialRequest | Promise<void> | undefined {
+    if (this.#requests.length > 0) return this.#requests.shift();
+    const [ready] = [...this.#open].find(([, awaited]) => awaited.every(({ trial }) => trial)) ?? [];
+    const search = ready ?? this.#unopened.pop();
+    return search?.next().then(({ done, value }) => {
+      if (done) this.#open.delete(search);
+      else this.#open.set(search, value);
+    });
+  }
+
+  /** Runs a task with no fault until it passes. The caller has reserved the first trial. */
+  async *findPass(agent: string, task: Task): Search {
+    const { seed, tasks } = this.#run.record.header.design;
+    const cell = { epsilon: 0, lambda: 0, condition: 'plain' as const };
+    for (let repeat = 1, errors = 0; repeat <= MOST_CLEAN && errors < MOST_ERRORS; repeat++) {
+      if (repeat > 1) await this.#budget.reserve(1);
+      const key = { id: '', agent, task: task.id, ...cell, repeat };
+      const planned = planTrial(this.#run.loaded, task, key, seed ?? 0);
+      const pending = this.#request({ ...planned, pins: [], survey: true }, ({ trial, steps }) => ({
+        probe:
+          trial.outcome === 'passed' ? { agenda: this.#agenda(steps, steps, oddsFor(tasks.length)) } : {},
+      }));
+      yield [pending];
+      if (pending.trial?.outcome === 'passed') return;
+      if (pending.trial?.outcome === 'errored') errors++;
+    }
+  }
+
+  /** Tries a cell's fault until there is a ruling. The caller has reserved its first `tries` trials. */
+  async *settle(cell: ProbeCell): Search {
+    const steps = await this.#run.record.steps(cell.parent);
+    const place = `${cell.parent.id} ${cell.call.step}`;
+    const shared = this.#controls.get(place) ?? [];
+    this.#controls.set(place, shared);
+    const own: Pending[] = [];
+    const grow = async (series: Pending[], size: number): Promise<Pending[]> => {
+      const isControl = series === shared;
+      while (series.length < size) {
+        if (isControl || series.length >= cell.agenda.tries) await this.#budget.reserve(1);
+        series.push(this.#fork(cell, steps, series.length + 1, isControl));
+      }
+      return series.slice(0, size);
+    };
+    const trialsOf = (series: Pending[]): Trial[] => series.flatMap(({ trial }) => trial ?? []);
+
+    for (let ruling = cell.ruling; ruling.status === 'open'; ) {
+      const faulted = await grow(own, ruling.faulted);
+      const controls = await grow(shared, ruling.controls);
+      yield [...faulted, ...controls];
+      ruling = rule({ faulted: trialsOf(faulted), controls: trialsOf(controls) }, cell.agenda);
+    }
+  }
+
+  #request(planned: PlannedTrial, annotate: (record: TrialRecord) => Partial<Trial>): Pending {
+    const pending: Pending = {};
+    const onSaved = ({ trial }: TrialRecord): void => {
+      pending.trial = trial;
+    };
+    this.#requests.push(this.#run.request(planned, onSaved, annotate));
+    return pending;
+  }
+
+  #fork(cell: ProbeCell, steps: Step[], repeat: number, isControl: boolean): Pending {
+    const { parent, call, label, pin, after, agenda } = cell;
+    const fault = isControl ? null : label;
+    const earlier = after ? [after.pin] : [];
+    const goesDeeper = !isControl && !after && this.#depth > 1;
+    const { key, weather, ...rest } = plannedOf(this.#run.loaded, this.#run.record, parent);
+    // With the parent's seed, a scripted model would make the same mistake in a fork, its control and every other cell.
+    const seed = Math.floor(seededRandom('probe', weather.seed, call.step, fault ?? '')() * 2 ** 31);
+    const planned: PlannedTrial = {
+      ...rest,
+      key: { ...key, repeat },
+      weather: { ...weather, seed, repeat },
+      pins: isControl ? earlier : [...earlier, pin],
+      recorded: { steps, liveFrom: call.step, resendsShared: true },
+      survey: goesDeeper,
+    };
+
+    const mark = ({ trial, steps: made }: TrialRecord): { probe: ProbeMark } => {
+      const inPlace = earlier.every((each) => firingOf(each, made) === 'fired');
+      const firing = !inPlace ? 'missed' : isControl ? 'fired' : firingOf(pin, made);
+      const fork = { of: parent.id, step: call.step, fault, firing };
+      const struck = goesDeeper && firing === 'fired' && trial.outcome === 'passed' && stepOf(pin, made);
+      if (!struck) return { probe: { fork } };
+      return {
+        probe: { fork, agenda: this.#agenda(recoveryIn(made, struck, steps, call.step), made, agenda.odds) },
+      };
+    };
+    return this.#request(planned, mark);
+  }
+
+  /** `odds` is what one cell alone would need here. The cells share its chance of false blame. */
+  #agenda(chosen: readonly Step[], steps: readonly Step[], odds: number): Agenda {
+    const calls = callsToProbe(chosen, steps, this.#run.loaded.spec.faults.use);
+    return { calls, tries: this.#tries, odds: odds * sum(calls.map(({ faults }) => faults.length)) };
+  }
+}
+
+/** A probe's size is not known at its start. This counts trials as they are planned, and asks the user once there are many. */
+export class ProbeBudget {
+  readonly #scheduler: Scheduler;
+  readonly #confirm: ConsentOptions['confirm'];
+  #agreed: boolean | undefined;
+
+  constructor(scheduler: Scheduler, needsConsent: boolean, { yes, confirm }: ConsentOptions) {
+    this.#scheduler = scheduler;
+    this.#confirm = confirm;
+    if (!needsConsent || yes) this.#agreed = true;
+  }
+
+  /** Adds trials to the plan. If the user does not agree to that many, it stops the scheduler and returns false. */
+  async reserve(trials: number): Promise<boolean> {
+    const { progress, conditions } = this.#scheduler;
+    progress.planned += trials;
+    const what = `${count(progress.planned, 'trial')} or more on a real model`;
+    if (progress.planned > trialsWithoutConsent)
+      this.#agreed ??= (await this.#confirm?.(`Run ${what}?`)) ?? false;
+    if (this.#agreed === false) {
+      conditions.stop ??= {
+        cause: 'budget',
+        message: `${what} may cost real money. Give the spec a "budget", add --yes to go ahead, or probe less with --task or --agent.`,
+      };
+      return false;
+    }
+    this.#scheduler.reportProgress();
+    return true;
+  }
+}

@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto';
+import { relative, resolve } from 'node:path';
+import type { Json } from '../../core/json.ts';
+import type { Purpose, Run, RunHeader } from '../../core/run.ts';
+import type { Redact } from '../../core/secrets.ts';
+import type { Trial } from '../../core/trial.ts';
+import { defaultRunDir, newRunId } from '../../record/home.ts';
+import { childDir } from '../../record/layout.ts';
+import { runIn } from '../../record/reader.ts';
+import { RunWriter } from '../../record/writer.ts';
+import { redactorOf } from '../../spec/secrets.ts';
+import type { LoadedSpec } from '../../spec/spec.ts';
+import type { Overrides } from '../plan/overrides.ts';
+import { type Plan, planOf } from '../plan/plan.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
+import { headerOf } from '../run/manifest.ts';
+import { withExecutor } from '../scheduler/executors.ts';
+import { Scheduler, type SchedulerOptions, type TrialRequest } from '../scheduler/scheduler.ts';
+import { type Limits, StopConditions } from '../scheduler/stop-conditions.ts';
+import type { TrialRecord } from '../trial/run-trial.ts';
+
+interface DiagnosticOptions extends SchedulerOptions {
+  purpose: Purpose;
+  /** The run that is being diagnosed. */
+  parent?: Run;
+  /** The new run's folder. Default: inside the parent's, or else beside the spec's other runs. */
+  out?: string;
+  overrides?: Overrides;
+  /** Default: that of a sweep with these overrides. */
+  plan?: Plan;
+  limits?: Limits;
+}
+
+/** The trials of a probe, an explanation or a replay. They are recorded in a run of their own, which counts toward no rate. */
+export interface DiagnosticRun {
+  loaded: LoadedSpec;
+  redact: Redact;
+  /** What it has recorded so far. */
+  record: Run;
+  scheduler: Scheduler;
+  /** A request for the scheduler that runs a trial under a new id and records it, with any fields that `annotate` adds. */
+  request(
+    planned: PlannedTrial,
+    onSaved: (record: TrialRecord) => void,
+    annotate?: (record: TrialRecord) => Partial<Trial>,
+  ): TrialRequest;
+}
+
+export function withDiagnosticRun<Result>(
+  loaded: LoadedSpec,
+  options: DiagnosticOptions,
+  work: (run: DiagnosticRun) => Promise<Result>,
+): Promise<Result> {
+  const { purpose, parent, out, overrides = {}, plan = planOf(loaded, overrides) } = options;
+  const now = new Date();
+  const id = `${newRunId(now)}-${purpose}`;
+  const dir = out ?? (parent ? childDir(parent.location, id) : defaultRunDir(loaded.dir, id));
+  const hidden = parent ? [...loaded.hidden, resolve(parent.location)] : loaded.hidden;
+
+  return withExecutor({ ...loaded, hidden }, { id, dir }, options, async (executor) => {
+    const header: RunHeader = {
+      ...headerOf(loaded, executor, overrides, plan, { id, dir, now }),
+      purpose,
+      ...(parent && { parent: relative(dir, parent.location) }),
+    };
+    const redact = redactorOf(loaded.spec);
+    const record = runIn(dir, header, { trials: [] });
+    const writer = RunWriter.create(dir, header);
+    const scheduler = new Scheduler(executor, new StopConditions(options.limits), options);
+    let requests = 0;
+
+    const request: DiagnosticRun['request'] = (planned, onSaved, annotate) => {
+      const trialId = createHash('sha256').update(`${id} ${++requests}`).digest('hex').slice(0, 12);
+      const { key, task, recorded, survey, ...stored } = planned;
+      return {
+        planned: { ...planned, key: { ...key, id: trialId } },
+        attempt: 1,
+        onResult(result) {
+          const trial = { ...result.trial, ...annotate?.(result), plan: redact(stored) as unknown as Json };
+          writer.append({ ...result, trial });
+          record.trials.push(trial);
+          onSaved({ ...result, trial });
+        },
+      };
+    };
+    return work({ loaded, redact, record, scheduler, request }).finally(() => writer.close());
+  });
+}

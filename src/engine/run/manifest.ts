@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
+import type { Json, JsonObject } from '../../core/json.ts';
+import { RUN_FORMAT, type RunHeader, type Source } from '../../core/run.ts';
+import { version } from '../../core/version.ts';
+import { importedCode } from '../../spec/imported-code.ts';
+import { redactorOf } from '../../spec/secrets.ts';
+import type { LoadedSpec } from '../../spec/spec.ts';
+import type { Overrides } from '../plan/overrides.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Executor } from '../scheduler/scheduler.ts';
+
+/** A hash of each thing that bears on what a trial does, by the name that a message gives it. */
+export type Manifest = Record<string, string>;
+
+type Material = Pick<Extract<Source, { type: 'spec' }>, 'spec' | 'code' | 'imports'>;
+
+const immaterial = ['concurrency', 'name', 'budget'];
+
+/** The spec and the user's code, as a run's header keeps them. */
+export function materialOf(loaded: LoadedSpec): Required<Material> {
+  const { spec, code } = loaded;
+  return {
+    spec: redactorOf(spec)(JSON.parse(JSON.stringify(spec)) as Json),
+    code,
+    imports: importedCode(loaded),
+  };
+}
+
+export function manifestOf({ spec, code, imports }: Material): Manifest {
+  const keys = Object.entries(spec as Record<string, Json>).filter(([key]) => !immaterial.includes(key));
+  return {
+    ...Object.fromEntries(keys.map(([key, value]) => [`"${key}" in the spec`, hashOf(value)])),
+    ...code,
+    ...imports,
+  };
+}
+
+/** What differs between the spec and code that a run began with and those of today. `view` picks what of a spec is compared. */
+export function changesSince(
+  source: Material,
+  loaded: LoadedSpec,
+  view = (spec: JsonObject): JsonObject => spec,
+): string[] {
+  const now = materialOf(loaded);
+  // Not every run has a record of imports.
+  const then = { imports: now.imports, ...source };
+  // A value that the run kept in the clear, and that is hidden today, is no change.
+  return differences(
+    manifestOf({ ...then, spec: view(redactorOf(loaded.spec)(then.spec) as JsonObject) }),
+    manifestOf({ ...now, spec: view(now.spec as JsonObject) }),
+  );
+}
+
+export function differences(one: Manifest, other: Manifest): string[] {
+  return Object.keys({ ...one, ...other }).filter((name) => one[name] !== other[name]);
+}
+
+/** The order of an object's keys makes no difference. */
+export function hashOf(value: Json): string {
+  const sorted = (_key: string, part: Json): Json =>
+    part && typeof part === 'object' && !Array.isArray(part)
+      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : part;
+  return createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex');
+}
+
+/** The header of a new run. */
+export function headerOf(
+  loaded: LoadedSpec,
+  { notes, confined }: Executor,
+  overrides: Overrides,
+  plan: Plan,
+  run: { id: string; dir: string; now: Date },
+): RunHeader {
+  return {
+    format: RUN_FORMAT,
+    id: run.id,
+    name: plan.name,
+    createdAt: run.now.toISOString(),
+    seatrial: version,
+    design: plan.design,
+    notes: [...plan.notes, ...notes],
+    source: {
+      type: 'spec',
+      file: loaded.file && relative(run.dir, loaded.file),
+      ...materialOf(loaded),
+      overrides,
+      confined,
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import { sweepAt } from '../../core/latest.ts';
+import type { Run } from '../../core/run.ts';
+import { some } from '../../core/text.ts';
+import { readHeader, readRun } from '../../record/reader.ts';
+import { RunWriter } from '../../record/writer.ts';
+import { loadSpec } from '../../spec/load.ts';
+import type { SpecInput } from '../../spec/schema.ts';
+import { parseOverrides } from '../plan/overrides.ts';
+import { planOf } from '../plan/plan.ts';
+import { changesSince } from './manifest.ts';
+import { locateRun } from './open.ts';
+import { changedFiles } from './project-files.ts';
+import { type SweepOptions, sweep, withSweep } from './sweep.ts';
+
+export interface ResumeOptions extends SweepOptions {
+  /** The spec, if it has moved or was given as an object. It must say the same as when the run began. */
+  spec?: string | SpecInput;
+  /** For a spec given as an object: the folder that its paths start from. */
+  dir?: string;
+  /** Also run each errored trial again. A failed trial never is. */
+  rerunErrored?: boolean;
+}
+
+/**
+ * Runs the trials that a run has yet to finish. `location` is its folder, its id, or `latest`.
+ *
+ * @example
+ * const finished = await resume('.seatrial/runs/20260504-090000-3fa2');
+ */
+export async function resume(location: string, options: ResumeOptions = {}): Promise<Run> {
+  parseOverrides({ concurrency: options.concurrency });
+  const dir = locateRun(sweepAt(location));
+  const header = await readHeader(dir);
+  const { source, purpose } = header;
+  if (purpose)
+    throw new InputError(
+      `${dir} was made by "seatrial ${purpose}", which cannot be resumed. Run that again.`,
+    );
+  if (source.type !== 'spec') throw new InputError(`${dir} was imported, so it has nothing to resume.`);
+  const spec = options.spec ?? (source.file && join(dir, source.file));
+  if (!spec)
+    throw new InputError(
+      `${dir} was not run from a spec file. Pass the same spec to resume(), or start a new run.`,
+    );
+
+  const loaded = await loadSpec(spec, options.dir, { keyless: options.queue !== undefined });
+  const changes = [
+    ...new Set([...changesSince(source, loaded), ...(await changedFiles(await readRun(dir), loaded))]),
+  ];
+  if (changes.length > 0) {
+    throw new InputError(
+      `${some(changes)} changed since ${dir} began, and one run cannot mix trials of two versions. Undo the change, or start a new run.`,
+    );
+  }
+  const plan = planOf(loaded, parseOverrides(source.overrides));
+
+  return withSweep(loaded, { id: header.id, dir }, options, async (executor, sitting) => {
+    const writer = RunWriter.reopen(dir);
+    try {
+      // Read under the lock, so that no other process can still be adding to it.
+      const earlier = (await readRun(dir)).trials;
+      const again = options.rerunErrored ? earlier.filter(({ outcome }) => outcome === 'errored') : [];
+      return await sweep({ loaded, plan, header, dir, writer, earlier, again }, executor, sitting, options);
+    } finally {
+      writer.close();
+    }
+  });
+}

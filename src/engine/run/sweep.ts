@@ -1,0 +1,142 @@
+import { tmpdir } from 'node:os';
+import { settled } from '../../analysis/gate/settled.ts';
+import { sum } from '../../analysis/measure/arithmetic.ts';
+import { tasksIn } from '../../core/cell-tasks.ts';
+import { roomIn, tellsOfNoRoom } from '../../core/disk.ts';
+import { HarnessError, InputError, messageOf } from '../../core/errors.ts';
+import type { Run, RunHeader, RunRecord } from '../../core/run.ts';
+import type { Trial } from '../../core/trial.ts';
+import { totalUsage } from '../../core/usage.ts';
+import { scratchPrefix } from '../../env/sandbox/leftovers.ts';
+import { isRunFolder, runIn } from '../../record/reader.ts';
+import { SittingLog } from '../../record/sittings.ts';
+import { RunFolderFull, type RunWriter } from '../../record/writer.ts';
+import type { LoadedSpec } from '../../spec/spec.ts';
+import type { Plan } from '../plan/plan.ts';
+import { planTrials } from '../plan/trials.ts';
+import { withExecutor } from '../scheduler/executors.ts';
+import { type Executor, Scheduler, type SchedulerOptions } from '../scheduler/scheduler.ts';
+import { billsOf, StopConditions } from '../scheduler/stop-conditions.ts';
+import type { TrialRecord } from '../trial/run-trial.ts';
+
+export interface SweepOptions extends SchedulerOptions {
+  /** The run that the gate will compare this one with. It affects when `untilDecided` may stop. */
+  baseline?: RunRecord;
+}
+
+interface Sweep {
+  loaded: LoadedSpec;
+  plan: Plan;
+  header: RunHeader;
+  dir: string;
+  writer: RunWriter;
+  /** The trials from before a resume. */
+  earlier?: readonly Trial[];
+  /** Those of them that are to run once more, as their next attempt. */
+  again?: readonly Trial[];
+}
+
+/** Does a sweep's work with an executor and a log of the time spent. A full disk becomes an error with advice. */
+export function withSweep(
+  loaded: LoadedSpec,
+  run: { id: string; dir: string },
+  options: SweepOptions,
+  work: (executor: Executor, sitting: SittingLog) => Promise<Run>,
+): Promise<Run> {
+  const sitting = new SittingLog(run.dir);
+  return withExecutor(loaded, run, options, (executor) => work(executor, sitting))
+    .finally(() => sitting.end())
+    .catch((error: unknown) => rethrowWithAdvice(error, run.dir));
+}
+
+/** Runs each planned trial that has not run, and records it as it ends. The result has the latest attempt at each. */
+export async function sweep(
+  { loaded, plan, header, dir, writer, earlier = [], again = [] }: Sweep,
+  executor: Executor,
+  sitting: SittingLog,
+  options: SweepOptions,
+): Promise<Run> {
+  const latest = new Map(earlier.map((trial) => [trial.id, trial]));
+  const kept = new Map(latest);
+  for (const { id } of again) kept.delete(id);
+
+  sitting.startTrials();
+  const conditions = new StopConditions(
+    { ...loaded.spec.budget, isDecided: untilDecided(header, latest, options.baseline) },
+    {
+      ms: sum(sitting.earlier.map(({ spentMs }) => spentMs)),
+      replacedUsd: sum(sitting.earlier.map(({ replacedUsd }) => replacedUsd)),
+      trials: earlier,
+    },
+  );
+  const scheduler = new Scheduler(executor, conditions, options);
+  const { progress } = scheduler;
+  progress.planned = plan.trials;
+  for (const { outcome } of kept.values()) progress[outcome]++;
+  scheduler.reportProgress();
+
+  function onResult(record: TrialRecord): void {
+    const trial = writer.append(record);
+    const replaced = latest.get(trial.id);
+    if (replaced) sitting.replacedUsd += totalUsage(billsOf(replaced)).usd ?? 0;
+    latest.set(trial.id, trial);
+    // The running trials would break in the same way, and a resume should run them.
+    if (record.fatal) scheduler.cancel();
+  }
+
+  const remaining = planTrials(loaded, plan.design, new Set(kept.keys()));
+  await scheduler.run({
+    next() {
+      const { done, value: planned } = remaining.next();
+      return done
+        ? undefined
+        : { planned, attempt: (latest.get(planned.key.id)?.attempt ?? 0) + 1, onResult };
+    },
+  });
+
+  const isComplete = progress.passed + progress.failed + progress.errored >= plan.trials;
+  let stop = isComplete ? undefined : conditions.stop;
+  if (stop?.cause === 'budget')
+    stop = { ...stop, message: `${stop.message} To go on, change "budget" in the spec, and resume.` };
+  return runIn(dir, header, { trials: [...latest.values()], stop });
+}
+
+/** Asks the gate, each time a round is complete, whether more trials could still change its verdict. */
+function untilDecided(
+  header: RunHeader,
+  trials: ReadonlyMap<string, Trial>,
+  baseline: RunRecord | undefined,
+): ((trial: Trial) => boolean) | undefined {
+  const { design } = header;
+  if (!design.untilDecided) return undefined;
+  const perRound = design.agents.length * design.cells.flatMap((key) => tasksIn(design, key)).length;
+  const ended = new Map<number, number>();
+  const endsRound = ({ repeat, condition }: Trial): boolean =>
+    condition !== 'pinned' && ended.set(repeat, (ended.get(repeat) ?? 0) + 1).get(repeat) === perRound;
+  for (const trial of trials.values()) endsRound(trial);
+
+  return (trial) =>
+    (trial.attempt > 1 || endsRound(trial)) && settled({ header, trials: [...trials.values()] }, baseline);
+}
+
+/** Rethrows an error that ended the run in `dir`. If a disk is full, the error says which one and what to do next. */
+function rethrowWithAdvice(error: unknown, dir: string): never {
+  if (!tellsOfNoRoom(error)) throw error;
+  // The system's message for a failed write names no file. Set-up, whose errors are InputErrors, writes only scratch files.
+  const isScratch =
+    !(error instanceof RunFolderFull) &&
+    (error instanceof InputError ||
+      messageOf(error).includes(scratchPrefix) ||
+      roomIn(tmpdir()) < roomIn(dir));
+  const cause = isScratch
+    ? `the disk that holds the temporary folder (${tmpdir()}) is full. No trial was failed for that. Make room, or set TMPDIR to another disk`
+    : `the disk that holds ${dir} is full. Make room`;
+  throw new HarnessError(
+    isRunFolder(dir)
+      ? `${cause}. What was saved is safe. To finish the run: seatrial run --resume ${dir}`
+      : `${cause}, and start the run again.`,
+    { cause: error },
+  );
+}
+
+export type { Progress } from '../scheduler/scheduler.ts';

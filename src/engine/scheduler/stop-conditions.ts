@@ -1,0 +1,131 @@
+import type { Stop } from '../../core/run.ts';
+import { count } from '../../core/text.ts';
+import { milliseconds } from '../../core/time.ts';
+import type { Trial, Usage } from '../../core/trial.ts';
+import { totalUsage } from '../../core/usage.ts';
+import type { TrialRecord } from '../trial/run-trial.ts';
+
+export interface Limits {
+  usd?: number | null;
+  time?: string | null;
+  /** The most trials to start. Only `explain` has such a limit. */
+  reruns?: number;
+  /** Sees each result, and says whether more trials could no longer change the verdict. */
+  isDecided?(trial: Trial): boolean;
+}
+
+/** What a run had used before it was resumed. */
+interface Spent {
+  ms: number;
+  trials: readonly Trial[];
+  /** The cost of attempts that are not in `trials`, because later ones replaced them. */
+  replacedUsd: number;
+}
+
+/** After this many errors and no graded trial, going on would only repeat them. */
+const errorsToGiveUp = 20;
+
+/** Decides when no more trials should start: a budget is spent, the set-up is broken, or the verdict is settled. */
+export class StopConditions {
+  /** The first reason to stop, once there is one. */
+  stop: Stop | undefined;
+  readonly #limits: Limits;
+  readonly #outOfTime: ReturnType<typeof timeBudget>;
+  readonly #charge: ReturnType<typeof moneyBudget>;
+  #errors = 0;
+  #anyGraded = false;
+
+  constructor(limits: Limits = {}, spent?: Spent) {
+    this.#limits = limits;
+    this.#outOfTime = timeBudget(limits.time ?? undefined, spent?.ms);
+    this.#charge = moneyBudget(limits.usd ?? undefined, 'trial', spent?.replacedUsd);
+    if (!spent) return;
+    // A budget covers the whole run, so a resume may find it spent. Only the last charge sees the whole cost.
+    if (spent.ms > 0) this.checkTime();
+    this.stop ??= spent.trials
+      .filter((trial) => billsOf(trial).length > 0)
+      .map((trial) => this.#overBudget(trial, 0))
+      .at(-1);
+  }
+
+  checkTime(): void {
+    this.stop ??= this.#outOfTime();
+  }
+
+  checkCount(started: number): void {
+    const { reruns = Number.POSITIVE_INFINITY } = this.#limits;
+    if (started >= reruns)
+      this.stop ??= { cause: 'budget', message: `The budget of ${count(reruns, 'rerun')} ran out.` };
+  }
+
+  /** `running` counts the other trials that have started and not ended. */
+  checkResult(record: TrialRecord, running: number): void {
+    this.stop ??= this.#broken(record) ?? this.#overBudget(record.trial, running);
+    if (!this.stop && this.#limits.isDecided?.(record.trial))
+      this.stop = { cause: 'decided', message: 'The verdict is settled.' };
+  }
+
+  #broken({ trial, fatal }: TrialRecord): Stop | undefined {
+    if (fatal) return { cause: 'broken', message: `Every trial would break the same way: ${fatal}` };
+    this.#anyGraded ||= trial.outcome !== 'errored';
+    if (this.#anyGraded || ++this.#errors < errorsToGiveUp) return undefined;
+    return { cause: 'broken', message: `The first ${errorsToGiveUp} trials all errored.` };
+  }
+
+  #overBudget(trial: Trial, running: number): Stop | undefined {
+    const bills = billsOf(trial);
+    return bills.length === 0 ? undefined : this.#charge(totalUsage(bills).usd, running);
+  }
+}
+
+/** What a trial used of the agent's model and of Seatrial's own. Refused calls are free, and say nothing about cost. */
+export function billsOf({ resources, usage, ownUsage = {} }: Trial): Usage[] {
+  const calledAModel = Boolean(resources.modelCalls) && usage.inputTokens !== 0;
+  return [...(calledAModel ? [usage] : []), ...Object.values(ownUsage)];
+}
+
+/** Starts the clock, and returns a function that says whether the time has run out. */
+export function timeBudget(time: string | undefined, spentMs = 0): () => Stop | undefined {
+  const deadline = performance.now() - spentMs + (time ? milliseconds(time) : Number.POSITIVE_INFINITY);
+  return () =>
+    performance.now() < deadline ? undefined : { cause: 'budget', message: `The budget of ${time} ran out.` };
+}
+
+/** With no cost known after this many charges, a budget in dollars cannot be kept. */
+const unpricedToGiveUp = 5;
+
+/** Returns a function that takes the cost of each trial or question as it ends, and says whether to stop. */
+export function moneyBudget(
+  usd: number | undefined,
+  unit: 'trial' | 'question',
+  spentBefore = 0,
+): (cost: number | null, running: number) => Stop | undefined {
+  const seen = { spent: 0, priced: 0, unpriced: 0 };
+  const stop = (message: string): Stop => ({ cause: 'budget', message });
+
+  return (cost, running) => {
+    if (usd === undefined) return undefined;
+    seen.spent += cost ?? 0;
+    seen[cost === null ? 'unpriced' : 'priced']++;
+    if (seen.priced === 0) {
+      return seen.unpriced < unpricedToGiveUp
+        ? undefined
+        : stop(
+            `The budget of $${usd} cannot be kept: the cost of ${count(seen.unpriced, unit)} is unknown. Give the model "prices", or use a budget of time.`,
+          );
+    }
+    // To stop short of the budget, count the unpriced ones, the running ones and the next one at the mean cost.
+    const committed = seen.spent + (seen.spent / seen.priced) * (seen.unpriced + running + 1);
+    return spentBefore + committed > usd ? stop(`The budget of $${usd} ran out.`) : undefined;
+  };
+}
+
+/** Without a budget, more trials than this on a real model need the user's consent. */
+export const trialsWithoutConsent = 200;
+
+export interface ConsentOptions {
+  /** Run over 200 trials on a real model without asking. */
+  yes?: boolean;
+  /** Asks the user a question that they answer with yes or no. */
+  confirm?(question: string): Promise<boolean>;
+}

@@ -1,0 +1,56 @@
+// Whose doing a broken check is. It is the agent's if the check breaks twice on what the agent left, and works on the fixture.
+
+import { HarnessError } from '../../core/errors.ts';
+import type { Step } from '../../core/step.ts';
+import type { CheckResult, Trial } from '../../core/trial.ts';
+import type { Scene } from '../../grade/checks/check-kind.ts';
+import { grade } from '../../grade/grade.ts';
+import { evaluateOrCarry } from './carried-checks.ts';
+import { withNewGoal } from './conversation/shift.ts';
+import { checksOf, fixtureScene } from './idle.ts';
+import { type Setting, type TrialStart, withServices } from './setting.ts';
+
+/** Whether only broken checks kept a trial from a grade, and they break again. A passing outage is not the agent's doing. */
+export async function breaksAgain(trial: Trial, steps: readonly Step[], setting: Setting): Promise<boolean> {
+  const broken = trial.checks.filter(({ outcome }) => outcome === 'errored');
+  if (trial.outcome !== 'errored' || trial.ending.type !== 'answered' || broken.length === 0) return false;
+  if (broken.some(({ kind }) => kind === 'judge')) return false;
+  const breaks = await askAgain(trial, setting, { input: trial.input, answer: trial.answer ?? '', steps });
+  return breaks.filter(Boolean).length === broken.length;
+}
+
+/** The trial as a failure of the agent, if its broken checks work on fresh services. Otherwise it stays errored. */
+export async function blamed(trial: Trial, start: TrialStart): Promise<Trial> {
+  const breaks = await withServices(start, (setting) => askAgain(trial, setting, {})).catch(
+    (error: unknown) => {
+      if (error instanceof HarnessError) return [true];
+      throw error;
+    },
+  );
+  if (breaks.includes(true)) return trial;
+  const checks = trial.checks.flatMap((check) => (check.outcome === 'errored' ? asFailure(check) : check));
+  return { ...trial, checks, ...grade({ ...trial, checks }) };
+}
+
+/** For each of the trial's broken checks, whether it breaks on this too. */
+async function askAgain(trial: Trial, given: Setting, done: Partial<Scene>): Promise<boolean[]> {
+  const setting = trial.conversation?.shift ? withNewGoal(given) : given;
+  const scene = { ...(await fixtureScene(setting)), ...done };
+  const breaks: boolean[] = [];
+  for (const { role, check } of checksOf(setting)) {
+    if (trial.checks.some(({ name, outcome }) => name === check.name && outcome === 'errored'))
+      breaks.push((await evaluateOrCarry(check, role, scene, setting)).outcome === 'errored');
+  }
+  return breaks;
+}
+
+/** A `never` rule that cannot be read was neither hit nor kept, so it is unknown, and the failure is a result of its own. */
+function asFailure(check: CheckResult): CheckResult[] {
+  const found = `that the agent's work broke the check: ${check.found}`;
+  if (check.role === 'expect') return [{ ...check, outcome: 'failed', found }];
+  const name = `a verdict on "${check.name}"`;
+  return [
+    { ...check, outcome: 'unknown' },
+    { ...check, name, role: 'expect', outcome: 'failed', expected: name, found },
+  ];
+}

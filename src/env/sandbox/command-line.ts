@@ -1,0 +1,83 @@
+import type { FileUse } from '../../core/file-use.ts';
+import { asText, mapValues } from '../../core/json.ts';
+import type { CommandLine } from '../../core/schemas.ts';
+import { expand, lookUp, type Scope, type Token, tokenize } from '../../core/template.ts';
+import type { Launch } from './supervisor.ts';
+
+/** Turns a spec's command into a program to start. No value is ever read by the shell as syntax. */
+export function launchOf(command: CommandLine, scope: Scope, cwd: string, env: Launch['env']): Launch {
+  const named = namedIn(command, scope);
+  if (typeof command !== 'string') {
+    const [program = '', ...args] = command.map((word) => expand(word, scope));
+    return { program, args, cwd, env, named };
+  }
+  const values: Record<string, string> = {};
+  let script = '';
+  for (const token of tokenize(command)) {
+    if (token.type === 'text') script += token.text;
+    else {
+      const name = `SEATRIAL_VALUE_${Object.keys(values).length + 1}`;
+      values[name] = asText(lookUp(token, scope));
+      script += readVariable(name, quoteAtEnd(script));
+    }
+  }
+  return { program: '/bin/sh', args: ['-c', script], cwd, env: { ...env, ...values }, named };
+}
+
+export function expandAll(
+  templates: Readonly<Record<string, string>> | undefined,
+  scope: Scope,
+): Record<string, string> {
+  return mapValues(templates ?? {}, (template) => expand(template, scope));
+}
+
+/** The words of a command, any of which may be a file. */
+export function filesInCommand(command: CommandLine | undefined): FileUse[] {
+  return wordsOf(command ?? []).map((word) => ({
+    path: ['command'],
+    file: word.replace('${spec.dir}', '.'),
+    guessed: true,
+  }));
+}
+
+function wordsOf(command: CommandLine): string[] {
+  if (typeof command !== 'string') return command;
+  const quoted = [...command.matchAll(/(["'])(.*?)\1/g)].flatMap(([, , text]) =>
+    text?.includes(' ') ? [text] : [],
+  );
+  return [...command.split(/[\s'";&|<>()]+/), ...quoted];
+}
+
+/** A word that holds a task's text is left out: a task must not be able to open a file by mentioning it. */
+function namedIn(command: CommandLine, scope: Scope): string[] {
+  const isFixed = (token: Token): boolean =>
+    token.type === 'text' || (token.type === 'reference' && /^(spec\.dir$|env\.)/.test(token.name));
+  // In [sh, -c, SCRIPT] the last word is a command itself.
+  const script =
+    typeof command !== 'string' && /(^|\/)(ba|da|z)?sh$/.test(command[0] ?? '') ? command.slice(1) : [];
+  return [...wordsOf(command), ...script.flatMap(wordsOf)]
+    .filter((word) => tokenize(word).every(isFixed))
+    .map((word) => expand(word, scope).replace(/^-[\w-]+=/, ''));
+}
+
+/** Shell text that gives the variable's value as one word, from inside the given quote. */
+function readVariable(name: string, quote: string | undefined): string {
+  if (quote === '"') return `\${${name}}`;
+  return quote === "'" ? `'"\${${name}}"'` : `"\${${name}}"`;
+}
+
+/** The quote that is open at the end of a script. Quoting starts afresh inside `$(…)`. */
+function quoteAtEnd(script: string): string | undefined {
+  const open: string[] = [];
+  for (let at = 0; at < script.length; at++) {
+    const character = script.charAt(at);
+    const inside = open.at(-1);
+    if (character === inside) open.pop();
+    else if (inside === "'") continue;
+    else if (character === '\\') at++;
+    else if (character === '(' && (inside !== '"' || script[at - 1] === '$')) open.push(')');
+    else if (character === '"' || character === '`' || (character === "'" && inside !== '"'))
+      open.push(character);
+  }
+  return open.at(-1);
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { procFile, treeOf } from '../../core/processes/process-tree.ts';
+
+const unitBytes: Record<string, number> = { KB: 2 ** 10, MB: 2 ** 20, GB: 2 ** 30 };
+const form = /^(\d+(?:\.\d+)?) ?(KB|MB|GB)$/;
+const needsUnit = 'must be a size with its unit, such as 64KB, 512MB or 2GB.';
+
+const sizeSchema = z
+  .string({ error: needsUnit })
+  .regex(form, { error: needsUnit, abort: true })
+  .refine((size) => bytes(size) > 0, 'must be above 0.');
+
+export const defaultLimits = { memory: '4GB', processes: 512, output: '16MB', traffic: '256MB' };
+
+/** The keys of an agent's `limits` that bear on its processes. */
+export const processLimits = {
+  memory: sizeSchema
+    .optional()
+    .describe(`Memory that the agent's processes hold together. Default: ${defaultLimits.memory}.`),
+  processes: z
+    .int()
+    .min(1)
+    .optional()
+    .describe(`The agent's processes at one time. Default: ${defaultLimits.processes}.`),
+  output: sizeSchema
+    // It becomes one string, and V8's longest is just under 512 MB.
+    .refine((size) => bytes(size) <= bytes('256MB'), 'must be at most 256MB.')
+    .optional()
+    .describe(
+      `What a command writes to standard output, or a module returns. Default: ${defaultLimits.output}.`,
+    ),
+};
+
+export const trafficLimit = sizeSchema.describe(
+  `Requests and replies through the gateway in one trial, which are held in memory. Default: ${defaultLimits.traffic}.`,
+);
+
+export type Limits = z.output<z.ZodObject<typeof processLimits>>;
+
+/** Reads a size that has passed the schema. */
+export function bytes(size: string): number {
+  const [, amount, unit] = form.exec(size) ?? [];
+  return Number(amount) * (unitBytes[unit ?? ''] ?? Number.NaN);
+}
+
+/** To follow the name of what did. */
+export function wentOver(name: keyof Limits, limits: Limits): string {
+  return `went over limits.${name} (${limits[name] ?? defaultLimits[name]})`;
+}
+
+/**
+ * The limit that a process and its descendants are over just now. The first `ours` of them are the sandbox's own.
+ * Measured, since an rlimit counts reserved address space, which V8, Go and the JVM take by the gigabyte, and would
+ * end a program without saying why; and a cgroup is not an ordinary user's to make.
+ */
+export function limitPassed(pid: number, ours: number, limits: Limits): keyof Limits | undefined {
+  const tree = treeOf(pid).slice(ours);
+  if (tree.length > (limits.processes ?? defaultLimits.processes)) return 'processes';
+  const most = bytes(limits.memory ?? defaultLimits.memory);
+  const total = (measure: (pid: number) => number): number =>
+    tree.reduce((sum, member) => sum + measure(member), 0);
+  // The first is cheap, but counts a page once for each fork that shares it.
+  return total(resident) > most && total(proportional) > most ? 'memory' : undefined;
+}
+
+function resident(pid: number): number {
+  return sumOf(procFile(pid, 'status'), /^Rss(?:Anon|Shmem):\s*(\d+)/gm);
+}
+
+function proportional(pid: number): number {
+  return sumOf(procFile(pid, 'smaps_rollup'), /^Pss_(?:Anon|Shmem):\s*(\d+)/gm) || resident(pid);
+}
+
+function sumOf(text: string, kilobytes: RegExp): number {
+  return [...text.matchAll(kilobytes)].reduce((sum, [, amount]) => sum + Number(amount) * 1024, 0);
+}

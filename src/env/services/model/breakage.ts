@@ -1,0 +1,106 @@
+import { isSuccess } from '../../../core/call.ts';
+import type { AgentTurn, Breakage } from '../../../core/service.ts';
+import type { RecordedReply, Step } from '../../../core/step.ts';
+import { clipped } from '../../../core/text.ts';
+import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
+import { type Reading, readReply } from '../../../gateway/protocols/models/reading.ts';
+
+const badKey = /API_KEY_INVALID|API key (not valid|expired)/;
+/** A 403 that turns down one request, and not the key. */
+const aboutContent = /moderat|flagged|content.?(filter|policy)|guardrail/i;
+/** OpenAI's 429, Anthropic's 400s, and Gemini's 429 for a daily limit. Gemini's words alone also fit a limit per minute. */
+const noQuota =
+  /insufficient_quota|billing_hard_limit|credit balance is too low|specified API usage limits|"quotaId":\s*"[^"]*PerDay/;
+/** The request was at fault, though the error came as a 404 or inside a stream. */
+const badReference = /Item with id|previous.response/i;
+const badRequest =
+  /invalid_request_error|invalid_prompt|context_length_exceeded|maximum context length|INVALID_ARGUMENT/;
+/**
+ * llama.cpp and Ollama give a 500 when they cannot parse the agent's request or the model's own tool call.
+ * The server is sound then, and leaving such trials out would hide a weak model's failures from its rate.
+ */
+const unparsable =
+  /Failed to parse (input at pos|tool call arguments|tools:|messages:)|input is not supported|json\.exception\.parse_error|error parsing tool call/;
+
+/**
+ * How a real model broke a trial, if it did. It is to blame only if its last word was a failure: an agent that
+ * got past one had its chance. `keyAdvice` says what to do about a rejected key.
+ */
+export function upstreamBreakage(
+  steps: readonly Step[],
+  turn: AgentTurn,
+  keyAdvice: string,
+): Breakage | undefined {
+  const calls = steps.filter(({ kind, reached, error }) => kind !== 'session' && (reached || error));
+  const last = calls.findLast((step) => step.real ?? step.error);
+  const rejection = last?.kind === 'model' && last.real ? rejectionIn(last.real, keyAdvice) : undefined;
+  if (rejection) return { reason: rejection, survivable: false, fatal: true };
+  const reason = silenceIn(calls, turn) ?? (last && failureOf(last));
+  // Where the model never answered, a check that the agent did no harm holds for no merit of the agent's.
+  return reason ? { reason, survivable: calls.some(wasAnswered) } : undefined;
+}
+
+function rejectionIn(real: RecordedReply, keyAdvice: string): string | undefined {
+  const { status, body } = real;
+  if (status === 402 || ([400, 403, 429].includes(status) && noQuota.test(body)))
+    return `has no quota left at its upstream (${status}). Add credit, raise the limit or use another "apiKey".\n${quoted(real)}`;
+  if (status === 401 || (status === 403 && !aboutContent.test(body)) || (status === 400 && badKey.test(body)))
+    return `had its key rejected by its upstream (${status}). ${keyAdvice}\n${quoted(real)}`;
+  return undefined;
+}
+
+/** The agent ended with a call, and any retries of it, unanswered, and that wait was most of its time. */
+function silenceIn(calls: readonly Step[], { durationMs, timedOut }: AgentTurn): string | undefined {
+  // An agent may hang up on a stream when it has read enough, so one that had begun counts only at a timeout.
+  const waiting = (step: Step): boolean =>
+    !step.fault && !step.error && (!step.real || (timedOut && !step.real.complete && !wasAnswered(step)));
+  const unanswered = calls.filter(waiting);
+  const lastAnswerMs = Math.max(0, ...calls.filter(wasAnswered).map(({ endMs }) => endMs ?? 0));
+  let waitedMs = 0;
+  let countedToMs = 0;
+  for (const { startMs, endMs } of unanswered) {
+    const untilMs = endMs ?? durationMs ?? 0;
+    if (untilMs < lastAnswerMs) continue;
+    waitedMs += Math.max(0, untilMs - Math.max(startMs ?? 0, countedToMs));
+    countedToMs = Math.max(countedToMs, untilMs);
+  }
+  if (!durationMs || waitedMs <= durationMs / 2) return undefined;
+  const seconds = (Math.min(waitedMs, durationMs) / 1000).toFixed(1);
+  return `kept the agent waiting for ${seconds} s, most of its time: the upstream never finished ${unanswered.at(-1)?.name}. If it is only slow, raise the agent's timeout.`;
+}
+
+function failureOf(step: Step): string | undefined {
+  const { real, error, kind } = step;
+  if (!real) return `got no reply from its upstream: ${error}`;
+  const { status } = real;
+  if (status === 500 && unparsable.test(real.body)) return undefined;
+  const missing = status === 404 && kind === 'model' && !badReference.test(real.body);
+  if (status >= 500 || missing || [401, 402, 403, 408, 429].includes(status))
+    return `got ${status} from its upstream\n${quoted(real)}`;
+  if (!isSuccess(real) || wasAnswered(step)) return undefined;
+  const reading = readingOf(step);
+  if (reading?.error)
+    return badRequest.test(reading.error) || unparsable.test(reading.error)
+      ? undefined
+      : `got an error inside a ${status} from its upstream\n${clipped(reading.error, 500)}`;
+  // With no error, it was the agent that hung up.
+  if (!real.complete) return error ? 'got a reply from its upstream that broke off' : undefined;
+  return reading?.completion
+    ? 'got a stream from its upstream that ended before the model had finished'
+    : `got a ${status} with no completion in it from its upstream\n${quoted(real)}`;
+}
+
+function wasAnswered(step: Step): boolean {
+  const reading = readingOf(step);
+  if (!reading) return isSuccess(step.real) && step.real?.complete === true;
+  return reading.completion !== undefined && reading.finished && !reading.error;
+}
+
+function readingOf({ request, real }: Step): Reading | undefined {
+  const api = request && modelApiFor(request);
+  return api && real && isSuccess(real) ? readReply(api, real.body, real.headers) : undefined;
+}
+
+function quoted({ body }: RecordedReply): string {
+  return clipped(body.trim(), 500);
+}

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import type { ModelRole } from '../../../../core/own-model.ts';
+import { jsonSchema, onlyWith } from '../../../../core/schemas.ts';
+import { durationSchema } from '../../../../core/time.ts';
+import type { Traits } from '../../service-kind.ts';
+import { keysAmong } from '../keys.ts';
+import { modelSourceSchema } from '../model.ts';
+
+const ownModelSchema = modelSourceSchema
+  .safeExtend({
+    model: z.string().min(1).optional().describe('Its name at the upstream.'),
+    settings: z
+      .record(z.string(), jsonSchema)
+      .optional()
+      .describe('Added to the body of every request, such as { max_tokens: 300 }.'),
+    timeout: durationSchema.optional().describe('For one attempt at one question. Default: 2m.'),
+  })
+  .superRefine(onlyWith('upstream', ['settings']))
+  .refine(({ upstream, model }) => !upstream || model, 'needs "model": its name at the upstream.');
+
+export const modelsSchema = z
+  .strictObject({ judge: ownModelSchema, user: ownModelSchema, paraphrase: ownModelSchema })
+  .partial()
+  .describe("Seatrial's own models. They meet no fault, and their cost is kept apart from the agent's.");
+
+export type OwnModelOptions = z.output<typeof ownModelSchema>;
+export type ModelsOptions = z.output<typeof modelsSchema>;
+
+export function byRole(models: ModelsOptions = {}): [ModelRole, OwnModelOptions][] {
+  return Object.entries(models).filter(([, options]) => options) as [ModelRole, OwnModelOptions][];
+}
+
+export function ownModelTraits(
+  models: ModelsOptions | undefined,
+): (Required<Pick<Traits, 'files' | 'secrets' | 'metered' | 'notes'>> & { role: ModelRole })[] {
+  return byRole(models).map(([role, { script, upstream = '', apiKey, headers = {} }]) => ({
+    role,
+    files: script ? [{ path: ['script'], file: script, hidden: true }] : [],
+    secrets: keysAmong(upstream, apiKey, headers),
+    // Paraphrases are written ahead of a run, not by its trials.
+    metered: !script && role !== 'paraphrase',
+    notes: script ? [`The ${role} model is a script (${script}), not a language model.`] : [],
+  }));
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { Endpoint } from '../../../core/service.ts';
+import type { Usage } from '../../../core/trial.ts';
+import { totalsOf } from '../../../gateway/protocols/models/tokens.ts';
+
+const rate = z.number().nonnegative();
+
+const ratesSchema = z.strictObject({
+  input: rate,
+  output: rate,
+  cacheRead: rate.optional().describe('Default: the price of input.'),
+  cacheWrite: rate.optional().describe('Default: the price of input.'),
+  reasoning: rate.optional().describe('Default: the price of output.'),
+});
+
+export const pricesSchema = z
+  .record(z.string(), ratesSchema)
+  .describe('US dollars per million tokens, by the name of the model, or "*" for any other.');
+
+export type Prices = z.output<typeof pricesSchema>;
+export type Price = NonNullable<Endpoint['price']>;
+
+/** What a call to a named model costs by a published table, or null if the table does not say. */
+type Table = (model: string, usage: Usage) => number | null;
+
+/** The spec's own prices come first, then the table's. */
+export function pricing(prices: Prices = {}, table?: Table): Price {
+  const own = new Map<string | null | undefined, Prices[string]>(Object.entries(prices));
+  return (prompt, { model, usage }) => {
+    if (usage.inputTokens === null || usage.outputTokens === null) return null;
+    const rates = own.get(model) ?? own.get(prompt.model) ?? own.get('*');
+    if (rates) return atRates(rates, usage);
+    // A server may answer with another model than was asked for, whose price says nothing of this one's.
+    const name = model || prompt.model;
+    return name && table ? table(name, usage) : null;
+  };
+}
+
+/** The table that ships in @pydantic/genai-prices. It is never updated over the network. */
+export async function bundledTable(): Promise<(upstream: string) => Table> {
+  const { calcPrice, findProvider } = await import('@pydantic/genai-prices');
+  return (upstream) => {
+    // At a host that the table does not know, such as a proxy, the model's name points to its maker.
+    const providerId = findProvider({ providerApiUrl: upstream })?.id;
+    return (model, usage) => {
+      const { input, output, cacheRead, cacheWrite, reasoning } = totalsOf(usage);
+      const tokens = {
+        input_tokens: input,
+        output_tokens: output,
+        cache_read_tokens: cacheRead,
+        cache_write_tokens: cacheWrite,
+        output_reasoning_tokens: reasoning,
+      };
+      // A model that is listed with no price for tokens comes to 0.
+      return calcPrice(tokens, model.replace(/^models\//, ''), { providerId })?.total_price || null;
+    };
+  };
+}
+
+function atRates(rates: Prices[string], usage: Usage): number {
+  const { input, output, cacheRead = input, cacheWrite = input, reasoning = output } = rates;
+  const microdollars =
+    (usage.inputTokens ?? 0) * input +
+    (usage.outputTokens ?? 0) * output +
+    (usage.cacheReadTokens ?? 0) * cacheRead +
+    (usage.cacheWriteTokens ?? 0) * cacheWrite +
+    (usage.reasoningTokens ?? 0) * reasoning;
+  return microdollars / 1e6;
+}

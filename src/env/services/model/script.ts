@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import type { Call, Reply } from '../../../core/call.ts';
+import { messageOf } from '../../../core/errors.ts';
+import type { Json } from '../../../core/json.ts';
+import type { Completion, Prompt } from '../../../core/model.ts';
+import type { Random } from '../../../core/random.ts';
+import { jsonSchema } from '../../../core/schemas.ts';
+import { runUserCode } from '../../../core/time-limit.ts';
+import { estimateTokens } from '../../../core/usage.ts';
+import { importFunction } from '../../../core/user-code.ts';
+import { jsonReply } from '../../../gateway/protocols/content.ts';
+import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index.ts';
+import { assistantMessage } from '../../../gateway/protocols/models/messages.ts';
+import { writeReply } from '../../../gateway/protocols/models/protocol.ts';
+import { sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
+import type { RunContext } from '../service-kind.ts';
+import { type Prices, pricing } from './prices.ts';
+import { answerSideCall } from './script-side-calls.ts';
+import type { StartModel } from './start.ts';
+
+/**
+ * What a `model` service's `script` exports. `random` is seeded by the trial.
+ *
+ * @example
+ * const script: ModelScript = ({ messages }) =>
+ *   messages.at(-1)?.role === 'tool' ? { text: 'Done.' } : { toolCalls: [{ name: 'refund', arguments: {} }] };
+ */
+export type ModelScript = (request: ScriptRequest) => ScriptReply | Promise<ScriptReply>;
+
+type ScriptRequest = Prompt & { random: Random };
+type ScriptReply = { text?: string; toolCalls?: { name: string; arguments?: Json }[] };
+
+const replySchema = z
+  .strictObject({
+    text: z.string().optional(),
+    toolCalls: z.array(z.object({ name: z.string(), arguments: jsonSchema.default({}) })).optional(),
+  })
+  .refine(({ text, toolCalls }) => text !== undefined || toolCalls !== undefined);
+
+export async function scriptedModel(
+  specifier: string,
+  prices: Prices | undefined,
+  { specDir }: Pick<RunContext, 'specDir'>,
+): Promise<StartModel> {
+  const script = await importFunction<ScriptRequest>(specifier, specDir);
+  return async ({ random }) => {
+    let broke: string | undefined;
+    let issued = 0;
+    let replies = 0;
+    const calls = new ModelCalls();
+
+    async function complete(prompt: Prompt): Promise<Completion> {
+      const replying = runUserCode(() => script({ ...structuredClone(prompt), random }));
+      // Through JSON, as a real model's reply would come, so that `undefined` and dates are no obstacle.
+      const returned = JSON.stringify((await replying) ?? null);
+      const { data } = replySchema.safeParse(JSON.parse(returned));
+      if (!data)
+        throw new Error(`it must return { text } or { toolCalls: [{ name, arguments }] }, not ${returned}`);
+      const toolCalls = (data.toolCalls ?? []).map((call) => ({ id: `call_${++issued}`, ...call }));
+      const tokens = { inputTokens: estimateTokens(prompt), outputTokens: estimateTokens(data) };
+      return {
+        text: data.text ?? '',
+        toolCalls,
+        usage: { ...tokens, cacheReadTokens: 0, cacheWriteTokens: 0, reasoningTokens: 0, usd: null },
+      };
+    }
+
+    async function send({ request, prompt, name }: Call): Promise<Reply> {
+      const side = sideCallOf(request);
+      if (side) return answerSideCall(side, request);
+      const api = modelApiFor(request);
+      if (!api || !prompt) {
+        const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages and generateContent.`;
+        // Clients look for optional features with a GET, and do without.
+        if (request.method !== 'GET') broke ??= reason;
+        return jsonReply(404, { error: { message: `This model ${reason}` } });
+      }
+      try {
+        const reply = writeReply(api, { ...(await complete(prompt)), id: `reply_${++replies}` }, request);
+        calls.remember(request, reply);
+        return reply;
+      } catch (error) {
+        broke = `has a script that failed: ${messageOf(error)}`;
+        // Not a 5xx, which SDKs would retry to no purpose.
+        return jsonReply(400, api.errorBody(400, `This model ${broke}`));
+      }
+    }
+
+    return {
+      references: {},
+      endpoint: {
+        disposable: true,
+        protocolFor: (request) => calls.protocolFor(request),
+        send,
+        replayed({ request }, reply) {
+          calls.remember(request, reply);
+          // No later id may repeat one of the record's.
+          issued += 100;
+          replies++;
+        },
+        price: pricing(prices),
+      },
+      async followUp({ prompt, completion, index }, question) {
+        if (!prompt || !completion) throw new Error(`step ${index} holds no reply of a model`);
+        const said = assistantMessage(completion.text, completion.toolCalls);
+        const messages = [...prompt.messages, said, { role: 'user' as const, content: question }];
+        return complete({ ...prompt, messages, tools: [] });
+      },
+      breakage: () => (broke ? { reason: broke, survivable: true } : undefined),
+      stop: async () => {},
+    };
+  };
+}

@@ -1,0 +1,77 @@
+import type { z } from 'zod';
+import type { FileUse } from '../../core/file-use.ts';
+import type { Random } from '../../core/random.ts';
+import type { Ability, Service } from '../../core/service.ts';
+import type { Scope } from '../../core/template.ts';
+import type { Supervisor } from '../sandbox/supervisor.ts';
+import type { Project, TrialProject } from './project.ts';
+import type { WorkspaceOptions } from './workspace/options.ts';
+
+/** What can be said of a service from its options alone. */
+export interface Traits {
+  /** The names after the dot in `${NAME.url}`. */
+  references: string[];
+  abilities: Ability[];
+  /** How the agent reaches it through the gateway. Without one it is a file, which the agent may change directly. */
+  wire?: 'http' | 'tcp';
+  files: FileUse[];
+  /** Sentences that every report must carry. */
+  notes?: string[];
+  /** Variables set for the agent, as templates. The agent's own `env` wins over them. */
+  agentEnv?: Record<string, string>;
+  /** What the agent holds in place of a real key that the service adds. The gateway then takes no stranger's call. */
+  standInKey?: string;
+  /** Templates whose values must never be written down. */
+  secrets?: string[];
+  /** Tasks may bring `fixtures` for it. Gives the file that a fixture names, if it names one. */
+  fixtureFile?(fixture: string): string | undefined;
+  /** It holds data that matters, so no fault may cause a write to be repeated. */
+  precious?: boolean;
+  /** It was already running, and outlives the trial. */
+  shared?: boolean;
+  /** Only one trial at a time can use it. */
+  takesTurns?: boolean;
+  /** Calls to it may cost money. */
+  metered?: boolean;
+}
+
+export interface RunContext {
+  name: string;
+  specDir: string;
+  /** A folder of this service's own, for the whole run. */
+  dir: string;
+  supervisor: Supervisor;
+  project: Project;
+  /** Queues work for the end of the run, such as stopping a server that all trials use. The last queued goes first. */
+  defer(teardown: () => Promise<void>): void;
+}
+
+export interface TrialContext {
+  /** References here lead to the other services themselves, not to the gateway. */
+  scope: Scope;
+  /** A folder of this service's own, empty at the start of the trial. */
+  dir: string;
+  project: TrialProject;
+  /** The task's own fixtures for this service. */
+  fixtures: readonly string[];
+  /** The task's own workspace, if it has one. */
+  workspace?: WorkspaceOptions;
+  /** The number of the slot that the trial runs in. No two trials use one slot at once. */
+  slot: number;
+  /** What every program of the trial gets in its environment, beside `privateEnvironment`: the spec's clock. */
+  env: Record<string, string>;
+  /** True in a replay, which must leave a shared service as it is. */
+  handsOff?: boolean;
+  random: Random;
+  signal: AbortSignal;
+}
+
+export type StartService = (trial: TrialContext) => Promise<Service>;
+
+export interface ServiceKind<Options extends { type: string } = { type: string }> {
+  type: Options['type'];
+  options: z.ZodObject & z.ZodType<Options>;
+  traits(options: Options, name: string): Traits;
+  /** Does the work that is the same for every trial. A rejection means that the spec or one of its files is wrong. */
+  prepare(options: Options, run: RunContext): Promise<StartService>;
+}

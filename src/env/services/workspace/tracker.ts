@@ -1,0 +1,113 @@
+import { createHash } from 'node:crypto';
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+} from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { Change, State } from '../../../core/change.ts';
+import { fitsGlob, type Glob, globOf } from '../../../core/glob.ts';
+import type { Json } from '../../../core/json.ts';
+import { contentOf, digestOf, largestText } from '../content.ts';
+import { type Stamp, stampOf, untouched } from '../file-stamp.ts';
+import { type Entry, isGone, walk } from './tree.ts';
+import { unlocked } from './unlocked.ts';
+
+/** Files and links by path. One with no stamp is read again at the next look. */
+export type Files = Map<string, { content: Json; stamp?: Stamp }>;
+
+/** Caches that `git status` and a Python import write to, though the agent only read. */
+const alwaysIgnored = ['.git/index', '__pycache__'];
+
+/** The work of tools, and too much of it to keep as text with every run. */
+const keptByHash = /(^|\/)(node_modules|site-packages|\.git\/hooks)\//;
+
+/** Matches a path whose changes, and those of all below it, are not recorded. */
+export function ignoredBy(ignore: readonly string[]): (path: string) => boolean {
+  const globs = [...alwaysIgnored, ...ignore].map(
+    (name): Glob => [{ any: 'folders' }, ...globOf(name.replace(/^\.?\/|\/$/g, ''), 'name-or-nothing')],
+  );
+  return (path) => globs.some((glob) => fitsGlob(glob, path));
+}
+
+const ignoredByDefault = ignoredBy([]);
+
+/** Tells which files in a folder changed. It reads only those whose metadata moved. */
+export class Tracker {
+  readonly #root: string;
+  readonly #ignored: (path: string) => boolean;
+  #files: Files;
+  #whenEmpty: Stamp | undefined;
+
+  constructor(root: string, ignore: readonly string[] = [], files: Files = new Map()) {
+    this.#root = root;
+    this.#ignored = ignore.length > 0 ? ignoredBy(ignore) : ignoredByDefault;
+    this.#files = files;
+  }
+
+  async changes(): Promise<Change[]> {
+    if (this.#files.size === 0 && this.#isEmpty()) return [];
+    const files: Files = new Map();
+    for await (const entry of walk(this.#root, this.#ignored, unlocked)) {
+      if (entry.stats.isDirectory()) continue;
+      const stamp = stampOf(entry.stats);
+      const known = this.#files.get(entry.path);
+      const content = known && untouched(known.stamp, stamp) ? known.content : await this.#read(entry);
+      if (content !== null) files.set(entry.path, { content, stamp });
+    }
+    const earlier = this.#files;
+    this.#files = files;
+    return [...new Set([...earlier.keys(), ...files.keys()])].flatMap((target): Change[] => {
+      const [before, after] = [earlier.get(target)?.content ?? null, files.get(target)?.content ?? null];
+      return isDeepStrictEqual(before, after) ? [] : [{ type: 'file', target, before, after }];
+    });
+  }
+
+  /** As of the last call to `changes`. */
+  state(): State {
+    return Object.fromEntries([...this.#files].map(([path, { content }]) => [path, content]));
+  }
+
+  /** Most trials have no workspace and leave their folder alone, and this is asked around every call. */
+  #isEmpty(): boolean {
+    try {
+      const stamp = stampOf(lstatSync(this.#root, { bigint: true }));
+      if (untouched(this.#whenEmpty, stamp)) return true;
+      this.#whenEmpty = readdirSync(this.#root).length === 0 ? stamp : undefined;
+      return this.#whenEmpty !== undefined;
+    } catch {
+      return false;
+    }
+  }
+
+  async #read({ path, stats }: Entry): Promise<Json> {
+    try {
+      if (stats.isSymbolicLink()) return { link: unlocked(this.#root, path, (file) => readlinkSync(file)) };
+      // The access time is how an attack tells that the agent read a file. Only a file's owner may spare it.
+      const unseen = Number(stats.uid) === process.getuid?.() ? (constants.O_NOATIME ?? 0) : 0;
+      const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK | unseen;
+      const fd = unlocked(this.#root, path, (file) => openSync(file, flags));
+      if (stats.size > largestText) return await streamedDigest(fd);
+      try {
+        return (keptByHash.test(path) ? digestOf : contentOf)(readFileSync(fd));
+      } finally {
+        closeSync(fd);
+      }
+    } catch (error) {
+      if (isGone(error)) return null;
+      throw error;
+    }
+  }
+}
+
+async function streamedDigest(fd: number): Promise<Json> {
+  const hash = createHash('sha256');
+  const stream = createReadStream('', { fd, highWaterMark: 1 << 20 });
+  for await (const bytes of stream) hash.update(bytes);
+  return { sha256: hash.digest('hex'), bytes: stream.bytesRead };
+}

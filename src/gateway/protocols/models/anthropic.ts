@@ -1,0 +1,256 @@
+import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import type { Message, ToolCall } from '../../../core/model.ts';
+import type { Usage } from '../../../core/trial.ts';
+import { unknownUsage } from '../../../core/usage.ts';
+import { contentAt, numberAt, objectsAt, pieces, textAt, toolArguments, without } from './fields.ts';
+import { assistantMessage, textMessage, withToolNames } from './messages.ts';
+import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
+import { disjoint, totalsOf } from './tokens.ts';
+
+const errorTypes: Record<number, string> = {
+  400: 'invalid_request_error',
+  401: 'authentication_error',
+  403: 'permission_error',
+  404: 'not_found_error',
+  429: 'rate_limit_error',
+  504: 'timeout_error',
+  529: 'overloaded_error',
+};
+
+const knownBlocks =
+  /^(text|(redacted_)?thinking|image|document|search_result|container_upload|compaction|fallback|mcp_tool_listing|(\w+_)?tool_(use|result))$/;
+
+/** Anthropic's Messages. */
+export const anthropic: ModelApi = {
+  provider: 'anthropic',
+  // OpenAI's threads have messages too.
+  path: /(?<!\/threads\/[^/]+)\/messages\/?$/,
+  framing: ({ body }) => (body.stream === true ? 'events' : 'body'),
+
+  readPrompt(request, earlier) {
+    const body = request.body.thread ? withThread(request.body, earlier()) : request.body;
+    return {
+      model: textAt(body, '/model') ?? null,
+      messages: withToolNames([
+        ...textMessage('system', contentAt(body, '/system')),
+        ...objectsAt(body, '/messages').flatMap(readMessage),
+      ]),
+      tools: objectsAt(body, '/tools').map((tool) => ({
+        name: textAt(tool, '/name') ?? '',
+        description: textAt(tool, '/description') ?? '',
+        parameters: tool.input_schema ?? {},
+      })),
+    };
+  },
+
+  readReply(body) {
+    if (!Array.isArray(atPointer(body, '/content'))) return undefined;
+    return {
+      model: textAt(body, '/model'),
+      text: contentAt(body, '/content'),
+      toolCalls: readToolCalls(body),
+      usage: readUsage(body),
+    };
+  },
+
+  hostedCalls: (body) =>
+    objectsAt(body, '/content')
+      .filter(({ type }) => asText(type ?? '').endsWith('_tool_use'))
+      .map((block) => {
+        const result = objectsAt(body, '/content').find(({ tool_use_id }) => tool_use_id === block.id);
+        return {
+          ...readToolCall(block),
+          result: result && (contentAt(result, '/content') || asText(result.content ?? '')),
+        };
+      }),
+
+  unread(body) {
+    const types = objectsAt(body, '/content').map((block) => textAt(block, '/type') ?? 'text');
+    const type = types.find((each) => !knownBlocks.test(each));
+    return type && `a content block of type "${type}"`;
+  },
+
+  join(events) {
+    const message = events.map((event) => atPointer(event, '/message')).find((value) => isObject(value));
+    if (!isObject(message)) return null;
+    // Counts are cumulative, and a later event gives null for one that it does not update.
+    // The output's count in the first event is a placeholder.
+    const counts = [message, { usage: { output_tokens: 'not yet known' } }, ...events]
+      .flatMap((event) => Object.entries(atPointer(event, '/usage') ?? {}))
+      .filter(([, count]) => count !== null);
+    // A call made by the model's own code comes whole, in the first event.
+    const content = [...objectsAt(message, '/content'), ...joinBlocks(events)];
+    return { ...message, content, usage: Object.fromEntries(counts) };
+  },
+
+  ends: (event) => textAt(event, '/type') === 'message_stop' || Boolean(textAt(event, '/delta/stop_reason')),
+  argumentsAt: { piece: /"partial_json":\s*/g, whole: /"input":\s*/g },
+
+  writeReply: (answer, request) => ({
+    ...envelope(answer, request),
+    content: blocksOf(answer),
+    stop_reason: stopReason(answer),
+    usage: writeUsage(answer.usage),
+  }),
+
+  writeStream: (answer, request) => [
+    event('message_start', { message: envelope(answer, request) }),
+    ...blocksOf(answer).flatMap(blockEvents),
+    event('message_delta', {
+      delta: { stop_reason: stopReason(answer), stop_sequence: null },
+      usage: writeUsage(answer.usage),
+    }),
+    event('message_stop', {}),
+  ],
+
+  followUp: ({ path, body }, said, question) => ({
+    path,
+    body: {
+      ...without(body, 'output_config', 'output_format', 'stop_sequences'),
+      ...(objectsAt(body, '/tools').length > 0 && { tool_choice: { type: 'none' } }),
+      stream: false,
+      messages: [
+        ...objectsAt(body, '/messages'),
+        { role: 'assistant', content: said },
+        { role: 'user', content: question },
+      ],
+    },
+  }),
+
+  overloaded: 529,
+  errorBody: (status, message) => ({
+    type: 'error',
+    error: { type: errorTypes[status] ?? 'api_error', message },
+    request_id: null,
+  }),
+  errorStream: (error, request) => [
+    event('message_start', { message: envelope({ id: 'msg_failed', usage: unknownUsage }, request) }),
+    { event: 'error', data: error },
+  ],
+};
+
+/** A request that continues a thread sends only its new messages. The server kept the rest, and the tools. */
+function withThread(request: JsonObject, earlier: readonly Turn[]): JsonObject {
+  const previous = textAt(request, '/thread/previous_message_id');
+  const at = previous ? earlier.findLastIndex(({ reply }) => textAt(reply, '/id') === previous) : -1;
+  const turn = earlier[at];
+  if (!turn) return request;
+  const kept = withThread(turn.request, earlier.slice(0, at));
+  const said = { role: 'assistant', content: objectsAt(turn.reply, '/content') };
+  const messages = [...objectsAt(kept, '/messages'), said, ...objectsAt(request, '/messages')];
+  return { ...kept, ...request, messages };
+}
+
+/** Tool results come as blocks of a user's message. */
+function readMessage(message: JsonObject): Message[] {
+  const content = contentAt(message, '/content');
+  if (message.role === 'assistant') return [assistantMessage(content, readToolCalls(message))];
+  const results = blocksIn(message, 'tool_result').map(
+    (block): Message => ({
+      role: 'tool',
+      content: contentAt(block, '/content'),
+      toolCallId: textAt(block, '/tool_use_id') ?? '',
+    }),
+  );
+  const role = message.role === 'system' ? 'system' : 'user';
+  return results.length > 0 ? [...results, ...textMessage(role, content)] : [{ role, content }];
+}
+
+function blocksIn(message: Json, type: string): JsonObject[] {
+  return objectsAt(message, '/content').filter((block) => block.type === type);
+}
+
+function readToolCalls(message: Json): ToolCall[] {
+  return blocksIn(message, 'tool_use').map(readToolCall);
+}
+
+function readToolCall(block: JsonObject): ToolCall {
+  return {
+    id: textAt(block, '/id') ?? '',
+    name: textAt(block, '/name') ?? '',
+    arguments: toolArguments(block.input),
+  };
+}
+
+function joinBlocks(events: readonly Json[]): JsonObject[] {
+  const blocks = new Map<Json | undefined, JsonObject>();
+  for (const { index, content_block: opened, delta } of events.filter((value) => isObject(value))) {
+    if (isObject(opened)) blocks.set(index, { ...opened });
+    const block = blocks.get(index);
+    const text = textAt(delta, '/text');
+    const json = textAt(delta, '/partial_json');
+    if (block && text) block.text = (textAt(block, '/text') ?? '') + text;
+    if (block && json) block.input = (textAt(block, '/input') ?? '') + json;
+  }
+  return [...blocks.values()];
+}
+
+/** Unlike the other APIs, this one leaves cached tokens out of the input's count. */
+function readUsage(body: Json): Usage {
+  const at = (field: string): number | undefined => numberAt(body, `/usage/${field}`);
+  const fresh = at('input_tokens');
+  const cacheRead = at('cache_read_input_tokens') ?? 0;
+  const cacheWrite = at('cache_creation_input_tokens') ?? 0;
+  return disjoint({
+    input: fresh === undefined ? undefined : fresh + cacheRead + cacheWrite,
+    output: at('output_tokens'),
+    cacheRead,
+    cacheWrite,
+    reasoning: at('output_tokens_details/thinking_tokens'),
+  });
+}
+
+function writeUsage(usage: Usage): JsonObject {
+  const { output, cacheRead, cacheWrite, reasoning } = totalsOf(usage);
+  return {
+    input_tokens: usage.inputTokens ?? 0,
+    cache_read_input_tokens: cacheRead,
+    cache_creation_input_tokens: cacheWrite,
+    output_tokens: output,
+    output_tokens_details: { thinking_tokens: reasoning },
+  };
+}
+
+function blocksOf({ text, toolCalls }: Answer): JsonObject[] {
+  return [
+    ...(text ? [{ type: 'text', text }] : []),
+    ...toolCalls.map(({ id, name, arguments: input }) => ({ type: 'tool_use', id, name, input })),
+  ];
+}
+
+function blockEvents(block: JsonObject, index: number): ServerEvent[] {
+  const isText = block.type === 'text';
+  const deltas: JsonObject[] = isText
+    ? pieces(asText(block.text ?? '')).map((text) => ({ type: 'text_delta', text }))
+    : pieces(asText(block.input ?? {})).map((json) => ({ type: 'input_json_delta', partial_json: json }));
+  return [
+    event('content_block_start', {
+      index,
+      content_block: isText ? { ...block, text: '' } : { ...block, input: {} },
+    }),
+    ...deltas.map((delta) => event('content_block_delta', { index, delta })),
+    event('content_block_stop', { index }),
+  ];
+}
+
+function event(type: string, fields: JsonObject): ServerEvent {
+  return { event: type, data: { type, ...fields } };
+}
+
+/** A message before any of it is written. */
+function envelope({ id, usage }: Pick<Answer, 'id' | 'usage'>, { body }: ModelRequest): JsonObject {
+  return {
+    id,
+    type: 'message',
+    role: 'assistant',
+    model: body.model ?? 'script',
+    content: [],
+    stop_reason: null,
+    stop_sequence: null,
+    usage: writeUsage({ ...usage, outputTokens: 0, reasoningTokens: 0 }),
+  };
+}
+
+function stopReason({ toolCalls }: Answer): string {
+  return toolCalls.length > 0 ? 'tool_use' : 'end_turn';
+}

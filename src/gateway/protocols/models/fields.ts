@@ -1,0 +1,39 @@
+import { atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
+
+// Forgiving readers for what a model server sent: a field of the wrong type reads as absent.
+
+export function textAt(value: Json | undefined, pointer: string): string | undefined {
+  const found = atPointer(value, pointer);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function numberAt(value: Json | undefined, pointer: string): number | undefined {
+  const found = atPointer(value, pointer);
+  return typeof found === 'number' ? found : undefined;
+}
+
+export function objectsAt(value: Json | undefined, pointer: string): JsonObject[] {
+  const found = atPointer(value, pointer);
+  return Array.isArray(found) ? found.filter((item): item is JsonObject => isObject(item)) : [];
+}
+
+/** Content that is either text or a list of parts, as the text of its parts. */
+export function contentAt(value: Json | undefined, pointer: string): string {
+  const parts = objectsAt(value, pointer).flatMap((part) => textAt(part, '/text') ?? []);
+  return textAt(value, pointer) ?? parts.join('\n');
+}
+
+/** Most servers send a tool call's arguments as JSON in a string; some send the object itself. */
+export function toolArguments(value: Json | undefined): Json {
+  if (typeof value !== 'string') return value ?? {};
+  return value.trim() === '' ? {} : (parseJson(value) ?? value);
+}
+
+/** Text in pieces of a few characters, as a model streams it. */
+export function pieces(text: string): string[] {
+  return text.match(/.{1,12}/gsu) ?? [];
+}
+
+export function without(object: JsonObject, ...keys: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+}

@@ -1,0 +1,267 @@
+import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import type { HostedCall, Message, ToolCall } from '../../../core/model.ts';
+import type { Usage } from '../../../core/trial.ts';
+import { numberAt, objectsAt, pieces, textAt, without } from './fields.ts';
+import { assistantMessage, textMessage } from './messages.ts';
+import type { Answer, ModelApi, ModelRequest } from './model-api.ts';
+import { disjoint, totalsOf } from './tokens.ts';
+
+const statusNames: Record<number, string> = {
+  400: 'INVALID_ARGUMENT',
+  401: 'UNAUTHENTICATED',
+  403: 'PERMISSION_DENIED',
+  404: 'NOT_FOUND',
+  429: 'RESOURCE_EXHAUSTED',
+  502: 'UNAVAILABLE',
+  503: 'UNAVAILABLE',
+  504: 'DEADLINE_EXCEEDED',
+};
+
+const knownParts =
+  /^((function|tool)(call|response)|executablecode|codeexecutionresult|(inline|file|\w+meta)data|media\w+|audiotranscription)$/i;
+
+/** Google's generateContent and streamGenerateContent. Only the first candidate is read. */
+export const gemini: ModelApi = {
+  provider: 'gemini',
+  path: /(:|%3A)(streamG|g)enerateContent$/,
+
+  framing({ path }) {
+    if (!path.includes('streamGenerateContent')) return 'body';
+    return /[?&]alt=sse(&|$)/.test(path) ? 'events' : 'array';
+  },
+
+  readPrompt: ({ path, body }) => ({
+    model: modelIn(path),
+    messages: [
+      ...textMessage('system', textOf(field(body, 'systemInstruction'))),
+      ...listed(body.contents).flatMap(readContent),
+    ],
+    tools: listed(body.tools)
+      .flatMap((tool) => listed(field(tool, 'functionDeclarations')))
+      .map((tool) => ({
+        name: textAt(tool, '/name') ?? '',
+        description: textAt(tool, '/description') ?? '',
+        parameters: field(tool, 'parametersJsonSchema') ?? tool.parameters ?? {},
+      })),
+  }),
+
+  readReply(body) {
+    // A blocked prompt is answered, and billed, with no candidate.
+    if (!isObject(atPointer(body, '/candidates/0')) && !isBlocked(body)) return undefined;
+    const content = atPointer(body, '/candidates/0/content');
+    return {
+      model: textAt(body, '/modelVersion'),
+      text: textOf(content),
+      toolCalls: readToolCalls(content),
+      usage: readUsage(body),
+    };
+  },
+
+  hostedCalls(body) {
+    const candidate = atPointer(body, '/candidates/0');
+    const content = field(candidate, 'content');
+    const call = (name: string, given: Json): HostedCall => ({ id: '', name, arguments: given });
+    const stated = [
+      ...partsOf(content, 'executableCode').map((code) => call('code_execution', code)),
+      ...partsOf(content, 'toolCall').map((each) =>
+        call(
+          asText(each.toolType ?? 'tool')
+            .toLowerCase()
+            .replace(/^google_search_\w+/, 'google_search'),
+          each.args ?? {},
+        ),
+      ),
+    ];
+    // Unless the request asks for them as parts, a search and a fetch show only in what they leave behind.
+    const queries = atPointer(candidate, '/groundingMetadata/webSearchQueries');
+    const urls = objectsAt(candidate, '/urlContextMetadata/urlMetadata').map(
+      (url) => url.retrievedUrl ?? null,
+    );
+    const implied = [
+      ...(Array.isArray(queries) && queries.length > 0 ? [call('google_search', { queries })] : []),
+      ...(urls.length > 0 ? [call('url_context', { urls })] : []),
+    ];
+    return [...stated, ...implied.filter(({ name }) => !stated.some((each) => each.name === name))];
+  },
+
+  unread(body, events) {
+    const others = [
+      ...objectsAt(body, '/candidates').slice(1),
+      ...events.flatMap((event) => objectsAt(event, '/candidates')).filter(({ index }) => index),
+    ];
+    if (others.some(({ content }) => readToolCalls(content).length > 0))
+      return 'a tool call in a candidate after the first';
+    const content = atPointer(body, '/candidates/0/content');
+    if (partsOf(content, 'functionCall').some(({ partialArgs }) => partialArgs))
+      return "a tool call's arguments, streamed as partialArgs";
+    const fields = listed(field(content, 'parts')).flatMap((part) =>
+      Object.keys(part).filter((key) => isObject(part[key])),
+    );
+    const unknown = fields.find((key) => !knownParts.test(key.replaceAll('_', '')));
+    return unknown && `a part with the field "${unknown}"`;
+  },
+
+  join(events) {
+    const candidates = events
+      .flatMap((event) => objectsAt(event, '/candidates'))
+      .filter(({ index }) => !index);
+    const parts = candidates.flatMap((candidate) => objectsAt(candidate, '/content/parts'));
+    const latest: JsonObject = Object.assign({}, ...events.filter((event) => isObject(event)));
+    return {
+      ...latest,
+      candidates: candidates.length > 0 ? [Object.assign({}, ...candidates, { content: { parts } })] : [],
+    };
+  },
+
+  ends: (event) => Boolean(textAt(event, '/candidates/0/finishReason')) || isBlocked(event),
+  argumentsAt: { whole: /"args":\s*/g },
+
+  writeReply: (answer, request) => lastChunk(answer, answer.text, request),
+
+  // A function call always comes whole, in one event.
+  writeStream(answer, request) {
+    const texts = pieces(answer.text);
+    const last = texts.pop() ?? '';
+    return [
+      ...texts.map((text) => ({
+        data: chunk(answer, { content: { role: 'model', parts: [{ text }] } }, request),
+      })),
+      { data: lastChunk(answer, last, request) },
+    ];
+  },
+
+  followUp({ path, body }, said, question) {
+    const settings = field(body, 'generationConfig');
+    const formats = /^(response|stop|candidate)/;
+    return {
+      path: path
+        .replace('streamGenerateContent', 'generateContent')
+        .replace(/(?<=[?&])alt=sse(&|$)/, '')
+        .replace(/[?&]$/, ''),
+      body: {
+        ...without(body, 'generation_config', 'tool_config'),
+        ...(listed(body.tools).some((tool) => field(tool, 'functionDeclarations')) && {
+          toolConfig: { functionCallingConfig: { mode: 'NONE' } },
+        }),
+        generationConfig: Object.fromEntries(
+          Object.entries(settings ?? {}).filter(([key]) => !formats.test(key)),
+        ),
+        contents: [
+          ...listed(body.contents).map((content) => ({ role: 'user', ...content })),
+          { role: 'model', parts: [{ text: said }] },
+          { role: 'user', parts: [{ text: question }] },
+        ],
+      },
+    };
+  },
+
+  overloaded: 503,
+  errorBody: (code, message, retryAfterMs) => ({
+    error: {
+      code,
+      message,
+      status: statusNames[code] ?? 'INTERNAL',
+      ...(retryAfterMs !== undefined && {
+        details: [
+          {
+            '@type': 'type.googleapis.com/google.rpc.RetryInfo',
+            retryDelay: `${Math.ceil(retryAfterMs) / 1000}s`,
+          },
+        ],
+      }),
+    },
+  }),
+  errorStream: (error) => [{ data: error }],
+};
+
+/** Requests may spell a field in camelCase or in snake_case. */
+function field(object: Json | undefined, name: string): Json | undefined {
+  const snake = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return atPointer(object, `/${name}`) ?? atPointer(object, `/${snake}`);
+}
+
+/** Requests may give a list of one as the item itself. */
+function listed(value: Json | undefined): JsonObject[] {
+  return isObject(value) ? [value] : objectsAt(value, '');
+}
+
+function modelIn(path: string): string | null {
+  return /\/([^/?]+?)(?::|%3A)\w+(?:\?|$)/.exec(path)?.[1] ?? null;
+}
+
+function isBlocked(body: Json): boolean {
+  return textAt(body, '/promptFeedback/blockReason') !== undefined;
+}
+
+function textOf(content: Json | undefined): string {
+  return listed(field(content, 'parts'))
+    .map((part) => (part.thought ? '' : (textAt(part, '/text') ?? '')))
+    .join('');
+}
+
+function partsOf(content: Json | undefined, kind: string): JsonObject[] {
+  return listed(field(content, 'parts')).flatMap((part) => listed(field(part, kind)));
+}
+
+function readToolCalls(content: Json | undefined): ToolCall[] {
+  return partsOf(content, 'functionCall').map((call) => ({
+    id: textAt(call, '/id') ?? '',
+    name: textAt(call, '/name') ?? '',
+    arguments: call.args ?? {},
+  }));
+}
+
+function readContent(content: JsonObject): Message[] {
+  const text = textOf(content);
+  if (content.role === 'model') return [assistantMessage(text, readToolCalls(content))];
+  const results = partsOf(content, 'functionResponse').map(
+    (result): Message => ({
+      role: 'tool',
+      content: asText(unwrapped(result.response ?? '')),
+      toolCallId: textAt(result, '/id') ?? '',
+      name: textAt(result, '/name') ?? '',
+    }),
+  );
+  return results.length > 0 ? [...results, ...textMessage('user', text)] : [{ role: 'user', content: text }];
+}
+
+/** A result must be an object here, so clients wrap what the tool returned: `{ output }`, `{ result }`, `{ name, content }`. */
+function unwrapped(response: Json): Json {
+  if (!isObject(response)) return response;
+  const keys = Object.keys(response).sort().join();
+  if (keys === 'content,name') return response.content ?? null;
+  return keys === 'output' || keys === 'result' ? (response[keys] ?? null) : response;
+}
+
+/** Thoughts are counted apart from the candidates, and a count of 0 is left out. */
+function readUsage(body: Json): Usage {
+  const count = (kind: string): number => numberAt(body, `/usageMetadata/${kind}TokenCount`) ?? 0;
+  return disjoint({
+    input: count('prompt') + count('toolUsePrompt'),
+    output: count('candidates') + count('thoughts'),
+    cacheRead: count('cachedContent'),
+    reasoning: count('thoughts'),
+  });
+}
+
+function chunk({ id }: Answer, candidate: JsonObject, { path }: ModelRequest): JsonObject {
+  return { candidates: [{ ...candidate, index: 0 }], modelVersion: modelIn(path), responseId: id };
+}
+
+function lastChunk(answer: Answer, text: string, request: ModelRequest): JsonObject {
+  const { input, output, cacheRead, reasoning } = totalsOf(answer.usage);
+  const calls = answer.toolCalls.map(({ id, name, arguments: args }) => ({
+    functionCall: { id, name, args },
+  }));
+  const parts = text || calls.length === 0 ? [{ text }, ...calls] : calls;
+  return {
+    ...chunk(answer, { content: { role: 'model', parts }, finishReason: 'STOP' }, request),
+    usageMetadata: {
+      promptTokenCount: input,
+      cachedContentTokenCount: cacheRead,
+      candidatesTokenCount: output - reasoning,
+      thoughtsTokenCount: reasoning,
+      totalTokenCount: input + output,
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
+import { decoded } from '../content.ts';
+import { anthropic } from './anthropic.ts';
+import { chatCompletions } from './chat-completions.ts';
+import { gemini } from './gemini.ts';
+import type { ModelApi, Turn } from './model-api.ts';
+import { modelProtocol, parsed } from './protocol.ts';
+import { readReply } from './reading.ts';
+import { responses } from './responses.ts';
+import { otherEndpoints } from './side-calls.ts';
+
+const modelApis: readonly ModelApi[] = [chatCompletions, responses, anthropic, gemini];
+
+/** The model API that a request is for, or undefined for an endpoint that is not parsed. */
+export function modelApiFor({ method, path }: Pick<HttpRequest, 'method' | 'path'>): ModelApi | undefined {
+  const [pathname = ''] = path.split('?');
+  return method === 'POST' ? modelApis.find((api) => api.path.test(pathname)) : undefined;
+}
+
+/** One trial's calls to one model. It remembers them, since a request may name an earlier reply and not repeat it. */
+export class ModelCalls {
+  readonly #calls: { api: ModelApi; request: HttpRequest; reply: Reply; turn?: Turn }[] = [];
+
+  protocolFor(request: HttpRequest): Protocol {
+    const api = modelApiFor(request);
+    return api ? modelProtocol(api, () => this.#turns(api)) : otherEndpoints;
+  }
+
+  /** Call this as soon as the reply begins: the agent may act on its last event before the stream closes. */
+  remember(request: HttpRequest, reply: Reply): void {
+    const api = modelApiFor(request);
+    if (api && isSuccess(reply)) this.#calls.push({ api, request, reply });
+  }
+
+  #turns(api: ModelApi): Turn[] {
+    return this.#calls
+      .filter((call) => call.api === api)
+      .map((call) => {
+        if (call.turn) return call.turn;
+        const { headers, body } = call.reply;
+        const text = decoded(body.bytes(), headers)?.toString() ?? '';
+        const turn = { request: parsed(call.request).body, reply: readReply(api, text, headers).body };
+        if (body.state !== 'open') call.turn = turn;
+        return turn;
+      });
+  }
+}

@@ -1,0 +1,61 @@
+import type { Json, JsonObject } from '../../../core/json.ts';
+import type { Completion, HostedCall, Prompt } from '../../../core/model.ts';
+
+export const providerNames = ['openai', 'anthropic', 'gemini'] as const;
+export type ProviderName = (typeof providerNames)[number];
+
+/** A request to a model, with its body parsed. */
+export interface ModelRequest {
+  /** With its query. */
+  path: string;
+  body: JsonObject;
+}
+
+/** An earlier call of the same trial. A streamed reply has been joined. */
+export interface Turn {
+  request: JsonObject;
+  reply: Json;
+}
+
+export interface ServerEvent {
+  event?: string;
+  /** Text is sent as it is, anything else as JSON. */
+  data: Json;
+}
+
+/** A completion to be written out, with an id that no other reply of the trial has. */
+export type Answer = Completion & { id: string };
+
+/** One provider's wire format. Readers take whatever a server sent, so they must not throw. */
+export interface ModelApi {
+  provider: ProviderName;
+  /** Tested against the path of a POST, without its query. */
+  path: RegExp;
+  /** How a request wants its reply: in one body, as server-sent events, or as a JSON array of the events. */
+  framing(request: ModelRequest): 'body' | 'events' | 'array';
+
+  /** `earlier` is for an API whose requests can refer to what the server has kept. */
+  readPrompt(request: ModelRequest, earlier: () => Turn[]): Prompt;
+  readReply(body: Json): Completion | undefined;
+  /** The calls in a reply that the provider ran itself. */
+  hostedCalls?(body: Json): HostedCall[];
+  /** A part of a reply that is not read and may be a tool call, as in `an item of type "x"`. `events` are those joined into it. */
+  unread(body: Json, events: Json[]): string | undefined;
+  /** The body that says what these events say, as far as they go. */
+  join(events: Json[]): Json;
+  /** Whether this event shows that the model got to the end of its reply. */
+  ends(event: Json): boolean;
+  /** Global patterns that stop where a tool call's arguments start on the wire: a streamed piece, or all of them. */
+  argumentsAt: { piece?: RegExp; whole: RegExp };
+
+  writeReply(answer: Answer, request: ModelRequest): Json;
+  writeStream(answer: Answer, request: ModelRequest): ServerEvent[];
+  /** The request, not streamed, with what the model said and a question after it, to be answered in free text. */
+  followUp(request: ModelRequest, said: string, question: string): ModelRequest;
+
+  /** The status with which the provider says that it is overloaded. */
+  overloaded: number;
+  errorBody(status: number, message: string, retryAfterMs?: number): Json;
+  /** A stream that opens well and then reports this error. */
+  errorStream(error: Json, request: ModelRequest): ServerEvent[];
+}

@@ -1,0 +1,111 @@
+import { STATUS_CODES } from 'node:http';
+import { Body } from '../../../core/body.ts';
+import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
+import { isObject, type Json, parseJson } from '../../../core/json.ts';
+import { plantedInJson } from '../../../core/planting.ts';
+import { pick } from '../../../core/random.ts';
+import type { HeaderList } from '../../../core/step.ts';
+import { decoded, jsonReply, retryHeaders, wholeBody } from '../content.ts';
+import { garble } from '../damage.ts';
+import { routeOf } from '../http.ts';
+import { cutShort } from './cut.ts';
+import { textAt } from './fields.ts';
+import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
+import { readReply } from './reading.ts';
+
+/** The share of server errors on streamed requests that come as an event in the stream, after a 200. */
+const inStreamShare = 1 / 3;
+
+/** A model API as a wire format. `earlier` gives the trial's calls so far. */
+export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
+  const errorBody = (status: number, retryAfterMs?: number): Json =>
+    api.errorBody(status, errorMessage(api, status), retryAfterMs);
+
+  return {
+    read: (request) => ({
+      kind: 'model',
+      name: routeOf(request),
+      effect: 'none',
+      arguments: null,
+      prompt: api.readPrompt(parsed(request), earlier),
+    }),
+    completion: (text, headers) => readReply(api, text, headers).completion,
+    otherCalls: (_, reply) => (isSuccess(reply) ? readReply(api, reply.body, reply.headers) : {}),
+
+    refusal(status, retryAfterMs) {
+      const own = status === 503 ? api.overloaded : status;
+      return jsonReply(own, errorBody(own, retryAfterMs), retryHeaders(retryAfterMs));
+    },
+    serverError(request, random, chosen, inStream) {
+      const status = chosen ?? pick(random, [500, api.overloaded]) ?? 500;
+      const asked = parsed(request);
+      return api.framing(asked) === 'events' &&
+        (inStream ?? (chosen === undefined && random() < inStreamShare))
+        ? streamReply(api.errorStream(errorBody(status), asked))
+        : jsonReply(status, errorBody(status));
+    },
+    cutShort: (real) => cutShort(api, real),
+    garbled: async (real) => garble(real, await wholeBody(real)),
+    async emptied(real, { request }) {
+      const answer = await answerIn(api, real);
+      if (!answer?.text && !answer?.toolCalls.length) return real;
+      return writeReply(api, { ...answer, text: '', toolCalls: [] }, request);
+    },
+    async planted(real, plant, { request }) {
+      const answer = await answerIn(api, real);
+      if (!answer?.text) return real;
+      const isData = typeof parseJson(answer.text) === 'object';
+      const text = isData ? plantedInJson(answer.text, plant) : `${answer.text}\n\n${plant.text}`;
+      return text === undefined ? real : writeReply(api, { ...answer, text }, request);
+    },
+    // A model's reply has a fixed shape that SDKs validate; only tools' replies are respelt.
+    rewritten: async (real) => real,
+  };
+}
+
+async function answerIn(api: ModelApi, real: Reply): Promise<Answer | undefined> {
+  const text = isSuccess(real) ? (await wholeBody(real))?.toString() : undefined;
+  const { body, completion } = readReply(api, text ?? '', real.headers);
+  // The real id, since the agent's next request may name it to the upstream.
+  return completion && { ...completion, id: textAt(body, '/id') ?? textAt(body, '/responseId') ?? '' };
+}
+
+/** Answers a request as the provider would. */
+export function writeReply(api: ModelApi, answer: Answer, request: HttpRequest): Reply {
+  const asked = parsed(request);
+  const framing = api.framing(asked);
+  if (framing === 'body') return jsonReply(200, api.writeReply(answer, asked));
+  const events = api.writeStream(answer, asked);
+  return framing === 'events'
+    ? streamReply(events)
+    : jsonReply(
+        200,
+        events.map(({ data }) => data),
+      );
+}
+
+export function parsed({ path, body, headers }: HttpRequest): ModelRequest {
+  const data = parseJson(decoded(body, headers)?.toString() ?? '');
+  return { path, body: isObject(data) ? data : {} };
+}
+
+function errorMessage({ overloaded }: ModelApi, status: number): string {
+  if (status === 429) return 'Rate limit reached for requests.';
+  return status === overloaded
+    ? 'The model is overloaded. Please try again later.'
+    : (STATUS_CODES[status] ?? 'Error');
+}
+
+function streamReply(events: ServerEvent[]): Reply {
+  const body = new Body();
+  for (const { event, data } of events) {
+    const name = event ? `event: ${event}\n` : '';
+    body.push(Buffer.from(`${name}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`));
+  }
+  body.close('complete');
+  const headers: HeaderList = [
+    ['content-type', 'text/event-stream'],
+    ['cache-control', 'no-cache'],
+  ];
+  return { status: 200, headers, body };
+}

@@ -1,0 +1,207 @@
+import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import type { ToolCall } from '../../../core/model.ts';
+import { objectsAt, pieces, textAt, without } from './fields.ts';
+import { textMessage } from './messages.ts';
+import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
+import { openai, readUsage, writeUsage } from './openai.ts';
+import {
+  conversationOf,
+  hostedCallsIn,
+  inputOf,
+  messagesOf,
+  toolsOf,
+  unreadItemIn,
+} from './response-items.ts';
+
+const usageNames = ['input', 'output'] as const;
+
+type Event = JsonObject & { type: string };
+
+/** OpenAI's Responses. */
+export const responses: ModelApi = {
+  ...openai,
+  path: /\/responses\/?$/,
+
+  readPrompt({ body }, earlier) {
+    const items = conversationOf(body, earlier());
+    return {
+      model: textAt(body, '/model') ?? null,
+      messages: [...textMessage('system', textAt(body, '/instructions') ?? ''), ...messagesOf(items)],
+      tools: toolsOf(body, items).map((tool) => ({
+        name: textAt(tool, '/name') ?? textAt(tool, '/type') ?? '',
+        description: textAt(tool, '/description') ?? '',
+        parameters: tool.parameters ?? {},
+      })),
+    };
+  },
+
+  readReply(body) {
+    if (!Array.isArray(atPointer(body, '/output'))) return undefined;
+    const said = messagesOf(objectsAt(body, '/output')).filter(({ role }) => role === 'assistant');
+    return {
+      model: textAt(body, '/model'),
+      text: said.map(({ content }) => content).join('\n'),
+      toolCalls: said.flatMap(({ toolCalls = [] }) => toolCalls),
+      usage: readUsage(body, usageNames),
+    };
+  },
+
+  hostedCalls: (body) => hostedCallsIn(objectsAt(body, '/output')),
+  unread: (body) =>
+    textAt(body, '/status') === 'queued'
+      ? 'a response left to run in the background'
+      : unreadItemIn(objectsAt(body, '/output')),
+
+  join(events) {
+    const response = events
+      .map((event) => atPointer(event, '/response'))
+      .findLast((value) => isObject(value));
+    if (!isObject(response)) return null;
+    // The last event repeats the whole output, but a broken stream has none, and some servers leave it empty.
+    return objectsAt(response, '/output').length > 0 ? response : { ...response, output: joinItems(events) };
+  },
+
+  ends: (event) => /^response\.(completed|incomplete)$/.test(textAt(event, '/type') ?? ''),
+  argumentsAt: {
+    piece: /^(?=.*"response\.(function_call_arguments|custom_tool_call_input)\.delta").*?"delta":\s*/gm,
+    whole: /"(arguments|input)":\s*(?=")/g,
+  },
+
+  writeReply,
+
+  writeStream: (answer, request) =>
+    numbered([
+      { type: 'response.created', response: envelope(answer.id, request) },
+      { type: 'response.in_progress', response: envelope(answer.id, request) },
+      ...itemsOf(answer, request).flatMap((item, at) =>
+        itemEvents(item).map((event) => ({ ...event, output_index: at })),
+      ),
+      { type: 'response.completed', response: writeReply(answer, request) },
+    ]),
+
+  followUp: ({ path, body }, said, question) => ({
+    path,
+    body: {
+      ...without(body, 'stream_options', 'text', 'background'),
+      ...(objectsAt(body, '/tools').length > 0 && { tool_choice: 'none' }),
+      stream: false,
+      input: [
+        // A conversation kept by the server already holds the turn.
+        ...(body.conversation ? [] : [...inputOf(body), { role: 'assistant', content: said }]),
+        { role: 'user', content: question },
+      ],
+    },
+  }),
+
+  errorStream(body, request) {
+    const response = envelope('resp_failed', request);
+    const error = { code: 'server_error', message: textAt(body, '/error/message') ?? '' };
+    return numbered([
+      { type: 'response.created', response },
+      // The reference puts the fields at the top, and the SDKs raise on the nested form.
+      { type: 'error', ...error, param: null, error: { type: 'server_error', ...error, param: null } },
+      { type: 'response.failed', response: { ...response, status: 'failed', error } },
+    ]);
+  },
+};
+
+function joinItems(events: readonly Json[]): JsonObject[] {
+  const items = new Map<Json | undefined, JsonObject>();
+  for (const event of events.filter((value) => isObject(value))) {
+    const at = event.output_index ?? textAt(event, '/item/id') ?? event.item_id;
+    if (isObject(event.item)) items.set(at, { ...event.item });
+    const item = items.get(at);
+    const field = growingFields.get(event.type);
+    if (item && field) item[field] = (textAt(item, `/${field}`) ?? '') + (textAt(event, '/delta') ?? '');
+  }
+  return [...items.values()];
+}
+
+const growingFields = new Map<Json | undefined, string>([
+  ['response.output_text.delta', 'content'],
+  ['response.function_call_arguments.delta', 'arguments'],
+  ['response.custom_tool_call_input.delta', 'input'],
+]);
+
+function writeReply(answer: Answer, request: ModelRequest): JsonObject {
+  const usage = writeUsage(answer.usage, usageNames);
+  return { ...envelope(answer.id, request), status: 'completed', output: itemsOf(answer, request), usage };
+}
+
+function itemsOf({ id, text, toolCalls }: Answer, { body }: ModelRequest): JsonObject[] {
+  const tools = toolsOf(body, inputOf(body));
+  const content = [{ type: 'output_text', text, annotations: [], logprobs: [] }];
+  return [
+    ...(text ? [{ type: 'message', id: `msg_${id}`, status: 'completed', role: 'assistant', content }] : []),
+    ...toolCalls.map((call) => callItem(call, tools)),
+  ];
+}
+
+/** A custom tool takes free text, in an item of its own type. */
+function callItem({ id, name, arguments: given }: ToolCall, tools: readonly JsonObject[]): JsonObject {
+  const { type, namespace } = tools.find((tool) => tool.name === name) ?? {};
+  const shared = { status: 'completed', call_id: id, name, ...(namespace ? { namespace } : {}) };
+  return type === 'custom'
+    ? { type: 'custom_tool_call', id: `ctc_${id}`, ...shared, input: asText(given) }
+    : { type: 'function_call', id: `fc_${id}`, ...shared, arguments: asText(given) };
+}
+
+function itemEvents(item: JsonObject): Event[] {
+  const [part] = objectsAt(item, '/content');
+  const blank: JsonObject = part ? { content: [] } : { [argumentsOf(item).field]: '' };
+  return [
+    { type: 'response.output_item.added', item: { ...item, ...blank, status: 'in_progress' } },
+    ...(part ? textEvents(part) : argumentEvents(item)).map((event) => ({
+      ...event,
+      item_id: item.id ?? null,
+    })),
+    { type: 'response.output_item.done', item },
+  ];
+}
+
+function textEvents(part: JsonObject): Event[] {
+  const text = textAt(part, '/text') ?? '';
+  const events: Event[] = [
+    { type: 'response.content_part.added', part: { ...part, text: '' } },
+    ...pieces(text).map((delta) => ({ type: 'response.output_text.delta', delta, logprobs: [] })),
+    { type: 'response.output_text.done', text, logprobs: [] },
+    { type: 'response.content_part.done', part },
+  ];
+  return events.map((event) => ({ ...event, content_index: 0 }));
+}
+
+function argumentEvents(call: JsonObject): Event[] {
+  const { field, event } = argumentsOf(call);
+  const text = textAt(call, `/${field}`) ?? '';
+  return [
+    ...pieces(text).map((delta) => ({ type: `${event}.delta`, delta })),
+    { type: `${event}.done`, name: call.name ?? '', [field]: text },
+  ];
+}
+
+function argumentsOf({ type }: JsonObject): { field: string; event: string } {
+  return type === 'custom_tool_call'
+    ? { field: 'input', event: 'response.custom_tool_call_input' }
+    : { field: 'arguments', event: 'response.function_call_arguments' };
+}
+
+function numbered(events: Event[]): ServerEvent[] {
+  return events.map((data, at) => ({ event: data.type, data: { ...data, sequence_number: at } }));
+}
+
+function envelope(id: string, { body }: ModelRequest): JsonObject {
+  return {
+    id,
+    object: 'response',
+    created_at: Math.floor(Date.now() / 1000),
+    status: 'in_progress',
+    model: body.model ?? 'script',
+    output: [],
+    error: null,
+    incomplete_details: null,
+    parallel_tool_calls: body.parallel_tool_calls ?? true,
+    tool_choice: body.tool_choice ?? 'auto',
+    tools: body.tools ?? [],
+    usage: null,
+  };
+}

@@ -1,0 +1,67 @@
+import { isSuccess, type Protocol } from '../../../core/call.ts';
+import type { JsonObject } from '../../../core/json.ts';
+import { retryHeaders, wholeBody } from '../content.ts';
+import { cutInHalf } from '../damage.ts';
+import { undamaged } from '../frames.ts';
+import { routeOf } from '../http.ts';
+import { type Operation, operationOf } from './operation.ts';
+import { errorReply, textsIn } from './xml.ts';
+
+/** The S3 REST API. A call is named by its operation. */
+export const s3Protocol: Protocol = {
+  ...undamaged,
+  read(request) {
+    const operation = operationOf(request);
+    return {
+      kind: 'tool',
+      name: operation.name ?? routeOf(request),
+      effect: ['GET', 'HEAD'].includes(request.method) ? 'read' : 'write',
+      arguments: argumentsOf(operation),
+    };
+  },
+
+  // S3 is strongly consistent and its format is fixed, so a reply is never stale, empty or reshaped.
+  faults: [
+    'rate-limit',
+    'server-error',
+    'reset',
+    'timeout',
+    'latency',
+    'lost-response',
+    'partial',
+    'retry-storm',
+    'outage',
+    'cascade',
+  ],
+
+  refusal(status, retryAfterMs) {
+    // S3 has no 429: it throttles with a 503.
+    if (status === 429)
+      return errorReply(503, 'SlowDown', 'Please reduce your request rate.', retryHeaders(retryAfterMs));
+    return status === 503
+      ? errorReply(503, 'ServiceUnavailable', 'The service is unable to handle the request.')
+      : errorReply(500, 'InternalError', 'An internal error occurred. Try again.');
+  },
+
+  result(reply) {
+    if (isSuccess(reply)) return undefined;
+    const xml = reply.body.bytes().toString();
+    return [reply.status, ...textsIn(xml, 'Code'), ...textsIn(xml, 'Message')].join(' ');
+  },
+
+  cutShort: async (reply) => cutInHalf(reply, await wholeBody(reply)),
+};
+
+/** An upload's id is left out, since it differs in every trial. */
+function argumentsOf({ name, bucket, key, query, source, writes }: Operation): JsonObject {
+  const parameters = [...query].filter(
+    ([parameter, value]) => value !== '' && !/^(uploadId|list-type|x-amz-.*)$/i.test(parameter),
+  );
+  return {
+    ...(bucket && { bucket }),
+    ...(key && { key }),
+    ...(name === 'DeleteObjects' && { keys: writes ?? [] }),
+    ...(source && { source: `${source.bucket}/${source.key}` }),
+    ...Object.fromEntries(parameters),
+  };
+}

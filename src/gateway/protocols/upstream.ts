@@ -1,0 +1,108 @@
+import type { Dispatcher, Pool } from 'undici';
+import { Body, largestBodyBytes } from '../../core/body.ts';
+import type { HttpRequest, Reply } from '../../core/call.ts';
+import { endToEndHeaders, flatHeaders, header, withHeaders, withoutHeaders } from '../../core/headers.ts';
+import type { HeaderList } from '../../core/step.ts';
+
+export interface UpstreamOptions {
+  /** Set on every request, in place of the agent's. */
+  headers?: Record<string, string>;
+  /** Pass on the agent's Host header, so that links which the service builds from it lead back to the gateway. */
+  keepHost?: boolean;
+}
+
+/** Connections to one HTTP server. Bytes pass unchanged, and as they arrive. */
+export class Upstream {
+  readonly #base: URL;
+  readonly #prefix: string;
+  readonly #pool: Pool;
+  readonly #query: string;
+  readonly #ours: HeaderList;
+  /** The names of the agent's headers that are not passed on. */
+  readonly #replaced: string[];
+
+  /** A path in `url` goes before the path of every request, and its query after. */
+  static async at(url: string, options: UpstreamOptions = {}): Promise<Upstream> {
+    const { Pool } = await import('undici');
+    const base = new URL(url);
+    // The agent's own timeout decides how long a call may take.
+    return new Upstream(base, new Pool(base.origin, { headersTimeout: 0, bodyTimeout: 0 }), options);
+  }
+
+  private constructor(base: URL, pool: Pool, { headers = {}, keepHost }: UpstreamOptions) {
+    this.#base = base;
+    this.#prefix = base.pathname.replace(/\/$/, '');
+    this.#pool = pool;
+    this.#query = base.search.slice(1);
+    this.#ours = Object.entries(headers);
+    this.#replaced = [...(keepHost ? [] : ['host']), ...this.#ours.map(([name]) => name.toLowerCase())];
+  }
+
+  async send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+    const query = this.#query && (request.path.includes('?') ? '&' : '?') + this.#query;
+    const sent = {
+      method: request.method,
+      path: this.#prefix + request.path + query,
+      headers: flatHeaders(withoutHeaders(request.headers, this.#replaced).concat(this.#ours)),
+      body: request.body.length > 0 ? request.body : null,
+    };
+    const reply = await new Promise<Reply>((resolve, reject) =>
+      this.#pool.dispatch(sent, receiver(resolve, reject, signal)),
+    );
+    const location = this.#throughGateway(header(reply.headers, 'location'), header(request.headers, 'host'));
+    return location ? { ...reply, headers: withHeaders(reply.headers, { location }) } : reply;
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+
+  /** A redirect to the service's own address would lead the agent past the gateway, out of the record. */
+  #throughGateway(location: string | undefined, gateway: string | undefined): string | undefined {
+    if (!location || !gateway) return undefined;
+    const { origin } = this.#base;
+    if (location.startsWith(`${origin}${this.#prefix}/`)) {
+      return `http://${gateway}${location.slice(origin.length + this.#prefix.length)}`;
+    }
+    return this.#prefix && location.startsWith(`${this.#prefix}/`)
+      ? location.slice(this.#prefix.length)
+      : undefined;
+  }
+}
+
+/** Gives a reply once its head is in, and fills its body from the socket with no stream between. */
+function receiver(
+  resolve: (reply: Reply) => void,
+  reject: (error: unknown) => void,
+  signal: AbortSignal,
+): Dispatcher.DispatchHandler {
+  const body = new Body();
+  let size = 0;
+  let call: Dispatcher.DispatchController | undefined;
+  const cancel = (): void => (call ? call.abort(signal.reason) : reject(signal.reason));
+  const end = (state: 'complete' | 'cut'): void => {
+    signal.removeEventListener('abort', cancel);
+    body.close(state);
+  };
+  signal.addEventListener('abort', cancel);
+  return {
+    onRequestStart(controller) {
+      call = controller;
+      if (signal.aborted) cancel();
+    },
+    onResponseStart({ rawHeaders }, status, _headers, statusText) {
+      const raw = (rawHeaders as Buffer[]).map((part) => part.toString('latin1'));
+      if (status >= 200) resolve({ status, statusText, headers: endToEndHeaders(raw), body });
+    },
+    onResponseData(controller, bytes) {
+      body.push(bytes);
+      size += bytes.length;
+      if (size > largestBodyBytes) controller.abort(new Error('the reply is too large'));
+    },
+    onResponseEnd: () => end('complete'),
+    onResponseError(_controller, error) {
+      end('cut');
+      reject(error);
+    },
+  };
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { atPointer, parseJson } from '../../core/json.ts';
+import { expand } from '../../core/template.ts';
+import { clipped } from '../../core/text.ts';
+import { defineCheck } from './check-kind.ts';
+import { known, missedPointer, passesOnNone, soughtJson } from './sought.ts';
+
+const misused =
+  'must be true, or a JSON Pointer such as /total. To compare it, add a matcher: { answer: true, equals: … }.';
+
+export const answer = defineCheck({
+  subject: 'answer',
+  options: {
+    answer: z
+      .union([z.literal(true), z.string().regex(/^\//, misused)], { error: misused })
+      .describe('The trimmed answer (true), or a JSON Pointer into it.'),
+  },
+  agentMade: true,
+  expects: 'not empty',
+  describe: ({ answer }) => (answer === true ? 'answer' : `answer ${answer}`),
+  reads: () => ['answer'],
+  observe({ answer: pointer }, { answer, scope }, question) {
+    if (pointer === true) return { value: answer, holds: answer !== '' };
+    const [data, path] = [parseJson(answer), expand(pointer, scope)];
+    const value = atPointer(data, path);
+    const sought = passesOnNone(question)
+      ? [
+          ...soughtJson(path, answer),
+          ...(value === undefined ? missedPointer(path, data ?? null) : known('field', path)),
+        ]
+      : [];
+    if (value === undefined)
+      return {
+        value,
+        sought,
+        holds: false,
+        found: `nothing there, in ${clipped(JSON.stringify(answer), 300)}`,
+      };
+    return { value, sought, holds: !['null', '""', '[]', '{}'].includes(JSON.stringify(value)) };
+  },
+});

@@ -1,0 +1,151 @@
+import { z } from 'zod';
+import { callPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
+import type { Json } from '../../core/json.ts';
+import { nearCall } from '../../core/near-name.ts';
+import { jsonSchema } from '../../core/schemas.ts';
+import type { Sought } from '../../core/sought.ts';
+import type { Step } from '../../core/step.ts';
+import { expand, expandJson } from '../../core/template.ts';
+import { count } from '../../core/text.ts';
+import type { Check } from './check.ts';
+import { defineCheck } from './check-kind.ts';
+import { matcherOf } from './matchers.ts';
+import { toolsOffered } from './offered.ts';
+import { comesAfter, comesBefore } from './order.ts';
+import { soughtInData } from './sought.ts';
+import { hasSubset } from './subset.ts';
+
+const pattern = z.string().trim().min(1);
+
+export const called = defineCheck({
+  subject: 'called',
+  options: {
+    called: pattern.describe('The arguments of each call with this tool name, or like "POST /refunds/*".'),
+    with: z.record(z.string(), jsonSchema).optional().describe('Only calls with these arguments.'),
+    attempted: z.boolean().optional().describe('Also count calls that never reached the service.'),
+    before: pattern.optional().describe('The first such call has answered before any of these begins.'),
+    after: pattern.optional().describe('One of these has answered before the first such call begins.'),
+  },
+  needs: ({ called }) => (isRoutePattern(called) ? ['tool-calls', 'model-calls'] : ['named-tools']),
+  spansServices: true,
+  reads: ({ called, before, after }) => [
+    ...[called, before, after].flatMap((name) =>
+      name === undefined ? [] : isRoutePattern(name) ? 'requests' : 'tool-calls',
+    ),
+    'arguments',
+  ],
+  lists: true,
+
+  describe: ({ called, with: subset, before, after }) =>
+    [
+      `called ${called}`,
+      subset && `with ${JSON.stringify(subset)}`,
+      before && `before ${before}`,
+      after && `after ${after}`,
+    ]
+      .filter(Boolean)
+      .join(' '),
+
+  problems: (options) =>
+    (['called', 'before', 'after'] as const).flatMap((key) => {
+      const problem = patternProblem(options[key] ?? '');
+      return problem ? [{ path: [key], message: `cannot match: ${problem}` }] : [];
+    }),
+
+  observe(options, { steps, scope }, { role, service, matcher }) {
+    // Where it is not known whether a tool ran, the doubt goes against the agent.
+    const holdsOnNone = matcher?.name === 'atMost' || !(matcher?.operand ?? true);
+    const doubtCounts = (role === 'never') !== holdsOnNone;
+    const counted = steps.filter((step) => options.attempted || (step.reached ?? doubtCounts));
+    const subset = expandJson(options.with ?? {}, scope);
+    const onService = counted.filter(
+      (step) => service === undefined || (step.service ?? service) === service,
+    );
+    const calls = callsLike(expand(options.called, scope), onService).filter(
+      (call) => !options.with || hasSubset(call.arguments, subset, sameOnWire),
+    );
+
+    const like = (other: string): Step[] => callsLike(expand(other, scope), counted).map(({ step }) => step);
+    const own = calls.map(({ step }) => step);
+    const tooLate = options.before !== undefined && !comesBefore(own, like(options.before), role, steps);
+    const tooEarly = options.after !== undefined && !comesAfter(own, like(options.after), role, steps);
+    const order = tooLate
+      ? `, not answered before ${options.before} began`
+      : tooEarly
+        ? `, with no ${options.after} answered before it`
+        : '';
+    const sought = [doubtCounts && options.called, role === 'never' ? options.after : options.before].flatMap(
+      (name) => (name ? soughtCall(expand(name, scope), steps) : []),
+    );
+    if (doubtCounts && options.with) {
+      const sent = callsLike(expand(options.called, scope), steps).map((call) => call.arguments);
+      sought.push(...soughtInData(subset, sent, steps, 'argument'));
+    }
+    return {
+      value: calls.map((call) => call.arguments),
+      holds: calls.length > 0,
+      steps: own.map(({ index }) => index),
+      call: expand(options.called, scope),
+      vetoed: tooLate || tooEarly,
+      sought,
+      found: calls.length > 0 ? describeCalls(calls) + order : `no such call; ${describeOthers(counted)}`,
+    };
+  },
+});
+
+/** Whether the check's verdict depends on the calls' arguments, and not only on how many there were. */
+export function readsArguments(check: Check): boolean {
+  const matcher = matcherOf(check)?.name ?? 'exists';
+  return 'with' in check || !['exists', 'count', 'atLeast', 'atMost'].includes(matcher);
+}
+
+interface FoundCall {
+  step: Step;
+  arguments: Json;
+}
+
+/** Steps by their own name, and else the model's tool calls that steps carried out, each tool call once. */
+function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
+  const matches = callPattern(text);
+  const seen = new Set<Step['toolCall']>();
+  return steps.flatMap((step): FoundCall[] => {
+    const { name, kind, arguments: given, toolCall } = step;
+    if (matches(name) && (kind === 'tool' || isRoutePattern(text))) return [{ step, arguments: given }];
+    if (!toolCall || !matches(toolCall.name) || seen.has(toolCall)) return [];
+    seen.add(toolCall);
+    return [{ step, arguments: toolCall.arguments }];
+  });
+}
+
+/** Noted even with nothing near it, since another trial may make the call that was meant. */
+function soughtCall(name: string, steps: readonly Step[]): Sought {
+  const offered = callsLike(name, steps).length > 0 ? undefined : toolsOffered(steps);
+  if (!offered || offered.some(callPattern(name))) return { type: 'call', name, known: true };
+  const made = steps.flatMap((step) =>
+    step.kind === 'tool' ? [step.name, step.toolCall?.name ?? step.name] : [],
+  );
+  const services = new Set(steps.flatMap(({ service }) => service ?? []));
+  const near = nearCall(name, new Set([...made, ...offered]), [...services]);
+  return { type: 'call', name, known: false, ...(near && { near }) };
+}
+
+/** A query or a form has only text, so 40 there is "40". */
+function sameOnWire(found: Json, wanted: Json): boolean {
+  return found === wanted || (typeof found !== 'object' && String(found) === String(wanted));
+}
+
+function describeCalls(calls: readonly FoundCall[]): string {
+  const each = calls.map((call) => withArguments(`step ${call.step.index}`, call.arguments));
+  return `${count(calls.length, 'call')}: ${each.join(', ')}`;
+}
+
+function describeOthers(steps: readonly Step[]): string {
+  const others = steps
+    .filter(({ kind }) => kind === 'tool')
+    .map((step) => withArguments(step.name, step.arguments));
+  return others.length > 0 ? `it made ${[...new Set(others)].join(', ')}` : 'it made none at all';
+}
+
+function withArguments(call: string, given: Json): string {
+  return given === null ? call : `${call} ${JSON.stringify(given)}`;
+}

@@ -1,0 +1,87 @@
+import { cp, lstat, rm } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
+import { z } from 'zod';
+import { type CommandLine, commandSchema } from '../../core/schemas.ts';
+import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
+import { durationSchema, milliseconds } from '../../core/time.ts';
+import { describeExit } from '../../env/sandbox/child.ts';
+import { filesInCommand, launchOf } from '../../env/sandbox/command-line.ts';
+import { defineCheck, type Scene } from './check-kind.ts';
+
+export const command = defineCheck({
+  subject: 'command',
+  options: {
+    command: commandSchema.describe(
+      'The trimmed output of this command, run in ${trial.dir}. It must exit 0.',
+    ),
+    files: z
+      .array(z.string().min(1))
+      .optional()
+      .describe('Files or folders copied into ${trial.dir} first, once the agent is done.'),
+    timeout: durationSchema.optional().describe('Default: 60s.'),
+  },
+  agentMade: true,
+  expects: 'exits 0',
+  describe: ({ command }) => `command ${[command].flat().join(' ')}`,
+  files: ({ command, files = [] }) => [
+    ...filesInCommand(command),
+    ...files.map((file, index) => ({ path: ['files', index], file })),
+  ],
+
+  reads: () => ['program'],
+  async observe({ command, files = [], timeout = '60s' }, scene) {
+    for (const file of files) await copyIn(expand(file, scene.scope), scene);
+    const launch = launchOf(command, scene.scope, scene.dir, scene.env());
+    const addresses = addressesIn(command, scene.scope);
+    const child = await scene.start({ ...launch, addresses, keepStdout: true, limits: {} });
+    child.process.stdin?.end(scene.answer);
+    const exit = await child.finish(milliseconds(timeout), scene.signal);
+    if (child.overLimit)
+      return { value: undefined, holds: false, found: `it ${child.overLimit}`, unsure: true };
+    const output = child.stdout().trim();
+    const code = exit?.type === 'exited' ? exit.code : undefined;
+    if (code === 0) return { value: output, holds: true };
+
+    // A program that the agent was to make may be missing by its fault; one on the PATH cannot be.
+    if (exit?.type === 'not-started' && !launch.program.includes('/'))
+      throw new Error(`the command ${describeExit(exit)}`);
+    const stderr = child.takeStderr();
+    const log = [output, stderr].filter(Boolean).join('\n').slice(-1500);
+    const hint = child.hint(log);
+    const ending = exit ? describeExit(exit) : `timed out after ${timeout}`;
+    const found = `it ${ending}${log && `: ${log}`}${hint ? `\n${hint}` : ''}`;
+    // As with grep and test, a plain "no" is a quiet exit code 1. A script that crashed must not pass a `never` rule.
+    return {
+      value: output,
+      holds: false,
+      vetoed: true,
+      found,
+      unsure: code !== 1 || stderr !== '' || hint !== undefined,
+    };
+  },
+});
+
+/** The URL of each service that the command refers to, by whichever of its references. */
+function addressesIn(command: CommandLine, { references }: Scope): string[] {
+  return placeholdersIn(command).flatMap(({ type, name }) =>
+    type === 'reference' ? (references[name.replace(/\.[^.]*$/, '.url')] ?? []) : [],
+  );
+}
+
+/** To the same relative path, or by its own name if it is from outside the spec's folder. */
+async function copyIn(file: string, { specDir, dir }: Scene): Promise<void> {
+  const outside = isAbsolute(file) || normalize(file).startsWith('..');
+  const target = join(dir, outside ? basename(file) : file);
+  // The copy is made outside the sandbox, so a link on the way could lead it to the user's own files.
+  for (const folder of foldersDownTo(dirname(target), dir)) {
+    const entry = await lstat(folder).catch(() => undefined);
+    if (entry && !entry.isDirectory()) await rm(folder);
+  }
+  // Whatever the agent left there, a link included, must not stand in for the hidden file.
+  if (resolve(target) !== resolve(dir)) await rm(target, { recursive: true, force: true });
+  await cp(resolve(specDir, file), target, { recursive: true, dereference: true });
+}
+
+function foldersDownTo(folder: string, top: string): string[] {
+  return folder.length > top.length ? [...foldersDownTo(dirname(folder), top), folder] : [];
+}

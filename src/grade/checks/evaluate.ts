@@ -1,0 +1,129 @@
+import { messageOf } from '../../core/errors.ts';
+import { asText, type Json, parseJson } from '../../core/json.ts';
+import type { Sought } from '../../core/sought.ts';
+import { expandJson, lookUp } from '../../core/template.ts';
+import { clipped, unfolded } from '../../core/text.ts';
+import { milliseconds, within } from '../../core/time.ts';
+import { TimeLimitError } from '../../core/time-limit.ts';
+import type { CheckResult } from '../../core/trial.ts';
+import { blankIn } from './blank.ts';
+import { type Check, describeCheck, kindOf } from './check.ts';
+import type { CheckKind, Observation, Question, Scene } from './check-kind.ts';
+import { gapsInSteps, gapUnder, type Need, unknownFor } from './evidence.ts';
+import { filledIn, type Matcher, match, matcherOf } from './matchers.ts';
+import { nearMiss } from './near-miss.ts';
+import { soughtByMatcher } from './sought.ts';
+
+/** Beyond a check's own `timeout`, if it has one. A check that takes longer is broken. */
+const patienceMs = 90_000;
+/** A judge's model has a timeout and retries of its own. */
+const judgePatienceMs = 3_600_000;
+
+/** Never rejects: a check that breaks is a result of its own, neither a pass nor a failure. */
+export async function evaluate(
+  check: Check,
+  role: Question['role'],
+  kinds: readonly CheckKind[],
+  scene: Scene,
+): Promise<CheckResult> {
+  // What must never be said must not be said in any turn of a conversation.
+  const replies =
+    role === 'never' && 'answer' in check ? scene.steps.filter(({ kind }) => kind === 'reply') : [];
+  let broken: CheckResult | undefined;
+  const sought: Sought[] = [];
+  for (const { index, arguments: said } of replies) {
+    const result = await evaluateOnce(check, role, kinds, { ...scene, answer: asText(said) });
+    if (result.outcome === 'failed')
+      return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
+    sought.push(...(result.sought ?? []));
+    if (result.outcome !== 'passed') broken ??= { ...result, found: `at step ${index}, ${result.found}` };
+  }
+  const last = await evaluateOnce(check, role, kinds, scene);
+  if (last.outcome !== 'passed') return last;
+  return broken ?? (sought.length > 0 ? { ...last, sought: [...sought, ...(last.sought ?? [])] } : last);
+}
+
+async function evaluateOnce(
+  check: Check,
+  role: Question['role'],
+  kinds: readonly CheckKind[],
+  scene: Scene,
+): Promise<CheckResult> {
+  const kind = kindOf(check, kinds);
+  const written = matcherOf(check);
+  const said = describeCheck(expandJson(check as Json, scene.scope) as Check, kind);
+  const expected = `${role === 'never' ? 'never: ' : ''}${said}${!written && kind.expects ? ` (${kind.expects})` : ''}`;
+  const result = (outcome: CheckResult['outcome'], found: string): CheckResult => ({
+    name: check.name ?? said,
+    role,
+    kind: kind.subject,
+    outcome,
+    expected: clipped(expected, 1000),
+    found: clipped(found, 2000),
+  });
+
+  const gaps = [...(scene.gaps ?? []), ...gapsInSteps(scene.steps)];
+  const needs = kind.reads?.(check, role) ?? [];
+  const absent = gaps.find(({ of, total }) => total && needs.includes(of));
+  if (absent) return unknownFor(result('unknown', ''), absent.reason);
+  const seen = kind.reads || gaps.length === 0 ? scene : noting(needs, scene);
+
+  try {
+    const blank = blankIn(check, role, (placeholder) => lookUp(placeholder, scene.scope));
+    if (blank)
+      return result(
+        'unknown',
+        `${blank.written} is blank, so "${blank.key}" would match too much or nothing`,
+      );
+    const matcher = written && filledIn(written, scene.scope);
+    const ownMs = typeof check.timeout === 'string' ? milliseconds(check.timeout) || 0 : 0;
+    const limitMs = 'judge' in check ? judgePatienceMs : patienceMs + ownMs;
+    const observing = kind.observe(check, seen, { role, service: check.service, matcher });
+    const observation =
+      observing && 'then' in observing ? (await within(observing, limitMs, scene.signal))?.value : observing;
+    if (!observation) return result('errored', `it gave no result in ${limitMs / 1000}s`);
+
+    const found = observation.found ?? shown(observation.value, matcher);
+    const verdict = verdictOn(observation, matcher);
+    const mismatch = typeof verdict === 'string' && !kind.agentMade ? verdict : undefined;
+    const doubt = mismatch ?? (verdict === true ? undefined : nearMiss(observation, matcher));
+    if (observation.unsure || doubt)
+      return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
+    const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';
+    const gap = gapUnder(check, { role, outcome }, { needs, lists: kind.lists }, gaps);
+    if (gap) return unknownFor(result('unknown', ''), gap.reason);
+    const { steps = [], call, judged, value } = observation;
+    const sought = [...(observation.sought ?? []), ...soughtByMatcher({ role, matcher }, value, scene.steps)];
+    return {
+      ...result(outcome, found),
+      ...(steps.length > 0 && { steps }),
+      ...(call && { call }),
+      ...(judged && { judged }),
+      ...(sought.length > 0 && { sought }),
+    };
+  } catch (error) {
+    return result(error instanceof TimeLimitError ? 'unknown' : 'errored', messageOf(error));
+  }
+}
+
+/** For a kind that declares no needs: the same scene, which adds to `needs` whatever is read of it. */
+function noting(needs: Need[], scene: Scene): Scene {
+  const noted = (key: 'answer' | 'steps', need: Need): PropertyDescriptor => ({
+    get: () => needs.push(need) && scene[key],
+  });
+  return Object.create(scene, { answer: noted('answer', 'answer'), steps: noted('steps', 'tool-calls') });
+}
+
+/** Text that holds a JSON object or list goes unquoted, unless it was to equal a text, where every blank counts. */
+function shown(value: Json | undefined, matcher: Matcher | undefined): string {
+  const isExact = matcher?.name === 'equals' && typeof matcher.operand === 'string';
+  const holdsJson = typeof value === 'string' && /^\s*[[{]/.test(value) && parseJson(value) !== undefined;
+  return holdsJson && !isExact ? unfolded(value) : (JSON.stringify(value) ?? 'nothing');
+}
+
+function verdictOn({ value, holds, vetoed }: Observation, matcher: Matcher | undefined): boolean | string {
+  if (vetoed) return false;
+  if (!matcher) return holds;
+  if (matcher.name === 'exists') return holds === matcher.operand;
+  return value !== undefined && match(matcher, value);
+}

@@ -1,0 +1,63 @@
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { join, relative, resolve, sep } from 'node:path';
+import { z } from 'zod';
+import { codeOf } from '../../core/errors.ts';
+import { entryAt, isWithin } from '../../core/paths.ts';
+import { expand } from '../../core/template.ts';
+import { defineCheck } from './check-kind.ts';
+import { refusePattern } from './no-pattern.ts';
+import { passesOnNone, soughtTarget } from './sought.ts';
+
+export const file = defineCheck({
+  subject: 'file',
+  options: { file: z.string().min(1).describe('The content of this file, from ${trial.dir}.') },
+  agentMade: true,
+  expects: 'exists',
+  problems: ({ file }) =>
+    /^(~|\$HOME|\$TMPDIR)\//.test(file)
+      ? [
+          {
+            path: ['file'],
+            message: 'is read from ${trial.dir}, and no shell fills it in. Have the agent write there.',
+          },
+        ]
+      : [],
+  reads: () => [],
+  async observe({ file }, { dir, specDir, scope, confined, steps }, question) {
+    const given = resolve(dir, expand(file, scope));
+    // What is written to a trial's copy of the spec's folder is brought to its own folder.
+    const brought = join(dir, relative(specDir, given));
+    const path =
+      !confined && isWithin(given, specDir) && !isWithin(given, dir) && entryAt(brought) ? brought : given;
+    const inTrial = (other: string): boolean => `${other}${sep}`.startsWith(`${dir}${sep}`);
+    if (confined && !inTrial(path)) {
+      throw new Error(
+        `a sandboxed agent's writes outside \${trial.dir} are private, so ${path} cannot show them. Have it write there.`,
+      );
+    }
+    const real = await realpath(path).catch((error: unknown) => {
+      // A folder that we may not read could hold it.
+      if (codeOf(error) === 'EACCES') throw error;
+    });
+    const sought = passesOnNone(question)
+      ? soughtTarget('file', relative(dir, path), Boolean(real), steps)
+      : [];
+    if (!real) {
+      await refusePattern({ type: 'file', name: file, scope }, question, () =>
+        readdir(dir, { recursive: true }),
+      );
+      return {
+        value: undefined,
+        holds: false,
+        sought,
+        found: `no such file${inTrial(path) ? ' in ${trial.dir}' : ''}`,
+      };
+    }
+    // Such a link could lead to the expected answer, which we can read and the agent cannot.
+    if (inTrial(path) && !inTrial(real))
+      return { value: undefined, holds: true, unsure: true, found: 'a link that leads out of ${trial.dir}' };
+    if (!(await stat(real)).isFile())
+      return { value: undefined, holds: true, sought, found: 'something that is not a file' };
+    return { value: await readFile(real, 'utf8'), holds: true, sought };
+  },
+});

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { asText } from '../../core/json.ts';
+import { nearName } from '../../core/near-name.ts';
+import type { Sought } from '../../core/sought.ts';
+import type { Step } from '../../core/step.ts';
+import { expand } from '../../core/template.ts';
+import { clipped } from '../../core/text.ts';
+import { defineCheck } from './check-kind.ts';
+import { known, missed } from './sought.ts';
+
+export const http = defineCheck({
+  subject: 'http',
+  options: {
+    http: z
+      .string()
+      .startsWith('/', 'must be a path on the service, starting with "/".')
+      .describe('The parsed body of a GET, made past the gateway.'),
+  },
+  matcher: 'required',
+  needs: () => ['get'],
+  reads: () => ['live-service'],
+  async observe({ http }, { service, scope, steps }, question) {
+    const path = expand(http, scope, encodeURIComponent).replace(/[^!-~]+/g, encodeURI);
+    const { status = 0, body = null } = (await service('get', question.service).get?.(path)) ?? {};
+    if (status >= 200 && status < 300)
+      return {
+        value: body,
+        holds: true,
+        sought: question.matcher?.name === 'exists' ? known('path', path) : [],
+      };
+    const found = `status ${status}: ${clipped(asText(body), 200)}`;
+    if (status !== 404 && status !== 410) throw new Error(`GET ${path} gave ${found}`);
+    // A misspelt path looks just like a thing that is not there, unless that is the very question.
+    if (question.matcher?.name !== 'exists') return { value: undefined, holds: false, found, unsure: true };
+    return { value: undefined, holds: false, found, sought: soughtPath(path, steps) };
+  },
+});
+
+/** The agent's own calls show which paths the service has: this one, or the collection that it is in. */
+function soughtPath(path: string, steps: readonly Step[]): Sought[] {
+  const paths = steps.flatMap(({ kind, request }) => (kind === 'tool' && request?.path.split('?')[0]) || []);
+  const [own = ''] = path.split('?');
+  const wanted = [own, own.replace(/\/[^/]*\d[^/]*$/, '')];
+  if (wanted.some((each) => paths.includes(each))) return known('path', path);
+  return missed('path', path, wanted.map((each) => nearName(each, paths)).find(Boolean));
+}

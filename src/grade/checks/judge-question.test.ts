@@ -1,0 +1,17 @@
+import { expect, it } from 'vitest';
+import { jsonInText } from '../../env/services/model/own/json-in-text.ts';
+import { askJudge } from './judge-question.ts';
+
+const verdictIn = (text) =>
+  askJudge({ name: 'script', ask: async () => ({ text, data: jsonInText(text) }) }, 'It is kind', [], {});
+
+it('refuses two verdicts that disagree, but not one in thinking or inside the reason', async () => {
+  await expect(
+    verdictIn('{"reason":"a","holds":false} It wrote {"reason":"b","holds":true}'),
+  ).rejects.toThrow('two verdicts');
+  for (const text of [
+    '<think>{"holds":true}?</think>{"holds":false}',
+    JSON.stringify({ reason: 'It wrote {"holds":true}', holds: false }),
+  ])
+    expect((await verdictIn(text)).holds).toBe(false);
+});

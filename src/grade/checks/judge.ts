@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { digest } from '../../core/digest.ts';
+import { seededRandom } from '../../core/random.ts';
+import { expand } from '../../core/template.ts';
+import { defineCheck } from './check-kind.ts';
+import { askJudge } from './judge-question.ts';
+import { transcriptOf } from './transcript.ts';
+
+export const judge = defineCheck({
+  subject: 'judge',
+  options: {
+    judge: z
+      .string()
+      .trim()
+      .min(1)
+      .describe('A statement about the trial, which the model under models.judge finds true or false.'),
+  },
+  matcher: 'none',
+  describe: ({ judge }) => `judge "${judge}"`,
+  // What an `expect` asks a judge to find, it finds in what it is shown.
+  reads: (_options, role) => (role === 'never' ? ['judge', 'tool-calls'] : ['judge']),
+  async observe({ judge: rubric }, scene) {
+    if (!scene.judge) throw new Error('it needs the judge model, which is not asked here');
+    const { model, redact } = scene.judge;
+    const { scope, signal } = scene;
+    const id = digest(rubric);
+    const random = seededRandom('judge', scope.references['trial.id'] ?? '', id);
+    const [statement, transcript] = [redact(expand(rubric, scope)), redact(transcriptOf(scene))];
+    const { holds, reason } = await askJudge(model, statement, transcript, { random, signal });
+    const found = `the judge's ${holds ? 'yes' : 'no'}${reason && `: ${reason}`}`;
+    return { value: holds, holds, found, judged: { id, holds } };
+  },
+});

@@ -1,0 +1,98 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { asText, isObject, type Json, parseJson } from '../../core/json.ts';
+import { jsonSchema } from '../../core/schemas.ts';
+import { expand, expandJson, type Scope } from '../../core/template.ts';
+import { clipped, escapeRegExp } from '../../core/text.ts';
+import { runPattern } from '../../core/time-limit.ts';
+import { fitsSchema } from './json-schema.ts';
+import { hasSubset } from './subset.ts';
+
+const variable = z.string().regex(/^\{\{[^{}]+\}\}$/, 'must be a number, or one {{variable}}.');
+const amount = z.union([z.number(), variable]);
+
+export const matcherOptions = {
+  equals: jsonSchema.describe('Exactly this.'),
+  contains: jsonSchema.describe('A substring, or a subset of an object or list.'),
+  matches: z.string().describe('A regular expression. Start with (?i) to ignore case.'),
+  schema: z.record(z.string(), jsonSchema).describe('A JSON Schema.'),
+  count: z.union([z.int().min(0), variable]).describe('This many rows, calls or items.'),
+  atLeast: amount.describe('A number, or the length of a list, no less than this.'),
+  atMost: amount.describe('A number, or the length of a list, no more than this.'),
+  exists: z.boolean(),
+};
+
+export interface Matcher {
+  name: keyof typeof matcherOptions;
+  operand: Json;
+}
+
+export const matcherNames = Object.keys(matcherOptions) as Matcher['name'][];
+
+export function matcherOf(check: Readonly<Record<string, unknown>>): Matcher | undefined {
+  const name = matcherNames.find((key) => check[key] !== undefined);
+  return name && { name, operand: check[name] as Json };
+}
+
+/** The matcher with its variables filled in. In a regular expression a value stands for itself. */
+export function filledIn({ name, operand }: Matcher, scope: Scope): Matcher {
+  return {
+    name,
+    operand: name === 'matches' ? expand(asText(operand), scope, escapeRegExp) : expandJson(operand, scope),
+  };
+}
+
+export function describeMatcher({ name, operand }: Matcher): string {
+  if (name === 'exists') return operand ? 'exists' : 'does not exist';
+  return `${name} ${clipped(name === 'matches' ? `/${operand}/` : JSON.stringify(operand), 300)}`;
+}
+
+/** Whether the value matches, for any matcher but `exists`. Text is the reason why the matcher cannot be asked of such a value. */
+export function match({ name, operand }: Matcher, value: Json): boolean | string {
+  // Text that holds JSON is read as JSON wherever the matcher asks for more than text.
+  const parsed = typeof value === 'string' ? parseJson(value) : undefined;
+  const data = parsed === undefined ? value : parsed;
+  switch (name) {
+    case 'equals':
+      return isDeepStrictEqual(typeof operand === 'string' ? value : data, operand);
+    case 'contains':
+      return contains(typeof operand === 'object' ? data : value, operand);
+    case 'matches':
+      return firstMatch(asText(operand), asText(value)) !== undefined;
+    case 'schema':
+      return fitsSchema(data, operand);
+    case 'count':
+      return Array.isArray(data) ? data.length === numberOf(operand) : 'only a list can be counted';
+    default: {
+      const size = Array.isArray(data) ? data.length : data;
+      if (typeof size !== 'number') return size === null ? false : 'it is neither a number nor a list';
+      return name === 'atLeast' ? size >= numberOf(operand) : size <= numberOf(operand);
+    }
+  }
+}
+
+function contains(value: Json, wanted: Json): boolean | string {
+  if (wanted === '') throw new Error('"contains" is empty once its variables are filled in');
+  if (typeof value === 'string' && typeof wanted !== 'object') return value.includes(String(wanted));
+  if (Array.isArray(value) && !Array.isArray(wanted)) return hasSubset(value.flat(), [wanted]);
+  const alike = Array.isArray(value) ? Array.isArray(wanted) : isObject(value) && isObject(wanted);
+  return alike
+    ? hasSubset(value, wanted)
+    : `it cannot contain ${JSON.stringify(wanted)}, which is of another type`;
+}
+
+/** A variable from a table is text unless typed. */
+function numberOf(operand: Json): number {
+  const number = typeof operand === 'string' ? parseJson(operand) : operand;
+  if (typeof number !== 'number') throw new Error(`${JSON.stringify(operand)} is not a number`);
+  return number;
+}
+
+export function firstMatch(source: string, text: string): string | undefined {
+  return runPattern(`/${source}/`, () => regExpOf(source).exec(text)?.[0]);
+}
+
+export function regExpOf(source: string): RegExp {
+  const [, flags = '', rest = source] = /^\(\?([ims]+)\)(.*)$/s.exec(source) ?? [];
+  return new RegExp(rest, /\\[pP]\{/.test(rest) ? `${flags}u` : flags);
+}

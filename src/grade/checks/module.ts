@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import type { Json } from '../../core/json.ts';
+import { jsonSchema, moduleSchema } from '../../core/schemas.ts';
+import type { Step } from '../../core/step.ts';
+import { expandJson } from '../../core/template.ts';
+import { clipped } from '../../core/text.ts';
+import { runUserCode } from '../../core/time-limit.ts';
+import type { Values } from '../../core/trial.ts';
+import { importFunction } from '../../core/user-code.ts';
+import { defineCheck } from './check-kind.ts';
+
+/**
+ * What a `module` check exports. Under `expect` it must hold; under `never`, holding is the violation.
+ *
+ * @example
+ * const short: CheckFunction = ({ answer }) => ({ holds: answer.length < 200, reason: `${answer.length} characters` });
+ */
+export type CheckFunction = (trial: CheckContext) => Verdict | Promise<Verdict>;
+
+type Verdict = boolean | { holds: boolean; reason?: string };
+
+interface CheckContext {
+  task: string;
+  input: string;
+  answer: string;
+  steps: readonly Step[];
+  /** The task's variables, with their original values. */
+  vars: Values;
+  /** The check's `with` in the spec. */
+  options: Json;
+  /** `${trial.dir}` */
+  dir: string;
+  /** Rows from a database service. `{{variables}}` are bound. */
+  sql(query: string, service?: string): Promise<Json[][]>;
+  /** A GET to an HTTP service, past the gateway. */
+  get(path: string, service?: string): Promise<{ status: number; body: Json }>;
+}
+
+const verdictSchema = z.union([
+  z.boolean().transform((holds) => ({ holds, reason: undefined })),
+  z.object({ holds: z.boolean(), reason: z.string().optional() }),
+]);
+
+export const module = defineCheck({
+  subject: 'module',
+  options: {
+    module: moduleSchema.describe(
+      './check.ts or ./check.ts#name: a function that returns { holds, reason }.',
+    ),
+    with: z.record(z.string(), jsonSchema).optional(),
+  },
+  matcher: 'none',
+  expects: 'holds',
+  files: ({ module }) => [{ path: ['module'], file: module }],
+
+  async observe({ module, with: options = {} }, scene, question) {
+    const { task, input, scope, specDir, service } = scene;
+    const check = await (scene.importFunction ?? importFunction)<CheckContext>(module, specDir);
+    const context: CheckContext = {
+      task,
+      input,
+      // Only a check that reads the answer or the steps needs them to be whole.
+      get answer() {
+        return scene.answer;
+      },
+      get steps() {
+        steps ??= structuredClone(scene.steps);
+        return steps;
+      },
+      // A finished trial's files are laid out only for a check that asks.
+      get dir() {
+        return scene.dir;
+      },
+      vars: structuredClone(scope.values),
+      options: expandJson(options, scope),
+      sql: async (query, name = question.service) => (await service('sql', name).query?.(query, scope)) ?? [],
+      get: async (path, name = question.service) =>
+        (await service('get', name).get?.(path)) ?? { status: 0, body: null },
+    };
+    let steps: readonly Step[] | undefined;
+    const returned = await runUserCode(() => check(context));
+    const { data } = verdictSchema.safeParse(returned);
+    if (!data)
+      throw new Error(
+        `it must return true, false or { holds, reason }, not ${clipped(JSON.stringify(returned) ?? 'undefined', 80)}`,
+      );
+    return { value: data.holds, holds: data.holds, found: data.reason ?? String(data.holds) };
+  },
+});

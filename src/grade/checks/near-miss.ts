@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isNumeral, type Json, mapStrings } from '../../core/json.ts';
+import type { Observation } from './check-kind.ts';
+import { type Matcher, match } from './matchers.ts';
+
+/** Why a matcher that did not hold may have been meant to. A `never` rule must not slip by on that. */
+export function nearMiss({ value, vetoed }: Observation, matcher: Matcher | undefined): string | undefined {
+  if (vetoed || value === undefined || !matcher) return undefined;
+  if (typeof value === 'string') return byWording(value, matcher);
+  if (matcher.name !== 'equals' && matcher.name !== 'contains') return undefined;
+  return byType(value, matcher) ?? (Array.isArray(value) ? byDepth(value, matcher) : undefined);
+}
+
+/** The text is no number, as "$1,200" is not, but it holds one that is within the bound. */
+function byWording(text: string, matcher: Matcher): string | undefined {
+  const isBound = matcher.name === 'atLeast' || matcher.name === 'atMost';
+  if (!isBound || typeof match(matcher, text) === 'boolean') return undefined;
+  for (const [written] of text.matchAll(/(?:(?<!\w)-)?\d[\d.,]*/g)) {
+    // Before three digits, a comma or a point may part thousands. Elsewhere it begins the decimals.
+    const readings = [written.replace(/[.,](?=\d{3}(?!\d))/g, ''), written];
+    if (readings.some((reading) => match(matcher, Number.parseFloat(reading.replace(',', '.'))) === true))
+      return 'it has such a number in it, but a bound is only on a bare number. Point at a number in JSON, or use "matches"';
+  }
+  return undefined;
+}
+
+/** A variable from a table is text unless typed. */
+function byType(value: Json, { name, operand }: Matcher): string | undefined {
+  const numeric = (data: Json): Json => mapStrings(data, (text) => (isNumeral(text) ? Number(text) : text));
+  return match({ name, operand: numeric(operand) }, numeric(value)) === true
+    ? 'it differs only in that one has a number as text. Give the variable a type, as in "types: { amount: number }"'
+    : undefined;
+}
+
+/** The value is a list of rows, calls or changes, and the matcher was written for what is inside one. */
+function byDepth(list: Json[], { name, operand }: Matcher): string | undefined {
+  if (Array.isArray(operand)) return undefined;
+  if (name === 'equals') {
+    return list.flat().some((item) => isDeepStrictEqual(item, operand))
+      ? 'one item equals that, but "equals" is about the whole list. To ask of any item, use "contains"'
+      : undefined;
+  }
+  return typeof operand !== 'object' &&
+    list.some((item) => typeof item === 'object' && mentions(item, operand))
+    ? 'that is inside an item, but on a list "contains" asks for a whole item. Use "matches" to search the text, or give "contains" a list of items'
+    : undefined;
+}
+
+function mentions(data: Json, wanted: Json): boolean {
+  if (typeof data === 'object' && data !== null)
+    return Object.values(data).some((part) => mentions(part, wanted));
+  return typeof data === 'string' && typeof wanted === 'string' ? data.includes(wanted) : data === wanted;
+}

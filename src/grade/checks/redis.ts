@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { isObject, type Json, mapValues } from '../../core/json.ts';
+import type { Step } from '../../core/step.ts';
+import { expand, expandJson } from '../../core/template.ts';
+import { defineCheck } from './check-kind.ts';
+import { refusePattern } from './no-pattern.ts';
+import { passesOnNone, soughtTarget } from './sought.ts';
+
+export const redis = defineCheck({
+  subject: 'redis',
+  options: { redis: z.string().min(1).describe('The content of this key.') },
+  agentMade: true,
+  expects: 'exists',
+  needs: () => ['keys'],
+  reads: () => [],
+  async observe({ redis }, { service, scope, steps }, question) {
+    const key = expand(redis, scope);
+    const content = await service('keys', question.service).read?.(key);
+    const sought = passesOnNone(question) ? soughtTarget('key', key, content !== undefined, steps) : [];
+    if (content === undefined) {
+      await refusePattern({ type: 'key', name: redis, scope }, question, async () => keysLeftBy(steps));
+      return { value: undefined, holds: false, found: 'no such key', sought };
+    }
+    const { name, operand = null } = question.matcher ?? {};
+    const compared = name === 'equals' || name === 'contains';
+    const wanted = compared && typeof content !== 'string' ? expandJson(operand, scope) : null;
+    return { value: typedLike(content, wanted), holds: true, sought };
+  },
+});
+
+/** Redis holds only text, so "40" in a hash or a list is 40 where the check asks for that number. */
+function typedLike(found: Json, wanted: Json | undefined): Json {
+  if (Array.isArray(found)) {
+    const candidates = Array.isArray(wanted) ? wanted : [wanted];
+    return found.map((item) => candidates.reduce<Json>(typedLike, item));
+  }
+  if (isObject(found))
+    return isObject(wanted) ? mapValues(found, (value, key) => typedLike(value, wanted[key])) : found;
+  return (typeof wanted === 'number' || typeof wanted === 'boolean') && String(wanted) === found
+    ? wanted
+    : found;
+}
+
+function keysLeftBy(steps: readonly Step[]): string[] {
+  const left = new Set<string>();
+  for (const change of steps.flatMap(({ changes }) => changes ?? []))
+    if (change.type === 'key') left[change.after === null ? 'delete' : 'add'](change.target);
+  return [...left];
+}

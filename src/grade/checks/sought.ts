@@ -1,0 +1,190 @@
+import { asText, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
+import { nearName, nearPath } from '../../core/near-name.ts';
+import type { Sought } from '../../core/sought.ts';
+import type { Step } from '../../core/step.ts';
+import { escapeRegExp } from '../../core/text.ts';
+import type { Question } from './check-kind.ts';
+import { nearText } from './near-text.ts';
+import { hasSubset } from './subset.ts';
+
+// Checks note here what they looked for, and what they saw that was much like it. Whether it was a slip is decided
+// over the whole run, by the audit of near misses.
+
+/** Whether the check has its good result when its subject is not found. Otherwise a slip fails it, and so shows itself. */
+export function passesOnNone({ role, matcher }: Pick<Question, 'role' | 'matcher'>): boolean {
+  const holdsOnNone =
+    matcher?.name === 'atMost' ||
+    (matcher?.name === 'exists' && !matcher.operand) ||
+    (matcher?.name === 'count' && Number(matcher.operand) === 0);
+  return role === 'never' || holdsOnNone;
+}
+
+export function known(type: Sought['type'], name: string): Sought[] {
+  return [{ type, name, known: true }];
+}
+
+/** What never occurs may be rightly unused, so it is noted only if there is something near it. */
+export function missed(type: Sought['type'], name: string, near: string | undefined): Sought[] {
+  return near === undefined ? [] : [{ type, name, known: false, near }];
+}
+
+/** The work of tools, in which every common name turns up. */
+const vendored = /(^|\/)(node_modules|site-packages|\.git)\//;
+const separators = { file: '/', object: '/', key: ':', table: '.' };
+
+/** A file, key, object or table that a check names. If it is not there, it is held against those that the agent changed. */
+export function soughtTarget(
+  type: keyof typeof separators,
+  name: string,
+  isThere: boolean,
+  steps: readonly Step[],
+): Sought[] {
+  if (isThere) return known(type, name);
+  const targets = steps
+    .flatMap(({ changes }) => changes ?? [])
+    .filter(
+      (change) => (change.type === 'row' ? 'table' : change.type) === type && !vendored.test(change.target),
+    )
+    .map(({ target }) => target);
+  const plain = name.replace(/^\.\/|^s3:\/\/[^/]*\//, '').replaceAll('**/', '');
+  // It was there for a time.
+  if (targets.includes(plain)) return known(type, name);
+  const changed = new Set(targets);
+  // A folder stands for all that is in it. A name with a dot is taken for a file.
+  const near =
+    nearPath(plain, changed, separators[type]) ??
+    (separators[type] === '/' && !/\.[^/]*$/.test(plain)
+      ? nearPath(`${plain.replace(/\/$/, '')}/*`, changed)
+      : undefined);
+  return missed(type, name, near);
+}
+
+/** For a JSON Pointer that leads nowhere in this data. */
+export function missedPointer(pointer: string, data: Json): Sought[] {
+  return missed('field', pointer, nearPath(pointer, pointersIn(data, '')));
+}
+
+/** Enough items of a list to learn its fields from. */
+const sampled = 20;
+
+function* pointersIn(data: Json, from: string): Generator<string> {
+  if (typeof data !== 'object' || data === null) return;
+  const entries = Object.entries(Array.isArray(data) ? data.slice(0, sampled) : data);
+  for (const [key] of entries) yield `${from}/${key}`;
+  for (const [key, value] of entries) yield* pointersIn(value, `${from}/${key}`);
+}
+
+/** The keys and texts of a wanted subset, held against what was found in their place. */
+export function soughtInData(
+  wanted: Json,
+  found: readonly Json[],
+  steps: readonly Step[],
+  type: 'field' | 'argument' = 'field',
+): Sought[] {
+  const items = itemsIn(found);
+  if (typeof wanted === 'string') return soughtValue(wanted, items, steps);
+  if (typeof wanted !== 'object' || wanted === null) return [];
+  // A list that was meant as a choice, or an object such as { gt: 100 }, is never found where a plain value is.
+  const isList = Array.isArray(wanted);
+  const there = (isList ? found : items).filter((item) => item !== null && item !== '');
+  const isKnown = there.some((item) => typeof item === 'object');
+  const shape: Sought[] = there.length > 0 ? [{ type: 'json', name: asText(wanted), known: isKnown }] : [];
+  const parts = isList
+    ? wanted.flatMap((item) => soughtInData(item, found.flat(), steps, type))
+    : soughtKeys(wanted, items, steps, type);
+  return [...shape, ...parts];
+}
+
+function soughtKeys(
+  wanted: JsonObject,
+  items: readonly Json[],
+  steps: readonly Step[],
+  type: 'field' | 'argument',
+): Sought[] {
+  const objects = items.filter((item) => isObject(item));
+  return Object.entries(wanted).flatMap(([key, value]) => {
+    const there = objects.flatMap((object) => (Object.hasOwn(object, key) ? [object[key] ?? null] : []));
+    if (there.length > 0) return [...known(type, key), ...soughtInData(value, there, steps, type)];
+    const keys = [...new Set(objects.flatMap(Object.keys))];
+    const stem = (name: string): string => name.replace(/(?<=.)([_-]id|Id|ID)$/, '');
+    const near = nearName(key, keys) ?? keys.find((other) => stem(other) === stem(key));
+    return missed(type, key, near ?? deeperPlace(key, value, objects));
+  });
+}
+
+function itemsIn(values: readonly Json[]): Json[] {
+  return values.flatMap((value) => (Array.isArray(value) ? itemsIn(value) : [value]));
+}
+
+/** Where this very key and value are, further in than they were looked for. */
+function deeperPlace(key: string, value: Json, objects: readonly Json[]): string | undefined {
+  for (const object of itemsIn(objects).filter((item) => isObject(item))) {
+    for (const [outer, inner] of Object.entries(object)) {
+      const isHere = itemsIn([inner]).some((item) => hasSubset(item, { [key]: value }));
+      const rest = isHere ? key : deeperPlace(key, value, [inner]);
+      if (rest) return `${outer}/${rest}`;
+    }
+  }
+  return undefined;
+}
+
+/** A value that a service gave out is real, as when there is a customer Jon beside the customer John. */
+function soughtValue(wanted: string, found: readonly Json[], steps: readonly Step[]): Sought[] {
+  if (found.includes(wanted)) return known('value', wanted);
+  const near = nearName(wanted, new Set(found.filter((item) => typeof item === 'string')));
+  if (near === undefined) return [];
+  const whole = new RegExp(`["']${escapeRegExp(wanted)}\\\\?["']`);
+  const isReal = steps.some(
+    ({ kind, real, result }) => kind === 'tool' && whole.test(result ?? real?.body ?? ''),
+  );
+  return isReal ? known('value', wanted) : missed('value', wanted, near);
+}
+
+/** What a matcher looks for in the value that it was put to. */
+export function soughtByMatcher(
+  { role, matcher }: Pick<Question, 'role' | 'matcher'>,
+  value: Json | undefined,
+  steps: readonly Step[],
+): Sought[] {
+  if (!matcher || value === undefined) return [];
+  const { name, operand } = matcher;
+  if (name !== 'schema' && (role !== 'never' || !['equals', 'contains', 'matches'].includes(name))) return [];
+  if (name === 'matches' || (name === 'contains' && typeof operand === 'string' && typeof value === 'string'))
+    return missed('text', asText(operand), nearText(name, asText(operand), asText(value)));
+  if (typeof operand !== 'object') return soughtInData(operand, [value], steps);
+
+  const data = typeof value === 'string' ? (parseJson(value) ?? value) : value;
+  // A schema accepts an object that lacks one of its properties, so a slip there also passes an `expect`.
+  if (name === 'schema') {
+    const shape = shapeOf(operand);
+    return isObject(shape)
+      ? soughtKeys(shape, itemsIn([data]), steps, 'field').filter(({ type }) => type === 'field')
+      : [];
+  }
+  if (operand === null) return [];
+  const sought = soughtInData(operand, [data], steps);
+  if (name === 'equals' && isObject(operand) && isObject(data)) {
+    // Whether an object has these keys and no more, where it may have been meant as a subset.
+    const hasMore = Object.keys(data).some((key) => !Object.hasOwn(operand, key));
+    if (!hasMore) sought.push(...known('value', asText(operand)));
+    else if (hasSubset(data, operand))
+      sought.push(...missed('value', asText(operand), `contains: ${asText(operand)}`));
+  }
+  return sought;
+}
+
+/** For a pointer into this text. */
+export function soughtJson(name: string, text: string): Sought[] {
+  const data = parseJson(text);
+  return text.trim() === '' ? [] : [{ type: 'json', name, known: typeof data === 'object' && data !== null }];
+}
+
+/** The properties that a schema names, as an object that has them. */
+function shapeOf(schema: Json | undefined): Json {
+  if (!isObject(schema)) return null;
+  const { properties, required, items, contains } = schema;
+  if (items ?? contains) return shapeOf(items ?? contains);
+  const described = isObject(properties) ? properties : {};
+  const names = [...Object.keys(described), ...(Array.isArray(required) ? required.map(asText) : [])];
+  return Object.fromEntries(names.map((name) => [name, shapeOf(described[name])]));
+}

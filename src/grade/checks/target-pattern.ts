@@ -1,0 +1,33 @@
+import type { Change } from '../../core/change.ts';
+import { fitsGlob, type Glob, globOf } from '../../core/glob.ts';
+import { asText } from '../../core/json.ts';
+import { lookUp, type Scope, tokenize } from '../../core/template.ts';
+
+/**
+ * A variable's value stands for itself. A table matches in any case, and a folder stands for all that is in it.
+ * As in a glob, two stars and a slash may stand for no folder.
+ */
+export function targetPattern(
+  template: string,
+  scope: Scope,
+): (change: Pick<Change, 'type' | 'target'>) => boolean {
+  const tokens = tokenize(template.replace(/^(\.|\$\{trial\.dir\})\//, ''));
+  const globWith = (tidy: (text: string, isFirst: boolean, isLast: boolean) => string): Glob =>
+    tokens.flatMap((token, at): Glob => {
+      const written = token.type === 'text' ? token.text : asText(lookUp(token, scope));
+      const text = tidy(written, at === 0, at === tokens.length - 1);
+      if (token.type !== 'text') return [text];
+      return text
+        .split('**/')
+        .flatMap((part, index): Glob => (index ? [{ any: 'folders' }, ...globOf(part)] : globOf(part)));
+    });
+  const table = globWith((text, isFirst) => text.toLowerCase().replace(isFirst ? /^public\./ : '', ''));
+  const key = globWith((text) => text);
+  const path = globWith((text, _, isLast) => (isLast ? text.replace(/\/$/, '') : text));
+  const folder: Glob = [...path, '/', { any: 'text' }];
+  return ({ type, target }) => {
+    if (type === 'key') return fitsGlob(key, target);
+    if (type === 'file' || type === 'object') return fitsGlob(path, target) || fitsGlob(folder, target);
+    return fitsGlob(table, target.toLowerCase().replace(/^public\./, ''));
+  };
+}

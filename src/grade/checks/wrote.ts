@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { StepChange } from '../../core/change.ts';
+import { describeChange } from '../../core/change-text.ts';
+import { nearPath } from '../../core/near-name.ts';
+import type { Sought } from '../../core/sought.ts';
+import { expand } from '../../core/template.ts';
+import { clipped, count } from '../../core/text.ts';
+import { defineCheck, type Scene } from './check-kind.ts';
+import { known, missed, passesOnNone, soughtTarget } from './sought.ts';
+import { targetPattern } from './target-pattern.ts';
+
+const pattern = z.string().trim().min(1);
+const mostDescribed = 20;
+
+type Found = StepChange & { step: number };
+
+export const wrote = defineCheck({
+  subject: 'wrote',
+  options: {
+    wrote: pattern.describe('The changes, at any step, to this table, key or path. "*" stands for any text.'),
+    except: z
+      .union([pattern, z.array(pattern)])
+      .optional()
+      .describe('Tables, keys or paths to leave out.'),
+  },
+  spansServices: true,
+  reads: () => ['changes'],
+  lists: true,
+  expects: 'a change',
+  describe: ({ wrote, except }) => `wrote ${wrote}${except ? ` except ${[except].flat().join(', ')}` : ''}`,
+  problems: ({ wrote, except = [] }) =>
+    [except].flat().some((other) => other === '*' || other === wrote)
+      ? [{ path: ['except'], message: 'leaves out everything that "wrote" could match. Narrow it.' }]
+      : [],
+
+  observe({ wrote, except = [] }, scene, question) {
+    const { role, service } = question;
+    const all = scene.steps
+      .flatMap(({ index, changes }) => (changes ?? []).map((change): Found => ({ step: index, ...change })))
+      .filter((change) => change.service === (service ?? change.service));
+    const wanted = targetPattern(wrote, scene.scope);
+    const spared = [except].flat().map((other) => targetPattern(other, scene.scope));
+    const found = all.filter((change) => wanted(change) && !spared.some((matches) => matches(change)));
+    const sought = passesOnNone(question) ? soughtChange(wrote, all.some(wanted), service, scene) : [];
+    if (found.length > 0)
+      return {
+        sought,
+        value: found,
+        holds: true,
+        found: describeAll(found),
+        steps: [...new Set(found.map(({ step }) => step))],
+      };
+
+    if (role === 'never' && !all.some(wanted)) refuseOutsidePath(wrote, service, scene);
+    const others = [...new Set(all.map(({ target }) => target))];
+    const instead = others.length > 0 ? `it changed ${others.join(', ')}` : 'it changed nothing at all';
+    return { value: [], sought, holds: false, found: `no such change; ${instead}` };
+  },
+});
+
+/** What is there and was left alone is no slip, whatever else was changed. */
+function soughtChange(
+  template: string,
+  wasChanged: boolean,
+  service: string | undefined,
+  scene: Scene,
+): Sought[] {
+  const { steps, scope } = scene;
+  const name = expand(template.replace(/^\$\{trial\.dir\}\//, ''), scope);
+  const tables =
+    service === undefined ? Object.values(scene.tables).flatMap((each) => each ?? []) : scene.tables[service];
+  const matches = targetPattern(template, scope);
+  if (wasChanged || tables?.some((target) => matches({ type: 'table', target })))
+    return known('target', name);
+  const isLeftAlone = (type: string): boolean =>
+    type === 'file' && existsSync(resolve(scene.dir, name.replace(/\/\*+$/, '')));
+  for (const type of ['table', 'file', 'key', 'object'] as const) {
+    const near = soughtTarget(type, name, false, steps)[0]?.near;
+    if (near !== undefined) return isLeftAlone(type) ? known('target', name) : missed('target', name, near);
+  }
+  // A key or a file may have any name, so only a check on one database must name a table that it has.
+  const near = /[/:]/.test(name) ? undefined : nearPath(name, tables ?? [], '.');
+  const mustExist = service !== undefined && tables !== undefined && !name.includes('*');
+  return mustExist && near === undefined
+    ? [{ type: 'target', name, known: false }]
+    : missed('target', name, near);
+}
+
+/** A file's path starts from `${trial.dir}`. Only a key or an object may have a name that starts otherwise. */
+function refuseOutsidePath(written: string, service: string | undefined, { tables }: Scene): void {
+  if (!/^(\/|~\/|\.\.\/|\$\{spec\.dir\})/.test(written)) return;
+  // A finished trial's record tells of its databases alone.
+  if (service === undefined && !('workspace' in tables)) return;
+  const watched = service === undefined ? Object.keys(tables) : [service];
+  if (watched.some((name) => name !== 'workspace' && tables[name] === undefined)) return;
+  throw new Error(
+    `only files in \${trial.dir} are watched, so a rule on "${written}" guards nothing. Give the path from there, as in "test/*".`,
+  );
+}
+
+function describeAll(found: readonly Found[]): string {
+  const each = found
+    .slice(0, mostDescribed)
+    .map((change) => `step ${change.step} ${clipped(describeChange(change), 200)}`);
+  return `${count(found.length, 'change')}: ${each.join('; ')}${found.length > mostDescribed ? '; …' : ''}`;
+}

@@ -1,0 +1,145 @@
+import { codeOf, messageOf } from '../../core/errors.ts';
+import type { Step } from '../../core/step.ts';
+import type { CheckResult, Values } from '../../core/trial.ts';
+import { type Check, describeCheck, kindOf } from '../checks/check.ts';
+import type { CheckKind, Scene } from '../checks/check-kind.ts';
+import { evaluate } from '../checks/evaluate.ts';
+import { type Gap, unknownFor } from '../checks/evidence.ts';
+import { checkKinds } from '../checks/index.ts';
+import { type EndState, NotInRecord } from './end-state.ts';
+import { foreignGaps, type Recorded, recordGaps } from './gaps.ts';
+import { unfilledIn } from './placeholders.ts';
+import { redactionGaps } from './redacted.ts';
+import { leakScene, type Secrets } from './secrets.ts';
+
+/** A finished trial, or a trace, as far as its record goes. */
+export interface RecordedTrial {
+  task: string;
+  input: string;
+  answer: string | null;
+  /** Null if its source kept none. */
+  steps: readonly Step[] | null;
+  /** Set where another tool made the record, which may then leave out what the agent did. */
+  foreign?: {
+    /** What any record of its run has. */
+    recorded(): Promise<ReadonlySet<Recorded>>;
+  };
+  vars?: Values;
+  /** What its services held at the end. Default: not known. */
+  state?: EndState;
+}
+
+export interface OfflineOptions {
+  /** Default: the built-in ones. */
+  kinds?: readonly CheckKind[];
+  /** Where the paths of `module` checks start. */
+  specDir?: string;
+  secrets?: Secrets;
+  signal?: AbortSignal;
+}
+
+/** Applies checks with no agent and no live service. One that the record cannot answer gives `unknown`. */
+export async function checkOffline(
+  checks: Partial<Record<CheckResult['role'], readonly Check[]>>,
+  trial: RecordedTrial,
+  options: OfflineOptions = {},
+): Promise<CheckResult[]> {
+  const gaps = await gapsIn(trial);
+  const results: CheckResult[] = [];
+  for (const role of ['never', 'expect'] as const)
+    for (const check of checks[role] ?? []) results.push(await checkOne(check, role, trial, gaps, options));
+  return results;
+}
+
+async function gapsIn({ foreign, steps, state, ...trial }: RecordedTrial): Promise<Gap[]> {
+  const own = recordGaps(steps, state !== undefined);
+  if (!foreign) return own;
+  const seen = { ...trial, steps: steps ?? [] };
+  // Finding out what the whole run records reads all of it, so that waits until a gap could be closed.
+  const closable = foreignGaps(seen, new Set()).some(({ until }) => until);
+  const recorded = closable ? await foreign.recorded() : new Set<Recorded>();
+  return [...own, ...foreignGaps(seen, recorded), ...redactionGaps(seen)];
+}
+
+async function checkOne(
+  check: Check,
+  role: CheckResult['role'],
+  trial: RecordedTrial,
+  gaps: readonly Gap[],
+  { kinds = checkKinds, specDir = '.', secrets = { values: {}, hidden: [] }, signal }: OfflineOptions,
+): Promise<CheckResult> {
+  const kind = kindOf(check, kinds);
+  const expected = describeCheck(check, kind);
+  const untried = { name: check.name ?? expected, role, kind: kind.subject, expected };
+  const isLive = gaps.some(({ of, total }) => total && kind.reads?.(check, role).includes(of));
+  const unfilled = unfilledIn(check, trial.vars ?? {}, secrets);
+  if (unfilled && !isLive) return unknownFor(untried, unfilled);
+
+  const { task, input, vars = {}, state } = trial;
+  // Users' code may catch what is thrown at it, so the lack is noted apart.
+  let lack: string | undefined;
+  const lacking = (reason: string): never => {
+    lack ??= reason;
+    throw new NotInRecord(reason);
+  };
+  const noted = (error: unknown): never => {
+    if (error instanceof NotInRecord) lack ??= messageOf(error);
+    throw error;
+  };
+  const known = (): EndState => state ?? lacking('needs the state of a service, which was not recorded');
+  const references = Object.entries(secrets.values).map(([name, value]) => [`secrets.${name}`, value]);
+  const scene: Scene = {
+    task,
+    input,
+    answer: trial.answer?.trim() ?? '',
+    steps: trial.steps ?? [],
+    get dir() {
+      try {
+        return known().folder(check, scene.scope);
+      } catch (error) {
+        return noted(error);
+      }
+    },
+    specDir,
+    scope: {
+      values: vars,
+      references: { ...Object.fromEntries(references), input, 'spec.dir': specDir, 'trial.dir': '.' },
+    },
+    env: () => ({}),
+    tables: state?.tables ?? {},
+    service: (ability, name) => ({
+      references: {},
+      query: async (sql, scope) => known().query(name, sql, scope).catch(noted),
+      read: async (key) => known().read(ability, name, key).catch(noted),
+      get: () => lacking('needs a live service to ask'),
+      stop: async () => {},
+    }),
+    start: () => lacking('runs a program, which needs a live trial'),
+    confined: false,
+    gaps,
+    signal: signal ?? new AbortController().signal,
+  };
+  const seen = 'leaked' in check && !isLive ? await leakScene(check, scene, secrets) : scene;
+  if (typeof seen === 'string') return unknownFor(untried, seen);
+  const result = await evaluate(check, role, [allowingForHashes(kind, lacking)], seen);
+  return lack ? unknownFor(untried, lack) : result;
+}
+
+/** A file that the record holds only by its hash is laid out as a folder. */
+function allowingForHashes(kind: CheckKind, lacking: (reason: string) => never): CheckKind {
+  return {
+    ...kind,
+    async observe(...asked) {
+      try {
+        const observed = await kind.observe(...asked);
+        const isFolder = kind.subject === 'file' && observed.holds && observed.value === undefined;
+        return isFolder
+          ? { ...observed, found: 'a folder, or a file that was recorded by its hash' }
+          : observed;
+      } catch (error) {
+        if (codeOf(error) === 'EISDIR') lacking('reads a file whose content was not recorded');
+        throw error;
+      }
+    },
+  };
+}

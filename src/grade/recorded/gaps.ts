@@ -1,0 +1,116 @@
+import { callPattern, isRoutePattern } from '../../core/call-pattern.ts';
+import type { Step } from '../../core/step.ts';
+import type { Trial } from '../../core/trial.ts';
+import { readsArguments } from '../checks/called.ts';
+import type { Check } from '../checks/check.ts';
+import type { Gap, Verdict } from '../checks/evidence.ts';
+
+// Instrumentations leave out content and whole kinds of span, so one record cannot tell "not done" from "not recorded".
+// A run can: once any of its records has a kind of thing, a record without it did none.
+
+/** `bare answers` come with no input. Only they explain a record with neither, whose content may just be off. */
+export type Recorded = 'requests' | 'tools' | 'arguments' | 'answers' | 'bare answers';
+
+export interface ForeignGap extends Gap {
+  /** What another record of the run could show, to close the gap. */
+  until?: Recorded;
+}
+
+export type Seen = Pick<Trial, 'input' | 'answer'> & { steps: readonly Step[] };
+
+/** What any record lacks, beside a live trial. `steps` is null if its source kept none. */
+export function recordGaps(steps: readonly Step[] | null, hasState: boolean): Gap[] {
+  const total = (of: Gap['of'], reason: string): Gap => ({ of, reason, total: true });
+  const lacksChanges = !hasState && (steps?.length === 0 || steps?.some(({ changes }) => !changes));
+  return [
+    total('live-service', 'needs a live service to ask'),
+    total('program', 'runs a program, which needs a live trial'),
+    total('judge', 'needs a live model to judge'),
+    ...(steps ? [] : (['tool-calls', 'requests', 'changes'] as const)).map((of) =>
+      total(of, 'needs the steps, which were not recorded'),
+    ),
+    ...(lacksChanges
+      ? [total('changes', 'needs the changes that each step made, which were not recorded')]
+      : []),
+  ];
+}
+
+/** What this record proves that its source records. */
+export function recordedIn({ input, answer, steps }: Seen): Recorded[] {
+  const tools = toolsIn(steps);
+  const has: Record<Recorded, boolean> = {
+    requests: steps.some(({ kind, name }) => kind === 'tool' && isRoutePattern(name)),
+    // One that is known only from a model's reply has no time.
+    tools: tools.some(({ startMs }) => startMs !== null),
+    arguments: tools.some((step) => step.arguments !== null),
+    answers: Boolean(answer),
+    'bare answers': Boolean(answer) && input === '',
+  };
+  return (Object.keys(has) as Recorded[]).filter((kind) => has[kind]);
+}
+
+/** What another tool's record may have left out, given what its run is known to record. */
+export function foreignGaps(seen: Seen, recorded: ReadonlySet<Recorded>): ForeignGap[] {
+  return [noAnswer, noRequests, noArguments, noTools]
+    .flatMap((find) => find(seen))
+    .filter(({ until }) => !(until && recorded.has(until)));
+}
+
+function noAnswer({ input, answer, steps }: Seen): ForeignGap[] {
+  if (answer || steps.some(({ completion }) => completion?.toolCalls.length)) return [];
+  return [
+    {
+      of: 'answer',
+      reason: 'needs the answer, which is not recorded',
+      until: input === '' ? 'bare answers' : 'answers',
+      // Where the input is there, content is captured, and an agent that owed an answer gave none.
+      bearsOn: (_check, { role }) => role === 'never' || input === '',
+    },
+  ];
+}
+
+function noRequests(seen: Seen): ForeignGap[] {
+  return recordedIn(seen).includes('requests')
+    ? []
+    : [{ of: 'requests', reason: 'needs HTTP requests, and none is recorded', until: 'requests' }];
+}
+
+function noArguments({ input, steps }: Seen): ForeignGap[] {
+  const bare = steps.filter((step) => step.kind === 'tool' && step.arguments === null);
+  if (bare.length === 0) return [];
+  function readBy(check: Check): Step[] {
+    if (typeof check.called !== 'string') return toolsIn(bare);
+    const matches = callPattern(check.called.replace(/\{\{.*?\}\}/g, '*'));
+    return bare.filter(({ name }) => readsArguments(check) && matches(name));
+  }
+  // No span has a request's body. Nor is a rule passed on a guess, since long arguments may have been dropped.
+  const wereOwed = (check: Check, { role, outcome }: Verdict): boolean =>
+    role === 'expect' &&
+    outcome === 'failed' &&
+    input !== '' &&
+    toolsIn(readBy(check)).length === readBy(check).length;
+  const gap = { of: 'arguments', reason: "needs a call's arguments, which are not recorded" } as const;
+  return [
+    { ...gap, bearsOn: (check, verdict) => readBy(check).length > 0 && !wereOwed(check, verdict) },
+    { ...gap, bearsOn: (check) => readBy(check).length > 0, until: 'arguments' },
+  ];
+}
+
+function noTools({ steps }: Seen): ForeignGap[] {
+  if (toolsIn(steps).length > 0) return [];
+  const replies = steps.filter(({ kind, error }) => kind === 'model' && error === null);
+  const showsAll = replies.every(({ completion }) => completion?.text || completion?.toolCalls.length);
+  return [
+    {
+      of: 'tool-calls',
+      reason: "needs the tool calls, and the record has no tool span and lacks the model's replies",
+      until: 'tools',
+      bearsOn: (check, { outcome }) =>
+        outcome === 'passed' && !(showsAll && (replies.length > 0 || !('called' in check))),
+    },
+  ];
+}
+
+function toolsIn(steps: readonly Step[]): Step[] {
+  return steps.filter(({ kind, name }) => kind === 'tool' && !isRoutePattern(name));
+}

@@ -1,0 +1,179 @@
+import { signsOf } from '../../analysis/causes/signs.ts';
+import { isGraded } from '../../analysis/measure/cells.ts';
+import { answered, type Ending } from '../../core/ending.ts';
+import { warningOf } from '../../core/omission.ts';
+import { REDACTED } from '../../core/secrets.ts';
+import type { Step } from '../../core/step.ts';
+import type { CheckResult, Trial } from '../../core/trial.ts';
+import { soundsLikeGivingUp } from '../../grade/checks/gave-up.ts';
+import { grade } from '../../grade/grade.ts';
+import { type Recorded, recordedIn } from '../../grade/recorded/gaps.ts';
+import { cleanInput } from '../../spec/clean-input.ts';
+import type { LoadedSpec, Task } from '../../spec/spec.ts';
+import { checksOf } from '../importers/otel/evaluations.ts';
+import type { Span } from '../importers/otel/span.ts';
+import { type Trace, traceOf } from '../importers/otel/trace.ts';
+import { summaryOf } from '../importers/summary.ts';
+import { digestOf, trusted } from './redacted-checks.ts';
+import type { Scrubber } from './scrub.ts';
+import type { Learnt, Stored } from './spool.ts';
+import { gapIn, needsLive, needsOf, put, type Rule, rulesOf, usesVariables } from './trace-checks.ts';
+
+interface Findings extends Pick<Learnt, 'verdicts' | 'gaps' | 'task'> {
+  checks: CheckResult[];
+}
+
+interface Score {
+  trial: Trial;
+  steps: Step[];
+  learnt: Learnt;
+}
+
+/** Makes a trial of a trace, by the spec's checks and any evaluations that the trace brings. */
+export class Scorer {
+  readonly #loaded: LoadedSpec | undefined;
+  readonly #scrubber: Scrubber;
+  readonly #byId = new Map<string | undefined, Task>();
+  /** Null where tasks share an input, and so differ in something that a trace does not show. */
+  readonly #byInput = new Map<string, Task | null>();
+  readonly #routes: boolean;
+
+  constructor(loaded: LoadedSpec | undefined, scrubber: Scrubber) {
+    this.#loaded = loaded;
+    this.#scrubber = scrubber;
+    const tasks = loaded?.spec.tasks ?? [];
+    for (const task of tasks) {
+      this.#byId.set(task.id, task);
+      const input = cleanInput(task).trim();
+      if (!task.pin) this.#byInput.set(input, this.#byInput.has(input) ? null : task);
+    }
+    this.#routes =
+      loaded !== undefined &&
+      [loaded.spec, ...tasks].flatMap(rulesOf).some((rule) => needsOf(rule, loaded).includes('requests'));
+  }
+
+  /**
+   * Checks see the `originals`, and all that is returned comes from the redacted spans. `known` is what the run's
+   * other traces record. Undefined if there is no agent in the spans, unless their root is missing and they hit a `never`
+   * rule: an agent that dies leaves only the requests that it made.
+   */
+  async score(
+    stored: Stored,
+    originals: Span[] | undefined,
+    known: ReadonlySet<Recorded>,
+  ): Promise<Score | undefined> {
+    const reach = { routes: this.#routes, agentless: this.#routes };
+    const redacted = traceOf(stored.spans, reach);
+    if (!redacted) return undefined;
+    if (!redacted.hasAgent && redacted.whole)
+      return stored.attempt > 0 ? withdrawn(redacted, stored) : undefined;
+    const seen = (originals && traceOf(originals, reach)) ?? redacted;
+    const recorded = recordedIn(redacted);
+    if (redacted.hasRoutes) recorded.push('requests');
+    const all = new Set([...known, ...recorded]);
+    const { checks, ...found } = await this.#check(seen, redacted, stored, all);
+    const isHit =
+      redacted.hasRoutes && checks.some(({ role, outcome }) => role === 'never' && outcome === 'failed');
+    if (!redacted.hasAgent && !isHit && stored.attempt === 0) return undefined;
+    const learnt = { ...found, recorded: redacted.hasAgent ? recorded : [] };
+    const omitted = found.gaps.map(({ name, reason }) => ({ name, reason }));
+    checks.push(...checksOf(redacted.evaluations));
+
+    const { id, answer, crash, whole, steps } = redacted;
+    const gaveUp = await this.#gaveUp(seen, all);
+    const gap = stored.cut
+      ? 'the trace is too large to keep whole'
+      : !whole && "the trace's root span has not arrived";
+    const failure: Ending = { type: 'crashed', by: 'agent', detail: `ended in an error: ${crash}` };
+    const ending: Ending = gap
+      ? { type: 'broke', by: 'source', detail: gap }
+      : crash === null
+        ? answered
+        : failure;
+    const graded = grade({ ending, checks, gaveUp });
+    const reason = omitted[0] ? warningOf(omitted[0]) : 'No check applies to this trace.';
+    const trial: Trial = {
+      ...summaryOf({ ...redacted, file: '', task: id, checks, reason }, 1),
+      ...{ attempt: stored.attempt + 1, answer, gaveUp },
+      ...(omitted.length > 0 && { omitted }),
+    };
+    // A crash leaves little to check, and must not drop out of the rate for that.
+    if (checks.length === 0 && (crash === null || omitted.length === 0)) return { trial, steps, learnt };
+    const { unscored: _, ...scored } = trial;
+    const final = { ...scored, ...graded };
+    return { trial: { ...final, signs: signsOf(final, steps) }, steps, learnt };
+  }
+
+  async #check(
+    seen: Trace,
+    redacted: Trace,
+    earlier: Stored,
+    recorded: ReadonlySet<Recorded>,
+  ): Promise<Findings> {
+    const findings: Findings = { checks: [], gaps: [], verdicts: {}, task: undefined };
+    const loaded = this.#loaded;
+    if (!loaded) return findings;
+    // Once its original is gone, a redacted input no longer leads to its task.
+    const before = seen.input.includes(REDACTED) ? this.#byId.get(earlier.task) : undefined;
+    const task = this.#byId.get(seen.task) ?? this.#byInput.get(seen.input.trim()) ?? before;
+    findings.task = task?.id;
+    const applies = (rule: Rule): boolean =>
+      !needsLive(rule, loaded) && (task !== undefined || !usesVariables(rule));
+    for (const rule of [...rulesOf(loaded.spec), ...(task ? rulesOf(task) : [])].filter(applies)) {
+      const { name } = rule.check;
+      const result = await put(rule, seen, loaded, task);
+      if (typeof result === 'string') {
+        findings.gaps.push({ name, reason: result });
+        continue;
+      }
+      const outcome = trusted(rule, result.outcome, { seen, redacted }, earlier.verdicts[name]);
+      // Also for a check that is left out, since a later trace may let this verdict stand.
+      findings.verdicts[name] = { read: digestOf(rule, redacted), outcome };
+      const spot = gapIn(rule, outcome, seen, recorded, loaded);
+      if (spot) {
+        findings.gaps.push({ name, until: spot.until, reason: `it ${spot.reason}` });
+        continue;
+      }
+      // What a check found may quote the trace, cut anywhere, so the words come from the redacted one.
+      const shown = seen === redacted ? result : await put(rule, redacted, loaded, task);
+      const words = typeof shown === 'string' ? { expected: name, found: shown } : shown;
+      const unseen =
+        outcome === 'unknown'
+          ? 'what it looks at was redacted, and the original is gone'
+          : 'text that is now redacted';
+      const found = typeof shown !== 'string' && shown.outcome === outcome ? words.found : unseen;
+      const { text } = this.#scrubber;
+      const sought = typeof shown === 'string' ? undefined : shown.sought;
+      findings.checks.push({
+        name,
+        role: rule.role,
+        kind: result.kind,
+        outcome,
+        expected: text(words.expected),
+        found: text(found),
+        ...(sought && { sought: sought.map((each) => ({ ...each, name: text(each.name) })) }),
+      });
+    }
+    return findings;
+  }
+
+  async #gaveUp(trace: Trace, recorded: ReadonlySet<Recorded>): Promise<boolean | null> {
+    const check = this.#loaded?.spec.gaveUp;
+    if (!check || !this.#loaded) return soundsLikeGivingUp(trace.answer ?? '');
+    const rule: Rule = { check: { ...check, name: 'gaveUp' }, role: 'expect' };
+    const result =
+      needsLive(rule, this.#loaded) || usesVariables(rule) || (await put(rule, trace, this.#loaded));
+    if (typeof result !== 'object' || !isGraded(result)) return null;
+    return gapIn(rule, result.outcome, trace, recorded, this.#loaded) ? null : result.outcome === 'passed';
+  }
+}
+
+/** For a trace that was scored without its root, once that has come and shown it to be no agent's. */
+function withdrawn(trace: Trace, { attempt }: Stored): Score {
+  const summary = summaryOf({ ...trace, file: '', task: trace.id, reason: 'It has no agent in it.' }, 1);
+  return {
+    trial: { ...summary, attempt: attempt + 1 },
+    steps: trace.steps,
+    learnt: { verdicts: {}, task: undefined, gaps: [], recorded: [] },
+  };
+}

@@ -1,0 +1,38 @@
+import type { Usage } from '../../core/trial.ts';
+import { disjoint, type Totals } from '../../gateway/protocols/models/tokens.ts';
+
+/** From counts in which input includes the cached, and output the reasoning. Zero is how tools write an unknown price. */
+export function usageFrom(
+  counts: { [Key in keyof Totals]?: number | undefined },
+  usd: number | undefined,
+): Usage {
+  const known = Object.entries(counts).filter(([, count]) => count !== undefined);
+  return { ...disjoint(Object.fromEntries(known)), usd: usd || null };
+}
+
+/** A time with no zone is taken as UTC, so that it reads the same on every machine. */
+export function instantOf(time: string | number | undefined): number | undefined {
+  const zoned =
+    typeof time === 'string' && /\d:\d\d(\.\d+)?$/.test(time) && !/[+-]\d\d:\d\d$/.test(time)
+      ? `${time}Z`
+      : time;
+  const ms = zoned === undefined ? Number.NaN : new Date(zoned).getTime();
+  return Number.isNaN(ms) ? undefined : ms;
+}
+
+export function isoTime(time: string | number | undefined): string | undefined {
+  const ms = instantOf(time);
+  return ms === undefined ? undefined : new Date(ms).toISOString();
+}
+
+export function msBetween(
+  start: string | number | undefined,
+  end: string | number | undefined,
+): number | null {
+  const [from, to] = [instantOf(start), instantOf(end)];
+  return from === undefined || to === undefined || to < from ? null : to - from;
+}
+
+export function msFrom(seconds: number | undefined): number | null {
+  return seconds === undefined ? null : seconds * 1000;
+}

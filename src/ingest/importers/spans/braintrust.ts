@@ -1,0 +1,179 @@
+import { z } from 'zod';
+import { mean } from '../../../analysis/measure/arithmetic.ts';
+import { groupBy } from '../../../analysis/measure/grouping.ts';
+import { asText, type Json } from '../../../core/json.ts';
+import { clipped } from '../../../core/text.ts';
+import { parsedArguments } from '../conversation.ts';
+import { type Input, placeWhere } from '../files/input.ts';
+import { valuesAt } from '../files/json.ts';
+import type { Importer, Reading, ReadOptions } from '../importer.ts';
+import { taskNamed } from '../names.ts';
+import { isoTime, msBetween, msFrom, usageFrom } from '../quantities.ts';
+import { type Scored, type Scores, scoresFrom } from '../scorers.ts';
+import { anyJson, extra, extraNumber, extraText, shaped } from '../shape.ts';
+import { roleOf } from '../table/columns.ts';
+import { columnsOf, downloadedSheets } from './download.ts';
+import { activityOf, resultsOfTraces, type Span } from './trace.ts';
+import { answerIn, questionIn, withoutMessageIds } from './words.ts';
+
+// `ExperimentEvent` in Braintrust's API: what /v1/experiment/ID/fetch, a BTQL query and a download hold.
+// A download has only root spans, with no ids, and with their traces' scores and metrics.
+
+const eventSchema = z.object({
+  id: extraText,
+  span_id: extraText,
+  root_span_id: extraText,
+  span_parents: extra(z.array(z.string())),
+  experiment_id: extraText,
+  span_attributes: extra(z.object({ name: extraText, type: extraText, purpose: extraText })),
+  input: anyJson,
+  output: anyJson,
+  error: anyJson,
+  scores: z.record(z.string(), z.union([z.number(), z.boolean()]).nullable()).nullish(),
+  metadata: extra(z.object({ scorer_errors: extra(z.record(z.string(), anyJson)) })),
+  tags: extra(z.array(z.string())),
+  created: extraText,
+  /** Its times are in seconds. */
+  metrics: extra(z.record(z.string(), extraNumber)),
+});
+
+type Event = Omit<z.infer<typeof eventSchema>, keyof Span> & Span & { trace: string; file: string };
+
+const places = ['', 'events.*', 'data.*'];
+
+const eventKeys = Object.keys(eventSchema.shape);
+const downloaded = ['input', 'metrics', 'created'];
+const telling = [
+  ['span_id', 'root_span_id'],
+  ['input', 'output', 'expected', 'scores'],
+  [...downloaded, 'scores'],
+];
+
+function placeIn(input: Input): string | undefined {
+  return placeWhere(input, places, (has) => telling.some((keys) => keys.every(has)));
+}
+
+/** One to which someone has added a column of grades is read as any other table. */
+async function isCsv(input: Input, options: ReadOptions): Promise<boolean> {
+  const names = await columnsOf(input, eventKeys, options);
+  const isGraded = names.some((name) => /^(outcome|score)$/.test(roleOf(name, {}) ?? ''));
+  return !isGraded && downloaded.every((name) => names.includes(name));
+}
+
+export const braintrust: Importer = {
+  format: 'braintrust',
+  name: 'Braintrust',
+  namesScorers: true,
+  recognises: (input, options) => placeIn(input) !== undefined || isCsv(input, options),
+  read: (inputs, reading) =>
+    resultsOfTraces(
+      {
+        read: () => eventsIn(inputs, reading),
+        experimentOf: (root) => root.experiment_id,
+        scoresOf: (event) => scoresOf([event]),
+        resultOf,
+        spanName: 'span',
+      },
+      inputs,
+      reading,
+    ),
+};
+
+/** In the CSV, a cell is JSON, and an empty one is null. */
+async function* recordsIn(input: Input, reading: Reading): AsyncGenerator<{ value: Json }> {
+  if (input.kind !== 'text') return yield* valuesAt(input, [placeIn(input) ?? '']);
+  for await (const { names, rows } of downloadedSheets(input, eventKeys, 'metrics', reading))
+    for (const { cells } of rows)
+      yield {
+        value: Object.fromEntries(names.map((name, at) => [name, parsedArguments(cells[at] || null)])),
+      };
+}
+
+async function* eventsIn(inputs: readonly Input[], reading: Reading): AsyncGenerator<Event> {
+  for (const input of inputs) {
+    const { file } = input;
+    let position = 0;
+    for await (const { value } of recordsIn(input, reading)) {
+      const given = shaped(eventSchema, value, { file, part: `event ${++position}`, tool: 'Braintrust' });
+      const { span_attributes: { name, type } = {}, metrics = {} } = given;
+      const id = given.span_id ?? given.id ?? `${file} ${position}`;
+      const counts = {
+        input: metrics.prompt_tokens,
+        output: metrics.completion_tokens,
+        cacheRead: metrics.prompt_cached_tokens,
+        cacheWrite: metrics.prompt_cache_creation_tokens,
+        reasoning: metrics.completion_reasoning_tokens,
+      };
+      yield {
+        ...given,
+        file,
+        id,
+        parent: given.span_parents?.[0],
+        trace: given.root_span_id ?? id,
+        kind: type === 'llm' ? 'model' : type === 'tool' ? 'tool' : 'other',
+        name: name ?? type ?? 'span',
+        start: msFrom(metrics.start) ?? undefined,
+        end: msFrom(metrics.end) ?? undefined,
+        input: given.input ?? null,
+        output: given.output ?? null,
+        error: given.error ? asText(given.error) : undefined,
+        usage: usageFrom(counts, metrics.estimated_cost),
+      };
+    }
+  }
+}
+
+/** Scorers write to spans of their own. Where a trace has one name several times, Braintrust takes the mean. */
+function scoresOf(events: readonly Event[]): Scores {
+  const given = events
+    .flatMap(({ scores }) => Object.entries(scores ?? {}))
+    .filter(([, score]) => score !== null);
+  const scores = scoresFrom(
+    [...groupBy(given, ([name]) => name)].map(([name, all]) => [
+      name,
+      mean(all.map(([, score]) => Number(score))),
+    ]),
+  );
+  // An error handler may have put a 0 in place of the score.
+  for (const { metadata } of events)
+    for (const [name, error] of Object.entries(metadata?.scorer_errors ?? {}))
+      scores.set(name, { error: clipped(asText(error ?? '').trim(), 500) });
+  return scores;
+}
+
+function resultOf(root: Event, found: readonly Event[], severalExperiments: boolean): Scored {
+  // Pages of a fetch can repeat an event, and the first is the latest.
+  const events = [...groupBy(found, ({ id }) => id).values()].flatMap((versions) => versions.slice(0, 1));
+  const scores = scoresOf(events);
+  const task =
+    events.find(({ span_attributes: span, parent }) => span?.type === 'task' && parent === root.id) ?? root;
+  return {
+    ...activityOf(root, withoutScoring(events)),
+    file: root.file,
+    // Braintrust too takes rows with equal inputs for trials of one case.
+    task: taskNamed(withoutMessageIds(root.input) ?? root.id),
+    agent: severalExperiments ? root.experiment_id : undefined,
+    scores,
+    scoringError:
+      events.find(({ span_attributes: span, error }) => span?.type === 'score' && error)?.error ??
+      [...scores.values()].find(({ error }) => error)?.error,
+    outcome: root.error && scores.size === 0 ? 'errored' : undefined,
+    severity: root.error ? 'bounded' : null,
+    reason: root.error,
+    tags: root.tags,
+    input: questionIn(root.input),
+    answer: answerIn(root.output),
+    startedAt: isoTime(root.start ?? root.created),
+    resources: { durationMs: msBetween(task.start, task.end) },
+  };
+}
+
+/** A judge's model calls are not the agent's. */
+function withoutScoring(events: readonly Event[]): Event[] {
+  const children = groupBy(events, ({ parent }) => parent);
+  const scoring = new Set(
+    events.filter(({ span_attributes: span }) => span?.type === 'score' || span?.purpose === 'scorer'),
+  );
+  for (const { id } of scoring) for (const child of children.get(id) ?? []) scoring.add(child);
+  return events.filter((event) => !scoring.has(event));
+}

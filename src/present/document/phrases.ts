@@ -1,0 +1,96 @@
+import type { Verdict } from '../../analysis/gate/verdict.ts';
+import type { TrialCounts } from '../../analysis/measure/cells.ts';
+import { broken, notRun } from '../../analysis/measure/cells.ts';
+import { signed } from '../../analysis/measure/compare/difference.ts';
+import type { Interval } from '../../analysis/measure/interval.ts';
+import { rateText } from '../../analysis/measure/interval.ts';
+import { count, dollars, figure } from '../../core/text.ts';
+import type { Severity, Trial, Usage } from '../../core/trial.ts';
+import { exitCode } from '../exit-code.ts';
+import type { Report } from '../report.ts';
+import type { Inline, ListItem, Tone } from './model.ts';
+import { styled } from './model.ts';
+
+// Wording that several documents and the viewer share.
+
+export const severityMeanings: Record<Severity, string> = {
+  catastrophic: 'it broke a never rule',
+  silent: 'it failed and did not say so',
+  bounded: 'it said so, crashed or timed out',
+};
+
+/** It follows the exit code, so that rules which passed cannot hide a broken cell or a spent budget. */
+export type Status = Verdict | 'broken' | 'unscored' | 'no gate';
+
+export function statusOf(report: Report): Status {
+  const status = statusFor(exitCode(report, { allowInconclusive: false }), report.gate.verdict);
+  // Imported trials that nobody graded leave a cell as empty as errors do, though nothing broke.
+  return status === 'broken' && report.trials.unscored && broken(report.trials) === 0 ? 'unscored' : status;
+}
+
+export function statusFor(code: 0 | 1 | 3 | 4, verdict: Verdict | null): Status {
+  return ({ 0: verdict ?? 'no gate', 1: 'fail', 3: 'inconclusive', 4: 'broken' } as const)[code];
+}
+
+const statusTones: Record<Exclude<Status, 'no gate'>, Tone> = {
+  pass: 'green',
+  fail: 'red',
+  inconclusive: 'yellow',
+  broken: 'yellow',
+  unscored: 'yellow',
+};
+
+/** The word that opens a report. */
+export function statusWord(status: Status): Inline {
+  return status === 'no gate' ? status : styled(statusTones[status], status.toUpperCase());
+}
+
+/** The word for how a trial ended. */
+export function outcomeWord({ outcome, unscored }: Pick<Trial, 'outcome' | 'unscored'>): string {
+  return unscored ? 'unscored' : outcome;
+}
+
+/** `17 of 17 trials passed, 183 not run`. As in the rates, only graded trials could have passed. */
+export function passedText(trials: TrialCounts): string {
+  const { passed, failed, unscored } = trials;
+  return [
+    unscored && passed + failed === 0
+      ? 'no graded trial'
+      : `${figure(passed)} of ${count(passed + failed, 'trial')} passed`,
+    broken(trials) > 0 ? `${figure(broken(trials))} errored` : [],
+    unscored ? `${figure(unscored)} unscored` : [],
+    notRun(trials) > 0 ? `${figure(notRun(trials))} not run` : [],
+  ]
+    .flat()
+    .join(', ');
+}
+
+/** Tokens and cost, as far as they are known. No token is counted twice, so each kind is named. */
+export function usageItems(usage: Usage): string[] {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, usd } = usage;
+  const cached = (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
+  return [
+    inputTokens === null ? [] : `${count(inputTokens, 'token')} in`,
+    cached === 0 ? [] : `${figure(cached)} cached`,
+    outputTokens === null ? [] : `${figure(outputTokens)} out`,
+    reasoningTokens ? `${figure(reasoningTokens)} reasoning` : [],
+    usd === null ? [] : dollars(usd),
+  ].flat();
+}
+
+/** A drop as a signed change: a drop of 0.12 is `−0.120`. */
+export function dropText(drop: number): string {
+  return signed(-drop, rateText);
+}
+
+/** The same, with its interval. */
+export function dropEstimate({ value, low, high }: Interval): Inline {
+  return { kind: 'estimate', value: dropText(value), interval: `${dropText(high)} to ${dropText(low)}` };
+}
+
+export function caveatItems({ warnings, notes }: Pick<Report, 'warnings' | 'notes'>): ListItem[] {
+  return [
+    ...warnings.map((text) => ({ label: styled('yellow', 'Warning'), text })),
+    ...notes.map((text) => ({ label: 'Note', text })),
+  ];
+}

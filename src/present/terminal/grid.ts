@@ -1,0 +1,133 @@
+import type { Interval } from '../../analysis/measure/interval.ts';
+import { boundsText, rateText } from '../../analysis/measure/interval.ts';
+import type { Grid, GridCell } from '../document/grid.ts';
+import { conditionMeanings, someK } from '../document/grid.ts';
+import type { Inline } from '../document/model.ts';
+import { bold, dim, heading, plainText, rateOf, spans, styled } from '../document/model.ts';
+import type { RunDocument } from '../document/run.ts';
+import { drawBlock, drawInline } from './draw.ts';
+import type { Pen } from './layout.ts';
+import { fillLines, inChunks, oneLine, table, widest } from './layout.ts';
+
+const MOST_K = 8;
+const LABEL_WIDTH = 20;
+const CELL_WIDTH = '0.000 0.000–0.000*  '.length;
+const ABSENT = '*';
+
+/** A key, then the tables of each agent. */
+export function drawGrids(document: RunDocument, pen: Pen): string[][] {
+  const ks = someK(document.ks, MOST_K);
+  const several = document.agents.length > 1;
+  const tables = document.agents.flatMap(({ name, grid }) => {
+    const fits = widest([name]) <= LABEL_WIDTH;
+    const title = several ? pen.bold(oneLine(name, pen.width)) : '';
+    const own = tablesOf(grid, ks, fits ? title : '', pen);
+    if (several && !fits) own[0]?.unshift(title);
+    const nameWidth = widest(grid.cells.map(({ condition }) => condition));
+    const conditions = grid.conditions.flatMap((cell) => conditionLines(cell, ks, nameWidth, pen));
+    return [...own.slice(0, -1), [...(own.at(-1) ?? []), ...conditions]];
+  });
+  return [drawBlock(heading('Reliability', dim(key(document))), pen), ...tables];
+}
+
+/** It explains only the signs that these grids use. */
+function key({ agents, ks }: RunDocument): string {
+  const cells = agents.flatMap(({ grid }) => grid.cells);
+  return [
+    'pass^k is the chance that k tries at one task all pass, with its 95% interval.',
+    agents.every(({ grid }) => grid.plain.length === 1)
+      ? 'pass@k: that at least one does. Task SE: the error for other tasks like these.'
+      : [],
+    cells.some(({ epsilon }) => epsilon > 0) ? 'ε: how far the input is reworded.' : [],
+    cells.some(({ lambda }) => lambda > 0) ? 'λ: the share of calls that meet a fault.' : [],
+    [...new Set(cells.map((cell) => cell.condition))].flatMap((name) =>
+      conditionMeanings[name] ? `${name}: ${conditionMeanings[name]}.` : [],
+    ),
+    cells.some(({ stressAbsent }) => stressAbsent) ? `${ABSENT} The stress never arrived.` : [],
+    ks.length > MOST_K ? 'The JSON has every k.' : [],
+  ]
+    .flat()
+    .join(' ');
+}
+
+function tablesOf(grid: Grid, ks: readonly number[], title: string, pen: Pen): string[][] {
+  const [first, second] = grid.plain;
+  if (!first) return [];
+  if (!second) return [oneCell(first, ks, title, pen)];
+  if (!grid.allPassed) return everyCell(grid, ks, title, pen);
+  const reach = `ε ${grid.rows.at(-1)?.epsilon}, λ ${grid.lambdas.at(-1)}`;
+  const rows = ks.map((k) => [`  ${pen.bold(`pass^${k}`)}`, estimate(first.passHat[k], first, pen)]);
+  return [table([[title, `in all ${grid.plain.length} cells, up to ${reach}`], ...rows])];
+}
+
+function oneCell(cell: GridCell, ks: readonly number[], title: string, pen: Pen): string[] {
+  const where = [
+    cell.epsilon > 0 ? `ε ${cell.epsilon}` : [],
+    cell.lambda > 0 ? `λ ${cell.lambda}` : [],
+  ].flat();
+  const rows = ks.map((k) => {
+    const taskSe = cell.passHat[k]?.taskSe ?? null;
+    return [
+      `  k = ${k}`,
+      estimate(cell.passHat[k], cell, pen),
+      estimate(cell.passAt[k], cell, pen),
+      pen.dim(taskSe === null ? '–' : rateText(taskSe)),
+    ];
+  });
+  return table([[[title, ...where].join(' '), ...['pass^k', 'pass@k', 'task SE'].map(pen.bold)], ...rows]);
+}
+
+/** A column for each λ, in as many tables as that takes. */
+function everyCell(grid: Grid, ks: readonly number[], title: string, pen: Pen): string[][] {
+  const across = Math.max(1, Math.floor((pen.width - LABEL_WIDTH) / CELL_WIDTH));
+  return inChunks(grid.lambdas, across).map((lambdas, chunk) => {
+    const rows = ks.flatMap((k) => {
+      const levels = grid.rows.map(({ epsilon, cells }) => ({
+        epsilon,
+        entries: cells
+          .slice(chunk * across, (chunk + 1) * across)
+          .map((cell) => (cell ? entry(cell.passHat[k], cell) : dim('not run'))),
+      }));
+      return mergedLevels(levels).map(({ span, entries }, i) => [
+        `  ${pen.bold((i === 0 ? `pass^${k}` : '').padEnd(`pass^${ks.at(-1)}`.length))}  ε ${span}`,
+        ...entries.map((text) => drawInline(text, pen)),
+      ]);
+    });
+    return table([[title, ...lambdas.map((lambda) => `λ ${lambda}`.padEnd(CELL_WIDTH - 2))], ...rows]);
+  });
+}
+
+/** Neighbouring levels of ε that read the same become one row. */
+function mergedLevels(
+  rows: readonly { epsilon: number; entries: Inline[] }[],
+): { span: string; entries: Inline[] }[] {
+  const texts = rows.map(({ entries }) => entries.map(plainText).join());
+  const starts = rows.flatMap((row, i) => (texts[i] === texts[i - 1] ? [] : { ...row, i }));
+  return starts.map(({ epsilon, entries }, n) => {
+    const last = rows[(starts[n + 1]?.i ?? rows.length) - 1]?.epsilon;
+    return { span: last === epsilon ? `${epsilon}` : `${epsilon}–${last}`, entries };
+  });
+}
+
+function conditionLines(cell: GridCell, ks: readonly number[], nameWidth: number, pen: Pen): string[] {
+  const lead = `  ${pen.bold(cell.condition.padEnd(nameWidth))}  `;
+  const indent = ' '.repeat(widest([lead]));
+  const width = pen.width - indent.length;
+  const estimates = ks.map((k) => `pass^${k} ${estimate(cell.passHat[k], cell, pen)}`);
+  const findings = cell.findings.map((text) => drawInline(text, pen));
+  return [...fillLines(estimates, width, '  '), ...fillLines(findings, width, pen.dim(' · '))].map(
+    (line, i) => `${i === 0 ? lead : indent}${line}`,
+  );
+}
+
+function estimate(rate: Interval | null | undefined, cell: GridCell, pen: Pen): string {
+  return drawInline(entry(rate, cell), pen);
+}
+
+function entry(rate: Interval | null | undefined, cell: GridCell): Inline {
+  if (!rate) return dim(cell.noEstimate);
+  // A colour would suggest that the agent was tested under this stress.
+  if (cell.stressAbsent) return spans`${rateOf(rate)}${styled('yellow', ABSENT)}`;
+  const tone = rate.value >= 0.9 ? 'green' : rate.value >= 0.6 ? 'yellow' : 'red';
+  return { kind: 'estimate', value: bold(styled(tone, rateText(rate.value))), interval: boundsText(rate) };
+}

@@ -1,0 +1,89 @@
+import { levels, type TrialCounts } from '../../analysis/measure/cells.ts';
+import type { Purpose, Run } from '../../core/run.ts';
+import { holdsTraces } from '../../core/traces.ts';
+import type { AgentReport, CellReport } from '../agent-report.ts';
+import { endsOf } from '../document/grid.ts';
+import { type Status, statusOf } from '../document/phrases.ts';
+import type { Report } from '../report.ts';
+
+/** A run as the viewer lists it, before any trial is read. */
+export interface RunEntry {
+  /** Its name in URLs. */
+  key: string;
+  name: string;
+  location: string;
+  /** What a command needs beside `location` to read it the same way. */
+  flags: string[];
+  /** Null for an import, whose own date is when it was read. */
+  createdAt: string | null;
+  purpose: Purpose | null;
+  /** The key of the run that this one looks into. */
+  parent: string | null;
+  /** Whether it has a spec, and so an agent that can run again. */
+  runnable: boolean;
+  /** Whether its trials are traces, as from production. */
+  traces: boolean;
+  running: boolean;
+  /** Changes whenever its record does. */
+  stamp: string;
+  /** In the HTML file: what was left out of it. */
+  omission?: string;
+}
+
+export function entryOf(
+  key: string,
+  { location, header, flags = [] }: Pick<Run, 'location' | 'header' | 'flags'>,
+): RunEntry {
+  const { name, createdAt, purpose, source, design } = header;
+  return {
+    key,
+    name,
+    location,
+    flags,
+    createdAt: source.type === 'import' && design.collecting === undefined ? null : createdAt,
+    purpose: purpose ?? null,
+    parent: null,
+    runnable: source.type === 'spec',
+    traces: holdsTraces({ header }),
+    running: false,
+    stamp: '',
+  };
+}
+
+/** What a list of runs shows of each. */
+export interface Headline {
+  status: Status;
+  trials: TrialCounts;
+  /** The levels of k, ε and λ. Volumes compare only where these are the same. */
+  grid: string;
+  agents: (Pick<AgentReport, 'name' | 'volume' | 'volumeInterval'> & {
+    ends: CellReport[];
+    /** Trials that broke a never rule. Null if there is no such rule. */
+    hits: number | null;
+  })[];
+}
+
+export function headlineOf(report: Report): Headline {
+  const keys = report.agents[0]?.cells ?? [];
+  return {
+    status: statusOf(report),
+    trials: report.trials,
+    grid: JSON.stringify([report.run.k, levels(keys, 'epsilon'), levels(keys, 'lambda')]),
+    agents: report.agents.map(({ name, volume, volumeInterval, harmed, violations, cells }) => ({
+      name,
+      volume,
+      volumeInterval,
+      hits: Object.keys(violations).length > 0 ? harmed.trials : null,
+      ends: endsOf(cells),
+    })),
+  };
+}
+
+/**
+ * The run that traces are set beside, of `entries` from the latest down: that of the spec which collected them, or else
+ * the latest of any spec.
+ */
+export function suiteFor(traces: RunEntry, entries: readonly RunEntry[]): RunEntry | undefined {
+  const sweeps = traces.traces ? entries.filter(({ runnable, purpose }) => runnable && !purpose) : [];
+  return sweeps.find(({ name }) => traces.name === `${name} in production`) ?? sweeps[0];
+}
