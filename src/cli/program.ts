@@ -2,7 +2,7 @@ import { Console } from 'node:console';
 import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { codeOf, HarnessError } from '../core/errors.ts';
-import { version } from '../core/version.ts';
+import { version } from '../core/package.ts';
 import { calibrateCommand } from './calibrate.ts';
 import { collectCommand } from './collect.ts';
 import { compareCommand } from './compare.ts';

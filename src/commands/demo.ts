@@ -1,6 +1,6 @@
-import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { dirname, join } from 'node:path';
 import { mapValues } from '../core/json.ts';
+import { packageDir } from '../core/package.ts';
 import type { Run } from '../core/run.ts';
 import { type RunOptions, runAt } from '../engine/run/run.ts';
 import { readDocument } from '../spec/files/document.ts';
@@ -13,7 +13,7 @@ export interface DemoOptions extends Omit<RunOptions, 'dir'> {
   model?: string;
 }
 
-const demoSpecFile = fileURLToPath(new URL('../../examples/refund-desk/seatrial.yaml', import.meta.url));
+const demoSpecFile = join(packageDir, 'examples/refund-desk/seatrial.yaml');
 
 /**
  * Runs the bundled refund desk. The run goes to `.seatrial/runs/` in the working folder.

@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Capability, Checkup } from '../core/checkup.ts';
 import { messageOf } from '../core/errors.ts';
+import { version } from '../core/package.ts';
 import { FORMAT } from '../core/run.ts';
 import { listed } from '../core/text.ts';
-import { version } from '../core/version.ts';
 import { probeSandbox } from '../env/sandbox/probe.ts';
 import { findProgram, type Program, programs } from '../env/services/programs.ts';
 

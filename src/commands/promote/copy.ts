@@ -1,10 +1,9 @@
 import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { InputError, messageOf } from '../../core/errors.ts';
+import { packageDir } from '../../core/package.ts';
 
-const packageDir = fileURLToPath(new URL('../..', import.meta.url));
 const shippedDirs = ['examples', 'suite', 'bench', 'docs', 'dist'];
 
 function isWithin(dir: string, path: string): boolean {

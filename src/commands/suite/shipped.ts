@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parse } from 'yaml';
+import { packageDir } from '../../core/package.ts';
 import type { SpecInput } from '../../spec/schema.ts';
 
 export type TaskInput = Extract<SpecInput['tasks'], unknown[]>[number];
@@ -19,7 +19,7 @@ export interface Domain {
   tasks: TaskInput[];
 }
 
-const suiteDir = fileURLToPath(new URL('../../../suite', import.meta.url));
+const suiteDir = join(packageDir, 'suite');
 
 /** A file of the suite, as a spec in `dir` names it. Within the project the path is relative, so that it can be committed. */
 export function shippedFile(name: string, dir: string, from = suiteDir): string {

@@ -2,8 +2,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
+import { packageDir, version } from '../../core/package.ts';
 import type { Run } from '../../core/run.ts';
-import { version } from '../../core/version.ts';
 import { placed, unplaced } from '../../present/placing.ts';
 import { type Report, report } from '../../present/report.ts';
 import { type Overview, overviewOf } from '../../present/view/overview.ts';
@@ -28,7 +28,7 @@ const fileOf = ({ location }: Folder): string => join(location, 'overview.json')
  * The bundle's entry stands for all of the code, since it names each part by a hash of its content.
  */
 async function proofFor({ location, stamp }: Folder): Promise<string> {
-  const files = [new URL('../../dist/index.js', import.meta.url), headerFile(location), trialsFile(location)];
+  const files = [join(packageDir, 'dist/index.js'), headerFile(location), trialsFile(location)];
   const digests = await Promise.all(files.map(digestOf));
   if (stampOf(location) !== stamp) throw new Error('the record has changed since it was read');
   return [version, ...digests].join(' ');

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import type { Json, JsonObject } from '../../core/json.ts';
+import { version } from '../../core/package.ts';
 import { RUN_FORMAT, type RunHeader, type Source } from '../../core/run.ts';
-import { version } from '../../core/version.ts';
 import { importedCode } from '../../spec/imported-code.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';

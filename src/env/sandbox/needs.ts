@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { packageDir } from '../../core/package.ts';
 import {
   entryAt,
   findProgram,
@@ -28,8 +28,6 @@ export const searchPaths = [
 /** A script may call these without the command naming them. */
 const usualPrograms = ['node', 'python', 'python3'];
 
-const ourPackage = fileURLToPath(new URL('../..', import.meta.url));
-
 /** What is the same for every program of a run. Paths are real ones, except for `specDir` and `read`. */
 export interface Ground {
   view: View;
@@ -56,7 +54,7 @@ export function viewFor({ named = [], env, cwd }: Launch, ground: Ground, isChec
   for (const path of ground.read) needs.grant(path);
   needs.keepLinks(ground.specDir);
   for (const path of [...ground.packed, ...lookedUpFrom(ground.specDir)]) needs.show(path);
-  for (const path of [join(ourPackage, 'dist'), ...lookedUpFrom(ourPackage).filter(isForNode)])
+  for (const path of [join(packageDir, 'dist'), ...lookedUpFrom(packageDir).filter(isForNode)])
     needs.show(path);
   for (const path of searchPaths.flatMap((name) => env[name]?.split(':') ?? []).flatMap(placeOf))
     needs.showWithInstall(path);
@@ -88,7 +86,7 @@ export function namedInSpecDir(
 }
 
 function isForNode(path: string): boolean {
-  return basename(path) === 'node_modules' || path === join(ourPackage, 'package.json');
+  return basename(path) === 'node_modules' || path === join(packageDir, 'package.json');
 }
 
 class Needs {

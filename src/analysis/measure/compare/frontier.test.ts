@@ -7,7 +7,10 @@ import { groupBy } from '../grouping.ts';
 import { failed, madeUpRun, tasks } from '../run.fixture.ts';
 import { frontier, retried } from './frontier.ts';
 
-const published = new URL('../../../../shared/data/agents-that-matter/plot_data_0409.csv', import.meta.url);
+const published = new URL(
+  '../../../../../shared/data/agents-that-matter/plot_data_0409.csv',
+  import.meta.url,
+);
 
 it.skipIf(!existsSync(published))(
   'finds 6 of the 13 agents of "AI Agents That Matter" undominated (needs ../shared/data)',

@@ -1,7 +1,7 @@
+import { version } from '../../../core/package.ts';
 import type { Run } from '../../../core/run.ts';
 import type { Step } from '../../../core/step.ts';
 import type { Trial } from '../../../core/trial.ts';
-import { version } from '../../../core/version.ts';
 import { keyValues, spansOf } from './trial-spans.ts';
 
 export interface OtlpOptions {

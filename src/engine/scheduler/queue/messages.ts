@@ -1,7 +1,7 @@
 import type { State } from '../../../core/change.ts';
 import { type Json, mapStrings } from '../../../core/json.ts';
+import { version } from '../../../core/package.ts';
 import { placeholdersIn } from '../../../core/template.ts';
-import { version } from '../../../core/version.ts';
 import type { LoadedSpec, Spec } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
 import { hashOf, type Manifest, manifestOf, materialOf } from '../../run/manifest.ts';

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { readResults } from '../index.ts';
 
-const data = fileURLToPath(new URL('../../../../shared/data/', import.meta.url));
+const data = fileURLToPath(new URL('../../../../../shared/data/', import.meta.url));
 
 describe.skipIf(!existsSync(data))('traces that other tools wrote (needs ../shared/data)', () => {
   test.each([
