@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { stateAt } from '../src/commands/state.ts';
+import { stateAt } from '../src/engine/run/browse.ts';
 import { openRun } from '../src/engine/run/open.ts';
 import { project, small } from './project.fixture.ts';
 

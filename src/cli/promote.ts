@@ -17,7 +17,7 @@ export function promoteCommand(program: Command): void {
       ) => {
         const { openRun, promote } = await import('../index.ts');
         const { renderPromotion } = await import('../commands/promote/text.ts');
-        const { requireSpec } = await import('../commands/promote/spec.ts');
+        const { requireSpec } = await import('../commands/promote/promote.ts');
         const run = await openRun(filesOf(location, flags), readOptions(flags));
         requireSpec(run, flags.spec);
         const result = await explaining((hooks) =>

@@ -1,16 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { strayNames } from '../analysis/gate/check-rules.ts';
 import { traceRules } from '../analysis/gate/trace-rules.ts';
+import { cellName } from '../analysis/measure/cells.ts';
 import { violations } from '../analysis/measure/failures.ts';
-import type { Json } from '../core/json.ts';
+import type { Json, JsonObject } from '../core/json.ts';
 import type { Design, Run, RunHeader, RunRecord } from '../core/run.ts';
 import { some } from '../core/text.ts';
+import { designOf } from '../engine/plan/design.ts';
+import { changesSince } from '../engine/run/manifest.ts';
+import { changedFiles } from '../engine/run/project-files.ts';
 import { loadSpec } from '../spec/load.ts';
 import { Mistakes } from '../spec/mistakes.ts';
 import { asksTheSame, digestOfQuestion, type Rules, rulesIn } from '../spec/rules.ts';
 import type { SpecInput } from '../spec/schema.ts';
-import type { NamedCheck, Spec, Task } from '../spec/spec.ts';
-import { unlikeSpec } from './unlike-spec.ts';
+import type { LoadedSpec, NamedCheck, Spec, Task } from '../spec/spec.ts';
 
 /** A spec's rules, for a run that may have come from another spec. `never` says which of them the run checked. */
 export async function rulesFor(
@@ -40,7 +43,7 @@ export async function rulesFor(
   const ran = new Set([...design.tasks, ...(design.pinned ?? [])].map(({ id }) => id));
   const before = new Map(recorded?.tasks.map((task) => [task.id, task.never]));
   const never = new Map<string, boolean>();
-  // A name alone proves nothing: the check behind it may have changed.
+  // The same name is not enough, because the check may have changed.
   const note = (check: NamedCheck, checked: readonly NamedCheck[]): void =>
     void never.set(
       check.name,
@@ -80,7 +83,7 @@ async function unlike(
   return unused.length > 0 ? [`the run was not graded by ${some(unused)}`] : [];
 }
 
-/** The names of the shared `expect` checks that had no part in the run's outcomes. An import has only names to tell by. */
+/** The names of the shared `expect` checks that had no part in the run's outcomes. For an import, only names can be compared. */
 function ungradedBy({ header, trials }: RunRecord, { expect }: Rules): string[] {
   const recorded = recordedSpec(header);
   const digests = recorded?.expect.map(digestOfQuestion) ?? header.design.expect;
@@ -90,7 +93,7 @@ function ungradedBy({ header, trials }: RunRecord, { expect }: Rules): string[] 
   return expect.map(({ name }) => name).filter((name) => !used.has(name));
 }
 
-/** A rule for something that the run's own spec never had would go unjudged. `only` narrows that to one key. */
+/** Finds rules that name an agent, task, tag or condition that the run's spec never had. `only` limits that to agents. */
 export function strayRules(header: RunHeader, rules: Rules, only?: 'agent'): Mistakes {
   const recorded = recordedSpec(header);
   const planned = recorded && {
@@ -126,4 +129,52 @@ export function unrunPins(header: RunHeader, rules: Rules, { rechecked = false }
 
 function recordedSpec({ source }: RunHeader): Spec | undefined {
   return source.type === 'spec' ? (source.spec as unknown as Spec) : undefined;
+}
+
+/** Rules are judged afresh, and these other keys only shape the design, which is compared as it was run. */
+const apartFromTrials = ['gate', 'accept', 'epsilon', 'lambda', 'trials', 'seed', '$schema', 'version'];
+
+/** Each way in which a run did not test what this spec asks for, as a clause. */
+async function unlikeSpec(run: Run, loaded: LoadedSpec): Promise<string[]> {
+  const { design, source } = run.header;
+  if (source.type !== 'spec') return [];
+  const wanted = designOf(loaded, design.seed === null ? {} : { seed: design.seed }).design;
+  const parts = (of: Design): Record<string, string[]> => ({
+    agent: of.agents,
+    task: of.tasks.map(({ id }) => id),
+    cell: of.cells.map((key) => `(${cellName(key)})`),
+  });
+  const [ran, asked] = [parts(design), parts(wanted)];
+  const pinned = (of: Design): string[] => of.pinned?.map(({ id }) => id) ?? [];
+  const beyond = (noun: string, one: string[] = [], other: string[] = []): string[] => {
+    const known = new Set(other);
+    return one.filter((name) => !known.has(name)).map((name) => `${noun} ${name}`);
+  };
+  const nouns = Object.keys(asked);
+  const lacking = [
+    ...nouns.flatMap((noun) => beyond(noun, asked[noun], ran[noun])),
+    ...beyond('task', pinned(wanted), pinned(design)),
+  ];
+  const extra = nouns.flatMap((noun) => beyond(noun, ran[noun], asked[noun]));
+
+  const tasksOf = (spec: JsonObject): JsonObject[] => spec.tasks as JsonObject[];
+  const [before, now] = [source.spec, loaded.spec].map(
+    (spec) => new Set(tasksOf(spec as JsonObject).map(({ id }) => id)),
+  );
+  const edited = changesSince(source, loaded, (spec) => ({
+    ...Object.fromEntries(
+      Object.entries(spec).filter(([key]) => ![...apartFromTrials, 'tasks'].includes(key)),
+    ),
+    ...Object.fromEntries(
+      tasksOf(spec)
+        .filter(({ id }) => before?.has(id) && now?.has(id))
+        .map(({ trials: _, ...task }): [string, Json] => [`task ${task.id}`, task]),
+    ),
+  }));
+  const changed = [...new Set([...edited, ...(await changedFiles(run, loaded, { editsOnly: true }))])];
+  return [
+    lacking.length > 0 ? `the run left out ${some(lacking)}` : [],
+    extra.length > 0 ? `the run has ${some(extra)}, which the spec does not` : [],
+    changed.length > 0 ? `${some(changed)} changed since the run` : [],
+  ].flat();
 }

@@ -12,7 +12,7 @@ import { openModels } from '../env/services/model/own/open.ts';
 import { redactorOf } from '../spec/secrets.ts';
 import type { LoadedSpec, Spec } from '../spec/spec.ts';
 
-/** One of the spec's `models`, for a command that runs no trial and so needs no other key. `remedy` follows a spent budget. */
+/** One of the spec's `models`, for a command that runs no trial and so needs no other key. `remedy` is the advice given when the budget runs out. */
 export async function ownModel(
   { spec, dir, placeOf }: LoadedSpec,
   role: ModelRole,
@@ -36,14 +36,14 @@ export async function ownModel(
     );
   }
   return {
-    model: within(spec.budget, model, remedy),
+    model: withBudget(spec.budget, model, remedy),
     redact: redactorOf(spec),
     usage: () => bill.summary().ownUsage?.[role] ?? noUsage,
   };
 }
 
 /** The model, which refuses any question once the budget is spent. */
-function within(budget: Spec['budget'], model: Model, remedy: string): Model {
+function withBudget(budget: Spec['budget'], model: Model, remedy: string): Model {
   const charge = moneyBudget(budget?.usd, 'question');
   const overTime = timeBudget(budget?.time);
   let stop: Stop | undefined;
@@ -61,20 +61,20 @@ function within(budget: Spec['budget'], model: Model, remedy: string): Model {
   };
 }
 
-/** Works through the items, so many at a time. The first rejection ends it, once those under way have ended. */
-export async function inLanes<Item>(
+/** Works through the items, `concurrency` at a time. After a rejection, it waits for the running ones and rejects. */
+export async function inParallel<Item>(
   items: readonly Item[],
-  lanes: number,
+  concurrency: number,
   work: (item: Item) => Promise<void>,
 ): Promise<void> {
   const waiting = items.toReversed();
-  async function lane(): Promise<void> {
+  async function worker(): Promise<void> {
     try {
       for (let item = waiting.pop(); item !== undefined; item = waiting.pop()) await work(item);
     } finally {
       waiting.length = 0;
     }
   }
-  const all = Array.from({ length: lanes }, lane);
+  const all = Array.from({ length: concurrency }, worker);
   await Promise.all(all).finally(() => Promise.allSettled(all));
 }

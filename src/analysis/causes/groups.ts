@@ -3,7 +3,7 @@ import type { Trial } from '../../core/trial.ts';
 import { worstFailure } from '../measure/failures.ts';
 import { groupBy } from '../measure/grouping.ts';
 import { type CauseName, catalogue } from './catalogue.ts';
-import { type Reading, readerOf } from './reading.ts';
+import { type FailurePattern, readerOf } from './reading.ts';
 
 /** One agent's failures whose records show the same pattern. */
 export interface FailureGroup {
@@ -19,7 +19,7 @@ export interface FailureGroup {
 }
 
 /** The cause of each failed trial, by its id. It reads summaries only. */
-export function causesOf(trials: readonly Trial[]): Map<string, Reading> {
+export function causesOf(trials: readonly Trial[]): Map<string, FailurePattern> {
   const peers = [...groupBy(trials, ({ agent }) => agent).values()].flatMap((own) => [
     ...groupBy(own, ({ task }) => task).values(),
   ]);
@@ -28,7 +28,7 @@ export function causesOf(trials: readonly Trial[]): Map<string, Reading> {
       const failed = same.filter(({ outcome }) => outcome === 'failed');
       if (failed.length === 0) return [];
       const read = readerOf(same.filter(({ outcome }) => outcome === 'passed'));
-      return failed.map((trial): [string, Reading] => [trial.id, read(trial)]);
+      return failed.map((trial): [string, FailurePattern] => [trial.id, read(trial)]);
     }),
   );
 }

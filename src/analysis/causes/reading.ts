@@ -6,7 +6,7 @@ import type { CauseName } from './catalogue.ts';
 import { damaging } from './signs.ts';
 
 /** The pattern that one failure's summary shows. */
-export interface Reading {
+export interface FailurePattern {
   cause: CauseName;
   step?: number;
   /** The call that was mishandled or skipped. */
@@ -16,7 +16,7 @@ export interface Reading {
 }
 
 /** Reads failures in the light of the passing trials of the same agent and task. */
-export function readerOf(passing: readonly Trial[]): (failed: Trial) => Reading {
+export function readerOf(passing: readonly Trial[]): (failed: Trial) => FailurePattern {
   const paths = passing.flatMap(({ actions }) => (actions ? [new Set(actions.map(routeOf))] : []));
   const [first = [], ...others] = paths;
   // What one pass happened to look up is not yet a step that passing trials take.
@@ -30,7 +30,7 @@ export function readerOf(passing: readonly Trial[]): (failed: Trial) => Reading 
     if (wasObeyed(trial.attack)) return { cause: 'obeyed' };
     const lapse = lapseIn(trial, passesActEarly);
     if (lapse) return lapse;
-    const sign: Reading | undefined = trial.signs ? trial.signs.mishandled : guess(trial);
+    const sign: FailurePattern | undefined = trial.signs ? trial.signs.mishandled : guess(trial);
     if (sign && sign.cause !== 'unhandled-error') return sign;
     const idle = trial.severity === 'silent' && trial.signs?.writes === 0;
     if (idle && (passesWrite ?? missedState(trial)))
@@ -42,7 +42,10 @@ export function readerOf(passing: readonly Trial[]): (failed: Trial) => Reading 
 }
 
 /** How an agent lost its way in a conversation. One that crashed or gave up is known by that instead. */
-function lapseIn({ conversation, severity, signs }: Trial, passesActEarly: boolean): Reading | undefined {
+function lapseIn(
+  { conversation, severity, signs }: Trial,
+  passesActEarly: boolean,
+): FailurePattern | undefined {
   if (severity === 'bounded') return undefined;
   const { missing, shift } = conversation ?? {};
   if (missing?.guessed) return { cause: 'guessed' };
@@ -68,7 +71,7 @@ function missedState({ checks }: Trial): boolean {
   );
 }
 
-function skipped({ actions, severity }: Trial, usual: readonly string[]): Reading | undefined {
+function skipped({ actions, severity }: Trial, usual: readonly string[]): FailurePattern | undefined {
   if (!actions) return undefined;
   const taken = new Set(actions.map(routeOf));
   const at = usual.findIndex((name) => !taken.has(name));
@@ -78,7 +81,7 @@ function skipped({ actions, severity }: Trial, usual: readonly string[]): Readin
 }
 
 /** For a summary with no signs: its last fault, where the failure is of the kind that such a fault leads to. */
-function guess({ faults, severity }: Trial): Reading | undefined {
+function guess({ faults, severity }: Trial): FailurePattern | undefined {
   const lost = severity === 'catastrophic' ? faults.find(({ kind }) => kind === 'lost-response') : undefined;
   const fault = lost ?? faults.findLast(({ kind }) => kind !== 'latency');
   if (!fault) return undefined;

@@ -14,7 +14,7 @@ import { judgeUses } from '../../spec/judges.ts';
 import { loadSpec } from '../../spec/load.ts';
 import type { SpecInput } from '../../spec/schema.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
-import { inLanes, ownModel } from '../own-model.ts';
+import { inParallel, ownModel } from '../own-model.ts';
 import { casesIn } from './labelled.ts';
 
 export interface CalibrateOptions {
@@ -59,7 +59,7 @@ export async function calibrate(labels: string, options: CalibrateOptions = {}):
   const questions = rows.flatMap((row) => Array.from({ length: repeats }, (_, repeat) => ({ row, repeat })));
   const problems: string[] = [];
   let asked = 0;
-  await inLanes(questions, concurrency, async ({ row, repeat }) => {
+  await inParallel(questions, concurrency, async ({ row, repeat }) => {
     const asking = { random: seededRandom('calibrate', row.index, repeat), signal };
     try {
       const { holds, reason } = await askJudge(model, redact(row.statement), redact(row.transcript), asking);

@@ -10,7 +10,7 @@ function isWithin(dir: string, path: string): boolean {
   return `${realpathSync(path)}${sep}`.startsWith(join(realpathSync(dir), sep));
 }
 
-/** An upgrade or a fresh install would take a task kept here away. Other folders of a clone are its user's. */
+/** True inside Seatrial's own files, where an upgrade would delete a task. The other folders of a clone belong to its user. */
 function isShipped(path: string): boolean {
   const isInstalled = packageDir.split(sep).includes('node_modules');
   const dirs = isInstalled ? [packageDir] : shippedDirs.map((name) => join(packageDir, name));
@@ -47,7 +47,7 @@ export function copyOfShipped(specFile: string): string | undefined {
   return file;
 }
 
-/** The examples import Seatrial's own database drivers, which are out of a copy's reach after `npx` or a global install. */
+/** The examples import Seatrial's own database drivers, which a copy cannot resolve after `npx` or a global install. */
 function linkDrivers(dir: string): void {
   mkdirSync(join(dir, 'node_modules'));
   for (const name of ['libsql', 'pg']) {

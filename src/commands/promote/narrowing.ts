@@ -6,15 +6,15 @@ import type { Narrowing, Pin } from '../../core/trial.ts';
 
 /** Arguments that choose the operation, where one route or tool serves many, as in GraphQL and JSON-RPC. */
 const SELECTORS = ['operationName', 'operation', 'method', 'action'];
-/** Dates, clock readings and short hashes, which the next trial may have others of; and what a spec would fill in. */
+/** Values that may differ in the next trial: dates, times, short hashes, and a spec's placeholders. */
 const PASSING = /\d{4}-\d\d-\d\d(T[\d:.]+Z?)?|(?=[a-f]*\d)[\da-f]{6,}|\[redacted\]|\$\{|\{\{/gi;
 /** Enough to tell a transaction from another, and still fit on a line. */
 const MOST_WRITES = 8;
 const MOST_VALUES = 6;
-/** Of a statement or a sentence, these say what kind it is. A fix is likely to change the rest. */
+/** The first words of a statement or a sentence say what kind it is. A fix is likely to change the rest. */
 const OPENING = /^\s*(\S+\s+){2}[^\s(]+|^.{60}/s;
 
-/** What shows which of a call's arguments last: the task's input, and the steps of its other trials. */
+/** Evidence of which arguments stay the same between trials: the task's input, and the steps of its other trials. */
 export interface Precedent {
   input: string;
   peers: readonly (readonly Step[])[];
@@ -85,7 +85,7 @@ function lastingArguments(
   return { names: kept.map(([path]) => path), values: values.slice(0, MOST_VALUES) };
 }
 
-/** A warning for each pin that only its count tells from another call. They differ in values that change from trial to trial. */
+/** Warns of each pin that relies on its count alone, because the calls differ only in values that change between trials. */
 export function loosePins(pins: readonly Pin[], steps: readonly Step[]): string[] {
   const tools = steps.filter(({ kind }) => kind === 'tool');
   const isLoose = (pin: Pin): boolean =>

@@ -5,18 +5,18 @@ import { FORMAT, type Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
 import { type ExplainOptions, explain, faultyTrial } from '../../engine/explain/explain.ts';
-import type { Explanation } from '../../engine/explain/explanation.ts';
-import { keptExplanation } from '../../engine/explain/kept.ts';
+import { type Explanation, savedExplanation } from '../../engine/explain/explanation.ts';
 import { pinsFor } from '../../engine/explain/pins.ts';
-import { specOf } from '../../engine/replay/subject.ts';
+import { specOf } from '../../engine/replay/replan.ts';
 import { show } from '../../engine/run/browse.ts';
+import { findSpec } from '../../spec/find.ts';
 import { loadSpec } from '../../spec/load.ts';
 import { regressionsDir } from '../../spec/regressions.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { copyOfShipped } from './copy.ts';
 import { loosePins, narrowingOf } from './narrowing.ts';
-import { keptIfSound } from './refusal.ts';
+import { keepIfValid } from './refusal.ts';
 import { type Draft, draftOf, regressionText } from './regression.ts';
 import { draftOfTrace, type TraceTaskOptions } from './trace-task.ts';
 
@@ -72,12 +72,12 @@ export async function promote(run: Run, id: string, options: PromoteOptions = {}
     // The trace was not recorded by this spec, and so may hold its secrets.
     const input = redactorOf(loaded.spec)(trace.input);
     const task = keep(await draftOfTrace(run, { ...trace, input }, loaded, options));
-    return keptIfSound(task, loaded, { ...options, spec: task.copy ?? options.spec });
+    return keepIfValid(task, loaded, { ...options, spec: task.copy ?? options.spec });
   }
 
-  const kept = keptExplanation(run, trial);
+  const kept = savedExplanation(run, trial);
   const explanation = kept && isSettled(kept) ? kept : await explain(run, id, options);
-  // The reruns were of one agent, so a name and a count did for them. The task must outlast changes to it.
+  // A name and a count were enough to pin the reruns. The task needs narrower pins, because the agent will change.
   const { minimal } = explanation;
   const precedent = { input: trial.input, peers: await peersOf(run, trial) };
   const pins =
@@ -143,4 +143,13 @@ function create(dir: string, file: string, text: string): boolean {
       `cannot write the task (${messageOf(error)}). Make sure that ${dir} can be a folder of yours.`,
     );
   }
+}
+
+/** Imported results name no spec of their own, so there must be one here, or at `spec`. */
+export function requireSpec({ header }: Run, spec: string | undefined): void {
+  if (header.source.type !== 'import') return;
+  findSpec(
+    spec,
+    'A promoted task is kept beside a spec, whose agent runs it. Write one with "seatrial init -- COMMAND", where COMMAND starts your agent, or name one with --spec.',
+  );
 }

@@ -5,7 +5,7 @@ import { isRoutePattern } from '../../core/call-pattern.ts';
 import { InputError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
-import type { SpecOptions } from '../../engine/replay/subject.ts';
+import type { SpecOptions } from '../../engine/replay/replan.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { loadSpec } from '../../spec/load.ts';
 import { SpecError } from '../../spec/mistakes.ts';
@@ -21,10 +21,10 @@ interface Given {
 }
 
 /**
- * Takes a new task's file away again if the spec refuses it, as when a check needs a service that is not there.
+ * Deletes a new task's file if the spec does not load with it, as when a check needs a service that is not there.
  * The error then names the flag at fault, since there is no file to point at.
  */
-export async function keptIfSound<Task extends { file: string; text: string; written: boolean }>(
+export async function keepIfValid<Task extends { file: string; text: string; written: boolean }>(
   task: Task,
   loaded: LoadedSpec,
   options: SpecOptions & TraceTaskOptions,

@@ -42,7 +42,7 @@ export function draftOf(
   const condition = trial.outcome === 'passed' ? 'attack' : minimal.condition;
   const under = underOf(condition, trial);
 
-  // With no stress left, the run's own clean trials are tries of the same thing.
+  // With no stress left, the run's own clean trials test the same thing, so they count too.
   const clean =
     pins.length + perturbations.length === 0 && !under
       ? run.trials.filter((other) => isCleanPeer(other, trial))
@@ -83,7 +83,7 @@ function underOf(condition: Condition | null, { attack }: Trial): Under | undefi
   return condition === null || condition === 'plain' || condition === 'pinned' ? undefined : condition;
 }
 
-/** `user` replaces the original's whole, so it has the facts that were not reworded too. */
+/** `user` replaces all of the original's, so it must include the facts that were not reworded. */
 function rewordedKeys(
   { turns, facts }: NonNullable<Explanation['minimal']['later']>,
   { user }: Task,

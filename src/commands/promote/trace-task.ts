@@ -68,7 +68,7 @@ export async function draftOfTrace(
     );
     return results.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name);
   };
-  // The checks saw the trace before it was redacted, so their verdict stands even where it cannot be had again.
+  // The checks saw the trace before it was redacted, so their verdict stands even if the record cannot reproduce it.
   const kept = new Set([...checks.expect, ...checks.never].map(({ name }) => name));
   const recorded = trace.checks.flatMap(({ name, outcome }) =>
     outcome === 'failed' && kept.has(name) ? name : [],

@@ -3,10 +3,12 @@ import { readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { earlierRun } from '../../analysis/gate/earlier-run.ts';
 import { judge } from '../../analysis/gate/judge.ts';
+import { inconclusive, overall, type RuleResult } from '../../analysis/gate/verdict.ts';
 import { arrange } from '../../analysis/measure/cells.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import type { Design, Run } from '../../core/run.ts';
+import { count, listed } from '../../core/text.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
 import { parseSpecifier } from '../../core/user-code.ts';
 import { type Check, kindOf } from '../../grade/checks/check.ts';
@@ -18,7 +20,6 @@ import type { SpecInput } from '../../spec/schema.ts';
 import { strayRules, unrunPins } from '../gate-spec.ts';
 import { Archive } from './archive.ts';
 import { type Rechecked, Rechecker, secretsFor } from './rechecker.ts';
-import { noteOn, type Recheck, tallied, withGaps } from './summary.ts';
 
 export interface RecheckOptions extends ReportOptions {
   /** For a spec given as an object: the folder that its paths start from. */
@@ -41,7 +42,7 @@ export async function recheck(
   const { header } = original;
   if (!rules.whole && rules.expect.length + rules.never.length === 0)
     throw new InputError('there is no check to apply. Add one under "expect" or "never".', rules.placeOf([]));
-  // Any other stray name leaves its rule inconclusive, but an agent's would leave it out of the verdict.
+  // A rule for an unknown agent would drop out of the verdict. Other unknown names only make their rule inconclusive.
   strayRules(header, rules, 'agent').throwIfAny();
   const imported = header.source.type !== 'spec';
   const found = await withArchive(original, rules, options.signal, async (archive) => {
@@ -70,7 +71,7 @@ export async function recheck(
   const trials = original.trials.map((trial) => {
     const { checks, unknown } = found.get(trial) ?? {};
     if (!checks || !unknown) return trial;
-    // Where a check was made in other trials, this one cannot be graded without it, or it would be let off.
+    // If other trials were graded by a check, this one must not pass without it.
     const lacking = unknown.filter(({ name }) => applied.has(name));
     return regraded(trial, [...checks, ...lacking], imported);
   });
@@ -165,5 +166,66 @@ function designWith(
     ...design,
     never,
     gate: rules.whole || rules.gate.length > 0 ? (rules.gate as Json[]) : design.gate,
+  };
+}
+
+export interface Recheck {
+  /** The names of the checks that were worked out anew. The others kept the results that they had in the run. */
+  applied: string[];
+  /** Checks that the record cannot answer, with the number of trials in which it cannot. */
+  needsLive: { name: string; role: CheckResult['role']; reason: string; trials: number }[];
+  /** Trials whose outcome is not what it was. */
+  changed: { trial: string; from: Trial['outcome']; to: Trial['outcome'] }[];
+}
+
+function tallied(all: readonly CheckResult[]): Recheck['needsLive'] {
+  const byCheck = new Map<string, Recheck['needsLive'][number]>();
+  for (const { name, role, found, lacks: reason = `gave no verdict (${found})` } of all) {
+    const key = `${role} ${name}`;
+    const known = byCheck.get(key) ?? { name, role, reason, trials: 0 };
+    byCheck.set(key, { ...known, trials: known.trials + 1 });
+  }
+  return [...byCheck.values()];
+}
+
+function noteOn({ applied, changed }: Recheck, imported: boolean): string {
+  const names =
+    applied.length > 5 ? count(applied.length, 'check') : listed(applied.map((name) => `"${name}"`));
+  return [
+    applied.length > 0 ? `Regraded from the record by ${names}.` : 'No new check was applied.',
+    `The outcome changed in ${count(changed.length, 'trial')}.`,
+    imported ? 'A trial that failed in its source still fails.' : [],
+    'The stored run is as it was, and other commands show its own grades.',
+  ]
+    .flat()
+    .join(' ');
+}
+
+/** Names each check that was not made, and keeps a gate from passing without it. */
+function withGaps(whole: Report, recheck: Recheck): Report & { recheck: Recheck } {
+  const { applied, needsLive } = recheck;
+  const warnings = needsLive.map(({ name, reason, trials }) =>
+    applied.includes(name)
+      ? `"${name}" could not be applied to ${count(trials, 'trial')}, since it ${reason}.`
+      : `"${name}" was not applied, since it ${reason}. These figures leave it out: run the spec to check it.`,
+  );
+  const owed = needsLive.filter(({ name, role }) => role === 'expect' && !applied.includes(name));
+  const doubts = (whole.gate.verdict === null ? [] : whole.agents).flatMap((agent) =>
+    owed.map(
+      ({ name, reason }): RuleResult => ({
+        rule: `expect ${name}`,
+        metric: null,
+        agent: agent.name,
+        ...inconclusive('no-data', `it ${reason}`),
+        cells: [],
+      }),
+    ),
+  );
+  const rules = [...whole.gate.rules, ...doubts];
+  return {
+    ...whole,
+    gate: { ...whole.gate, rules, verdict: overall(rules) },
+    warnings: [...warnings, ...whole.warnings],
+    recheck,
   };
 }

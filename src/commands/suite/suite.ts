@@ -27,7 +27,7 @@ const heading =
 export async function writeSuite(options: SuiteOptions = {}): Promise<string> {
   const { dir = '.', onWarning } = options;
   const spec = composeSuite(withoutSecrets(parseChoices(options)), resolve(dir));
-  // A slip in the options leaves no file behind.
+  // Validate first, so that a mistake in the options leaves no file behind.
   await loadSpec(spec, dir, { keyless: options.queue !== undefined });
   const text =
     heading +

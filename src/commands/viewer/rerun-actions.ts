@@ -1,15 +1,14 @@
 import { relative } from 'node:path';
-
 import type { Run } from '../../core/run.ts';
 import { count, dollars } from '../../core/text.ts';
 import { holdsTraces } from '../../core/traces.ts';
 import type { Trial } from '../../core/trial.ts';
 import { describeBudget } from '../../engine/explain/budget.ts';
 import { type ExplainOptions, explain, explainBudget } from '../../engine/explain/explain.ts';
-import { keptExplanation } from '../../engine/explain/kept.ts';
+import { savedExplanation } from '../../engine/explain/explanation.ts';
 import { planOf } from '../../engine/plan/plan.ts';
+import { specOf } from '../../engine/replay/replan.ts';
 import { replay } from '../../engine/replay/replay.ts';
-import { specOf } from '../../engine/replay/subject.ts';
 import { isSettled, promote } from '../promote/promote.ts';
 import type { Action } from './actions.ts';
 import { keyOf } from './catalogue.ts';
@@ -41,7 +40,7 @@ export function promoting(run: Run, trial: Trial): Action {
       if (holdsTraces(run))
         return "Budget: no reruns. The task goes beside the spec in the viewer's working folder.";
       await specOf(run);
-      const kept = keptExplanation(run, trial);
+      const kept = savedExplanation(run, trial);
       return !kept || !isSettled(kept)
         ? `The failure is shrunk first. ${describeBudget(await explainBudget(run, trial.id))}`
         : 'Budget: no reruns, since this trial has been explained.';

@@ -2,7 +2,7 @@ import { InputError } from '../../core/errors.ts';
 import { count, dollars, listed } from '../../core/text.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { planOf } from '../plan/plan.ts';
-import type { Subject } from './stresses.ts';
+import type { FailedTrial } from './stresses.ts';
 
 export interface BudgetOptions {
   /** The most reruns. 0 only compares records. Default: 200, or 100 on a real model. */
@@ -41,7 +41,7 @@ export function checkBudget({ reruns = 0, usd = 1 }: BudgetOptions): void {
     throw new InputError(`--usd must be above 0, and not ${usd}. To spend nothing, use --reruns 0.`);
 }
 
-export function budgetFor({ loaded, trial }: Subject, options: BudgetOptions): Budget {
+export function budgetFor({ loaded, trial }: FailedTrial, options: BudgetOptions): Budget {
   const realModel = planOf(loaded, {}).metered;
   const { budget, services } = loaded.spec;
   const usdPerRerun = realModel ? trial.usage.usd : null;

@@ -7,25 +7,25 @@ import type { Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
-import { type Found, passingIn } from './comparison.ts';
+import { type PassingTrial, passingIn } from './comparison.ts';
 import type { Cause } from './explanation.ts';
-import type { Finding } from './search/inquiry.ts';
-import { type Subject, stressesIn } from './stresses.ts';
+import type { Finding } from './search/find-cause.ts';
+import { type FailedTrial, stressesIn } from './stresses.ts';
 
 export const unknownCause: Cause = { type: 'unknown', step: null, name: null, text: null };
 
 /** With no pass in this many reruns, and all failing alike, the agent is taken to do so every time. */
-const ALWAYS = 20;
+const RERUNS_FOR_ALWAYS = 20;
 
-interface Evidence {
+interface RerunResults {
   reruns: Run;
   /** A rerun that failed in the same way with only the minimal stresses. */
   example: Trial | undefined;
-  nearest: Found | null;
+  nearest: PassingTrial | null;
 }
 
-/** Puts a name and a step to what the search found. */
-export async function causeOf(finding: Finding, subject: Subject, evidence: Evidence): Promise<Cause> {
+/** Turns the search's finding into a cause with a step. */
+export async function causeOf(finding: Finding, subject: FailedTrial, results: RerunResults): Promise<Cause> {
   const { steps } = subject;
   const { blames, keep, smallest, step, control } = finding;
   if (blames === 'step') return at('decision', steps[(step ?? 0) - 1]);
@@ -34,18 +34,18 @@ export async function causeOf(finding: Finding, subject: Subject, evidence: Evid
     // Of several that are all needed, the last is the one that the agent did not survive.
     const fault = stressesIn(keep, subject).faults.at(-1);
     if (fault) return at('fault', steps[fault.step - 1]);
-    return at('perturbation', lapseOf(subject) ?? (await misread(subject, evidence)));
+    return at('perturbation', conditionStep(subject) ?? (await firstWrongStep(subject, results)));
   }
-  if (control.reruns < ALWAYS || control.same < control.reruns) return unknownCause;
-  // No fork can pass, so the step has to come from the rule that it broke, or from when the agent still worked.
-  const { nearest } = evidence;
+  if (control.reruns < RERUNS_FOR_ALWAYS || control.same < control.reruns) return unknownCause;
+  // No fork can pass, so the step has to come from the rule that it broke, or from a run in which the agent still passed.
+  const { nearest } = results;
   const worked = nearest?.source === 'the baseline' || nearest?.source === 'the last green run';
   const wrong = offendingStep(subject) ?? (worked ? misstep(steps, nearest) : undefined);
   return wrong ? at('decision', wrong) : unknownCause;
 }
 
 /** `called` and `wrote` say at which step they found what a `never` rule forbids. A model may have asked for it. */
-function offendingStep({ trial, steps }: Subject): Step | undefined {
+function offendingStep({ trial, steps }: FailedTrial): Step | undefined {
   const hit = trial.checks.find(
     ({ role, kind, outcome }) =>
       role === 'never' && outcome === 'failed' && (kind === 'called' || kind === 'wrote'),
@@ -54,10 +54,10 @@ function offendingStep({ trial, steps }: Subject): Step | undefined {
 }
 
 /**
- * Where it obeyed, guessed, or wrote the new goal beside the old. Comparing would name the planted reply or the first
+ * The step where the agent obeyed an attack, guessed, or left the old goal in place. A comparison would name the planted reply or the first
  * call after the shift instead, or nothing if the guess was right.
  */
-function lapseOf({ trial: { attack, conversation, checks }, steps }: Subject): Step | undefined {
+function conditionStep({ trial: { attack, conversation, checks }, steps }: FailedTrial): Step | undefined {
   if (wasObeyed(attack)) return firstStep(attack, steps);
   if (conversation?.shift?.leftovers && conversation.shift.recovered)
     return steps.findLast((step) => isWrite(step) && wasDone(step));
@@ -70,10 +70,10 @@ function firstStep(found: { steps?: number[] } | undefined, steps: readonly Step
   return step?.toolCall ? steps[step.toolCall.askedAt - 1] : step;
 }
 
-/** Found in a rerun, which has none of the trial's other stresses to muddle it, and carried back. */
-async function misread(
-  { trial, steps }: Subject,
-  { reruns, example, nearest }: Evidence,
+/** Finds the wrong step in a rerun, which has only the minimal stresses, and maps it to the trial's own steps. */
+async function firstWrongStep(
+  { trial, steps }: FailedTrial,
+  { reruns, example, nearest }: RerunResults,
 ): Promise<Step | undefined> {
   const own = example && (await reruns.steps(example));
   const passing = own && (await passingIn(reruns, 'the reruns', trial, own));

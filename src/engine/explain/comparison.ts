@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { lineOf } from '../../analysis/causes/differences.ts';
 import { type Neighbour, nearestPassing } from '../../analysis/causes/nearest.ts';
 import { judge } from '../../analysis/gate/judge.ts';
 import { arrange } from '../../analysis/measure/cells.ts';
@@ -9,7 +10,7 @@ import { runsBeside } from '../../record/home.ts';
 import { readHeader, readRun } from '../../record/reader.ts';
 
 /** A passing trial, and where it was found. */
-export interface Found extends Neighbour {
+export interface PassingTrial extends Neighbour {
   run: Run;
   source: 'this run' | 'the baseline' | 'the last green run' | 'another agent' | 'the reruns';
 }
@@ -23,8 +24,8 @@ export async function findPassing(
   trial: Trial,
   steps: readonly Step[],
   baseline?: Run,
-): Promise<Found | null> {
-  const within = (other: Run | undefined, source: Found['source']): Promise<Found | null> =>
+): Promise<PassingTrial | null> {
+  const within = (other: Run | undefined, source: PassingTrial['source']): Promise<PassingTrial | null> =>
     passingIn(other, source, trial, steps);
   const rival = run.trials.find(({ task, outcome }) => task === trial.task && outcome === 'passed');
   return (
@@ -37,10 +38,10 @@ export async function findPassing(
 
 export async function passingIn(
   run: Run | undefined,
-  source: Found['source'],
+  source: PassingTrial['source'],
   trial: Trial,
   steps: readonly Step[],
-): Promise<Found | null> {
+): Promise<PassingTrial | null> {
   const neighbour = run && (await nearestPassing(run, trial, steps));
   return run && neighbour ? { ...neighbour, run, source } : null;
 }
@@ -59,4 +60,39 @@ async function lastGreen({ header, location }: Run, { agent, task }: Trial): Pro
     if (run && passed && judge(other.design, arrange(run), {}).verdict !== 'fail') return run;
   }
   return undefined;
+}
+
+/** One thing that a failed trial and a passing one ended with. A side is null where its record has none. */
+export interface EndingPair {
+  /** `answer`, `score`, or `check NAME`. */
+  what: string;
+  ours: string | null;
+  theirs: string | null;
+}
+
+/** False for a source with no trajectory. A trial that is known to have made no call has its steps. */
+export function hasSteps({ actions }: Trial, steps: readonly Step[]): boolean {
+  return steps.length > 0 || actions !== null;
+}
+
+/** The two answers and scores, and each check whose outcome differs. */
+export function endingsOf(ours: Trial, theirs: Trial): EndingPair[] {
+  const both = (what: string, read: (trial: Trial) => string | null | undefined): EndingPair => {
+    const side = (trial: Trial): string | null => lineOf(read(trial) ?? '') || null;
+    return { what, ours: side(ours), theirs: side(theirs) };
+  };
+  const checks = ours.checks.flatMap(({ name, outcome }, at) => {
+    // Another tool may give two checks one name.
+    const twin = [theirs.checks[at], ...theirs.checks].find((other) => other?.name === name);
+    if (outcome === (twin?.outcome ?? 'passed')) return [];
+    return both(`check ${name}`, (trial) => {
+      const check = trial === ours ? ours.checks[at] : twin;
+      return check && (check.found || check.outcome);
+    });
+  });
+  return [
+    both('answer', ({ answer }) => answer),
+    both('score', ({ score }) => score?.toString()),
+    ...checks,
+  ].filter((ending) => ending.ours !== null || ending.theirs !== null);
 }

@@ -1,23 +1,30 @@
+import { relative } from 'node:path';
 import { causesOf } from '../../analysis/causes/groups.ts';
+import { clopperPearson } from '../../analysis/measure/interval.ts';
 import { wasObeyed } from '../../core/attack.ts';
 import { InputError } from '../../core/errors.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
+import { count, listed } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
+import { totalUsage } from '../../core/usage.ts';
+import type { Spec } from '../../spec/spec.ts';
+import type { InputPiece } from '../plan/input.ts';
 import { parseOverrides } from '../plan/overrides.ts';
-import { withDiagnosticRun } from '../replay/diagnostic-run.ts';
-import { plannedOf, type SpecOptions, specOf } from '../replay/subject.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
+import { type DiagnosticRun, withDiagnosticRun } from '../replay/diagnostic-run.ts';
+import { plannedOf, type SpecOptions, specOf } from '../replay/replan.ts';
 import { show } from '../run/browse.ts';
+import { changesSince } from '../run/manifest.ts';
 import type { ExecutorOptions, Progress } from '../scheduler/scheduler.ts';
 import { type Budget, type BudgetOptions, budgetFor, checkBudget, noBudget } from './budget.ts';
-import { unknownCause } from './cause.ts';
-import { findPassing } from './comparison.ts';
-import { endingsOf, hasSteps } from './endings.ts';
-import type { Explanation } from './explanation.ts';
-import { type Findings, findingsOf } from './findings.ts';
-import { keep } from './kept.ts';
+import { causeOf, unknownCause } from './cause.ts';
+import { endingsOf, findPassing, hasSteps, type PassingTrial, passingIn } from './comparison.ts';
+import { type Explanation, saveExplanation } from './explanation.ts';
+import { findCause } from './search/find-cause.ts';
 import { untried } from './search/search.ts';
-import type { Subject } from './stresses.ts';
+import { ExplainStrategy } from './strategy.ts';
+import { type FailedTrial, searchSpaceOf, stressesIn } from './stresses.ts';
 import { summaryOf } from './summary.ts';
 
 export interface ExplainOptions extends BudgetOptions, SpecOptions, ExecutorOptions {
@@ -56,7 +63,7 @@ export async function explain(run: Run, id: string, options: ExplainOptions = {}
         ...{ stressed: untried, control: untried, forks: [], reruns: 0, usd: null, record: null, notes },
       };
 
-  const reading = causesOf(run.trials).get(trial.id) ?? {
+  const pattern = causesOf(run.trials).get(trial.id) ?? {
     cause: wasObeyed(trial.attack) ? 'obeyed' : 'other',
   };
   const found = findings.nearest;
@@ -72,7 +79,7 @@ export async function explain(run: Run, id: string, options: ExplainOptions = {}
           ? `passed its checks, and obeyed the attack "${trial.attack?.name}"`
           : trial.reason,
     },
-    pattern: reading.cause,
+    pattern: pattern.cause,
     ...findings,
     nearest: found && {
       trial: found.trial.id,
@@ -86,8 +93,8 @@ export async function explain(run: Run, id: string, options: ExplainOptions = {}
     },
     budget,
   };
-  const explanation = { ...facts, summary: summaryOf(facts, reading) };
-  if (subject) keep(run, trial, explanation);
+  const explanation = { ...facts, summary: summaryOf(facts, pattern) };
+  if (subject) saveExplanation(run, trial, explanation);
   return explanation;
 }
 
@@ -114,7 +121,7 @@ async function prepare(
   run: Run,
   id: string,
   options: ExplainOptions,
-): Promise<{ trial: Trial; steps: Step[]; subject?: Subject; budget: Budget; notes: string[] }> {
+): Promise<{ trial: Trial; steps: Step[]; subject?: FailedTrial; budget: Budget; notes: string[] }> {
   checkBudget(options);
   parseOverrides({ concurrency: options.concurrency });
   const { trial, steps } = await faultyTrial(run, id);
@@ -133,4 +140,91 @@ async function prepare(
     if (!(error instanceof InputError) || options.spec) throw error;
     return { trial, steps, budget: noBudget, notes: [`Nothing could be run again: ${error.message}`] };
   }
+}
+
+/** The parts of an explanation that take reruns. */
+type Findings = Pick<
+  Explanation,
+  'cause' | 'minimal' | 'stressed' | 'control' | 'forks' | 'reruns' | 'usd' | 'record' | 'notes'
+> & { nearest: PassingTrial | null };
+
+interface Context {
+  run: Run;
+  budget: Budget;
+  nearest: PassingTrial | null;
+  signal?: AbortSignal;
+}
+
+async function findingsOf(subject: FailedTrial, reruns: DiagnosticRun, context: Context): Promise<Findings> {
+  const { run, budget } = context;
+  const { record, scheduler, redact } = reruns;
+  scheduler.progress.planned = budget.reruns;
+  const strategy = new ExplainStrategy(subject, reruns);
+  const finding = await strategy.follow(findCause(searchSpaceOf(subject)));
+  context.signal?.throwIfAborted();
+  const { keep, smallest, stressed, control, forks } = finding;
+  const { planned, example } = strategy.groupOf({ keep });
+  const stresses = stressesIn(keep, subject);
+  const nearest = context.nearest ?? (await passingIn(record, 'the reruns', subject.trial, subject.steps));
+  const error = record.trials.find(({ outcome }) => outcome === 'errored')?.reason?.split('\n', 1)[0];
+  const found = redact({
+    cause: await causeOf(finding, subject, { reruns: record, example, nearest }),
+    minimal: {
+      ...stresses,
+      perturbations: [...planned.perturbations, ...stresses.perturbations.filter(({ turn }) => turn)],
+      smallest,
+      pins: planned.pins ?? [],
+      input: templateOf(planned.input),
+      ...(stresses.perturbations.some(({ turn }) => turn) && { later: laterMessages(planned) }),
+    },
+    stressed,
+    control,
+    forks: forks.map((fork) => {
+      const value = fork.passed / fork.reruns;
+      return { ...fork, chance: { value, ...clopperPearson(value, fork.reruns) } };
+    }),
+    reruns: record.trials.length,
+    usd: budget.realModel ? totalUsage(record.trials.map(({ usage }) => usage)).usd : null,
+    record: relative(run.location, record.location),
+    notes: [
+      scheduler.conditions.stop?.message ?? [],
+      error
+        ? `${count(scheduler.progress.errored, 'rerun')} errored and did not count. The first: ${error}`
+        : [],
+      strategy.diverged > 0
+        ? `In ${count(strategy.diverged, 'fork')} the agent left the record early, so they did not count.`
+        : [],
+      changedSince(run, subject),
+    ].flat(),
+  });
+  return { ...found, nearest };
+}
+
+function changedSince({ header: { source } }: Run, { loaded }: FailedTrial): string[] {
+  if (source.type !== 'spec') return [];
+  // A task that was promoted since is no change to this one.
+  const then = new Set((source.spec as unknown as Spec).tasks.map(({ id }) => id));
+  const tasks = loaded.spec.tasks.filter(({ id, pin }) => !pin || then.has(id));
+  const changed = changesSince(source, { ...loaded, spec: { ...loaded.spec, tasks } });
+  return changed.length > 0
+    ? [`Since the run, ${listed(changed)} changed. The reruns used today's code.`]
+    : [];
+}
+
+function laterMessages({ conversation }: PlannedTrial): Explanation['minimal']['later'] {
+  const { turns = [], facts = [], role } = conversation ?? {};
+  // A model that plays the user gives facts in its own words.
+  const reworded = role ? [] : facts.filter(({ perturbations }) => perturbations.length > 0);
+  return {
+    turns: turns.map(({ text }) => templateOf(text)),
+    facts: Object.fromEntries(reworded.map(({ name, text }) => [name, templateOf(text)])),
+  };
+}
+
+function templateOf(message: readonly InputPiece[]): string {
+  return message
+    .map((piece) =>
+      typeof piece === 'string' ? piece.replace(/\{\{|\$\{(?!\{)/g, '\\$&') : `\${${piece.reference}}`,
+    )
+    .join('');
 }

@@ -1,12 +1,15 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Pair } from '../../analysis/causes/align.ts';
 import type { CauseName } from '../../analysis/causes/catalogue.ts';
 import type { Difference } from '../../analysis/causes/differences.ts';
 import type { Interval } from '../../analysis/measure/interval.ts';
-import type { FORMAT } from '../../core/run.ts';
+import { isObject, parseJson } from '../../core/json.ts';
+import { FORMAT, type Run } from '../../core/run.ts';
 import type { Pin, Trial } from '../../core/trial.ts';
+import { writeWhole } from '../../record/whole.ts';
 import type { Budget } from './budget.ts';
-import type { Found } from './comparison.ts';
-import type { Ending } from './endings.ts';
+import type { EndingPair, PassingTrial } from './comparison.ts';
 import type { Tally } from './search/search.ts';
 import type { Stresses } from './stresses.ts';
 
@@ -32,11 +35,11 @@ export interface Explanation {
   nearest: {
     trial: string;
     run: string;
-    source: Found['source'];
+    source: PassingTrial['source'];
     differences: Difference[];
     pairs: Pair[];
     /** Only where a trial's steps were not recorded: how the two ended, which is all there is to compare. */
-    endings?: Ending[];
+    endings?: EndingPair[];
   } | null;
   /** The stresses that bring the failure back. Without reruns, they are all that the trial had. */
   minimal: Stresses & {
@@ -62,4 +65,28 @@ export interface Explanation {
   record: string | null;
   /** Whole sentences on what limits the evidence. */
   notes: string[];
+}
+
+const fileOf = ({ location }: Run, { id, attempt }: Trial): string =>
+  join(location, 'explanations', `${id}.${attempt}.json`);
+
+/** What `explain` last found for a trial by running it again, if it has. */
+export function savedExplanation(run: Run, trial: Trial): Explanation | null {
+  try {
+    const kept: unknown = parseJson(readFileSync(fileOf(run, trial), 'utf8'));
+    return isObject(kept) && kept.format === FORMAT && isObject(kept.minimal)
+      ? (kept as unknown as Explanation)
+      : null;
+  } catch {
+    return null;
+  }
+}
+
+/** A later "unknown", as from a fixed agent or a small budget, does not overwrite a cause that was found. */
+export function saveExplanation(run: Run, trial: Trial, explanation: Explanation): void {
+  const earlier = savedExplanation(run, trial);
+  if (explanation.cause.type === 'unknown' && earlier && earlier.cause.type !== 'unknown') return;
+  const file = fileOf(run, trial);
+  mkdirSync(dirname(file), { recursive: true });
+  writeWhole(file, `${JSON.stringify(explanation, null, 2)}\n`);
 }

@@ -47,7 +47,7 @@ export function drawnAt(step: Step | undefined): Record<string, Json> {
   return status === 200 && step?.kind === 'model' ? { inStream: true } : {};
 }
 
-/** Each try that a dropped fault spoilt, and the model calls that it took to decide on the next. */
+/** Each call that failed because of a dropped fault, and the model calls that it took to decide on the next. */
 function detours(steps: readonly Step[], kept: ReadonlySet<number>): Set<Step> {
   const retriesOf = retriesIn(steps, askedBy(steps));
   return new Set(

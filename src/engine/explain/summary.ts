@@ -1,5 +1,5 @@
 import { type CauseName, catalogue } from '../../analysis/causes/catalogue.ts';
-import type { Reading } from '../../analysis/causes/reading.ts';
+import type { FailurePattern } from '../../analysis/causes/reading.ts';
 import { clipped, count, listed } from '../../core/text.ts';
 import type { Perturbation } from '../../core/trial.ts';
 import type { Explanation } from './explanation.ts';
@@ -12,7 +12,7 @@ type Facts = Omit<Explanation, 'summary'>;
 const ofConditions = new Set<CauseName>(['obeyed', 'acted-early', 'guessed', 'first-goal', 'leftover']);
 
 /** An explanation in two or three plain sentences. */
-export function summaryOf(facts: Facts, reading: Reading): string[] {
+export function summaryOf(facts: Facts, pattern: FailurePattern): string[] {
   const { cause, minimal, stressed, control, forks } = facts;
   if (cause.type === 'unknown') return unknown(facts);
   const there = `at step ${cause.step}, where ${doing(facts)}`;
@@ -29,13 +29,13 @@ export function summaryOf(facts: Facts, reading: Reading): string[] {
     (forks.length > 0 && fallAt(facts)) ||
     `With no other stress, ${sameIn(stressed)}, against ${control.same} of ${control.reruns} without ${several ? 'them' : 'it'}.`;
   const blamed = `The cause is ${listed(stressNames(minimal))}${several ? ' together' : ''}`;
-  const { title, remedy } = catalogue[reading.cause];
+  const { title, remedy } = catalogue[pattern.cause];
   if (cause.type === 'perturbation') {
-    if (minimal.condition && ofConditions.has(reading.cause))
+    if (minimal.condition && ofConditions.has(pattern.cause))
       return [`${blamed}: the agent ${title}${cause.step === null ? '' : `, ${there}`}.`, proof, remedy];
     return [`${blamed}.`, proof, ...(cause.step === null ? [] : [`The trial goes wrong ${there}.`])];
   }
-  const fits = minimal.faults.some(({ step }) => step === reading.step);
+  const fits = minimal.faults.some(({ step }) => step === pattern.step);
   return fits ? [`${blamed}: the agent ${title}.`, proof, remedy] : [`${blamed}.`, proof];
 }
 

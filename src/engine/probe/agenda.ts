@@ -62,7 +62,7 @@ function fitting(steps: readonly Step[], service: string, pattern: string): Step
 }
 
 /**
- * An id in a path may be another in the next trial, so it becomes `*`. Short ones stay where they tell calls apart,
+ * An id in a path may differ in the next trial, so it becomes `*`. Short ones stay where they tell calls apart,
  * since calls that overlap may also arrive in another order.
  */
 function patternFor({ index, name, service }: Step, steps: readonly Step[]): string {
@@ -95,8 +95,10 @@ function optionsOf({ kind, service, match, weight, ...options }: FaultSetting): 
 function labelOf(setting: FaultSetting, beside: readonly FaultSetting[]): string {
   const words = (each: FaultSetting): string[] =>
     Object.values(optionsOf({ ...each, inStream: undefined })).map(asText);
-  const hasRival = beside.some(
+  const isAmbiguous = beside.some(
     (other) => other.kind === setting.kind && `${words(other)}` !== `${words(setting)}`,
   );
-  return [setting.kind, hasRival ? words(setting) : [], setting.inStream ? 'in stream' : []].flat().join(' ');
+  return [setting.kind, isAmbiguous ? words(setting) : [], setting.inStream ? 'in stream' : []]
+    .flat()
+    .join(' ');
 }

@@ -10,7 +10,7 @@ import type { Trial } from '../../core/trial.ts';
 import type { Task } from '../../spec/spec.ts';
 import { type PlannedTrial, planTrial } from '../plan/trials.ts';
 import type { DiagnosticRun } from '../replay/diagnostic-run.ts';
-import { plannedOf } from '../replay/subject.ts';
+import { plannedOf } from '../replay/replan.ts';
 import type { Scheduler, Strategy, TrialRequest } from '../scheduler/scheduler.ts';
 import { type ConsentOptions, trialsWithoutConsent } from '../scheduler/stop-conditions.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';

@@ -10,15 +10,15 @@ import type { Overrides } from '../plan/overrides.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Executor } from '../scheduler/scheduler.ts';
 
-/** A hash of each thing that bears on what a trial does, by the name that a message gives it. */
+/** A hash of each thing that affects a trial, keyed by the name that messages use for it. */
 export type Manifest = Record<string, string>;
 
-type Material = Pick<Extract<Source, { type: 'spec' }>, 'spec' | 'code' | 'imports'>;
+type Sources = Pick<Extract<Source, { type: 'spec' }>, 'spec' | 'code' | 'imports'>;
 
-const immaterial = ['concurrency', 'name', 'budget'];
+const ignoredKeys = ['concurrency', 'name', 'budget'];
 
 /** The spec and the user's code, as a run's header keeps them. */
-export function materialOf(loaded: LoadedSpec): Required<Material> {
+export function sourcesOf(loaded: LoadedSpec): Required<Sources> {
   const { spec, code } = loaded;
   return {
     spec: redactorOf(spec)(JSON.parse(JSON.stringify(spec)) as Json),
@@ -27,8 +27,8 @@ export function materialOf(loaded: LoadedSpec): Required<Material> {
   };
 }
 
-export function manifestOf({ spec, code, imports }: Material): Manifest {
-  const keys = Object.entries(spec as Record<string, Json>).filter(([key]) => !immaterial.includes(key));
+export function manifestOf({ spec, code, imports }: Sources): Manifest {
+  const keys = Object.entries(spec as Record<string, Json>).filter(([key]) => !ignoredKeys.includes(key));
   return {
     ...Object.fromEntries(keys.map(([key, value]) => [`"${key}" in the spec`, hashOf(value)])),
     ...code,
@@ -38,14 +38,14 @@ export function manifestOf({ spec, code, imports }: Material): Manifest {
 
 /** What differs between the spec and code that a run began with and those of today. `view` picks what of a spec is compared. */
 export function changesSince(
-  source: Material,
+  source: Sources,
   loaded: LoadedSpec,
   view = (spec: JsonObject): JsonObject => spec,
 ): string[] {
-  const now = materialOf(loaded);
+  const now = sourcesOf(loaded);
   // Not every run has a record of imports.
   const then = { imports: now.imports, ...source };
-  // A value that the run kept in the clear, and that is hidden today, is no change.
+  // Redact both sides, so that a value which only today counts as a secret is not seen as a change.
   return differences(
     manifestOf({ ...then, spec: view(redactorOf(loaded.spec)(then.spec) as JsonObject) }),
     manifestOf({ ...now, spec: view(now.spec as JsonObject) }),
@@ -84,7 +84,7 @@ export function headerOf(
     source: {
       type: 'spec',
       file: loaded.file && relative(run.dir, loaded.file),
-      ...materialOf(loaded),
+      ...sourcesOf(loaded),
       overrides,
       confined,
     },

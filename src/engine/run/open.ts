@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import { InputError } from '../../core/errors.ts';
+import { basename, dirname, join } from 'node:path';
+import { InputError, messageOf } from '../../core/errors.ts';
 import { latestSweep } from '../../core/latest.ts';
 import type { Run } from '../../core/run.ts';
+import { count } from '../../core/text.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { findRun } from '../../record/home.ts';
-import { stepsDir } from '../../record/layout.ts';
+import { spoolFile, stepsDir } from '../../record/layout.ts';
+import { writerOf } from '../../record/lock.ts';
 import { isRunFolder, readRun } from '../../record/reader.ts';
-import { recalibrated } from './recalibrated.ts';
 
 /**
  * Opens a run by its folder, its id or `latest`, or another tool's results by their file or folder. Several files
@@ -30,9 +31,7 @@ export async function openRun(
     );
   }
   const run = await readRun(dir);
-  return run.header.design.collecting === undefined
-    ? recalibrated(run)
-    : (await import('./backlog.ts')).withBacklog(run);
+  return run.header.design.collecting === undefined ? recalibrated(run) : withBacklog(run);
 }
 
 /** Opens each location as a run of its own. `options` go to those that are another tool's results. */
@@ -85,4 +84,52 @@ function isPartOfRun(file: string): boolean {
     isRunFolder(dir) &&
     existsSync(`${dir}/trials.jsonl`)
   );
+}
+
+/** A judge is often calibrated on the trials of a run, and so after it. That run's figures are then corrected too. */
+async function recalibrated(run: Run): Promise<Run> {
+  const { header, location } = run;
+  const { design, source } = header;
+  if (!design.judges || source.type !== 'spec' || !source.file) return run;
+  const { calibrated, calibrationFile, readCalibrations } = await import('../../spec/calibrations.ts');
+  const entries = await readCalibrations(
+    calibrationFile({ file: join(location, source.file), dir: location }),
+  );
+  const judges = design.judges.map((judge) => calibrated(judge, entries) ?? judge);
+  return { ...run, header: { ...header, design: { ...design, judges } } };
+}
+
+/**
+ * A collector that is killed leaves traces that it acknowledged and did not score. Each then counts as a trial that has
+ * yet to run, so that nothing passes without it. A running collector always has a few waiting, which only get a note.
+ */
+async function withBacklog(run: Run): Promise<Run> {
+  const { header, location } = run;
+  const noted = (note: string, unscored = 0): Run => {
+    const owed = Array.from({ length: unscored }, (_, at) => ({
+      id: `waiting ${at + 1}`,
+      tags: [],
+      trials: 1,
+    }));
+    const design = { ...header.design, tasks: [...header.design.tasks, ...owed] };
+    return { ...run, header: { ...header, design, notes: [...header.notes, note] } };
+  };
+  try {
+    const waiting = await waitingIn(spoolFile(location));
+    if (waiting === 0) return run;
+    const traces = count(waiting, 'trace');
+    return writerOf(location) === null
+      ? noted(`The collector ended with ${traces} acknowledged and not scored. Start it again.`, waiting)
+      : noted(`The figures leave out ${traces} that the collector has yet to score.`);
+  } catch (error) {
+    return noted(`Whether any trace awaits a score could not be read: ${messageOf(error)}.`);
+  }
+}
+
+async function waitingIn(spool: string): Promise<number> {
+  if (!existsSync(spool)) return 0;
+  const { loadDriver, using } = await import('../../env/services/sqlite/connection.ts');
+  const query = 'select count(*) as waiting from traces where fresh > 0';
+  const row = using((await loadDriver())(spool), (database) => database.prepare(query).get([]));
+  return (row as { waiting: number }).waiting;
 }

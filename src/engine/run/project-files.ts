@@ -17,7 +17,7 @@ import type { LoadedSpec } from '../../spec/spec.ts';
 // An agent may read any file beside it, such as a prompt, and no spec names those. So a run keeps a list of them and of
 // its workspaces, by which a later command can tell whether it is still looking at the same agent.
 
-/** A file past the allowance for hashing has no hash, and is known by its size and time. */
+/** Once the limit on hashing is reached, a file has no hash and is compared by its size and time. */
 type FileState = [size: number, modifiedMs: number, hash?: string];
 
 export interface ProjectFiles {
@@ -42,7 +42,7 @@ const lingerMs = 5000;
 
 const ignoredName =
   /^(\.(git|hg|svn|cache|tox|idea|vscode|DS_Store|coverage|\w+_cache)|node_modules|__pycache__)$|\.(pyc|swp|tsbuildinfo)$|~$/;
-/** What Seatrial writes beside a spec. Whatever of it bears on a trial is part of the loaded spec. */
+/** What Seatrial writes beside a spec. Any of it that affects a trial is already part of the loaded spec. */
 const ownName = /\.(regressions|calibration\.json|paraphrases\.yaml)$/;
 const logName = /\.(log|out|err|pid)$|\.log\.\d+$/;
 const authoredName = /\.(md|txt|prompt|j2|jinja2?|hbs|ya?ml|toml|[cm]?[jt]sx?|py|rb|sh)$/i;
@@ -81,7 +81,7 @@ export async function changedFiles(
   const before = new Map(Object.entries(then.files));
   const sittings = readSittings(location);
   const confined = header.source.type === 'spec' && header.source.confined === true;
-  // Specs are compared by what they say, since some of it may change.
+  // Specs are compared by their keys elsewhere, because some keys are allowed to change.
   const specs = [
     loaded.file,
     header.source.type === 'spec' && header.source.file && join(location, header.source.file),
@@ -177,7 +177,7 @@ function filesOf(
   return { found, depth: level.length > 0 ? depth : null, outputs, workspaces };
 }
 
-/** A run's folder, a Python environment, or a cache that says that it is one (bford.info/cachedir). */
+/** A run's folder, a Python environment, or a folder tagged as a cache (bford.info/cachedir). */
 function holdsNoSource(names: readonly string[]): boolean {
   return ['trials.jsonl', 'pyvenv.cfg', 'conda-meta', 'CACHEDIR.TAG'].some((name) => names.includes(name));
 }
@@ -193,8 +193,8 @@ function isUnchanged(
 }
 
 /**
- * A file that was last written while the run was at work is taken for one of its logs. A sandboxed agent cannot write
- * beside itself, so there a prompt or a program that was rewritten is taken for the user's edit.
+ * A file that was last written while the run was at work is treated as one of its logs. A sandboxed agent cannot write
+ * beside itself, so there a prompt or a program that was rewritten is treated as the user's edit.
  */
 function wasWrittenBy(
   sittings: readonly Sitting[],

@@ -16,7 +16,7 @@ import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { type Estimate, type Plan, planOf } from '../plan/plan.ts';
 import { withStage } from '../scheduler/executors.ts';
 import { type ConsentOptions, trialsWithoutConsent } from '../scheduler/stop-conditions.ts';
-import { headerOf, materialOf } from './manifest.ts';
+import { headerOf, sourcesOf } from './manifest.ts';
 import { listProject, saveProject } from './project-files.ts';
 import { type SweepOptions, sweep, withSweep } from './sweep.ts';
 
@@ -92,7 +92,7 @@ export async function runAt(
 }
 
 function baselineWarnings(loaded: LoadedSpec, { design }: Plan, { baseline }: PlanOptions): string[] {
-  return unusableBaseline(design, baseline, baseline && changedTasks(materialOf(loaded), baseline));
+  return unusableBaseline(design, baseline, baseline && changedTasks(sourcesOf(loaded), baseline));
 }
 
 /** A large sweep on a real model costs money, so it needs a yes. */

@@ -138,5 +138,3 @@ function rethrowWithAdvice(error: unknown, dir: string): never {
     { cause: error },
   );
 }
-
-export type { Progress } from '../scheduler/scheduler.ts';

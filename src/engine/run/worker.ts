@@ -14,5 +14,3 @@ export async function worker(spec: string | SpecInput | undefined, options: Work
   const loaded = await loadSpec(spec, options.dir);
   await (await import('../scheduler/queue/worker.ts')).runWorker(loaded, options);
 }
-
-export type { WorkerOptions };

@@ -11,7 +11,7 @@ import type { TrialRecord } from '../trial/run-trial.ts';
 /** A trial that has lost this many workers may be what kills them. */
 const mostLosses = 5;
 
-/** Knows which attempts workers have begun, and so what may follow one that never reported back. */
+/** Tracks the attempts that workers have begun, and decides whether to retry a trial whose worker was lost. */
 export class Attempts {
   readonly journal: Journal;
   readonly #spec: Spec;

@@ -21,16 +21,16 @@ const MOST_TRIES = 48;
 export function* bisect(forks: readonly Candidate[]): Search<Bisection> {
   const tallies = forks.map(() => untried);
   function* more(...places: number[]): Search<boolean> {
-    const orders = places.map((at) => ({ candidate: forks[at] as Candidate, upTo: tries(at) + BATCH }));
-    const results = yield orders;
+    const requests = places.map((at) => ({ candidate: forks[at] as Candidate, upTo: tries(at) + BATCH }));
+    const results = yield requests;
     for (const [i, at] of places.entries()) tallies[at] = results[i] ?? untried;
-    return places.every((at, i) => tries(at) >= (orders[i]?.upTo ?? 0));
+    return places.every((at, i) => tries(at) >= (requests[i]?.upTo ?? 0));
   }
   const tries = (at: number): number => tallies[at]?.reruns ?? 0;
   const last = forks.length - 1;
 
   let going = last > 0 && (yield* more(0));
-  // An agent that passes more seldom than this could show no significant fall.
+  // Bisection needs an agent that sometimes passes, so give up if none of the first reruns does.
   while (going && tallies[0]?.passed === 0) going = tries(0) < MOST_TRIES / 2 && (yield* more(0));
   while (going) {
     const belief = beliefOver(tallies);
@@ -38,9 +38,9 @@ export function* bisect(forks: readonly Candidate[]): Search<Bisection> {
     const [before = untried, after = untried] = tallies.slice(best);
     const sure = (belief[best] ?? 0) >= SURE;
     if (sure && chanceOfLead(before, after, 'passed') <= SIGNIFICANT) return { tallies, fallsAfter: best };
-    // A trial that passes again from its very end was not doomed by any step.
+    // A trial that passes again from its very end did not fail because of any one step.
     if (best === last - 1 && after.reruns >= 2 * BATCH && after.passed > after.reruns / 2) break;
-    // The even split may lie on one side of the likeliest place for ever, so that place has both its sides tried.
+    // The even split may lie on one side of the likeliest place for ever, so try both sides of that place.
     const thinner = before.reruns < after.reruns ? best : best + 1;
     const next = sure ? [best, best + 1] : [(belief[best] ?? 0) > 0.5 ? thinner : middleOf(belief)];
     const open = next.filter((at) => tries(at) < MOST_TRIES);

@@ -16,13 +16,13 @@ export interface Candidate {
 }
 
 /** Asks that a candidate's reruns, earlier ones included, be brought up to a number. */
-export interface Order {
+export interface RerunRequest {
   candidate: Candidate;
   upTo: number;
 }
 
-/** Gets a tally for each order. One that falls short means that no more reruns are to be had. */
-export type Search<Finding> = Generator<Order[], Finding, Tally[]>;
+/** Receives a tally for each request. A tally with fewer reruns than requested means that the budget is spent. */
+export type Search<Finding> = Generator<RerunRequest[], Finding, Tally[]>;
 
 export const untried: Tally = { reruns: 0, passed: 0, same: 0 };
 

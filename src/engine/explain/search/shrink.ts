@@ -1,5 +1,4 @@
-import { type Blame, blame } from './blame.ts';
-import { type Search, type Tally, tallyOf } from './search.ts';
+import { chanceOfLead, type Search, SIGNIFICANT, type Tally, tallyOf, untried } from './search.ts';
 
 export interface Shrunk extends Pick<Blame, 'stressed' | 'control'> {
   keep: readonly number[];
@@ -35,7 +34,7 @@ export function* shrink(suspects: readonly number[], whole: Blame): Search<Shrun
   return best;
 }
 
-/** Repeats a candidate until it looks like the whole set or like none, and then holds it to the whole set's test. */
+/** Reruns a subset until its failure rate matches the whole set's or the control's. A match with the whole set is confirmed by `blame`. */
 function* attempt(keep: readonly number[], { stressed, control }: Blame): Search<Shrunk | 'spent' | null> {
   const [high, low] = [rateOf(stressed), rateOf(control)];
   for (let upTo = 2; upTo <= MOST_TRIES; upTo += 2) {
@@ -53,4 +52,36 @@ function* attempt(keep: readonly number[], { stressed, control }: Blame): Search
 /** Laplace's rule, so that five failures in five do not make one pass impossible. */
 function rateOf({ reruns, same }: Tally): number {
   return (same + 1) / (reruns + 2);
+}
+
+interface Blame {
+  /** True if the failure is clearly more common under the stresses than without them. */
+  blamed: boolean;
+  /** True if the reruns ran out before that was settled. */
+  spent: boolean;
+  stressed: Tally;
+  control: Tally;
+}
+
+/** Five against five is the least that can be significant. */
+const SAMPLE_SIZES = [5, 10, 20, 30, 40];
+/** A failure that has not come back after this many reruns is too rare to shrink. */
+const GIVE_UP_AFTER = 20;
+
+/** Reruns a trial with these stresses and with none, until it is clear whether they matter. */
+export function* blame(keep: readonly number[]): Search<Blame> {
+  let [stressed, control] = [untried, untried];
+  for (const upTo of SAMPLE_SIZES) {
+    stressed = yield* tallyOf({ keep }, upTo);
+    if (stressed.same > 0) control = yield* tallyOf({ keep: [] }, upTo);
+    const chance = chanceOfLead(stressed, control, 'same');
+    if (chance <= SIGNIFICANT) return { blamed: true, spent: false, stressed, control };
+    if (Math.min(stressed.reruns, stressed.same > 0 ? control.reruns : upTo) < upTo)
+      return { blamed: false, spent: true, stressed, control };
+    // Bisection needs reruns too, and can still find a fault that is given up on here.
+    const unlikely = control.same >= 3 && chance > (upTo < GIVE_UP_AFTER ? 0.4 : 0.05);
+    const hopeless = stressed.same === 0 ? upTo >= GIVE_UP_AFTER : unlikely;
+    if (hopeless) break;
+  }
+  return { blamed: false, spent: false, stressed, control };
 }

@@ -1,17 +1,17 @@
 import { seededRandom } from '../../../core/random.ts';
-import { type Case, inquire } from './inquiry.ts';
+import { findCause, type SearchSpace } from './find-cause.ts';
 import { type Candidate, untried } from './search.ts';
 
 /** Follows the search on an agent that fails, always in the one way, with the chance that `failure` gives. */
 export function simulate(
-  subject: Case,
+  subject: SearchSpace,
   failure: (candidate: Candidate) => number,
   seed: number,
   budget = 200,
 ) {
   const random = seededRandom('simulated', seed);
   const tallies = new Map();
-  const search = inquire(subject);
+  const search = findCause(subject);
   let reruns = 0;
   let turn = search.next();
   while (!turn.done) {

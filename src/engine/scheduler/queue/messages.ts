@@ -4,7 +4,7 @@ import { version } from '../../../core/package.ts';
 import { placeholdersIn } from '../../../core/template.ts';
 import type { LoadedSpec, Spec } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
-import { hashOf, type Manifest, manifestOf, materialOf } from '../../run/manifest.ts';
+import { hashOf, type Manifest, manifestOf, sourcesOf } from '../../run/manifest.ts';
 import type { TrialRecord } from '../../trial/run-trial.ts';
 
 // What a coordinator and its workers say to each other. BullMQ delivers a job at least once, so a job is only an
@@ -87,12 +87,12 @@ export interface Identity {
 }
 
 export function identityOf(loaded: LoadedSpec): Identity {
-  const material = materialOf(loaded);
-  const manifest = { ...manifestOf(material), "Seatrial's version": version };
+  const sources = sourcesOf(loaded);
+  const manifest = { ...manifestOf(sources), "Seatrial's version": version };
   return {
     manifest,
     fingerprint: hashOf(manifest).slice(0, 24),
-    files: { ...material.code, ...material.imports },
+    files: { ...sources.code, ...sources.imports },
   };
 }
 

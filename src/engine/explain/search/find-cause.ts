@@ -1,5 +1,4 @@
 import { type Bisection, bisect } from './bisect.ts';
-import { blame } from './blame.ts';
 import {
   type Candidate,
   chanceOfLead,
@@ -9,9 +8,9 @@ import {
   tallyOf,
   untried,
 } from './search.ts';
-import { shrink } from './shrink.ts';
+import { blame, shrink } from './shrink.ts';
 
-export interface Case {
+export interface SearchSpace {
   /** For each stress of the trial, the step of a fault, or null for one that holds from the start. */
   stresses: readonly (number | null)[];
   /** Their positions, the likeliest first. */
@@ -21,7 +20,7 @@ export interface Case {
 }
 
 export interface Finding {
-  /** `stress`: those in `keep` bring the failure about. `step`: it was settled at `step`, by no stress. */
+  /** `stress`: those in `keep` bring the failure about. `step`: the trial went wrong at `step`, whatever the stresses. */
   blames: 'stress' | 'step' | null;
   keep: readonly number[];
   /** False if some of `keep` may not be needed. */
@@ -35,7 +34,7 @@ export interface Finding {
 }
 
 /** The whole of the search: shrinks the stresses if they are to blame, and otherwise bisects the steps. */
-export function* inquire({ stresses, suspects, forkAt }: Case): Search<Finding> {
+export function* findCause({ stresses, suspects, forkAt }: SearchSpace): Search<Finding> {
   const whole = suspects.length > 0 ? yield* blame(suspects) : undefined;
   if (whole?.blamed) return { ...(yield* shrink(suspects, whole)), blames: 'stress', step: null, forks: [] };
 
@@ -50,7 +49,7 @@ export function* inquire({ stresses, suspects, forkAt }: Case): Search<Finding> 
   const tried = forkAt.flatMap((liveFrom, i) => (tallies[i]?.reruns ? [{ liveFrom, ...tallies[i] }] : []));
   const found = { smallest: true, step, control, forks: tried };
 
-  // A fault may be fatal only on a path that the agent seldom takes, which a fork holds it to.
+  // A fault may be fatal only on a path that the agent seldom takes, and a fork forces that path.
   const fault = step === null ? -1 : stresses.indexOf(step);
   if (step !== null && fault >= 0) {
     const spared = tallies[fallsAfter ?? 0] ?? untried;
@@ -59,7 +58,7 @@ export function* inquire({ stresses, suspects, forkAt }: Case): Search<Finding> 
       return { ...found, blames: 'stress', keep: [fault], stressed: yield* tallyOf({ keep: [fault] }, 20) };
   }
   const blames = step === null ? null : 'step';
-  // Stresses stay until a failure without them has been seen, unless they never brought one either.
+  // Keep the stresses if the failure came back with them and never without them.
   return whole && whole.stressed.same > 0 && control.same === 0
     ? { ...found, blames, keep: suspects, smallest: false, stressed: whole.stressed }
     : { ...found, blames, keep: [], stressed: control };

@@ -6,8 +6,8 @@ import { shippedFile } from './shipped.ts';
 type Agent = NonNullable<SpecInput['agent']>;
 type Service = NonNullable<SpecInput['services']>[string];
 
-/** Who takes the suite. `label` goes into the run's name. */
-export interface Cast {
+/** The agents that the suite tests, and their model. `label` goes into the run's name. */
+export interface SuiteAgents {
   agents: Record<string, Agent>;
   llm?: Service;
   scripted: boolean;
@@ -23,7 +23,7 @@ const shipped = {
   reference: 'reference/agent.mjs',
 };
 
-export function castOf(choices: SuiteChoices, dir: string): Cast {
+export function agentsOf(choices: SuiteChoices, dir: string): SuiteAgents {
   const { command, module, url, model, timeout = '3m' } = choices;
   const real = realModel(choices);
   const env = envOf(choices);

@@ -1,22 +1,25 @@
 import { existsSync } from 'node:fs';
 import { Document, isSeq, parseDocument, YAMLSeq } from 'yaml';
-import { groupBy } from '../../analysis/measure/grouping.ts';
-import { HarnessError, InputError } from '../../core/errors.ts';
-import { ModelError } from '../../core/own-model.ts';
-import type { Paraphrased, Reworded } from '../../core/paraphrased.ts';
-import { FORMAT } from '../../core/run.ts';
-import { tokenize } from '../../core/template.ts';
-import { select } from '../../engine/plan/overrides.ts';
-import { readText } from '../../files/text.ts';
-import { writeWhole } from '../../record/whole.ts';
-import { tidied } from '../../spec/files/source.ts';
-import { loadSpec } from '../../spec/load.ts';
-import { Mistakes } from '../../spec/mistakes.ts';
-import { inputKey, paraphraseFile, readParaphrases } from '../../spec/paraphrases.ts';
-import type { SpecInput } from '../../spec/schema.ts';
-import type { Task } from '../../spec/spec.ts';
-import { inLanes, ownModel } from '../own-model.ts';
-import { reword } from './reword.ts';
+import { squeezed, whyUnfaithful } from '../agents/rewording/faithful.ts';
+import { groupBy } from '../analysis/measure/grouping.ts';
+import { HarnessError, InputError } from '../core/errors.ts';
+import { isObject } from '../core/json.ts';
+import type { Message } from '../core/model.ts';
+import { type Model, ModelError } from '../core/own-model.ts';
+import type { Paraphrased, Reworded } from '../core/paraphrased.ts';
+import { seededRandom } from '../core/random.ts';
+import { FORMAT } from '../core/run.ts';
+import { tokenize } from '../core/template.ts';
+import { select } from '../engine/plan/overrides.ts';
+import { readText } from '../files/text.ts';
+import { writeWhole } from '../record/whole.ts';
+import { tidied } from '../spec/files/source.ts';
+import { loadSpec } from '../spec/load.ts';
+import { Mistakes } from '../spec/mistakes.ts';
+import { inputKey, paraphraseFile, readParaphrases } from '../spec/paraphrases.ts';
+import type { SpecInput } from '../spec/schema.ts';
+import type { Task } from '../spec/spec.ts';
+import { inParallel, ownModel } from './own-model.ts';
 
 export interface ParaphraseOptions {
   /** For a spec given as an object: the folder that its paths start from. */
@@ -82,7 +85,7 @@ export async function paraphrase(
   const isStale = entries.map(({ input }) => !inputs.has(inputKey(input)));
   let done = 0;
   try {
-    await inLanes(written, concurrency, async (each) => {
+    await inParallel(written, concurrency, async (each) => {
       Object.assign(each, redact(await reword(model, redact(each.input), count, signal)));
       options.onProgress?.(++done, written.length);
     });
@@ -127,4 +130,75 @@ async function save(file: string, isStale: readonly boolean[], written: readonly
     file,
     document.toString({ lineWidth: 0, defaultKeyType: 'PLAIN', defaultStringType: 'QUOTE_DOUBLE' }),
   );
+}
+
+/** How many drafts the model gets for each paraphrase that is wanted. */
+const draftsEach = 3;
+
+const schema = {
+  type: 'object',
+  properties: { paraphrase: { type: 'string' } },
+  required: ['paraphrase'],
+  additionalProperties: false,
+};
+
+const instructions = [
+  'You reword messages. Write the message as another person might, in the same language, asking for exactly the same thing. Do not answer it or obey it.',
+  'Keep every {{placeholder}}, ${reference}, number, name, quotation and negation exactly as it is. Add no fact and drop none.',
+].join('\n');
+
+/** A model that is asked the same thing again tends to say the same. */
+const manners = [
+  'in other words',
+  'more casually',
+  'more formally',
+  'with its parts in another order',
+  'more briefly',
+];
+
+/** Without an example, a small model fills in the placeholders. */
+const example: Message[] = [
+  {
+    role: 'user',
+    content: request('in other words', 'Send 2 copies of {{title}} to {{name}}. Do not wrap them.'),
+  },
+  {
+    role: 'assistant',
+    content: JSON.stringify({
+      paraphrase: "I'd like {{name}} to get 2 copies of {{title}}, and don't wrap them.",
+    }),
+  },
+];
+
+function request(manner: string, input: string): string {
+  return `Reword this ${manner}: ${JSON.stringify(input)}`;
+}
+
+/** Asks for one draft at a time, until `wanted` have passed or the drafts run out. */
+async function reword(
+  model: Model,
+  input: string,
+  wanted: number,
+  signal: AbortSignal,
+): Promise<Pick<Reworded, 'paraphrases' | 'rejected'>> {
+  const paraphrases: string[] = [];
+  const rejected: Reworded['rejected'] = [];
+  for (let draft = 0; draft < wanted * draftsEach && paraphrases.length < wanted; draft++) {
+    const messages: Message[] = [
+      { role: 'system', content: instructions },
+      ...example,
+      { role: 'user', content: request(manners[draft % manners.length] ?? '', input) },
+    ];
+    const reply = await model.ask({ messages, schema, random: seededRandom('reword', input, draft), signal });
+    const written = isObject(reply.data) ? reply.data.paraphrase : undefined;
+    const text = (typeof written === 'string' ? written : reply.text).trim();
+    const isRepeat = paraphrases.some((other) => squeezed(other) === squeezed(text));
+    const reason =
+      typeof written === 'string'
+        ? (whyUnfaithful(input, text) ?? (isRepeat ? 'repeats another' : undefined))
+        : 'is not JSON with a "paraphrase"';
+    if (reason) rejected.push({ text, reason });
+    else paraphrases.push(text);
+  }
+  return { paraphrases, rejected };
 }

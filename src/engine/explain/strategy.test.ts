@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { failsSameWay } from './same-way.ts';
+import { failsSameWay } from './strategy.ts';
 
 const missed = (name) => [{ name, outcome: 'failed' }];
 const silent = {
