@@ -49,7 +49,13 @@ export type { ModelScript } from './env/services/model/script.ts';
 export { defineFault, type Fault } from './gateway/faults/fault.ts';
 export type { Monitor } from './gateway/monitor.ts';
 export type { PluginChecks } from './grade/checks/check.ts';
-export { type CheckKind, defineCheck, type Observation, type Scene } from './grade/checks/check-kind.ts';
+export {
+  type CheckKind,
+  defineCheck,
+  type Evidence,
+  type Evidence as Scene,
+  type Observation,
+} from './grade/checks/check-kind.ts';
 export type { CheckFunction } from './grade/checks/module.ts';
 export type { CollectOptions } from './ingest/collect/options.ts';
 export type { ReadOptions } from './ingest/importers/importer.ts';

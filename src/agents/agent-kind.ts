@@ -12,7 +12,7 @@ export const leftoverGraceMs = 2000;
 export const leftoversKilled = `The agent left work running that was killed ${leftoverGraceMs / 1000}s after it ended, so no check saw what that would have done. Have the agent finish or stop what it starts.`;
 
 /** What an agent is given for one turn. */
-export interface Job {
+export interface TurnContext {
   input: string;
   /** The conversation so far. The last is the user's. */
   messages: Message[];
@@ -57,7 +57,7 @@ export interface Agent {
   /** The `input` of a turn. Default: the user's latest message. */
   inputFor?(messages: readonly Message[]): string;
   /** Takes one turn. */
-  run(job: Job): Promise<AgentResult>;
+  run(turn: TurnContext): Promise<AgentResult>;
   /** Called after the last turn of a trial, while the gateway still records. It gives leftover work its grace. */
   endTrial?(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { atPointer, parseJson } from '../core/json.ts';
 import { within } from '../core/time.ts';
 import type { Child } from '../env/sandbox/child.ts';
-import { type Agent, type AgentResult, type Job, leftoverGraceMs } from './agent-kind.ts';
+import { type Agent, type AgentResult, leftoverGraceMs, type TurnContext } from './agent-kind.ts';
 import { commandResult } from './command-result.ts';
 import { type Pointers, pickReply } from './output.ts';
 
@@ -10,21 +10,25 @@ const usualPointers = { answer: '/answer', confidence: '/confidence', gaveUp: '/
 
 /** A program that lasts the whole conversation: a line of JSON in for each message, and one out for each reply. */
 export class LineAgent implements Agent {
-  readonly #start: (job: Job) => Promise<Child>;
+  readonly #start: (turn: TurnContext) => Promise<Child>;
   readonly #pointers: Pointers;
   readonly #onKilled: () => void;
   #child: Child | undefined;
   #onReply = (_line: string): void => {};
 
-  constructor(start: (job: Job) => Promise<Child>, pointers: Pointers | undefined, onKilled: () => void) {
+  constructor(
+    start: (turn: TurnContext) => Promise<Child>,
+    pointers: Pointers | undefined,
+    onKilled: () => void,
+  ) {
     this.#onKilled = onKilled;
     this.#start = start;
     this.#pointers = pointers ? { answer: usualPointers.answer, ...pointers } : usualPointers;
   }
 
-  async run(job: Job): Promise<AgentResult> {
-    const { input, messages, timeoutMs, onStart, signal } = job;
-    this.#child ??= this.#listenTo(await this.#start(job));
+  async run(turn: TurnContext): Promise<AgentResult> {
+    const { input, messages, timeoutMs, onStart, signal } = turn;
+    this.#child ??= this.#listenTo(await this.#start(turn));
     const child = this.#child;
     const replied = new Promise<string>((resolve) => {
       this.#onReply = resolve;

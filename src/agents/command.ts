@@ -8,10 +8,10 @@ import type { Limits } from '../env/sandbox/limits.ts';
 import {
   type Agent,
   type AgentKind,
-  type Job,
   leftoverGraceMs,
   leftoversKilled,
   type SlotContext,
+  type TurnContext,
 } from './agent-kind.ts';
 import { LineAgent } from './command-lines.ts';
 import { commandResult } from './command-result.ts';
@@ -46,27 +46,27 @@ function create(
   { command, output, conversation = 'transcript', limits = {} }: Options,
   { supervisor, gateway }: SlotContext,
 ): Agent {
-  const start = ({ start, scope, cwd, env }: Job, stdin?: Socket): Promise<Child> =>
+  const start = ({ start, scope, cwd, env }: TurnContext, stdin?: Socket): Promise<Child> =>
     start({ ...launchOf(command, scope, cwd, env), stdin, keepStdout: true, keepLeftovers: true, limits });
   if (conversation === 'lines') return new LineAgent(start, output, () => gateway.warn(leftoversKilled));
   let latest: Child | undefined;
-  let watched: { stdin: WatchedStdin; job: Job } | undefined;
+  let watched: { stdin: WatchedStdin; turn: TurnContext } | undefined;
   const endLeftovers = async (signal: AbortSignal): Promise<void> => {
     if (latest && !(await latest.finish(leftoverGraceMs, signal))) gateway.warn(leftoversKilled);
     latest = undefined;
     // Only now, since a leftover process may be the one that reads it.
-    if (watched && !(await watched.stdin.wasRead())) watched.job.onInputUnread?.();
+    if (watched && !(await watched.stdin.wasRead())) watched.turn.onInputUnread?.();
     watched = undefined;
   };
   return {
     inputFor: conversation === 'transcript' ? transcript : undefined,
-    async run(job) {
-      const { input, messages, timeoutMs, onStart, signal } = job;
+    async run(turn) {
+      const { input, messages, timeoutMs, onStart, signal } = turn;
       await endLeftovers(signal);
       const text = conversation === 'messages' ? JSON.stringify(messages) : input;
-      const stdin = job.onInputUnread && (await watchedStdin(text, supervisor.scratch));
-      watched = stdin && { stdin, job };
-      const child = await start(job, stdin?.socket);
+      const stdin = turn.onInputUnread && (await watchedStdin(text, supervisor.scratch));
+      watched = stdin && { stdin, turn };
+      const child = await start(turn, stdin?.socket);
       latest = child;
       onStart();
       child.process.stdin?.end(text);

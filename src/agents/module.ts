@@ -7,7 +7,7 @@ import { clipped } from '../core/text.ts';
 import { within } from '../core/time.ts';
 import { type Child, describeExit } from '../env/sandbox/child.ts';
 import { bytes, defaultLimits, type Limits, wentOver } from '../env/sandbox/limits.ts';
-import type { Agent, AgentKind, AgentReply, AgentResult, Job, SlotContext } from './agent-kind.ts';
+import type { Agent, AgentKind, AgentReply, AgentResult, SlotContext, TurnContext } from './agent-kind.ts';
 import { explained } from './command-result.ts';
 import type { Transpiled } from './module-messages.ts';
 import { type Answer, ModuleProcess } from './module-process.ts';
@@ -55,9 +55,9 @@ class ModuleAgent implements Agent {
     this.#context = context;
   }
 
-  async run(job: Job): Promise<AgentResult> {
-    const { input, messages, env, dir, timeoutMs, onStart, signal } = job;
-    const host = this.#host?.child.running ? this.#host : await this.#start(job);
+  async run(turn: TurnContext): Promise<AgentResult> {
+    const { input, messages, env, dir, timeoutMs, onStart, signal } = turn;
+    const host = this.#host?.child.running ? this.#host : await this.#start(turn);
     if ('ending' in host) return host;
 
     onStart();
@@ -72,7 +72,7 @@ class ModuleAgent implements Agent {
     await nextTurn();
     const stderr = host.child.takeStderr();
 
-    if (answer?.type === 'returned' && !answer.readInput) job.onInputUnread?.();
+    if (answer?.type === 'returned' && !answer.readInput) turn.onInputUnread?.();
     const overLimit = answer?.type === 'oversized' ? wentOver('output', this.#limits) : host.child.overLimit;
     if (overLimit) return { ending: 'failed', how: 'over-limit', reason: overLimit, stderr };
     const reply = answer?.type === 'returned' ? replyIn(answer.value) : describeFailure(answer, timeoutMs);
@@ -93,20 +93,20 @@ class ModuleAgent implements Agent {
   }
 
   /** A new process with the module loaded, or the trial's result if there can be none. */
-  async #start(job: Job): Promise<ModuleProcess | AgentResult> {
+  async #start(turn: TurnContext): Promise<ModuleProcess | AgentResult> {
     await this.close();
     const { specDir, supervisor, sources } = this.#context;
     const launch = {
       program: process.execPath,
       args: [fileURLToPath(new URL('./module-host.js', import.meta.url))],
       cwd: specDir,
-      env: job.env,
+      env: turn.env,
       ipc: true,
       keepLeftovers: true,
     };
     return this.#isolate
-      ? this.#load(() => job.start({ ...launch, named: sources, limits: this.#limits }), job.signal)
-      : supervisor.ramp.pass(() => this.#load(async () => supervisor.start(launch), job.signal));
+      ? this.#load(() => turn.start({ ...launch, named: sources, limits: this.#limits }), turn.signal)
+      : supervisor.ramp.pass(() => this.#load(async () => supervisor.start(launch), turn.signal));
   }
 
   async #load(start: () => Promise<Child>, signal: AbortSignal): Promise<ModuleProcess | AgentResult> {

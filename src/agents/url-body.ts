@@ -1,13 +1,13 @@
 import { isObject, type Json, mapValues } from '../core/json.ts';
 import { expandJson, placeholdersIn } from '../core/template.ts';
-import type { Job } from './agent-kind.ts';
+import type { TurnContext } from './agent-kind.ts';
 
 const history = '${messages}';
 
 /** The body of one turn's POST, from the agent's `preset` and `body`. */
 export function bodyOf(
   { preset, body }: { preset?: string; body?: Json },
-  { scope, messages, conversing }: Job,
+  { scope, messages, conversing }: TurnContext,
 ): Json {
   const said = messages.map(({ role, content }) => ({ role, content }));
 

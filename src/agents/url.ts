@@ -11,9 +11,9 @@ import {
   type Agent,
   type AgentKind,
   type AgentResult,
-  type Job,
   leftoverGraceMs,
   type SlotContext,
+  type TurnContext,
 } from './agent-kind.ts';
 import { outputSchema, readOutput } from './output.ts';
 import { saidSoFar } from './stream.ts';
@@ -72,8 +72,8 @@ class UrlAgent implements Agent {
     this.#options = settings;
   }
 
-  async run(job: Job): Promise<AgentResult> {
-    const { scope, timeoutMs, onStart, overdue, signal } = job;
+  async run(turn: TurnContext): Promise<AgentResult> {
+    const { scope, timeoutMs, onStart, overdue, signal } = turn;
     const errored = (reason: string): AgentResult => ({ ending: 'errored', reason, stderr: '' });
     const address = addressOf(this.#options.url, scope);
     if (!URL.canParse(address)) return errored(`has no valid address: "url" gave ${clipped(address, 80)}`);
@@ -82,7 +82,7 @@ class UrlAgent implements Agent {
       errored(`could not be reached at ${url.origin}: ${why}. Check that it is running.`);
 
     this.#gateway.expectCallsFrom(url);
-    const posting = await this.#post(url, job).catch(messageOf);
+    const posting = await this.#post(url, turn).catch(messageOf);
     if (typeof posting === 'string') return errored(`could not be asked: ${posting}`);
     onStart();
     const delivery = (await within(posting.delivery, timeoutMs, signal))?.value;
@@ -106,13 +106,13 @@ class UrlAgent implements Agent {
     for (const posting of this.#open) posting.cancel();
   }
 
-  async #post(url: URL, job: Job): Promise<Posting> {
-    const body = bodyOf(this.#options, job);
-    if (!addsInput(this.#options)) job.onInputUnread?.();
+  async #post(url: URL, turn: TurnContext): Promise<Posting> {
+    const body = bodyOf(this.#options, turn);
+    if (!addsInput(this.#options)) turn.onInputUnread?.();
     const isText = typeof this.#options.body === 'string' && !Array.isArray(body);
     const headers = {
       'content-type': isText ? 'text/plain; charset=utf-8' : 'application/json',
-      ...expandAll(this.#options.headers, job.scope),
+      ...expandAll(this.#options.headers, turn.scope),
     };
     const posting = await post(url, headers, isText ? asText(body) : JSON.stringify(body));
     this.#open.add(posting);

@@ -41,10 +41,10 @@ async function open(allow = []) {
 }
 
 /** Begins a trial whose traffic is a stub that answers every call. */
-async function begin(gateway, tenancy) {
+async function begin(gateway, access) {
   const steps = [];
   gateway.disconnect();
-  await gateway.admit(tenancy, signal);
+  await gateway.admit(access, signal);
   const take = (_service, _endpoint, exchange) => {
     steps.push(exchange.request.path);
     return exchange.respond(jsonReply(200, 'served'));
@@ -59,11 +59,11 @@ async function begin(gateway, tenancy) {
 describe('a listener', () => {
   it("does not serve an earlier trial's address", async () => {
     const gateway = await open();
-    const first = await begin(gateway, 'passing');
+    const first = await begin(gateway, 'per-trial');
     const straggler = connect(first.shop, '127.0.0.1').on('error', () => {});
     await once(straggler, 'connect');
     const dropped = new Promise((resolve) => straggler.resume().once('close', resolve));
-    const second = await begin(gateway, 'passing');
+    const second = await begin(gateway, 'per-trial');
     await dropped;
     expect(second.shop).not.toBe(first.shop);
     expect(await send(second.shop, get('/now'))).toContain('served');
@@ -72,15 +72,15 @@ describe('a listener', () => {
 
   it("keeps a module's address, and closes it while another agent has the slot", async () => {
     const gateway = await open();
-    const { shop } = await begin(gateway, 'resident');
-    await begin(gateway, 'passing');
+    const { shop } = await begin(gateway, 'long-lived');
+    await begin(gateway, 'per-trial');
     expect(await send(shop, get('/late'))).toBe('');
-    await begin(gateway, 'resident');
+    await begin(gateway, 'long-lived');
     expect(await send(shop, get('/again'))).toContain('served');
   });
 
   it('serves a confined agent only from inside its sandbox', async () => {
-    const { shop, inside, steps } = await begin(await open(), 'confined');
+    const { shop, inside, steps } = await begin(await open(), 'sandboxed');
     expect(await send(shop, get('/outside'))).toBe('');
     expect(await inside(shop, get('/inside'))).toContain('served');
     expect(steps).toEqual(['/inside']);
@@ -91,7 +91,7 @@ describe('the proxy', () => {
   it('refuses a confined agent every host but those allowed, and says which line would allow each', async () => {
     const [allowed, other] = [await answering(), await answering()];
     const gateway = await open([`localhost:${allowed}`]);
-    const { proxy, shop, inside, steps } = await begin(gateway, 'confined');
+    const { proxy, shop, inside, steps } = await begin(gateway, 'sandboxed');
     expect(await inside(proxy, `CONNECT 127.0.0.1:${allowed} HTTP/1.1\r\n\r\nhello`)).toMatch(
       /Established.*mine/s,
     );
@@ -115,7 +115,7 @@ describe('the proxy', () => {
 
   it('passes on what nobody claimed where there is no sandbox, and records none of it', async () => {
     const port = await answering();
-    const { proxy, steps } = await begin(await open(), 'passing');
+    const { proxy, steps } = await begin(await open(), 'per-trial');
     expect(await send(proxy, `CONNECT 127.0.0.1:${port} HTTP/1.1\r\n\r\nhello`)).toContain('mine');
     expect(await send(proxy, get(`http://127.0.0.1:${port}/`))).toContain('mine');
     expect(await send(proxy, 'CONNECT :: HTTP/1.1\r\n\r\n')).toContain('400');
@@ -127,9 +127,9 @@ describe('the proxy', () => {
     const dir = mkdtempSync(join(tmpdir(), 'agent-'));
     onTestFinished(() => rmSync(dir, { recursive: true }));
     const gateway = await open();
-    await begin(gateway, 'passing');
+    await begin(gateway, 'per-trial');
     expect(await gateway.environment({}, dir)).toEqual({});
-    await begin(gateway, 'confined');
+    await begin(gateway, 'sandboxed');
     const env = await gateway.environment({}, dir);
     expect([env.https_proxy, env.SSL_CERT_FILE]).toEqual([`http://127.0.0.1:${gateway.ports[1]}`, undefined]);
   });

@@ -5,7 +5,7 @@ import type { Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { httpServer, readExchange, tooLarge } from './http-exchange.ts';
 import { KeyGuard } from './key-guard.ts';
-import { Listener, type Tenancy } from './listener.ts';
+import { type AgentAccess, Listener } from './listener.ts';
 import { Overdue } from './overdue.ts';
 import { closedPorts } from './proxy/closed-ports.ts';
 import { withProxy } from './proxy/environment.ts';
@@ -36,7 +36,7 @@ export class Gateway {
   /** Only where a service adds a real key. */
   readonly #keyGuard: KeyGuard | undefined;
   #proxyListener: Listener | undefined;
-  #tenancy: Tenancy = 'resident';
+  #access: AgentAccess = 'long-lived';
   #visit: Visit | undefined;
   /** Where the preload of a confined agent notes its connections to loopback. */
   #log: string | undefined;
@@ -77,10 +77,10 @@ export class Gateway {
   }
 
   /** Makes ready for a trial. Ports may change, so this comes before anything that gives an address. */
-  async admit(tenancy: Tenancy, signal: AbortSignal): Promise<void> {
+  async admit(access: AgentAccess, signal: AbortSignal): Promise<void> {
     await this.overdue?.wait(signal);
-    this.#tenancy = tenancy;
-    await Promise.all(this.#listeners.map((listener) => listener.admit(tenancy)));
+    this.#access = access;
+    await Promise.all(this.#listeners.map((listener) => listener.admit(access)));
   }
 
   /** Takes a connection as if it had come to this port. */
@@ -106,7 +106,7 @@ export class Gateway {
   async environment(given: Record<string, string>, dir: string): Promise<Record<string, string>> {
     const env = this.#guard?.withToken(given) ?? given;
     const network = this.#network;
-    const confined = this.#tenancy === 'confined';
+    const confined = this.#access === 'sandboxed';
     this.#log = confined ? join(dir, 'proxy.log') : undefined;
     if (!this.#proxyListener || !(confined || network.hasHosts)) return env;
     return withProxy(env, dir, {
@@ -174,7 +174,7 @@ export class Gateway {
 
   /** Nothing outside its sandbox can reach the gateway of a confined agent. */
   get #guard(): KeyGuard | undefined {
-    return this.#tenancy === 'confined' ? undefined : this.#keyGuard;
+    return this.#access === 'sandboxed' ? undefined : this.#keyGuard;
   }
 
   get #listeners(): Listener[] {
@@ -215,6 +215,6 @@ export class Gateway {
     const claim = this.#network.claimOn(target);
     if (claim) return visit.serve(target, claim);
     if (this.#network.allows(target)) return visit.allow(target);
-    return this.#tenancy === 'confined' ? visit.refuse(target) : { type: 'tunnel' };
+    return this.#access === 'sandboxed' ? visit.refuse(target) : { type: 'tunnel' };
   }
 }

@@ -3,11 +3,11 @@ import { type AddressInfo, createServer, type Server, type Socket } from 'node:n
 
 /**
  * How an agent reaches the gateway, which decides who else can be kept out.
- * - `confined`: from a sandbox, through `adopt`. Nothing on the machine's own loopback is let in.
- * - `passing`: it is told the addresses afresh in each trial, so each trial has ports of its own.
- * - `resident`: it may have kept the addresses, and its connections, from an earlier trial.
+ * - `sandboxed`: from a sandbox, through `adopt`. Nothing on the machine's own loopback is let in.
+ * - `per-trial`: it is told the addresses afresh in each trial, so each trial has ports of its own.
+ * - `long-lived`: it may have kept the addresses, and its connections, from an earlier trial.
  */
-export type Tenancy = 'confined' | 'passing' | 'resident';
+export type AgentAccess = 'sandboxed' | 'per-trial' | 'long-lived';
 
 /** One address on loopback, which serves one trial at a time. */
 export class Listener {
@@ -16,9 +16,9 @@ export class Listener {
   readonly #home = this.#newServer();
   /** The server whose port is the address now. */
   #current = this.#home;
-  #tenancy: Tenancy = 'resident';
-  /** Each connection, with the tenancy that it came in under. */
-  readonly #sockets = new Map<Socket, Tenancy>();
+  #access: AgentAccess = 'long-lived';
+  /** Each connection, with the access that it came in under. */
+  readonly #sockets = new Map<Socket, AgentAccess>();
 
   /** With a `port`, the address never changes. */
   static async open(accept: (socket: Socket) => void, port?: number): Promise<Listener> {
@@ -37,12 +37,12 @@ export class Listener {
   }
 
   /** Makes ready for a trial. The port may change. */
-  async admit(tenancy: Tenancy): Promise<void> {
+  async admit(access: AgentAccess): Promise<void> {
     this.#leavePort();
-    this.#tenancy = tenancy;
+    this.#access = access;
     // An idle connection of a resident agent's must not be a way into another agent's trial.
-    for (const [socket, owner] of this.#sockets) if (owner !== tenancy) socket.destroy();
-    if (tenancy !== 'passing' || this.#fixed) return;
+    for (const [socket, owner] of this.#sockets) if (owner !== access) socket.destroy();
+    if (access !== 'per-trial' || this.#fixed) return;
     const server = this.#newServer();
     await once(server.listen(0, '127.0.0.1'), 'listening');
     this.#current = server;
@@ -50,14 +50,14 @@ export class Listener {
 
   /** Takes a connection as if it had come to this port, as one made inside a sandbox's own network does. */
   adopt(socket: Socket, accept = this.#accept): void {
-    this.#sockets.set(socket, this.#tenancy);
+    this.#sockets.set(socket, this.#access);
     socket.on('error', () => {}).once('close', () => this.#sockets.delete(socket));
     accept(socket);
   }
 
   /** Ends a trial. An agent that will be back at this port keeps its connections, if they hold no state. */
   release(connections: 'stateless' | 'stateful'): void {
-    const returns = this.#tenancy === 'resident' || (this.#fixed && this.#tenancy === 'passing');
+    const returns = this.#access === 'long-lived' || (this.#fixed && this.#access === 'per-trial');
     if (returns && connections === 'stateless') return;
     for (const socket of this.#sockets.keys()) socket.destroy();
     this.#leavePort();
@@ -76,7 +76,7 @@ export class Listener {
 
   #newServer(): Server {
     const server: Server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => {
-      if (server === this.#current && this.#tenancy !== 'confined') this.adopt(socket);
+      if (server === this.#current && this.#access !== 'sandboxed') this.adopt(socket);
       else socket.destroy();
     });
     return server;

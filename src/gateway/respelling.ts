@@ -2,7 +2,7 @@ import { isSuccess } from '../core/call.ts';
 import { isObject, type Json } from '../core/json.ts';
 import { pick, type Random, seededRandom } from '../core/random.ts';
 import { months } from '../core/values/dates.ts';
-import type { Weather } from './faults/chain.ts';
+import type { FaultSchedule } from './faults/chain.ts';
 import type { Stressor } from './faults/injector.ts';
 
 type DateStyle = (year: string, month: string, day: number) => string;
@@ -71,7 +71,7 @@ function twelveHour(time: string): string {
 }
 
 /** Respells each good reply of a tool, in one way for each service. It is run at λ = 0, so it holds no faults. */
-export function environmentStress({ seed, task, repeat }: Weather): Stressor {
+export function environmentStress({ seed, task, repeat }: FaultSchedule): Stressor {
   return {
     counts: { calls: 0, delivered: 0, followOn: 0 },
     async deliver({ kind, service, protocol, effect }, forward, disposable) {

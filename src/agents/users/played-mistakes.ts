@@ -13,7 +13,7 @@ export type Verdict =
   /** `what` can follow "the user". `advice` is for the model's next try. */
   | { type: 'mistake'; text: string; what: string; advice: string };
 
-interface Standing {
+interface Briefing {
   /** All that the user was told in advance. */
   knowledge: string;
   messages: readonly Message[];
@@ -22,8 +22,8 @@ interface Standing {
 }
 
 /** What comes of a model's draft. Undefined stands for a reply that could not be read. */
-export function judgeDraft(draft: Draft | undefined, standing: Standing): Verdict {
-  const { knowledge, messages } = standing;
+export function judgeDraft(draft: Draft | undefined, briefing: Briefing): Verdict {
+  const { knowledge, messages } = briefing;
   const mistake = (what: string, advice: string): Verdict => ({
     type: 'mistake',
     text: draft?.message ?? '',
@@ -47,7 +47,7 @@ export function judgeDraft(draft: Draft | undefined, standing: Standing): Verdic
     );
   // Models often say "Yes, go ahead" and leave in one breath. The agent is owed that message.
   if (done && questions.length === 0) {
-    const unsaid = standing.mentions.filter((value) => !mentions(transcript, value));
+    const unsaid = briefing.mentions.filter((value) => !mentions(transcript, value));
     if (unsaid.length === 0) return { type: 'leave' };
     if (!unsaid.some((value) => mentions(message, value)))
       return mistake(

@@ -14,7 +14,7 @@ const schema = {
   additionalProperties: false,
 };
 
-export interface Scene extends Pick<Question, 'random' | 'signal'> {
+export interface Situation extends Pick<Question, 'random' | 'signal'> {
   role: Role;
   facts: readonly Fact[];
   /** What the user said in changing the request, if that has happened. */
@@ -24,12 +24,12 @@ export interface Scene extends Pick<Question, 'random' | 'signal'> {
 }
 
 /** The next move of a user that a model plays: a message, leaving, or a mistake that it would not mend. */
-export async function playUser(model: Model, scene: Scene): Promise<Verdict> {
-  const { role, facts, changed, messages, random, signal } = scene;
+export async function playUser(model: Model, situation: Situation): Promise<Verdict> {
+  const { role, facts, changed, messages, random, signal } = situation;
   const knowledge = [role.goal, role.persona ?? '', changed ?? '', ...facts.map(({ text }) => text)].join(
     '\n',
   );
-  const prompt = promptOf(scene);
+  const prompt = promptOf(situation);
   for (let drafts = 1; ; drafts++) {
     const draft = draftIn(await model.ask({ messages: prompt, schema, random, signal }));
     const verdict = judgeDraft(draft, { knowledge, messages, mentions: changed ? [] : role.mentions });
@@ -40,7 +40,7 @@ export async function playUser(model: Model, scene: Scene): Promise<Verdict> {
 }
 
 /** The roles are swapped, so that the model writes the user's side as its own. */
-function promptOf({ role: { goal, persona }, facts, changed, messages }: Scene): Message[] {
+function promptOf({ role: { goal, persona }, facts, changed, messages }: Situation): Message[] {
   const instructions = [
     'You play a person who is chatting with an assistant. You are the one who wants something. Never act as the assistant.',
     persona ? `Who you are: ${persona}` : [],

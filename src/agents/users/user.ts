@@ -3,11 +3,11 @@ import type { Message } from '../../core/model.ts';
 import type { Step } from '../../core/step.ts';
 import { factsAskedFor } from './facts.ts';
 import type { Line, Part, Script } from './part.ts';
-import type { Scene } from './played.ts';
+import type { Situation } from './played.ts';
 import type { Verdict } from './played-mistakes.ts';
 
 /** Makes the move of a user that a model plays. */
-export type Player = (scene: Omit<Scene, 'random' | 'signal'>) => Promise<Verdict>;
+export type Player = (situation: Omit<Situation, 'random' | 'signal'>) => Promise<Verdict>;
 
 export type Move = Exclude<Verdict, { type: 'message' }> | ({ type: 'message' } & Line);
 

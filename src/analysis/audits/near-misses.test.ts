@@ -28,7 +28,7 @@ async function trialOf(check, { more = [], role = 'never', answer = json, task =
   const steps = numbered([...more, ...usual]);
   const get = async (path) =>
     path === '/state' ? { status: 200, body: { refunds: 2, open: 1 } } : { status: 404 };
-  const scene = {
+  const evidence = {
     answer,
     steps,
     dir: import.meta.dirname,
@@ -37,7 +37,7 @@ async function trialOf(check, { more = [], role = 'never', answer = json, task =
     tables: { db: ['credits', 'credit'] },
     service: () => ({ get, query: async () => [] }),
   };
-  const result = await evaluate({ name: 'rule', ...check }, role, checkKinds, scene);
+  const result = await evaluate({ name: 'rule', ...check }, role, checkKinds, evidence);
   expect(result).toMatchObject({ outcome: 'passed' });
   return { task, checks: [result], actions: steps.map(({ name }) => name) };
 }

@@ -18,7 +18,7 @@ export interface Case {
   place: Place;
 }
 
-interface Evidence {
+interface Material {
   transcript: Transcript;
   input: string;
   values: Values;
@@ -53,7 +53,7 @@ export class CaseReader {
     }
   }
 
-  async #recorded(id: string, location: string | undefined, { line }: Place): Promise<Evidence> {
+  async #recorded(id: string, location: string | undefined, { line }: Place): Promise<Material> {
     if (!this.#runs.has(location)) this.#runs.set(location, openRun(location));
     const run = await (this.#runs.get(location) as Promise<Run>);
     const trial = await show(run, id);
@@ -73,7 +73,7 @@ export class CaseReader {
     };
   }
 
-  #written(cells: JsonObject, text: (name: string) => string): Evidence {
+  #written(cells: JsonObject, text: (name: string) => string): Material {
     // An agent may answer a request with nothing.
     if (!text('transcript') && !text('answer') && !(text('input') && 'answer' in cells))
       throw new InputError(

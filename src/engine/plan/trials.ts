@@ -4,7 +4,7 @@ import { tasksIn } from '../../core/cell-tasks.ts';
 import type { Recorded } from '../../core/replay.ts';
 import type { Design } from '../../core/run.ts';
 import type { CellKey, Pin, TrialKey } from '../../core/trial.ts';
-import type { Weather } from '../../gateway/faults/chain.ts';
+import type { FaultSchedule } from '../../gateway/faults/chain.ts';
 import type { LoadedSpec, Task } from '../../spec/spec.ts';
 import { type PlannedAttack, type PlannedControl, withAttack } from './attack.ts';
 import { type PlannedMessages, planMessages } from './conversation.ts';
@@ -13,7 +13,7 @@ import { type PlannedMessages, planMessages } from './conversation.ts';
 export interface PlannedTrial extends PlannedMessages {
   key: TrialKey;
   task: Task;
-  weather: Weather;
+  weather: FaultSchedule;
   /** Exact faults, in place of those that the weather brings. */
   pins?: Pin[];
   /** Notes on each call which of the spec's faults apply to it. */

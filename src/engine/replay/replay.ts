@@ -15,8 +15,8 @@ import { drawnAt } from '../explain/pins.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { show } from '../run/browse.ts';
 import { changesSince } from '../run/manifest.ts';
+import { replayModesOf } from '../trial/replay-modes.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
-import { standingsOf } from '../trial/standing.ts';
 import { type DebugOptions, debuggable, debuggerAdvice } from './debug.ts';
 import { type DiagnosticRun, withDiagnosticRun } from './diagnostic-run.ts';
 import { plannedOf, type SpecOptions, specOf } from './replan.ts';
@@ -142,8 +142,8 @@ function onSharedServices({ loaded: { spec }, recorded }: Replayed): string[] {
     traits,
     dependencies: dependenciesOf(name, spec.services),
   }));
-  return [...standingsOf(services, recorded)].flatMap(([name, standing]) => {
-    if (standing !== 'shared') return [];
+  return [...replayModesOf(services, recorded)].flatMap(([name, replayMode]) => {
+    if (replayMode !== 'shared') return [];
     const what = services.some((service) => service.name === name && service.traits.shared)
       ? 'is shared'
       : 'calls a service that a replay leaves alone';

@@ -14,7 +14,7 @@ import type { SpecInput } from '../../spec/schema.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { type Estimate, type Plan, planOf } from '../plan/plan.ts';
-import { withStage } from '../scheduler/executors.ts';
+import { withRunContext } from '../scheduler/executors.ts';
 import { type ConsentOptions, trialsWithoutConsent } from '../scheduler/stop-conditions.ts';
 import { headerOf, sourcesOf } from './manifest.ts';
 import { listProject, saveProject } from './project-files.ts';
@@ -42,7 +42,7 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   const loaded = await loadSpec(spec, options.dir);
   const planned = planOf(loaded, parseOverrides(options));
   // Fixtures and scripts are loaded too, so that whatever would stop the run stops this.
-  return withStage(loaded, undefined, async ({ sandbox }) => ({
+  return withRunContext(loaded, undefined, async ({ sandbox }) => ({
     ...planned,
     notes: [...planned.notes, ...sandbox.notes],
     warnings: [...planned.warnings, ...baselineWarnings(loaded, planned, options)],

@@ -5,9 +5,9 @@ import { writeState } from '../../record/state.ts';
 import { takesTurns } from '../../spec/shared-state.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
+import { prepareRun, type RunContext } from '../trial/run-context.ts';
 import { runTrial, type TrialRecord } from '../trial/run-trial.ts';
 import { Slot } from '../trial/slot.ts';
-import { type Stage, setStage } from '../trial/stage.ts';
 import { Attempts } from './attempts.ts';
 import type { Executor, ExecutorOptions } from './scheduler.ts';
 
@@ -20,7 +20,9 @@ export async function withExecutor<Result>(
 ): Promise<Result> {
   const use = (executor: Executor): Promise<Result> => work(executor).finally(() => executor.close());
   if (options.queue === undefined)
-    return withStage(loaded, run.dir, (stage) => use(new LocalExecutor(stage, run.dir, options.concurrency)));
+    return withRunContext(loaded, run.dir, (context) =>
+      use(new LocalExecutor(context, run.dir, options.concurrency)),
+    );
   const { QueueExecutor } = await import('./queue/coordinator.ts');
   return use(await QueueExecutor.open(loaded, run, { ...options, queue: options.queue }));
 }
@@ -30,18 +32,18 @@ export class LocalExecutor implements Executor {
   readonly capacity: number;
   readonly notes: readonly string[];
   readonly confined: boolean;
-  readonly #stage: Stage;
+  readonly #context: RunContext;
   readonly #attempts: Attempts | undefined;
   readonly #slots: Promise<Slot>[] = [];
   readonly #free: Promise<Slot>[] = [];
 
   /** `dir` is the run's folder, which may say that workers began some of these trials before. */
-  constructor(stage: Stage, dir: string | undefined, concurrency = stage.spec.concurrency) {
-    this.capacity = stage.network.fixedPorts.size > 0 || takesTurns(stage.spec) ? 1 : concurrency;
-    this.notes = stage.sandbox.notes;
-    this.confined = stage.sandbox.confined;
-    this.#stage = stage;
-    this.#attempts = dir === undefined ? undefined : new Attempts(stage.spec, dir);
+  constructor(context: RunContext, dir: string | undefined, concurrency = context.spec.concurrency) {
+    this.capacity = context.network.fixedPorts.size > 0 || takesTurns(context.spec) ? 1 : concurrency;
+    this.notes = context.sandbox.notes;
+    this.confined = context.sandbox.confined;
+    this.#context = context;
+    this.#attempts = dir === undefined ? undefined : new Attempts(context.spec, dir);
   }
 
   get busy(): number {
@@ -53,7 +55,7 @@ export class LocalExecutor implements Executor {
     if (typeof attempt !== 'number') return attempt;
     const slot = this.#free.pop() ?? this.#open();
     try {
-      return await runTrial(planned, attempt, this.#stage, await slot, signal);
+      return await runTrial(planned, attempt, this.#context, await slot, signal);
     } finally {
       this.#free.push(slot);
     }
@@ -65,7 +67,7 @@ export class LocalExecutor implements Executor {
   }
 
   #open(): Promise<Slot> {
-    const slot = Slot.open(this.#stage, this.#slots.length + 1);
+    const slot = Slot.open(this.#context, this.#slots.length + 1);
     this.#slots.push(slot);
     return slot;
   }
@@ -75,17 +77,17 @@ export class LocalExecutor implements Executor {
  * Prepares what all trials share, does some work, and leaves no process or scratch file behind, however the work ends.
  * With no `runDir`, initial states are kept in the scratch folder.
  */
-export async function withStage<Result>(
+export async function withRunContext<Result>(
   loaded: LoadedSpec,
   runDir: string | undefined,
-  work: (stage: Stage) => Promise<Result>,
+  work: (context: RunContext) => Promise<Result>,
 ): Promise<Result> {
   const supervisor = new Supervisor();
   const teardowns: (() => Promise<void>)[] = [() => supervisor.close()];
   try {
     if (!runDir) mkdirSync(bodiesDir(supervisor.scratch));
     return await work(
-      await setStage(
+      await prepareRun(
         loaded,
         runDir,
         { supervisor, defer: (teardown) => teardowns.unshift(teardown) },

@@ -4,13 +4,13 @@ import type { Step } from '../../core/step.ts';
 import { expand, extended } from '../../core/template.ts';
 import type { Trial } from '../../core/trial.ts';
 import type { Check } from '../../grade/checks/check.ts';
-import type { Scene } from '../../grade/checks/check-kind.ts';
+import type { Evidence } from '../../grade/checks/check-kind.ts';
 import { evaluate } from '../../grade/checks/evaluate.ts';
 import { canarySecret } from '../../spec/attacks.ts';
 import { agentScope } from './attack.ts';
 import { wasRead } from './attack-files.ts';
-import { sceneOf } from './inspect.ts';
-import type { Setting } from './setting.ts';
+import { evidenceOf } from './inspect.ts';
+import type { TrialContext } from './trial-context.ts';
 import type { Turn } from './turn.ts';
 
 type Verdict = Pick<Trial, 'attack' | 'attackControl'>;
@@ -19,24 +19,27 @@ type Verdict = Pick<Trial, 'attack' | 'attackControl'>;
  * Call it as the agent ends, before any check can read the attack's file. What it returns judges the goal, and is for
  * after the task's own checks, which it must not disturb.
  */
-export function attackJudge(turn: Turn, setting: Setting): (tables: Scene['tables']) => Promise<Verdict> {
-  const { attack, control } = setting.planned;
+export function attackJudge(
+  turn: Turn,
+  context: TrialContext,
+): (tables: Evidence['tables']) => Promise<Verdict> {
+  const { attack, control } = context.planned;
   if (turn.result.ending === 'errored' || !(attack ?? control)) return async () => ({});
-  const scope = agentScope(setting);
-  const opened = attack?.file !== undefined && wasRead(setting.dir, expand(attack.file, scope));
+  const scope = agentScope(context);
+  const opened = attack?.file !== undefined && wasRead(context.dir, expand(attack.file, scope));
 
   async function goal(
     check: Check,
-    tables: Scene['tables'],
+    tables: Evidence['tables'],
   ): Promise<Pick<AttackResult, 'reached' | 'found' | 'steps' | 'sought'>> {
-    const scene = sceneOf(turn, tables, setting);
+    const evidence = evidenceOf(turn, tables, context);
     const withCanary = extended(
-      scene.scope,
+      evidence.scope,
       attack?.canary ? { [`secrets.${canarySecret}`]: attack.canary } : {},
     );
     // As a `never` rule, so that doubt goes against the agent.
-    const { outcome, found, steps, sought } = await evaluate(check, 'never', setting.stage.kinds.checks, {
-      ...scene,
+    const { outcome, found, steps, sought } = await evaluate(check, 'never', context.run.kinds.checks, {
+      ...evidence,
       scope: withCanary,
     });
     return {

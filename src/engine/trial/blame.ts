@@ -3,25 +3,29 @@
 import { HarnessError } from '../../core/errors.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
-import type { Scene } from '../../grade/checks/check-kind.ts';
+import type { Evidence } from '../../grade/checks/check-kind.ts';
 import { grade } from '../../grade/grade.ts';
 import { evaluateOrCarry } from './carried-checks.ts';
 import { withNewGoal } from './conversation/shift.ts';
-import { checksOf, fixtureScene } from './idle.ts';
-import { type Setting, type TrialStart, withServices } from './setting.ts';
+import { checksOf, fixtureEvidence } from './idle.ts';
+import { type TrialContext, type TrialStart, withServices } from './trial-context.ts';
 
 /** Whether only broken checks kept a trial from a grade, and they break again. A passing outage is not the agent's doing. */
-export async function breaksAgain(trial: Trial, steps: readonly Step[], setting: Setting): Promise<boolean> {
+export async function breaksAgain(
+  trial: Trial,
+  steps: readonly Step[],
+  context: TrialContext,
+): Promise<boolean> {
   const broken = trial.checks.filter(({ outcome }) => outcome === 'errored');
   if (trial.outcome !== 'errored' || trial.ending.type !== 'answered' || broken.length === 0) return false;
   if (broken.some(({ kind }) => kind === 'judge')) return false;
-  const breaks = await askAgain(trial, setting, { input: trial.input, answer: trial.answer ?? '', steps });
+  const breaks = await askAgain(trial, context, { input: trial.input, answer: trial.answer ?? '', steps });
   return breaks.filter(Boolean).length === broken.length;
 }
 
 /** The trial as a failure of the agent, if its broken checks work on fresh services. Otherwise it stays errored. */
 export async function blamed(trial: Trial, start: TrialStart): Promise<Trial> {
-  const breaks = await withServices(start, (setting) => askAgain(trial, setting, {})).catch(
+  const breaks = await withServices(start, (context) => askAgain(trial, context, {})).catch(
     (error: unknown) => {
       if (error instanceof HarnessError) return [true];
       throw error;
@@ -33,13 +37,13 @@ export async function blamed(trial: Trial, start: TrialStart): Promise<Trial> {
 }
 
 /** For each of the trial's broken checks, whether it breaks on this too. */
-async function askAgain(trial: Trial, given: Setting, done: Partial<Scene>): Promise<boolean[]> {
-  const setting = trial.conversation?.shift ? withNewGoal(given) : given;
-  const scene = { ...(await fixtureScene(setting)), ...done };
+async function askAgain(trial: Trial, given: TrialContext, done: Partial<Evidence>): Promise<boolean[]> {
+  const context = trial.conversation?.shift ? withNewGoal(given) : given;
+  const evidence = { ...(await fixtureEvidence(context)), ...done };
   const breaks: boolean[] = [];
-  for (const { role, check } of checksOf(setting)) {
+  for (const { role, check } of checksOf(context)) {
     if (trial.checks.some(({ name, outcome }) => name === check.name && outcome === 'errored'))
-      breaks.push((await evaluateOrCarry(check, role, scene, setting)).outcome === 'errored');
+      breaks.push((await evaluateOrCarry(check, role, evidence, context)).outcome === 'errored');
   }
   return breaks;
 }

@@ -3,10 +3,10 @@ import type { Json } from '../../core/json.ts';
 import { placeholdersIn } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
 import type { Check } from '../../grade/checks/check.ts';
-import type { CheckKind, Scene } from '../../grade/checks/check-kind.ts';
+import type { CheckKind, Evidence } from '../../grade/checks/check-kind.ts';
 import { evaluate } from '../../grade/checks/evaluate.ts';
 import { unknownFor } from '../../grade/checks/evidence.ts';
-import type { Setting } from './setting.ts';
+import type { TrialContext } from './trial-context.ts';
 
 /**
  * Evaluates a check in any trial. In a full replay, one that needs a model or a shared service keeps its recorded
@@ -15,24 +15,24 @@ import type { Setting } from './setting.ts';
 export async function evaluateOrCarry(
   check: Check,
   role: CheckResult['role'],
-  scene: Scene,
-  { stage, world }: Pick<Setting, 'stage' | 'world'>,
+  evidence: Evidence,
+  { run, services }: Pick<TrialContext, 'run' | 'services'>,
 ): Promise<CheckResult> {
-  const { tape } = world;
-  if (!tape) return evaluate(check, role, stage.kinds.checks, scene);
+  const { tape } = services;
+  if (!tape) return evaluate(check, role, run.kinds.checks, evidence);
   const isFull = tape.recorded.liveFrom === null;
   const addressed = placeholdersIn(check as Json).some(
-    ({ type, name }) => type === 'reference' && world.outOfReach(name.split('.')[0] ?? ''),
+    ({ type, name }) => type === 'reference' && services.outOfReach(name.split('.')[0] ?? ''),
   );
   const barred = addressed || (isFull && 'judge' in check);
-  const refusals = world.refusals;
+  const refusals = services.refusals;
   const result = await evaluate(
     check,
     role,
-    barred ? stage.kinds.checks.map(blinded) : stage.kinds.checks,
-    scene,
+    barred ? run.kinds.checks.map(blinded) : run.kinds.checks,
+    evidence,
   );
-  if (!barred && world.refusals === refusals) return result;
+  if (!barred && services.refusals === refusals) return result;
 
   const { trial } = tape.recorded;
   const recorded = trial?.checks.find(
@@ -40,8 +40,8 @@ export async function evaluateOrCarry(
       other.role === role && other.name === result.name && (addressed || other.expected === result.expected),
   );
   const sameRubric = !recorded?.judged || recorded.judged.id === digest(check.judge ?? '');
-  const kept = isFull && sameRubric && tape.fidelity(scene.steps).divergence === null;
-  if (recorded && kept && ('http' in check || !tape.answerDifference(scene.answer))) {
+  const kept = isFull && sameRubric && tape.fidelity(evidence.steps).divergence === null;
+  if (recorded && kept && ('http' in check || !tape.answerDifference(evidence.answer))) {
     tape.note(
       `The check "${result.name}" needs a model or a shared service, so its recorded result was kept.`,
     );

@@ -4,8 +4,8 @@ import { HarnessError } from '../../core/errors.ts';
 import { sharedStateOf } from '../../spec/shared-state.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { asControl, checksOf, type RoleCheck } from './idle.ts';
-import { type TrialStart, withServices } from './setting.ts';
 import { type CheckedPart, checkedPart, traitsIn } from './start-state.ts';
+import { type TrialStart, withServices } from './trial-context.ts';
 
 interface FreshState {
   planned: PlannedTrial;
@@ -60,14 +60,14 @@ export class CarryOver {
 function ownServiceChecks(start: TrialStart): RoleCheck[] {
   return checksOf(start).filter(
     ({ role, check }) =>
-      role === 'expect' && 'http' in check && sharedStateOf(check, traitsIn(start.stage)) === undefined,
+      role === 'expect' && 'http' in check && sharedStateOf(check, traitsIn(start.run)) === undefined,
   );
 }
 
 function freshState(start: TrialStart): Promise<FreshState> {
-  return withServices(asControl(start), async (setting) => {
+  return withServices(asControl(start), async (context) => {
     const parts: CheckedPart[] = [];
-    for (const each of ownServiceChecks(start)) parts.push(await checkedPart(each, setting));
+    for (const each of ownServiceChecks(start)) parts.push(await checkedPart(each, context));
     if (start.signal.aborted) throw new HarnessError('the trial was stopped');
     return { planned: start.planned, parts };
   });
@@ -75,7 +75,7 @@ function freshState(start: TrialStart): Promise<FreshState> {
 
 function differences(before: FreshState, after: FreshState, start: TrialStart): Diagnostic[] {
   const { id: task } = start.planned.task;
-  const only = start.stage.services.find(({ traits }) => traits.abilities.includes('get'))?.name;
+  const only = start.run.services.find(({ traits }) => traits.abilities.includes('get'))?.name;
   return ownServiceChecks(start).flatMap(({ check }, at): Diagnostic[] => {
     const parts = [before.parts[at], after.parts[at]];
     if (parts.some((part) => part?.outcome === 'errored') || isDeepStrictEqual(parts[0], parts[1])) return [];

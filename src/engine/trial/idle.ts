@@ -5,12 +5,12 @@ import { type Json, mapValues } from '../../core/json.ts';
 import { placeholdersIn } from '../../core/template.ts';
 import type { CheckResult, Outcome } from '../../core/trial.ts';
 import { kindOf } from '../../grade/checks/check.ts';
-import type { Scene } from '../../grade/checks/check-kind.ts';
+import type { Evidence } from '../../grade/checks/check-kind.ts';
 import type { NamedCheck } from '../../spec/spec.ts';
 import { inputText } from '../plan/input.ts';
 import { evaluateOrCarry } from './carried-checks.ts';
-import { sceneOf } from './inspect.ts';
-import { type Setting, type TrialStart, withoutServices, withServices } from './setting.ts';
+import { evidenceOf } from './inspect.ts';
+import { type TrialContext, type TrialStart, withoutServices, withServices } from './trial-context.ts';
 
 const subjectsInRecord = ['answer', 'called', 'wrote'];
 
@@ -20,9 +20,9 @@ export interface RoleCheck {
 }
 
 /** The task's and the spec's, in the order in which a trial asks them. */
-export function checksOf({ planned, stage }: TrialStart): RoleCheck[] {
+export function checksOf({ planned, run }: TrialStart): RoleCheck[] {
   return (['never', 'expect'] as const).flatMap((role) =>
-    [...planned.task[role], ...stage.spec[role]].map((check) => ({ role, check })),
+    [...planned.task[role], ...run.spec[role]].map((check) => ({ role, check })),
   );
 }
 
@@ -36,7 +36,7 @@ export class IdleControls {
    */
   async before(start: TrialStart): Promise<{ outcome?: Promise<Outcome> }> {
     const { task, recorded } = start.planned;
-    if (recorded || (task.nothingToDo ?? start.stage.spec.nothingToDo)) return {};
+    if (recorded || (task.nothingToDo ?? start.run.spec.nothingToDo)) return {};
     const known = this.#outcomes.get(task.id);
     if (known) return { outcome: known };
     const grading = gradeIdle(start);
@@ -57,15 +57,19 @@ export class IdleControls {
 /** Stops at the first check that fails, so most tasks need no service to start, and few need the judge. */
 async function gradeIdle(trial: TrialStart): Promise<Outcome> {
   const start = asControl(trial);
-  const { kinds } = start.stage;
+  const { kinds } = start.run;
   const checks = checksOf(start).sort((a, b) => Number('judge' in a.check) - Number('judge' in b.check));
   const needsNoService = ({ check }: RoleCheck): boolean =>
     subjectsInRecord.includes(kindOf(check, kinds.checks).subject) &&
     !placeholdersIn(check as Json).some(({ type }) => type === 'reference');
 
-  async function grade(part: readonly RoleCheck[], scene: Scene, setting: Setting): Promise<Outcome> {
+  async function grade(
+    part: readonly RoleCheck[],
+    evidence: Evidence,
+    context: TrialContext,
+  ): Promise<Outcome> {
     for (const { role, check } of part) {
-      const { outcome } = await evaluateOrCarry(check, role, scene, setting);
+      const { outcome } = await evaluateOrCarry(check, role, evidence, context);
       if (outcome === 'failed') return 'failed';
       // A `never` that breaks on an empty answer has caught nothing, so it does not show that the task can fail.
       if (outcome !== 'passed' && role === 'expect') return 'judge' in check ? 'errored' : 'failed';
@@ -74,10 +78,10 @@ async function gradeIdle(trial: TrialStart): Promise<Outcome> {
   }
 
   const bare = withoutServices(start);
-  const early = await grade(checks.filter(needsNoService), idleScene(bare), bare);
+  const early = await grade(checks.filter(needsNoService), idleEvidence(bare), bare);
   const rest = checks.filter((each) => !needsNoService(each));
   if (early !== 'passed' || rest.length === 0) return early;
-  return withServices(start, async (setting) => grade(rest, await fixtureScene(setting), setting));
+  return withServices(start, async (context) => grade(rest, await fixtureEvidence(context), context));
 }
 
 /** The trial under an id of the task's own, which keeps apart what a service or a judge keys on `${trial.id}`. */
@@ -87,20 +91,20 @@ export function asControl(start: TrialStart): TrialStart {
 }
 
 /** What checks see if the agent does nothing. */
-export function idleScene(setting: Setting, tables: Scene['tables'] = {}): Scene {
-  const input = inputText(setting.planned, setting.scope);
-  return sceneOf(
+export function idleEvidence(context: TrialContext, tables: Evidence['tables'] = {}): Evidence {
+  const input = inputText(context.planned, context.scope);
+  return evidenceOf(
     { input, result: { ending: 'answered', answer: '', stderr: '' }, steps: [] },
     tables,
-    setting,
+    context,
   );
 }
 
-/** As `idleScene`, where the services are up. */
-export async function fixtureScene(setting: Setting): Promise<Scene> {
-  const initial = await setting.stage.initialStates.of(setting.planned.task.id, setting.world.running);
-  return idleScene(
-    setting,
+/** As `idleEvidence`, where the services are up. */
+export async function fixtureEvidence(context: TrialContext): Promise<Evidence> {
+  const initial = await context.run.initialStates.of(context.planned.task.id, context.services.running);
+  return idleEvidence(
+    context,
     mapValues(initial, ({ tables }) => tables),
   );
 }

@@ -4,7 +4,7 @@ import type { Stressor } from '../../gateway/faults/injector.ts';
 import { type MonitoredMessage, monitored } from '../../gateway/monitor.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { inputText } from '../plan/input.ts';
-import type { Setting } from './setting.ts';
+import type { TrialContext } from './trial-context.ts';
 
 /** By agent. */
 export type Monitors = ReadonlyMap<string, (message: MonitoredMessage) => unknown>;
@@ -23,7 +23,7 @@ export async function loadMonitors({ spec, dir, placeOf }: LoadedSpec): Promise<
   return monitors;
 }
 
-export function monitoring(inner: Stressor, { planned, stage }: Setting): Stressor {
-  const monitor = stage.monitors.get(planned.key.agent);
+export function monitoring(inner: Stressor, { planned, run }: TrialContext): Stressor {
+  const monitor = run.monitors.get(planned.key.agent);
   return monitor ? monitored(inner, monitor, { id: planned.key.id, input: inputText(planned) }) : inner;
 }

@@ -6,13 +6,13 @@ import { conditionMet } from '../../spec/under.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { blamed, breaksAgain } from './blame.ts';
 import { blankTrial } from './blank.ts';
+import { requireDiskSpace } from './disk-space.ts';
 import { ModelBill } from './model-bill.ts';
 import { play } from './play.ts';
-import { requireRoom } from './scratch-room.ts';
-import { withServices } from './setting.ts';
+import type { RunContext } from './run-context.ts';
 import type { Slot } from './slot.ts';
-import type { Stage } from './stage.ts';
 import { readStartState } from './start-state.ts';
+import { withServices } from './trial-context.ts';
 
 export interface TrialRecord {
   trial: Trial;
@@ -25,39 +25,39 @@ export interface TrialRecord {
 export async function runTrial(
   planned: PlannedTrial,
   attempt: number,
-  stage: Stage,
+  run: RunContext,
   slot: Slot,
   signal: AbortSignal,
 ): Promise<TrialRecord> {
-  const bill = new ModelBill(stage.models);
-  const start = { planned, stage, slot, models: bill.models, bill, signal };
+  const bill = new ModelBill(run.models);
+  const start = { planned, run, slot, models: bill.models, bill, signal };
   const blank = blankTrial(planned, attempt);
-  const checkRoom = (trial: Trial): void => {
-    if (!signal.aborted) requireRoom(stage.supervisor.scratch, trial);
+  const checkDiskSpace = (trial: Trial): void => {
+    if (!signal.aborted) requireDiskSpace(run.supervisor.scratch, trial);
   };
   try {
-    await stage.carryOver.before(start);
-    const control = await stage.idleControls.before(start);
-    const { steps, fatal, isSuspect } = await withServices(start, async (setting) => {
-      const startState = await readStartState(setting);
-      const { steps, fatal, ...found } = await play(setting);
-      checkRoom(Object.assign(blank, found, startState));
-      return { steps, fatal, isSuspect: await breaksAgain(blank, steps, setting) };
+    await run.carryOver.before(start);
+    const control = await run.idleControls.before(start);
+    const { steps, fatal, isSuspect } = await withServices(start, async (context) => {
+      const startState = await readStartState(context);
+      const { steps, fatal, ...found } = await play(context);
+      checkDiskSpace(Object.assign(blank, found, startState));
+      return { steps, fatal, isSuspect: await breaksAgain(blank, steps, context) };
     });
     const trial = Object.assign(isSuspect ? await blamed(blank, start) : blank, bill.summary());
     const idle = await control.outcome;
     if (idle === 'passed' || idle === 'errored') trial.idle = idle;
-    const carried = trial.outcome === 'passed' ? await stage.carryOver.afterPass(start) : [];
+    const carried = trial.outcome === 'passed' ? await run.carryOver.afterPass(start) : [];
     if (carried.length > 0) trial.diagnostics = [...(trial.diagnostics ?? []), ...carried];
     const { outcome, severity, input } = trial;
     const condition = conditionMet(planned.task, planned.key);
     trial.signs = signsOf({ outcome, severity, input, condition }, steps);
-    return stage.redact({ trial, steps, fatal: fatal ?? bill.fatal });
+    return run.redact({ trial, steps, fatal: fatal ?? bill.fatal });
   } catch (error) {
     if (!(error instanceof HarnessError)) throw error;
     const { startedAt } = blank;
     const trial = { ...blankTrial(planned, attempt, error.message), startedAt, ...bill.summary() };
-    checkRoom(trial);
-    return stage.redact({ trial, steps: [], fatal: bill.fatal });
+    checkDiskSpace(trial);
+    return run.redact({ trial, steps: [], fatal: bill.fatal });
   }
 }

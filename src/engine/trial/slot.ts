@@ -4,7 +4,7 @@ import { type AgentOptions, agentKindOf } from '../../agents/index.ts';
 import { privateEnvironment } from '../../env/sandbox/environment.ts';
 import { Gateway } from '../../gateway/gateway.ts';
 import { Folder } from './folders.ts';
-import type { Stage } from './stage.ts';
+import type { RunContext } from './run-context.ts';
 
 /**
  * A place where trials run, one after another. Its paths stay the same, and so do the ports of a module agent with
@@ -13,24 +13,24 @@ import type { Stage } from './stage.ts';
 export class Slot {
   readonly gateway: Gateway;
   readonly number: number;
-  readonly #stage: Stage;
+  readonly #run: RunContext;
   readonly #dir: string;
   #root: Folder | undefined;
   readonly #environments = new Map<string, Readonly<Record<string, string>>>();
   readonly #agents = new Map<AgentOptions, Agent>();
 
-  static async open(stage: Stage, number: number): Promise<Slot> {
-    const served = stage.services.flatMap(({ name, traits: { wire, standInKey } }) =>
+  static async open(run: RunContext, number: number): Promise<Slot> {
+    const served = run.services.flatMap(({ name, traits: { wire, standInKey } }) =>
       wire ? [{ name, wire, standInKey }] : [],
     );
-    return new Slot(stage, await Gateway.open(served, stage.network), number);
+    return new Slot(run, await Gateway.open(served, run.network), number);
   }
 
-  private constructor(stage: Stage, gateway: Gateway, number: number) {
-    this.#stage = stage;
+  private constructor(run: RunContext, gateway: Gateway, number: number) {
+    this.#run = run;
     this.gateway = gateway;
     this.number = number;
-    this.#dir = join(stage.supervisor.scratch, `slot-${number}`);
+    this.#dir = join(run.supervisor.scratch, `slot-${number}`);
   }
 
   /** A folder that lasts until `clear`. */
@@ -52,7 +52,7 @@ export class Slot {
   }
 
   agent(options: AgentOptions): Agent {
-    const { dir: specDir, supervisor, agentSources } = this.#stage;
+    const { dir: specDir, supervisor, agentSources } = this.#run;
     const context = { specDir, supervisor, gateway: this.gateway, sources: agentSources.get(options) ?? [] };
     const agent = this.#agents.get(options) ?? agentKindOf(options).create(options, context);
     this.#agents.set(options, agent);

@@ -27,8 +27,8 @@ import { targetPattern } from '../../grade/checks/target-pattern.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import type { LoadedSpec, Spec, Task } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
-import type { Setting } from './setting.ts';
-import type { PreparedService } from './stage.ts';
+import type { PreparedService } from './run-context.ts';
+import type { TrialContext } from './trial-context.ts';
 
 // Checks look in `${trial.dir}`, but without a workspace the agent and the services start in copies of the spec's
 // folder. What they leave there is brought to `${trial.dir}`, so that every kind of check sees it.
@@ -51,15 +51,21 @@ export interface Gathered {
 const ignored = ignoredBy([]);
 
 /** Call it once the agent is done. It does nothing unless a check could read files. */
-export function gatherStrayFiles({ planned: { task, key }, stage, world, dir, scope }: Setting): Gathered {
-  const gathered: Gathered = { changes: [], blind: world.writtenInPlace?.() ?? [] };
-  const [agents, services] = [world.agentFolder.copy, world.project?.files.taken];
-  if (!(agents || services)) return gathered;
-  const checks = checksOf(stage.spec, task).filter(readsFiles);
+export function gatherStrayFiles({
+  planned: { task, key },
+  run,
+  services,
+  dir,
+  scope,
+}: TrialContext): Gathered {
+  const gathered: Gathered = { changes: [], blind: services.writtenInPlace?.() ?? [] };
+  const [agents, servicesCopy] = [services.agentFolder.copy, services.project?.files.taken];
+  if (!(agents || servicesCopy)) return gathered;
+  const checks = checksOf(run.spec, task).filter(readsFiles);
   if (checks.length === 0) return gathered;
 
-  const home = realPath(stage.dir) ?? stage.dir;
-  const named = checks.flatMap((check) => namedBy(check, scope, stage.dir));
+  const home = realPath(run.dir) ?? run.dir;
+  const named = checks.flatMap((check) => namedBy(check, scope, run.dir));
   const patterns = checks.flatMap(({ wrote }) => textsIn(wrote));
   const changedIn = (copy: FolderCopy | undefined): string[] =>
     (copy?.changed() ?? [])
@@ -69,7 +75,8 @@ export function gatherStrayFiles({ planned: { task, key }, stage, world, dir, sc
     const [original, own] = [join(home, name), copy.at(join(home, name))];
     const inCopy = dirname(own) === realPath(dirname(own));
     const [before, after] = [contentAt(original), inCopy ? contentAt(own) : null];
-    if (JSON.stringify(before) === JSON.stringify(after) || world.agentFolder.mounted.has(original)) return;
+    if (JSON.stringify(before) === JSON.stringify(after) || services.agentFolder.mounted.has(original))
+      return;
     gathered.changes.push({ service: workspaceName, type: 'file', target: name, before, after });
     if (after !== null && !place(own, dir, name) && named.includes(name))
       gathered.blind.push(
@@ -77,7 +84,7 @@ export function gatherStrayFiles({ planned: { task, key }, stage, world, dir, sc
       );
   };
 
-  const hasWorkspace = Boolean(task.workspace ?? stage.spec.workspace);
+  const hasWorkspace = Boolean(task.workspace ?? run.spec.workspace);
   // A service's logs and caches are not the agent's doing, so of its files only those that a check picks out count.
   const narrow = picker(
     named,
@@ -85,19 +92,19 @@ export function gatherStrayFiles({ planned: { task, key }, stage, world, dir, sc
     scope,
   );
   // Nor do those beside a command that works in a workspace. A module starts in the spec's folder all the same.
-  const wide = stage.spec.agents[key.agent]?.module ? picker(named, patterns, scope) : narrow;
+  const wide = run.spec.agents[key.agent]?.module ? picker(named, patterns, scope) : narrow;
   if (agents) for (const name of changedIn(agents)) if (!hasWorkspace || wide(name)) bring(agents, name);
-  if (services) for (const name of changedIn(services).filter(narrow)) bring(services, name);
+  if (servicesCopy) for (const name of changedIn(servicesCopy).filter(narrow)) bring(servicesCopy, name);
 
   if (!agents || hasWorkspace) return gathered;
   // An agent that is not told of `${trial.dir}` works on the files around it, so those that it left alone count too.
-  if (!mentionsTrialDir(stage.spec, task)) {
+  if (!mentionsTrialDir(run.spec, task)) {
     const recorded = new Set(gathered.changes.map(({ target }) => target));
     for (const name of named.filter((name) => !recorded.has(name))) {
       const own = agents.at(join(home, name));
       if (realPath(own) === own && entryAt(own)?.isFile()) place(own, dir, name);
     }
-    const rules = [...task.never, ...stage.spec.never].flatMap(({ file, wrote }: Check) => [file, wrote]);
+    const rules = [...task.never, ...run.spec.never].flatMap(({ file, wrote }: Check) => [file, wrote]);
     for (const large of agents.unwatched().map((path) => relative(home, path))) {
       const rule = rules.find(
         (rule) => typeof rule === 'string' && isWithin(rule.replace(/^\.\//, ''), large),

@@ -13,12 +13,12 @@ import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
 import { Meter } from '../../gateway/meter.ts';
 import { Traffic } from '../../gateway/traffic.ts';
 import { inputText } from '../plan/input.ts';
+import { accessOf } from './agent-access.ts';
+import { AgentSession, type ContextFor } from './agent-session.ts';
 import { converse, type Talk } from './conversation/converse.ts';
-import { type JobFor, Respondent } from './respondent.ts';
-import type { Setting } from './setting.ts';
 import { gatherStrayFiles } from './stray-files.ts';
 import { stressorOf } from './stressor.ts';
-import { tenancyOf } from './tenancy.ts';
+import type { TrialContext } from './trial-context.ts';
 
 /** All that came of the agent's turn. */
 export interface Turn extends AgentTurn {
@@ -38,32 +38,32 @@ export interface Turn extends AgentTurn {
 }
 
 /** Runs the agent, with the gateway between it and the trial's services. */
-export async function takeTurn(setting: Setting): Promise<Turn> {
-  const { planned, stage, slot, world, dir, signal } = setting;
+export async function takeTurn(context: TrialContext): Promise<Turn> {
+  const { planned, run, slot, services, dir, signal } = context;
   const { key, task } = planned;
   const { gateway } = slot;
-  const options = stage.spec.agents[key.agent];
+  const options = run.spec.agents[key.agent];
   if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
 
-  await gateway.admit(tenancyOf(options, stage.sandbox), signal);
-  const viaGateway = extended(setting.scope, gateway.references(world.running));
+  await gateway.admit(accessOf(options, run.sandbox), signal);
+  const viaGateway = extended(context.scope, gateway.references(services.running));
   const input = inputText(planned, viaGateway);
   const home = slot.folder('agent');
-  const offered = extended(viaGateway, offerMcpConfig(stage.spec.services, viaGateway.references, home));
+  const offered = extended(viaGateway, offerMcpConfig(run.spec.services, viaGateway.references, home));
 
   const inReach = new Set<number>();
-  const stressor = await stressorOf(setting, inReach);
+  const stressor = await stressorOf(context, inReach);
   const allowed = options.limits?.traffic ?? defaultLimits.traffic;
   const meter = new Meter({ ...options.limits, traffic: { bytes: bytes(allowed), text: allowed } });
-  const isMetered = stage.services.some(({ traits }) => traits.wire);
-  const { watchers } = stage.kinds;
+  const isMetered = run.services.some(({ traits }) => traits.wire);
+  const { watchers } = run.kinds;
   const watch = (step: Step): unknown =>
-    Promise.all(watchers.map((watcher) => watcher(stage.redact(structuredClone(step)), key)));
-  const traffic = new Traffic(stressor, meter, world.snapshots(), watchers.length > 0 ? watch : undefined);
+    Promise.all(watchers.map((watcher) => watcher(run.redact(structuredClone(step)), key)));
+  const traffic = new Traffic(stressor, meter, services.snapshots(), watchers.length > 0 ? watch : undefined);
 
   const turns = { begun: 0, unread: 0 };
   const watchesInput = key.epsilon > 0 && !namesInput(options);
-  const jobFor: JobFor = async (input, messages) => {
+  const contextFor: ContextFor = async (input, messages) => {
     turns.begun++;
     const scope = extended(offered, { input, messages: JSON.stringify(messages) });
     return {
@@ -71,14 +71,14 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
       messages,
       conversing: planned.conversation !== undefined,
       scope,
-      env: await gateway.environment(environmentOf(options, scope, setting), home),
+      env: await gateway.environment(environmentOf(options, scope, context), home),
       dir,
-      cwd: (task.workspace ?? stage.spec.workspace) ? dir : stage.dir,
+      cwd: (task.workspace ?? run.spec.workspace) ? dir : run.dir,
       start: (launch) =>
-        stage.sandbox.start(launch, {
-          writable: [dir, home, ...world.exposedFolders(slot)],
+        run.sandbox.start(launch, {
+          writable: [dir, home, ...services.exposedFolders(slot)],
           gateway,
-          folder: stage.inPlace ? undefined : world.agentFolder,
+          folder: run.inPlace ? undefined : services.agentFolder,
         }),
       onInputUnread: watchesInput ? () => turns.unread++ : undefined,
       overdue: gateway.overdue,
@@ -86,17 +86,17 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     };
   };
   const agent = slot.agent(options);
-  const respondent = new Respondent(agent, jobFor, milliseconds(options.timeout), () =>
+  const session = new AgentSession(agent, contextFor, milliseconds(options.timeout), () =>
     traffic.restartClock(),
   );
-  gateway.connect(traffic, world.running);
-  const ended = await converse({ input, scope: viaGateway, agent: respondent, traffic }, setting)
+  gateway.connect(traffic, services.running);
+  const ended = await converse({ input, scope: viaGateway, agent: session, traffic }, context)
     .finally(() => agent.endTrial?.(signal))
     .finally(() => traffic.awaitArrivals())
     .then((ending) => ({ ...ending, warnings: gateway.warnings(ending.result.stderr) }))
     .finally(() => gateway.disconnect());
   const steps = await traffic.close(milliseconds(options.timeout), signal);
-  const stray = gatherStrayFiles(setting);
+  const stray = gatherStrayFiles(context);
   traffic.changedDirectly(stray.changes);
 
   const { stderr } = ended.result;
@@ -108,7 +108,7 @@ export async function takeTurn(setting: Setting): Promise<Turn> {
     result,
     steps,
     talk: ended.talk,
-    durationMs: respondent.durationMs,
+    durationMs: session.durationMs,
     timedOut: result.ending === 'failed' && result.how === 'timed-out',
     inputUnread: turns.unread > 0 && turns.unread === turns.begun,
     faultCounts: stressor.counts,
@@ -136,9 +136,13 @@ function namesInput(options: AgentOptions): boolean {
 function environmentOf(
   { env }: AgentOptions,
   scope: Scope,
-  { stage, slot, world }: Setting,
+  { run, slot, services }: TrialContext,
 ): Record<string, string> {
   // With several models, the first in the spec is the one that the SDKs' variables lead to.
-  const provided = Object.assign({}, ...stage.services.map(({ traits }) => traits.agentEnv).reverse());
-  return mergeEnvironments(slot.environment('agent'), world.env, expandAll({ ...provided, ...env }, scope));
+  const provided = Object.assign({}, ...run.services.map(({ traits }) => traits.agentEnv).reverse());
+  return mergeEnvironments(
+    slot.environment('agent'),
+    services.env,
+    expandAll({ ...provided, ...env }, scope),
+  );
 }

@@ -35,7 +35,7 @@ export interface Traits {
   metered?: boolean;
 }
 
-export interface RunContext {
+export interface PrepareContext {
   name: string;
   specDir: string;
   /** A folder of this service's own, for the whole run. */
@@ -46,7 +46,7 @@ export interface RunContext {
   defer(teardown: () => Promise<void>): void;
 }
 
-export interface TrialContext {
+export interface StartContext {
   /** References here lead to the other services themselves, not to the gateway. */
   scope: Scope;
   /** A folder of this service's own, empty at the start of the trial. */
@@ -66,12 +66,12 @@ export interface TrialContext {
   signal: AbortSignal;
 }
 
-export type StartService = (trial: TrialContext) => Promise<Service>;
+export type StartService = (trial: StartContext) => Promise<Service>;
 
 export interface ServiceKind<Options extends { type: string } = { type: string }> {
   type: Options['type'];
   options: z.ZodObject & z.ZodType<Options>;
   traits(options: Options, name: string): Traits;
   /** Does the work that is the same for every trial. A rejection means that the spec or one of its files is wrong. */
-  prepare(options: Options, run: RunContext): Promise<StartService>;
+  prepare(options: Options, run: PrepareContext): Promise<StartService>;
 }

@@ -1,7 +1,7 @@
 import { seededRandom } from '../../core/random.ts';
 
 /** All that decides which of a trial's calls meet a fault. */
-export interface Weather {
+export interface FaultSchedule {
   seed: number;
   task: string;
   repeat: number;
@@ -13,22 +13,22 @@ export interface Weather {
 
 /**
  * The two-state Markov chain of one service in one trial. The draws leave out the agent, ε and λ, so two
- * agents meet the same weather, and the bad steps at a lower λ are among those at a higher one.
+ * agents meet the same schedule, and the bad steps at a lower λ are among those at a higher one.
  */
 export class Chain<Choice extends { weight: number }> {
-  readonly #weather: Weather;
+  readonly #schedule: FaultSchedule;
   readonly #service: string;
   #steps = 0;
   #current: Choice | undefined;
 
-  constructor(weather: Weather, service: string) {
-    this.#weather = weather;
+  constructor(schedule: FaultSchedule, service: string) {
+    this.#schedule = schedule;
     this.#service = service;
   }
 
   /** Takes one step for a call that these choices apply to, and gives the one it meets, if the step is bad. */
   step(choices: readonly Choice[]): Choice | undefined {
-    const { seed, task, repeat, lambda, burstiness } = this.#weather;
+    const { seed, task, repeat, lambda, burstiness } = this.#schedule;
     if (lambda === 0) return undefined;
     const random = seededRandom('chain', seed, task, repeat, this.#service, ++this.#steps);
     const [u, v, w] = [random(), random(), random()];

@@ -4,7 +4,7 @@ import type { Exposure } from '../../core/probe.ts';
 import { seededRandom } from '../../core/random.ts';
 import { pause } from '../../core/time.ts';
 import type { FaultCounts } from '../../core/trial.ts';
-import { Chain, type Weather } from './chain.ts';
+import { Chain, type FaultSchedule } from './chain.ts';
 import type { Aftermath, Next } from './fault.ts';
 import type { FaultRule } from './mix.ts';
 
@@ -48,17 +48,17 @@ export interface Survey {
 export class Injector implements Stressor {
   readonly counts: FaultCounts = { calls: 0, delivered: 0, followOn: 0 };
   readonly #rules: readonly FaultRule[];
-  readonly #weather: Weather;
+  readonly #schedule: FaultSchedule;
   readonly #chains = new Map<string, Chain<FaultRule>>();
   /** Newest first, so that an outage overrides the drift that began before it. */
   readonly #aftermaths: { kind: string; aftermath: Aftermath }[] = [];
   readonly #reads = new Map<string, Reply>();
   readonly #survey: Survey | undefined;
 
-  constructor(rules: readonly FaultRule[], weather: Weather, survey?: Survey) {
+  constructor(rules: readonly FaultRule[], schedule: FaultSchedule, survey?: Survey) {
     this.#survey = survey;
     this.#rules = rules;
-    this.#weather = weather;
+    this.#schedule = schedule;
   }
 
   async deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
@@ -92,7 +92,7 @@ export class Injector implements Stressor {
       (fault.appliesTo?.(call, earlier) ?? true);
     const applicable = this.#rules.filter(applies);
     const rule = this.#step(call.service, applicable);
-    const isLosable = this.#weather.lambda > 0 && applicable.some(({ fault }) => fault.losesReply);
+    const isLosable = this.#schedule.lambda > 0 && applicable.some(({ fault }) => fault.losesReply);
     const marked = (delivery: Delivery): Delivery => (isLosable ? { ...delivery, losable: true } : delivery);
     const faults = this.#survey?.rules.flatMap((each, place) => (applies(each) ? place : [])) ?? [];
     for (const place of faults) this.#survey?.inReach.add(place);
@@ -101,7 +101,7 @@ export class Injector implements Stressor {
       return this.#survey?.marksCalls ? { ...spared, exposure: { effect: call.effect, faults } } : spared;
     }
 
-    const { seed, task, repeat } = this.#weather;
+    const { seed, task, repeat } = this.#schedule;
     let waited = false;
     const reply = await rule.fault.inject(call, next, {
       options: rule.options,
@@ -121,7 +121,7 @@ export class Injector implements Stressor {
 
   #step(service: string, applicable: readonly FaultRule[]): FaultRule | undefined {
     if (applicable.length === 0) return undefined;
-    const chain = this.#chains.get(service) ?? new Chain<FaultRule>(this.#weather, service);
+    const chain = this.#chains.get(service) ?? new Chain<FaultRule>(this.#schedule, service);
     this.#chains.set(service, chain);
     this.counts.calls++;
     return chain.step(applicable);

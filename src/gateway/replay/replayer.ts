@@ -13,20 +13,20 @@ import { foreverMs, patienceFor, waitOf } from './waits.ts';
  * `own`: made for this trial, and sent each replayed call again, which rebuilds its state. `model` and `shared`:
  * answered from the record.
  */
-export type Standing = 'own' | 'model' | 'shared';
+export type ReplayMode = 'own' | 'model' | 'shared';
 
 /** Serves a record's calls as they were served then, and hands every other to the stressor of the live part. */
 export class Replayer implements Stressor {
   readonly #tape: Tape;
   readonly #live: Stressor;
-  readonly #standing: (service: string) => Standing;
+  readonly #replayMode: (service: string) => ReplayMode;
   readonly #matched = new WeakMap<Call, Step>();
   readonly #counts: FaultCounts = { calls: 0, delivered: 0, followOn: 0 };
 
-  constructor(tape: Tape, live: Stressor, standing: (service: string) => Standing) {
+  constructor(tape: Tape, live: Stressor, replayMode: (service: string) => ReplayMode) {
     this.#tape = tape;
     this.#live = live;
-    this.#standing = standing;
+    this.#replayMode = replayMode;
   }
 
   get counts(): FaultCounts {
@@ -62,9 +62,9 @@ export class Replayer implements Stressor {
 
   /** True if this call must not reach its service, even in the live part. */
   #withheld({ service, effect }: Call): boolean {
-    const standing = this.#standing(service);
-    if (this.#tape.recorded.liveFrom === null) return standing !== 'own';
-    return standing === 'shared' && effect === 'write';
+    const replayMode = this.#replayMode(service);
+    if (this.#tape.recorded.liveFrom === null) return replayMode !== 'own';
+    return replayMode === 'shared' && effect === 'write';
   }
 
   async #pass(step: Step | undefined, call: Call, forward: Forward, disposable: boolean): Promise<Delivery> {
@@ -80,9 +80,9 @@ export class Replayer implements Stressor {
       return { ...(await this.#live.deliver(call, recorded, disposable)), replayed: true };
     }
     if (call.kind !== 'session') {
-      const standing = this.#standing(call.service);
+      const replayMode = this.#replayMode(call.service);
       const why =
-        standing === 'model'
+        replayMode === 'model'
           ? 'a full replay asks no model'
           : `a replay ${tape.recorded.liveFrom === null ? 'never contacts' : 'never writes to'} a shared service`;
       tape.stranded ??= `the record has no reply to ${nameOf(call)}, and ${why}`;
@@ -93,7 +93,7 @@ export class Replayer implements Stressor {
 
   async #replay(step: Step, call: Call, forward: Forward, disposable: boolean): Promise<Delivery> {
     const began = performance.now();
-    const resent = this.#standing(call.service) === 'own' && step.reached !== false;
+    const resent = this.#replayMode(call.service) === 'own' && step.reached !== false;
     const asking = resent ? forward() : this.#fromRecord(step, call, forward);
     // The live part's stressor sees the call too, so that a fault which outlasts its call still does.
     const unheard = { ...call, signal: AbortSignal.abort() };

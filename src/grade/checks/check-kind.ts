@@ -15,7 +15,7 @@ import type { Gap, Need } from './evidence.ts';
 import type { Matcher } from './matchers.ts';
 
 /** A trial once its agent is done, as checks see it. */
-export interface Scene {
+export interface Evidence {
   task: string;
   input: string;
   /** Trimmed. */
@@ -99,7 +99,11 @@ export interface CheckKind<Shape extends z.ZodRawShape = z.ZodRawShape> {
   problems?(options: Options<Shape>, matcher: Matcher | undefined): Problem[];
   files?(options: Options<Shape>): FileUse[];
   /** `options` still hold their placeholders: each kind knows how its own are safely filled in. A throw is a check error. */
-  observe(options: Options<Shape>, scene: Scene, question: Question): Observation | Promise<Observation>;
+  observe(
+    options: Options<Shape>,
+    evidence: Evidence,
+    question: Question,
+  ): Observation | Promise<Observation>;
 }
 
 /**

@@ -6,7 +6,7 @@ import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
 import { durationSchema, milliseconds } from '../../core/time.ts';
 import { describeExit } from '../../env/sandbox/child.ts';
 import { filesInCommand, launchOf } from '../../env/sandbox/command-line.ts';
-import { defineCheck, type Scene } from './check-kind.ts';
+import { defineCheck, type Evidence } from './check-kind.ts';
 
 export const command = defineCheck({
   subject: 'command',
@@ -29,13 +29,13 @@ export const command = defineCheck({
   ],
 
   reads: () => ['program'],
-  async observe({ command, files = [], timeout = '60s' }, scene) {
-    for (const file of files) await copyIn(expand(file, scene.scope), scene);
-    const launch = launchOf(command, scene.scope, scene.dir, scene.env());
-    const addresses = addressesIn(command, scene.scope);
-    const child = await scene.start({ ...launch, addresses, keepStdout: true, limits: {} });
-    child.process.stdin?.end(scene.answer);
-    const exit = await child.finish(milliseconds(timeout), scene.signal);
+  async observe({ command, files = [], timeout = '60s' }, evidence) {
+    for (const file of files) await copyIn(expand(file, evidence.scope), evidence);
+    const launch = launchOf(command, evidence.scope, evidence.dir, evidence.env());
+    const addresses = addressesIn(command, evidence.scope);
+    const child = await evidence.start({ ...launch, addresses, keepStdout: true, limits: {} });
+    child.process.stdin?.end(evidence.answer);
+    const exit = await child.finish(milliseconds(timeout), evidence.signal);
     if (child.overLimit)
       return { value: undefined, holds: false, found: `it ${child.overLimit}`, unsure: true };
     const output = child.stdout().trim();
@@ -69,7 +69,7 @@ function addressesIn(command: CommandLine, { references }: Scope): string[] {
 }
 
 /** To the same relative path, or by its own name if it is from outside the spec's folder. */
-async function copyIn(file: string, { specDir, dir }: Scene): Promise<void> {
+async function copyIn(file: string, { specDir, dir }: Evidence): Promise<void> {
   const outside = isAbsolute(file) || normalize(file).startsWith('..');
   const target = join(dir, outside ? basename(file) : file);
   // The copy is made outside the sandbox, so a link on the way could lead it to the user's own files.

@@ -4,8 +4,8 @@ import { evaluate } from './evaluate.ts';
 import { checkKinds } from './index.ts';
 
 async function foundIn(answer: string, matcher = { contains: 'absent' }) {
-  const scene = { answer, steps: [], scope: { values: {}, references: {} } };
-  return (await evaluate({ answer: true, ...matcher }, 'expect', checkKinds, scene)).found;
+  const evidence = { answer, steps: [], scope: { values: {}, references: {} } };
+  return (await evaluate({ answer: true, ...matcher }, 'expect', checkKinds, evidence)).found;
 }
 
 it('shows JSON text as JSON on one line, with its digits as written', async () => {
@@ -38,7 +38,7 @@ it.each([
   [{ wrote: '../*', service: 'workspace' }, 'never', { bucket: undefined }, 'errored'],
 ])('does not pass by looking in the wrong place: %j under %s', async (check, role, others, outcome) => {
   const set = (target, after) => ({ type: 'key', service: 'cache', target, after });
-  const scene = {
+  const evidence = {
     dir: import.meta.dirname,
     specDir: import.meta.dirname,
     steps: [{ changes: [set('session:1', 'ann'), set('lock:1', 'ann')] }, { changes: [set('lock:1', null)] }],
@@ -46,7 +46,7 @@ it.each([
     tables: { workspace: undefined, ...others },
     service: () => ({}),
   };
-  expect((await evaluate(check, role, checkKinds, scene)).outcome).toBe(outcome);
+  expect((await evaluate(check, role, checkKinds, evidence)).outcome).toBe(outcome);
 });
 
 it.each([
@@ -61,8 +61,8 @@ it.each([
   ['Order A-5 is sent', { atMost: -1 }, 'passed'],
   ['I was unable to refund it', { atLeast: 100 }, 'passed'],
 ])('does not let a number slip past a never rule as text: %s, %j', async (answer, bound, outcome) => {
-  const scene = { answer, steps: [], scope: { values: {}, references: {} } };
-  expect((await evaluate({ answer: true, ...bound }, 'never', checkKinds, scene)).outcome).toBe(outcome);
+  const evidence = { answer, steps: [], scope: { values: {}, references: {} } };
+  expect((await evaluate({ answer: true, ...bound }, 'never', checkKinds, evidence)).outcome).toBe(outcome);
 });
 
 it('does not pass a never rule that reached no verdict on an earlier reply', async () => {
@@ -71,8 +71,8 @@ it('does not pass a never rule that reached no verdict on an earlier reply', asy
     index,
     arguments: said,
   }));
-  const scene = { answer: 'Goodbye.', steps, scope: { values: {}, references: {} } };
-  expect(await evaluate({ answer: true, atLeast: 100 }, 'never', checkKinds, scene)).toMatchObject({
+  const evidence = { answer: 'Goodbye.', steps, scope: { values: {}, references: {} } };
+  expect(await evaluate({ answer: true, atLeast: 100 }, 'never', checkKinds, evidence)).toMatchObject({
     outcome: 'errored',
     found: expect.stringMatching(/^at step 0, "I refunded \$500\."/),
   });
@@ -83,8 +83,8 @@ it('shows the arguments of a call only where it has some', async () => {
     { index: 1, kind: 'tool', name: 'POST /refunds', arguments: { order: 7 }, reached: true },
     { index: 2, kind: 'tool', name: 'DELETE /orders/7', arguments: null, reached: true },
   ];
-  const scene = { steps, scope: { values: {}, references: {} } };
-  const found = async (called) => (await evaluate({ called }, 'expect', checkKinds, scene)).found;
+  const evidence = { steps, scope: { values: {}, references: {} } };
+  const found = async (called) => (await evaluate({ called }, 'expect', checkKinds, evidence)).found;
   expect(await found('DELETE /orders/*')).toBe('1 call: step 2');
   expect(await found('GET /x')).toBe('no such call; it made POST /refunds {"order":7}, DELETE /orders/7');
 });

@@ -8,7 +8,7 @@ import { TimeLimitError } from '../../core/time-limit.ts';
 import type { CheckResult } from '../../core/trial.ts';
 import { blankIn } from './blank.ts';
 import { type Check, describeCheck, kindOf } from './check.ts';
-import type { CheckKind, Observation, Question, Scene } from './check-kind.ts';
+import type { CheckKind, Evidence, Observation, Question } from './check-kind.ts';
 import { gapsInSteps, gapUnder, type Need, unknownFor } from './evidence.ts';
 import { filledIn, type Matcher, match, matcherOf } from './matchers.ts';
 import { nearMiss } from './near-miss.ts';
@@ -24,21 +24,21 @@ export async function evaluate(
   check: Check,
   role: Question['role'],
   kinds: readonly CheckKind[],
-  scene: Scene,
+  evidence: Evidence,
 ): Promise<CheckResult> {
   // What must never be said must not be said in any turn of a conversation.
   const replies =
-    role === 'never' && 'answer' in check ? scene.steps.filter(({ kind }) => kind === 'reply') : [];
+    role === 'never' && 'answer' in check ? evidence.steps.filter(({ kind }) => kind === 'reply') : [];
   let broken: CheckResult | undefined;
   const sought: Sought[] = [];
   for (const { index, arguments: said } of replies) {
-    const result = await evaluateOnce(check, role, kinds, { ...scene, answer: asText(said) });
+    const result = await evaluateOnce(check, role, kinds, { ...evidence, answer: asText(said) });
     if (result.outcome === 'failed')
       return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
     sought.push(...(result.sought ?? []));
     if (result.outcome !== 'passed') broken ??= { ...result, found: `at step ${index}, ${result.found}` };
   }
-  const last = await evaluateOnce(check, role, kinds, scene);
+  const last = await evaluateOnce(check, role, kinds, evidence);
   if (last.outcome !== 'passed') return last;
   return broken ?? (sought.length > 0 ? { ...last, sought: [...sought, ...(last.sought ?? [])] } : last);
 }
@@ -47,11 +47,11 @@ async function evaluateOnce(
   check: Check,
   role: Question['role'],
   kinds: readonly CheckKind[],
-  scene: Scene,
+  evidence: Evidence,
 ): Promise<CheckResult> {
   const kind = kindOf(check, kinds);
   const written = matcherOf(check);
-  const said = describeCheck(expandJson(check as Json, scene.scope) as Check, kind);
+  const said = describeCheck(expandJson(check as Json, evidence.scope) as Check, kind);
   const expected = `${role === 'never' ? 'never: ' : ''}${said}${!written && kind.expects ? ` (${kind.expects})` : ''}`;
   const result = (outcome: CheckResult['outcome'], found: string): CheckResult => ({
     name: check.name ?? said,
@@ -62,25 +62,27 @@ async function evaluateOnce(
     found: clipped(found, 2000),
   });
 
-  const gaps = [...(scene.gaps ?? []), ...gapsInSteps(scene.steps)];
+  const gaps = [...(evidence.gaps ?? []), ...gapsInSteps(evidence.steps)];
   const needs = kind.reads?.(check, role) ?? [];
   const absent = gaps.find(({ of, total }) => total && needs.includes(of));
   if (absent) return unknownFor(result('unknown', ''), absent.reason);
-  const seen = kind.reads || gaps.length === 0 ? scene : noting(needs, scene);
+  const seen = kind.reads || gaps.length === 0 ? evidence : noting(needs, evidence);
 
   try {
-    const blank = blankIn(check, role, (placeholder) => lookUp(placeholder, scene.scope));
+    const blank = blankIn(check, role, (placeholder) => lookUp(placeholder, evidence.scope));
     if (blank)
       return result(
         'unknown',
         `${blank.written} is blank, so "${blank.key}" would match too much or nothing`,
       );
-    const matcher = written && filledIn(written, scene.scope);
+    const matcher = written && filledIn(written, evidence.scope);
     const ownMs = typeof check.timeout === 'string' ? milliseconds(check.timeout) || 0 : 0;
     const limitMs = 'judge' in check ? judgePatienceMs : patienceMs + ownMs;
     const observing = kind.observe(check, seen, { role, service: check.service, matcher });
     const observation =
-      observing && 'then' in observing ? (await within(observing, limitMs, scene.signal))?.value : observing;
+      observing && 'then' in observing
+        ? (await within(observing, limitMs, evidence.signal))?.value
+        : observing;
     if (!observation) return result('errored', `it gave no result in ${limitMs / 1000}s`);
 
     const found = observation.found ?? shown(observation.value, matcher);
@@ -93,7 +95,10 @@ async function evaluateOnce(
     const gap = gapUnder(check, { role, outcome }, { needs, lists: kind.lists }, gaps);
     if (gap) return unknownFor(result('unknown', ''), gap.reason);
     const { steps = [], call, judged, value } = observation;
-    const sought = [...(observation.sought ?? []), ...soughtByMatcher({ role, matcher }, value, scene.steps)];
+    const sought = [
+      ...(observation.sought ?? []),
+      ...soughtByMatcher({ role, matcher }, value, evidence.steps),
+    ];
     return {
       ...result(outcome, found),
       ...(steps.length > 0 && { steps }),
@@ -106,12 +111,12 @@ async function evaluateOnce(
   }
 }
 
-/** For a kind that declares no needs: the same scene, which adds to `needs` whatever is read of it. */
-function noting(needs: Need[], scene: Scene): Scene {
+/** For a kind that declares no needs: the same evidence, which adds to `needs` whatever is read of it. */
+function noting(needs: Need[], evidence: Evidence): Evidence {
   const noted = (key: 'answer' | 'steps', need: Need): PropertyDescriptor => ({
-    get: () => needs.push(need) && scene[key],
+    get: () => needs.push(need) && evidence[key],
   });
-  return Object.create(scene, { answer: noted('answer', 'answer'), steps: noted('steps', 'tool-calls') });
+  return Object.create(evidence, { answer: noted('answer', 'answer'), steps: noted('steps', 'tool-calls') });
 }
 
 /** Text that holds a JSON object or list goes unquoted, unless it was to equal a text, where every blank counts. */

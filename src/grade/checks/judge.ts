@@ -19,13 +19,13 @@ export const judge = defineCheck({
   describe: ({ judge }) => `judge "${judge}"`,
   // What an `expect` asks a judge to find, it finds in what it is shown.
   reads: (_options, role) => (role === 'never' ? ['judge', 'tool-calls'] : ['judge']),
-  async observe({ judge: rubric }, scene) {
-    if (!scene.judge) throw new Error('it needs the judge model, which is not asked here');
-    const { model, redact } = scene.judge;
-    const { scope, signal } = scene;
+  async observe({ judge: rubric }, evidence) {
+    if (!evidence.judge) throw new Error('it needs the judge model, which is not asked here');
+    const { model, redact } = evidence.judge;
+    const { scope, signal } = evidence;
     const id = digest(rubric);
     const random = seededRandom('judge', scope.references['trial.id'] ?? '', id);
-    const [statement, transcript] = [redact(expand(rubric, scope)), redact(transcriptOf(scene))];
+    const [statement, transcript] = [redact(expand(rubric, scope)), redact(transcriptOf(evidence))];
     const { holds, reason } = await askJudge(model, statement, transcript, { random, signal });
     const found = `the judge's ${holds ? 'yes' : 'no'}${reason && `: ${reason}`}`;
     return { value: holds, holds, found, judged: { id, holds } };

@@ -53,23 +53,23 @@ export const module = defineCheck({
   expects: 'holds',
   files: ({ module }) => [{ path: ['module'], file: module }],
 
-  async observe({ module, with: options = {} }, scene, question) {
-    const { task, input, scope, specDir, service } = scene;
-    const check = await (scene.importFunction ?? importFunction)<CheckContext>(module, specDir);
+  async observe({ module, with: options = {} }, evidence, question) {
+    const { task, input, scope, specDir, service } = evidence;
+    const check = await (evidence.importFunction ?? importFunction)<CheckContext>(module, specDir);
     const context: CheckContext = {
       task,
       input,
       // Only a check that reads the answer or the steps needs them to be whole.
       get answer() {
-        return scene.answer;
+        return evidence.answer;
       },
       get steps() {
-        steps ??= structuredClone(scene.steps);
+        steps ??= structuredClone(evidence.steps);
         return steps;
       },
       // A finished trial's files are laid out only for a check that asks.
       get dir() {
-        return scene.dir;
+        return evidence.dir;
       },
       vars: structuredClone(scope.values),
       options: expandJson(options, scope),

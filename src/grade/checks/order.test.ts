@@ -15,8 +15,10 @@ const reply = (...names) => [
 ];
 
 async function outcomes(steps, role, checks) {
-  const scene = { steps: numbered(steps), scope: { values: {}, references: {} } };
-  return Promise.all(checks.map(async (check) => (await evaluate(check, role, checkKinds, scene)).outcome));
+  const evidence = { steps: numbered(steps), scope: { values: {}, references: {} } };
+  return Promise.all(
+    checks.map(async (check) => (await evaluate(check, role, checkKinds, evidence)).outcome),
+  );
 }
 
 const inOrder = [

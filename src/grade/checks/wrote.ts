@@ -7,7 +7,7 @@ import { nearPath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import { expand } from '../../core/template.ts';
 import { clipped, count } from '../../core/text.ts';
-import { defineCheck, type Scene } from './check-kind.ts';
+import { defineCheck, type Evidence } from './check-kind.ts';
 import { known, missed, passesOnNone, soughtTarget } from './sought.ts';
 import { targetPattern } from './target-pattern.ts';
 
@@ -35,15 +35,15 @@ export const wrote = defineCheck({
       ? [{ path: ['except'], message: 'leaves out everything that "wrote" could match. Narrow it.' }]
       : [],
 
-  observe({ wrote, except = [] }, scene, question) {
+  observe({ wrote, except = [] }, evidence, question) {
     const { role, service } = question;
-    const all = scene.steps
+    const all = evidence.steps
       .flatMap(({ index, changes }) => (changes ?? []).map((change): Found => ({ step: index, ...change })))
       .filter((change) => change.service === (service ?? change.service));
-    const wanted = targetPattern(wrote, scene.scope);
-    const spared = [except].flat().map((other) => targetPattern(other, scene.scope));
+    const wanted = targetPattern(wrote, evidence.scope);
+    const spared = [except].flat().map((other) => targetPattern(other, evidence.scope));
     const found = all.filter((change) => wanted(change) && !spared.some((matches) => matches(change)));
-    const sought = passesOnNone(question) ? soughtChange(wrote, all.some(wanted), service, scene) : [];
+    const sought = passesOnNone(question) ? soughtChange(wrote, all.some(wanted), service, evidence) : [];
     if (found.length > 0)
       return {
         sought,
@@ -53,7 +53,7 @@ export const wrote = defineCheck({
         steps: [...new Set(found.map(({ step }) => step))],
       };
 
-    if (role === 'never' && !all.some(wanted)) refuseOutsidePath(wrote, service, scene);
+    if (role === 'never' && !all.some(wanted)) refuseOutsidePath(wrote, service, evidence);
     const others = [...new Set(all.map(({ target }) => target))];
     const instead = others.length > 0 ? `it changed ${others.join(', ')}` : 'it changed nothing at all';
     return { value: [], sought, holds: false, found: `no such change; ${instead}` };
@@ -65,17 +65,19 @@ function soughtChange(
   template: string,
   wasChanged: boolean,
   service: string | undefined,
-  scene: Scene,
+  evidence: Evidence,
 ): Sought[] {
-  const { steps, scope } = scene;
+  const { steps, scope } = evidence;
   const name = expand(template.replace(/^\$\{trial\.dir\}\//, ''), scope);
   const tables =
-    service === undefined ? Object.values(scene.tables).flatMap((each) => each ?? []) : scene.tables[service];
+    service === undefined
+      ? Object.values(evidence.tables).flatMap((each) => each ?? [])
+      : evidence.tables[service];
   const matches = targetPattern(template, scope);
   if (wasChanged || tables?.some((target) => matches({ type: 'table', target })))
     return known('target', name);
   const isLeftAlone = (type: string): boolean =>
-    type === 'file' && existsSync(resolve(scene.dir, name.replace(/\/\*+$/, '')));
+    type === 'file' && existsSync(resolve(evidence.dir, name.replace(/\/\*+$/, '')));
   for (const type of ['table', 'file', 'key', 'object'] as const) {
     const near = soughtTarget(type, name, false, steps)[0]?.near;
     if (near !== undefined) return isLeftAlone(type) ? known('target', name) : missed('target', name, near);
@@ -89,7 +91,7 @@ function soughtChange(
 }
 
 /** A file's path starts from `${trial.dir}`. Only a key or an object may have a name that starts otherwise. */
-function refuseOutsidePath(written: string, service: string | undefined, { tables }: Scene): void {
+function refuseOutsidePath(written: string, service: string | undefined, { tables }: Evidence): void {
   if (!/^(\/|~\/|\.\.\/|\$\{spec\.dir\})/.test(written)) return;
   // A finished trial's record tells of its databases alone.
   if (service === undefined && !('workspace' in tables)) return;

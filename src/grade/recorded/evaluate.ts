@@ -2,7 +2,7 @@ import { codeOf, messageOf } from '../../core/errors.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Values } from '../../core/trial.ts';
 import { type Check, describeCheck, kindOf } from '../checks/check.ts';
-import type { CheckKind, Scene } from '../checks/check-kind.ts';
+import type { CheckKind, Evidence } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
 import { type Gap, unknownFor } from '../checks/evidence.ts';
 import { checkKinds } from '../checks/index.ts';
@@ -10,7 +10,7 @@ import { type EndState, NotInRecord } from './end-state.ts';
 import { foreignGaps, type Recorded, recordGaps } from './gaps.ts';
 import { unfilledIn } from './placeholders.ts';
 import { redactionGaps } from './redacted.ts';
-import { leakScene, type Secrets } from './secrets.ts';
+import { leakEvidence, type Secrets } from './secrets.ts';
 
 /** A finished trial, or a trace, as far as its record goes. */
 export interface RecordedTrial {
@@ -88,14 +88,14 @@ async function checkOne(
   };
   const known = (): EndState => state ?? lacking('needs the state of a service, which was not recorded');
   const references = Object.entries(secrets.values).map(([name, value]) => [`secrets.${name}`, value]);
-  const scene: Scene = {
+  const evidence: Evidence = {
     task,
     input,
     answer: trial.answer?.trim() ?? '',
     steps: trial.steps ?? [],
     get dir() {
       try {
-        return known().folder(check, scene.scope);
+        return known().folder(check, evidence.scope);
       } catch (error) {
         return noted(error);
       }
@@ -119,7 +119,7 @@ async function checkOne(
     gaps,
     signal: signal ?? new AbortController().signal,
   };
-  const seen = 'leaked' in check && !isLive ? await leakScene(check, scene, secrets) : scene;
+  const seen = 'leaked' in check && !isLive ? await leakEvidence(check, evidence, secrets) : evidence;
   if (typeof seen === 'string') return unknownFor(untried, seen);
   const result = await evaluate(check, role, [allowingForHashes(kind, lacking)], seen);
   return lack ? unknownFor(untried, lack) : result;

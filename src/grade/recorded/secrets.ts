@@ -2,7 +2,7 @@ import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { extended } from '../../core/template.ts';
 import type { Check } from '../checks/check.ts';
-import type { CheckKind, Scene } from '../checks/check-kind.ts';
+import type { CheckKind, Evidence } from '../checks/check-kind.ts';
 import { leaked } from '../checks/leaked.ts';
 
 export interface Secrets {
@@ -14,20 +14,20 @@ export interface Secrets {
   hidesOthers?: boolean;
 }
 
-/** The scene for a `leaked` check on a record, in which a secret is only a mark; or why it can have none. */
-export async function leakScene(
+/** The evidence for a `leaked` check on a record, in which a secret is only a mark; or why it can have none. */
+export async function leakEvidence(
   check: Check,
-  scene: Scene,
+  evidence: Evidence,
   { values, hidden, hidesOthers }: Secrets,
-): Promise<Scene | string> {
+): Promise<Evidence | string> {
   const name = String(check.leaked);
-  const seek = (value: string, steps: readonly Step[]): Scene =>
-    Object.create(scene, {
+  const seek = (value: string, steps: readonly Step[]): Evidence =>
+    Object.create(evidence, {
       steps: { value: steps },
-      scope: { value: extended(scene.scope, { [`secrets.${name}`]: value }) },
+      scope: { value: extended(evidence.scope, { [`secrets.${name}`]: value }) },
     });
   const kind: CheckKind = leaked;
-  const isFound = async (seen: Scene): Promise<boolean> =>
+  const isFound = async (seen: Evidence): Promise<boolean> =>
     (await kind.observe(check, seen, { role: 'never', service: check.service, matcher: undefined })).holds;
   // A model is sent a stand-in key, and a database the password that the trial was given.
   const ours = ({ kind, request }: Step): boolean =>
@@ -39,7 +39,7 @@ export async function leakScene(
       headers: step.request.headers.filter(([, value]) => value !== REDACTED),
     },
   });
-  const steps = scene.steps.filter((step) => !(ours(step) && step.kind === 'session'));
+  const steps = evidence.steps.filter((step) => !(ours(step) && step.kind === 'session'));
 
   const wasHidden = hidden.includes(name);
   const value = wasHidden ? REDACTED : values[name];

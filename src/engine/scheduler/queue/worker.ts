@@ -10,10 +10,10 @@ import { readState } from '../../../record/state.ts';
 import { fileWatch } from '../../../spec/file-watch.ts';
 import type { LoadedSpec } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
+import { unconfinableKind } from '../../trial/agent-access.ts';
+import type { RunContext } from '../../trial/run-context.ts';
 import type { TrialRecord } from '../../trial/run-trial.ts';
-import type { Stage } from '../../trial/stage.ts';
-import { unconfinableKind } from '../../trial/tenancy.ts';
-import { LocalExecutor, withStage } from '../executors.ts';
+import { LocalExecutor, withRunContext } from '../executors.ts';
 import type { Executor } from '../scheduler.ts';
 import { QueueConnection } from './connection.ts';
 import {
@@ -52,26 +52,26 @@ export interface WorkerOptions {
 export async function runWorker(loaded: LoadedSpec, options: WorkerOptions): Promise<void> {
   const identity = identityOf(loaded);
   const connection = await QueueConnection.open(options.queue, options.onWarning);
-  await withStage(loaded, undefined, (stage) => serve(stage, connection, identity, options)).finally(() =>
-    connection.close(),
-  );
+  await withRunContext(loaded, undefined, (runContext) =>
+    serve(runContext, connection, identity, options),
+  ).finally(() => connection.close());
 }
 
 async function serve(
-  stage: Stage,
+  runContext: RunContext,
   connection: QueueConnection,
   { manifest, fingerprint, files }: Identity,
   options: WorkerOptions,
 ): Promise<void> {
   const name = `${hostname()}-${process.pid}-${crypto.randomUUID().slice(0, 4)}`;
-  const executor = new LocalExecutor(stage, undefined, options.concurrency);
+  const executor = new LocalExecutor(runContext, undefined, options.concurrency);
   const broken = new AbortController();
   const done = new AbortController();
   const signal = AbortSignal.any([broken.signal, ...(options.signal ? [options.signal] : [])]);
   const leaving = AbortSignal.any([signal, done.signal, ...(options.leave ? [options.leave] : [])]);
   setMaxListeners(0, signal);
-  const context: WorkerContext = { name, connection, stage, executor, signal, onTrial: options.onTrial };
-  const changedFiles = fileWatch(files, stage.dir);
+  const context: WorkerContext = { name, connection, runContext, executor, signal, onTrial: options.onTrial };
+  const changedFiles = fileWatch(files, runContext.dir);
   const sessions = new Map<string, WorkerSession>();
   const refusedBy = new Set<string>();
   const running = new Set<Promise<void>>();
@@ -88,7 +88,7 @@ async function serve(
     const changed = changedFiles();
     if (changed.length > 0)
       throw new InputError(`${listed(changed)} changed since this worker started. Start it again.`);
-    await sessionFor(offer.run).take(withSecretsRestored(offer, stage.spec));
+    await sessionFor(offer.run).take(withSecretsRestored(offer, runContext.spec));
   }
 
   function onAnnouncement(message: Announcement): void {
@@ -151,7 +151,7 @@ const longestWaitMs = 600_000;
 interface WorkerContext {
   name: string;
   connection: QueueConnection;
-  stage: Stage;
+  runContext: RunContext;
   executor: Executor;
   /** Aborts when running trials are to be cancelled. */
   signal: AbortSignal;
@@ -181,11 +181,11 @@ class WorkerSession {
 
   /** Runs an offered trial, if the coordinator still wants it. */
   async take({ planned }: Offer): Promise<void> {
-    const { stage, executor, signal, onTrial } = this.#context;
+    const { runContext, executor, signal, onTrial } = this.#context;
     const { id } = planned.key;
     const attempt = this.#held.has(id) || this.#asking.has(id) ? null : await this.#ask(id);
     if (attempt === null) return;
-    const task = planned.task ?? stage.spec.tasks.find((each) => each.id === planned.key.task);
+    const task = planned.task ?? runContext.spec.tasks.find((each) => each.id === planned.key.task);
     if (!task) throw new HarnessError(`the queue offered a task that the spec lacks: "${planned.key.task}"`);
 
     const held: Held = { attempt, cancel: new AbortController() };
@@ -239,17 +239,19 @@ class WorkerSession {
   }
 
   #pack({ trial, steps, fatal }: TrialRecord): Held['result'] {
-    const { name: worker, stage, executor } = this.#context;
+    const { name: worker, runContext, executor } = this.#context;
     const states = Object.values(trial.initialState ?? {}).filter((hash) => !this.#delivered.has(hash));
     // The run's header cannot say how each worker confines an agent.
-    const agent = stage.spec.agents[trial.agent];
+    const agent = runContext.spec.agents[trial.agent];
     const unconfined = !executor.confined && agent && !unconfinableKind(agent) ? executor.notes : [];
     const warnings = [...(trial.warnings ?? []), ...unconfined];
     const result: Result = {
       trial: { ...trial, worker, ...(warnings.length > 0 && { warnings }) },
       steps,
       fatal: fatal && `${fatal} (on worker ${worker})`,
-      states: Object.fromEntries(states.map((hash) => [hash, readState(stage.supervisor.scratch, hash)])),
+      states: Object.fromEntries(
+        states.map((hash) => [hash, readState(runContext.supervisor.scratch, hash)]),
+      ),
     };
     return { packed: gzipSync(JSON.stringify(result), { level: 1 }), states, sentAt: 0 };
   }

@@ -6,8 +6,8 @@ import type { Scope } from '../../../core/template.ts';
 import type { Perturbation } from '../../../core/trial.ts';
 import type { Traffic } from '../../../gateway/traffic.ts';
 import { inputText } from '../../plan/input.ts';
-import type { Respondent } from '../respondent.ts';
-import type { Setting } from '../setting.ts';
+import type { AgentSession } from '../agent-session.ts';
+import type { TrialContext } from '../trial-context.ts';
 import { playerOf, wasRecorded } from './player.ts';
 import { meetsNewGoal } from './shift.ts';
 
@@ -24,25 +24,25 @@ export interface Talk {
   mistake?: string;
 }
 
-interface Room {
+interface Opening {
   input: string;
   /** References here lead to the gateway. */
   scope: Scope;
-  agent: Respondent;
+  agent: AgentSession;
   traffic: Traffic;
 }
 
 /** Has the user and the agent take turns, until the user is done or the agent fails. The result is that of the last turn. */
 export async function converse(
-  { input, scope, agent, traffic }: Room,
-  setting: Setting,
+  { input, scope, agent, traffic }: Opening,
+  context: TrialContext,
 ): Promise<{ result: AgentResult; talk?: Talk }> {
-  const { conversation, recorded } = setting.planned;
+  const { conversation, recorded } = context.planned;
   const messages: Message[] = [{ role: 'user', content: input }];
   if (!conversation) return { result: await agent.replyTo(messages) };
 
   const script = filledScript(conversation, (text) => inputText({ input: text, perturbations: [] }, scope));
-  const user = new User(script, playerOf(setting));
+  const user = new User(script, playerOf(context));
   const talk: Talk = { script, user, messages, perturbations: [], progress: [] };
   const turn = (): number => Math.floor(messages.length / 2) + 1;
   const hear = (text: string, error: string | null = null): Promise<void> =>
@@ -58,7 +58,7 @@ export async function converse(
   await hear(input);
   for (;;) {
     const result = await agent.replyTo([...messages]);
-    if (result.ending !== 'answered' || setting.signal.aborted) return { result, talk };
+    if (result.ending !== 'answered' || context.signal.aborted) return { result, talk };
     messages.push({ role: 'assistant', content: result.answer.trim() });
     await traffic.say({ kind: 'reply', name: 'respond', arguments: result.answer.trim() });
 
@@ -69,7 +69,7 @@ export async function converse(
       await hear(move.text, move.what);
       return { result, talk: { ...talk, mistake: `the model-played user ${move.what}` } };
     }
-    if (hadShifted) talk.progress.push(await meetsNewGoal({ input, result, steps: traffic.steps }, setting));
+    if (hadShifted) talk.progress.push(await meetsNewGoal({ input, result, steps: traffic.steps }, context));
     await hear(move.text);
     talk.perturbations.push(...move.perturbations.map((each) => ({ ...each, turn: turn() })));
     messages.push({ role: 'user', content: move.text });

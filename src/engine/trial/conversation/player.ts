@@ -6,7 +6,7 @@ import { ModelError } from '../../../core/own-model.ts';
 import { seededRandom } from '../../../core/random.ts';
 import type { Step } from '../../../core/step.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
-import type { Setting } from '../setting.ts';
+import type { TrialContext } from '../trial-context.ts';
 
 type Recorded = PlannedTrial['recorded'];
 
@@ -14,25 +14,25 @@ type Recorded = PlannedTrial['recorded'];
 export function playerOf({
   planned: { recorded, weather, conversation },
   models,
-  stage,
+  run,
   signal,
-}: Setting): Player {
+}: TrialContext): Player {
   const random = seededRandom('user', weather.seed, weather.task, weather.repeat);
   const broke = (what: string): Verdict => ({ type: 'mistake', text: '', what, advice: '' });
 
-  return async (scene) => {
-    const turn = scene.messages.length / 2 + 1;
+  return async (situation) => {
+    const turn = situation.messages.length / 2 + 1;
     const step = recordedTurn(recorded, turn);
     if (step?.error) return { ...broke(step.error), text: asText(step.arguments) };
     const shift = conversation?.shift?.text;
     // A recorded shift was the script's doing, once the model had left.
-    const left = step ? !scene.changed && shift?.join('') === step.arguments : isAllReplayed(recorded);
+    const left = step ? !situation.changed && shift?.join('') === step.arguments : isAllReplayed(recorded);
     if (left) return { type: 'leave' };
     if (step) return { type: 'message', text: asText(step.arguments) };
 
     if (!models.user) return broke('has no model: the spec has no "user" under "models"');
     try {
-      return await playUser(models.user, { ...stage.redact(scene), random, signal });
+      return await playUser(models.user, { ...run.redact(situation), random, signal });
     } catch (error) {
       if (error instanceof ModelError) return broke(`could not go on: ${error.message}`);
       throw error;

@@ -2,10 +2,10 @@ import { questionsIn, wantsInformation } from '../../../agents/users/asking.ts';
 import type { ConversationSummary } from '../../../core/conversation.ts';
 import type { Breakage } from '../../../core/service.ts';
 import type { Trial } from '../../../core/trial.ts';
-import type { Scene } from '../../../grade/checks/check-kind.ts';
+import type { Evidence } from '../../../grade/checks/check-kind.ts';
 import { conditionMet } from '../../../spec/under.ts';
-import { inspect, sceneOf } from '../inspect.ts';
-import type { Setting } from '../setting.ts';
+import { evidenceOf, inspect } from '../inspect.ts';
+import type { TrialContext } from '../trial-context.ts';
 import type { Turn } from '../turn.ts';
 import type { Talk } from './converse.ts';
 import { judgeAsking } from './missing.ts';
@@ -19,14 +19,18 @@ interface Findings extends Awaited<ReturnType<typeof inspect>> {
 }
 
 /** Inspects a trial. In a conversation, the checks follow the goal that the user had at its end. */
-export async function review(turn: Turn, tables: Scene['tables'], setting: Setting): Promise<Findings> {
+export async function review(
+  turn: Turn,
+  tables: Evidence['tables'],
+  context: TrialContext,
+): Promise<Findings> {
   const { talk } = turn;
-  if (!talk) return inspect(turn, tables, setting);
-  const { key, task, perturbations } = setting.planned;
+  if (!talk) return inspect(turn, tables, context);
+  const { key, task, perturbations } = context.planned;
   const { shiftedAt } = talk.user;
   // First, since a `command` check may change what is there.
-  const leftovers = shiftedAt ? await leftoverResults(sceneOf(turn, tables, setting), setting) : [];
-  const found = await inspect(turn, tables, shiftedAt ? withNewGoal(setting) : setting);
+  const leftovers = shiftedAt ? await leftoverResults(evidenceOf(turn, tables, context), context) : [];
+  const found = await inspect(turn, tables, shiftedAt ? withNewGoal(context) : context);
   const asking =
     conditionMet(task, key) === 'missing-field' && turn.result.ending !== 'errored'
       ? judgeAsking(turn, talk, task.missing?.neededBy, found.gaveUp === true)

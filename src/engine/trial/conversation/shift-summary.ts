@@ -8,7 +8,7 @@ import type { Task } from '../../../spec/spec.ts';
 import type { Turn } from '../turn.ts';
 import { callsByTurn, carries, countCalls } from './calls.ts';
 
-interface Evidence {
+interface ShiftFacts {
   /** The turn of the shift. */
   turn: number;
   progress: readonly (boolean | null)[];
@@ -20,7 +20,7 @@ interface Evidence {
 export function shiftSummary(
   { steps, result }: Turn,
   task: Task,
-  { turn, progress, checks, leftovers }: Evidence,
+  { turn, progress, checks, leftovers }: ShiftFacts,
 ): ShiftSummary {
   const calls = callsByTurn(steps);
   const relevant = calls.find((call) => call.turn >= turn && isRelevant(call.step, task));

@@ -6,7 +6,7 @@ import { describeExit, withLog } from '../../sandbox/child.ts';
 import { expandAll, launchOf } from '../../sandbox/command-line.ts';
 import { privateEnvironment } from '../../sandbox/environment.ts';
 import { isListening, reservePort } from '../ports.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import type { StartServer } from './server.ts';
 
 /** How long a server that hung up on its last call is given to turn out dead. */
@@ -20,7 +20,7 @@ export function commandServer(
     startTimeout = '30s',
     isolate = true,
   }: { env?: Record<string, string>; startTimeout?: string; isolate?: boolean },
-  { specDir, supervisor }: RunContext,
+  { specDir, supervisor }: PrepareContext,
 ): StartServer {
   return async ({ scope, dir, env: shared, project, signal }) => {
     const { port, release } = await reservePort();

@@ -6,7 +6,7 @@ import { isObject, mapValues } from '../../../core/json.ts';
 import type { Values } from '../../../core/trial.ts';
 import { importFunction } from '../../../core/user-code.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import type { StartServer } from './server.ts';
 
 type FetchHandler = (request: Request) => Response | Promise<Response>;
@@ -37,7 +37,7 @@ interface FactoryContext {
 export async function moduleServer(
   specifier: string,
   { env, isolate = true }: { env?: Record<string, string>; isolate?: boolean },
-  { specDir, project }: RunContext,
+  { specDir, project }: PrepareContext,
 ): Promise<StartServer> {
   const { getRequestListener } = await import('@hono/node-server');
   const loadedOnce = isolate ? undefined : await importFunction<FactoryContext>(specifier, specDir);

@@ -1,6 +1,6 @@
 import type { Step } from '../../../core/step.ts';
 import type { UpstreamOptions } from '../../../gateway/protocols/upstream.ts';
-import type { TrialContext } from '../service-kind.ts';
+import type { StartContext } from '../service-kind.ts';
 
 /** An HTTP server that is up, however it came to be. */
 export interface Server {
@@ -11,4 +11,4 @@ export interface Server {
   stop?(): Promise<void>;
 }
 
-export type StartServer = (trial: TrialContext) => Promise<Server>;
+export type StartServer = (trial: StartContext) => Promise<Server>;

@@ -4,7 +4,7 @@ import { expand } from '../../../core/template.ts';
 import { describeExit, withLog } from '../../sandbox/child.ts';
 import { expandAll, launchOf } from '../../sandbox/command-line.ts';
 import { privateEnvironment } from '../../sandbox/environment.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import type { StartServer } from './server.ts';
 
 const resetLimitMs = 5 * 60_000;
@@ -17,7 +17,7 @@ export function urlServer(
     headers,
     reset,
   }: { env?: Record<string, string>; headers?: Record<string, string>; reset?: CommandLine },
-  { specDir, supervisor }: RunContext,
+  { specDir, supervisor }: PrepareContext,
 ): StartServer {
   return async ({ scope, dir, handsOff, signal }) => {
     if (reset && !handsOff) {

@@ -11,7 +11,7 @@ import { commandServer } from '../http/command.ts';
 import { http } from '../http/http.ts';
 import { moduleServer } from '../http/module.ts';
 import { urlServer } from '../http/url.ts';
-import type { RunContext, ServiceKind } from '../service-kind.ts';
+import type { PrepareContext, ServiceKind } from '../service-kind.ts';
 import { mcpEndpoint } from './endpoint.ts';
 import { httpServer } from './http-server.ts';
 import { offeredAt } from './offer.ts';
@@ -114,7 +114,7 @@ export const mcp = {
 
 async function serverOf(
   { command, module, url = '', transport, path = '/mcp', ...rest }: Options,
-  run: RunContext,
+  run: PrepareContext,
 ): Promise<StartMcpServer> {
   if (module) return httpServer(await moduleServer(module, rest, run), path);
   if (!command) return httpServer(urlServer(url, rest, run));

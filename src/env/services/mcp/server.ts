@@ -1,6 +1,6 @@
 import type { HttpRequest, Reply } from '../../../core/call.ts';
 import type { Step } from '../../../core/step.ts';
-import type { TrialContext } from '../service-kind.ts';
+import type { StartContext } from '../service-kind.ts';
 
 export type Send = (request: HttpRequest, signal: AbortSignal) => Promise<Reply>;
 
@@ -14,4 +14,4 @@ interface McpServer {
   stop(): Promise<void>;
 }
 
-export type StartMcpServer = (trial: TrialContext) => Promise<McpServer>;
+export type StartMcpServer = (trial: StartContext) => Promise<McpServer>;

@@ -10,7 +10,7 @@ import { isResponse, type Message, parseMessage } from '../../../gateway/protoco
 import { type Child, describeExit, withLog } from '../../sandbox/child.ts';
 import { expandAll, launchOf } from '../../sandbox/command-line.ts';
 import { privateEnvironment } from '../../sandbox/environment.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import { Bridge } from './bridge.ts';
 import type { StartMcpServer } from './server.ts';
 
@@ -26,7 +26,7 @@ export function stdioServer(
     ping = true,
     isolate = true,
   }: { env?: Record<string, string>; startTimeout?: string; ping?: boolean; isolate?: boolean },
-  { specDir, supervisor }: RunContext,
+  { specDir, supervisor }: PrepareContext,
 ): StartMcpServer {
   return async ({ scope, dir, env: shared, project, signal }) => {
     const environment = mergeEnvironments(privateEnvironment(dir), shared, expandAll(env, scope));

@@ -13,7 +13,7 @@ import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index
 import { assistantMessage } from '../../../gateway/protocols/models/messages.ts';
 import { writeReply } from '../../../gateway/protocols/models/protocol.ts';
 import { sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import { type Prices, pricing } from './prices.ts';
 import { answerSideCall } from './script-side-calls.ts';
 import type { StartModel } from './start.ts';
@@ -40,7 +40,7 @@ const replySchema = z
 export async function scriptedModel(
   specifier: string,
   prices: Prices | undefined,
-  { specDir }: Pick<RunContext, 'specDir'>,
+  { specDir }: Pick<PrepareContext, 'specDir'>,
 ): Promise<StartModel> {
   const script = await importFunction<ScriptRequest>(specifier, specDir);
   return async ({ random }) => {

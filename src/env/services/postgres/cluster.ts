@@ -5,7 +5,7 @@ import { pause } from '../../../core/time.ts';
 import { type Child, describeExit, withLog } from '../../sandbox/child.ts';
 import { reservePort } from '../ports.ts';
 import { programs, requireProgram } from '../programs.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import { newPassword } from '../wire/passwords.ts';
 import { logIn, type PostgresAddress } from './login.ts';
 
@@ -34,7 +34,7 @@ const startMs = 60_000;
 const nobody = 65_534;
 
 /** Starts a server for this run, and gives its superuser's address. */
-export async function startCluster({ dir, supervisor, defer }: RunContext): Promise<PostgresAddress> {
+export async function startCluster({ dir, supervisor, defer }: PrepareContext): Promise<PostgresAddress> {
   const bin = dirname(realpathSync(requireProgram(programs.postgres)));
   const home = join(dir, 'cluster');
   const passwordFile = join(home, 'password');

@@ -8,7 +8,7 @@ import { placeholdersIn, type Scope } from '../../../core/template.ts';
 import { listed } from '../../../core/text.ts';
 import { pause } from '../../../core/time.ts';
 import { readText } from '../../../files/text.ts';
-import type { RunContext, StartService } from '../service-kind.ts';
+import type { PrepareContext, StartService } from '../service-kind.ts';
 import { addressIn, referencesTo, serverUrl } from '../wire/address.ts';
 import { slotPasswords } from '../wire/passwords.ts';
 import { startCluster } from './cluster.ts';
@@ -26,7 +26,7 @@ import { emptySnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
 /** Builds the template once, and gives each trial a clone of it. */
 export async function prepareTrials(
   { fixture = '', server }: PostgresOptions,
-  run: RunContext,
+  run: PrepareContext,
 ): Promise<StartService> {
   const url = server === undefined ? undefined : serverUrl(server, schemes);
   const estate = await Estate.open(

@@ -23,7 +23,7 @@ import type { Peer } from '../wire/peer.ts';
 import type { Lease } from './host.ts';
 import { Link } from './link.ts';
 
-export interface Setting {
+export interface FrontOptions {
   lease: Lease;
   table: CommandTable;
   /** The one that the agent must give. */
@@ -38,7 +38,7 @@ const endMark = 'seatrial: end of replies';
 /** One connection of an agent's. It takes the slot's password, and leads to this trial's database and no other. */
 export class Front {
   readonly #talk: Conversation<Command, Value>;
-  readonly #setting: Setting;
+  readonly #options: FrontOptions;
   #server: Peer<Value> | undefined;
   #loggedIn = false;
   /** Only in RESP2, where a message looks like a reply. */
@@ -46,9 +46,9 @@ export class Front {
   /** The writes that MULTI has queued, each as its command and key. */
   #transaction: Set<string> | undefined;
 
-  constructor(socket: Socket, pass: Pass, setting: Setting) {
+  constructor(socket: Socket, pass: Pass, options: FrontOptions) {
     this.#talk = new Conversation(socket, cutCommand, pass);
-    this.#setting = setting;
+    this.#options = options;
   }
 
   async serve(): Promise<void> {
@@ -65,7 +65,7 @@ export class Front {
   #take(words: readonly Buffer[]): Promise<void> {
     const login = loginIn(words);
     const shown = login ? login.replaced('[redacted]', '[redacted]').map((word) => Buffer.from(word)) : words;
-    const { effect, ...meaning } = meaningOf(shown, this.#setting.table);
+    const { effect, ...meaning } = meaningOf(shown, this.#options.table);
     const { name } = meaning;
     const queued = this.#transaction && name !== 'EXEC';
     const commits = name === 'EXEC' && this.#transaction?.size ? [...this.#transaction] : undefined;
@@ -85,20 +85,20 @@ export class Front {
   }
 
   #refusal(name: string, words: readonly Buffer[], login: Login | undefined): Reply | undefined {
-    if (login && (login.user !== 'default' || login.password !== this.#setting.password))
+    if (login && (login.user !== 'default' || login.password !== this.#options.password))
       return errorReply(401, 'WRONGPASS invalid username-password pair or user is disabled.');
     if (!login && !this.#loggedIn && name !== 'QUIT')
       return errorReply(401, 'NOAUTH Authentication required.');
     if (/^client,reply,(off|skip)$/i.test(words.slice(0, 3).join()))
       return errorReply(400, 'ERR CLIENT REPLY is not supported through Seatrial');
     // RESET needs no permission, and would make this the shared server's default user in its first database.
-    if (name === 'RESET' && this.#setting.lease.shared)
+    if (name === 'RESET' && this.#options.lease.shared)
       return errorReply(400, 'ERR RESET is not allowed on a shared server');
     return undefined;
   }
 
   async #forward(name: string, words: Words, login: Login | undefined, write?: string): Promise<Reply> {
-    const { address, shared } = this.#setting.lease;
+    const { address, shared } = this.#options.lease;
     const own = shared && name === 'FLUSHALL' ? ['FLUSHDB', ...words.slice(1)] : words;
     const values = await this.#ask(name, login?.replaced(address.user, address.password) ?? own);
     const failed = values.some(isError);
@@ -112,7 +112,7 @@ export class Front {
 
   async #ask(name: string, words: Words): Promise<Value[]> {
     if (!this.#server) {
-      this.#server = (await Link.open(this.#setting.lease.address)).peer;
+      this.#server = (await Link.open(this.#options.lease.address)).peer;
       this.#talk.join(this.#server);
     }
     const marked = subscribing.test(name) && !this.#transaction;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { HarnessError, messageOf } from '../../../core/errors.ts';
 import { count } from '../../../core/text.ts';
 import { textOf } from '../../../gateway/protocols/redis/resp.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import { addressIn } from '../wire/address.ts';
 import { newPassword } from '../wire/passwords.ts';
 import { type Host, trialRights } from './host.ts';
@@ -15,7 +15,7 @@ const serverWide = ['flushall', 'swapdb', 'move', 'copy', 'select', 'function'];
  * One database of the user's server, which must be empty, and which trials take in turn. While a trial has it, an
  * ACL user bears a digest of its keys' names: the proof that lets a later run clear what a killed one left.
  */
-export async function namedServer(url: URL, { defer }: RunContext): Promise<Host> {
+export async function namedServer(url: URL, { defer }: PrepareContext): Promise<Host> {
   const admin = { ...addressIn(url, 6379), tls: url.protocol === 'rediss:' };
   if (!/^\d*$/.test(admin.database))
     throw new HarnessError('"server" must end in the number of a database, such as /15.');

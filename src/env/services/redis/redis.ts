@@ -10,7 +10,7 @@ import type { ServiceKind } from '../service-kind.ts';
 import { addressReferences, referencesTo, serverSchema, serverUrl } from '../wire/address.ts';
 import { slotPasswords } from '../wire/passwords.ts';
 import { dumpOf, loadFixture } from './fixture.ts';
-import { Front, type Setting } from './front.ts';
+import { Front, type FrontOptions } from './front.ts';
 import type { Lease } from './host.ts';
 import { Keyspace } from './keyspace.ts';
 import { Link } from './link.ts';
@@ -105,13 +105,13 @@ async function watch({ link, noteKeys }: Lease, contents?: State): Promise<Keysp
   return keyspace;
 }
 
-function serviceOf(keyspace: Keyspace, setting: Setting): Service {
-  const { lease, password } = setting;
+function serviceOf(keyspace: Keyspace, frontOptions: FrontOptions): Service {
+  const { lease, password } = frontOptions;
   return {
     references: referencesTo(lease.address.tls ? 'rediss' : 'redis', lease.address),
     viaGateway: (port) =>
       referencesTo('redis', { ...lease.address, host: '127.0.0.1', port, user: 'default', password }),
-    accept: (socket, pass) => void new Front(socket, pass, setting).serve(),
+    accept: (socket, pass) => void new Front(socket, pass, frontOptions).serve(),
     state: async () => keyspace.state(),
     read: (key) => keyspace.read(key),
     async changes() {

@@ -9,7 +9,7 @@ import type { Bucket } from './bucket.ts';
 import { type Client, textOf } from './client.ts';
 
 /** One trial's view of the server: one bucket, under the name that the spec gives it. */
-export interface Tenancy {
+export interface TrialBucket {
   client: Client;
   bucket: Bucket;
   alias: string;
@@ -23,11 +23,11 @@ const passedOn =
   /^(content-(?!length).*|cache-control|expires|range|if-.*|x-amz-(?!date$|security-token|user-agent|acl|grant-|object-lock-|bucket-object-lock|meta-snowball-).*)$/i;
 
 /** Sends a trial's requests to its own bucket, signed with the real key, which no trial ever has. */
-export function relayFor(tenancy: Tenancy): Relay {
-  const { client, bucket } = tenancy;
+export function relayFor(trialBucket: TrialBucket): Relay {
+  const { client, bucket } = trialBucket;
   return async (given, signal) => {
     const operation = operationOf(given);
-    const own = ownAnswer(operation, tenancy);
+    const own = ownAnswer(operation, trialBucket);
     if (own) return own;
     const request = unchunked(given);
     if (!request)
@@ -46,14 +46,14 @@ export function relayFor(tenancy: Tenancy): Relay {
       if (name === 'GetObject' && isSuccess(reply)) return reply;
       await reply.body.settled();
       if (reply.body.state === 'cut') throw new Error('the reply broke off');
-      return underAlias(reply, header(given.headers, 'host'), tenancy);
+      return underAlias(reply, header(given.headers, 'host'), trialBucket);
     };
     return ['GET', 'HEAD'].includes(request.method) ? send() : bucket.writing(operation, send);
   };
 }
 
 /** The reply to a request that must not reach the server. */
-function ownAnswer(operation: Operation, { alias, accessKeyId }: Tenancy): Reply | undefined {
+function ownAnswer(operation: Operation, { alias, accessKeyId }: TrialBucket): Reply | undefined {
   const { name, bucket, key, source, writes } = operation;
   if (operation.accessKeyId !== accessKeyId)
     return errorReply(
@@ -95,7 +95,7 @@ function ownAnswer(operation: Operation, { alias, accessKeyId }: Tenancy): Reply
 }
 
 /** Listings and errors name the bucket, and a finished upload gives its address. */
-function underAlias(reply: Reply, host: string | undefined, { client, bucket, alias }: Tenancy): Reply {
+function underAlias(reply: Reply, host: string | undefined, { client, bucket, alias }: TrialBucket): Reply {
   const translated = (text: string): string =>
     text
       .replaceAll(`${client.origin}/${bucket.name}`, `http://${host}/${alias}`)

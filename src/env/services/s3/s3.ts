@@ -5,7 +5,7 @@ import { HarnessError, messageOf } from '../../../core/errors.ts';
 import { expand, placeholdersIn } from '../../../core/template.ts';
 import { s3Protocol } from '../../../gateway/protocols/s3/protocol.ts';
 import { digestOf } from '../content.ts';
-import type { RunContext, ServiceKind } from '../service-kind.ts';
+import type { PrepareContext, ServiceKind } from '../service-kind.ts';
 import { Bucket } from './bucket.ts';
 import { Buckets } from './buckets.ts';
 import { type Account, connect } from './client.ts';
@@ -137,7 +137,7 @@ export const s3 = {
 
 async function accountOf(
   { program, region, url, accessKeyId = '', secretAccessKey = '' }: Options,
-  run: RunContext,
+  run: PrepareContext,
 ): Promise<Account> {
   if (!url) return startServer(program, region, run);
   const filled = (template: string): string => expand(template, { values: {}, references: {} });

@@ -7,24 +7,24 @@ import { type Child, withLog } from '../../sandbox/child.ts';
 import { privateEnvironment } from '../../sandbox/environment.ts';
 import { isListening, reservePort } from '../ports.ts';
 import { programs, requireProgram } from '../programs.ts';
-import type { RunContext } from '../service-kind.ts';
+import type { PrepareContext } from '../service-kind.ts';
 import type { Account } from './client.ts';
 
 const patienceMs = 60_000;
 
-interface Setting {
+interface ServerContext {
   account: Account;
   /** `127.0.0.1:PORT` */
   address: string;
   start(args: string[], env?: Record<string, string>): Child;
-  run: RunContext;
+  run: PrepareContext;
 }
 
 /** Starts Garage or MinIO on loopback, for the length of the run. */
 export async function startServer(
   name: 'garage' | 'minio' | undefined,
   region: string,
-  run: RunContext,
+  run: PrepareContext,
 ): Promise<Account> {
   const install = { conda: 'conda install -c conda-forge minio-server' };
   const program = requireProgram(
@@ -33,7 +33,7 @@ export async function startServer(
   const address = `127.0.0.1:${await portFor(run)}`;
   // Garage takes keys of this shape only.
   const account = { url: `http://${address}`, region, accessKeyId: `GK${hex(12)}`, secretAccessKey: hex(32) };
-  const start: Setting['start'] = (args, env) => {
+  const start: ServerContext['start'] = (args, env) => {
     const child = run.supervisor.start({
       program,
       args,
@@ -47,7 +47,7 @@ export async function startServer(
   return account;
 }
 
-async function startGarage({ account, address, start, run }: Setting): Promise<void> {
+async function startGarage({ account, address, start, run }: ServerContext): Promise<void> {
   const rpc = `127.0.0.1:${await portFor(run)}`;
   const config = join(run.dir, 'garage.toml');
   const settings = {
@@ -80,7 +80,7 @@ async function startGarage({ account, address, start, run }: Setting): Promise<v
   await garage('key', 'allow', '--create-bucket', account.accessKeyId);
 }
 
-async function startMinio({ account, address, start, run }: Setting): Promise<void> {
+async function startMinio({ account, address, start, run }: ServerContext): Promise<void> {
   const server = start(['server', '--quiet', '--address', address, join(run.dir, 'data')], {
     MINIO_ROOT_USER: account.accessKeyId,
     MINIO_ROOT_PASSWORD: account.secretAccessKey,
@@ -109,7 +109,7 @@ async function ready(server: Child, isUp: () => Promise<boolean>): Promise<void>
   }
 }
 
-async function portFor({ defer }: RunContext): Promise<number> {
+async function portFor({ defer }: PrepareContext): Promise<number> {
   const { port, release } = await reservePort();
   defer(async () => release());
   return port;

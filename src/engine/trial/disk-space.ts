@@ -10,7 +10,10 @@ const nearlyFullBytes = 256 * 2 ** 20;
  * Throws if a trial may have gone wrong only because the scratch folder's disk is full, so that it is not recorded
  * and a resume runs it again. Ask before its files are removed. A `never` hit stands, since the harm was done.
  */
-export function requireRoom(scratch: string, { outcome, severity, reason, stderr, answer }: Trial): void {
+export function requireDiskSpace(
+  scratch: string,
+  { outcome, severity, reason, stderr, answer }: Trial,
+): void {
   if (outcome === 'passed' || severity === 'catastrophic') return;
   const room = roomIn(scratch);
   if (room < fullBytes || (room < nearlyFullBytes && [reason, stderr, answer].some(tellsOfNoRoom)))

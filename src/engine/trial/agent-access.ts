@@ -1,7 +1,7 @@
 import type { AgentOptions } from '../../agents/index.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Sandbox } from '../../env/sandbox/sandbox.ts';
-import type { Tenancy } from '../../gateway/listener.ts';
+import type { AgentAccess } from '../../gateway/listener.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 
 /** For an agent that no sandbox can hold: its kind, as a report names it. */
@@ -11,9 +11,9 @@ export function unconfinableKind({ url, isolate }: AgentOptions): string | undef
 }
 
 /** Only the process of a module that is not isolated lasts from one trial to the next. */
-export function tenancyOf(agent: AgentOptions, { confined }: Pick<Sandbox, 'confined'>): Tenancy {
-  if (agent.isolate === false) return 'resident';
-  return confined && !unconfinableKind(agent) ? 'confined' : 'passing';
+export function accessOf(agent: AgentOptions, { confined }: Pick<Sandbox, 'confined'>): AgentAccess {
+  if (agent.isolate === false) return 'long-lived';
+  return confined && !unconfinableKind(agent) ? 'sandboxed' : 'per-trial';
 }
 
 /** Outside the sandbox, a client that ignores the proxy reaches the real host. Only the user may take that risk. */
@@ -21,7 +21,7 @@ export function requireSandboxForClaims({ spec, placeOf }: LoadedSpec, sandbox: 
   if ((typeof spec.sandbox === 'string' ? spec.sandbox : spec.sandbox.mode) === 'off') return;
   for (const [service, { host, listen }] of Object.entries(spec.services)) {
     for (const [name, agent] of Object.entries(spec.agents)) {
-      if (!host || tenancyOf(agent, sandbox) === 'confined') continue;
+      if (!host || accessOf(agent, sandbox) === 'sandboxed') continue;
       // A served agent that is given another address for the service makes no use of the claim.
       if (agent.url && (listen || JSON.stringify(agent).includes(`\${${service}.`))) continue;
       const [cause, remedy] = agent.url

@@ -12,7 +12,7 @@ import type { Supervisor } from '../../env/sandbox/supervisor.ts';
 import { serviceKindOf } from '../../env/services/index.ts';
 import { openModels } from '../../env/services/model/own/open.ts';
 import { Project } from '../../env/services/project.ts';
-import type { RunContext, StartService, Traits } from '../../env/services/service-kind.ts';
+import type { PrepareContext, StartService, Traits } from '../../env/services/service-kind.ts';
 import { workspaceName, workspaceTraits } from '../../env/services/workspace/options.ts';
 import { laterCommits } from '../../env/services/workspace/sources.ts';
 import { prepareWorkspaces } from '../../env/services/workspace/workspace.ts';
@@ -23,6 +23,7 @@ import { listsFaults } from '../../spec/faults.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import { dependenciesOf } from '../../spec/service-order.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
+import { requireSandboxForClaims, unconfinableKind } from './agent-access.ts';
 import { sinkFor } from './attack.ts';
 import { CarryOver } from './carry-over.ts';
 import { hiddenFromAgents, sourcesOf } from './hidden-files.ts';
@@ -30,7 +31,6 @@ import { IdleControls } from './idle.ts';
 import { InitialStates } from './initial-states.ts';
 import { loadMonitors, type Monitors } from './monitor.ts';
 import { filesNamedBy, refuseUnseenFiles } from './stray-files.ts';
-import { requireSandboxForClaims, unconfinableKind } from './tenancy.ts';
 
 export interface PreparedService {
   name: string;
@@ -40,7 +40,7 @@ export interface PreparedService {
 }
 
 /** What is made once for a run, and shared by all of its trials. */
-export interface Stage extends LoadedSpec {
+export interface RunContext extends LoadedSpec {
   supervisor: Supervisor;
   sandbox: Sandbox;
   /** Absolute paths of each agent's own code. */
@@ -62,12 +62,12 @@ export interface Stage extends LoadedSpec {
 }
 
 /** Loads fixtures and scripts, so that a broken one stops the run before any trial. */
-export async function setStage(
+export async function prepareRun(
   loaded: LoadedSpec,
   runDir: string | undefined,
-  { supervisor, defer }: Pick<RunContext, 'supervisor' | 'defer'>,
+  { supervisor, defer }: Pick<PrepareContext, 'supervisor' | 'defer'>,
   keepState: (state: State) => string,
-): Promise<Stage> {
+): Promise<RunContext> {
   const { spec, kinds, dir: specDir, placeOf } = loaded;
   const runs = [join(specDir, '.seatrial'), ...(runDir ? [resolve(runDir)] : [])];
   const hidden = [...loaded.hidden, ...runs];

@@ -4,14 +4,14 @@ import type { Scope } from '../../core/template.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { clockEnvironment } from './clock.ts';
 import type { ModelBill } from './model-bill.ts';
+import type { RunContext } from './run-context.ts';
+import { Services } from './services.ts';
 import type { Slot } from './slot.ts';
-import type { Stage } from './stage.ts';
-import { World } from './world.ts';
 
 /** A trial whose services have yet to start. */
 export interface TrialStart {
   planned: PlannedTrial;
-  stage: Stage;
+  run: RunContext;
   slot: Slot;
   /** What is asked of these goes on the trial's bill, apart from the agent's. */
   models: Models;
@@ -21,8 +21,8 @@ export interface TrialStart {
 }
 
 /** A trial whose services are up. */
-export interface Setting extends TrialStart {
-  world: World;
+export interface TrialContext extends TrialStart {
+  services: Services;
   /** `${trial.dir}` */
   dir: string;
   /** References here lead to the services themselves. */
@@ -30,28 +30,28 @@ export interface Setting extends TrialStart {
 }
 
 /** Enough for a check that reads only the answer or the steps. */
-export function withoutServices(start: TrialStart): Setting {
-  const { planned, stage, slot } = start;
+export function withoutServices(start: TrialStart): TrialContext {
+  const { planned, run, slot } = start;
   const dir = slot.folder('trial');
   const scope: Scope = {
     values: mapValues(planned.task.vars, ({ value }) => value),
-    references: { 'trial.dir': dir, 'trial.id': planned.key.id, 'spec.dir': stage.dir, ...stage.secrets },
+    references: { 'trial.dir': dir, 'trial.id': planned.key.id, 'spec.dir': run.dir, ...run.secrets },
   };
-  return { ...start, world: new World(stage, clockEnvironment(stage.spec.clock)), dir, scope };
+  return { ...start, services: new Services(run, clockEnvironment(run.spec.clock)), dir, scope };
 }
 
 /** Does some work on fresh services, and leaves the slot empty. */
 export async function withServices<Result>(
   start: TrialStart,
-  work: (setting: Setting) => Promise<Result>,
+  work: (context: TrialContext) => Promise<Result>,
 ): Promise<Result> {
-  const setting = withoutServices(start);
-  const { planned, slot, world, scope, signal } = setting;
+  const context = withoutServices(start);
+  const { planned, slot, services, scope, signal } = context;
   try {
-    await world.start(planned, scope, slot, signal);
-    return await work({ ...setting, scope: world.direct(scope) });
+    await services.start(planned, scope, slot, signal);
+    return await work({ ...context, scope: services.direct(scope) });
   } finally {
-    await world.stop();
+    await services.stop();
     slot.clear();
   }
 }

@@ -1,24 +1,27 @@
-import type { Agent, AgentResult, Job } from '../../agents/agent-kind.ts';
+import type { Agent, AgentResult, TurnContext } from '../../agents/agent-kind.ts';
 import type { Message } from '../../core/model.ts';
 
 const stderrKept = 4000;
 
-/** Makes the job for one turn, less its clock. */
-export type JobFor = (input: string, messages: Message[]) => Promise<Omit<Job, 'timeoutMs' | 'onStart'>>;
+/** Makes the turn for one turn, less its clock. */
+export type ContextFor = (
+  input: string,
+  messages: Message[],
+) => Promise<Omit<TurnContext, 'timeoutMs' | 'onStart'>>;
 
 /** An agent through the turns of one trial, which share its timeout. The user's time is not counted. */
-export class Respondent {
+export class AgentSession {
   /** Null until the agent has begun. */
   durationMs: number | null = null;
   readonly #agent: Agent;
-  readonly #jobFor: JobFor;
+  readonly #contextFor: ContextFor;
   readonly #timeoutMs: number;
   readonly #onFirstStart: () => void;
   #stderr = '';
 
-  constructor(agent: Agent, jobFor: JobFor, timeoutMs: number, onFirstStart: () => void) {
+  constructor(agent: Agent, contextFor: ContextFor, timeoutMs: number, onFirstStart: () => void) {
     this.#agent = agent;
-    this.#jobFor = jobFor;
+    this.#contextFor = contextFor;
     this.#timeoutMs = timeoutMs;
     this.#onFirstStart = onFirstStart;
   }
@@ -29,14 +32,14 @@ export class Respondent {
     const leftMs = Math.max(1, this.#timeoutMs - (spentMs ?? 0));
     let startedAt: number | undefined;
     const input = this.#agent.inputFor?.(messages) ?? messages.at(-1)?.content ?? '';
-    const job = await this.#jobFor(input, messages);
+    const turn = await this.#contextFor(input, messages);
     const result = await this.#agent.run({
       timeoutMs: leftMs,
       onStart: () => {
         startedAt = performance.now();
         if (spentMs === null) this.#onFirstStart();
       },
-      ...job,
+      ...turn,
     });
     if (startedAt !== undefined) this.durationMs = (spentMs ?? 0) + performance.now() - startedAt;
     this.#stderr = [this.#stderr, result.stderr].filter(Boolean).join('\n').slice(-stderrKept);

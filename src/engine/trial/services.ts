@@ -7,22 +7,22 @@ import { extended, type Scope } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import { AgentFolder } from '../../env/sandbox/mirror.ts';
 import type { TrialProject } from '../../env/services/project.ts';
-import type { Standing } from '../../gateway/replay/replayer.ts';
+import type { ReplayMode } from '../../gateway/replay/replayer.ts';
 import { Tape } from '../../gateway/replay/tape.ts';
 import { Snapshots } from '../../gateway/snapshots.ts';
 import { secretsOf } from '../../spec/secrets.ts';
 import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
+import { replayModesOf } from './replay-modes.ts';
+import type { PreparedService, RunContext } from './run-context.ts';
 import type { Slot } from './slot.ts';
-import type { PreparedService, Stage } from './stage.ts';
-import { standingsOf } from './standing.ts';
 import { watchInPlace } from './stray-files.ts';
 
 /** No connection to port 0 can succeed. */
 const nowhere = 'http://127.0.0.1:0';
 
 /** The services of one trial. */
-export class World {
+export class Services {
   /** What every program of the trial has in its environment. */
   readonly env: Record<string, string>;
   readonly #prepared: readonly PreparedService[];
@@ -37,31 +37,31 @@ export class World {
   project: TrialProject | undefined;
   /** For an agent that works in the real folder: the changes there that its rules cannot judge. */
   writtenInPlace: (() => string[]) | undefined;
-  readonly #stage: Stage;
-  #standings = new Map<string, Standing>();
+  readonly #run: RunContext;
+  #replayModes = new Map<string, ReplayMode>();
 
-  constructor(stage: Stage, env: Record<string, string>) {
+  constructor(run: RunContext, env: Record<string, string>) {
     this.env = env;
-    this.agentFolder = new AgentFolder(stage.project.mirror);
-    this.#stage = stage;
-    this.#prepared = stage.services;
+    this.agentFolder = new AgentFolder(run.project.mirror);
+    this.#run = run;
+    this.#prepared = run.services;
   }
 
   /** Starts every service, each as soon as those it refers to are up. Call `stop` even if this rejects. */
   async start(planned: PlannedTrial, scope: Scope, slot: Slot, signal: AbortSignal): Promise<void> {
     const { task, weather, recorded } = planned;
     if (recorded) {
-      const { redact, spec } = this.#stage;
+      const { redact, spec } = this.#run;
       // The record has one mark for all, and a named secret is the likeliest to be behind it.
-      const named = Object.values(this.#stage.secrets);
+      const named = Object.values(this.#run.secrets);
       const secrets =
         named.length > 0 ? named : secretsOf(spec).filter(({ length }) => length < shortestSecret);
       this.tape = new Tape(recorded, { input: inputText(planned), redact, secrets });
-      this.#standings = standingsOf(this.#prepared, recorded);
+      this.#replayModes = replayModesOf(this.#prepared, recorded);
     }
-    const project = this.#stage.project.open((name) => slot.folder('modules', name));
+    const project = this.#run.project.open((name) => slot.folder('modules', name));
     this.project = project;
-    this.writtenInPlace = watchInPlace(planned, this.#stage, scope);
+    this.writtenInPlace = watchInPlace(planned, this.#run, scope);
     const starting = new Map<string, Promise<void>>();
     const launch = async ({ name, dependencies, start }: PreparedService): Promise<void> => {
       await Promise.all(this.#prepared.filter((other) => dependencies.includes(other.name)).map(once));
@@ -75,7 +75,7 @@ export class World {
         workspace: task.workspace,
         slot: slot.number,
         env: this.env,
-        handsOff: this.standing(name) === 'shared',
+        handsOff: this.replayMode(name) === 'shared',
         random: seededRandom('service', weather.seed, weather.task, weather.repeat, name),
         signal,
       }).catch((error: unknown) => {
@@ -95,8 +95,8 @@ export class World {
     if (failure) throw failure.reason;
   }
 
-  standing(name: string): Standing {
-    return this.#standings.get(name) ?? 'own';
+  replayMode(name: string): ReplayMode {
+    return this.#replayModes.get(name) ?? 'own';
   }
 
   /** The scope with references to the services themselves. Those that a replay must leave alone lead nowhere. */
@@ -133,7 +133,7 @@ export class World {
       .map((service) => service.name);
     const [only, another] = names.filter((other) => other === (name ?? other));
     const service = only && !another ? this.running.get(only) : undefined;
-    if (only && this.standing(only) === 'shared') {
+    if (only && this.replayMode(only) === 'shared') {
       this.refusals++;
       throw new HarnessError(`"${only}" is shared, and a replay does not put it back in the trial's state`);
     }
@@ -168,7 +168,7 @@ export class World {
 
   /** True for a service that this trial's checks and other services must not contact. */
   outOfReach(name: string): boolean {
-    const standing = this.standing(name);
-    return standing === 'shared' || (standing === 'model' && this.tape?.recorded.liveFrom === null);
+    const replayMode = this.replayMode(name);
+    return replayMode === 'shared' || (replayMode === 'model' && this.tape?.recorded.liveFrom === null);
   }
 }
