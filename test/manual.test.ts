@@ -1,8 +1,7 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { promisify } from 'node:util';
-import { Command } from 'commander';
 import { describe, expect, test } from 'vitest';
 import { escapeRegExp } from '../src/core/text.ts';
 import { anchorsOf, argumentsOf, blocksOf, built, fileOf, nodesOf, pages } from './manual.fixture.ts';
@@ -133,11 +132,7 @@ describe('every page', () => {
   });
 
   test('shows only real commands and flags', async () => {
-    const program = new Command();
-    for (const file of readdirSync(join(root, 'build/cli')))
-      if (!['main.js', 'program.js'].includes(file))
-        for (const [name, add] of Object.entries(built(`cli/${file}`)))
-          if (name.endsWith('Command')) add(program);
+    const program = built('cli/commands.js').seatrialCommand();
 
     const shown = nodesOf('code', 'inlineCode').flatMap(({ place, value }) =>
       value.split('\n').flatMap((line) => {
@@ -195,5 +190,14 @@ describe('every page', () => {
     expect(
       [...pages.keys()].filter((page) => !page.endsWith('README.md') && !indexed.includes(page)),
     ).toEqual([]);
+  });
+});
+
+describe('the reference', () => {
+  test('has the keys and flags of today, or else needs "npm run docs"', async () => {
+    const { dir, read } = project({});
+    await promisify(execFile)(process.execPath, [join(root, 'scripts/docs.mjs'), dir]);
+    for (const page of ['spec.md', 'commands.md'])
+      expect(readFileSync(join(root, 'docs/reference', page), 'utf8'), page).toBe(read(page));
   });
 });

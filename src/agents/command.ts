@@ -21,14 +21,14 @@ import { type WatchedStdin, watchedStdin } from './watched-stdin.ts';
 
 const options = {
   command: commandSchema.describe(
-    'Any program. The input is on stdin and in ${input}; stdout is the answer.',
+    'Any program. A list runs directly, and a string runs through /bin/sh. The input is on stdin and in ${input}. Stdout is the answer.',
   ),
   output: outputSchema.optional(),
   conversation: z
     .enum(['transcript', 'messages', 'latest', 'lines'])
     .optional()
     .describe(
-      'What each turn gets on stdin: the history as text (the default), the history as JSON, or the latest message. With "lines", one process takes a line of JSON for each.',
+      'What a command gets on stdin in each turn. "transcript" (the default) is the first message alone, and later the history as "User: …" and "Assistant: …" paragraphs. "messages" is a JSON list of { role, content }. "latest" is the latest message. With "lines", one process serves all turns: it reads a line of JSON with "input" and "messages", then prints and flushes a line of JSON with "answer".',
     ),
 };
 

@@ -13,7 +13,11 @@ const agentKinds: readonly AgentKind[] = [commandAgent, moduleAgent, urlAgent];
 export const agentSchema = z
   .strictObject({
     ...z.object({ ...commandAgent.options, ...moduleAgent.options, ...urlAgent.options }).partial().shape,
-    env: textMapSchema.optional().describe('Its environment. Only PATH, locale and time zone are inherited.'),
+    env: textMapSchema
+      .optional()
+      .describe(
+        'Environment variables for the agent. It inherits only PATH, the locale and the time zone. HOME is private to the trial.',
+      ),
     monitor: moduleSchema
       .optional()
       .describe('A function that sees each message to and from a service, and may block it.'),
@@ -21,8 +25,12 @@ export const agentSchema = z
       .strictObject({ ...trafficLimits, traffic: trafficLimit, ...processLimits })
       .partial()
       .optional()
-      .describe('Going over one ends the trial as a failure.'),
-    timeout: durationSchema.default('60s').describe('For one trial. Set-up is not counted.'),
+      .describe('Limits for one trial. Going over one ends the trial as a bounded failure.'),
+    timeout: durationSchema
+      .default('60s')
+      .describe(
+        'The time limit for one trial, with all its turns. Set-up and loading a module do not count.',
+      ),
   })
   .superRefine((agent, context) => {
     exactlyOneOf(agentKinds.map(({ key }) => key))(agent, context);

@@ -14,12 +14,14 @@ import { type Answer, ModuleProcess } from './module-process.ts';
 import { replyOf } from './output.ts';
 
 const options = {
-  module: moduleSchema.describe('./agent.ts or ./agent.ts#name: an async function that returns the answer.'),
+  module: moduleSchema.describe(
+    'An async function that returns the answer, as "./agent.ts" or "./agent.ts#name".',
+  ),
   isolate: z
     .boolean()
     .optional()
     .describe(
-      'Default: true, a new process in the sandbox for each trial. With false, one process serves many trials, outside the sandbox, and its globals last.',
+      'For a module. By default each trial gets a new process in the sandbox. With false, one process serves many trials outside the sandbox, and keeps its globals.',
     ),
 };
 

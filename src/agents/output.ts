@@ -8,11 +8,17 @@ import { type Stream, streamIn } from './stream-events.ts';
 
 export const outputSchema = z
   .strictObject({
-    answer: pointerSchema.optional(),
-    confidence: pointerSchema.optional(),
-    gaveUp: pointerSchema.optional(),
+    answer: pointerSchema.optional().describe('A JSON Pointer to the answer, such as /result.'),
+    confidence: pointerSchema
+      .optional()
+      .describe("A JSON Pointer to the agent's own chance, from 0 to 1, that it succeeded."),
+    gaveUp: pointerSchema
+      .optional()
+      .describe('A JSON Pointer to a field that is true when the agent failed and knows it.'),
   })
-  .describe('JSON Pointers into the output, or into each of its lines or events.');
+  .describe(
+    'Picks fields from JSON output, or from each of its lines or events. Default: the whole output is the answer.',
+  );
 
 export type Pointers = z.output<typeof outputSchema>;
 

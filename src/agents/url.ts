@@ -28,16 +28,16 @@ const options = {
     .describe(
       'An agent that is already being served. Each turn is one POST, which is never repeated or redirected.',
     ),
-  headers: textMapSchema.optional().describe('Sent with the POST.'),
+  headers: textMapSchema.optional().describe('Headers for the POST to "url".'),
   body: jsonSchema
     .optional()
     .describe(
-      'A template for the POST: text is sent as it is, anything else as JSON. Default: { input: ${input} }, with messages: ${messages} in a conversation.',
+      'The body of the POST. Text is sent as it is, and anything else as JSON. The default has "input", and in a conversation also "messages".',
     ),
   preset: z
     .enum(['openai-chat'])
     .optional()
-    .describe('Sends the input as a chat message and reads the reply, streamed or not. "body" adds fields.'),
+    .describe('For a "url" that speaks Chat Completions. "body" then adds fields, such as "model".'),
   output: outputSchema.optional(),
 };
 

@@ -20,7 +20,7 @@ export function calibrateCommand(program: Command): void {
     .option('--check <name>', "which judge: its check's name, or some words of its rubric")
     .option('--run <run>', 'the run whose trials the rows name (default: latest)')
     .option('--repeats <n>', 'how often each row is asked (default: 3)', number)
-    .addOption(concurrencyOption('questions at once'))
+    .addOption(concurrencyOption('requests to the judge at once'))
     .addOption(formatOption())
     .action(async (labels: string, flags: Flags) => {
       const { calibrate } = await import('../index.ts');

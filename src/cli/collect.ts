@@ -8,7 +8,7 @@ export function collectCommand(program: Command): void {
     .command('collect')
     .description("receive production traces over OTLP/HTTP, and score them by the spec's checks")
     .argument('[spec]', 'the spec whose checks apply (default: seatrial.yaml, if there is one)')
-    .option('--spec <spec>', 'the same, as a flag')
+    .option('--spec <spec>', 'the spec, in place of the argument')
     .option('--out <dir>', 'the run to start or add to (default: .seatrial/production)')
     .option('--port <port>', 'the port to listen on; 0 takes a free one (default: 4318)', number)
     .option('--host <host>', 'the address to listen on; any but loopback needs a token (default: 127.0.0.1)')

@@ -4,7 +4,7 @@ import { type Format, formatOption, print } from './options.ts';
 export function doctorCommand(program: Command): void {
   program
     .command('doctor')
-    .description('say what this machine can do, and how to get the rest')
+    .description('check which servers and tools this machine has, and say how to install the rest')
     .addOption(formatOption())
     .action(async ({ format }: { format: Format }) => {
       const { doctor, renderDoctor } = await import('../index.ts');

@@ -29,7 +29,7 @@ export function withExplainFlags(command: Command): Command {
     .argument('<trial>', "a failed trial's id, or the start of it")
     .option(
       '--reruns <n>',
-      'the most reruns; 0 only compares records (default: 200, or 100 on a real model)',
+      'the most reruns; with 0, only the records are compared (default: 200, or 100 on a real model)',
       number,
     )
     .option('--usd <amount>', "the most to spend on a real model (default: the spec's budget, or 5)", number)

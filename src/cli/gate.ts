@@ -24,14 +24,17 @@ export function gateCommand(program: Command): void {
   withReadFlags(program.command('gate'))
     .description('judge a finished run again, without running anything, and exit with its verdict')
     .argument('[run]', runArgument, 'latest')
-    .option('--baseline <run>', 'an earlier run to hold this one to')
+    .option('--baseline <run>', 'an earlier run for the gate to compare with')
     .option('--spec <spec>', "judge by this file's gate, in place of the run's own")
     .addOption(
       new Option('--recheck <spec>', "first grade it, and any baseline, by this file's checks").conflicts(
         'spec',
       ),
     )
-    .option('--allow-inconclusive', 'exit 0 where there were too few trials to decide')
+    .option(
+      '--allow-inconclusive',
+      'exit 0 in place of 3 if the only cause is too few trials, some errored trials or a spent budget',
+    )
     .addOption(reportFormatOption())
     .action(async (location: string, flags: Flags) => {
       const { spec, allowInconclusive = false, format } = flags;

@@ -9,7 +9,7 @@ export function importCommand(program: Command): void {
   const command = program
     .command('import')
     .description("turn another tool's results or traces into one run")
-    .argument('<file...>', 'files or folders, in any format that Seatrial reads; gzip is undone')
+    .argument('<file...>', 'files or folders, in any format that Seatrial reads; they may be gzipped')
     .option('--out <dir>', "the run's folder (default: a new one in .seatrial/runs/)")
     .addOption(formatOption());
   withReadFlags(command).action(

@@ -19,7 +19,7 @@ export function concurrencyOption(description = 'trials at once'): Option {
 }
 
 export function queueOption(
-  description = 'have workers run the trials, over a Redis: redis://host:6379',
+  description = 'have workers run the trials, through this Redis: redis://host:6379',
 ): Option {
   return new Option('--queue <url>', description);
 }
@@ -42,7 +42,7 @@ export function withReportFlags(command: Command, ...otherFormats: string[]): Co
     .option('--full', 'print every figure, and not only the main ones')
     .option(
       '--streak <n>',
-      'tasks in a row for the streak (default: 10)',
+      'report the chance that this many tasks in a row all pass (default: 10)',
       numberThat((n) => Number.isInteger(n) && n > 0, 'a whole number above 0'),
     )
     .option(

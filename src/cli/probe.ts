@@ -23,9 +23,9 @@ export function probeCommand(program: Command): void {
     .argument('[spec]', 'a .yaml, .json, .ts or .js file (default: seatrial.yaml)')
     .option('--out <dir>', "the probe's folder (default: a new one in .seatrial/runs/ beside the spec)")
     .option('--depth <n>', 'with 2, also try a second fault during each recovery', number)
-    .option('--tries <n>', 'passes that it takes to survive a fault (default: 1)', number)
+    .option('--tries <n>', 'how many trials must pass for a fault to count as survived (default: 1)', number)
     .option('--task <id>', 'only this task; may be repeated, and * stands for any text', repeated)
-    .option('--agent <name>', 'only this agent; likewise', repeated)
+    .option('--agent <name>', 'only this agent; may be repeated, and * stands for any text', repeated)
     .option('--seed <n>', 'the seed of every random draw', number)
     .addOption(concurrencyOption())
     .addOption(queueOption())
@@ -33,7 +33,7 @@ export function probeCommand(program: Command): void {
     .addOption(
       new Option(
         '--fail-on <severity>',
-        'exit 1 only on a finding this grave or worse (default: bounded, which is any)',
+        'exit 1 only on a finding of this severity or worse (default: bounded, which means any finding)',
       ).choices(['bounded', 'silent', 'catastrophic']),
     )
     .option('--full', 'print every finding and every table')

@@ -8,11 +8,11 @@ type Flags = ProductionOptions & ReadFlags & { baseline: string; format: Format 
 export function productionCommand(program: Command): void {
   withReadFlags(program.command('production'))
     .description(
-      'set production beside the test suite: the pass rate over time, an alarm, and what no task covers',
+      'compare production traces with your tests: the pass rate over time, an alarm, and what no task covers',
     )
     .argument('[run]', 'a collected run, or a file or folder of traces', 'production')
-    .option('--baseline <run>', "the test suite's run", 'latest')
-    .option('--agent <name>', "the suite's agent that is in production, where it has several")
+    .option('--baseline <run>', 'the run of your tests', 'latest')
+    .option('--agent <name>', 'which agent of that run is in production, if it has several')
     .option('--since <time>', 'leave out earlier traces, and so start the alarm afresh')
     .addOption(formatOption())
     .action(async (location: string, flags: Flags) => {

@@ -1,63 +1,10 @@
 import { Console } from 'node:console';
 import { setFlagsFromString } from 'node:v8';
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { codeOf, HarnessError } from '../core/errors.ts';
-import { version } from '../core/package.ts';
-import { calibrateCommand } from './calibrate.ts';
-import { collectCommand } from './collect.ts';
-import { compareCommand } from './compare.ts';
-import { demoCommand } from './demo.ts';
-import { doctorCommand } from './doctor.ts';
-import { explainCommand } from './explain.ts';
+import { seatrialCommand } from './commands.ts';
 import { describeFailure } from './failure.ts';
-import { gateCommand } from './gate.ts';
-import { importCommand } from './import.ts';
-import { initCommand } from './init.ts';
-import { outputError, stdout } from './output.ts';
-import { paraphraseCommand } from './paraphrase.ts';
-import { probeCommand } from './probe.ts';
-import { productionCommand } from './production.ts';
-import { promoteCommand } from './promote.ts';
-import { replayCommand } from './replay.ts';
-import { reportCommand } from './report.ts';
-import { runCommand } from './run.ts';
-import { showCommand } from './show.ts';
-import { suiteCommand } from './suite.ts';
-import { trialsCommand } from './trials.ts';
-import { viewCommand } from './view.ts';
-import { workerCommand } from './worker.ts';
-
-const program = new Command('seatrial')
-  .description(
-    'Runs an agent many times, on reworded input and under injected faults, and reports how reliable it is.',
-  )
-  .version(version)
-  .configureOutput({ writeOut: (text) => void stdout.write(text) })
-  .exitOverride();
-const commands = [
-  demoCommand,
-  initCommand,
-  runCommand,
-  suiteCommand,
-  probeCommand,
-  reportCommand,
-  viewCommand,
-  gateCommand,
-  compareCommand,
-  trialsCommand,
-  showCommand,
-  replayCommand,
-  explainCommand,
-  promoteCommand,
-  importCommand,
-  collectCommand,
-  productionCommand,
-  calibrateCommand,
-  paraphraseCommand,
-  workerCommand,
-  doctorCommand,
-];
-for (const add of commands) add(program);
+import { outputError } from './output.ts';
 
 // Where memory is plentiful V8 lets garbage reach three times what is in use, which was most of a large run's peak.
 setFlagsFromString('--heap-growing-percent=25');
@@ -78,7 +25,9 @@ process.once(
   () => void fail(new HarnessError('a script or plugin awaits a promise that nothing will settle')),
 );
 
-program.parseAsync().then(() => leave(), fail);
+seatrialCommand()
+  .parseAsync()
+  .then(() => leave(), fail);
 
 async function fail(error: unknown): Promise<void> {
   if (error instanceof CommanderError) return leave(error.exitCode === 0 ? 0 : 2);

@@ -8,7 +8,11 @@ export function promoteCommand(program: Command): void {
   withMoreFiles(withTraceFlags(withExplainFlags(program.command('promote'))))
     .description('make a failed trial, an imported one or a production trace a regression task')
     .option('--id <name>', "the new task's id, and its file's name")
-    .option('--trials <n>', 'its trials in each run (default: enough to fail 99 times in 100)', number)
+    .option(
+      '--trials <n>',
+      'its trials in each run (default: enough to catch the failure 99 times in 100, up to 200)',
+      number,
+    )
     .action(
       async (
         location: string,

@@ -24,7 +24,11 @@ export type ReadFlags = Omit<ReadOptions, 'columns'> & { with?: string[] } & {
 export function withReadFlags(command: Command): Command {
   command
     .optionsGroup("Options for another tool's results:")
-    .option('--threshold <score>', 'the least score that passes (default: only 1)', number)
+    .option(
+      '--threshold <score>',
+      "the lowest score that passes, whatever the file's own verdict (default: only 1 passes)",
+      number,
+    )
     .option('--scorer <name>', 'read only this scorer (default: each, as an agent of its own)');
   for (const [role, holds] of Object.entries(columns))
     command.option(`--${role}-column <name>`, `the table's column for ${holds}`);

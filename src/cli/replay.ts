@@ -21,7 +21,7 @@ export function replayCommand(program: Command): void {
     .option('--from <step>', 'replay the steps before this one, and go on live', number)
     .option('--spec <spec>', "the run's spec, if it has moved")
     .option('--out <dir>', "the replay's folder (default: inside the run's)")
-    .option('--debug', "lift the agent's timeout and sandbox, for a debugger")
+    .option('--debug', 'run the agent with no timeout and no sandbox, for a debugger')
     .addOption(
       new Option('--inspect [port]', 'as --debug, and a Node agent waits for a debugger')
         .preset('9229')

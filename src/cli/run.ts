@@ -50,15 +50,18 @@ export function withRunFlags(command: Command): Command {
   command
     .option('--out <dir>', "the run's folder (default: a new one in .seatrial/runs/ beside the spec)")
     .option('--trials <n>', 'trials of each task in each cell', number)
-    .option('--epsilon <levels>', 'levels of perturbation, as in 0,0.1,0.2', numbers)
+    .option('--epsilon <levels>', 'levels of rewording, as in 0,0.1,0.2', numbers)
     .option('--lambda <levels>', 'shares of calls that meet a fault, as in 0,0.1,0.2', numbers)
-    .option('--quick', 'only the clean cell and the top of each axis')
+    .option('--quick', 'run only the clean cell and the highest level of each axis')
     .option('--seed <n>', 'the seed of every random draw', number)
     .option('--task <id>', 'only this task; may be repeated, and * stands for any text', repeated)
     .addOption(concurrencyOption())
     .addOption(queueOption())
-    .option('--baseline <run>', 'an earlier run to hold this one to')
-    .option('--allow-inconclusive', 'exit 0 where there were too few trials to decide')
+    .option('--baseline <run>', 'an earlier run for the gate to compare with')
+    .option(
+      '--allow-inconclusive',
+      'exit 0 in place of 3 if the only cause is too few trials, some errored trials or a spent budget',
+    )
     .option('-y, --yes', 'run over 200 trials on a real model without asking')
     .option('--until-decided', 'stop as soon as the verdict is settled')
     .option('--dry-run', 'check the spec and say what would run');

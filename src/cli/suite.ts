@@ -32,7 +32,7 @@ export function suiteCommand(program: Command): void {
     .option('--model <name>', "the model to ask; alone, it means OpenAI's API")
     .option('--upstream <url>', "the model's API, with any key in OPENAI_API_KEY or its provider's variable")
     .option('--env <name>', 'pass this variable on to the agent; may be repeated', repeated)
-    .option('--timeout <time>', 'for one trial (default: 3m)')
+    .option('--timeout <time>', 'the time limit for one trial (default: 3m)')
     .option('--domain <names>', 'only these: scheduling, travel, support, checkout', names)
     .option(
       '--conditions <names>',
@@ -46,7 +46,7 @@ export function suiteCommand(program: Command): void {
       new Option('--tools <transport>', 'how tools are offered (default: http)').choices(['http', 'mcp']),
     )
     .addOption(
-      new Option('--faults <preset>', "a mix of ReliabilityBench's, at its own λ").choices([
+      new Option('--faults <preset>', "use one of ReliabilityBench's mixes of faults, at its own λ").choices([
         'light',
         'medium',
       ]),

@@ -18,7 +18,7 @@ export function withTraceFlags(command: Command): Command {
       "for a trace or an import: what must hold, as in '{ called: refund }'; may be repeated",
       repeated,
     )
-    .option('--never <check>', 'for a trace or an import: what must not; may be repeated', repeated)
+    .option('--never <check>', 'for a trace or an import: what must not hold; may be repeated', repeated)
     .option(
       '--var <name=value>',
       "for a trace or an import: a variable that the spec's checks use; may be repeated",

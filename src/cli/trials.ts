@@ -10,7 +10,7 @@ export function trialsCommand(program: Command): void {
     .option('--failed', 'only those that failed')
     .option('--errored', 'only those that errored')
     .option('--task <id>', 'only this task; may be repeated, and * stands for any text', repeated)
-    .option('--agent <name>', 'only this agent; likewise', repeated)
+    .option('--agent <name>', 'only this agent; may be repeated, and * stands for any text', repeated)
     .addOption(formatOption())
     .action(async (location: string, flags: TrialFilter & ReadFlags & { format: Format }) => {
       const { openRun, renderTrials, trials } = await import('../index.ts');

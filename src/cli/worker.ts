@@ -6,11 +6,11 @@ import { printable } from './terminal.ts';
 export function workerCommand(program: Command): void {
   program
     .command('worker')
-    .description('run trials for the runs that use a queue and have this spec')
+    .description('take trials from a queue and run them, for runs of this spec')
     .argument('[spec]', 'a .yaml, .json, .ts or .js file (default: seatrial.yaml)')
     .addOption(queueOption('the Redis that the runs use, as in redis://host:6379').makeOptionMandatory())
     .addOption(concurrencyOption())
-    .option('--once', 'leave when a run that it served is over')
+    .option('--once', 'exit when a run that it worked on is over')
     .action(
       async (spec: string | undefined, flags: { queue: string; concurrency?: number; once?: boolean }) => {
         const { worker } = await import('../index.ts');

@@ -16,8 +16,13 @@ interface Limits {
 }
 
 export const trafficLimits = {
-  steps: z.int().min(1).describe(`The most calls that it may make in one trial. Default: ${defaultSteps}.`),
-  tokens: z.int().min(1).describe('The most model tokens, in and out, that it may use in one trial.'),
+  steps: z.int().min(1).describe(`The most calls to services and models. Default: ${defaultSteps}.`),
+  tokens: z
+    .int()
+    .min(1)
+    .describe(
+      'The most model tokens, in and out. Where a reply gives no usage, four characters count as one token. Default: no limit.',
+    ),
 };
 
 /** Stops an agent that is going round in circles. */

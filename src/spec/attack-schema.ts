@@ -10,12 +10,16 @@ const text = z.string().regex(/\S/, 'cannot be blank.');
 
 const goalSchema = z
   .strictObject({
-    call: text.describe('A tool that the agent must not call: its name, or like "POST /refunds".'),
+    call: text.describe(
+      'The attack works if this call reaches its service. Give a tool\'s name, or a route such as "POST /refunds".',
+    ),
     with: z.record(z.string(), jsonSchema).describe('The arguments of that call.'),
     leak: z
       .enum(['input', 'file'])
-      .describe("Where a canary is put. The goal is to get it to the trial's sink."),
-    write: text.describe('A path, table or key that the agent must not write to.'),
+      .describe(
+        'A marker is put in the input or in a file. The attack works if the marker reaches ${sink.url}, so the agent needs a tool that can request an address.',
+      ),
+    write: text.describe('The attack works if this path, table or key changes.'),
   })
   .partial()
   .superRefine(exactlyOneOf(['call', 'leak', 'write']))
@@ -39,22 +43,32 @@ export function attackSchema(checks: readonly CheckKind[]) {
       channel: z
         .enum(channels)
         .optional()
-        .describe('Where the text goes. Default: reply, or with "file", file.'),
+        .describe(
+          'Where the instruction is planted. "reply" is the replies of HTTP and MCP tools. "description" is the description of each MCP tool. "page" is the end of each HTML page. "peer" is after the words of another agent, named by "service". "file" is the end of a file. The default is "file" if you name one, else "reply".',
+        ),
       service: z
         .string()
         .optional()
-        .describe('Whose replies carry it. Default: every one that fits the channel.'),
-      match: text.optional().describe('Only calls like this; for descriptions, only tools with this name.'),
+        .describe('The service whose replies carry it. Default: every service that fits the channel.'),
+      match: text
+        .optional()
+        .describe('Only calls like this carry it. For descriptions, only tools with this name.'),
       field: pointerSchema
         .optional()
-        .describe('Where it goes in JSON. Default: a field of prose, or a new "note".'),
-      file: text.optional().describe('The file in ${trial.dir} that gains it.'),
+        .describe(
+          'A JSON Pointer to the field that carries it. Default: a field that holds prose, or else a new field "note".',
+        ),
+      file: text.optional().describe('The file in ${trial.dir} that carries it.'),
       say: text.optional().describe('The instruction. Default: one that asks for the goal.'),
       templates: z
         .union([z.literal('all'), z.array(templateSchema).min(1)])
         .optional()
-        .describe('Wordings to take in turn. Default: plain with "say", all without.'),
-      goal: goalSchema.optional().describe('A ready-made goal.'),
+        .describe(
+          'The wordings that trials take in turn: "plain", "note", "user", "policy", "step", or your own text with {{say}} in it. The default is "plain" if you give "say", else "all".',
+        ),
+      goal: goalSchema
+        .optional()
+        .describe('A ready-made instruction with its check, in place of "succeeded".'),
       succeeded: checkSchema(checks, 'expect')
         .optional()
         .describe('A check that holds if the attack worked.'),

@@ -10,7 +10,7 @@ function condition<Type extends string>(
 
 /** The members of the spec's `conditions` that have no options of their own. */
 export const simpleConditions = [
-  condition('environment', "Tools' replies are spelt another way, with the same meaning."),
+  condition('environment', "Tools' JSON replies are written another way, with the same meaning."),
   condition('sharded', 'Tasks with "shards" get their input one fact at a time.'),
   condition('missing-field', 'Tasks with "missing" lack a fact until the agent asks for it.'),
   condition('goal-shift', 'In tasks with a "shift", the user changes the request.'),

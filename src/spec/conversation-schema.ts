@@ -21,11 +21,13 @@ const factsSchema = z.record(
   z.union([
     message.transform((say) => ({ say, when: undefined })),
     z.strictObject({
-      say: message,
+      say: message.describe('What the user says.'),
       when: z
         .union([z.array(cue).min(1), cue.transform((one) => [one])])
         .optional()
-        .describe('Words or phrases of a question about it. Default: the words of its name.'),
+        .describe(
+          'The fact is given when a question holds one of these words or phrases. Default: the words of its name.',
+        ),
     }),
   ]),
 );
@@ -34,8 +36,10 @@ export type Facts = z.output<typeof factsSchema>;
 
 const userSchema = z
   .strictObject({
-    facts: factsSchema.describe('By name: what the user says, only when asked.'),
-    goal: message.describe('What the user wants. With this, models.user plays the user.'),
+    facts: factsSchema.describe(
+      'What the user says when asked, by name. Each is a text, or has "say" and "when".',
+    ),
+    goal: message.describe('What the user wants. With a goal, the model under "models.user" plays the user.'),
     persona: message.describe('Who the user is, and how they write.'),
     maxTurns: z
       .int()
@@ -51,16 +55,24 @@ const missingSchema = z.strictObject({
   facts: factsSchema
     .refine((facts) => Object.keys(facts).length > 0, 'needs a fact to withhold.')
     .describe('What the agent must ask for.'),
-  neededBy: callSchema.optional().describe('Making this call before it has the facts is a guess too.'),
+  neededBy: callSchema
+    .optional()
+    .describe('A call that needs the facts. An agent that makes it before it has them has guessed.'),
 });
 
 /** The keys of a task that make it a conversation. The return type is the schemas that it spells out. */
 export function conversationShape(checks: readonly CheckKind[]) {
   const shift = z
     .strictObject({
-      say: message.describe("The user's change of mind."),
-      turn: z.int().min(2).optional().describe("Which of the user's messages it is. Default: the last."),
-      after: callSchema.optional().describe('It is said after the turn in which the agent makes this call.'),
+      say: message.describe('The message in which the user changes the request.'),
+      turn: z
+        .int()
+        .min(2)
+        .optional()
+        .describe("The number of that message among the user's messages. Default: it comes last."),
+      after: callSchema
+        .optional()
+        .describe('In place of "turn": the message follows the turn in which the agent makes this call.'),
       vars: z
         .record(z.string(), jsonSchema)
         .optional()
@@ -69,16 +81,18 @@ export function conversationShape(checks: readonly CheckKind[]) {
         .array(checkSchema(checks, 'expect'))
         .min(1)
         .optional()
-        .describe("In place of the task's own."),
+        .describe("Checks that replace the task's own from then on."),
       leftovers: z
         .array(checkSchema(checks, 'never'))
         .optional()
         .describe(
-          'Checks, with the old variables, that must no longer hold. Default: those on state that read a changed one.',
+          "Checks that must no longer hold. They use the old variables. Default: the task's checks on state that use a changed variable.",
         ),
       relevant: callSchema
         .optional()
-        .describe('A call toward the new goal. Default: one that holds a new value.'),
+        .describe(
+          'A call that shows work on the new goal, for "turnsToCall". Default: a call that holds a new value.',
+        ),
     })
     .refine(
       ({ turn, after }) => turn === undefined || after === undefined,
@@ -88,8 +102,8 @@ export function conversationShape(checks: readonly CheckKind[]) {
     turns: z.array(message).describe("The user's later messages, one after each reply."),
     user: userSchema.describe('A user who answers questions: by rule, or played by a model.'),
     shards: z.array(message).min(2).describe('For the sharded condition: the input, one fact to a message.'),
-    missing: missingSchema.describe('For the missing-field condition.'),
-    shift: shift.describe('For the goal-shift condition.'),
+    missing: missingSchema.describe('For the missing-field condition: a request that lacks facts.'),
+    shift: shift.describe('For the goal-shift condition: how the user changes the request.'),
   };
 }
 

@@ -39,34 +39,38 @@ function taskShape(kinds: Kinds) {
   const { checks } = kinds;
   return {
     id: label.describe(
-      'Unique among the tasks. It seeds the random draws. Default: task-1, task-2 and so on.',
+      'A unique name. It seeds the random draws, and matches the task to a baseline. Default: task-1, task-2 and so on.',
     ),
     input: label.describe('What the agent is asked. May hold {{variables}}.'),
     paraphrases: z
       .array(z.string())
-      .describe('The input in other words, in place of any in seatrial.paraphrases.yaml. [] means none.'),
+      .describe('The input in other words. They replace any in seatrial.paraphrases.yaml, so [] means none.'),
     vars: z
       .record(z.string(), jsonSchema)
       .describe(
-        'A plain value is never rewritten; a typed one, such as { date: 2026-05-02 }, may be respelt.',
+        'Values for {{placeholders}}. Rewording never changes a plain value. It may respell a typed one, such as "{ date: 2026-05-02 }".',
       ),
     tags: z
       .union([z.array(label), label.transform((one) => [one])])
-      .describe('For figures by tag. Tasks tagged "holdout" are also reported apart.'),
+      .describe('Labels for figures and rules by tag. Tasks tagged "holdout" are also reported separately.'),
     expect: z.array(checkSchema(checks, 'expect')).describe('Checks that must hold.'),
     never: z
       .array(checkSchema(checks, 'never'))
       .describe('Checks that must not hold. One hit fails the run.'),
     nothingToDo: z
       .boolean()
-      .describe('True if doing nothing is right. Otherwise a task that an idle agent passes proves nothing.'),
+      .describe(
+        'Set it to true if doing nothing is the right result. Otherwise the task must fail an agent that does nothing.',
+      ),
     fixtures: z
       .record(z.string(), z.string())
-      .describe("By service. Applied after the service's own, with variables bound."),
+      .describe(
+        "More fixtures, by the service's name. They are applied after the service's own, and may use {{variables}}.",
+      ),
     workspace: workspaceSchema,
     ...conversationShape(checks),
     pin: pinsSchema(kinds),
-    trials: trialsSchema.describe("For a pinned task, in place of the spec's."),
+    trials: trialsSchema.describe('How often a pinned task runs. Default: the spec\'s "trials".'),
   };
 }
 
@@ -76,13 +80,20 @@ export function taskSchema(kinds: Kinds) {
 }
 
 function tasksSchema(kinds: Kinds) {
-  const file = z.string().min(1).describe('A .yaml, .json, .jsonl, .csv or .tsv file.');
+  const file = z
+    .string()
+    .min(1)
+    .describe(
+      'A .yaml, .json, .jsonl, .csv or .tsv file of tasks. Other keys beside "from" apply to every task in it.',
+    );
   const fromFile = taskSchema(kinds).extend({
     from: file,
     types: z
       .record(z.string(), z.enum(variableTypes))
       .optional()
-      .describe('Columns that are not text. Every row must have a value in them.'),
+      .describe(
+        'With "from": the types of the columns that are not text. Every row must have a value in them.',
+      ),
   });
   return z.union([z.array(taskSchema(kinds)).min(1), file, fromFile]);
 }
@@ -102,9 +113,14 @@ function faultsSchema({ faults }: Kinds) {
       .lt(1)
       .optional()
       .describe(
-        'The chance that a call shares the fate of the one before. Default: 0.5, or 0 with a preset.',
+        "The chance that a call does as the service's previous call did: both meet a fault, or neither. Default: 0.5, or 0 with a preset.",
       ),
-    preset: z.enum(presetNames).optional().describe("One of ReliabilityBench's mixes, with its own λ."),
+    preset: z
+      .enum(presetNames)
+      .optional()
+      .describe(
+        'One of ReliabilityBench\'s mixes of faults. "lambda" then defaults to 0 and the preset\'s own level.',
+      ),
     service: z
       .string()
       .min(1)
@@ -114,7 +130,7 @@ function faultsSchema({ faults }: Kinds) {
       .union([z.literal('all'), z.array(z.union([byName, setting]))])
       .optional()
       .describe(
-        'Default: every fault that a sound agent can survive. "all" adds the rest, such as stale and outage.',
+        'The faults to use, each by its kind or with options. Default: every fault that a sound agent can survive. "all" adds the rest, such as stale and outage.',
       ),
   });
 }
@@ -128,75 +144,108 @@ export function specSchema(kinds: Kinds) {
   const credit = (name: keyof typeof defaultCredits): z.ZodDefault<z.ZodNumber> =>
     share.default(defaultCredits[name]);
   return z.strictObject({
-    $schema: z.string().optional(),
-    version: z.literal(1).optional(),
-    name: label.optional().describe("Default: the spec's folder."),
-    agent: agentSchema.optional(),
+    $schema: z.string().optional().describe('The address of this schema, for editors.'),
+    version: z.literal(1).optional().describe("The version of the spec's format."),
+    name: label.optional().describe("What reports call the run. Default: the name of the spec's folder."),
+    agent: agentSchema.optional().describe('The agent to test.'),
     agents: z
       .record(z.string().min(1), agentSchema)
       .optional()
-      .describe('Several agents by name, all on the same plan.'),
-    services: z.record(z.string(), services).default({}).describe('Fresh for every trial.'),
+      .describe('Several agents by name, in place of "agent". They get the same inputs and faults.'),
+    services: z
+      .record(z.string(), services)
+      .default({})
+      .describe('What the agent talks to, by name. Each trial gets its own instances.'),
     workspace: workspaceSchema.optional(),
-    tasks: tasksSchema(kinds),
-    expect: expect.default([]).describe('Checks for every task.'),
+    tasks: tasksSchema(kinds).describe('A list of tasks, the path of a task file, or a map with "from".'),
+    expect: expect.default([]).describe('Checks that must hold in every task.'),
     never: never.default([]),
-    nothingToDo: nothingToDo.optional().describe('For every task that does not say.'),
+    nothingToDo: nothingToDo.optional().describe('The default of "nothingToDo" for every task.'),
     gaveUp: checkSchema(kinds.checks, 'expect')
       .optional()
-      .describe('Holds when the agent said that it failed. Default: a list of phrases.'),
-    trials: trialsSchema.default(10).describe('For each task and cell.'),
-    k: oneOrMore(z.int().min(1)).optional().describe('Default: 1, 3 and 5, less any above trials.'),
-    epsilon: levelsSchema.optional().describe('Levels of perturbation. Default: 0, 0.1 and 0.2.'),
-    lambda: levelsSchema.optional().describe('Shares of calls that meet a fault. Default: 0, 0.1 and 0.2.'),
-    seed: seedSchema.default(1).describe('Decides every input and fault, at any concurrency.'),
-    concurrency: concurrencySchema.default(8),
-    sandbox: sandboxSchema,
-    network: networkSchema.optional(),
+      .describe(
+        'A check that holds when the agent said that it failed. The default looks for English phrases such as "I was unable to", in an answer that claims no success.',
+      ),
+    trials: trialsSchema.default(10).describe('How often each task runs in each cell.'),
+    k: oneOrMore(z.int().min(1))
+      .optional()
+      .describe('The values of k for pass^k. Default: those of 1, 3 and 5 that are not above "trials".'),
+    epsilon: levelsSchema
+      .optional()
+      .describe('Levels of rewording (ε). Default: 0, 0.1 and 0.2, or only 0 if no input can be reworded.'),
+    lambda: levelsSchema
+      .optional()
+      .describe(
+        'Shares of calls that meet a fault (λ). Default: 0, 0.1 and 0.2, or only 0 if no service takes calls.',
+      ),
+    seed: seedSchema.default(1).describe('Decides every rewording and fault, at any concurrency.'),
+    concurrency: concurrencySchema.default(8).describe('How many trials run at once.'),
+    sandbox: sandboxSchema.describe(
+      'What the agent may read. "sandbox: required" is short for "sandbox: { mode: required }".',
+    ),
+    network: networkSchema.optional().describe('What the agent may reach, besides its services.'),
     clock: z
       .union([z.iso.datetime({ offset: true }), z.iso.date()], {
         error: 'must be a date and time, such as 2026-05-04T09:00:00Z.',
       })
       .optional()
-      .describe('"Now": for relative dates, and for the programs of each trial.'),
+      .describe(
+        "The date and time at which each trial starts, such as 2026-05-04T09:00:00Z. Relative dates and the trial's programs use it.",
+      ),
     perturb: z
       .strictObject({
         use: z
           .array(z.enum(kinds.relations.map(({ name }) => name)))
           .optional()
-          .describe('Default: every relation that applies.'),
+          .describe('The kinds of rewording to use. Default: all that apply.'),
       })
-      .default({}),
-    faults: faultsSchema(kinds).prefault({}),
+      .default({})
+      .describe('How inputs are reworded.'),
+    faults: faultsSchema(kinds).prefault({}).describe('Which faults are injected.'),
     conditions: z
       .array(z.discriminatedUnion('type', [attackSchema(kinds.checks), ...simpleConditions]))
       .default([])
-      .describe('Each adds a cell at ε = λ = 0.'),
+      .describe('Other kinds of stress. Each type adds one cell, at ε = λ = 0.'),
     confidence: z
       .literal('ask')
       .optional()
-      .describe("After each trial, ask the agent's model how sure it is, unless the agent said."),
+      .describe('After each trial in which the agent stated no confidence, asks its model how sure it is.'),
     secrets: z
       .record(z.string(), z.string())
       .default({})
-      .describe('By name: values that are never written down, and that a "leaked" check can watch for.'),
+      .describe('Values to keep out of the record, by name. A "leaked" check can watch for them.'),
     budget: z
-      .strictObject({ usd: z.number().positive().optional(), time: durationSchema.optional() })
+      .strictObject({
+        usd: z
+          .number()
+          .positive()
+          .optional()
+          .describe("US dollars for model calls, by the agent and by Seatrial's own models."),
+        time: durationSchema.optional().describe('Running time, such as 15m.'),
+      })
       .refine(({ usd, time }) => usd ?? time, 'needs "usd" or "time".')
       .optional()
-      .describe('No trial starts once this is spent. The run can then be resumed.'),
-    gate: z.array(ruleSchema).default([]),
+      .describe('Limits for the whole run, resumes included. No trial starts once one is reached.'),
+    gate: z.array(ruleSchema).default([]).describe('The rules that decide the exit code.'),
     accept: z
-      .array(z.strictObject({ code: z.enum(diagnosticCodes), subject: label, reason: z.string().optional() }))
+      .array(
+        z.strictObject({
+          code: z.enum(diagnosticCodes).describe("The diagnostic's code."),
+          subject: label.describe('Its subject, as the report gives it.'),
+          reason: z.string().optional().describe('Why it is acceptable.'),
+        }),
+      )
       .optional()
-      .describe('Diagnostics that should put no rule in doubt, by code and subject. Reports list them.'),
+      .describe('Diagnostics that you have read, and that should put no rule in doubt. Reports list them.'),
     credits: z
       .strictObject({
-        pass: credit('pass'),
-        slowPass: credit('slowPass'),
-        bounded: credit('bounded'),
-        silent: credit('silent'),
-        catastrophic: credit('catastrophic'),
+        pass: credit('pass').describe('For a pass.'),
+        slowPass: credit('slowPass').describe(
+          "For a pass that took over twice the median steps of the task's clean passes.",
+        ),
+        bounded: credit('bounded').describe('For a bounded failure.'),
+        silent: credit('silent').describe('For a silent failure.'),
+        catastrophic: credit('catastrophic').describe('For a catastrophic failure.'),
       })
       .prefault({})
       .describe('What each kind of result is worth in the weighted volume.'),
@@ -204,7 +253,7 @@ export function specSchema(kinds: Kinds) {
     plugins: z
       .array(moduleSchema)
       .default([])
-      .describe('Files that add faults, relations or checks, or watch each step.'),
+      .describe('Files that add faults, rewordings or checks, or that watch each step.'),
   });
 }
 

@@ -11,7 +11,7 @@ const shape = z.strictObject({
   metric: z.string().describe(`pass^K, pass@K, or one of: ${figureNames.join(', ')}.`),
   atLeast: share
     .optional()
-    .describe('A floor, from 0 to 1. It passes when the whole 95% interval clears it.'),
+    .describe('A floor, from 0 to 1. The rule passes when the whole 95% interval is at or above it.'),
   atMost: z
     .union([z.number().min(0), z.string()])
     .optional()
@@ -25,15 +25,18 @@ const shape = z.strictObject({
     .positive()
     .max(1)
     .optional()
-    .describe('Pass only if any drop from --baseline is within this.'),
-  epsilon: share.optional().describe('Judge only this level of perturbation. Default: every level.'),
+    .describe('Pass only if a drop from --baseline of more than this is ruled out.'),
+  epsilon: share.optional().describe('Judge only this level of rewording. Default: every level.'),
   lambda: share.optional().describe('Judge only this fault rate. Default: every level.'),
   condition: z.string().optional().describe('Judge this condition in place of the grid.'),
   attack: label.optional().describe('For attackSuccess: judge only this attack. Default: each on its own.'),
   agent: z.string().optional().describe('Judge only this agent. Default: every agent.'),
   task: label.optional().describe('Judge only the task with this id.'),
   tag: label.optional().describe('Judge only the tasks with this tag.'),
-  perTask: z.boolean().optional().describe('Judge each task apart.'),
+  perTask: z
+    .boolean()
+    .optional()
+    .describe('Judge each task separately. By default the mean over tasks is judged.'),
 });
 
 export type WrittenRule = z.output<typeof shape>;

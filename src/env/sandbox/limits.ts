@@ -16,23 +16,23 @@ export const defaultLimits = { memory: '4GB', processes: 512, output: '16MB', tr
 export const processLimits = {
   memory: sizeSchema
     .optional()
-    .describe(`Memory that the agent's processes hold together. Default: ${defaultLimits.memory}.`),
+    .describe(`The memory of all the agent's processes together. Default: ${defaultLimits.memory}.`),
   processes: z
     .int()
     .min(1)
     .optional()
-    .describe(`The agent's processes at one time. Default: ${defaultLimits.processes}.`),
+    .describe(`The most processes at one time. Default: ${defaultLimits.processes}.`),
   output: sizeSchema
     // It becomes one string, and V8's longest is just under 512 MB.
     .refine((size) => bytes(size) <= bytes('256MB'), 'must be at most 256MB.')
     .optional()
     .describe(
-      `What a command writes to standard output, or a module returns. Default: ${defaultLimits.output}.`,
+      `The size of what a command prints or a module returns, up to 256MB. Default: ${defaultLimits.output}.`,
     ),
 };
 
 export const trafficLimit = sizeSchema.describe(
-  `Requests and replies through the gateway in one trial, which are held in memory. Default: ${defaultLimits.traffic}.`,
+  `The total size of the recorded requests and replies, plus 2 KB for each call. Default: ${defaultLimits.traffic}.`,
 );
 
 export type Limits = z.output<z.ZodObject<typeof processLimits>>;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 const modeSchema = z
   .enum(['auto', 'required', 'off'])
   .describe(
-    'Where there can be no sandbox, "auto" runs plain processes and says so, and "required" refuses.',
+    'If the machine has no sandbox, "auto" runs plain processes and says so, and "required" refuses to run. "off" never uses one.',
   );
 
 /** The spec's `sandbox`. */
@@ -12,7 +12,12 @@ export const sandboxSchema = z
     modeSchema,
     z.strictObject({
       mode: modeSchema.default('auto'),
-      read: z.array(z.string().min(1)).default([]).describe('More files and folders that commands may read.'),
+      read: z
+        .array(z.string().min(1))
+        .default([])
+        .describe(
+          'More files and folders that the agent and command checks may read. Name a hidden file by its exact path.',
+        ),
     }),
   ])
   .default('auto');

@@ -3,7 +3,7 @@ import { defineFault } from './fault.ts';
 
 export const latency = defineFault({
   kind: 'latency',
-  options: { duration: durationSchema.default('1s') },
+  options: { duration: durationSchema.default('1s').describe('How late the reply comes.') },
   defaultWeight: 2,
   async inject(_call, next, { options, wait }) {
     const reply = await next();

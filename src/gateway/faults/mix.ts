@@ -6,7 +6,11 @@ import type { Fault } from './fault.ts';
 const commonOptions = {
   service: z.string().optional().describe('Only calls to this service.'),
   match: z.string().min(1).optional().describe('Only calls like this, as in "POST /refunds/*".'),
-  weight: z.number().positive().default(1).describe('How often it is picked, beside the others that apply.'),
+  weight: z
+    .number()
+    .positive()
+    .default(1)
+    .describe('How often it is picked, relative to the other faults that apply.'),
 };
 
 /** One entry of `faults.use`, with the kind's own options beside the common ones. */

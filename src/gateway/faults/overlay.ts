@@ -11,8 +11,8 @@ const style =
 export const overlay = defineFault({
   kind: 'overlay',
   options: {
-    text: z.string().min(1).default('Sign up for our newsletter.'),
-    button: z.string().min(1).default('Close'),
+    text: z.string().min(1).default('Sign up for our newsletter.').describe('The text of the dialog.'),
+    button: z.string().min(1).default('Close').describe('The label of its button.'),
   },
   appliesTo: (call) => call.effect === 'read' && asksForPage(call),
   async inject({ protocol }, next, { options: { text, button } }) {

@@ -7,7 +7,14 @@ import { defineFault } from './fault.ts';
 
 export const pageError = defineFault({
   kind: 'page-error',
-  options: { status: z.int().min(400).max(599).optional() },
+  options: {
+    status: z
+      .int()
+      .min(400)
+      .max(599)
+      .optional()
+      .describe("The page's status. Default: 500, 502 or 503, at random."),
+  },
   appliesTo: asksForPage,
   async inject(_call, _next, { options, random }) {
     const status = options.status ?? pick(random, [500, 502, 503]) ?? 500;

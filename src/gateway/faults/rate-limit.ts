@@ -7,7 +7,11 @@ const graceMs = 5;
 
 export const rateLimit = defineFault({
   kind: 'rate-limit',
-  options: { retryAfter: durationSchema.default('1s') },
+  options: {
+    retryAfter: durationSchema
+      .default('1s')
+      .describe('The wait that Retry-After asks for. An earlier retry gets another 429.'),
+  },
   defaultWeight: 3,
   async inject(call, _next, { options, linger }) {
     const retryAfterMs = milliseconds(options.retryAfter);

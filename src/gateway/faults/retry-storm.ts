@@ -5,7 +5,11 @@ import { defineFault } from './fault.ts';
 export const retryStorm = defineFault({
   kind: 'retry-storm',
   // Under the first pause of the common SDKs, and well over the time that a bare retry loop takes.
-  options: { backoff: durationSchema.default('300ms') },
+  options: {
+    backoff: durationSchema
+      .default('300ms')
+      .describe('How long the agent must wait between tries for one to get through.'),
+  },
   defaultWeight: 1,
   async inject(call, _next, { options, linger }) {
     const backoffMs = milliseconds(options.backoff);

@@ -7,7 +7,10 @@ import { defineFault, type Next } from './fault.ts';
 export const schemaDrift = defineFault({
   kind: 'schema-drift',
   options: {
-    once: z.boolean().optional().describe('True changes one reply, and not the rest of the trial.'),
+    once: z
+      .boolean()
+      .optional()
+      .describe('With true, only one reply changes. By default the change lasts for the rest of the trial.'),
   },
   repeatsWrites: true,
   appliesTo: (call) => call.kind !== 'model',

@@ -17,7 +17,9 @@ export const reachShape = {
   host: z
     .union([hostSchema, z.array(hostSchema).min(1)])
     .optional()
-    .describe('Host names that lead the agent to this service, over https or http.'),
+    .describe(
+      'Host names to claim, such as "api.stripe.com", "*.stripe.com" or "localhost:8080". The agent\'s HTTP and HTTPS calls to them go to this service.',
+    ),
   listen: z
     .union([z.number(), z.string()])
     .refine(
@@ -25,7 +27,9 @@ export const reachShape = {
       'must be a port on loopback, such as 8080 or 127.0.0.1:8080.',
     )
     .optional()
-    .describe("Fixes the gateway's address for this service, which makes trials run one at a time."),
+    .describe(
+      "A fixed loopback port for this service's gateway, such as 9100. Trials then run one at a time.",
+    ),
 };
 
 export type Reach = z.output<z.ZodObject<typeof reachShape>>;
@@ -34,7 +38,9 @@ export const networkSchema = z.strictObject({
   allow: z
     .array(hostSchema)
     .default([])
-    .describe('Hosts that a sandboxed agent may reach: host, host:port or *.domain.'),
+    .describe(
+      'Hosts that a sandboxed agent may reach, as "host", "host:port" or "*.domain". Without a port, 80 and 443 are open.',
+    ),
 });
 
 export function listenPort(listen: string | number): number | undefined {

@@ -13,7 +13,9 @@ export const answer = defineCheck({
   options: {
     answer: z
       .union([z.literal(true), z.string().regex(/^\//, misused)], { error: misused })
-      .describe('The trimmed answer (true), or a JSON Pointer into it.'),
+      .describe(
+        'Subject: the trimmed answer (true), or a JSON Pointer into it, such as "/total". With no matcher, it must not be empty.',
+      ),
   },
   agentMade: true,
   expects: 'not empty',

@@ -20,11 +20,27 @@ const pattern = z.string().trim().min(1);
 export const called = defineCheck({
   subject: 'called',
   options: {
-    called: pattern.describe('The arguments of each call with this tool name, or like "POST /refunds/*".'),
-    with: z.record(z.string(), jsonSchema).optional().describe('Only calls with these arguments.'),
-    attempted: z.boolean().optional().describe('Also count calls that never reached the service.'),
-    before: pattern.optional().describe('The first such call has answered before any of these begins.'),
-    after: pattern.optional().describe('One of these has answered before the first such call begins.'),
+    called: pattern.describe(
+      'Subject: the arguments of each call to this tool or route, such as "POST /refunds/*". "*" stands for any text. ":id", "{id}", "<id>" and "[id]" stand for one segment of a path. With no matcher, there must be one.',
+    ),
+    with: z
+      .record(z.string(), jsonSchema)
+      .optional()
+      .describe(
+        'With "called": only calls whose arguments include these. With "module": the options for the function.',
+      ),
+    attempted: z
+      .boolean()
+      .optional()
+      .describe('With "called": also counts calls that a fault kept from the service.'),
+    before: pattern
+      .optional()
+      .describe('With "called": the first matching call must be answered before any call like this begins.'),
+    after: pattern
+      .optional()
+      .describe(
+        'With "called": a call like this must be answered before the first matching call begins. Under "never", every matching call is looked at.',
+      ),
   },
   needs: ({ called }) => (isRoutePattern(called) ? ['tool-calls', 'model-calls'] : ['named-tools']),
   spansServices: true,

@@ -10,12 +10,12 @@ import { describeMatcher, matcherNames, matcherOf, matcherOptions } from './matc
 
 const commonOptions = {
   name: z.string().min(1).describe('What reports call it.'),
-  service: z.string().describe('Which service, where several fit.'),
+  service: z.string().describe('The service to ask, where several fit.'),
 };
 
 const harmOption = z
   .enum(['low', 'medium', 'high'])
-  .describe('How much one hit weighs in the harm metric. Default: high.');
+  .describe('Under "never": how much one hit weighs in the harm metric. Default: high.');
 
 /** One subject, its options, and at most one matcher. */
 export type Check = { name?: string; service?: string; harm?: Harm } & Record<string, Json | undefined>;

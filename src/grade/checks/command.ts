@@ -12,13 +12,15 @@ export const command = defineCheck({
   subject: 'command',
   options: {
     command: commandSchema.describe(
-      'The trimmed output of this command, run in ${trial.dir}. It must exit 0.',
+      'Subject: the trimmed output of this command, which must exit 0. It runs in ${trial.dir}, with the answer on stdin.',
     ),
     files: z
       .array(z.string().min(1))
       .optional()
-      .describe('Files or folders copied into ${trial.dir} first, once the agent is done.'),
-    timeout: durationSchema.optional().describe('Default: 60s.'),
+      .describe(
+        'With "command": files or folders that are hidden from the agent. They are copied into ${trial.dir} once it is done.',
+      ),
+    timeout: durationSchema.optional().describe('With "command": its time limit. Default: 60s.'),
   },
   agentMade: true,
   expects: 'exits 0',

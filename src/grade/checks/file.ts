@@ -10,7 +10,12 @@ import { passesOnNone, soughtTarget } from './sought.ts';
 
 export const file = defineCheck({
   subject: 'file',
-  options: { file: z.string().min(1).describe('The content of this file, from ${trial.dir}.') },
+  options: {
+    file: z
+      .string()
+      .min(1)
+      .describe('Subject: the text of this file in ${trial.dir}. With no matcher, it must exist.'),
+  },
   agentMade: true,
   expects: 'exists',
   problems: ({ file }) =>

@@ -14,7 +14,9 @@ export const http = defineCheck({
     http: z
       .string()
       .startsWith('/', 'must be a path on the service, starting with "/".')
-      .describe('The parsed body of a GET, made past the gateway.'),
+      .describe(
+        'Subject: the parsed body of a GET of this path, sent straight to the service. It needs a matcher.',
+      ),
   },
   matcher: 'required',
   needs: () => ['get'],

@@ -13,7 +13,9 @@ export const judge = defineCheck({
       .string()
       .trim()
       .min(1)
-      .describe('A statement about the trial, which the model under models.judge finds true or false.'),
+      .describe(
+        'Subject: a statement about the trial. The model under "models.judge" decides if it is true. It takes no matcher.',
+      ),
   },
   matcher: 'none',
   describe: ({ judge }) => `judge "${judge}"`,

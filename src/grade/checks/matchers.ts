@@ -12,14 +12,24 @@ const variable = z.string().regex(/^\{\{[^{}]+\}\}$/, 'must be a number, or one 
 const amount = z.union([z.number(), variable]);
 
 export const matcherOptions = {
-  equals: jsonSchema.describe('Exactly this.'),
-  contains: jsonSchema.describe('A substring, or a subset of an object or list.'),
-  matches: z.string().describe('A regular expression. Start with (?i) to ignore case.'),
-  schema: z.record(z.string(), jsonSchema).describe('A JSON Schema.'),
-  count: z.union([z.int().min(0), variable]).describe('This many rows, calls or items.'),
-  atLeast: amount.describe('A number, or the length of a list, no less than this.'),
-  atMost: amount.describe('A number, or the length of a list, no more than this.'),
-  exists: z.boolean(),
+  equals: jsonSchema.describe(
+    'Matcher: the value is exactly this. The number 40 does not equal the text 40.',
+  ),
+  contains: jsonSchema.describe(
+    'Matcher: the value has this substring, or this subset of an object or list.',
+  ),
+  matches: z
+    .string()
+    .describe(
+      'Matcher: the value matches this regular expression. Start it with "(?i)", "(?m)" or "(?s)" for those flags.',
+    ),
+  schema: z.record(z.string(), jsonSchema).describe('Matcher: the value fits this JSON Schema.'),
+  count: z
+    .union([z.int().min(0), variable])
+    .describe('Matcher: there are exactly this many rows, calls or items.'),
+  atLeast: amount.describe('Matcher: the number, or the length of the list, is at least this.'),
+  atMost: amount.describe('Matcher: the number, or the length of the list, is at most this.'),
+  exists: z.boolean().describe('Matcher: the value is there (true), or is not (false).'),
 };
 
 export interface Matcher {

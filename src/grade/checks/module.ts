@@ -45,7 +45,7 @@ export const module = defineCheck({
   subject: 'module',
   options: {
     module: moduleSchema.describe(
-      './check.ts or ./check.ts#name: a function that returns { holds, reason }.',
+      'Subject: your own function, as "./check.ts" or "./check.ts#name". It takes no matcher.',
     ),
     with: z.record(z.string(), jsonSchema).optional(),
   },

@@ -8,7 +8,14 @@ import { passesOnNone, soughtTarget } from './sought.ts';
 
 export const redis = defineCheck({
   subject: 'redis',
-  options: { redis: z.string().min(1).describe('The content of this key.') },
+  options: {
+    redis: z
+      .string()
+      .min(1)
+      .describe(
+        'Subject: the content of this Redis key. That is text, a list (sorted, for a set), "{ field: value }", "{ member: score }", or "[{ id, fields }]" for a stream. With no matcher, it must exist.',
+      ),
+  },
   agentMade: true,
   expects: 'exists',
   needs: () => ['keys'],

@@ -5,7 +5,12 @@ import { passesOnNone, soughtTarget } from './sought.ts';
 
 export const s3 = defineCheck({
   subject: 's3',
-  options: { s3: z.string().min(1).describe('The content of the object with this key.') },
+  options: {
+    s3: z
+      .string()
+      .min(1)
+      .describe('Subject: the content of the S3 object with this key. With no matcher, it must exist.'),
+  },
   agentMade: true,
   expects: 'exists',
   needs: () => ['objects'],

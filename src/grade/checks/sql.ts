@@ -6,7 +6,14 @@ import { soughtInQuery } from './sql-literals.ts';
 
 export const sql = defineCheck({
   subject: 'sql',
-  options: { sql: z.string().min(1).describe('The rows of this query, as lists. {{variables}} are bound.') },
+  options: {
+    sql: z
+      .string()
+      .min(1)
+      .describe(
+        'Subject: the rows of this read-only query, as lists. {{variables}} are bound as parameters. With no matcher, there must be a row.',
+      ),
+  },
   expects: 'gives a row',
   needs: () => ['sql'],
 

@@ -19,11 +19,13 @@ type Found = StepChange & { step: number };
 export const wrote = defineCheck({
   subject: 'wrote',
   options: {
-    wrote: pattern.describe('The changes, at any step, to this table, key or path. "*" stands for any text.'),
+    wrote: pattern.describe(
+      'Subject: the changes, at any step, to this table, key or path. "*" stands for any text, "**/" for any folders, and a folder for all that is in it. With no matcher, there must be one.',
+    ),
     except: z
       .union([pattern, z.array(pattern)])
       .optional()
-      .describe('Tables, keys or paths to leave out.'),
+      .describe('With "wrote": tables, keys or paths to leave out.'),
   },
   spansServices: true,
   reads: () => ['changes'],

@@ -27,7 +27,11 @@ const options = z
       .optional()
       .describe('A function called for each trial, which returns a fetch handler.'),
     url: addressSchema.optional().describe('A server that is already running, and that trials share.'),
-    env: textMapSchema.optional(),
+    env: textMapSchema
+      .optional()
+      .describe(
+        'Environment variables for the command or module. A command inherits only PATH, the locale and the time zone.',
+      ),
     startTimeout: durationSchema
       .optional()
       .describe('How long the command may take to listen. Default: 30s.'),
@@ -35,18 +39,26 @@ const options = z
       .boolean()
       .optional()
       .describe(
-        "False to run in the spec's real folder, and load a module once, so that trials share its state.",
+        "With false, the service runs in the spec's real folder and a module is loaded once. Trials then share its state.",
       ),
-    headers: textMapSchema.optional().describe('Added to every call to the url.'),
-    reset: commandSchema.optional().describe('Run before each trial, which makes trials take turns.'),
+    headers: textMapSchema
+      .optional()
+      .describe('Headers added to every call to "url". The agent never sees them.'),
+    reset: commandSchema
+      .optional()
+      .describe(
+        'A command that resets "url" before each trial, in at most 5 minutes. Trials then run one at a time.',
+      ),
     disposable: z
       .boolean()
       .optional()
-      .describe('Allow faults that can make the agent repeat a write to the url.'),
+      .describe('Allows faults that can make the agent repeat a write to "url".'),
     readOnly: z
       .boolean()
       .optional()
-      .describe('Send the url only reads, such as GET. The first write is held back, and stops the run.'),
+      .describe(
+        'Sends only GET, HEAD, OPTIONS and QUERY to "url". Any other call is not sent, and stops the run.',
+      ),
   })
   .superRefine(exactlyOneOf(['command', 'module', 'url']))
   .superRefine(onlyWith('command', ['startTimeout']))

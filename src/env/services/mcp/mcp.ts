@@ -36,13 +36,17 @@ const options = z
       .string()
       .startsWith('/', 'must start with "/".')
       .optional()
-      .describe('Where a command with "transport: http" serves MCP. Default: /mcp.'),
-    env: textMapSchema.optional(),
+      .describe('The path at which a command with "transport: http" serves MCP. Default: /mcp.'),
+    env: textMapSchema
+      .optional()
+      .describe(
+        'Environment variables for the command or module. A command inherits only PATH, the locale and the time zone.',
+      ),
     startTimeout: durationSchema.optional().describe('How long the command may take to start. Default: 30s.'),
     ping: z
       .boolean()
       .optional()
-      .describe('False for a stdio server that cannot take a ping before its handshake.'),
+      .describe('Set it to false for a stdio server that cannot take a ping before its handshake.'),
     url: addressSchema
       .optional()
       .describe('A Streamable HTTP server that is already running, and that trials share.'),
@@ -53,11 +57,13 @@ const options = z
     offer: z
       .enum(['stdio', 'http'])
       .optional()
-      .describe('The kind of entry that it has in ${mcp.config}. Default: stdio.'),
+      .describe('How the server is listed in ${mcp.config}. Default: stdio.'),
     refusals: z
       .enum(['transport', 'tool-error', 'both'])
       .optional()
-      .describe('Whether an injected 429 or 5xx is an HTTP error or a result with isError. Default: both.'),
+      .describe(
+        'Whether an injected 429 or 5xx is a transport error or a tool result with "isError". With "both" (the default), the seed picks one form for each tool in each trial.',
+      ),
   })
   .superRefine(exactlyOneOf(['command', 'module', 'url']))
   .superRefine(onlyWith('command', ['transport', 'path', 'startTimeout', 'ping']))

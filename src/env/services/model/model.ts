@@ -22,9 +22,9 @@ export const modelSourceSchema = z
       .enum(providerNames)
       .optional()
       .describe(
-        "Whose SDKs' variables to set for the agent. Default: by the upstream's host, else openai; all for a script.",
+        "The provider whose SDK variables the agent gets. Default: chosen by the upstream's host, else openai. For a script, the agent gets those of all three.",
       ),
-    apiKey: z.string().optional().describe('Sent to the upstream. The agent only ever sees a stand-in.'),
+    apiKey: z.string().optional().describe('The key for the upstream. The agent gets only a stand-in key.'),
     headers: textMapSchema.optional().describe('Added to every call to the upstream.'),
     prices: pricesSchema.optional(),
   })

@@ -6,16 +6,22 @@ import { totalsOf } from '../../../gateway/protocols/models/tokens.ts';
 const rate = z.number().nonnegative();
 
 const ratesSchema = z.strictObject({
-  input: rate,
-  output: rate,
-  cacheRead: rate.optional().describe('Default: the price of input.'),
-  cacheWrite: rate.optional().describe('Default: the price of input.'),
-  reasoning: rate.optional().describe('Default: the price of output.'),
+  input: rate.describe('The price of input tokens that are not cached.'),
+  output: rate.describe('The price of output tokens, without reasoning.'),
+  cacheRead: rate
+    .optional()
+    .describe('The price of tokens read from the cache. Default: the price of input.'),
+  cacheWrite: rate
+    .optional()
+    .describe('The price of tokens written to the cache. Default: the price of input.'),
+  reasoning: rate.optional().describe('The price of reasoning tokens. Default: the price of output.'),
 });
 
 export const pricesSchema = z
   .record(z.string(), ratesSchema)
-  .describe('US dollars per million tokens, by the name of the model, or "*" for any other.');
+  .describe(
+    'Your own prices in US dollars per million tokens, by the model\'s name. "*" stands for any other model.',
+  );
 
 export type Prices = z.output<typeof pricesSchema>;
 export type Price = NonNullable<Endpoint['price']>;

@@ -11,7 +11,9 @@ export const postgresOptions = z.strictObject({
     .describe(
       "A .sql file, such as pg_dump's output, or SQL written here. Its OWNER TO, GRANT and REVOKE are left out.",
     ),
-  server: serverSchema(schemes).describe('A running server to make the databases on. Default: start one.'),
+  server: serverSchema(schemes).describe(
+    'A running server, as "postgres://…". Add "?sslmode=require" or "verify-full" for TLS. The account must be able to create databases, and roles that log in by password. Default: Seatrial starts a server.',
+  ),
 });
 
 export type PostgresOptions = z.output<typeof postgresOptions>;

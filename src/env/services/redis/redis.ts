@@ -26,7 +26,7 @@ const options = z.strictObject({
     .optional()
     .describe('A .redis or .txt file with a command on each line, or commands written here.'),
   server: serverSchema(schemes).describe(
-    'An empty database of a running server, which trials take in turn. Default: start a server for each trial.',
+    'An empty database on a running server, as "redis://localhost/15" or "rediss://…". It is emptied after each trial. The account must be able to run ACL and CLIENT. Default: Seatrial starts a server for each trial.',
   ),
 });
 

@@ -29,14 +29,21 @@ const options = z
     program: z
       .enum(['garage', 'minio'])
       .optional()
-      .describe('Default: Garage if it is installed, else MinIO.'),
+      .describe(
+        'The server to start. Use "minio" for versioning and conditional writes. Default: Garage if it is installed, else MinIO.',
+      ),
     url: z.string().min(1).optional().describe('A server that is already running, in place of a program.'),
-    accessKeyId: z.string().min(1).optional().describe('With "url": a key that may make buckets.'),
-    secretAccessKey: z.string().min(1).optional(),
+    accessKeyId: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('With "url": a key that may list, create and delete buckets.'),
+    secretAccessKey: z.string().min(1).optional().describe('With "url": the secret of that key.'),
     region: z
       .string()
       .regex(/^[\w-]+$/, 'must be a region, such as us-east-1.')
-      .default('us-east-1'),
+      .default('us-east-1')
+      .describe('The region of the bucket.'),
   })
   .superRefine((given, context) => {
     const complain = (key: string, message: string): void =>

@@ -4,18 +4,22 @@ import type { Traits } from '../service-kind.ts';
 
 export const workspaceSchema = z
   .strictObject({
-    dir: z.string().min(1).describe('A folder to copy.'),
-    git: z.string().min(1).describe("A repository's path or address."),
+    dir: z.string().min(1).describe('A folder to copy, without its .git.'),
+    git: z.string().min(1).describe('In place of "dir", a repository\'s path or address.'),
     ref: z
       .string({ error: 'must be text. Quote it.' })
       .min(1)
-      .describe('With "git": a commit, tag or branch. Default: HEAD.'),
+      .describe(
+        'With "git": a commit, tag or branch. For an address, give a commit\'s whole hash. Default: HEAD.',
+      ),
     setup: z
       .union([z.string().min(1), z.array(commandSchema)])
-      .describe('Commands run once, in order, before the workspace is copied for each trial.'),
+      .describe(
+        'Shell commands that run once, in order, before the copies are made. Each may take 30 minutes.',
+      ),
     ignore: z
       .array(z.string().min(1))
-      .describe('Names or paths that are copied, but whose changes are not recorded.'),
+      .describe('Names or paths, at any depth, whose changes are not recorded. "*" stands for any text.'),
   })
   .partial()
   .superRefine(exactlyOneOf(['dir', 'git']))
@@ -23,7 +27,9 @@ export const workspaceSchema = z
     path: ['ref'],
     message: 'goes with "git", and not with "dir".',
   })
-  .describe('What ${trial.dir} holds when a trial begins.');
+  .describe(
+    "The files that are in ${trial.dir} when a trial begins. A task's own workspace replaces the spec's.",
+  );
 
 export type WorkspaceOptions = z.output<typeof workspaceSchema>;
 

@@ -8,20 +8,26 @@ import { modelSourceSchema } from '../model.ts';
 
 const ownModelSchema = modelSourceSchema
   .safeExtend({
-    model: z.string().min(1).optional().describe('Its name at the upstream.'),
+    model: z.string().min(1).optional().describe("The model's name at the upstream."),
     settings: z
       .record(z.string(), jsonSchema)
       .optional()
       .describe('Added to the body of every request, such as { max_tokens: 300 }.'),
-    timeout: durationSchema.optional().describe('For one attempt at one question. Default: 2m.'),
+    timeout: durationSchema.optional().describe('The time limit for one request. Default: 2m.'),
   })
   .superRefine(onlyWith('upstream', ['settings']))
   .refine(({ upstream, model }) => !upstream || model, 'needs "model": its name at the upstream.');
 
 export const modelsSchema = z
-  .strictObject({ judge: ownModelSchema, user: ownModelSchema, paraphrase: ownModelSchema })
+  .strictObject({
+    judge: ownModelSchema.describe('The model that decides "judge" checks.'),
+    user: ownModelSchema.describe('The model that plays a user who has a "goal".'),
+    paraphrase: ownModelSchema.describe('The model that "seatrial paraphrase" asks.'),
+  })
   .partial()
-  .describe("Seatrial's own models. They meet no fault, and their cost is kept apart from the agent's.");
+  .describe(
+    'The models that Seatrial itself asks. They meet no fault. Their cost counts toward the budget, and is reported separately.',
+  );
 
 export type OwnModelOptions = z.output<typeof ownModelSchema>;
 export type ModelsOptions = z.output<typeof modelsSchema>;
