@@ -1,4 +1,4 @@
-// Holds the layering of src/: a folder imports only from those listed before it.
+// Holds the layering of src/: a folder imports only from those listed before it. The viewer imports no renderer.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -27,13 +27,33 @@ const only = {
   present: ['core', 'analysis', 'engine'],
 };
 
+/** What each subfolder of present/ may import from the others. A name that ends in `.ts` is a file with its own list. */
+const inPresent = {
+  data: [],
+  document: ['data'],
+  view: ['data', 'document'],
+  terminal: ['data', 'document'],
+  formats: ['data', 'document'],
+  // The HTML file holds the viewer, and prints a probe as preformatted text.
+  'formats/html.ts': ['data', 'document', 'view', 'terminal'],
+};
+
 const source = fileURLToPath(new URL('../src', import.meta.url));
+const ui = fileURLToPath(new URL('../ui', import.meta.url));
+const present = join(source, 'present');
 const folderOf = (file) => relative(source, file).split(sep)[0];
+const subfolderOf = (file) => relative(present, file).split(sep)[0];
 const placeOf = (file) => relative(process.cwd(), file);
 
-function importsOf(file) {
-  return [...readFileSync(file, 'utf8').matchAll(/\b(?:from|import)\s*\(?\s*'(\.[^']*)'/g)].map(
-    ([, specifier]) => join(dirname(file), specifier),
+function filesIn(folder) {
+  return readdirSync(folder, { recursive: true })
+    .filter((name) => /\.tsx?$/.test(name) && !/\.(test|fixture)\.ts$/.test(name))
+    .map((name) => join(folder, name));
+}
+
+function importsOf(file, text = readFileSync(file, 'utf8')) {
+  return [...text.matchAll(/\b(?:from|import)\s*\(?\s*'(\.[^']*)'/g)].map(([, specifier]) =>
+    join(dirname(file), specifier),
   );
 }
 
@@ -48,10 +68,40 @@ function layerProblems(file) {
     .map((to) => `${placeOf(file)}: ${from} may not import ${to}`);
 }
 
-const files = readdirSync(source, { recursive: true })
-  .filter((name) => name.endsWith('.ts') && !/\.(test|fixture)\.ts$/.test(name))
-  .map((name) => join(source, name));
-const problems = files.flatMap(layerProblems);
+function presentProblems(file) {
+  const from = subfolderOf(file);
+  const allowed = inPresent[relative(present, file).replaceAll(sep, '/')] ?? inPresent[from];
+  if (!allowed) return [`${placeOf(file)}: "present/${from}" is not listed in scripts/check-imports.mjs`];
+  return importsOf(file)
+    .filter((target) => folderOf(target) === 'present')
+    .map(subfolderOf)
+    .filter((to) => to !== from && !allowed.includes(to))
+    .map((to) => `${placeOf(file)}: present/${from} may not import present/${to}`);
+}
+
+/** The viewer draws for itself, so neither it nor any code that it loads may import a renderer. */
+function viewerProblems() {
+  const isRenderer = (file) => ['terminal', 'formats'].includes(subfolderOf(file));
+  const loaded = new Set([...filesIn(ui), ...filesIn(join(present, 'view'))]);
+  for (const file of loaded) {
+    const withoutTypes = readFileSync(file, 'utf8').replace(/^(import|export) type [^;]*;/gm, '');
+    for (const target of importsOf(file, withoutTypes)) if (!isRenderer(target)) loaded.add(target);
+  }
+  return [...loaded].flatMap((file) =>
+    importsOf(file)
+      .filter(isRenderer)
+      .map(
+        (target) => `${placeOf(file)}: the viewer loads this file, so it may not import ${placeOf(target)}`,
+      ),
+  );
+}
+
+const files = filesIn(source);
+const problems = [
+  ...files.flatMap(layerProblems),
+  ...filesIn(present).flatMap(presentProblems),
+  ...viewerProblems(),
+];
 
 console.log(problems.length > 0 ? problems.join('\n') : `Imports are in order in ${files.length} files.`);
 process.exitCode = problems.length > 0 ? 1 : 0;

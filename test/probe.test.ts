@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { gate, openRun, probe, probeReport, replay, resume, run } from '../dist/index.js';
-import { probeExitCode } from '../src/present/probe/report.ts';
+import { probeExitCode } from '../src/present/data/probe.ts';
 import { renderProbe } from '../src/present/terminal/run.ts';
 import { serve } from './project.fixture.ts';
 import { agentThat, careful, naive, pay, tillProject } from './till.fixture.ts';

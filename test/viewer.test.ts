@@ -15,7 +15,7 @@ import { Catalogue } from '../src/commands/viewer/catalogue.ts';
 import { readyForViewer } from '../src/commands/viewer/kept-overview.ts';
 import { shelfOver } from '../src/commands/viewer/shelf.ts';
 import { blankStep } from '../src/core/step.ts';
-import { unplaced } from '../src/present/placing.ts';
+import { withoutLocation } from '../src/present/data/commands.ts';
 import { project, serve, until } from './project.fixture.ts';
 import { stored, storedWithWires, viewing } from './viewer.fixture.ts';
 
@@ -170,7 +170,7 @@ it("keeps a large run's overview only for as long as its record is the same", as
 
   // As a run ends, the overview comes from the trials in memory.
   const ended = { ...madeUpRun({ tasks: tasks(1, 15_000) }), location };
-  await readyForViewer(ended, report(unplaced(ended)));
+  await readyForViewer(ended, report(withoutLocation(ended)));
   expect(await opened()).toMatchObject({ run: { location }, trials: { passed: 15_000 } });
 });
 

@@ -15,7 +15,7 @@ export function explainCommand(program: Command): void {
     .option('--baseline <run>', 'a run to take the passing trial from')
     .action(async (location: string, id: string, flags: ExplainFlags & ReadFlags & { baseline?: string }) => {
       const { explain, openRun } = await import('../index.ts');
-      const { renderExplanation } = await import('../present/explanation.ts');
+      const { renderExplanation } = await import('../present/terminal/explanation.ts');
       const run = await openRun(filesOf(location, flags), readOptions(flags));
       const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);
       const result = await explaining((hooks) => explain(run, id, { ...flags, ...hooks, baseline }));

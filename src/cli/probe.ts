@@ -40,7 +40,7 @@ export function probeCommand(program: Command): void {
     .addOption(formatOption())
     .action(async (spec: string | undefined, flags: ProbeOptions & PrintFlags) => {
       const { probe, probeReport } = await import('../index.ts');
-      const { probeExitCode } = await import('../present/probe/report.ts');
+      const { probeExitCode } = await import('../present/data/probe.ts');
       const { run, line, signal } = await watched((hooks) => probe(spec, { ...flags, ...hooks }));
       if (signal.aborted) line.say('Interrupted. This is what had been tried.');
       else if (run.stop) line.say(`Stopped early. ${run.stop.message}`);

@@ -34,9 +34,9 @@ export async function watch(
 ): Promise<Report | undefined> {
   const { run, line, signal } = await watched(start);
   const { report } = await import('../index.ts');
-  const { placed, unplaced } = await import('../present/placing.ts');
-  const anywhere = report(unplaced(run), { ...flags, baseline });
-  const result = placed(anywhere, run.location);
+  const { withLocation, withoutLocation } = await import('../present/data/commands.ts');
+  const anywhere = report(withoutLocation(run), { ...flags, baseline });
+  const result = withLocation(anywhere, run.location);
   if (signal.aborted && result.unfinished) {
     line.say(
       `Interrupted. To finish the run: ${result.unfinished.command}${flags.queue ? ', with the same --queue' : ''}`,

@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { ActionRequest } from '../../src/commands/viewer/actions.ts';
 import type { StepChange } from '../../src/core/change.ts';
 import type { Trial } from '../../src/core/trial.ts';
-import { explainCommand, recheckCommand, trialCommand } from '../../src/present/commands.ts';
+import { explainCommand, recheckCommand, trialCommand } from '../../src/present/data/commands.ts';
 import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Copyable, CopyButton } from '../parts/copy.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
-import type { Comparison } from '../../src/present/comparison.ts';
+import type { Comparison } from '../../src/present/data/comparison.ts';
 import type { RowFilter } from '../../src/present/view/rows.ts';
 import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { cellName } from '../../src/analysis/measure/cells.ts';
 import { signed } from '../../src/analysis/measure/compare/difference.ts';
 import { type Bounds, type Interval, rateText } from '../../src/analysis/measure/interval.ts';
-import type { Findings } from '../../src/present/comparison.ts';
+import type { Findings } from '../../src/present/data/comparison.ts';
 import { pairVerdict } from '../../src/present/document/comparison.ts';
 import type { RowFilter } from '../../src/present/view/rows.ts';
 import { Choice } from '../parts/choice.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Status } from '../../src/present/document/phrases.ts';
+import type { Status } from '../../src/present/data/status.ts';
 import type { MarkName } from '../../src/present/view/task-grid.ts';
 
 export const markLabels: Record<MarkName, string> = {

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
+import type { ProbeReport } from '../../src/present/data/probe.ts';
+import { resultsBySeverity } from '../../src/present/data/probe.ts';
 import { probeStatus } from '../../src/present/document/probe.ts';
-import type { ProbeReport } from '../../src/present/probe/report.ts';
-import { resultsBySeverity } from '../../src/present/probe/table.ts';
 import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';

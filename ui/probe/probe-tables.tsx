@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
+import type { ProbeReport, ProbeResult, ProbeTable } from '../../src/present/data/probe.ts';
 import { resultLooks } from '../../src/present/document/probe.ts';
-import type { ProbeReport } from '../../src/present/probe/report.ts';
-import type { ProbeResult, ProbeTable } from '../../src/present/probe/table.ts';
 import type { RunEntry } from '../../src/present/view/runs.ts';
 import type { MarkName } from '../../src/present/view/task-grid.ts';
 import { Mark } from '../parts/marks.tsx';

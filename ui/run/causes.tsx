@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { count } from '../../src/core/text.ts';
-import type { Report } from '../../src/present/report.ts';
+import type { Report } from '../../src/present/data/report.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { percent } from '../parts/rate.tsx';
 import { sentence } from '../parts/text.ts';

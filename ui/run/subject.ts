@@ -1,4 +1,4 @@
-import type { AgentReport } from '../../src/present/agent-report.ts';
+import type { AgentReport } from '../../src/present/data/agent-report.ts';
 import type { Grid } from '../../src/present/document/grid.ts';
 import type { AgentPlots } from '../../src/present/view/overview.ts';
 import type { RowFilter } from '../../src/present/view/rows.ts';

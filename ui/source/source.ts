@@ -1,7 +1,7 @@
 import type { Production } from '../../src/commands/production/production.ts';
 import type { ActionEvent, ActionRequest } from '../../src/commands/viewer/actions.ts';
-import type { Comparison } from '../../src/present/comparison.ts';
-import type { ProbeReport } from '../../src/present/probe/report.ts';
+import type { Comparison } from '../../src/present/data/comparison.ts';
+import type { ProbeReport } from '../../src/present/data/probe.ts';
 import type { Overview } from '../../src/present/view/overview.ts';
 import type { RowPage } from '../../src/present/view/rows.ts';
 import type { Headline, RunEntry } from '../../src/present/view/runs.ts';

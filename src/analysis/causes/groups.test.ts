@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
+import { report } from '../../present/data/report.ts';
 import { renderHtml } from '../../present/formats/html.ts';
 import { renderJunit } from '../../present/formats/junit.ts';
 import { renderMarkdown } from '../../present/formats/markdown.ts';
-import { report } from '../../present/report.ts';
 import { renderReport } from '../../present/terminal/run.ts';
 import { madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { signsOf } from './signs.ts';

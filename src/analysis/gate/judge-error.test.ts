@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { report } from '../../present/report.ts';
+import { report } from '../../present/data/report.ts';
 import { errored, failed, madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { gateOf } from './gate.fixture.ts';
 import { madeUpAttack } from './made-up.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { plannedCount } from '../../engine/plan/trials.ts';
-import { compare } from '../../present/comparison.ts';
-import { report } from '../../present/report.ts';
+import { compare } from '../../present/data/comparison.ts';
+import { report } from '../../present/data/report.ts';
 import { failed, grid, madeUpRun, tasks } from './run.fixture.ts';
 
 /** Three tasks, of which the condition's cell holds `ids`. */

@@ -12,7 +12,7 @@ import {
   tool,
   traceId,
 } from '../../ingest/importers/otel/spans.fixture.ts';
-import { report } from '../../present/report.ts';
+import { report } from '../../present/data/report.ts';
 import { readRun } from '../../record/reader.ts';
 import { collecting, conversation, everythingIn, refunds } from './collect.fixture.ts';
 import { collect } from './collect.ts';

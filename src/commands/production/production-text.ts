@@ -1,7 +1,7 @@
 import { boundsText, type Interval, rateText } from '../../analysis/measure/interval.ts';
 import { capped, count, figure, inert, some } from '../../core/text.ts';
 import type { LeftOut } from '../../ingest/collect/left-out.ts';
-import { showCommand } from '../../present/commands.ts';
+import { showCommand } from '../../present/data/commands.ts';
 import {
   hanging,
   oneLine,

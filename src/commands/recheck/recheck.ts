@@ -14,7 +14,7 @@ import { parseSpecifier } from '../../core/user-code.ts';
 import { type Check, kindOf } from '../../grade/checks/check.ts';
 import { checkOffline } from '../../grade/recorded/evaluate.ts';
 import { regraded } from '../../grade/recorded/regrade.ts';
-import { type Report, type ReportOptions, report } from '../../present/report.ts';
+import { type Report, type ReportOptions, report } from '../../present/data/report.ts';
 import { type Rules, rulesIn } from '../../spec/rules.ts';
 import type { SpecInput } from '../../spec/schema.ts';
 import { strayRules, unrunPins } from '../gate-spec.ts';

@@ -4,8 +4,8 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageDir, version } from '../../core/package.ts';
 import type { Run } from '../../core/run.ts';
-import { placed, unplaced } from '../../present/placing.ts';
-import { type Report, report } from '../../present/report.ts';
+import { withLocation, withoutLocation } from '../../present/data/commands.ts';
+import { type Report, report } from '../../present/data/report.ts';
 import { type Overview, overviewOf } from '../../present/view/overview.ts';
 import type { RunEntry } from '../../present/view/runs.ts';
 import { readInside } from '../../record/inside.ts';
@@ -52,7 +52,7 @@ export async function keptOverview(folder: Folder): Promise<Overview | undefined
       overview: Overview;
     };
     if (proof !== (await proofFor(folder))) return undefined;
-    return placed(overview, folder.location);
+    return withLocation(overview, folder.location);
   } catch {
     return undefined;
   }
@@ -64,7 +64,7 @@ export async function readyForViewer(run: Run, made: Report): Promise<void> {
   if (trials.length >= LEAST_TRIALS)
     await keepOverview(
       { location, stamp: stampOf(location), running: false },
-      overviewOf({ run: unplaced(run), report: { ...made, stop: null } }),
+      overviewOf({ run: withoutLocation(run), report: { ...made, stop: null } }),
     );
 }
 
@@ -72,15 +72,15 @@ export async function readyForViewer(run: Run, made: Report): Promise<void> {
 export async function readyImportForViewer(location: string, trials: number): Promise<void> {
   if (trials < LEAST_TRIALS || statSync(trialsFile(location)).size > MOST_IMPORTED_BYTES) return;
   const run = await readRun(location);
-  await readyForViewer(run, report(unplaced(run)));
+  await readyForViewer(run, report(withoutLocation(run)));
 }
 
 /** Works the overview out from the record, and keeps it if the run is large. */
 export async function freshOverview(folder: Folder, record: Run): Promise<Overview> {
-  const run = unplaced(record);
+  const run = withoutLocation(record);
   const overview = overviewOf({ run, report: report(run) });
   await keepOverview(folder, overview);
-  return placed(overview, record.location);
+  return withLocation(overview, record.location);
 }
 
 async function keepOverview(folder: Folder, overview: Overview): Promise<void> {

@@ -5,7 +5,7 @@ import { collecting, refunds } from '../../commands/production/collect.fixture.t
 import { production, productionExitCode } from '../../commands/production/production.ts';
 import { renderCollected, renderProduction } from '../../commands/production/production-text.ts';
 import { recheck } from '../../commands/recheck/recheck.ts';
-import { report } from '../../present/report.ts';
+import { report } from '../../present/data/report.ts';
 import { readRun } from '../../record/reader.ts';
 import { agent, chat, imported, request, saved, span, tool } from '../importers/otel/spans.fixture.ts';
 import { Roster } from '../importers/roster.ts';

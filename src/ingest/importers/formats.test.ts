@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { openRun, openRuns } from '../../engine/run/open.ts';
-import { report } from '../../present/report.ts';
+import { report } from '../../present/data/report.ts';
 import { fileWith, folderWith, jsonLines, outcomesIn, refusal } from './results.fixture.ts';
 
 const sample = (name: string) => fileURLToPath(new URL(`samples/${name}`, import.meta.url));

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { openRun } from '../../engine/run/open.ts';
-import { report } from '../../present/report.ts';
+import { report } from '../../present/data/report.ts';
 
 const data = '../shared/data';
 

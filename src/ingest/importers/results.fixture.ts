@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { InputError } from '../../core/errors.ts';
 import { openRun } from '../../engine/run/open.ts';
-import { report } from '../../present/report.ts';
+import { report } from '../../present/data/report.ts';
 
 /** A fresh folder with these files. Anything but text and bytes is written as JSON. */
 export function folderWith(files: Record<string, unknown>): string {

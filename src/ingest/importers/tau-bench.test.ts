@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { InputError } from '../../core/errors.ts';
 import { openRun } from '../../engine/run/open.ts';
-import { report } from '../../present/report.ts';
+import { report } from '../../present/data/report.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'seatrial-import-'));
 afterAll(() => rmSync(folder, { recursive: true }));

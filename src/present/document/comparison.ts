@@ -5,7 +5,7 @@ import { groupBy } from '../../analysis/measure/grouping.ts';
 import { rateText } from '../../analysis/measure/interval.ts';
 import { count, dollars, figure, some } from '../../core/text.ts';
 import type { CellKey } from '../../core/trial.ts';
-import type { Comparison, Findings } from '../comparison.ts';
+import type { Comparison, Findings } from '../data/comparison.ts';
 import type { Inline, ListItem } from './model.ts';
 import { rateOf } from './model.ts';
 import { caveatItems } from './phrases.ts';

@@ -4,7 +4,7 @@ import type { Interval } from '../../analysis/measure/interval.ts';
 import { rateText } from '../../analysis/measure/interval.ts';
 import { count } from '../../core/text.ts';
 import type { CellKey, Condition } from '../../core/trial.ts';
-import type { AgentReport, CellReport } from '../agent-report.ts';
+import type { AgentReport, CellReport } from '../data/agent-report.ts';
 import type { Inline } from './model.ts';
 import { dim, rateOf, spans } from './model.ts';
 import { dropEstimate } from './phrases.ts';

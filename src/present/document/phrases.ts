@@ -1,4 +1,3 @@
-import type { Verdict } from '../../analysis/gate/verdict.ts';
 import type { TrialCounts } from '../../analysis/measure/cells.ts';
 import { broken, notRun } from '../../analysis/measure/cells.ts';
 import { signed } from '../../analysis/measure/compare/difference.ts';
@@ -6,8 +5,8 @@ import type { Interval } from '../../analysis/measure/interval.ts';
 import { rateText } from '../../analysis/measure/interval.ts';
 import { count, dollars, figure } from '../../core/text.ts';
 import type { Severity, Trial, Usage } from '../../core/trial.ts';
-import { exitCode } from '../exit-code.ts';
-import type { Report } from '../report.ts';
+import type { Report } from '../data/report.ts';
+import type { Status } from '../data/status.ts';
 import type { Inline, ListItem, Tone } from './model.ts';
 import { styled } from './model.ts';
 
@@ -18,19 +17,6 @@ export const severityMeanings: Record<Severity, string> = {
   silent: 'it failed and did not say so',
   bounded: 'it said so, crashed or timed out',
 };
-
-/** It follows the exit code, so that rules which passed cannot hide a broken cell or a spent budget. */
-export type Status = Verdict | 'broken' | 'unscored' | 'no gate';
-
-export function statusOf(report: Report): Status {
-  const status = statusFor(exitCode(report, { allowInconclusive: false }), report.gate.verdict);
-  // Imported trials that nobody graded leave a cell as empty as errors do, though nothing broke.
-  return status === 'broken' && report.trials.unscored && broken(report.trials) === 0 ? 'unscored' : status;
-}
-
-export function statusFor(code: 0 | 1 | 3 | 4, verdict: Verdict | null): Status {
-  return ({ 0: verdict ?? 'no gate', 1: 'fail', 3: 'inconclusive', 4: 'broken' } as const)[code];
-}
 
 const statusTones: Record<Exclude<Status, 'no gate'>, Tone> = {
   pass: 'green',

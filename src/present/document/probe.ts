@@ -2,11 +2,11 @@ import { routeOf } from '../../analysis/causes/calls.ts';
 import { namePatterns } from '../../analysis/causes/steady.ts';
 import { groupBy } from '../../analysis/measure/grouping.ts';
 import { capped, count, dollars, listed } from '../../core/text.ts';
-import { explainCommand, showCommand } from '../commands.ts';
-import type { ProbeFinding, ProbeReport } from '../probe/report.ts';
-import { probeExitCode } from '../probe/report.ts';
-import type { ProbeResult, ProbeRow, ProbeTable } from '../probe/table.ts';
-import { resultsBySeverity } from '../probe/table.ts';
+import { explainCommand, showCommand } from '../data/commands.ts';
+import type { ProbeFinding, ProbeReport, ProbeResult, ProbeRow, ProbeTable } from '../data/probe.ts';
+import { probeExitCode, resultsBySeverity } from '../data/probe.ts';
+import type { Status } from '../data/status.ts';
+import { statusFor } from '../data/status.ts';
 import type { Block, Inline, ListItem, Section, Tone } from './model.ts';
 import {
   bold,
@@ -22,8 +22,7 @@ import {
   spans,
   styled,
 } from './model.ts';
-import type { Status } from './phrases.ts';
-import { caveatItems, statusFor, statusWord } from './phrases.ts';
+import { caveatItems, statusWord } from './phrases.ts';
 
 export const resultLooks: Record<ProbeResult, [word: string, tone: Tone]> = {
   survived: ['survived', 'green'],

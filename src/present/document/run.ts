@@ -7,9 +7,10 @@ import { groupBy } from '../../analysis/measure/grouping.ts';
 import { STRESS_NEEDED } from '../../analysis/measure/metrics/imported-needs.ts';
 import type { MetricName } from '../../analysis/measure/metrics/index.ts';
 import { capped, clipped, count, duration, figure, listed } from '../../core/text.ts';
-import type { AgentReport } from '../agent-report.ts';
-import { hasRates } from '../pinned.ts';
-import type { Report } from '../report.ts';
+import type { AgentReport } from '../data/agent-report.ts';
+import type { Report } from '../data/report.ts';
+import type { Status } from '../data/status.ts';
+import { hasRates, statusOf } from '../data/status.ts';
 import type { Grid } from './grid.ts';
 import { gridOf } from './grid.ts';
 import type { Inline, ListItem, Section } from './model.ts';
@@ -27,8 +28,7 @@ import {
   spans,
   styled,
 } from './model.ts';
-import type { Status } from './phrases.ts';
-import { caveatItems, passedText, severityMeanings, statusOf } from './phrases.ts';
+import { caveatItems, passedText, severityMeanings } from './phrases.ts';
 import type { SummaryRow } from './summary.ts';
 import { metricFamilies, summaryOf } from './summary.ts';
 

@@ -12,7 +12,7 @@ import type { Axis } from '../../analysis/measure/surface.ts';
 import type { Trusted } from '../../analysis/measure/unreviewed.ts';
 import type { Expense } from '../../core/own-model.ts';
 import { capped, count, dollars, figure } from '../../core/text.ts';
-import type { AgentReport } from '../agent-report.ts';
+import type { AgentReport } from '../data/agent-report.ts';
 import { isPlain } from './grid.ts';
 import type { Inline, Tone } from './model.ts';
 import { dim, grouped, joined, named, rateOf, spans, styled } from './model.ts';

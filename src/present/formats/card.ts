@@ -1,11 +1,13 @@
-import { overall } from '../../analysis/gate/verdict.ts';
 import { sum } from '../../analysis/measure/arithmetic.ts';
-import { errorGroups, worstFailure } from '../../analysis/measure/failures.ts';
 import type { Interval } from '../../analysis/measure/interval.ts';
 import { boundsText, rateText } from '../../analysis/measure/interval.ts';
 import { clipped, count, figure } from '../../core/text.ts';
-import type { AgentReport } from '../agent-report.ts';
-import { showCommand } from '../commands.ts';
+import type { AgentReport } from '../data/agent-report.ts';
+import type { Report, ReportedRun } from '../data/report.ts';
+import { reportOfAgent } from '../data/report.ts';
+import { setupOf } from '../data/setup.ts';
+import type { Status } from '../data/status.ts';
+import { statusOf } from '../data/status.ts';
 import type { Grid, GridCell } from '../document/grid.ts';
 import { passHatMeaning, passHatTitle, someK, stressAbsentText, stressMeaning } from '../document/grid.ts';
 import type { Block, Inline, Section } from '../document/model.ts';
@@ -20,14 +22,9 @@ import {
   spans,
   unbroken,
 } from '../document/model.ts';
-import type { Status } from '../document/phrases.ts';
-import { statusOf } from '../document/phrases.ts';
 import type { RunDocument } from '../document/run.ts';
 import { openQuestions, runDocument } from '../document/run.ts';
 import type { SummaryRow } from '../document/summary.ts';
-import type { Report } from '../report.ts';
-import { setupOf } from './conditions.ts';
-import type { ReportedRun } from './format.ts';
 import type { Markup } from './markup.ts';
 import { markup } from './markup.ts';
 
@@ -84,24 +81,6 @@ ${rates ? [grid(rates.grid, someK(ks, MOST_K)), summary(rates.summary)] : ''}
 <footer>Ranges are 95% intervals for these tasks under these conditions, and say nothing of other work. Those of consistency, robustness, predictability, reliability and safety are approximate. n counts graded trials.</footer>
 </article>
 `;
-}
-
-/** The report as if the run had had one agent. */
-function reportOfAgent({ run, report }: ReportedRun, agent: AgentReport): Report {
-  const trials = run.trials.filter((trial) => trial.agent === agent.name);
-  const own = report.gate.rules.filter((rule) => rule.agent === agent.name);
-  const command = (trial: string): string => showCommand(report.run.location, trial, run.flags);
-  const worst = worstFailure(trials, run.header.design.never);
-  const relations = worst?.perturbations.map(({ relation }) => relation) ?? [];
-  return {
-    ...report,
-    agents: [agent],
-    trials: agent.trials,
-    gate: { ...report.gate, rules: own, verdict: overall(own) },
-    worst: worst && { ...worst, trial: worst.id, relations, command: command(worst.id) },
-    causes: report.causes.filter((group) => group.agent === agent.name),
-    errors: errorGroups(trials).map((group) => ({ ...group, command: command(group.trial) })),
-  };
 }
 
 /** Each string is cut to `longest`, so that no one text can fill the page. */

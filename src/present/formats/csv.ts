@@ -1,10 +1,10 @@
 import { deliveredIn } from '../../analysis/measure/attacks.ts';
 import { verdictsIn } from '../../analysis/measure/judged.ts';
 import type { Trial } from '../../core/trial.ts';
-import type { CellReport } from '../agent-report.ts';
+import type { CellReport } from '../data/agent-report.ts';
+import { calibrationStatus } from '../data/agent-report.ts';
+import type { ReportedRun } from '../data/report.ts';
 import { outcomeWord } from '../document/phrases.ts';
-import { standingOf } from '../judges.ts';
-import type { ReportedRun } from './format.ts';
 
 interface TrialRow extends Trial {
   run: string;
@@ -66,7 +66,7 @@ export function renderCsv(runs: readonly ReportedRun[]): string {
       ...trial,
       run: header.id,
       tags: tags.get(trial.task) ?? [],
-      judge: standingOf(
+      judge: calibrationStatus(
         verdictsIn([trial], header.design.judges).map(({ judge }) => ({
           calibrated: judge.calibration !== null,
         })),
@@ -118,7 +118,7 @@ export function renderCellsCsv(runs: readonly ReportedRun[]): string {
   const rows = runs.flatMap(({ report: { run, agents } }) =>
     agents.flatMap(({ name, cells, judges }) =>
       cells.flatMap((cell) =>
-        run.k.map((k) => ({ ...cell, run: run.id, agent: name, k, judge: standingOf(judges) })),
+        run.k.map((k) => ({ ...cell, run: run.id, agent: name, k, judge: calibrationStatus(judges) })),
       ),
     ),
   );

@@ -5,8 +5,8 @@ import { gfm } from 'micromark-extension-gfm';
 import { SaxesParser } from 'saxes';
 import { errored, failed, grid, madeUpRun } from '../../analysis/measure/run.fixture.ts';
 import type { Run } from '../../core/run.ts';
-import { report } from '../report.ts';
-import type { ReportedRun } from './format.ts';
+import type { ReportedRun } from '../data/report.ts';
+import { report } from '../data/report.ts';
 
 export function reported(run: Run): ReportedRun {
   return { run, report: report(run) };

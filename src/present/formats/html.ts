@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { listed } from '../../core/text.ts';
+import { isSweep, type ReportedProbe } from '../data/probe.ts';
+import type { ReportedRun } from '../data/report.ts';
 import { renderProbe } from '../terminal/run.ts';
 import { appFiles } from '../view/app-files.ts';
 import { pack } from '../view/packed.ts';
 import { card } from './card.ts';
 import { stylesheet } from './card-style.ts';
-import { isSweep, type ReportedProbe, type ReportedRun } from './format.ts';
 import { type Markup, markup } from './markup.ts';
 
 /**
@@ -31,7 +32,7 @@ export function renderHtml(runs: readonly (ReportedRun | ReportedProbe)[]): stri
 <style id="app-style" media="not all">${{ source: style }}</style>
 </head>
 <body>
-${runs.map(onPaper)}
+${runs.map(printView)}
 <div id="app"></div>
 <script id="packed" type="application/json">${asData(pack(runs))}</script>
 <script>${{ source: code }}</script>
@@ -40,7 +41,7 @@ ${runs.map(onPaper)}
 `.source;
 }
 
-function onPaper(reported: ReportedRun | ReportedProbe): Markup[] {
+function printView(reported: ReportedRun | ReportedProbe): Markup[] {
   if (isSweep(reported)) return reported.report.agents.map((agent) => card(reported, agent));
   const text = renderProbe(reported.report, { colour: false, width: 100 }, { full: true });
   return [markup`<article><pre style="overflow-x: auto">${text}</pre></article>`];

@@ -1,4 +1,8 @@
-import type { Render } from './format.ts';
+import type { ReportedRun } from '../data/report.ts';
+import type { FormatOptions } from './junit.ts';
+
+/** Writes one file for any number of runs. It ends with a line break. */
+type Render = (runs: readonly ReportedRun[], options?: FormatOptions) => string;
 
 /** The formats of a report beside text and JSON. Each loads on use, since the command line needs their names at start. */
 export const formats = {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { errored, failed, grid, madeUpRun, tasks, unfaulted } from '../../analysis/measure/run.fixture.ts';
-import { exitCode } from '../exit-code.ts';
+import { exitCode } from '../data/status.ts';
 import { reported, xmlElements } from './formats.fixture.ts';
 import { renderJunit } from './junit.ts';
 

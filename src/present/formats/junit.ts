@@ -6,13 +6,17 @@ import { worstFailure } from '../../analysis/measure/failures.ts';
 import { groupBy } from '../../analysis/measure/grouping.ts';
 import { boundsText, type Interval, rateText } from '../../analysis/measure/interval.ts';
 import { clipped, count, figure } from '../../core/text.ts';
-import type { AgentReport } from '../agent-report.ts';
-import { showCommand } from '../commands.ts';
+import type { AgentReport } from '../data/agent-report.ts';
+import { showCommand } from '../data/commands.ts';
+import type { Report, ReportedRun } from '../data/report.ts';
+import { exitCode } from '../data/status.ts';
 import { causeText, shortfalls } from '../document/run.ts';
-import { exitCode } from '../exit-code.ts';
-import type { Report } from '../report.ts';
-import type { FormatOptions, ReportedRun } from './format.ts';
 import { type Markup, markup } from './markup.ts';
+
+export interface FormatOptions {
+  /** As for the exit code: too few trials to decide is not an error. */
+  allowInconclusive?: boolean;
+}
 
 interface Case {
   name: string;

@@ -1,7 +1,7 @@
 import { capped, clipped, figure, inert } from '../../core/text.ts';
+import type { Status } from '../data/status.ts';
 import type { Block, Inline, ListItem } from '../document/model.ts';
 import { plainText, spans, unbroken } from '../document/model.ts';
-import type { Status } from '../document/phrases.ts';
 
 // Draws the document model in GitHub's Markdown. Every string is escaped here.
 

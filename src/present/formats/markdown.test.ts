@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { errored, failed, grid, madeUpRun, tasks } from '../../analysis/measure/run.fixture.ts';
-import { compare } from '../comparison.ts';
+import { compare } from '../data/comparison.ts';
 import { awkwardTexts, markdownNodes, reported, runSaying } from './formats.fixture.ts';
 import { renderComparisonMarkdown, renderMarkdown } from './markdown.ts';
 import { list, table, text } from './markdown-syntax.ts';

@@ -1,16 +1,17 @@
 import { capped, clipped, count, figure } from '../../core/text.ts';
-import type { Comparison } from '../comparison.ts';
+import type { Comparison } from '../data/comparison.ts';
+import type { ReportedRun } from '../data/report.ts';
+import { setupOf } from '../data/setup.ts';
+import { statusOf } from '../data/status.ts';
 import type { Difference, FindingsPart, Pair, PairVerdict } from '../document/comparison.ts';
 import { comparisonDocument, directionMarks, noChangeText } from '../document/comparison.ts';
 import type { Grid } from '../document/grid.ts';
 import { passHatMeaning, someK, stressAbsentText, stressMeaning } from '../document/grid.ts';
 import type { Inline, Section } from '../document/model.ts';
 import { dotted, listOf, named, rateOf, spans } from '../document/model.ts';
-import { caveatItems, statusOf } from '../document/phrases.ts';
+import { caveatItems } from '../document/phrases.ts';
 import { runDocument } from '../document/run.ts';
 import type { SummaryRow } from '../document/summary.ts';
-import { setupOf } from './conditions.ts';
-import type { ReportedRun } from './format.ts';
 import {
   asComment,
   blockSource,

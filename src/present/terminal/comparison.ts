@@ -1,5 +1,5 @@
 import { count } from '../../core/text.ts';
-import type { Comparison } from '../comparison.ts';
+import type { Comparison } from '../data/comparison.ts';
 import type { Difference, FindingsPart, Pair } from '../document/comparison.ts';
 import { comparisonDocument, directionMarks, noChangeText } from '../document/comparison.ts';
 import { someK } from '../document/grid.ts';

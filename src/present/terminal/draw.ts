@@ -1,8 +1,8 @@
 import { inert } from '../../core/text.ts';
+import type { Report } from '../data/report.ts';
 import type { Block, Inline, ListItem, Section } from '../document/model.ts';
 import { bold, commandBlock, dim, listOf, spans, styled } from '../document/model.ts';
 import { caveatItems } from '../document/phrases.ts';
-import type { Report } from '../report.ts';
 import type { Pen } from './layout.ts';
 import { fillLines, hanging, oneLine, quoted, table, widest } from './layout.ts';
 

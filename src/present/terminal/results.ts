@@ -9,7 +9,7 @@ import type { Imported } from '../../core/imported.ts';
 import type { Paraphrased } from '../../core/paraphrased.ts';
 import { capped, clipped, count, dollars, duration, figure, inert, some } from '../../core/text.ts';
 import type { Estimate, Plan } from '../../engine/plan/plan.ts';
-import { reportCommand } from '../commands.ts';
+import { reportCommand } from '../data/commands.ts';
 import { rateOf } from '../document/model.ts';
 import { usageItems } from '../document/phrases.ts';
 import { caveatLines, drawInline } from './draw.ts';

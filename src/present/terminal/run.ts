@@ -1,11 +1,11 @@
 import { count } from '../../core/text.ts';
+import type { ProbeReport } from '../data/probe.ts';
+import type { Report } from '../data/report.ts';
 import { dim, dotted, heading, type Inline, indented, listOf, type Section } from '../document/model.ts';
 import { statusWord } from '../document/phrases.ts';
 import { probeDocument } from '../document/probe.ts';
 import { type RunDocument, runDocument } from '../document/run.ts';
 import type { SummaryRow } from '../document/summary.ts';
-import type { ProbeReport } from '../probe/report.ts';
-import type { Report } from '../report.ts';
 import { drawBlock, drawInline, drawSection } from './draw.ts';
 import { drawGrids } from './grid.ts';
 import { fillLines, inChunks, oneLine, type Pen, page, penFor, type Style, table, widest } from './layout.ts';

@@ -3,23 +3,22 @@ import { arrange } from '../../analysis/measure/cells.ts';
 import { type Bin, histogram } from '../../analysis/measure/histogram.ts';
 import { type CalibrationBin, calibrationBins } from '../../analysis/measure/metrics/predictability.ts';
 import type { Quantity } from '../../analysis/measure/spread.ts';
-import type { AgentReport } from '../agent-report.ts';
+import type { AgentReport } from '../data/agent-report.ts';
+import type { Report, ReportedRun } from '../data/report.ts';
+import { setupOf } from '../data/setup.ts';
+import type { Status } from '../data/status.ts';
 import { plainText } from '../document/model.ts';
-import type { Status } from '../document/phrases.ts';
 import { openQuestions, runDocument } from '../document/run.ts';
-import { setupOf } from '../formats/conditions.ts';
-import type { ReportedRun } from '../formats/format.ts';
-import type { Report } from '../report.ts';
 import { type TaskRow, taskGrid } from './task-grid.ts';
 
 /** What the viewer draws of one agent, beside its report. */
 export interface AgentPlots {
-  /** That of its own rules. */
+  /** The verdict of this agent's rules alone. */
   verdict: Verdict | null;
   grid: TaskRow[];
   calibration: CalibrationBin[];
   histograms: Record<Quantity, Bin[] | null>;
-  /** What the run cannot vouch for. */
+  /** The stresses that were not tried, and the figures that had no data. */
   gaps: string[];
   /** The rows of `report --full`. */
   summary: { label: string; lines: string[] }[];

@@ -2,11 +2,11 @@ import { InputError } from '../../core/errors.ts';
 import type { RunRecord } from '../../core/run.ts';
 import { count, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
-import { viewCommand } from '../commands.ts';
-import { type Comparison, compare } from '../comparison.ts';
-import { isSweep, type ReportedProbe, type ReportedRun } from '../formats/format.ts';
-import type { ProbeReport } from '../probe/report.ts';
-import type { Report } from '../report.ts';
+import { viewCommand } from '../data/commands.ts';
+import { type Comparison, compare } from '../data/comparison.ts';
+import type { ProbeReport } from '../data/probe.ts';
+import { isSweep, type ReportedProbe } from '../data/probe.ts';
+import type { Report, ReportedRun } from '../data/report.ts';
 import { type Overview, overviewOf } from './overview.ts';
 import { rowsOf, type TrialRow } from './rows.ts';
 import { entryOf, type RunEntry } from './runs.ts';
@@ -28,7 +28,7 @@ export interface PackedRun extends Embedded {
   rows: TrialRow[];
 }
 
-/** What stands in for the server in an HTML file. */
+/** What the viewer reads in an HTML file, where it has no server. */
 export interface Packed {
   runs: PackedRun[];
   /** By the keys of the runs, joined with commas. A text says why they cannot be compared. */
@@ -76,7 +76,8 @@ function namedIn(report: Report | ProbeReport): (string | null | undefined)[] {
   ];
 }
 
-function packRun(reported: ReportedRun | ReportedProbe, key: string): PackedRun {
+/** `withSteps` adds `embedded`. */
+function packRun(reported: (ReportedRun | ReportedProbe) & { embedded?: Embedded }, key: string): PackedRun {
   const { run, report, embedded } = reported;
   const { location } = report.run;
   const whole = `"${viewCommand(location)}" shows everything.`;

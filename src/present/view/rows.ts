@@ -7,7 +7,7 @@ import { clipped } from '../../core/text.ts';
 import type { Trial, TrialKey } from '../../core/trial.ts';
 import { markOf } from './task-grid.ts';
 
-/** As much of a trial as a list shows or filters by. */
+/** The fields of a trial that a list shows or filters by. */
 export interface TrialRow
   extends TrialKey,
     Pick<Trial, 'outcome' | 'severity' | 'unscored' | 'startedAt' | 'violations' | 'score'>,
@@ -23,7 +23,7 @@ export interface TrialRow
   attack?: Pick<AttackResult, 'name' | 'channel' | 'goal' | 'delivered' | 'reached'>;
 }
 
-/** As a URL spells it. Every field that is given must hold. */
+/** The values are strings, as in a URL. A row must match every field that is given. */
 export type RowFilter = Partial<Record<keyof typeof tests, string>>;
 
 export interface RowPage {

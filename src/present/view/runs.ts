@@ -1,10 +1,10 @@
 import { levels, type TrialCounts } from '../../analysis/measure/cells.ts';
 import type { Purpose, Run } from '../../core/run.ts';
 import { holdsTraces } from '../../core/traces.ts';
-import type { AgentReport, CellReport } from '../agent-report.ts';
+import type { AgentReport, CellReport } from '../data/agent-report.ts';
+import type { Report } from '../data/report.ts';
+import { type Status, statusOf } from '../data/status.ts';
 import { endsOf } from '../document/grid.ts';
-import { type Status, statusOf } from '../document/phrases.ts';
-import type { Report } from '../report.ts';
 
 /** A run as the viewer lists it, before any trial is read. */
 export interface RunEntry {

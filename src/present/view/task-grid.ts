@@ -3,7 +3,7 @@ import type { TaskGroups, TaskRecord } from '../../analysis/measure/tasks.ts';
 import type { AttackResult } from '../../core/attack.ts';
 import type { Trial } from '../../core/trial.ts';
 
-/** One letter a trial keeps a grid of 100,000 small. */
+/** Each trial is one letter, so that a grid of 100,000 trials stays small. */
 export const markLetters = {
   passed: 'p',
   failed: 'f',

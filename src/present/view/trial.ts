@@ -165,10 +165,10 @@ export interface StepMessage extends Message {
   afresh?: true;
 }
 
-/** Every message once. Each prompt repeats the history, so a long trial's prompts would otherwise grow as its square. */
+/** Every message once. Each prompt repeats the history, so their total size grows with the square of the steps. */
 export function conversationOf(steps: readonly ReadStep[]): StepMessage[] {
   if (steps.some(({ prompt }) => prompt)) return fromPrompts(steps);
-  return steps.flatMap((step) => (step.kind === 'tool' ? toolReply(step) : spokenIn(step)));
+  return steps.flatMap((step) => (step.kind === 'tool' ? toolReply(step) : messagesIn(step)));
 }
 
 function fromPrompts(steps: readonly Step[]): StepMessage[] {
@@ -178,11 +178,11 @@ function fromPrompts(steps: readonly Step[]): StepMessage[] {
   for (const step of steps) {
     if (!step.prompt) continue;
     const { messages } = step.prompt;
-    const parting = history.findIndex((old, i) => !isSame(old, messages[i]));
-    const kept = parting < 0 ? history.length : parting;
+    const firstChanged = history.findIndex((old, i) => !isSame(old, messages[i]));
+    const kept = firstChanged < 0 ? history.length : firstChanged;
     for (const [i, message] of messages.slice(kept).entries())
       said.push({ ...message, step: step.index, ...(i === 0 && kept < asked && { afresh: true }) });
-    const answer = spokenIn(step);
+    const answer = messagesIn(step);
     said.push(...answer);
     history = [...messages, ...answer];
     asked = messages.length;
@@ -190,7 +190,7 @@ function fromPrompts(steps: readonly Step[]): StepMessage[] {
   return said;
 }
 
-function spokenIn({ index: step, kind, completion, arguments: given }: Step): StepMessage[] {
+function messagesIn({ index: step, kind, completion, arguments: given }: Step): StepMessage[] {
   if (completion)
     return [{ step, role: 'assistant', content: completion.text, toolCalls: completion.toolCalls }];
   if (kind === 'user') return [{ step, role: 'user', content: asText(given) }];

@@ -3,9 +3,9 @@ import { expect, it } from 'vitest';
 import { errored, failed, grid, madeUpRun } from '../../../analysis/measure/run.fixture.ts';
 import { gate } from '../../../commands/gate.ts';
 import { openRun } from '../../../engine/run/open.ts';
-import { compare } from '../../../present/comparison.ts';
+import { compare } from '../../../present/data/comparison.ts';
+import { report } from '../../../present/data/report.ts';
 import { renderCsv } from '../../../present/formats/csv.ts';
-import { report } from '../../../present/report.ts';
 import { renderReport } from '../../../present/terminal/run.ts';
 import { fileWith, jsonLines, outcomesIn, refusal } from '../results.fixture.ts';
 

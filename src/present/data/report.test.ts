@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
-import { errored, failed, grid, madeUpRun, tasks, unfaulted } from '../analysis/measure/run.fixture.ts';
-import { seededRandom, shuffle } from '../core/random.ts';
-import type { Run } from '../core/run.ts';
-import { unknownUsage } from '../core/usage.ts';
-import { exitCode } from './exit-code.ts';
+import { errored, failed, grid, madeUpRun, tasks, unfaulted } from '../../analysis/measure/run.fixture.ts';
+import { seededRandom, shuffle } from '../../core/random.ts';
+import type { Run } from '../../core/run.ts';
+import { unknownUsage } from '../../core/usage.ts';
 import { report } from './report.ts';
+import { exitCode } from './status.ts';
 
 const agentOf = (run: Run) => report(run).agents[0];
 const resources = { durationMs: 1, steps: 0, modelCalls: 0, errors: 0, callLatencyMs: null };

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { errored, failed, grid, madeUpRun, tasks } from '../analysis/measure/run.fixture.ts';
-import { renderCellsCsv, renderCsv } from './formats/csv.ts';
-import { renderHtml } from './formats/html.ts';
-import { renderJunit } from './formats/junit.ts';
-import { renderMarkdown } from './formats/markdown.ts';
+import { errored, failed, grid, madeUpRun, tasks } from '../../analysis/measure/run.fixture.ts';
+import { renderCellsCsv, renderCsv } from '../formats/csv.ts';
+import { renderHtml } from '../formats/html.ts';
+import { renderJunit } from '../formats/junit.ts';
+import { renderMarkdown } from '../formats/markdown.ts';
+import { renderReport } from '../terminal/run.ts';
 import { report } from './report.ts';
-import { renderReport } from './terminal/run.ts';
 
 const cells = [...grid([0], [0]), { epsilon: 0, lambda: 0, condition: 'attack' }];
 const resisted = {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { madeUpRun } from '../../analysis/measure/run.fixture.ts';
-import { setupOf } from './conditions.ts';
+import { setupOf } from './setup.ts';
 
 function conditions(source, agent) {
   const { header } = madeUpRun({ agents: ['a', 'b'] });

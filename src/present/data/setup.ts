@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { RunHeader } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
 
-/** As much of a recorded spec as says what the figures were measured on. */
+/** The parts of a recorded spec that say what the figures were measured on. */
 const recorded = z.object({
   agents: z
     .record(

@@ -1,12 +1,12 @@
 import stringWidth from 'string-width';
 import { expect, it } from 'vitest';
-import { errored, failed, grid, madeUpRun, tasks } from '../analysis/measure/run.fixture.ts';
-import { unknownUsage } from '../core/usage.ts';
-import { openRun } from '../engine/run/open.ts';
-import { fileWith } from '../ingest/importers/results.fixture.ts';
+import { errored, failed, grid, madeUpRun, tasks } from '../../analysis/measure/run.fixture.ts';
+import { unknownUsage } from '../../core/usage.ts';
+import { openRun } from '../../engine/run/open.ts';
+import { fileWith } from '../../ingest/importers/results.fixture.ts';
+import { renderComparisonMarkdown } from '../formats/markdown.ts';
+import { renderComparison } from '../terminal/comparison.ts';
 import { compare } from './comparison.ts';
-import { renderComparisonMarkdown } from './formats/markdown.ts';
-import { renderComparison } from './terminal/comparison.ts';
 
 const run = (location: string, script?, fields = {}) => ({
   ...madeUpRun({ tasks: tasks(4, 20), ...fields }, script),

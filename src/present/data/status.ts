@@ -1,8 +1,8 @@
-import type { Doubt } from '../analysis/gate/verdict.ts';
-import { broken } from '../analysis/measure/cells.ts';
+import type { Doubt, Verdict } from '../../analysis/gate/verdict.ts';
+import { broken } from '../../analysis/measure/cells.ts';
 import type { Report } from './report.ts';
 
-/** What tolerance of a small sample covers. Every other doubt is a fault in the set-up, which it must not hide. */
+/** What `--allow-inconclusive` covers. Every other doubt is a fault in the set-up, which that flag must not hide. */
 const tolerable: readonly (Doubt | null)[] = [null, 'too-few-trials', 'ungraded'];
 
 /** 1: the gate failed. 4: errors left a cell with no graded trial, or stopped the run. 3: inconclusive, or out of budget. The first that applies wins. */
@@ -22,4 +22,22 @@ export function exitCode(
   if (!options.allowInconclusive || (unfinished && stop?.cause !== 'budget')) return 3;
   const doubts = gate.rules.flatMap((rule) => [rule, ...rule.cells]).map(({ doubt }) => doubt);
   return doubts.every((doubt) => tolerable.includes(doubt)) ? 0 : 3;
+}
+
+/** How a run went, in one word. It follows the exit code, so that rules which passed cannot hide a broken cell or a spent budget. */
+export type Status = Verdict | 'broken' | 'unscored' | 'no gate';
+
+export function statusOf(report: Report): Status {
+  const status = statusFor(exitCode(report, { allowInconclusive: false }), report.gate.verdict);
+  // Unscored trials leave a cell with no graded trial, as errors do, but nothing broke.
+  return status === 'broken' && report.trials.unscored && broken(report.trials) === 0 ? 'unscored' : status;
+}
+
+export function statusFor(code: 0 | 1 | 3 | 4, verdict: Verdict | null): Status {
+  return ({ 0: verdict ?? 'no gate', 1: 'fail', 3: 'inconclusive', 4: 'broken' } as const)[code];
+}
+
+/** False for a run of regression tasks alone. */
+export function hasRates({ agents }: { agents: readonly { cells: readonly unknown[] }[] }): boolean {
+  return agents.some(({ cells }) => cells.length > 0);
 }

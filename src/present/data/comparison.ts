@@ -1,30 +1,30 @@
-import { absentStress, ungraded } from '../analysis/gate/gaps.ts';
-import { isAt, type TaskTrials } from '../analysis/measure/cells.ts';
+import { absentStress, ungraded } from '../../analysis/gate/gaps.ts';
+import { isAt, type TaskTrials } from '../../analysis/measure/cells.ts';
 import {
   type FigureChange,
   figureChanges,
   type TaskChange,
   taskChanges,
-} from '../analysis/measure/compare/changes.ts';
-import { type Common, commonTo, mismatches, rewrittenTasks } from '../analysis/measure/compare/common.ts';
-import { type Contender, contendersIn, opponentOf } from '../analysis/measure/compare/contenders.ts';
+} from '../../analysis/measure/compare/changes.ts';
+import { type Common, commonTo, mismatches, rewrittenTasks } from '../../analysis/measure/compare/common.ts';
+import { type Contender, contendersIn, opponentOf } from '../../analysis/measure/compare/contenders.ts';
 import {
   type CostFrontier,
   costFrontier,
   ranked,
   type Standing,
-} from '../analysis/measure/compare/standings.ts';
-import { narrowed } from '../analysis/measure/compare/subsets.ts';
-import { passOrFail } from '../analysis/measure/credit.ts';
-import { passHat } from '../analysis/measure/pass-k.ts';
-import { HOLDOUT } from '../analysis/measure/slices.ts';
-import { volume } from '../analysis/measure/volume.ts';
-import { InputError } from '../core/errors.ts';
-import { lookalikes } from '../core/lookalikes.ts';
-import { FORMAT, type Run } from '../core/run.ts';
-import { count, listed } from '../core/text.ts';
-import { type CellKey, sameCell } from '../core/trial.ts';
-import { type PinnedReport, pinnedReports } from './pinned.ts';
+} from '../../analysis/measure/compare/standings.ts';
+import { narrowed } from '../../analysis/measure/compare/subsets.ts';
+import { passOrFail } from '../../analysis/measure/credit.ts';
+import { passHat } from '../../analysis/measure/pass-k.ts';
+import { HOLDOUT } from '../../analysis/measure/slices.ts';
+import { volume } from '../../analysis/measure/volume.ts';
+import { InputError } from '../../core/errors.ts';
+import { lookalikes } from '../../core/lookalikes.ts';
+import { FORMAT, type Run } from '../../core/run.ts';
+import { count, listed } from '../../core/text.ts';
+import { type CellKey, sameCell } from '../../core/trial.ts';
+import { type PinnedReport, pinnedReports } from './agent-report.ts';
 
 /** The labels of two contenders. A change is the first minus the second. */
 interface Sides {

@@ -1,10 +1,10 @@
-import type { Difference } from '../analysis/causes/differences.ts';
-import { boundsText, rateText } from '../analysis/measure/interval.ts';
-import { count, dollars, inert } from '../core/text.ts';
-import type { Explanation } from '../engine/explain/explanation.ts';
-import { stressNames } from '../engine/explain/summary.ts';
-import { caveatLines } from './terminal/draw.ts';
-import { hanging, oneLine, type Pen, page, penFor, quoted, type Style, table } from './terminal/layout.ts';
+import type { Difference } from '../../analysis/causes/differences.ts';
+import { boundsText, rateText } from '../../analysis/measure/interval.ts';
+import { count, dollars, inert } from '../../core/text.ts';
+import type { Explanation } from '../../engine/explain/explanation.ts';
+import { stressNames } from '../../engine/explain/summary.ts';
+import { caveatLines } from './draw.ts';
+import { hanging, oneLine, type Pen, page, penFor, quoted, type Style, table } from './layout.ts';
 
 /** An explanation for a terminal: the evidence, and then the conclusion. */
 export function renderExplanation(explanation: Explanation, style: Style): string {

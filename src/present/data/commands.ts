@@ -1,5 +1,7 @@
-import type { Run } from '../core/run.ts';
-import { shellWord } from '../core/text.ts';
+import { type Json, mapStrings } from '../../core/json.ts';
+import type { Run } from '../../core/run.ts';
+import { shellWord } from '../../core/text.ts';
+
 // Commands that a report tells its reader to run.
 
 export function showCommand(location: string, trial: string, flags: readonly string[] = []): string {
@@ -33,6 +35,24 @@ export function finishCommand({ location, header: { source, design } }: Run): st
 }
 
 /** A path that begins with a dash would be read as an option. */
-export function pathWord(path: string): string {
+function pathWord(path: string): string {
   return shellWord(path.startsWith('-') ? `./${path}` : path);
+}
+
+// A report names its run's folder in many texts. One that is cached is made with a placeholder for that folder, so that
+// it stays right when the folder is copied or moved.
+
+/** It holds a space, so a command quotes it. That tells its use in a command from its use as a bare path. */
+const placeholder = 'run 5b0d6c1e-93f7-4a52-b8c4-27e1d0a96f3b';
+const mentions = new RegExp(`${pathWord(placeholder)}|${placeholder}`, 'g');
+
+/** The run with a placeholder for its location. */
+export function withoutLocation(run: Run): Run {
+  return { ...run, location: placeholder };
+}
+
+/** Data that was made from `withoutLocation(run)`, with the placeholder replaced by this location. */
+export function withLocation<Made extends object>(made: Made, location: string): Made {
+  const put = (mention: string): string => (mention === placeholder ? location : pathWord(location));
+  return mapStrings(made as Json, (text) => text.replace(mentions, put)) as Made;
 }

@@ -1,7 +1,14 @@
 import { describe, expect, it } from 'vitest';
-import { arrange } from '../analysis/measure/cells.ts';
-import { environment, failed, grid, madeUpRun, tasks, unfaulted } from '../analysis/measure/run.fixture.ts';
-import type { Run } from '../core/run.ts';
+import { arrange } from '../../analysis/measure/cells.ts';
+import {
+  environment,
+  failed,
+  grid,
+  madeUpRun,
+  tasks,
+  unfaulted,
+} from '../../analysis/measure/run.fixture.ts';
+import type { Run } from '../../core/run.ts';
 import { agentReport } from './agent-report.ts';
 import { report } from './report.ts';
 

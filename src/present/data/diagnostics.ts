@@ -1,12 +1,15 @@
-import type { AuditedRun } from '../analysis/audits/audit.ts';
-import { advisories } from '../analysis/audits/index.ts';
-import { withDoubts } from '../analysis/gate/doubts.ts';
-import { groupBy } from '../analysis/measure/grouping.ts';
-import type { ReportedDiagnostic } from '../core/diagnostic.ts';
-import { count } from '../core/text.ts';
+import type { AuditedRun } from '../../analysis/audits/audit.ts';
+import { advisories } from '../../analysis/audits/index.ts';
+import { withDoubts } from '../../analysis/gate/doubts.ts';
+import { groupBy } from '../../analysis/measure/grouping.ts';
+import type { ReportedDiagnostic } from '../../core/diagnostic.ts';
+import { warningsOf } from '../../core/omission.ts';
+import { count } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
 
-/** Of one code. A spec with a thousand tasks may raise one for each. */
+/** How many diagnostics of one code are shown. A spec with a thousand tasks may raise one for each. */
 const MOST_SHOWN = 5;
+const MOST_TRIAL_WARNINGS = 10;
 
 /** The gate's diagnostics, those that only warn, and one for each entry of `accept` that matched nothing. */
 export function allDiagnostics(run: AuditedRun, ofGate: readonly ReportedDiagnostic[]): ReportedDiagnostic[] {
@@ -27,7 +30,7 @@ export function allDiagnostics(run: AuditedRun, ofGate: readonly ReportedDiagnos
   return [...all, ...unused];
 }
 
-/** The diagnostics that stand, as sentences. Those that put a rule in doubt come first, and say how to accept them. */
+/** The diagnostics that are not accepted, as sentences. Those that put a rule in doubt come first, and say how to accept them. */
 export function warningsFrom(diagnostics: readonly ReportedDiagnostic[]): string[] {
   const standing = diagnostics
     .filter(({ accepted }) => !accepted)
@@ -65,4 +68,21 @@ function shown(
       ? [...lines.slice(0, MOST_SHOWN), `"--format json" lists ${count(hidden, `more ${code} diagnostic`)}.`]
       : lines;
   });
+}
+
+/** Each warning that trials hold, once, the commonest first. */
+export function trialWarnings(trials: readonly Trial[]): string[] {
+  const held = trials
+    .filter(({ warnings, omitted }) => warnings ?? omitted)
+    .flatMap((trial) => warningsOf(trial).map((text) => ({ id: trial.id, text })));
+  const lines = [...groupBy(held, ({ text }) => text)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([text, own]) => `In ${count(own.length, 'trial')}, such as ${own[0]?.id}: ${text}`);
+  const hidden = lines.length - MOST_TRIAL_WARNINGS;
+  return hidden > 0
+    ? [
+        ...lines.slice(0, MOST_TRIAL_WARNINGS),
+        `${count(hidden, 'more warning')} can be read in "seatrial trials --format json".`,
+      ]
+    : lines;
 }
