@@ -26,7 +26,11 @@ test('a cell with some of the tasks is counted, paired and gated on those alone'
     drop: { value: 0.5 },
     sharded: { aptitude: 1, unreliability: 1, plain: { aptitude: 1, unreliability: 0 } },
   });
-  expect(verdict.verdict).toBe('pass');
+  // The rule passes. Only the task that it leaves out fails the run.
+  expect(verdict.rules).toMatchObject([
+    { rule: 'each task passes once', verdict: 'fail' },
+    { metric: 'pass^1', verdict: 'pass' },
+  ]);
 });
 
 test('a rule about a task that the condition does not hold cannot pass', () => {

@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { afterAll } from 'vitest';
+import { inject } from 'vitest';
 import { InputError } from '../../core/errors.ts';
 
-export const folder = mkdtempSync(join(tmpdir(), 'seatrial-files-'));
-afterAll(() => rmSync(folder, { recursive: true }));
+export const folder = mkdtempSync(join(inject('tempFolder'), 'files-'));
 
 /** Writes a file and returns its path. */
 export function saved(name: string, content: string | Uint8Array): string {
