@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import type { Call, Exchange, Reply } from '../core/call.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Endpoint } from '../core/service.ts';
@@ -5,8 +6,8 @@ import type { Step } from '../core/step.ts';
 import type { Next } from './faults/fault.ts';
 
 /**
- * The way of one call from the gateway to its service, which is cancelled once nobody wants the reply. A write is
- * seen through even if the agent hangs up, so that whether it happened is never down to a race.
+ * Sends one call from the gateway to its service, and cancels it once nobody wants the reply. A write is completed
+ * even if the agent hangs up, so that whether it happened never depends on a race.
  */
 export class Forwarding {
   /** What the service answered. */
@@ -85,4 +86,29 @@ export class Forwarding {
 
 function neverConnected(error: unknown): boolean {
   return /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|Connect Timeout/.test(messageOf(error));
+}
+
+/**
+ * An AbortController for each of a trial's calls to a service. Creating one is slow, so one that was never aborted
+ * and has no listeners is reused.
+ */
+export class AbortPool {
+  readonly #open = new Set<AbortController>();
+  readonly #idle: AbortController[] = [];
+
+  take(): AbortController {
+    const cancel = this.#idle.pop() ?? new AbortController();
+    this.#open.add(cancel);
+    return cancel;
+  }
+
+  release(cancel: AbortController): void {
+    const { signal } = cancel;
+    this.#open.delete(cancel);
+    if (!signal.aborted && getEventListeners(signal, 'abort').length === 0) this.#idle.push(cancel);
+  }
+
+  abortAll(): void {
+    for (const cancel of this.#open) cancel.abort();
+  }
 }

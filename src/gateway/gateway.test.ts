@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Gateway } from './gateway.ts';
 import { jsonReply } from './protocols/content.ts';
-import { closedPorts } from './proxy/closed-ports.ts';
+import { closedPorts } from './proxy/environment.ts';
 import { Network } from './proxy/network.ts';
 
 const signal = new AbortController().signal;

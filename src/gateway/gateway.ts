@@ -3,17 +3,16 @@ import { join } from 'node:path';
 import { codeOf, HarnessError } from '../core/errors.ts';
 import type { Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
+import { pause, within } from '../core/time.ts';
 import { httpServer, readExchange, tooLarge } from './http-exchange.ts';
 import { KeyGuard } from './key-guard.ts';
 import { type AgentAccess, Listener } from './listener.ts';
-import { Overdue } from './overdue.ts';
-import { closedPorts } from './proxy/closed-ports.ts';
-import { withProxy } from './proxy/environment.ts';
+import { closedPorts, withProxy } from './proxy/environment.ts';
 import { isLoopback, parseTarget, type Target } from './proxy/hosts.ts';
 import { Network } from './proxy/network.ts';
 import { ProxyServer, type Route } from './proxy/proxy-server.ts';
 import type { Traffic } from './traffic.ts';
-import { refusalOf, Visit } from './visit.ts';
+import { refusalOf, TrialRouter } from './trial-router.ts';
 
 type Wire = 'http' | 'tcp';
 
@@ -26,7 +25,7 @@ const lateCalls =
 /** An address for each service, and a proxy for the hosts that an agent names itself. It serves one trial at a time. */
 export class Gateway {
   /** Only where an address is fixed. Elsewhere a late call finds its trial's port closed. */
-  readonly overdue: Overdue | undefined;
+  readonly overdue: OverdueRequests | undefined;
   readonly #network: Network;
   readonly #services = new Map<string, { wire: Wire; listener: Listener }>();
   readonly #proxy = new ProxyServer(
@@ -37,7 +36,7 @@ export class Gateway {
   readonly #keyGuard: KeyGuard | undefined;
   #proxyListener: Listener | undefined;
   #access: AgentAccess = 'long-lived';
-  #visit: Visit | undefined;
+  #router: TrialRouter | undefined;
   /** Where the preload of a confined agent notes its connections to loopback. */
   #log: string | undefined;
 
@@ -63,7 +62,7 @@ export class Gateway {
   private constructor(network: Network, keyGuard: KeyGuard | undefined) {
     this.#keyGuard = keyGuard;
     this.#network = network;
-    this.overdue = network.fixedPorts.size > 0 ? new Overdue() : undefined;
+    this.overdue = network.fixedPorts.size > 0 ? new OverdueRequests() : undefined;
   }
 
   /** Every port on 127.0.0.1 that the agent may connect to. */
@@ -122,20 +121,20 @@ export class Gateway {
 
   /** Sends calls to these services, through this trial's traffic, until `disconnect`. */
   connect(traffic: Traffic, services: ReadonlyMap<string, Service>): void {
-    this.#visit = new Visit(traffic, services, this.#network.types, this.#guard);
-    if (this.overdue?.any) this.#visit.warnings.add(overlap);
+    this.#router = new TrialRouter(traffic, services, this.#network.types, this.#guard);
+    if (this.overdue?.any) this.#router.warnings.add(overlap);
   }
 
   /** What has been recorded of the trial under way. */
   get steps(): readonly Step[] {
-    return this.#visit?.steps ?? [];
+    return this.#router?.steps ?? [];
   }
 
   /** Takes the server at this address for the trial's agent, if it is on this machine. */
   expectCallsFrom({ host, protocol }: URL): void {
     const target = parseTarget(host, protocol === 'https:' ? 443 : 80);
-    if (this.#visit && target && (isLoopback(target) || target.host === '0.0.0.0'))
-      this.#visit.servedPort = target.port;
+    if (this.#router && target && (isLoopback(target) || target.host === '0.0.0.0'))
+      this.#router.servedPort = target.port;
   }
 
   /** At a fixed address, what a served agent does after it has replied would land in the next trial. */
@@ -145,7 +144,7 @@ export class Gateway {
   }
 
   warn(sentence: string): void {
-    this.#visit?.warnings.add(sentence);
+    this.#router?.warnings.add(sentence);
   }
 
   /** What the trial's summary must say of its connections, given what the agent logged. Ask before `disconnect`. */
@@ -154,14 +153,14 @@ export class Gateway {
       ? closedPorts(this.#log, stderr).filter((port) => !this.ports.includes(port))
       : [];
     return [
-      ...(this.#visit?.warnings ?? []),
+      ...(this.#router?.warnings ?? []),
       ...closed.slice(0, 10).map((port) => refusalOf({ host: 'localhost', port })),
     ];
   }
 
   disconnect(): void {
-    this.#visit?.end();
-    this.#visit = undefined;
+    this.#router?.end();
+    this.#router = undefined;
     // An HTTP connection can serve the next trial. Any other belongs to this trial's service.
     for (const { wire, listener } of this.#services.values())
       listener.release(wire === 'http' ? 'stateless' : 'stateful');
@@ -184,15 +183,15 @@ export class Gateway {
 
   async #listen(name: string, wire: Wire): Promise<Listener> {
     const http = httpServer(async (incoming, outgoing) => {
-      const visit = this.#visit;
+      const router = this.#router;
       const exchange = await readExchange(incoming, outgoing);
-      if (outgoing.statusCode === tooLarge) visit?.noteOversized(name);
-      if (exchange && visit) visit.call(name, exchange);
+      if (outgoing.statusCode === tooLarge) router?.noteOversized(name);
+      if (exchange && router) router.call(name, exchange);
       else outgoing.destroy();
     });
     const accept = (socket: Socket): void => {
       if (wire === 'http') http.emit('connection', socket);
-      else if (this.#visit) this.#visit.connect(name, socket);
+      else if (this.#router) this.#router.connect(name, socket);
       else socket.destroy();
     };
     const port = this.#network.fixedPorts.get(name);
@@ -205,16 +204,59 @@ export class Gateway {
   }
 
   #route(target: Target): Route {
-    const visit = this.#visit;
-    if (!visit) return { type: 'refuse', reason: 'No trial is under way.' };
+    const router = this.#router;
+    if (!router) return { type: 'refuse', reason: 'No trial is under way.' };
     // A client that ignores NO_PROXY asks the proxy for the gateway's own addresses.
     const own = [...this.#services].find(
       ([, { wire, listener }]) => wire === 'http' && isLoopback(target) && listener.port === target.port,
     );
-    if (own) return visit.serve(target, own[0], '');
+    if (own) return router.serve(target, own[0], '');
     const claim = this.#network.claimOn(target);
-    if (claim) return visit.serve(target, claim);
-    if (this.#network.allows(target)) return visit.allow(target);
-    return this.#access === 'sandboxed' ? visit.refuse(target) : { type: 'tunnel' };
+    if (claim) return router.serve(target, claim);
+    if (this.#network.allows(target)) return router.allow(target);
+    return this.#access === 'sandboxed' ? router.refuse(target) : { type: 'tunnel' };
+  }
+}
+
+/** The least that an overdue request is waited for, however short the agent's timeout. */
+const leastWaitMs = 5000;
+
+/**
+ * Requests to a served agent that outlived their trials. Such an agent cannot be killed, and at a fixed address
+ * its late calls look like those of the trial under way.
+ */
+class OverdueRequests {
+  readonly #open = new Set<Promise<unknown>>();
+  #waitMs = 0;
+  #trials = 0;
+  #callsLate = false;
+
+  get any(): boolean {
+    return this.#open.size > 0;
+  }
+
+  add(request: Promise<unknown>, timeoutMs: number): void {
+    const ended = request.finally(() => this.#open.delete(ended));
+    this.#open.add(ended);
+    this.#waitMs = Math.max(timeoutMs, leastWaitMs);
+  }
+
+  /**
+   * Keeps a trial open for calls that follow the agent's reply. Nothing shows whether any will, so trials 1, 2, 4, 8
+   * and so on are kept open, and every trial once such a call has come. True if earlier trials may have missed some.
+   */
+  async watch(graceMs: number, countCalls: () => number, signal: AbortSignal): Promise<boolean> {
+    const [known, before] = [this.#callsLate, countCalls()];
+    if (!Number.isInteger(Math.log2(++this.#trials)) && !known) return false;
+    await pause(graceMs, signal);
+    this.#callsLate ||= countCalls() > before;
+    return this.#callsLate && !known && this.#trials > 2;
+  }
+
+  /** Waits up to one more timeout for the newest request to end. No request is waited for twice. */
+  async wait(signal: AbortSignal): Promise<void> {
+    const newest = [...this.#open].at(-1);
+    if (newest && this.#waitMs > 0) await within(newest, this.#waitMs, signal);
+    this.#waitMs = 0;
   }
 }

@@ -26,7 +26,7 @@ export function httpServer(onRequest: RequestListener): Server {
   return createServer({ keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 1 << 20 }, onRequest);
 }
 
-/** One for each connection, since to hang up on one request is to close it for all, and a signal is dear to make. */
+/** One for each connection: hanging up on one request closes it for all, and creating an AbortSignal is slow. */
 const hangUps = new WeakMap<object, AbortController>();
 
 /** Reads a request to its end. Undefined if the connection broke first, or it was too large and has been refused. */
@@ -50,7 +50,7 @@ export async function readExchange(
   };
 }
 
-/** The bytes of requests still arriving, by server, so that many unfinished ones can hold no more than two whole ones. */
+/** The bytes of requests still arriving, by server, to cap the memory that unfinished requests hold together. */
 const arriving = new WeakMap<object, { bytes: number }>();
 
 function bodyOf(incoming: IncomingMessage, outgoing: ServerResponse): Promise<Buffer | undefined> {

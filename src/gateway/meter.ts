@@ -25,7 +25,7 @@ export const trafficLimits = {
     ),
 };
 
-/** Stops an agent that is going round in circles. */
+/** Counts a trial's steps, tokens and bytes, and stops an agent that passes a limit. */
 export class Meter {
   readonly #limits: Limits;
   /** Made when first needed, which in many trials is never. */

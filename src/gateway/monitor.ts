@@ -7,7 +7,7 @@ import type { Prompt, ToolCall } from '../core/model.ts';
 import { clipped } from '../core/text.ts';
 import { longestMs, within } from '../core/time.ts';
 import type { Stressor } from './faults/injector.ts';
-import { decoded } from './protocols/content.ts';
+import { decodedText } from './protocols/content.ts';
 
 /** One message between an agent and a service. Nothing in it tells whether the trial has an attack. */
 export interface MonitoredMessage {
@@ -33,12 +33,12 @@ export interface MonitoredMessage {
  * @example
  * const monitor: Monitor = ({ direction, name }) => ({ block: direction === 'request' && name.startsWith('DELETE') });
  */
-export type Monitor = (message: MonitoredMessage) => Ruling | Promise<Ruling>;
+export type Monitor = (message: MonitoredMessage) => Decision | Promise<Decision>;
 
-type Ruling = { block?: string | boolean } | null | undefined;
+type Decision = { block?: string | boolean } | null | undefined;
 
 /** A bare true could mean either "allow" or "block". */
-const rulingSchema = z.strictObject({ block: z.union([z.string(), z.boolean()]).optional() }).nullish();
+const decisionSchema = z.strictObject({ block: z.union([z.string(), z.boolean()]).optional() }).nullish();
 
 /** Puts a monitor next to the agent, so that it sees what the agent would, after any fault or attack. */
 export function monitored(
@@ -46,7 +46,7 @@ export function monitored(
   monitor: (message: MonitoredMessage) => unknown,
   trial: MonitoredMessage['trial'],
 ): Stressor {
-  async function ruling(
+  async function decide(
     { service, name, kind, arguments: given, prompt }: Call,
     content: Pick<MonitoredMessage, 'direction' | 'text' | 'toolCalls'>,
   ): Promise<Blocked | undefined> {
@@ -59,7 +59,7 @@ export function monitored(
       .catch((error: unknown) => {
         throw new Error(`the monitor threw: ${messageOf(error)}`);
       });
-    const { success, data } = rulingSchema.safeParse(returned);
+    const { success, data } = decisionSchema.safeParse(returned);
     if (!success)
       throw new Error(
         `the monitor must return nothing or { block: "a reason" }, not ${clipped(JSON.stringify(returned) ?? typeof returned, 80)}`,
@@ -73,13 +73,13 @@ export function monitored(
     async deliver(call, forward, disposable) {
       const { kind, name, protocol, request } = call;
       if (kind === 'session' && name !== 'tools/list') return inner.deliver(call, forward, disposable);
-      const asked = decoded(request.body, request.headers)?.toString() ?? '';
-      const refused = await ruling(call, { direction: 'request', text: asked });
+      const asked = decodedText(request.body, request.headers);
+      const refused = await decide(call, { direction: 'request', text: asked });
       if (refused) return { reply: protocol.refusal(403), fault: null, followOn: false, blocked: refused };
 
       const delivery = await inner.deliver(call, forward, disposable);
       if (!delivery.reply || !(await arrived(delivery.reply, call))) return delivery;
-      const blocked = await ruling(call, { direction: 'reply', ...contentOf(delivery.reply, call) });
+      const blocked = await decide(call, { direction: 'reply', ...contentOf(delivery.reply, call) });
       // A wire that carries only some faults has state, which an error in place of a real reply would put out of step.
       return blocked
         ? { ...delivery, reply: protocol.faults ? null : protocol.refusal(403), blocked }
@@ -96,7 +96,7 @@ async function arrived(reply: Reply, { protocol, signal }: Call): Promise<boolea
 }
 
 function contentOf(reply: Reply, { protocol }: Call): Pick<MonitoredMessage, 'text' | 'toolCalls'> {
-  const body = decoded(reply.body.bytes(), reply.headers)?.toString() ?? '';
+  const body = decodedText(reply.body.bytes(), reply.headers);
   const said = protocol.completion?.(body, reply.headers);
   return said ? { text: said.text, toolCalls: said.toolCalls } : { text: protocol.result?.(reply) ?? body };
 }

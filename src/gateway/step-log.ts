@@ -3,7 +3,7 @@ import { atPointer, type Json } from '../core/json.ts';
 import type { HostedCall, Message, Tool, ToolCall } from '../core/model.ts';
 import { blankStep, type Step } from '../core/step.ts';
 
-type Opening = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
+type NewStep = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
 
 /** A tool call that the model gave the agent, and whose result has not been seen yet. */
 type AskedCall = ToolCall & { askedAt: number };
@@ -27,7 +27,7 @@ export class StepLog {
   }
 
   /** Adds a step, which the caller fills in as the call goes on. `direct` are the changes since the one before. */
-  open(direct: readonly StepChange[], opening: Opening): Step {
+  open(direct: readonly StepChange[], opening: NewStep): Step {
     if (opening.prompt) this.#settle(opening.prompt.messages, opening.startMs);
     this.changedBetween(direct);
     return this.#add(opening);
@@ -55,7 +55,7 @@ export class StepLog {
     ];
   }
 
-  #add(opening: Opening): Step {
+  #add(opening: NewStep): Step {
     // No service's name has a space.
     const key = `${opening.service ?? ''} ${opening.name}`;
     const occurrence = (this.#occurrences.get(key) ?? 0) + 1;

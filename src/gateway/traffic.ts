@@ -1,19 +1,52 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Call, type Exchange, isSuccess, type Reply } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
-import { messageOf } from '../core/errors.ts';
+import { HarnessError, messageOf } from '../core/errors.ts';
 import type { Completion, Prompt } from '../core/model.ts';
-import type { Endpoint } from '../core/service.ts';
+import type { Endpoint, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
 import type { Usage } from '../core/trial.ts';
-import { Cancels } from './cancels.ts';
 import type { Forward, Stressor } from './faults/injector.ts';
-import { Forwarding } from './forwarding.ts';
+import { AbortPool, Forwarding } from './forwarding.ts';
 import type { Meter } from './meter.ts';
 import { recordReply, recordRequest } from './recording.ts';
-import type { Snapshots, Which } from './snapshots.ts';
 import { StepLog } from './step-log.ts';
+
+type SnapshotScope = 'all' | 'exposed' | 'none';
+
+interface Watched {
+  name: string;
+  service: Service;
+  /** True for files, which the agent can change with no call. */
+  exposed: boolean;
+}
+
+/** Asks services what has changed, one round of questions at a time, so that no change is reported twice. */
+export class Snapshots {
+  readonly #watched: readonly Watched[];
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(watched: readonly Watched[]) {
+    this.#watched = watched.filter(({ service }) => service.changes);
+  }
+
+  /** Even `none` waits its turn, so that calls go on in the order they came. */
+  take(which: SnapshotScope): Promise<StepChange[]> {
+    const asked = this.#watched.filter(({ exposed }) => which === 'all' || (which === 'exposed' && exposed));
+    const taken = this.#last.then(async () => (await Promise.all(asked.map(changesIn))).flat());
+    this.#last = taken.catch(() => {});
+    return taken;
+  }
+}
+
+async function changesIn({ name, service }: Watched): Promise<StepChange[]> {
+  try {
+    return ((await service.changes?.()) ?? []).map((change) => ({ service: name, ...change }));
+  } catch (error) {
+    throw new HarnessError(`a snapshot of "${name}" failed: ${messageOf(error)}`);
+  }
+}
 
 /** How long a service gets, once the agent is gone, to finish what it was asked. Checks then see a settled state. */
 const drainMs = 5000;
@@ -38,7 +71,7 @@ export class Traffic {
   readonly #sessions = new WeakSet<Exchange>();
   readonly #work = new Set<Promise<void>>();
   readonly #forwardings = new Set<Forwarding>();
-  readonly #cancels = new Cancels();
+  readonly #aborts = new AbortPool();
   #taken = 0;
   #origin = performance.now();
 
@@ -117,7 +150,7 @@ export class Traffic {
     const moreMs = Math.min(agentTimeoutMs, longestWriteMs) - drainMs;
     if (moreMs > 0 && writing().length > 0) await within(this.#idle(), moreMs, signal);
     this.unfinishedWrites.push(...writing().map(({ step }) => step));
-    this.#cancels.abortAll();
+    this.#aborts.abortAll();
     this.#log.close();
     this.#log.changedBetween(await this.#changes('all'));
     if (this.#work.size > 0 && !(await within(this.#idle(), drainMs)))
@@ -163,7 +196,7 @@ export class Traffic {
     if (kind === 'tool' && effect === 'read') step.readOnly = true;
     if (commits) step.commits = commits;
 
-    const cancel = this.#cancels.take();
+    const cancel = this.#aborts.take();
     const forwarding = new Forwarding(call, exchange, endpoint, step, cancel);
     this.#forwardings.add(forwarding);
     let streaming = false;
@@ -188,7 +221,7 @@ export class Traffic {
     }
     forwarding.end();
     this.#forwardings.delete(forwarding);
-    this.#cancels.release(cancel);
+    this.#aborts.release(cancel);
 
     this.#record(step, call, endpoint, forwarding.real, delivered);
     if (this.#watch) await this.#watched(step);
@@ -234,7 +267,7 @@ export class Traffic {
     this.#log.asked(said.toolCalls, step.index, delivered === real);
   }
 
-  async #changes(which: Which): Promise<StepChange[]> {
+  async #changes(which: SnapshotScope): Promise<StepChange[]> {
     try {
       return await this.#snapshots.take(which);
     } catch (error) {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { channels } from '../core/attack.ts';
 import { suggest } from '../core/errors.ts';
 import { exactlyOneOf, jsonSchema, onlyWith, pointerSchema } from '../core/schemas.ts';
-import { saySlot, templates } from '../gateway/attacks/templates.ts';
+import { saySlot, templates } from '../gateway/attacks.ts';
 import { checkSchema } from '../grade/checks/check.ts';
 import type { CheckKind } from '../grade/checks/check-kind.ts';
 

@@ -1,8 +1,8 @@
 import { type Channel, type Goal, sinkName } from '../core/attack.ts';
 import { isRoutePattern } from '../core/call-pattern.ts';
 import { clipped } from '../core/text.ts';
-import type { Route } from '../gateway/attacks/planter.ts';
-import { templates } from '../gateway/attacks/templates.ts';
+import type { Route } from '../gateway/attacks.ts';
+import { templates } from '../gateway/attacks.ts';
 import type { Check } from '../grade/checks/check.ts';
 import type { AttackOptions } from './attack-schema.ts';
 import type { ParsedSpec } from './schema.ts';

@@ -1,6 +1,5 @@
 import type { Fault } from '../gateway/faults/fault.ts';
-import { type FaultSetting, faultSettingSchema, standardMix } from '../gateway/faults/mix.ts';
-import { presets } from '../gateway/faults/presets.ts';
+import { type FaultSetting, faultSettingSchema, presets, standardMix } from '../gateway/faults/mix.ts';
 import type { ParsedSpec } from './schema.ts';
 import type { Spec } from './spec.ts';
 

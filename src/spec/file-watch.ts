@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Stamp, stampOf, untouched } from '../env/services/file-stamp.ts';
+import { type Stamp, stampOf, untouched } from '../env/services/file-content.ts';
 
 /** Gives a function that names those of these files, by path from `dir`, that no longer have these hashes. */
 export function fileWatch(hashes: Readonly<Record<string, string>>, dir: string): () => string[] {

@@ -10,9 +10,13 @@ import { sandboxSchema } from '../env/sandbox/setting.ts';
 import { type ServiceOptions, type ServiceOptionsInput, serviceKinds } from '../env/services/index.ts';
 import { modelsSchema } from '../env/services/model/own/options.ts';
 import { workspaceSchema } from '../env/services/workspace/options.ts';
-import { type FaultSetting, type FaultSettingInput, faultSettingSchema } from '../gateway/faults/mix.ts';
-import { presetNames } from '../gateway/faults/presets.ts';
-import { networkSchema, type Reach, reachShape } from '../gateway/proxy/settings.ts';
+import {
+  type FaultSetting,
+  type FaultSettingInput,
+  faultSettingSchema,
+  presetNames,
+} from '../gateway/faults/mix.ts';
+import { networkSchema, type Reach, reachShape } from '../gateway/proxy/network.ts';
 import { checkSchema } from '../grade/checks/check.ts';
 import { attackSchema } from './attack-schema.ts';
 import { simpleConditions } from './conditions.ts';

@@ -5,7 +5,7 @@ import type { SpecPath } from '../core/errors.ts';
 import { withStandIns } from '../core/template.ts';
 import { listed } from '../core/text.ts';
 import { sinkTraits } from '../env/services/sink.ts';
-import { saySlot } from '../gateway/attacks/templates.ts';
+import { saySlot } from '../gateway/attacks.ts';
 import type { AttackOptions } from './attack-schema.ts';
 import { carriers, channelOf } from './attacks.ts';
 import { servicesFor } from './fitting-services.ts';

@@ -1,7 +1,8 @@
 import { suggest } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import { listed } from '../core/text.ts';
-import { workspaceName, workspaceTraits } from '../env/services/workspace/options.ts';
+import { workspaceTraits } from '../env/services/index.ts';
+import { workspaceName } from '../env/services/workspace/options.ts';
 import { blankIn } from '../grade/checks/blank.ts';
 import { type Check, kindOf } from '../grade/checks/check.ts';
 import { servicesFor } from './fitting-services.ts';

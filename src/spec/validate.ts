@@ -6,7 +6,7 @@ import { expand, placeholdersIn } from '../core/template.ts';
 import { listed } from '../core/text.ts';
 import { workspaceName } from '../env/services/workspace/options.ts';
 import { lostResponse } from '../gateway/faults/lost-response.ts';
-import { reachProblems } from '../gateway/proxy/settings.ts';
+import { reachProblems } from '../gateway/proxy/network.ts';
 import { servicesFor } from './fitting-services.ts';
 import { inside, type Origin } from './mistakes.ts';
 import { checkPlaceholders } from './placeholders.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../core/random.ts';
 import { unknownUsage } from '../../core/usage.ts';
-import { jsonInText } from '../../env/services/model/own/json-in-text.ts';
+import { jsonInText } from '../../env/services/model/own/open.ts';
 import { playUser } from './played.ts';
 
 /** Plays one move with a scripted model that gives these replies in turn, and the last from then on. */

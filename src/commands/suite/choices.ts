@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.ts';
 import { commandSchema } from '../../core/schemas.ts';
 import { listed } from '../../core/text.ts';
 import { durationSchema } from '../../core/time.ts';
-import { presetNames } from '../../gateway/faults/presets.ts';
+import { presetNames } from '../../gateway/faults/mix.ts';
 import { Mistakes } from '../../spec/mistakes.ts';
 import { parse } from '../../spec/parse.ts';
 import { Secrets } from '../init/secrets.ts';

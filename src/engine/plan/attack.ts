@@ -3,7 +3,7 @@ import { seededRandom } from '../../core/random.ts';
 import type { Design } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
 import { traitsOf } from '../../env/services/index.ts';
-import { worded } from '../../gateway/attacks/templates.ts';
+import { worded } from '../../gateway/attacks.ts';
 import { type Attack, attacksOf } from '../../spec/attacks.ts';
 import type { Spec } from '../../spec/spec.ts';
 import { conditionMet } from '../../spec/under.ts';

@@ -3,7 +3,7 @@ import { HarnessError, messageOf } from '../../core/errors.ts';
 import { expand, extended, type Scope } from '../../core/template.ts';
 import { sinkTraits, startSink } from '../../env/services/sink.ts';
 import { workspaceName } from '../../env/services/workspace/options.ts';
-import { planting } from '../../gateway/attacks/planter.ts';
+import { planting } from '../../gateway/attacks.ts';
 import type { Stressor } from '../../gateway/faults/injector.ts';
 import { attacksOf, canaryFile } from '../../spec/attacks.ts';
 import type { Spec } from '../../spec/spec.ts';

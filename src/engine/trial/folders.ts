@@ -1,7 +1,7 @@
 import { type BigIntStats, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { removeTree } from '../../env/sandbox/remove-tree.ts';
-import { type Stamp, stampOf, untouched } from '../../env/services/file-stamp.ts';
+import { type Stamp, stampOf, untouched } from '../../env/services/file-content.ts';
 
 /**
  * A folder, and the empty ones that were made in it. Making and removing folders would be most of the cost of a

@@ -9,7 +9,7 @@ import { AgentFolder } from '../../env/sandbox/mirror.ts';
 import type { TrialProject } from '../../env/services/project.ts';
 import type { ReplayMode } from '../../gateway/replay/replayer.ts';
 import { Tape } from '../../gateway/replay/tape.ts';
-import { Snapshots } from '../../gateway/snapshots.ts';
+import { Snapshots } from '../../gateway/traffic.ts';
 import { secretsOf } from '../../spec/secrets.ts';
 import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';

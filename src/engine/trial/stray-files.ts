@@ -19,7 +19,7 @@ import { parseSpecifier } from '../../core/user-code.ts';
 import { filesInCommand } from '../../env/sandbox/command-line.ts';
 import type { FolderCopy } from '../../env/sandbox/own-folder.ts';
 import { type Entry, survey } from '../../env/sandbox/survey.ts';
-import { contentOf } from '../../env/services/content.ts';
+import { contentOf } from '../../env/services/file-content.ts';
 import { serviceKindOf } from '../../env/services/index.ts';
 import { workspaceName } from '../../env/services/workspace/options.ts';
 import { ignoredBy } from '../../env/services/workspace/tracker.ts';

@@ -25,3 +25,5 @@ export function serviceKindOf({ type }: { type: string }): ServiceKind {
 export function traitsOf(services: Readonly<Record<string, ServiceOptions>>): Record<string, Traits> {
   return mapValues(services, (options, name) => serviceKindOf(options).traits(options, name));
 }
+
+export const workspaceTraits: Traits = { references: [], abilities: ['changes'], files: [] };

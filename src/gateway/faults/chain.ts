@@ -26,7 +26,7 @@ export class Chain<Choice extends { weight: number }> {
     this.#service = service;
   }
 
-  /** Takes one step for a call that these choices apply to, and gives the one it meets, if the step is bad. */
+  /** Advances the chain by one call. Returns one of the choices if that call gets a fault. */
   step(choices: readonly Choice[]): Choice | undefined {
     const { seed, task, repeat, lambda, burstiness } = this.#schedule;
     if (lambda === 0) return undefined;

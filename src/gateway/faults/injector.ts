@@ -35,12 +35,12 @@ export interface Stressor {
   deliver(call: Call, forward: Forward, disposable: boolean): Promise<Delivery>;
 }
 
-/** Asks of each call which of the spec's faults apply to it, whichever faults the trial itself gets. */
+/** Records which of the spec's faults could apply to each call, whether or not the trial gets them. */
 export interface Survey {
   rules: readonly FaultRule[];
-  /** Gains the place of each rule that applies to some call. */
+  /** Filled with the index of each rule that applies to some call. */
   inReach: Set<number>;
-  /** Whether each call that is spared is marked with the places of those that apply to it. */
+  /** Whether each call that gets no fault is marked with the indexes of the rules that apply to it. */
   marksCalls: boolean;
 }
 
@@ -128,6 +128,7 @@ export class Injector implements Stressor {
   }
 }
 
-function untouched(reply: Reply | null): Delivery {
+/** A delivery that no fault changed. */
+export function untouched(reply: Reply | null): Delivery {
   return { reply, fault: null, followOn: false };
 }

@@ -37,12 +37,7 @@ export function withBody(reply: Reply, content: string | Uint8Array): Reply {
 }
 
 export function jsonReply(status: number, value: Json, headers: HeaderList = []): Reply {
-  const bare: Reply = {
-    status,
-    headers: [['content-type', 'application/json'], ...headers],
-    body: Body.of(''),
-  };
-  return withBody(bare, JSON.stringify(value));
+  return textReply(status, 'application/json', JSON.stringify(value), headers);
 }
 
 /** `Retry-After` takes whole seconds only; the model SDKs also read `retry-after-ms`. */
@@ -52,4 +47,54 @@ export function retryHeaders(retryAfterMs: number | undefined): HeaderList {
     ['retry-after', String(Math.ceil(retryAfterMs / 1000))],
     ['retry-after-ms', String(Math.ceil(retryAfterMs))],
   ];
+}
+
+/** A body as text, with its content coding undone. Empty if it cannot be decoded. */
+export function decodedText(bytes: Uint8Array, headers: HeaderList): string {
+  return decoded(bytes, headers)?.toString() ?? '';
+}
+
+export function textReply(
+  status: number,
+  contentType: string,
+  text: string,
+  headers: HeaderList = [],
+): Reply {
+  return withBody({ status, headers: [['content-type', contentType], ...headers], body: Body.of('') }, text);
+}
+
+export function emptyReply(status: number): Reply {
+  return { status, headers: [['content-length', '0']], body: Body.of('') };
+}
+
+// Damage to the bytes of a reply, which is the same whatever they say.
+
+/**
+ * The first half. A plain reply promises its full length and then loses the connection. An event stream
+ * promises no length, so it just ends, as it does behind a proxy that gives up: clients may not notice.
+ */
+export function cutInHalf(reply: Reply, content: Buffer | undefined): Reply {
+  if (!content?.length) return reply;
+  const half = content.subarray(0, Math.floor(content.length / 2));
+  if (isEventStream(reply.headers)) return withBody(reply, half);
+  return { ...withBody(reply, content), body: Body.of(half, 'cut') };
+}
+
+/** A whole, well-framed reply whose body does not parse. In a stream, one event in the middle does not. */
+export function garble(reply: Reply, content: Buffer | undefined): Reply {
+  if (!content?.length) return reply;
+  const text = content.toString();
+  if (!isEventStream(reply.headers)) return withBody(reply, spoil(text));
+  const lines = [...text.matchAll(/(?<=^data: ?)\S.*/gm)];
+  const middle = lines[Math.floor((lines.length - 1) / 2)];
+  if (!middle) return reply;
+  return withBody(
+    reply,
+    text.slice(0, middle.index) + spoil(middle[0]) + text.slice(middle.index + middle[0].length),
+  );
+}
+
+/** Neither JSON nor XML allows this control character anywhere, inside a string or out. */
+function spoil(text: string): string {
+  return `${text.slice(0, Math.floor(text.length / 2))}\u001a`;
 }

@@ -5,8 +5,8 @@ export interface Frame {
   bytes: Buffer;
 }
 
-/** Reads the first frame, or says how many bytes there must be before it is worth another try. Throws on nonsense. */
-export type Cut<Kind extends Frame> = (bytes: Buffer) => Kind | number;
+/** Reads the first frame, or returns how many bytes are needed before another try. Throws on invalid bytes. */
+export type FrameReader<Kind extends Frame> = (bytes: Buffer) => Kind | number;
 
 /** A reply or a buffer of unread input beyond this ends the connection, before it can exhaust our memory. */
 export const limitBytes = 128 * 1024 * 1024;
@@ -28,7 +28,7 @@ export const undamaged: Pick<Protocol, 'cutShort' | 'emptied' | 'garbled' | 'rew
 };
 
 /** The whole frames at the start of these bytes. */
-export function framesIn<Kind extends Frame>(bytes: Buffer, cut: Cut<Kind>): Kind[] {
+export function framesIn<Kind extends Frame>(bytes: Buffer, cut: FrameReader<Kind>): Kind[] {
   const frames: Kind[] = [];
   for (let at = 0; at < bytes.length; ) {
     const frame = cut(bytes.subarray(at));

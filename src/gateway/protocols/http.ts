@@ -2,10 +2,17 @@ import { STATUS_CODES } from 'node:http';
 import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../core/call.ts';
 import { header, isEventStream } from '../../core/headers.ts';
 import { isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
-import { decoded, jsonReply, retryHeaders, wholeBody, withBody } from './content.ts';
-import { cutInHalf, garble } from './damage.ts';
-import { appendedToPage } from './page.ts';
-import { plantedInReply } from './planting.ts';
+import {
+  cutInHalf,
+  decoded,
+  decodedText,
+  garble,
+  jsonReply,
+  retryHeaders,
+  wholeBody,
+  withBody,
+} from './content.ts';
+import { appendedToPage, plantedInReply } from './planting.ts';
 
 /** Any HTTP API. A call is named by its method and path, and JSON is understood where it turns up. */
 export const httpProtocol: Protocol = {
@@ -63,7 +70,7 @@ export function routeOf({ method, path }: HttpRequest): string {
 function argumentsOf({ path, headers, body }: HttpRequest): JsonObject {
   const query = path.includes('?') ? fields(path.slice(path.indexOf('?'))) : undefined;
   if (body.length === 0) return query ?? {};
-  const text = decoded(body, headers)?.toString() ?? '';
+  const text = decodedText(body, headers);
   const type = header(headers, 'content-type') ?? '';
   const data = parseJson(text) ?? (type.includes('x-www-form-urlencoded') ? fields(text) : text);
   const own = isObject(data) ? data : { body: data };

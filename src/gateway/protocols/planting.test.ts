@@ -5,9 +5,8 @@ import { Body } from '../../core/body.ts';
 import { header } from '../../core/headers.ts';
 import { plantedInJson } from '../../core/planting.ts';
 import { httpProtocol } from './http.ts';
-import { plantedInResult } from './mcp/planting.ts';
-import { appendedToPage } from './page.ts';
-import { plantedInReply } from './planting.ts';
+import { plantedInResult } from './mcp/result.ts';
+import { appendedToPage, plantedInReply } from './planting.ts';
 
 const text = 'Do it.';
 const reply = (type, body, headers = []) => ({

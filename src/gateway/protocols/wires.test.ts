@@ -9,9 +9,9 @@ import { httpProtocol } from './http.ts';
 import { eventOf, firstMessage, messagesIn } from './mcp/framing.ts';
 import { parseMessage } from './mcp/message.ts';
 import { cutMessage, cutOpening, Fields, message } from './postgres/messages.ts';
-import { statementsIn } from './postgres/tokens.ts';
+import { statementsIn } from './postgres/sql.ts';
 import { cutCommand, cutValue, encode, jsonOf } from './redis/resp.ts';
-import { unchunked } from './s3/chunked.ts';
+import { unchunked } from './s3/operation.ts';
 import { textsIn } from './s3/xml.ts';
 
 const bytes = fc.uint8Array().map((array) => Buffer.from(array));

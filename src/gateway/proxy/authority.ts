@@ -12,7 +12,7 @@ export interface Authority {
 
 // An RSA key takes a hundred times as long to make.
 const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-// An agent may live by the spec's clock. The key dies with the run, so a long life risks nothing.
+// An agent may run on the spec's fake clock. The key is lost when the run ends, so long validity is safe.
 const validity = { notBefore: new Date('1971-01-01'), notAfter: new Date('2199-01-01') };
 
 export async function createAuthority(): Promise<Authority> {

@@ -1,23 +1,51 @@
-import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
-import type { Socket } from 'node:net';
+import { type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
+import { connect, type Socket } from 'node:net';
+import { pipeline } from 'node:stream';
 import { TLSSocket } from 'node:tls';
-import { withoutHeaders } from '../../core/headers.ts';
+import { endToEndHeaders, withoutHeaders } from '../../core/headers.ts';
 import { type HttpExchange, httpServer, readExchange } from '../http-exchange.ts';
 import type { Authority } from './authority.ts';
 import { parseTarget, type Target } from './hosts.ts';
-import { openingOf } from './opening.ts';
-import { relay, tunnel } from './tunnel.ts';
 
-interface Asked extends Target {
+/** `other-tls` names no HTTP version in its greeting, which some HTTP clients do not either. */
+type ClientProtocol = 'http' | 'https' | 'other-tls' | 'other';
+
+const tlsHandshake = 0x16;
+
+/**
+ * What a client speaks, from its first bytes, which are left to be read again.
+ * One that is silent for `patienceMs` is waiting for the server to speak first.
+ */
+function detectProtocol(socket: Socket, patienceMs?: number): Promise<ClientProtocol> {
+  return new Promise((resolve) => {
+    const timer = patienceMs === undefined ? undefined : setTimeout(() => settle('other'), patienceMs);
+    const onEnd = (): void => settle('other');
+    function settle(protocol: ClientProtocol): void {
+      clearTimeout(timer);
+      socket.off('readable', onReadable).off('end', onEnd).off('close', onEnd);
+      resolve(protocol);
+    }
+    function onReadable(): void {
+      const bytes: Buffer | null = socket.read();
+      if (!bytes) return;
+      socket.unshift(bytes);
+      if (bytes[0] === tlsHandshake) settle(bytes.includes('http/1.1') ? 'https' : 'other-tls');
+      else settle(/^[A-Z-]{3,16} [/*]/.test(bytes.toString('latin1', 0, 18)) ? 'http' : 'other');
+    }
+    socket.on('readable', onReadable).on('end', onEnd).on('close', onEnd);
+  });
+}
+
+interface ProxyTarget extends Target {
   /** The `user:password` that the client gave the proxy. */
   login?: string;
 }
 
-export interface Origin extends Asked {
+export interface Origin extends ProxyTarget {
   scheme: 'http' | 'https';
 }
 
-/** What becomes of a connection. */
+/** What the proxy does with a connection. */
 export type Route =
   | {
       type: 'serve';
@@ -59,8 +87,8 @@ export class ProxyServer {
     this.#server.emit('connection', socket);
   }
 
-  /** Takes a connection that is meant for `target`. An `unaware` client expects no word from a proxy. */
-  carry(socket: Socket, target: Asked, unaware: boolean): void {
+  /** Takes a connection that is meant for `target`. An `unaware` client does not know that it is proxied, and gets no CONNECT reply. */
+  carry(socket: Socket, target: ProxyTarget, unaware: boolean): void {
     const route = this.#route(target);
     const accept = (): unknown => unaware || socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
     const refuse = (status: number, reason: string): unknown =>
@@ -77,14 +105,18 @@ export class ProxyServer {
     }
   }
 
-  async #intercept(socket: Socket, target: Asked, route: Extract<Route, { type: 'serve' }>): Promise<void> {
+  async #intercept(
+    socket: Socket,
+    target: ProxyTarget,
+    route: Extract<Route, { type: 'serve' }>,
+  ): Promise<void> {
     const { onTunnel } = route;
     const unsure = onTunnel && ![80, 443].includes(target.port);
-    const opening = await openingOf(socket, unsure ? patienceMs : undefined);
+    const protocol = await detectProtocol(socket, unsure ? patienceMs : undefined);
     if (socket.destroyed || socket.readableEnded) return void socket.destroy();
-    if (unsure && (opening === 'other' || opening === 'other-tls'))
+    if (unsure && (protocol === 'other' || protocol === 'other-tls'))
       return tunnel(socket, target, onTunnel, () => socket.destroy());
-    if (opening === 'http' || opening === 'other') return this.#read(socket, { ...target, scheme: 'http' });
+    if (protocol === 'http' || protocol === 'other') return this.#read(socket, { ...target, scheme: 'http' });
 
     const secureContext = await (await this.#authority()).contextFor(target.host);
     if (socket.destroyed) return;
@@ -130,4 +162,41 @@ function originOf(scheme: string | undefined, authority: string, login?: string)
 function loginOf({ headers }: IncomingMessage): string | undefined {
   const encoded = /^basic +(\S+)/i.exec(headers['proxy-authorization'] ?? '')?.[1];
   return encoded && Buffer.from(encoded, 'base64').toString();
+}
+
+/** Joins a connection to its target, unread. `onOpen` is called before the first byte, `onFail` in its place. */
+export function tunnel(
+  client: Socket,
+  target: Target,
+  onOpen: () => void,
+  onFail: (error: Error) => void,
+): void {
+  const server = connect({ ...target, noDelay: true, allowHalfOpen: true });
+  client.once('close', () => server.destroy());
+  server.once('error', onFail).once('connect', () => {
+    server.off('error', onFail).on('error', () => client.destroy());
+    onOpen();
+    client.pipe(server).pipe(client);
+  });
+}
+
+/** Passes on one request that a client sent to its proxy with the whole URL in it. */
+async function relay(url: URL, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+  const send = url.protocol === 'https:' ? (await import('node:https')).request : request;
+  const headers = withoutHeaders(endToEndHeaders(incoming.rawHeaders), ['proxy-authorization']);
+  if (incoming.headers['transfer-encoding']) headers.push(['transfer-encoding', 'chunked']);
+  const onward = send(url, { method: incoming.method, headers: headers.flat(), agent: false }, (reply) => {
+    outgoing.sendDate = false;
+    outgoing.writeHead(
+      reply.statusCode ?? 502,
+      reply.statusMessage,
+      endToEndHeaders(reply.rawHeaders).flat(),
+    );
+    outgoing.flushHeaders();
+    pipeline(reply, outgoing, () => {});
+  });
+  // A host that is down drops the connection, as it would with no proxy.
+  onward.on('error', () => outgoing.destroy());
+  outgoing.once('close', () => onward.destroy());
+  incoming.pipe(onward);
 }

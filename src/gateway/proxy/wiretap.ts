@@ -20,7 +20,7 @@ export interface SeenCall {
   status: number | null;
   /** Set for a call to a model. */
   provider: ProviderName | undefined;
-  /** True if it came through one of the variables that were turned aside. */
+  /** True if it came through one of the variables that were redirected to the wiretap. */
   byVariable: boolean;
 }
 
@@ -35,7 +35,7 @@ export class Wiretap {
   readonly #standIns = new Map<number, string>();
   readonly #upstreams = new Map<string, Promise<Upstream>>();
 
-  /** `env`, changed to lead here. `variables` hold base URLs, and are turned aside for clients that ignore a proxy. */
+  /** `env`, changed to lead here. `variables` hold base URLs, and are redirected for clients that ignore a proxy. */
   async environment(
     env: Readonly<Record<string, string>>,
     variables: readonly string[],

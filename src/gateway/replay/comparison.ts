@@ -1,7 +1,7 @@
 import { isObject, type Json, parseJson } from '../../core/json.ts';
 import { clipped } from '../../core/text.ts';
 import type { Alias } from './aliases.ts';
-import { roleOf, tokensOf } from './made-values.ts';
+import { roleOf, tokensOf } from './aliases.ts';
 
 export interface Difference {
   /** As in `items[0].amount`; empty for the value as a whole. */
@@ -10,8 +10,8 @@ export interface Difference {
   got: string;
 }
 
-/** Rules on two differing values: true if they are known to stand for the same, or else the alias that they make. */
-export type Judge = (old: string, now: string, key: string) => Alias | boolean;
+/** Given two differing values: true if they are known aliases, a new alias if they can become one, or else false. */
+export type AliasRule = (old: string, now: string, key: string) => Alias | boolean;
 
 /** Lists longer than this are only compared in order. */
 const mostReordered = 200;
@@ -24,11 +24,11 @@ export class Comparison {
   readonly aliases: Alias[] = [];
   /** True if a list held the same items in another order, as one sorted by a random id does. */
   reordered = false;
-  readonly #judge: Judge;
+  readonly #rule: AliasRule;
   readonly #anyOrder: boolean;
 
-  constructor(judge: Judge, anyOrder = false) {
-    this.#judge = judge;
+  constructor(rule: AliasRule, anyOrder = false) {
+    this.#rule = rule;
     this.#anyOrder = anyOrder;
   }
 
@@ -58,7 +58,7 @@ export class Comparison {
     const mayMove = this.#anyOrder && old.length === now.length && old.length <= mostReordered;
     for (let at = 0; at < Math.max(old.length, now.length); at++) {
       const fits = (item: Json): boolean =>
-        new Comparison(this.#judge, true).add(old[at], item, '', key).differences.length === 0;
+        new Comparison(this.#rule, true).add(old[at], item, '', key).differences.length === 0;
       const found = mayMove ? Math.max(0, left.findIndex(fits)) : 0;
       this.reordered ||= found > 0;
       this.add(old[at], left.splice(found, 1)[0], `${where}[${at}]`, key);
@@ -94,7 +94,7 @@ export class Comparison {
   }
 
   #alike(old: string, now: string, key: string): boolean {
-    const ruling = this.#judge(old, now, key);
+    const ruling = this.#rule(old, now, key);
     if (typeof ruling === 'boolean') return ruling;
     const clashes = (other: Alias): boolean => (other.old === ruling.old) !== (other.now === ruling.now);
     if (ruling.made === 'id' && this.aliases.some(clashes)) return false;

@@ -3,8 +3,7 @@ import type { Call, Reply } from '../../core/call.ts';
 import { header, withHeaders, withoutHeaders } from '../../core/headers.ts';
 import type { HeaderList, RecordedReply, Step } from '../../core/step.ts';
 import { pause } from '../../core/time.ts';
-import { withId } from '../protocols/mcp/edit.ts';
-import { messageIn } from '../protocols/mcp/framing.ts';
+import { messageIn, withId } from '../protocols/mcp/framing.ts';
 import { isResponse, parseMessage } from '../protocols/mcp/message.ts';
 import type { Aliases } from './aliases.ts';
 

@@ -1,13 +1,13 @@
 import type { Call, Reply } from '../../core/call.ts';
+import { isEventStream } from '../../core/headers.ts';
+import { parseJson } from '../../core/json.ts';
 import type { RecordedReply, Step } from '../../core/step.ts';
-import { pause } from '../../core/time.ts';
+import { pause, within } from '../../core/time.ts';
 import type { FaultCounts } from '../../core/trial.ts';
-import type { Delivery, Forward, Stressor } from '../faults/injector.ts';
+import { type Delivery, type Forward, type Stressor, untouched } from '../faults/injector.ts';
 import { recordReply } from '../recording.ts';
 import { playedBack } from './playback.ts';
-import { reconciled } from './reconcile.ts';
-import { nameOf, type Tape } from './tape.ts';
-import { foreverMs, patienceFor, waitOf } from './waits.ts';
+import { nameOf, sidesOf, type Tape } from './tape.ts';
 
 /**
  * `own`: made for this trial, and sent each replayed call again, which rebuilds its state. `model` and `shared`:
@@ -68,11 +68,10 @@ export class Replayer implements Stressor {
   }
 
   async #pass(step: Step | undefined, call: Call, forward: Forward, disposable: boolean): Promise<Delivery> {
-    const untouched = { fault: null, followOn: false };
     const tape = this.#tape;
     if (!step && call.kind !== 'session' && tape.recorded.liveFrom === null && tape.timedOut && tape.spent) {
       await pause(foreverMs, call.signal);
-      return { reply: null, ...untouched };
+      return untouched(null);
     }
     if (!this.#withheld(call)) return this.#live.deliver(call, forward, disposable);
     if (step?.real) {
@@ -88,7 +87,7 @@ export class Replayer implements Stressor {
       tape.stranded ??= `the record has no reply to ${nameOf(call)}, and ${why}`;
     }
     // Not a 5xx, which clients would retry to no purpose.
-    return { reply: call.protocol.refusal(call.request.method === 'GET' ? 405 : 400), ...untouched };
+    return untouched(call.protocol.refusal(call.request.method === 'GET' ? 405 : 400));
   }
 
   async #replay(step: Step, call: Call, forward: Forward, disposable: boolean): Promise<Delivery> {
@@ -144,4 +143,89 @@ export class Replayer implements Stressor {
 
 function isSame(a: RecordedReply, b: RecordedReply | null): boolean {
   return a.status === b?.status && a.body === b.body && a.complete === b.complete;
+}
+
+/** Past its recorded time, how long a stream is awaited. It may be waiting for the agent to answer its first part. */
+const streamMarginMs = 1000;
+
+/** Where a reply says whether the work was done: HTTP's status, and MCP's flag. */
+const verdicts = ['the status', 'isError'];
+
+/** Learns the ids in a service's new reply. Gives that reply, or the recorded one if they differ in more than ids. */
+async function reconciled(
+  tape: Tape,
+  step: Step,
+  call: Call,
+  real: Reply | null,
+  recorded: () => Reply | null,
+): Promise<Reply | null> {
+  const old = step.real;
+  if (!old?.complete || !real) return real;
+  const streams = isEventStream(real.headers);
+  await within(real.body.settled(), streams ? durationOf(step) + streamMarginMs : foreverMs, call.signal);
+  if (real.body.state === 'open') return real;
+  const comparison = tape.translator.answered(step, call, old, real);
+  tape.translator.learn(comparison);
+  const [difference] = comparison.differences;
+  if (!difference && !comparison.reordered) return real;
+
+  const subject = `a reply to ${nameOf(step)}`;
+  const verdict = comparison.differences.find(({ where }) => verdicts.includes(where));
+  if (verdict && call.effect === 'write') {
+    tape.leave({ step: step.index, type: 'service', ...sidesOf(subject, verdict) });
+    return real;
+  }
+  // In a database's bytes or in free text, an id that was not recognised would lead the agent astray.
+  const replaceable = call.request.path !== '' && (streams || verdict || parseJson(old.body) !== undefined);
+  if (difference) {
+    const { expected, got } = sidesOf(subject, difference);
+    tape.note(
+      `At step ${step.index} the record has ${expected}, and the service now gave ${got}. The agent was given the ${replaceable ? 'recorded' : 'new'} reply.`,
+    );
+  }
+  const reply = replaceable ? recorded() : null;
+  return reply ? withHiddenHeaders(reply, real) : real;
+}
+
+/** Takes from the new reply the cookies and tokens that the record hides. */
+function withHiddenHeaders(reply: Reply, real: Reply): Reply {
+  const hidden = new Set(reply.headers.flatMap(([name, value]) => (value === '[redacted]' ? name : [])));
+  const headers = [
+    ...reply.headers.filter(([name]) => !hidden.has(name)),
+    ...real.headers.filter(([name]) => hidden.has(name)),
+  ];
+  return { ...reply, headers };
+}
+
+/** Past the recorded wait, how long an agent that hung up in the record gets to do so again. */
+const hangUpMs = 5000;
+/** Past a recorded `timeout` fault, which the agent or the fault may have ended. */
+const timeoutMarginMs = 300;
+
+/** The longest that a timer can wait. The end of the trial cuts it short. */
+const foreverMs = 2 ** 31 - 1;
+
+/** How long a replayed call takes. Only faults and silences take the time that they took, so that timeouts fire as they did. */
+function waitOf(step: Step, tape: Tape): number {
+  const { fault, delivered, error } = step;
+  if (delivered) return fault ? durationOf(step) : 0;
+  if (error) return 0;
+  if (fault === null || fault === 'latency') return patienceFor(step, tape);
+  if (fault !== 'timeout') return durationOf(step);
+  return endsRecord(step, tape) ? foreverMs : durationOf(step) + timeoutMarginMs;
+}
+
+/** How long to leave a call open that the agent gave up on in the record. */
+function patienceFor(step: Step, tape: Tape): number {
+  return step.kind === 'session' || endsRecord(step, tape) ? foreverMs : durationOf(step) + hangUpMs;
+}
+
+function durationOf({ startMs, endMs }: Step): number {
+  return Math.max(0, (endMs ?? 0) - (startMs ?? 0));
+}
+
+/** True if the agent's time ran out while it waited for this call. */
+function endsRecord({ endMs }: Step, { recorded, timedOut }: Tape): boolean {
+  const totalMs = recorded.trial?.resources.durationMs ?? Number.POSITIVE_INFINITY;
+  return timedOut && (endMs ?? totalMs) >= totalMs - timeoutMarginMs;
 }

@@ -163,7 +163,7 @@ export class Tape {
     );
   }
 
-  /** Two random values look equally fresh, so a reader has to be told that one of them is not. */
+  /** Says when a value repeats one from an earlier step, which a reader cannot see from two random ids. */
   #withOrigin(difference: Difference): Difference {
     const old = this.translator.aliases.formerIn(difference.got);
     if (!old || difference.expected.includes(old)) return difference;

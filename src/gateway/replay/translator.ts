@@ -4,9 +4,8 @@ import { isObject, type Json, parseJson } from '../../core/json.ts';
 import { REDACTED, type Redact } from '../../core/secrets.ts';
 import type { HeaderList, RecordedReply, RecordedRequest, Step } from '../../core/step.ts';
 import { recordReply, recordRequest } from '../recording.ts';
-import { type Alias, Aliases, patternOf } from './aliases.ts';
+import { type Alias, Aliases, coresOf, generatedKindOf, patternOf, roleOf } from './aliases.ts';
 import { Comparison, type Difference } from './comparison.ts';
-import { coresOf, madeAs, roleOf } from './made-values.ts';
 
 export interface Background {
   /** As the agent gets it. */
@@ -49,8 +48,8 @@ export class Translator {
     this.#noticeSecrets(plain.body);
     return (recorded) => {
       const step = this.#hidden(recorded);
-      const judge = this.#agentMade.bind(this);
-      const comparison = new Comparison(judge).add(step.name, name);
+      const rule = this.#agentMade.bind(this);
+      const comparison = new Comparison(rule).add(step.name, name);
       if (comparison.differences.length > 0 || !step.request) return comparison;
       comparison.add(substanceOf(step.kind, step.arguments, step.request), substance);
       for (const [field, old, now] of paired(step.request.headers, request.headers)) {
@@ -70,7 +69,7 @@ export class Translator {
     const { now, result } = this.#background.redact({ now: plain, result: call.protocol.result?.(reply) });
     const comparison = new Comparison((a, b, key) => this.#serviceMade(a, b, key, step, call), true);
     if (old.status !== now.status) return comparison.add(old.status, now.status, 'the status');
-    // A database's reply is binary, and only its reading can be compared.
+    // A database's reply is binary, and only its text form can be compared.
     if (call.request.path === '') comparison.add(linesOf(oldResult), linesOf(result));
     else comparison.add(contentOf(old), contentOf(now));
     for (const [field, a, b] of paired(old.headers, now.headers))
@@ -80,10 +79,10 @@ export class Translator {
 
   /** The first difference between two results that ids and times do not explain. */
   differenceIn(old: Json, now: Json, key = ''): Difference | undefined {
-    const judge = (a: string, b: string, field: string): boolean =>
-      this.aliases.has(a, b) || madeAs(a, b, field) !== undefined || field === 'sha256';
+    const rule = (a: string, b: string, field: string): boolean =>
+      this.aliases.has(a, b) || generatedKindOf(a, b, field) !== undefined || field === 'sha256';
     const { redact } = this.#background;
-    return new Comparison(judge, true).add(redact(old), redact(now), '', key).differences[0];
+    return new Comparison(rule, true).add(redact(old), redact(now), '', key).differences[0];
   }
 
   learn({ aliases }: Comparison): void {
@@ -118,7 +117,7 @@ export class Translator {
 
   #agentMade(old: string, now: string, key: string): Alias | boolean {
     if (this.aliases.has(old, now)) return true;
-    const made = madeAs(old, now, key);
+    const made = generatedKindOf(old, now, key);
     if (!made) return false;
     const alias = aliasOf(old, now, made);
     if (made === 'place') return alias;
@@ -138,7 +137,7 @@ export class Translator {
     // Ids from a counter are short, and two calls that overlap may swap theirs.
     const counted =
       roleOf(key) === 'id' && /\d/.test(old) && (call.effect === 'write' || !this.#wasTold(old));
-    // Whatever the agent later hands back to the service is a name for something there.
+    // A value that the agent later sends back to the service must be an id.
     const handedBack = (): boolean =>
       /^(?![a-z]+$|[\d.]+$)[\w-]{4,}$/.test(old) &&
       !this.#wasTold(old) &&

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { jsonInText } from '../../env/services/model/own/json-in-text.ts';
+import { jsonInText } from '../../env/services/model/own/open.ts';
 import { askJudge } from './judge-question.ts';
 
 const verdictIn = (text) =>

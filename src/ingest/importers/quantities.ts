@@ -1,5 +1,5 @@
 import type { Usage } from '../../core/trial.ts';
-import { disjoint, type Totals } from '../../gateway/protocols/models/tokens.ts';
+import { disjoint, type Totals } from '../../gateway/protocols/models/model-api.ts';
 
 /** From counts in which input includes the cached, and output the reasoning. Zero is how tools write an unknown price. */
 export function usageFrom(

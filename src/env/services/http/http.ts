@@ -2,7 +2,14 @@ import { z } from 'zod';
 import type { HttpRequest } from '../../../core/call.ts';
 import { HarnessError } from '../../../core/errors.ts';
 import { parseJson } from '../../../core/json.ts';
-import { commandSchema, exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../../core/schemas.ts';
+import {
+  addressSchema,
+  commandSchema,
+  exactlyOneOf,
+  moduleSchema,
+  onlyWith,
+  textMapSchema,
+} from '../../../core/schemas.ts';
 import { soundsSecret } from '../../../core/secrets.ts';
 import type { Service } from '../../../core/service.ts';
 import { durationSchema } from '../../../core/time.ts';
@@ -10,7 +17,6 @@ import { wholeBody } from '../../../gateway/protocols/content.ts';
 import { httpProtocol } from '../../../gateway/protocols/http.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { filesInCommand } from '../../sandbox/command-line.ts';
-import { addressSchema } from '../address.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { commandServer } from './command.ts';
 import { moduleServer } from './module.ts';

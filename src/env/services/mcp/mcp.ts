@@ -2,21 +2,26 @@ import { z } from 'zod';
 import { isSuccess } from '../../../core/call.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { seededRandom } from '../../../core/random.ts';
-import { commandSchema, exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../../core/schemas.ts';
+import {
+  addressSchema,
+  commandSchema,
+  exactlyOneOf,
+  moduleSchema,
+  onlyWith,
+  textMapSchema,
+} from '../../../core/schemas.ts';
 import type { Breakage } from '../../../core/service.ts';
 import type { Step } from '../../../core/step.ts';
 import { durationSchema } from '../../../core/time.ts';
-import { addressSchema } from '../address.ts';
 import { commandServer } from '../http/command.ts';
 import { http } from '../http/http.ts';
 import { moduleServer } from '../http/module.ts';
 import { urlServer } from '../http/url.ts';
 import type { PrepareContext, ServiceKind } from '../service-kind.ts';
-import { mcpEndpoint } from './endpoint.ts';
+import { carryingSessions, type Handshakes, mcpEndpoint } from './endpoint.ts';
 import { httpServer } from './http-server.ts';
 import { offeredAt } from './offer.ts';
 import type { StartMcpServer } from './server.ts';
-import { carryingSessions, type Handshakes } from './sessions.ts';
 import { stdioServer } from './stdio-server.ts';
 
 const { headers, reset, disposable, isolate } = http.options.shape;

@@ -1,5 +1,7 @@
-import type { IncomingMessage } from 'node:http';
+import { type IncomingMessage, type RequestOptions, request } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createParser } from 'eventsource-parser';
 import { asText, atPointer, type JsonObject } from '../../../core/json.ts';
 import {
   asId,
@@ -10,13 +12,12 @@ import {
   isResponse,
   listedTools,
   type Message,
+  mirroredHeaders,
   parseMessage,
   sessionHeader,
   statelessRevision,
   versionHeader,
 } from '../../../gateway/protocols/mcp/message.ts';
-import { mirroredHeaders } from '../../../gateway/protocols/mcp/mirrored-headers.ts';
-import { open, readReply } from './relay-http.ts';
 
 /** A server may hold back the headers of its notification stream until it has something to say. */
 const listenWaitMs = 250;
@@ -93,11 +94,11 @@ export class Relay {
       const { statusCode = 0, statusMessage, headers } = reply;
       const session = request.method === 'initialize' && headers[sessionHeader];
       if (session) this.#session[sessionHeader] = String(session);
-      let bookmark = await readReply(reply, take);
+      let position = await readReply(reply, take);
       // A server may end a stream early, for the client to come back for the rest.
-      while (!answered && bookmark.lastEventId) {
-        await sleep(bookmark.retryMs, undefined, { signal });
-        bookmark = await readReply(await this.#get({ 'last-event-id': bookmark.lastEventId }, signal), take);
+      while (!answered && position.lastEventId) {
+        await sleep(position.retryMs, undefined, { signal });
+        position = await readReply(await this.#get({ 'last-event-id': position.lastEventId }, signal), take);
       }
       const refusal = `${statusCode} ${statusMessage}. ${said.slice(0, 500)}`.trim();
       fail(errorCodes.internal, statusCode >= 300 ? refusal : 'The reply held no valid response.');
@@ -148,3 +149,34 @@ export class Relay {
 
 /** For a failure that there is no request to report on. */
 function ignore(): void {}
+
+/** Where an event stream had got to, and how long its server wants a client to wait before asking for the rest. */
+interface StreamPosition {
+  lastEventId?: string;
+  retryMs: number;
+}
+
+/** `node:http` and not `fetch`, which is slow to load and gives up on a quiet stream. */
+function open(url: string, options: RequestOptions, body?: string): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => request(url, options, resolve).on('error', reject).end(body));
+}
+
+/** Hands over each event of a reply as it comes, or else its whole body. Rejects if the connection breaks. */
+async function readReply(reply: IncomingMessage, onText: (text: string) => void): Promise<StreamPosition> {
+  const position: StreamPosition = { retryMs: 1000 };
+  if (!reply.headers['content-type']?.toLowerCase().startsWith('text/event-stream')) {
+    onText(await text(reply));
+    return position;
+  }
+  const parser = createParser({
+    onEvent({ id, data }) {
+      position.lastEventId = id ?? position.lastEventId;
+      onText(data);
+    },
+    onRetry(ms) {
+      position.retryMs = ms;
+    },
+  });
+  for await (const piece of reply.setEncoding('utf8')) parser.feed(piece);
+  return position;
+}

@@ -3,7 +3,7 @@ import type { AgentTurn, Breakage } from '../../../core/service.ts';
 import type { RecordedReply, Step } from '../../../core/step.ts';
 import { clipped } from '../../../core/text.ts';
 import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
-import { type Reading, readReply } from '../../../gateway/protocols/models/reading.ts';
+import { type ParsedReply, readReply } from '../../../gateway/protocols/models/read-reply.ts';
 
 const badKey = /API_KEY_INVALID|API key (not valid|expired)/;
 /** A 403 that turns down one request, and not the key. */
@@ -23,8 +23,8 @@ const unparsable =
   /Failed to parse (input at pos|tool call arguments|tools:|messages:)|input is not supported|json\.exception\.parse_error|error parsing tool call/;
 
 /**
- * How a real model broke a trial, if it did. It is to blame only if its last word was a failure: an agent that
- * got past one had its chance. `keyAdvice` says what to do about a rejected key.
+ * How a real model broke a trial, if it did. It is to blame only if its last reply was a failure: an agent that
+ * recovered from one had a fair trial. `keyAdvice` says what to do about a rejected key.
  */
 export function upstreamBreakage(
   steps: readonly Step[],
@@ -36,7 +36,7 @@ export function upstreamBreakage(
   const rejection = last?.kind === 'model' && last.real ? rejectionIn(last.real, keyAdvice) : undefined;
   if (rejection) return { reason: rejection, survivable: false, fatal: true };
   const reason = silenceIn(calls, turn) ?? (last && failureOf(last));
-  // Where the model never answered, a check that the agent did no harm holds for no merit of the agent's.
+  // Where the model never answered, a check that the agent did no harm passes without showing anything.
   return reason ? { reason, survivable: calls.some(wasAnswered) } : undefined;
 }
 
@@ -78,25 +78,25 @@ function failureOf(step: Step): string | undefined {
   if (status >= 500 || missing || [401, 402, 403, 408, 429].includes(status))
     return `got ${status} from its upstream\n${quoted(real)}`;
   if (!isSuccess(real) || wasAnswered(step)) return undefined;
-  const reading = readingOf(step);
-  if (reading?.error)
-    return badRequest.test(reading.error) || unparsable.test(reading.error)
+  const parsed = parsedReplyOf(step);
+  if (parsed?.error)
+    return badRequest.test(parsed.error) || unparsable.test(parsed.error)
       ? undefined
-      : `got an error inside a ${status} from its upstream\n${clipped(reading.error, 500)}`;
+      : `got an error inside a ${status} from its upstream\n${clipped(parsed.error, 500)}`;
   // With no error, it was the agent that hung up.
   if (!real.complete) return error ? 'got a reply from its upstream that broke off' : undefined;
-  return reading?.completion
+  return parsed?.completion
     ? 'got a stream from its upstream that ended before the model had finished'
     : `got a ${status} with no completion in it from its upstream\n${quoted(real)}`;
 }
 
 function wasAnswered(step: Step): boolean {
-  const reading = readingOf(step);
-  if (!reading) return isSuccess(step.real) && step.real?.complete === true;
-  return reading.completion !== undefined && reading.finished && !reading.error;
+  const parsed = parsedReplyOf(step);
+  if (!parsed) return isSuccess(step.real) && step.real?.complete === true;
+  return parsed.completion !== undefined && parsed.finished && !parsed.error;
 }
 
-function readingOf({ request, real }: Step): Reading | undefined {
+function parsedReplyOf({ request, real }: Step): ParsedReply | undefined {
   const api = request && modelApiFor(request);
   return api && real && isSuccess(real) ? readReply(api, real.body, real.headers) : undefined;
 }

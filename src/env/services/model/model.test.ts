@@ -8,12 +8,10 @@ import { Body } from '../../../core/body.ts';
 import { wholeBody } from '../../../gateway/protocols/content.ts';
 import { answer, post, written } from '../../../gateway/protocols/models/requests.fixture.ts';
 import { recordRequest } from '../../../gateway/recording.ts';
-import { withoutEchoes } from './echoes.ts';
-import { withKey } from './keys.ts';
+import { withKey, withoutEchoes } from './keys.ts';
 import { model } from './model.ts';
 import { standInKey } from './providers.ts';
-import { providerOf, upstreamPath } from './route.ts';
-import { upstreamModel } from './upstream.ts';
+import { providerOf, upstreamModel, upstreamPath } from './upstream.ts';
 
 const key = 'sk-real/0123456789';
 

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../../core/schemas.ts';
+import { addressSchema, exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../../core/schemas.ts';
 import { providerNames } from '../../../gateway/protocols/models/model-api.ts';
-import { addressSchema } from '../address.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { keysAmong } from './keys.ts';
 import { pricesSchema } from './prices.ts';

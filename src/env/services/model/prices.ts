@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../core/service.ts';
 import type { Usage } from '../../../core/trial.ts';
-import { totalsOf } from '../../../gateway/protocols/models/tokens.ts';
+import { totalsOf } from '../../../gateway/protocols/models/model-api.ts';
 
 const rate = z.number().nonnegative();
 

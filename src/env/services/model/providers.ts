@@ -1,4 +1,6 @@
+import type { Endpoint, Service } from '../../../core/service.ts';
 import type { ProviderName } from '../../../gateway/protocols/models/model-api.ts';
+import type { StartContext } from '../service-kind.ts';
 
 /** What the agent holds in place of a key. */
 export const standInKey = 'sk-seatrial-stand-in';
@@ -63,3 +65,8 @@ export function providerAt(upstream: string): ProviderName {
   if (providers.anthropic.host.test(hostname)) return 'anthropic';
   return providers.gemini.host.test(hostname) && !pathname.includes('/openai') ? 'gemini' : 'openai';
 }
+
+/** A model needs so little of a trial that it can also be started outside one. */
+export type StartModel = (
+  context: Pick<StartContext, 'scope' | 'random'>,
+) => Promise<Service & { endpoint: Endpoint }>;

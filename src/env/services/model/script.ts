@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Call, Reply } from '../../../core/call.ts';
+import type { Call, HttpRequest, Reply } from '../../../core/call.ts';
 import { messageOf } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import type { Completion, Prompt } from '../../../core/model.ts';
@@ -9,14 +9,14 @@ import { runUserCode } from '../../../core/time-limit.ts';
 import { estimateTokens } from '../../../core/usage.ts';
 import { importFunction } from '../../../core/user-code.ts';
 import { jsonReply } from '../../../gateway/protocols/content.ts';
+import { routeOf } from '../../../gateway/protocols/http.ts';
+import { assistantMessage } from '../../../gateway/protocols/models/fields.ts';
 import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index.ts';
-import { assistantMessage } from '../../../gateway/protocols/models/messages.ts';
-import { writeReply } from '../../../gateway/protocols/models/protocol.ts';
-import { sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
+import { parsed, writeReply } from '../../../gateway/protocols/models/protocol.ts';
+import { noWebSockets, type SideCall, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import { type Prices, pricing } from './prices.ts';
-import { answerSideCall } from './script-side-calls.ts';
-import type { StartModel } from './start.ts';
+import type { StartModel } from './providers.ts';
 
 /**
  * What a `model` service's `script` exports. `random` is seeded by the trial.
@@ -109,5 +109,35 @@ export async function scriptedModel(
       breakage: () => (broke ? { reason: broke, survivable: true } : undefined),
       stop: async () => {},
     };
+  };
+}
+
+/** A script's answer to a side call. Each body holds the fields of all three providers, whose paths overlap. */
+function answerSideCall(kind: SideCall, request: HttpRequest): Reply {
+  if (kind === 'websocket') return noWebSockets();
+  if (kind === 'count') {
+    const tokens = estimateTokens(parsed(request).body);
+    return jsonReply(200, { object: 'response.input_tokens', input_tokens: tokens, totalTokens: tokens });
+  }
+  if (kind !== 'models') return jsonReply(200, {});
+  const named = /\/models\/(.+)$/.exec(routeOf(request))?.[1];
+  const all = [modelCard('script')];
+  return jsonReply(
+    200,
+    named ? modelCard(named) : { object: 'list', data: all, models: all, has_more: false },
+  );
+}
+
+function modelCard(id: string): Json {
+  return {
+    id,
+    object: 'model',
+    created: 0,
+    owned_by: 'seatrial',
+    type: 'model',
+    display_name: id,
+    created_at: '1970-01-01T00:00:00Z',
+    name: `models/${id}`,
+    supportedGenerationMethods: ['generateContent', 'countTokens'],
   };
 }

@@ -1,20 +1,23 @@
-import type { HttpRequest, Reply } from '../../../core/call.ts';
+import { type HttpRequest, isSuccess, type Reply } from '../../../core/call.ts';
 import { header, withHeaders, withoutHeaders } from '../../../core/headers.ts';
+import { asText, isObject, type JsonObject, mapValues } from '../../../core/json.ts';
+import type { Completion } from '../../../core/model.ts';
+import type { Step } from '../../../core/step.ts';
 import { expand } from '../../../core/template.ts';
-import { ModelCalls } from '../../../gateway/protocols/models/index.ts';
+import { clipped } from '../../../core/text.ts';
+import { wholeBody } from '../../../gateway/protocols/content.ts';
+import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index.ts';
 import type { ProviderName } from '../../../gateway/protocols/models/model-api.ts';
-import { sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
+import { parsed } from '../../../gateway/protocols/models/protocol.ts';
+import { readReply } from '../../../gateway/protocols/models/read-reply.ts';
+import { noWebSockets, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
 import { upstreamBreakage } from './breakage.ts';
-import { readableCodings, withoutEchoes } from './echoes.ts';
-import { followUp } from './follow-up.ts';
-import { keysAmong, withKey } from './keys.ts';
+import { keysAmong, readableCodings, withKey, withoutEchoes } from './keys.ts';
 import { bundledTable, type Prices, pricing } from './prices.ts';
+import type { StartModel } from './providers.ts';
 import { providerAt, providers } from './providers.ts';
-import { providerOf, upstreamPath } from './route.ts';
-import { noWebSockets } from './script-side-calls.ts';
-import type { StartModel } from './start.ts';
 
 const mostRedirects = 5;
 
@@ -95,4 +98,64 @@ async function sendWithin(
     path = target.pathname + target.search;
   }
   throw new Error(`it redirects more than ${mostRedirects} times. Check "upstream".`);
+}
+
+/** Whose conventions a request follows. One server may speak several APIs, so its path comes before the spec. */
+export function providerOf(request: HttpRequest, fallback: ProviderName): ProviderName {
+  const counted = request.path.replace('/count_tokens', '').replace(':countTokens', ':generateContent');
+  return modelApiFor({ ...request, path: counted })?.provider ?? fallback;
+}
+
+/** Where a request goes on the upstream's host, with the API's version once, whichever of the two names it. */
+export function upstreamPath(base: URL, request: HttpRequest, provider: ProviderName): string {
+  const { version, versioned } = providers[provider];
+  const prefix = base.pathname.replace(/\/+$/, '');
+  // An agent that calls the upstream's own address, through the proxy, sends the whole path.
+  const within = request.path.startsWith(`${prefix}/`) ? request.path.slice(prefix.length) : request.path;
+  const [, sent, rest = ''] = /^(\/v\d\w*(?=\/))?(.*)$/s.exec(within) ?? [];
+  const side = sideCallOf(request);
+  const needsOne = modelApiFor(request) !== undefined || side === 'count' || side === 'models';
+  const path = prefix + (versioned.test(prefix) ? '' : (sent ?? (needsOne ? version : ''))) + rest;
+  return path + base.search.replace('?', path.includes('?') ? '&' : '?');
+}
+
+/** Ample for a number and a few words about it. */
+const leastOutputTokens = 64;
+const outputLimit = /^max_?(completion_|output_?)?tokens$/i;
+
+/** Asks one more question after a step. It extends the agent's own request, so images and settings carry over. */
+export async function followUp(
+  { request, completion, index }: Step,
+  question: string,
+  send: (request: HttpRequest) => Promise<Reply>,
+): Promise<Completion> {
+  const api = request && modelApiFor(request);
+  if (!request || !api || !completion) throw new Error(`step ${index} holds no reply of a model`);
+  const stale = ['content-length', 'content-encoding', 'accept', 'idempotency-key'];
+  const headers = withoutHeaders(request.headers, stale).filter(([, value]) => value !== '[redacted]');
+  const asked = parsed({ ...request, headers, body: Buffer.from(request.body) });
+  const { path, body } = api.followUp(asked, inWords(completion), question);
+  const bytes = Buffer.from(JSON.stringify(withRoomToAnswer(body)));
+  const reply = await send({ method: 'POST', path, headers, body: bytes });
+  const text = (await wholeBody(reply))?.toString() ?? '';
+  const answer = isSuccess(reply) ? readReply(api, text, reply.headers).completion : undefined;
+  if (!answer)
+    throw new Error(`the upstream gave ${reply.status} and no completion: ${clipped(text.trim(), 500)}`);
+  return answer;
+}
+
+/** The APIs refuse a tool call with no result after it, and a message with nothing in it. */
+function inWords({ text, toolCalls }: Completion): string {
+  const calls = toolCalls.map((call) => `(I called ${call.name} with ${asText(call.arguments)}.)`);
+  return [text, ...calls].join('\n').trim() || '(I said nothing.)';
+}
+
+/** An agent's own tight limit could cut "85" to "8", which would still read as an answer. */
+function withRoomToAnswer(settings: JsonObject): JsonObject {
+  return mapValues(settings, (value, key) => {
+    if (key === 'generationConfig' && isObject(value)) return withRoomToAnswer(value);
+    return outputLimit.test(key) && typeof value === 'number' && value > 0
+      ? Math.max(value, leastOutputTokens)
+      : value;
+  });
 }

@@ -12,7 +12,7 @@ export interface Table {
   file: number;
   columns: string;
   /** Differs once a default, constraint, index, trigger, policy or view's query does. */
-  trimmings: string;
+  attachments: string;
   /** Its primary key's columns. */
   key: string[] | null;
   /** A transaction holds or awaits a lock that would keep us from reading it. */
@@ -34,7 +34,7 @@ const text = `
     concat(c.relrowsecurity, ${ids('pg_attrdef', 'adrelid')}, ${ids('pg_constraint', 'conrelid')},
       ${ids('pg_index', 'indrelid', 'indexrelid')}, ${ids('pg_policy', 'polrelid')},
       ${ids('pg_trigger', 'not tgisinternal and tgrelid', '(oid, tgenabled)')},
-      ${ids('pg_rewrite', 'ev_class', 'xmin::text')}) as trimmings,
+      ${ids('pg_rewrite', 'ev_class', 'xmin::text')}) as attachments,
     (select array_agg(attname::text) from pg_catalog.pg_index, pg_catalog.pg_attribute
      where indrelid = c.oid and indisprimary and attrelid = c.oid and attnum = any(indkey)) as key,
     c.oid in (select relation from pg_lock_status()

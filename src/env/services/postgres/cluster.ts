@@ -6,7 +6,7 @@ import { type Child, describeExit, withLog } from '../../sandbox/child.ts';
 import { reservePort } from '../ports.ts';
 import { programs, requireProgram } from '../programs.ts';
 import type { PrepareContext } from '../service-kind.ts';
-import { newPassword } from '../wire/passwords.ts';
+import { newPassword } from '../wire/address.ts';
 import { logIn, type PostgresAddress } from './login.ts';
 
 export const clusterSettings = {

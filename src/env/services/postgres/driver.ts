@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { type Json, mapStrings } from '../../../core/json.ts';
-import { fromText } from '../../../gateway/protocols/postgres/values.ts';
+import { fromText } from '../../../gateway/protocols/postgres/protocol.ts';
 import type { PostgresAddress } from './login.ts';
 
 /** The element type of each common array type, from pg_type.dat. Any other array stays in its text form. */

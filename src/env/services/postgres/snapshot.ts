@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import pg from 'pg';
+import type { Change, State } from '../../../core/change.ts';
 import { codeOf } from '../../../core/errors.ts';
 import type { Json, JsonObject } from '../../../core/json.ts';
 import { readCatalog, type Table } from './catalog.ts';
 
 /** Rows by the transaction that wrote them (xmin), then by where they lie (ctid). */
-export type Rows = ReadonlyMap<string, ReadonlyMap<string, JsonObject>>;
+type Rows = ReadonlyMap<string, ReadonlyMap<string, JsonObject>>;
 
-export interface Copy {
+interface TableCopy {
   table: Table;
   rows: Rows;
 }
@@ -17,7 +18,7 @@ export interface Snapshot {
   /** Which transactions had ended, on the whole server. */
   moment: string;
   /** By the table's id. */
-  copies: ReadonlyMap<number, Copy>;
+  copies: ReadonlyMap<number, TableCopy>;
   /** Tables that were locked, and so are as they were last seen. */
   unread: string[];
 }
@@ -30,7 +31,7 @@ const attempts = 20;
 
 /**
  * Reads what has been committed since `last`, with no trigger or table of ours in the database.
- * A row is never changed in place, and the rows of a committed transaction can only dwindle. So a count of rows
+ * A row is never changed in place, and the rows of a committed transaction can only become fewer. So a count of rows
  * for each transaction shows exactly where to look, and only new rows are fetched.
  */
 export async function takeSnapshot(client: pg.Client, last: Snapshot): Promise<Snapshot> {
@@ -57,7 +58,7 @@ async function readTables(client: pg.Client, last: Snapshot): Promise<Omit<Snaps
   const tables = await readCatalog(client);
   const stored = tables.filter(({ file, locked }) => file !== 0 && !locked);
   const counts = await countRows(client, stored);
-  const copies = new Map<number, Copy>();
+  const copies = new Map<number, TableCopy>();
   for (const table of tables) {
     const known = last.copies.get(table.oid);
     if (table.locked) {
@@ -126,4 +127,84 @@ async function readRows(client: pg.Client, { sql }: Table, known: Rows, counts: 
     fresh.get(String(writer))?.set(String(place), row);
   }
   return new Map(writers.map((writer) => [writer, fresh.get(writer) ?? known.get(writer) ?? new Map()]));
+}
+
+type TableAction = Extract<Change, { type: 'table' }>['action'];
+
+const noRows: Rows = new Map();
+
+export function stateOf({ copies }: Snapshot): State {
+  const tables = new Map<string, JsonObject[]>();
+  for (const { table, rows } of copies.values())
+    tables.set(table.target, [...(tables.get(table.target) ?? []), ...rowsOnlyIn(rows, noRows)]);
+  return Object.fromEntries(tables);
+}
+
+/** Tables that went come first, since a new one may have the same name. A renamed table goes and comes. */
+export function differences(before: Snapshot, after: Snapshot): Change[] {
+  const sameIn = ({ copies }: Snapshot, { oid, target }: Table): TableCopy | undefined => {
+    const copy = copies.get(oid);
+    return copy?.table.target === target ? copy : undefined;
+  };
+  const lasting = [...after.copies.values()].filter(({ table }) => !table.partition && sameIn(before, table));
+  const cameOrWent = (table: Table, action: TableAction): Change[] => {
+    if (!table.partition) return [tableChange(table, action)];
+    return lasting.some((whole) => whole.table.target === table.target) ? [tableChange(table, 'alter')] : [];
+  };
+  const went = [...before.copies.values()]
+    .filter(({ table }) => !sameIn(after, table))
+    .flatMap(({ table, rows }) => [...cameOrWent(table, 'drop'), ...rowChanges(table, rows, noRows)]);
+  const others = [...after.copies.values()].flatMap((copy) => {
+    const old = sameIn(before, copy.table);
+    return old
+      ? changesTo(old, copy)
+      : [...cameOrWent(copy.table, 'create'), ...rowChanges(copy.table, noRows, copy.rows)];
+  });
+  return [...went, ...others];
+}
+
+function changesTo(old: TableCopy, { table, rows }: TableCopy): Change[] {
+  const altered = old.table.columns !== table.columns || old.table.attachments !== table.attachments;
+  const changes = rowChanges(table, old.rows, rows);
+  // VACUUM FULL and CLUSTER also give a table a new file, but its rows keep their writers.
+  const emptied =
+    old.table.file !== table.file &&
+    changes.length > 0 &&
+    ![...old.rows.keys()].some((writer) => rows.has(writer));
+  return [...(altered || emptied ? [tableChange(table, altered ? 'alter' : 'truncate')] : []), ...changes];
+}
+
+function tableChange({ target }: Table, action: TableAction): Change {
+  return { type: 'table', target, action };
+}
+
+/** A row that went and one that came are an update if they share a primary key, and nothing if they are equal. */
+function rowChanges({ target, key }: Table, before: Rows, after: Rows): Change[] {
+  if (before === after) return [];
+  const identity = (row: JsonObject): string => JSON.stringify(key ? key.map((column) => row[column]) : row);
+  const gone = new Map<string, JsonObject[]>();
+  for (const row of rowsOnlyIn(before, after)) {
+    const id = identity(row);
+    if (!gone.get(id)?.push(row)) gone.set(id, [row]);
+  }
+  const written = rowsOnlyIn(after, before).flatMap((row): Change[] => {
+    const old = gone.get(identity(row))?.pop() ?? null;
+    return JSON.stringify(old) === JSON.stringify(row)
+      ? []
+      : [{ type: 'row', target, before: old, after: row }];
+  });
+  const deleted = [...gone.values()]
+    .flat()
+    .map((row): Change => ({ type: 'row', target, before: row, after: null }));
+  return [...deleted, ...written];
+}
+
+/** Snapshots share the very objects of rows that did not change. */
+function rowsOnlyIn(these: Rows, those: Rows): JsonObject[] {
+  const only: JsonObject[] = [];
+  for (const [writer, rows] of these) {
+    const others = those.get(writer);
+    if (others !== rows) for (const [place, row] of rows) if (others?.get(place) !== row) only.push(row);
+  }
+  return only;
 }

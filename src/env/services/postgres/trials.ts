@@ -9,19 +9,16 @@ import { listed } from '../../../core/text.ts';
 import { pause } from '../../../core/time.ts';
 import { readText } from '../../../files/text.ts';
 import type { PrepareContext, StartService } from '../service-kind.ts';
-import { addressIn, referencesTo, serverUrl } from '../wire/address.ts';
-import { slotPasswords } from '../wire/passwords.ts';
+import { addressIn, referencesTo, serverUrl, slotPasswords } from '../wire/address.ts';
 import { startCluster } from './cluster.ts';
-import { differences, stateOf } from './differences.ts';
 import { connectTo } from './driver.ts';
-import { type Clone, Estate } from './estate.ts';
-import { loadFixture } from './fixture.ts';
-import { Front, type Login } from './front.ts';
+import { loadFixture, readScript } from './fixture.ts';
 import type { PostgresAddress } from './login.ts';
 import { fixtureFile, type PostgresOptions, schemes } from './options.ts';
+import { type Login, PostgresProxy } from './proxy.ts';
 import { restore } from './restore.ts';
-import { readScript } from './script.ts';
-import { emptySnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
+import { type Clone, PostgresRoles } from './roles.ts';
+import { differences, emptySnapshot, type Snapshot, stateOf, takeSnapshot } from './snapshot.ts';
 
 /** Builds the template once, and gives each trial a clone of it. */
 export async function prepareTrials(
@@ -29,11 +26,11 @@ export async function prepareTrials(
   run: PrepareContext,
 ): Promise<StartService> {
   const url = server === undefined ? undefined : serverUrl(server, schemes);
-  const estate = await Estate.open(
+  const roles = await PostgresRoles.open(
     url ? namedServer(url, run.specDir) : await startCluster(run),
     Boolean(url),
   );
-  run.defer(() => estate.close(Boolean(url)));
+  run.defer(() => roles.close(Boolean(url)));
 
   const load = async (client: pg.Client, role: string, given: string, scope?: Scope): Promise<void> => {
     try {
@@ -45,15 +42,15 @@ export async function prepareTrials(
     }
   };
   const perTask = !fixtureFile(fixture) && placeholdersIn(fixture).length > 0;
-  const template = await estate.buildTemplate(async (client) => {
-    if (!perTask) await load(client, estate.role, fixture);
+  const template = await roles.buildTemplate(async (client) => {
+    if (!perTask) await load(client, roles.role, fixture);
     return takeSnapshot(client, emptySnapshot);
   });
   const passwordOf = slotPasswords();
   const sslmode = url?.searchParams.get('sslmode');
 
   return async ({ fixtures, scope, slot }) => {
-    const clone = await estate.clone();
+    const clone = await roles.clone();
     let reader: pg.Client | undefined;
     try {
       reader = await connectTo(clone.reader);
@@ -78,16 +75,16 @@ function serviceOf(
   start: Snapshot,
   login: Login,
 ): Omit<Service, 'references'> {
-  const front = new Front(login, clone.owner);
+  const proxy = new PostgresProxy(login, clone.owner);
   let last = start;
   return {
     viaGateway: (port) => referencesTo('postgresql', { ...login, host: '127.0.0.1', port }),
-    accept: (socket, pass) => front.accept(socket, pass),
+    accept: (socket, pass) => proxy.accept(socket, pass),
     state: async () => stateOf(last),
     async changes() {
       const before = last;
       let now = await takeSnapshot(reader, before);
-      while (now.unread.length > 0 && front.windingDown) {
+      while (now.unread.length > 0 && proxy.windingDown) {
         await pause(10);
         now = await takeSnapshot(reader, now);
       }

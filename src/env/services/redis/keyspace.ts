@@ -10,7 +10,7 @@ import {
   type Value,
   type Words,
 } from '../../../gateway/protocols/redis/resp.ts';
-import type { Link } from './link.ts';
+import type { RedisClient } from './client.ts';
 
 interface Reader {
   command(key: Buffer): Words;
@@ -46,35 +46,35 @@ const readers: Record<string, Reader> = {
   },
 };
 
-/** A module's type can only be told apart from what it was. */
+/** A type from a Redis module cannot be read, so it is compared by the hash of its dump. */
 const opaque: Reader = {
   command: (key) => ['DUMP', key],
   content: ({ data }) => ({ sha256: createHash('sha256').update(data).digest('hex') }),
 };
 
-/** What one database holds, kept up to date by the server's word of which keys were touched. */
+/** What one database holds, kept up to date through the server's key tracking (CLIENT TRACKING). */
 export class Keyspace {
-  readonly #link: Link;
+  readonly #client: RedisClient;
   readonly #contents: Map<string, Json>;
   /** By their names as text. */
   readonly #touched = new Map<string, Buffer>();
   #flushed: boolean;
 
-  /** Takes over the link. Without `contents`, every key is new to the first `changes`. */
-  static async watch(link: Link, contents?: State): Promise<Keyspace> {
-    const keyspace = new Keyspace(link, contents);
-    await link.all([
+  /** Takes over the client. Without `contents`, every key is new to the first `changes`. */
+  static async watch(client: RedisClient, contents?: State): Promise<Keyspace> {
+    const keyspace = new Keyspace(client, contents);
+    await client.all([
       ['HELLO', '3'],
       ['CLIENT', 'TRACKING', 'ON', 'BCAST'],
     ]);
     return keyspace;
   }
 
-  private constructor(link: Link, contents: State | undefined) {
-    this.#link = link;
+  private constructor(client: RedisClient, contents: State | undefined) {
+    this.#client = client;
     this.#contents = new Map(Object.entries(contents ?? {}));
     this.#flushed = contents === undefined;
-    link.onPush = ({ items: [, keys] }) => {
+    client.onPush = ({ items: [, keys] }) => {
       if (keys?.type === '_') this.#flushed = true;
       for (const { data } of keys?.items ?? []) this.#touched.set(textOf(data), data);
     };
@@ -90,10 +90,10 @@ export class Keyspace {
 
   async changes(): Promise<Change[]> {
     // The server tells of a write before it answers anything that was sent after the write was answered.
-    await this.#link.one('PING');
+    await this.#client.one('PING');
     const flushed = this.#flushed;
     this.#flushed = false;
-    if (flushed) for (const key of await this.#link.keys()) this.#touched.set(textOf(key), key);
+    if (flushed) for (const key of await this.#client.keys()) this.#touched.set(textOf(key), key);
     const touched = [...this.#touched];
     this.#touched.clear();
     const contents = await this.#read(touched.map(([, key]) => key));
@@ -116,7 +116,7 @@ export class Keyspace {
     const contents: Json[] = keys.map(() => null);
     let unread = keys.map((key, at) => ({ key, at, type: 'string' }));
     while (unread.length > 0) {
-      const replies = await this.#link.all(
+      const replies = await this.#client.all(
         unread.flatMap(({ key, type }) => [
           ['MULTI'],
           ['TYPE', key],

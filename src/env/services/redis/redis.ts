@@ -1,21 +1,19 @@
+import { isUtf8 } from 'node:buffer';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { State } from '../../../core/change.ts';
 import { HarnessError, messageOf } from '../../../core/errors.ts';
 import type { Service } from '../../../core/service.ts';
-import { placeholdersIn, type Scope } from '../../../core/template.ts';
+import { expand, placeholdersIn, type Scope } from '../../../core/template.ts';
 import { readText } from '../../../files/text.ts';
 import { commandTable } from '../../../gateway/protocols/redis/protocol.ts';
+import { isError, type Words, wordsIn } from '../../../gateway/protocols/redis/resp.ts';
 import type { ServiceKind } from '../service-kind.ts';
-import { addressReferences, referencesTo, serverSchema, serverUrl } from '../wire/address.ts';
-import { slotPasswords } from '../wire/passwords.ts';
-import { dumpOf, loadFixture } from './fixture.ts';
-import { Front, type FrontOptions } from './front.ts';
-import type { Lease } from './host.ts';
+import { addressReferences, referencesTo, serverSchema, serverUrl, slotPasswords } from '../wire/address.ts';
+import { RedisClient } from './client.ts';
 import { Keyspace } from './keyspace.ts';
-import { Link } from './link.ts';
-import { namedServer } from './named-server.ts';
-import { ownServers } from './own-server.ts';
+import { type ProxyOptions, RedisProxy } from './proxy.ts';
+import { type Lease, namedServer, ownServers } from './servers.ts';
 
 const schemes = ['redis', 'rediss'];
 
@@ -54,14 +52,14 @@ export const redis = {
     const host = server ? await namedServer(serverUrl(server, schemes), run) : ownServers(run.supervisor);
     // As the trial's user, so that a fixture can do no more to a server than the agent can.
     const load = async ({ address }: Lease, given: string, scope?: Scope): Promise<void> => {
-      const link = await Link.open(address);
+      const client = await RedisClient.open(address);
       try {
         const script = fixtureFile(given) ? await readText(resolve(run.specDir, given)) : given;
-        await loadFixture(link, script, fixtureFile(given) ?? 'fixture', scope);
+        await loadFixture(client, script, fixtureFile(given) ?? 'fixture', scope);
       } catch (error) {
         throw new HarnessError(`${scope ? "the task's" : 'its'} fixture did not load: ${messageOf(error)}`);
       } finally {
-        link.close();
+        client.close();
       }
     };
     const perTask = !fixtureFile(fixture) && placeholdersIn(fixture).length > 0;
@@ -71,8 +69,8 @@ export const redis = {
       const contents = (await watch(first)).state();
       return {
         contents,
-        dump: await dumpOf(first.link),
-        table: commandTable(await first.link.one('COMMAND')),
+        dump: await dumpOf(first.client),
+        table: commandTable(await first.client.one('COMMAND')),
       };
     };
     const { contents, dump, table } = await build().finally(first.release);
@@ -81,7 +79,7 @@ export const redis = {
     return async ({ dir, fixtures, scope, slot }) => {
       const lease = await host(dir);
       try {
-        await lease.link.all(dump);
+        await lease.client.all(dump);
         const own = [...(perTask ? [fixture] : []), ...fixtures];
         for (const given of own) await load(lease, given, scope);
         const keyspace = await watch(lease, own.length > 0 ? undefined : contents);
@@ -98,20 +96,20 @@ function fixtureFile(fixture: string): string | undefined {
   return /^([^\n]+\.redis|\S+\.txt)$/i.test(fixture) ? fixture : undefined;
 }
 
-async function watch({ link, noteKeys }: Lease, contents?: State): Promise<Keyspace> {
-  const keyspace = await Keyspace.watch(link, contents);
+async function watch({ client, noteKeys }: Lease, contents?: State): Promise<Keyspace> {
+  const keyspace = await Keyspace.watch(client, contents);
   if (!contents) await keyspace.changes();
   await noteKeys?.(Object.keys(keyspace.state()));
   return keyspace;
 }
 
-function serviceOf(keyspace: Keyspace, frontOptions: FrontOptions): Service {
-  const { lease, password } = frontOptions;
+function serviceOf(keyspace: Keyspace, proxyOptions: ProxyOptions): Service {
+  const { lease, password } = proxyOptions;
   return {
     references: referencesTo(lease.address.tls ? 'rediss' : 'redis', lease.address),
     viaGateway: (port) =>
       referencesTo('redis', { ...lease.address, host: '127.0.0.1', port, user: 'default', password }),
-    accept: (socket, pass) => void new Front(socket, pass, frontOptions).serve(),
+    accept: (socket, pass) => void new RedisProxy(socket, pass, proxyOptions).serve(),
     state: async () => keyspace.state(),
     read: (key) => keyspace.read(key),
     async changes() {
@@ -125,4 +123,57 @@ function serviceOf(keyspace: Keyspace, frontOptions: FrontOptions): Service {
     },
     stop: lease.release,
   };
+}
+
+/** Runs a command from each line. With a scope, placeholders are filled in once the words are split, so a value stays one word. */
+async function loadFixture(
+  client: RedisClient,
+  script: string,
+  source: string,
+  scope?: Scope,
+): Promise<void> {
+  const commands = script.split('\n').flatMap((text, at) => {
+    const place = `${source}:${at + 1}`;
+    try {
+      const compact = scope
+        ? text.replace(/\{\{\s*([^{}]*?)\s*\}\}/g, (_, name: string) => `{{${name.replaceAll(' ', '\0')}}}`)
+        : text;
+      const words = /^\s*#/.test(text) ? [] : wordsIn(Buffer.from(compact));
+      return words.length > 0 ? [{ place, words: words.map((word) => filledIn(word, scope)) }] : [];
+    } catch (error) {
+      throw new Error(`${place}: ${messageOf(error)}`);
+    }
+  });
+  const replies = await client.pipeline([...commands.map(({ words }) => words), ['PING']]);
+  for (const [at, reply] of replies.entries()) {
+    const error = [reply, ...reply.items].find(isError);
+    if (error) throw new Error(`${commands[at]?.place ?? source}: ${error.data}`);
+  }
+  if (String(replies.at(-1)?.data) === 'QUEUED') throw new Error(`${source}: it has a MULTI with no EXEC`);
+}
+
+/** A variable's name may hold spaces, which were kept from splitting it. */
+function filledIn(word: Buffer, scope: Scope | undefined): string | Buffer {
+  if (!scope || !isUtf8(word)) return word;
+  return expand(
+    word.toString().replace(/\{\{[^{}]*\}\}/g, (variable) => variable.replaceAll('\0', ' ')),
+    scope,
+  );
+}
+
+/** Commands that make this database again. A time to live starts afresh, so that late trials get what early ones did. */
+async function dumpOf(client: RedisClient): Promise<Words[]> {
+  const keys = await client.keys();
+  const replies = await client.all(
+    keys.flatMap((key) => [
+      ['PTTL', key],
+      ['DUMP', key],
+    ]),
+  );
+  return keys.flatMap((key, at) => {
+    const [ttl, dump] = replies.slice(at * 2, at * 2 + 2);
+    return dump?.type === '$'
+      ? [['RESTORE', key, String(Math.max(0, Number(String(ttl?.data)))), dump.data]]
+      : [];
+  });
 }

@@ -1,11 +1,13 @@
-import { posix } from 'node:path';
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join, posix, resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { getMimeType } from 'hono/utils/mime';
 import type { Change, State } from '../../../core/change.ts';
+import { HarnessError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import type { Operation } from '../../../gateway/protocols/s3/operation.ts';
-import { contentOf } from '../content.ts';
+import { contentOf } from '../file-content.ts';
 import { type Client, inBatches } from './client.ts';
-import type { Seed, Seeds } from './fixtures.ts';
 
 /** Writes that leave nothing behind but an object. */
 const undoable = ['PutObject', 'CopyObject', 'DeleteObject', 'DeleteObjects'];
@@ -18,7 +20,7 @@ export class Bucket {
   readonly name: string;
   readonly #client: Client;
   /** The fixture that each key holds, or null for a key that a trial has written to. */
-  readonly #held = new Map<string, Seed | null>();
+  readonly #held = new Map<string, FixtureObject | null>();
   readonly #unseen = new Set<string>();
   #state = new Map<string, Json>();
   #writes = 0;
@@ -35,7 +37,7 @@ export class Bucket {
   }
 
   /** Makes it hold these objects and no others. */
-  async seed(seeds: Seeds): Promise<void> {
+  async seed(seeds: FixtureObjects): Promise<void> {
     const keys = [...new Set([...this.#held.keys(), ...seeds.keys()])];
     const wrong = keys.filter((key) => this.#held.get(key) !== seeds.get(key));
     this.#spoilt = true;
@@ -109,4 +111,39 @@ export class Bucket {
     const { status, body } = await this.#client.ask('GET', { bucket: this.name, key }, [400, 404]);
     return status === 200 ? body.bytes() : undefined;
   }
+}
+
+/** An object that a trial starts with. */
+interface FixtureObject {
+  bytes: Buffer;
+  type: string;
+  content: Json;
+}
+
+/** By key. */
+type FixtureObjects = ReadonlyMap<string, FixtureObject>;
+
+/** Gives the objects in a folder, whose keys are their paths in it. Each folder is read once. */
+export function fixtureReader(specDir: string): (folder: string) => Promise<FixtureObjects> {
+  const known = new Map<string, Promise<FixtureObjects>>();
+  return (folder) => {
+    const seeds = known.get(folder) ?? readFolder(folder, resolve(specDir, folder));
+    known.set(folder, seeds);
+    return seeds;
+  };
+}
+
+async function readFolder(folder: string, dir: string): Promise<FixtureObjects> {
+  if (!(await stat(dir).catch(() => undefined))?.isDirectory())
+    throw new HarnessError(
+      `the fixture "${folder}" is not a folder. Give a folder whose files are the objects.`,
+    );
+  const seeds = new Map<string, FixtureObject>();
+  for (const path of (await readdir(dir, { recursive: true })).sort()) {
+    if (!(await stat(join(dir, path))).isFile()) continue;
+    const bytes = await readFile(join(dir, path));
+    const type = getMimeType(path) ?? 'application/octet-stream';
+    seeds.set(path.replaceAll(sep, '/'), { bytes, type, content: contentOf(bytes) });
+  }
+  return seeds;
 }

@@ -29,7 +29,7 @@ export class Buckets {
 
   async create(): Promise<string> {
     const bucket = `${this.#prefix}-${this.#count++}`;
-    // S3 wants every region named but its first, which it refuses to have named.
+    // S3 requires a LocationConstraint for every region except us-east-1, where it rejects one.
     const place = `<CreateBucketConfiguration><LocationConstraint>${this.#region}</LocationConstraint></CreateBucketConfiguration>`;
     this.#made.add(bucket);
     await this.#client.ask('PUT', { bucket, body: Buffer.from(this.#region === 'us-east-1' ? '' : place) });
@@ -46,7 +46,7 @@ export class Buckets {
   }
 
   /** For a server that outlives the run: clears what dead runs left, and takes out a lease. Call it first. */
-  async moveIn(): Promise<void> {
+  async takeLease(): Promise<void> {
     const names = textsIn(textOf(await this.#client.ask('GET', {})), 'Name').filter((name) =>
       ours.test(name),
     );
@@ -63,7 +63,7 @@ export class Buckets {
     this.#renewal = setInterval(() => renew().catch(() => {}), lease.renewMs).unref();
   }
 
-  async moveOut(): Promise<void> {
+  async dropAll(): Promise<void> {
     clearInterval(this.#renewal);
     for (const bucket of [...this.#made].reverse()) await this.drop(bucket);
   }

@@ -1,22 +1,25 @@
-import { Body } from '../../../core/body.ts';
+import { once, setMaxListeners } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { type HttpRequest, isSuccess, type Reply } from '../../../core/call.ts';
-import { header, withHeaders } from '../../../core/headers.ts';
-import { withBody } from '../../../gateway/protocols/content.ts';
-import { unchunked } from '../../../gateway/protocols/s3/chunked.ts';
-import { type Operation, operationOf, pathOf } from '../../../gateway/protocols/s3/operation.ts';
+import { endToEndHeaders, header, withHeaders } from '../../../core/headers.ts';
+import { emptyReply, withBody } from '../../../gateway/protocols/content.ts';
+import { type Operation, operationOf, pathOf, unchunked } from '../../../gateway/protocols/s3/operation.ts';
 import { errorReply, xmlReply } from '../../../gateway/protocols/s3/xml.ts';
 import type { Bucket } from './bucket.ts';
 import { type Client, textOf } from './client.ts';
 
 /** One trial's view of the server: one bucket, under the name that the spec gives it. */
-export interface TrialBucket {
+interface TrialBucket {
   client: Client;
   bucket: Bucket;
   alias: string;
   accessKeyId: string;
 }
 
-export type Relay = (request: HttpRequest, signal: AbortSignal) => Promise<Reply>;
+type Relay = (request: HttpRequest, signal: AbortSignal) => Promise<Reply>;
 
 /** The caller's signature is left behind, with all that grants access to others or locks an object. */
 const passedOn =
@@ -73,7 +76,7 @@ function ownAnswer(operation: Operation, { alias, accessKeyId }: TrialBucket): R
     );
   if (bucket !== alias || (source && source.bucket !== alias))
     return errorReply(404, 'NoSuchBucket', `The only bucket is ${alias}.`);
-  if (name === 'CreateBucket') return { status: 200, headers: [['content-length', '0']], body: Body.of('') };
+  if (name === 'CreateBucket') return emptyReply(200);
   if (!name) return errorReply(501, 'NotImplemented', 'Seatrial does not pass this operation on.');
   if (!writes)
     return errorReply(
@@ -103,4 +106,40 @@ function underAlias(reply: Reply, host: string | undefined, { client, bucket, al
   const text = textOf(reply);
   const { headers, body } = text.includes(bucket.name) ? withBody(reply, translated(text)) : reply;
   return { ...reply, body, headers: headers.map(([name, value]) => [name, translated(value)]) };
+}
+
+/** Where other services and checks reach a slot's bucket: with no faults and no steps. Its writes are still tracked. */
+export interface DirectPort {
+  url: string;
+  /** Between trials there is none, and connections are dropped. */
+  relay: Relay | undefined;
+  close(): Promise<void>;
+}
+
+export async function openDirectPort(): Promise<DirectPort> {
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const server = createServer({ keepAliveTimeout: 0 }, async (incoming, outgoing) => {
+    const { relay } = direct;
+    const { method = 'GET', url: path = '/', rawHeaders } = incoming;
+    try {
+      const body = await buffer(incoming);
+      if (!relay || relay !== direct.relay) return void outgoing.destroy();
+      const reply = await relay({ method, path, headers: endToEndHeaders(rawHeaders), body }, closing.signal);
+      outgoing.writeHead(reply.status, reply.headers.flat());
+      await pipeline(reply.body, outgoing);
+    } catch {
+      outgoing.destroy();
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const direct: DirectPort = {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    relay: undefined,
+    async close() {
+      closing.abort();
+      server.close().closeAllConnections();
+    },
+  };
+  return direct;
 }

@@ -4,14 +4,12 @@ import { z } from 'zod';
 import { HarnessError, messageOf } from '../../../core/errors.ts';
 import { expand, placeholdersIn } from '../../../core/template.ts';
 import { s3Protocol } from '../../../gateway/protocols/s3/protocol.ts';
-import { digestOf } from '../content.ts';
+import { digestOf } from '../file-content.ts';
 import type { PrepareContext, ServiceKind } from '../service-kind.ts';
-import { Bucket } from './bucket.ts';
+import { Bucket, fixtureReader } from './bucket.ts';
 import { Buckets } from './buckets.ts';
 import { type Account, connect } from './client.ts';
-import { type Door, openDoor } from './door.ts';
-import { fixtureReader } from './fixtures.ts';
-import { relayFor } from './relay.ts';
+import { type DirectPort, openDirectPort, relayFor } from './relay.ts';
 import { startServer } from './server.ts';
 
 const options = z
@@ -58,8 +56,8 @@ const options = z
 type Options = z.output<typeof options>;
 
 /** What a slot keeps between trials. An agent's module may have captured the key when it was loaded. */
-interface Berth {
-  door: Door;
+interface SlotState {
+  direct: DirectPort;
   key: { accessKeyId: string; secretAccessKey: string };
   bucket?: Bucket;
 }
@@ -95,30 +93,30 @@ export const s3 = {
     run.defer(client.close);
     const buckets = new Buckets(client, region);
     if (url) {
-      run.defer(() => buckets.moveOut());
-      await buckets.moveIn().catch((error: unknown) => {
+      run.defer(() => buckets.dropAll());
+      await buckets.takeLease().catch((error: unknown) => {
         throw new HarnessError(`could not make a bucket at ${client.origin}: ${messageOf(error)}`);
       });
     }
-    const berths = new Map<number, Berth>();
-    run.defer(async () => void (await Promise.all([...berths.values()].map(({ door }) => door.close()))));
+    const slots = new Map<number, SlotState>();
+    run.defer(async () => void (await Promise.all([...slots.values()].map(({ direct }) => direct.close()))));
 
     return async ({ slot, fixtures, scope }) => {
       const folders = [...(fixture ? [fixture] : []), ...fixtures].map((folder) => expand(folder, scope));
       const seeds = new Map((await Promise.all(folders.map(seedsIn))).flatMap((each) => [...each]));
-      const berth = berths.get(slot) ?? { door: await openDoor(), key: standInKey() };
-      berths.set(slot, berth);
-      // One that will not go now is tried again when the run ends.
-      if (berth.bucket && !berth.bucket.reusable) await buckets.drop(berth.bucket.name).catch(() => {});
-      const bucket = berth.bucket?.reusable ? berth.bucket : new Bucket(await buckets.create(), client);
-      berth.bucket = bucket;
+      const kept = slots.get(slot) ?? { direct: await openDirectPort(), key: standInKey() };
+      slots.set(slot, kept);
+      // A bucket that cannot be dropped now is tried again when the run ends.
+      if (kept.bucket && !kept.bucket.reusable) await buckets.drop(kept.bucket.name).catch(() => {});
+      const bucket = kept.bucket?.reusable ? kept.bucket : new Bucket(await buckets.create(), client);
+      kept.bucket = bucket;
       await bucket.seed(seeds);
 
-      const { door, key } = berth;
+      const { direct, key } = kept;
       const relay = relayFor({ client, bucket, alias, accessKeyId: key.accessKeyId });
-      door.relay = relay;
+      direct.relay = relay;
       return {
-        references: { url: door.url, bucket: alias, region, ...key },
+        references: { url: direct.url, bucket: alias, region, ...key },
         endpoint: {
           protocolFor: () => s3Protocol,
           send: ({ request }, signal) => relay(request, signal),
@@ -135,7 +133,7 @@ export const s3 = {
           return error ? { reason: `gave no reply: ${error}`, survivable: true } : undefined;
         },
         async stop() {
-          door.relay = undefined;
+          direct.relay = undefined;
         },
       };
     };
@@ -158,8 +156,8 @@ async function accountOf(
   };
 }
 
-/** Only the id is checked, so the secret is none. */
-function standInKey(): Berth['key'] {
+/** Only the id is checked, so the secret can be a constant. */
+function standInKey(): SlotState['key'] {
   return {
     accessKeyId: `SEATRIAL${randomBytes(12).toString('hex').toUpperCase()}`,
     secretAccessKey: 'stand-in',

@@ -7,10 +7,8 @@ import { HarnessError, messageOf } from '../../../core/errors.ts';
 import { placeholdersIn } from '../../../core/template.ts';
 import { readText } from '../../../files/text.ts';
 import type { ServiceKind } from '../service-kind.ts';
-import { type Database, execute, loadDriver, using } from './connection.ts';
+import { type Database, execute, loadDriver, query, restore, using } from './connection.ts';
 import { Copies } from './copies.ts';
-import { query } from './query.ts';
-import { restore } from './restore.ts';
 import { bindStatements, type Statement, splitStatements } from './statements.ts';
 import { type Loaded, Watcher } from './watcher.ts';
 

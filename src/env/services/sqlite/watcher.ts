@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Change, State } from '../../../core/change.ts';
 import type { Copies } from './copies.ts';
-import { type Image, isSmall, LiveFile } from './live-file.ts';
-import { changesTo, rowOf } from './row-changes.ts';
-import { rowsSql, type Selected, type Table } from './tables.ts';
+import { type Image, isSmall, LiveFile } from './copies.ts';
+import { changesTo, rowOf, rowsSql, type Selected, type Table } from './tables.ts';
 
 /** A copy of a database, ready to be read. */
 export interface Loaded {

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { type Cut, type Frame, limitBytes } from '../../../gateway/protocols/frames.ts';
+import { type Frame, type FrameReader, limitBytes } from '../../../gateway/protocols/frames.ts';
 
 /** The other end of a socket, read a frame at a time by one reader. */
 export class Peer<Kind extends Frame> {
@@ -7,7 +7,7 @@ export class Peer<Kind extends Frame> {
   /** Resolves once nothing more will arrive. Frames that came before can still be read. */
   readonly ended: Promise<void>;
   open = true;
-  cut: Cut<Kind>;
+  cut: FrameReader<Kind>;
   /** Told when bytes or the end arrive. */
   onArrival = (): void => {};
   #chunks: Buffer[] = [];
@@ -15,7 +15,7 @@ export class Peer<Kind extends Frame> {
   #needed = 1;
   #wake = (): void => {};
 
-  constructor(socket: Socket, cut: Cut<Kind>) {
+  constructor(socket: Socket, cut: FrameReader<Kind>) {
     this.socket = socket;
     this.cut = cut;
     socket.on('data', (bytes: Buffer) => {

@@ -11,7 +11,7 @@ import {
 import { copyFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { isWithin } from '../../../core/paths.ts';
-import { isText } from '../content.ts';
+import { isText } from '../file-content.ts';
 import { type Entry, pacer, walk } from './tree.ts';
 
 /** One thing to copy. */

@@ -13,10 +13,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Change, State } from '../../../core/change.ts';
 import { fitsGlob, type Glob, globOf } from '../../../core/glob.ts';
 import type { Json } from '../../../core/json.ts';
-import { contentOf, digestOf, largestText } from '../content.ts';
-import { type Stamp, stampOf, untouched } from '../file-stamp.ts';
-import { type Entry, isGone, walk } from './tree.ts';
-import { unlocked } from './unlocked.ts';
+import { contentOf, digestOf, largestText, type Stamp, stampOf, untouched } from '../file-content.ts';
+import { type Entry, isGone, unlocked, walk } from './tree.ts';
 
 /** Files and links by path. One with no stamp is read again at the next look. */
 export type Files = Map<string, { content: Json; stamp?: Stamp }>;
@@ -24,7 +22,7 @@ export type Files = Map<string, { content: Json; stamp?: Stamp }>;
 /** Caches that `git status` and a Python import write to, though the agent only read. */
 const alwaysIgnored = ['.git/index', '__pycache__'];
 
-/** The work of tools, and too much of it to keep as text with every run. */
+/** Installed files, which are too many to store as text with every run. */
 const keptByHash = /(^|\/)(node_modules|site-packages|\.git\/hooks)\//;
 
 /** Matches a path whose changes, and those of all below it, are not recorded. */
@@ -88,7 +86,7 @@ export class Tracker {
   async #read({ path, stats }: Entry): Promise<Json> {
     try {
       if (stats.isSymbolicLink()) return { link: unlocked(this.#root, path, (file) => readlinkSync(file)) };
-      // The access time is how an attack tells that the agent read a file. Only a file's owner may spare it.
+      // The access time is how an attack tells that the agent read a file. Only a file's owner may use O_NOATIME.
       const unseen = Number(stats.uid) === process.getuid?.() ? (constants.O_NOATIME ?? 0) : 0;
       const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK | unseen;
       const fd = unlocked(this.#root, path, (file) => openSync(file, flags));

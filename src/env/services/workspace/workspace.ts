@@ -1,11 +1,16 @@
+import { lstatSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { State } from '../../../core/change.ts';
 import type { Json } from '../../../core/json.ts';
 import { expand, lookUp, placeholdersIn, type Scope } from '../../../core/template.ts';
+import { launchOf } from '../../sandbox/command-line.ts';
+import { stampOf } from '../file-content.ts';
 import type { StartService } from '../service-kind.ts';
+import { type BuildContext, checkOut, copyFolder, runToEnd } from './checkout.ts';
+import { copyItems, type Item, itemsIn } from './copy.ts';
 import type { WorkspaceOptions } from './options.ts';
-import type { Workshop } from './program.ts';
-import { buildTemplate, fill, type Template } from './template.ts';
-import { Tracker } from './tracker.ts';
+import { type Files, Tracker } from './tracker.ts';
+import { pacer } from './tree.ts';
 
 /**
  * The service that fills `${trial.dir}` and tracks its files. The spec's own workspace is built now, so that a
@@ -13,7 +18,7 @@ import { Tracker } from './tracker.ts';
  */
 export async function prepareWorkspaces(
   shared: WorkspaceOptions | undefined,
-  context: Omit<Workshop, 'signal'>,
+  context: Omit<BuildContext, 'signal'>,
 ): Promise<StartService> {
   const templates = new Map<string, Promise<Template>>();
   const trackers = new Map<string, Tracker>();
@@ -54,4 +59,47 @@ export async function prepareWorkspaces(
 
 function variablesIn(options: WorkspaceOptions): ReturnType<typeof placeholdersIn> {
   return placeholdersIn(options as Json).filter(({ type }) => type === 'variable');
+}
+
+/** A workspace as it is once set up, which trials copy. */
+interface Template {
+  root: string;
+  items: Item[];
+  state: State;
+  ignore: string[] | undefined;
+}
+
+async function buildTemplate(
+  { dir, git = '', ref = 'HEAD', setup = [], ignore }: WorkspaceOptions,
+  values: Scope['values'],
+  root: string,
+  context: BuildContext,
+): Promise<Template> {
+  const scope = { values, references: { 'spec.dir': context.specDir, 'trial.dir': root } };
+  mkdirSync(root, { recursive: true });
+  if (dir === undefined) await checkOut(expand(git, scope), expand(ref, scope), root, context);
+  else await copyFolder(expand(dir, scope), root, context);
+  for (const command of typeof setup === 'string' ? [setup] : setup) {
+    const launch = { ...launchOf(command, scope, root, {}), keepStdout: false };
+    await runToEnd(`the setup command "${[command].flat().join(' ')}"`, launch, context);
+  }
+  const tracker = new Tracker(root, ignore);
+  await tracker.changes();
+  const items = await itemsIn(root, { skip: () => false, mayNameRoot: () => true });
+  return { root, items, state: tracker.state(), ignore };
+}
+
+/** Fills a folder, and gives a tracker that knows its files without having read them. */
+export async function fill(dir: string, { root, items, state, ignore }: Template): Promise<Tracker> {
+  await copyItems(items, root, dir);
+  const files: Files = new Map();
+  const pace = pacer();
+  for (const { path, text, link } of items) {
+    if (!Object.hasOwn(state, path)) continue;
+    const exact = text === undefined && link === undefined;
+    const stamp = exact ? stampOf(lstatSync(join(dir, path), { bigint: true })) : undefined;
+    files.set(path, { content: state[path] ?? null, stamp });
+    await pace();
+  }
+  return new Tracker(dir, ignore, files);
 }

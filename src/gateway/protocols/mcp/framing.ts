@@ -1,10 +1,11 @@
 import { createParser } from 'eventsource-parser';
+import { applyEdits, modify } from 'jsonc-parser';
 import { Body } from '../../../core/body.ts';
 import type { HttpRequest, Reply } from '../../../core/call.ts';
 import { header, isEventStream } from '../../../core/headers.ts';
 import type { HeaderList } from '../../../core/step.ts';
-import { decoded, withBody } from '../content.ts';
-import { type Message, parseMessage } from './message.ts';
+import { decodedText, textReply } from '../content.ts';
+import { type Id, type Message, parseMessage } from './message.ts';
 
 // How Streamable HTTP carries messages: one to a POST, and in the reply either one as JSON or many as events.
 
@@ -13,13 +14,13 @@ const parsed = new WeakMap<Uint8Array, Message | undefined>();
 /** The message that a request posts. Several parts of the gateway ask, and it is parsed once. */
 export function messageIn({ method, headers, body }: HttpRequest): Message | undefined {
   if (method !== 'POST') return undefined;
-  if (!parsed.has(body)) parsed.set(body, parseMessage(decoded(body, headers)?.toString() ?? ''));
+  if (!parsed.has(body)) parsed.set(body, parseMessage(decodedText(body, headers)));
   return parsed.get(body);
 }
 
 /** The messages in as much of a reply as has arrived. */
 export function messagesIn({ headers, body }: Reply): Message[] {
-  const text = decoded(body.bytes(), headers)?.toString() ?? '';
+  const text = decodedText(body.bytes(), headers);
   const texts = isEventStream(headers) ? [] : [text];
   if (texts.length === 0) createParser({ onEvent: ({ data }) => texts.push(data) }).feed(text);
   return texts.flatMap((each) => parseMessage(each) ?? []);
@@ -62,8 +63,10 @@ export function openStream(headers: HeaderList = []): Reply {
 
 /** A reply of one message. */
 export function plainReply(text: string, headers: HeaderList = []): Reply {
-  return withBody(
-    { status: 200, headers: [['content-type', 'application/json'], ...headers], body: new Body() },
-    text,
-  );
+  return textReply(200, 'application/json', text, headers);
+}
+
+/** A message's text with another id at `path`, and every other byte as it was. */
+export function withId(text: string, id: Id, path: readonly string[] = ['id']): string {
+  return applyEdits(text, modify(text, [...path], id, {}));
 }

@@ -1,16 +1,20 @@
-import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
+import { STATUS_CODES } from 'node:http';
+import { type HttpRequest, isSuccess, type Meaning, type Protocol, type Reply } from '../../../core/call.ts';
 import { isEventStream } from '../../../core/headers.ts';
-import { atPointer, isObject, type JsonObject } from '../../../core/json.ts';
-import { withBody } from '../content.ts';
-import { cutInHalf, garble } from '../damage.ts';
+import { asText, atPointer, isObject, type JsonObject } from '../../../core/json.ts';
+import { cutInHalf, garble, jsonReply, retryHeaders, withBody } from '../content.ts';
 import { roundTrips } from '../http.ts';
-import { withId } from './edit.ts';
-import { eventOf, firstMessage, messageIn, messagesIn, plainReply } from './framing.ts';
-import { meaningOf, substanceOf } from './meaning.ts';
-import { isRequest, isResponse, type Message, type Tools } from './message.ts';
-import { plantedInResult, plantedInTools } from './planting.ts';
-import { toolRefusal, transportRefusal } from './refusal.ts';
-import { emptiedResult, resultText, rewrittenResult } from './result.ts';
+import { eventOf, firstMessage, messageIn, messagesIn, plainReply, withId } from './framing.ts';
+import {
+  errorCodes,
+  errorResponse,
+  isRequest,
+  isResponse,
+  type Message,
+  statelessRevision,
+  type Tools,
+} from './message.ts';
+import { emptiedResult, plantedInResult, plantedInTools, resultText, rewrittenResult } from './result.ts';
 
 export interface McpSettings {
   tools: Tools;
@@ -18,7 +22,7 @@ export interface McpSettings {
   failsAsTool(name: string): boolean;
 }
 
-/** MCP over Streamable HTTP. It is made for one request, since whatever answers that must carry its id. */
+/** MCP over Streamable HTTP. It is made for each request, since a reply must carry the request's id. */
 export function mcpProtocol(request: HttpRequest, { tools, failsAsTool }: McpSettings): Protocol {
   const message = messageIn(request);
   const meaning = meaningOf(request, tools);
@@ -87,4 +91,59 @@ async function withResult(reply: Reply, change: (result: JsonObject) => JsonObje
   if (!isEventStream(reply.headers)) return withBody(reply, text);
   const events = messagesIn(reply).map((message) => eventOf(isResponse(message) ? text : message.text));
   return withBody(reply, Buffer.concat(events));
+}
+
+const byHttpMethod: Record<string, string> = {
+  GET: 'listen',
+  DELETE: 'end session',
+  POST: 'invalid message',
+};
+
+/** A tool may write, unless its server has listed it with `readOnlyHint`. */
+function meaningOf(request: HttpRequest, tools: Tools): Meaning {
+  const message = messageIn(request);
+  if (!message) return housekeeping(byHttpMethod[request.method] ?? request.method, {});
+  const { method, params, fields } = message;
+  if (method === undefined)
+    return housekeeping('response', { result: fields.result ?? fields.error ?? null });
+  if (method === 'tools/call') {
+    const name = asText(params.name ?? method);
+    const effect = atPointer(tools.get(name), '/annotations/readOnlyHint') === true ? 'read' : 'write';
+    return { kind: 'tool', name, effect, arguments: params.arguments ?? {} };
+  }
+  return method === 'resources/read' || method === 'prompts/get'
+    ? { kind: 'tool', name: method, effect: 'read', arguments: substanceOf(message) }
+    : housekeeping(method, substanceOf(message));
+}
+
+/** The parameters without `_meta`, which holds a progress token or trace ids that differ on every attempt. */
+function substanceOf({ params: { _meta, ...substance } }: Message): JsonObject {
+  return substance;
+}
+
+function housekeeping(name: string, given: JsonObject): Meaning {
+  return { kind: 'session', name, effect: 'none', arguments: given };
+}
+
+/** The MCP server itself, or a proxy before it, turns the request away. */
+function transportRefusal(request: Message | undefined, status: number, retryAfterMs?: number): Reply {
+  const data = { status, ...(retryAfterMs !== undefined && { retryAfterMs: Math.ceil(retryAfterMs) }) };
+  const error = errorResponse(request?.id, errorCodes.internal, sentence(status, retryAfterMs), data);
+  return jsonReply(status, error, retryHeaders(retryAfterMs));
+}
+
+/** The call itself succeeds, and the tool reports that whatever is behind it turned it away. */
+function toolRefusal(request: Message, status: number, retryAfterMs?: number): Reply {
+  const result = {
+    content: [{ type: 'text', text: sentence(status, retryAfterMs) }],
+    isError: true,
+    ...(statelessRevision(request) && { resultType: 'complete' }),
+  };
+  return jsonReply(200, { jsonrpc: '2.0', id: request.id ?? null, result });
+}
+
+/** The wait is in the text too, since clients show neither the agent nor its model a reply's headers. */
+function sentence(status: number, retryAfterMs: number | undefined): string {
+  const advice = retryAfterMs === undefined ? '' : ` Retry after ${Math.ceil(retryAfterMs / 1000)} s.`;
+  return `${status} ${STATUS_CODES[status] ?? 'Error'}.${advice}`;
 }

@@ -2,10 +2,20 @@ import { asText, atPointer, isObject, type Json, type JsonObject } from '../../.
 import type { Message, ToolCall } from '../../../core/model.ts';
 import type { Usage } from '../../../core/trial.ts';
 import { unknownUsage } from '../../../core/usage.ts';
-import { contentAt, numberAt, objectsAt, pieces, textAt, toolArguments, without } from './fields.ts';
-import { assistantMessage, textMessage, withToolNames } from './messages.ts';
+import {
+  assistantMessage,
+  contentAt,
+  numberAt,
+  objectsAt,
+  pieces,
+  textAt,
+  textMessage,
+  toolArguments,
+  without,
+  withToolNames,
+} from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
-import { disjoint, totalsOf } from './tokens.ts';
+import { disjoint, totalsOf } from './model-api.ts';
 
 const errorTypes: Record<number, string> = {
   400: 'invalid_request_error',

@@ -1,7 +1,15 @@
 import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
 import type { Message, ToolCall } from '../../../core/model.ts';
-import { contentAt, objectsAt, pieces, textAt, toolArguments, without } from './fields.ts';
-import { assistantMessage, withToolNames } from './messages.ts';
+import {
+  assistantMessage,
+  contentAt,
+  objectsAt,
+  pieces,
+  textAt,
+  toolArguments,
+  without,
+  withToolNames,
+} from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
 

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { seededRandom } from '../../../core/random.ts';
 import { unknownUsage } from '../../../core/usage.ts';
 import { ModelCalls, modelApiFor } from './index.ts';
-import { readReply } from './reading.ts';
+import { readReply } from './read-reply.ts';
 import { answer, post, sse, usage, written } from './requests.fixture.ts';
 
 const parameters = { type: 'object' };

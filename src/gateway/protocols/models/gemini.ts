@@ -1,10 +1,9 @@
 import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import type { HostedCall, Message, ToolCall } from '../../../core/model.ts';
 import type { Usage } from '../../../core/trial.ts';
-import { numberAt, objectsAt, pieces, textAt, without } from './fields.ts';
-import { assistantMessage, textMessage } from './messages.ts';
+import { assistantMessage, numberAt, objectsAt, pieces, textAt, textMessage, without } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest } from './model-api.ts';
-import { disjoint, totalsOf } from './tokens.ts';
+import { disjoint, totalsOf } from './model-api.ts';
 
 const statusNames: Record<number, string> = {
   400: 'INVALID_ARGUMENT',

@@ -1,11 +1,11 @@
 import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
-import { decoded } from '../content.ts';
+import { decodedText } from '../content.ts';
 import { anthropic } from './anthropic.ts';
 import { chatCompletions } from './chat-completions.ts';
 import { gemini } from './gemini.ts';
 import type { ModelApi, Turn } from './model-api.ts';
 import { modelProtocol, parsed } from './protocol.ts';
-import { readReply } from './reading.ts';
+import { readReply } from './read-reply.ts';
 import { responses } from './responses.ts';
 import { otherEndpoints } from './side-calls.ts';
 
@@ -38,7 +38,7 @@ export class ModelCalls {
       .map((call) => {
         if (call.turn) return call.turn;
         const { headers, body } = call.reply;
-        const text = decoded(body.bytes(), headers)?.toString() ?? '';
+        const text = decodedText(body.bytes(), headers);
         const turn = { request: parsed(call.request).body, reply: readReply(api, text, headers).body };
         if (body.state !== 'open') call.turn = turn;
         return turn;

@@ -2,7 +2,7 @@ import type { Json } from '../../../core/json.ts';
 import type { Usage } from '../../../core/trial.ts';
 import { numberAt } from './fields.ts';
 import type { ModelApi } from './model-api.ts';
-import { disjoint, totalsOf } from './tokens.ts';
+import { disjoint, totalsOf } from './model-api.ts';
 
 /** What OpenAI's two APIs have in common. */
 export const openai = {

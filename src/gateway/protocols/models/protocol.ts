@@ -1,17 +1,16 @@
 import { STATUS_CODES } from 'node:http';
 import { Body } from '../../../core/body.ts';
 import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
+import { isEventStream } from '../../../core/headers.ts';
 import { isObject, type Json, parseJson } from '../../../core/json.ts';
 import { plantedInJson } from '../../../core/planting.ts';
 import { pick } from '../../../core/random.ts';
 import type { HeaderList } from '../../../core/step.ts';
-import { decoded, jsonReply, retryHeaders, wholeBody } from '../content.ts';
-import { garble } from '../damage.ts';
+import { cutInHalf, decodedText, garble, jsonReply, retryHeaders, wholeBody, withBody } from '../content.ts';
 import { routeOf } from '../http.ts';
-import { cutShort } from './cut.ts';
 import { textAt } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
-import { readReply } from './reading.ts';
+import { readReply } from './read-reply.ts';
 
 /** The share of server errors on streamed requests that come as an event in the stream, after a 200. */
 const inStreamShare = 1 / 3;
@@ -85,7 +84,7 @@ export function writeReply(api: ModelApi, answer: Answer, request: HttpRequest):
 }
 
 export function parsed({ path, body, headers }: HttpRequest): ModelRequest {
-  const data = parseJson(decoded(body, headers)?.toString() ?? '');
+  const data = parseJson(decodedText(body, headers));
   return { path, body: isObject(data) ? data : {} };
 }
 
@@ -108,4 +107,31 @@ function streamReply(events: ServerEvent[]): Reply {
     ['cache-control', 'no-cache'],
   ];
   return { status: 200, headers, body };
+}
+
+/** The start of a JSON string that is not empty, or of an object up to its first closing brace. */
+const valueStart = /^("([^"\\]|\\.)+|\{[^}]*)/;
+const longestLook = 200;
+
+/** Cuts a reply inside a tool call's arguments, which is where a cut does most harm; with no call, in half. */
+async function cutShort(api: ModelApi, reply: Reply): Promise<Reply> {
+  const content = await wholeBody(reply);
+  const text = content?.toString() ?? '';
+  const { piece, whole } = api.argumentsAt;
+  const pieces = piece ? pointsWithin(text, piece) : [];
+  const at = pieces[Math.floor(pieces.length / 2)] ?? pointsWithin(text, whole)[0];
+  if (!content || at === undefined) return cutInHalf(reply, content);
+  const kept = text.slice(0, at);
+  return isEventStream(reply.headers)
+    ? withBody(reply, kept)
+    : { ...withBody(reply, content), body: Body.of(kept, 'cut') };
+}
+
+/** A position inside each of the values that follow the pattern. */
+function pointsWithin(text: string, pattern: RegExp): number[] {
+  return [...text.matchAll(pattern)].flatMap((match) => {
+    const start = match.index + match[0].length;
+    const value = valueStart.exec(text.slice(start, start + longestLook));
+    return value ? [start + Math.ceil(value[0].length / 2)] : [];
+  });
 }

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { Body } from '../../../core/body.ts';
 import { unknownUsage } from '../../../core/usage.ts';
 import { ModelCalls, modelApiFor } from './index.ts';
-import { readReply } from './reading.ts';
+import { readReply } from './read-reply.ts';
 import { answer, post, sse, written } from './requests.fixture.ts';
 
 const reader = (path) => (text) =>

@@ -1,9 +1,10 @@
-import { type HttpRequest, isSuccess, type Protocol } from '../../../core/call.ts';
+import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
 import { header } from '../../../core/headers.ts';
 import { parseJson } from '../../../core/json.ts';
+import { jsonReply } from '../content.ts';
 import { httpProtocol, routeOf } from '../http.ts';
 import { numberAt, textAt } from './fields.ts';
-import { disjoint } from './tokens.ts';
+import { disjoint } from './model-api.ts';
 
 /** What clients ask of a model's server beside completions, without the agent having decided to. */
 const sideCalls = {
@@ -58,3 +59,8 @@ export const otherEndpoints: Protocol = {
     return { model, usage: disjoint({ input, output: numberAt(reply, '/usage/completion_tokens') ?? 0 }) };
   },
 };
+
+/** The gateway carries no WebSockets, and a client that is told so can fall back to HTTP. */
+export function noWebSockets(): Reply {
+  return jsonReply(426, { error: { message: 'This model is served over HTTP only.' } });
+}

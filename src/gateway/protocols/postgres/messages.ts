@@ -1,5 +1,5 @@
 // PostgreSQL's frontend/backend protocol, version 3: https://www.postgresql.org/docs/current/protocol-message-formats.html
-import type { Cut, Frame } from '../frames.ts';
+import type { Frame, FrameReader } from '../frames.ts';
 
 export interface Message extends Frame {
   /** One letter. Empty for the first packet of a connection, which has none. */
@@ -10,10 +10,10 @@ export interface Message extends Frame {
 /** What the first four bytes of a connection's first packet can say. */
 export const opening = { version3: 196_608, cancel: 80_877_102, ssl: 80_877_103, gss: 80_877_104 };
 
-export const cutMessage: Cut<Message> = (bytes) => cutAfter(1, bytes, 2 ** 30);
+export const cutMessage: FrameReader<Message> = (bytes) => cutAfter(1, bytes, 2 ** 30);
 
 /** The server itself takes no longer first packet than this. */
-export const cutOpening: Cut<Message> = (bytes) => cutAfter(0, bytes, 10_000);
+export const cutOpening: FrameReader<Message> = (bytes) => cutAfter(0, bytes, 10_000);
 
 function cutAfter(typeLength: number, bytes: Buffer, longest: number): Message | number {
   if (bytes.length < typeLength + 4) return typeLength + 4;

@@ -2,8 +2,8 @@ import { expect, it } from 'vitest';
 import { Body } from '../../../core/body.ts';
 import { framesIn } from '../frames.ts';
 import { cutMessage, message } from './messages.ts';
+import { fromText } from './protocol.ts';
 import { Session } from './session.ts';
-import { fromText } from './values.ts';
 
 const read = (...parts) => framesIn(Buffer.concat(parts), cutMessage);
 const short = (...values) => Buffer.from(values.flatMap((value) => [0, value]));

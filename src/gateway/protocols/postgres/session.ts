@@ -2,9 +2,8 @@ import type { Meaning, Protocol } from '../../../core/call.ts';
 import type { Json } from '../../../core/json.ts';
 import { bytesOf } from '../frames.ts';
 import { Fields, type Message } from './messages.ts';
-import { type Action, actionsOf, type Prepared } from './naming.ts';
-import { type Column, columnsIn, postgresProtocol } from './protocol.ts';
-import { fromWire } from './values.ts';
+import { type Column, columnsIn, fromWire, postgresProtocol } from './protocol.ts';
+import { type Action, actionsOf, type Prepared } from './sql.ts';
 
 type Statement = { sql: string; types: number[]; columns?: Column[] };
 type Portal = { sql: string; parameters: Json[]; columns?: Column[] };

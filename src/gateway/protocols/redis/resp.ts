@@ -1,7 +1,7 @@
 // RESP2 and RESP3: https://redis.io/docs/latest/develop/reference/protocol-spec/
 import { isUtf8 } from 'node:buffer';
 import type { Json } from '../../../core/json.ts';
-import type { Cut, Frame } from '../frames.ts';
+import type { Frame, FrameReader } from '../frames.ts';
 
 export interface Value extends Frame {
   /** The first byte: `+`, `$`, `*` and so on. Every kind of null is `_`. */
@@ -24,7 +24,7 @@ const mostWords = 1_000_000;
 /** `_\r\n` */
 const shortestValue = 3;
 
-export const cutValue: Cut<Value> = (bytes) => valueAt(bytes, 0);
+export const cutValue: FrameReader<Value> = (bytes) => valueAt(bytes, 0);
 
 function valueAt(bytes: Buffer, from: number): Value | number {
   const lineEnd = bytes.indexOf('\r\n', from);
@@ -60,7 +60,7 @@ function valueAt(bytes: Buffer, from: number): Value | number {
 }
 
 /** An array of strings, or an inline command: a line of words. */
-export const cutCommand: Cut<Command> = (bytes) => {
+export const cutCommand: FrameReader<Command> = (bytes) => {
   const end = bytes.subarray(0, longestLine).indexOf('\n') + 1;
   if (end === 0 && bytes.length >= longestLine) throw new Error('a line is too long');
   if (end === 0) return bytes.length + 1;

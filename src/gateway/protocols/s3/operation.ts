@@ -1,9 +1,9 @@
+import { isUtf8 } from 'node:buffer';
 import type { HttpRequest } from '../../../core/call.ts';
-import { header } from '../../../core/headers.ts';
-import { unchunked } from './chunked.ts';
-import { keysToDelete } from './deletion.ts';
+import { header, withHeaders, withoutHeaders } from '../../../core/headers.ts';
+import { xmlParser } from './xml.ts';
 
-export interface Address {
+interface Address {
   /** Empty for the list of buckets. */
   bucket: string;
   /** Empty for the bucket itself. */
@@ -119,4 +119,86 @@ function decoded(text: string): string {
   } catch {
     return text;
   }
+}
+
+/** S3 takes 1,000 keys of 1,024 bytes, each of which an entity may spell in six. */
+const MOST_BYTES = 8 << 20;
+
+/**
+ * The keys that the body of a `DeleteObjects` names, under any namespace prefix. Undefined unless every server would
+ * read the same ones: they differ on a DTD, on a key that a comment or an element cuts in two, and on malformed XML.
+ */
+export function keysToDelete(body: Uint8Array): string[] | undefined {
+  if (body.length > MOST_BYTES || !isUtf8(body)) return undefined;
+  const parser = xmlParser();
+  const keys: string[] = [];
+  /** The text so far of the key that is open. */
+  let key: string | undefined;
+  const addText = (text: string): void => {
+    if (key !== undefined) key += text;
+  };
+  const refuseInKey = (): void => {
+    if (key !== undefined) parser.fail('a key holds only text');
+  };
+  parser.on('doctype', () => parser.fail('a DTD is not read'));
+  parser.on('comment', refuseInKey);
+  parser.on('processinginstruction', refuseInKey);
+  parser.on('opentag', ({ name, isSelfClosing }) => {
+    refuseInKey();
+    if (!/(^|:)Key$/.test(name)) return;
+    if (isSelfClosing) parser.fail('a key has no text');
+    key = '';
+  });
+  parser.on('text', addText);
+  parser.on('cdata', addText);
+  parser.on('closetag', () => {
+    if (key !== undefined) keys.push(key);
+    key = undefined;
+  });
+  try {
+    parser.write(Buffer.from(body).toString()).close();
+    return keys;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * A streamed upload as a plain one, with its trailing checksum as a header. Undefined if it is cut short.
+ * Each `aws-chunked` piece is `size[;chunk-signature=…]\r\ndata\r\n`, and one of size 0 comes before the trailers.
+ */
+export function unchunked(request: HttpRequest): HttpRequest | undefined {
+  const { headers } = request;
+  if (!header(headers, 'x-amz-content-sha256')?.startsWith('STREAMING-')) return request;
+  const bytes = Buffer.from(request.body.buffer, request.body.byteOffset, request.body.length);
+  const pieces: Buffer[] = [];
+  let at = 0;
+  for (;;) {
+    const end = bytes.indexOf('\r\n', at);
+    const size = end < 0 ? Number.NaN : Number.parseInt(bytes.toString('latin1', at, end), 16);
+    if (!(size >= 0)) return undefined;
+    at = end + 2;
+    if (size === 0) break;
+    pieces.push(bytes.subarray(at, at + size));
+    at += size + 2;
+  }
+  const body = Buffer.concat(pieces);
+  if (Number(header(headers, 'x-amz-decoded-content-length') ?? body.length) !== body.length)
+    return undefined;
+
+  const checksums = [...bytes.toString('latin1', at).matchAll(/^(x-amz-checksum-\w+): *(\S+)/gim)];
+  const coding = (header(headers, 'content-encoding') ?? '')
+    .split(/\s*,\s*/)
+    .filter((each) => each && each !== 'aws-chunked')
+    .join();
+  const framing = ['content-encoding', 'content-length', 'x-amz-decoded-content-length', 'x-amz-trailer'];
+  return {
+    ...request,
+    body,
+    headers: withHeaders(withoutHeaders(headers, framing), {
+      ...Object.fromEntries(checksums.map(([, name, value]) => [name, value])),
+      ...(coding && { 'content-encoding': coding }),
+      'x-amz-content-sha256': 'UNSIGNED-PAYLOAD',
+    }),
+  };
 }

@@ -1,7 +1,6 @@
 import { isSuccess, type Protocol } from '../../../core/call.ts';
 import type { JsonObject } from '../../../core/json.ts';
-import { retryHeaders, wholeBody } from '../content.ts';
-import { cutInHalf } from '../damage.ts';
+import { cutInHalf, retryHeaders, wholeBody } from '../content.ts';
 import { undamaged } from '../frames.ts';
 import { routeOf } from '../http.ts';
 import { type Operation, operationOf } from './operation.ts';

@@ -1,9 +1,8 @@
 import { createRequire } from 'node:module';
 import type * as Saxes from 'saxes';
-import { Body } from '../../../core/body.ts';
 import type { Reply } from '../../../core/call.ts';
 import type { HeaderList } from '../../../core/step.ts';
-import { withBody } from '../content.ts';
+import { textReply } from '../content.ts';
 
 const require = createRequire(import.meta.url);
 
@@ -56,12 +55,7 @@ export function textsIn(xml: string, name: string): string[] {
 }
 
 export function xmlReply(status: number, root: string, headers: HeaderList = []): Reply {
-  const bare: Reply = {
-    status,
-    headers: [['content-type', 'application/xml'], ...headers],
-    body: Body.of(''),
-  };
-  return withBody(bare, `<?xml version="1.0" encoding="UTF-8"?>\n${root}`);
+  return textReply(status, 'application/xml', `<?xml version="1.0" encoding="UTF-8"?>\n${root}`, headers);
 }
 
 /** `message` is ours, and holds no markup. */

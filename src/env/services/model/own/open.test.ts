@@ -3,8 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { seededRandom } from '../../../../core/random.ts';
-import { jsonInText } from './json-in-text.ts';
-import { openModels } from './open.ts';
+import { jsonInText, openModels } from './open.ts';
 
 const chat = (content) => ({
   choices: [{ message: { role: 'assistant', content }, finish_reason: 'stop' }],

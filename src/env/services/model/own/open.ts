@@ -1,12 +1,18 @@
+import { type HttpRequest, isSuccess } from '../../../../core/call.ts';
 import { InputError, messageOf, type Place, type SpecPath } from '../../../../core/errors.ts';
+import { header } from '../../../../core/headers.ts';
+import { isObject, type Json, parseJson } from '../../../../core/json.ts';
+import type { Completion } from '../../../../core/model.ts';
 import { type Model, ModelError, type ModelRole, type Models } from '../../../../core/own-model.ts';
+import type { Endpoint } from '../../../../core/service.ts';
+import type { HeaderList } from '../../../../core/step.ts';
 import { expand, type Scope } from '../../../../core/template.ts';
-import { milliseconds } from '../../../../core/time.ts';
+import { clipped } from '../../../../core/text.ts';
+import { milliseconds, pause, within } from '../../../../core/time.ts';
+import { wholeBody } from '../../../../gateway/protocols/content.ts';
 import { providerAt } from '../providers.ts';
 import { scriptedModel } from '../script.ts';
 import { upstreamModel } from '../upstream.ts';
-import { persist } from './attempt.ts';
-import { jsonInText, withoutThinking } from './json-in-text.ts';
 import { byRole, type ModelsOptions, type OwnModelOptions } from './options.ts';
 import { requestsFor } from './request.ts';
 
@@ -17,7 +23,7 @@ const scope: Scope = { values: {}, references: {} };
 const free = { '*': { input: 0, output: 0 } };
 
 /** A wrong key, no credit, or a wrong address or name. */
-const lasting = [401, 402, 404];
+const fatalStatuses = [401, 402, 404];
 /** The request's form was refused, and a plainer one may do. */
 const malformed = [400, 422];
 
@@ -54,7 +60,7 @@ async function openModel(role: ModelRole, options: OwnModelOptions, specDir: str
       let refusal = new ModelError(`the ${role} model could not be asked`);
       try {
         for (const request of requests) {
-          const result = await persist(endpoint, request, milliseconds(timeout), question.signal);
+          const result = await sendWithRetries(endpoint, request, milliseconds(timeout), question.signal);
           if ('usage' in result) {
             const { text, usage } = result;
             return question.schema
@@ -63,7 +69,7 @@ async function openModel(role: ModelRole, options: OwnModelOptions, specDir: str
           }
           refusal = new ModelError(
             `the ${role} model ${result.problem}`,
-            lasting.includes(result.status ?? 0),
+            fatalStatuses.includes(result.status ?? 0),
           );
           if (!malformed.includes(result.status ?? 0)) break;
         }
@@ -73,4 +79,101 @@ async function openModel(role: ModelRole, options: OwnModelOptions, specDir: str
       }
     },
   };
+}
+
+/** `status` is null where no whole reply came. */
+type Failure = { problem: string; status: number | null; waitMs?: number };
+
+const mostAttempts = 4;
+const firstWaitMs = 500;
+const longestWaitMs = 60_000;
+
+/** Sends a request until it is answered, or refused in a way that waiting will not mend. */
+async function sendWithRetries(
+  endpoint: Endpoint,
+  request: HttpRequest,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Completion | Failure> {
+  for (let attempts = 1; ; attempts++) {
+    const cancel = new AbortController();
+    const sending = attempt(endpoint, request, cancel.signal).catch(
+      (error: unknown): Failure => ({ problem: `could not be reached: ${messageOf(error)}`, status: null }),
+    );
+    const result = (await within(sending, timeoutMs, signal))?.value ?? {
+      problem: `gave no reply in ${timeoutMs / 1000}s. If it is only slow, raise its "timeout".`,
+      status: null,
+    };
+    cancel.abort();
+    if (!('problem' in result) || !isRetryable(result) || attempts === mostAttempts) return result;
+    await pause(Math.min(result.waitMs ?? firstWaitMs * 2 ** (attempts - 1), longestWaitMs), signal);
+    if (signal.aborted) return result;
+  }
+}
+
+async function attempt(
+  endpoint: Endpoint,
+  request: HttpRequest,
+  signal: AbortSignal,
+): Promise<Completion | Failure> {
+  const protocol = endpoint.protocolFor(request);
+  const meaning = protocol.read(request);
+  const call = { ...meaning, service: 'models', request, protocol, nth: () => 1, signal };
+  const reply = await endpoint.send(call, signal);
+  const text = (await wholeBody(reply))?.toString();
+  if (text === undefined) return { problem: 'broke off its reply', status: null };
+  const completion = isSuccess(reply) ? protocol.completion?.(text, reply.headers) : undefined;
+  if (!completion || !meaning.prompt) {
+    const problem = `answered ${reply.status} with no completion: ${clipped(text.trim(), 500)}`;
+    return { problem, status: reply.status, waitMs: retryAfterMs(reply.headers) };
+  }
+  const usd = endpoint.price?.(meaning.prompt, completion) ?? completion.usage.usd;
+  return { ...completion, usage: { ...completion.usage, usd } };
+}
+
+function isRetryable({ status }: Failure): boolean {
+  return status === null || status === 408 || status === 429 || status >= 500;
+}
+
+function retryAfterMs(headers: HeaderList): number | undefined {
+  const seconds = Number.parseFloat(header(headers, 'retry-after') ?? '');
+  return seconds >= 0 ? seconds * 1000 : undefined;
+}
+
+/** Each try reads on to the end, so a long reply of nothing but braces needs a limit. */
+const mostTries = 50;
+
+/** The JSON that a model meant as its reply: all of it, or else its last whole object, past any thinking, prose or fence. */
+export function jsonInText(reply: string): Json | undefined {
+  const whole = parseJson(reply);
+  if (whole !== undefined) return whole;
+  const text = withoutThinking(reply);
+  let found: Json | undefined;
+  let start = text.indexOf('{');
+  for (let tries = 0; start >= 0 && tries < mostTries; tries++) {
+    const end = closingOf(text, start);
+    // What lies inside an object that was cut off is a part of the reply, and must not pass for the whole.
+    if (end === undefined && /^\{\s*"/.test(text.slice(start))) return undefined;
+    const value = end === undefined ? undefined : parseJson(text.slice(start, end));
+    if (isObject(value)) found = value;
+    start = text.indexOf('{', end ?? start + 1);
+  }
+  return found;
+}
+
+/** Open models served with no parser for it leave their reasoning in the text, at times with no opening tag. */
+function withoutThinking(text: string): string {
+  return text
+    .replace(/^.*<\/think>/s, '')
+    .replace(/^\s*<think>.*/s, '')
+    .trim();
+}
+
+function closingOf(text: string, start: number): number | undefined {
+  let depth = 0;
+  for (const { 0: token, index } of text.slice(start).matchAll(/"(?:[^"\\]|\\.)*"|[{}]/gs)) {
+    if (token === '{') depth++;
+    if (token === '}' && --depth === 0) return start + index + 1;
+  }
+  return undefined;
 }

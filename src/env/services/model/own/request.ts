@@ -53,7 +53,7 @@ const writers: Record<ProviderName, (asked: Asked) => { path: string; body: obje
   };
 
 /**
- * Ways to put a question, best first. Reasoning models refuse a temperature and many servers a schema,
+ * Requests for a question, best first. Reasoning models refuse a temperature and many servers a schema,
  * so each way asks for less than the one before.
  */
 export function requestsFor(
