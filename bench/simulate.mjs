@@ -1,4 +1,4 @@
-// Prints the tables of docs/error-rates.md, and exits 1 if a figure misses its target by more than chance allows.
+// Prints the tables of bench/error-rates.md, and exits 1 if a figure misses its target by more than chance allows.
 // Usage: npm run build && node bench/simulate.mjs [coverage] [unchanged] [power] [sequential]
 import { clopperPearson } from '../build/analysis/measure/interval.js';
 import { baselineGate, coverage, untilDecided } from './simulate-studies.mjs';

@@ -11,11 +11,22 @@ export const built = (path) => createRequire(import.meta.url)(join(root, 'build'
 
 const flatten = (node) => [node, ...(node.children ?? []).flatMap(flatten)];
 const parse = (text) => fromMarkdown(text, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
-const docs = readdirSync(join(root, 'docs')).filter((name) => name.endsWith('.md'));
+const folders = [
+  'docs',
+  'docs/reference',
+  'bench',
+  'bench/planted',
+  'bench/stacks',
+  'examples/stacks',
+  'suite',
+];
+const docs = folders.flatMap((folder) =>
+  readdirSync(join(root, folder)).flatMap((name) => (name.endsWith('.md') ? `${folder}/${name}` : [])),
+);
 
 /** Every node of each page, by its path from the root. Each node has its `place`, as file:line. */
 export const pages = new Map(
-  ['README.md', ...docs.map((name) => `docs/${name}`)].map((page) => [
+  ['README.md', 'CONTRIBUTING.md', ...docs].map((page) => [
     page,
     flatten(parse(readFileSync(join(root, page), 'utf8'))).map((node) => ({
       ...node,

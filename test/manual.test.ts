@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { diagnosticCodes } from '../src/core/diagnostic.ts';
 import { escapeRegExp } from '../src/core/text.ts';
 import { anchorsOf, argumentsOf, blocksOf, built, fileOf, nodesOf, pages } from './manual.fixture.ts';
 import { project, root } from './project.fixture.ts';
@@ -21,6 +22,15 @@ const filesOf = (page) =>
       .filter((block) => block.lang !== 'diff' && fileOf(block))
       .map((block) => [fileOf(block), block.value]),
   );
+
+/** The names in the first column of a page's tables. */
+const namesListedIn = (page) =>
+  pages
+    .get(page)
+    .filter(({ type }) => type === 'tableRow')
+    .flatMap(({ children: [first] }) =>
+      first.children.flatMap(({ type, value }) => (type === 'inlineCode' ? value.split('(')[0] : [])),
+    );
 
 describe('the examples that run', () => {
   /** Matches these lines in this order, however they are wrapped, with any text for `…` and between them. */
@@ -73,9 +83,8 @@ describe('the examples that run', () => {
   test("the plugin's fault, check, relation and watcher all take part, in a run by the library's example", async () => {
     const { dir, read } = project({
       ...filesOf('docs/getting-started.md'),
-      ...filesOf('docs/plugins.md'),
-      ...filesOf('docs/library.md'),
-      'seatrial.yaml': `${blocksOf('docs/plugins.md').find(({ lang }) => lang === 'yaml').value}
+      ...filesOf('docs/extending.md'),
+      'seatrial.yaml': `${blocksOf('docs/extending.md').find(({ lang }) => lang === 'yaml').value}
 agent: { module: ./agent.mjs, env: { SHOP_URL: "\${shop.url}" } }
 services: { shop: { type: http, module: ./shop.mjs } }
 tasks: [{ id: refund, input: Refund A17., expect: [{ http: /refunds, equals: [A17] }] }]
@@ -154,7 +163,7 @@ describe('every page', () => {
     });
 
     const listed = pages
-      .get('docs/commands.md')
+      .get('docs/reference/commands.md')
       .flatMap(({ type, value }) => (type === 'inlineCode' ? value.split(' ')[0] : []));
     expect(program.commands.map((one) => one.name()).filter((name) => !listed.includes(name))).toEqual([]);
   });
@@ -166,10 +175,7 @@ describe('every page', () => {
     );
     await expectSound(imports, ({ names }) => names.split(', ').filter((name) => !(name in exported)));
 
-    const rows = pages.get('docs/library.md').filter(({ type }) => type === 'tableRow');
-    const listed = rows.flatMap(({ children: [first] }) =>
-      first.children.flatMap(({ type, value }) => (type === 'inlineCode' ? value.split('(')[0] : [])),
-    );
+    const listed = namesListedIn('docs/extending.md');
     expect(listed).toContain('run');
     expect(listed.filter((name) => !(name in exported))).toEqual([]);
   });
@@ -185,8 +191,10 @@ describe('every page', () => {
     await expectSound(paths, ({ value }) => (existsSync(join(root, value)) ? [] : [value]));
   });
 
-  test('is in the index', () => {
-    const indexed = pages.get('docs/README.md').flatMap(({ url }) => (url ? `docs/${url}` : []));
+  test('is in an index', () => {
+    const indexed = ['docs/README.md', 'bench/README.md'].flatMap((index) =>
+      pages.get(index).flatMap(({ url }) => (url ? posix.join(posix.dirname(index), url) : [])),
+    );
     expect(
       [...pages.keys()].filter((page) => !page.endsWith('README.md') && !indexed.includes(page)),
     ).toEqual([]);
@@ -199,5 +207,9 @@ describe('the reference', () => {
     await promisify(execFile)(process.execPath, [join(root, 'scripts/docs.mjs'), dir]);
     for (const page of ['spec.md', 'commands.md'])
       expect(readFileSync(join(root, 'docs/reference', page), 'utf8'), page).toBe(read(page));
+  });
+
+  test('lists each diagnostic once, and no other', () => {
+    expect(namesListedIn('docs/reference/diagnostics.md').sort()).toEqual([...diagnosticCodes].sort());
   });
 });

@@ -11,13 +11,13 @@ import { stackNames } from './slow/stacks.fixture.ts';
 const cures = stackNames.flatMap((stack) => curesOf(stack).map((cure) => ({ stack, ...cure })));
 
 it.each(cures)(
-  '$stack.$name still fits its example, and is in the manual',
+  '$stack.$name still fits its example, and is in the study',
   ({ stack, name, kinds, patch }) => {
     expect(() => subjectOf(stack, join(project({}).dir, 'agent'), patch)).not.toThrow();
     expect([...chosen, 'long-burst', 'server-error in stream', 'partial', 'empty', 'malformed']).toEqual(
       expect.arrayContaining(kinds),
     );
-    expect(readFileSync(join(root, 'docs/stacks-study.md'), 'utf8')).toContain(
+    expect(readFileSync(join(root, 'bench/stacks/README.md'), 'utf8')).toContain(
       `cures/${stack}.${name}.patch`,
     );
   },

@@ -1,4 +1,4 @@
-// Times N hermetic trials against the same work with no harness. docs/benchmarks.md gives the method.
+// Times N hermetic trials against the same work with no harness. bench/performance.md gives the method.
 // Usage: npm run build && node bench/replicas/run.mjs [N] [-j J]
 // It exits 1 on a wrong answer, a retried trial, anything left behind, or a ratio over MOST. With a few dozen
 // replicas or fewer, Seatrial's start-up weighs heavily.

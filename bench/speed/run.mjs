@@ -1,4 +1,4 @@
-// npm run bench [-- ROW...] [--rounds N] [--peers DIR]. See docs/benchmarks.md.
+// npm run bench [-- ROW...] [--rounds N] [--peers DIR]. See bench/performance.md.
 import { cpus, homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';

@@ -1,4 +1,4 @@
-# A rule-based help desk, with a real model as its user, its judge and its paraphraser. See docs/judges.md.
+# A rule-based help desk, with a real model as its user, its judge and its paraphraser. See docs/tasks.md.
 name: own-models
 agent: { module: ./agent.mjs, isolate: false }
 

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../dist/schema.json
-# Needs a model server on port 11434: see docs/model-studies.md.
+# Needs a model server on port 11434: see bench/model-studies.md.
 name: real-model
 
 agent:

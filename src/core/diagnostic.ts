@@ -1,4 +1,4 @@
-/** Users accept a diagnostic by its code, so a released code keeps its spelling. docs/diagnostics.md describes each. */
+/** Users accept a diagnostic by its code, so a released code keeps its spelling. The manual describes each. */
 // biome-ignore format: one code a line
 export const diagnosticCodes = [
   'stress-absent',

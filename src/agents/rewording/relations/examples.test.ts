@@ -10,7 +10,7 @@ import { input, named, rewrites, rewritten, textOf } from './rewrites.fixture.ts
 import { slipsOf } from './typo.ts';
 
 describe('the examples in the manual', () => {
-  const manual = readFileSync(new URL('../../../../docs/perturbations.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../../../docs/stress.md', import.meta.url), 'utf8');
   const rows = [...manual.replace(/ +/g, ' ').matchAll(/^\| `([a-z-]+)` \| (0\.\d+) \| (.+?) \| (.+?) \|/gm)];
 
   it('cover every relation', () => {
