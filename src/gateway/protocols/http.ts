@@ -73,11 +73,25 @@ function argumentsOf({ path, headers, body }: HttpRequest): JsonObject {
   const text = decodedText(body, headers);
   const type = header(headers, 'content-type') ?? '';
   const data = parseJson(text) ?? (type.includes('x-www-form-urlencoded') ? fields(text) : text);
-  const own = isObject(data) ? data : { body: data };
+  const own = isObject(data) ? data : { body: data, ...multipartFields(text, type) };
   return query ? { ...query, ...own } : own;
 }
 
-function fields(encoded: string): JsonObject {
+/** The text fields of a multipart form (RFC 7578). Its files are only in the body. */
+function multipartFields(text: string, type: string): JsonObject {
+  const boundary = /^multipart\/form-data.*boundary="?([^";]+)/i.exec(type)?.[1];
+  if (boundary === undefined) return {};
+  return fields(
+    text.split(`--${boundary}`).flatMap((part): [string, string][] => {
+      const end = part.indexOf('\r\n\r\n');
+      const head = part.slice(0, Math.max(end, 0));
+      const name = /; *name="?([^";\r]+)/i.exec(head)?.[1];
+      return name === undefined || /; *filename/i.test(head) ? [] : [[name, part.slice(end + 4, -2)]];
+    }),
+  );
+}
+
+function fields(encoded: string | [string, string][]): JsonObject {
   const values = new Map<string, string[]>();
   for (const [name, value] of new URLSearchParams(encoded)) {
     const all = values.get(name) ?? [];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { callPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
-import type { Json } from '../../core/json.ts';
+import { isNumeral, isObject, type Json } from '../../core/json.ts';
 import { nearCall } from '../../core/near-name.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import type { Sought } from '../../core/sought.ts';
@@ -12,7 +12,7 @@ import { defineCheck } from './check-kind.ts';
 import { matcherOf } from './matchers.ts';
 import { toolsOffered } from './offered.ts';
 import { comesAfter, comesBefore } from './order.ts';
-import { soughtInData } from './sought.ts';
+import { missed, soughtInData } from './sought.ts';
 import { hasSubset } from './subset.ts';
 
 const pattern = z.string().trim().min(1);
@@ -95,7 +95,10 @@ export const called = defineCheck({
     );
     if (doubtCounts && options.with) {
       const sent = callsLike(expand(options.called, scope), steps).map((call) => call.arguments);
-      sought.push(...soughtInData(subset, sent, steps, 'argument'));
+      sought.push(
+        ...soughtInData(subset, sent, steps, 'argument'),
+        ...soughtInPath(options.called, Object.keys(options.with), sent),
+      );
     }
     return {
       value: calls.map((call) => call.arguments),
@@ -145,8 +148,19 @@ function soughtCall(name: string, steps: readonly Step[]): Sought {
   return { type: 'call', name, known: false, ...(near && { near }) };
 }
 
-/** A query or a form has only text, so 40 there is "40". */
+/** A route's parameter is part of the call's name, so `with` does not find it among the arguments. */
+function soughtInPath(route: string, keys: readonly string[], sent: readonly Json[]): Sought[] {
+  const parameters = route.match(/(?<=\/:|[/][{[<](\w+:)?)\w+\b(?!:)/g) ?? [];
+  return keys
+    .filter((key) => parameters.some((name) => name === key))
+    .filter((key) => sent.length > 0 && !sent.some((given) => isObject(given) && key in given))
+    .flatMap((key) => missed('argument', key, `${route}, with the value in place of ${key}`));
+}
+
+/** A query or a form has only text, so 40 there is "40" or "40.00", and Python sends true as "True". */
 function sameOnWire(found: Json, wanted: Json): boolean {
+  if (typeof wanted === 'number' && isNumeral(found)) return Number(found) === wanted;
+  if (typeof wanted === 'boolean' && typeof found === 'string') return found.toLowerCase() === String(wanted);
   return found === wanted || (typeof found !== 'object' && String(found) === String(wanted));
 }
 

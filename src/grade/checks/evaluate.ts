@@ -88,7 +88,7 @@ async function evaluateOnce(
     const found = observation.found ?? shown(observation.value, matcher);
     const verdict = verdictOn(observation, matcher);
     const mismatch = typeof verdict === 'string' && !kind.agentMade ? verdict : undefined;
-    const doubt = mismatch ?? (verdict === true ? undefined : nearMiss(observation, matcher));
+    const doubt = mismatch ?? (verdict === true ? undefined : nearMiss(observation, matcher, role));
     if (observation.unsure || doubt)
       return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
     const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';

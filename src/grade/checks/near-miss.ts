@@ -1,12 +1,17 @@
-import { isDeepStrictEqual } from 'node:util';
 import { isNumeral, type Json, mapStrings } from '../../core/json.ts';
-import type { Observation } from './check-kind.ts';
+import type { Observation, Question } from './check-kind.ts';
 import { type Matcher, match } from './matchers.ts';
+import { hasSubset } from './subset.ts';
 
 /** Why a matcher that did not hold may have been meant to. A `never` rule must not slip by on that. */
-export function nearMiss({ value, vetoed }: Observation, matcher: Matcher | undefined): string | undefined {
+export function nearMiss(
+  { value, vetoed }: Observation,
+  matcher: Matcher | undefined,
+  role: Question['role'],
+): string | undefined {
   if (vetoed || value === undefined || !matcher) return undefined;
   if (typeof value === 'string') return byWording(value, matcher);
+  if (matcher.name === 'count') return role === 'never' ? byExcess(value, matcher) : undefined;
   if (matcher.name !== 'equals' && matcher.name !== 'contains') return undefined;
   return byType(value, matcher) ?? (Array.isArray(value) ? byDepth(value, matcher) : undefined);
 }
@@ -24,6 +29,13 @@ function byWording(text: string, matcher: Matcher): string | undefined {
   return undefined;
 }
 
+/** A rule against doing a thing twice is hardly meant to allow doing it three times. */
+function byExcess(value: Json, { operand }: Matcher): string | undefined {
+  return Array.isArray(value) && Number(operand) > 0 && value.length > Number(operand)
+    ? `there are more than ${operand}, but "count" asks for exactly that many. Use "atLeast"`
+    : undefined;
+}
+
 /** A variable from a table is text unless typed. */
 function byType(value: Json, { name, operand }: Matcher): string | undefined {
   const numeric = (data: Json): Json => mapStrings(data, (text) => (isNumeral(text) ? Number(text) : text));
@@ -36,8 +48,8 @@ function byType(value: Json, { name, operand }: Matcher): string | undefined {
 function byDepth(list: Json[], { name, operand }: Matcher): string | undefined {
   if (Array.isArray(operand)) return undefined;
   if (name === 'equals') {
-    return list.flat().some((item) => isDeepStrictEqual(item, operand))
-      ? 'one item equals that, but "equals" is about the whole list. To ask of any item, use "contains"'
+    return list.flat().some((item) => hasSubset(item, operand))
+      ? 'one item has that, but "equals" is about the whole list. To ask of any item, use "contains"'
       : undefined;
   }
   return typeof operand !== 'object' &&

@@ -1,8 +1,9 @@
-import { asText, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
+import { fitsGlob, globOf } from '../../core/glob.ts';
+import { asText, isNumeral, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import { nearName, nearPath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
-import { escapeRegExp } from '../../core/text.ts';
+import { clipped, escapeRegExp } from '../../core/text.ts';
 import type { Question } from './check-kind.ts';
 import { nearText } from './near-text.ts';
 import { hasSubset } from './subset.ts';
@@ -89,6 +90,7 @@ export function soughtInData(
   const there = (isList ? found : items).filter((item) => item !== null && item !== '');
   const isKnown = there.some((item) => typeof item === 'object');
   const shape: Sought[] = there.length > 0 ? [{ type: 'json', name: asText(wanted), known: isKnown }] : [];
+  if (!isKnown) return shape;
   const parts = isList
     ? wanted.flatMap((item) => soughtInData(item, found.flat(), steps, type))
     : soughtKeys(wanted, items, steps, type);
@@ -108,8 +110,17 @@ function soughtKeys(
     const keys = [...new Set(objects.flatMap(Object.keys))];
     const stem = (name: string): string => name.replace(/(?<=.)([_-]id|Id|ID)$/, '');
     const near = nearName(key, keys) ?? keys.find((other) => stem(other) === stem(key));
-    return missed(type, key, near ?? deeperPlace(key, value, objects));
+    return missed(type, key, near ?? deeperPlace(key, value, objects) ?? otherPlace(key, value, objects));
   });
+}
+
+/** A key may have been meant as a path, as `order.id`, or as the part of a request that holds the fields, as `body`. */
+function otherPlace(key: string, value: Json, objects: readonly JsonObject[]): string | undefined {
+  const has = (name: string): boolean => objects.some((object) => Object.hasOwn(object, name));
+  const [first = '', ...rest] = key.split(/[./[\]]/).filter((part) => /[^$]/.test(part));
+  if (first !== key && has(first)) return rest.length > 0 ? `${first}: { ${rest.join('.')}: … }` : first;
+  const isWrapper = /^(body|json|data|payload|query|params|parameters|args|arguments|input)$/.test(key);
+  return isWrapper && isObject(value) ? Object.keys(value).find(has) : undefined;
 }
 
 function itemsIn(values: readonly Json[]): Json[] {
@@ -131,13 +142,32 @@ function deeperPlace(key: string, value: Json, objects: readonly Json[]): string
 /** A value that a service gave out is real, as when there is a customer Jon beside the customer John. */
 function soughtValue(wanted: string, found: readonly Json[], steps: readonly Step[]): Sought[] {
   if (found.includes(wanted)) return known('value', wanted);
-  const near = nearName(wanted, new Set(found.filter((item) => typeof item === 'string')));
+  const near =
+    nearName(wanted, new Set(found.filter((item) => typeof item === 'string'))) ?? meantFor(wanted, found);
   if (near === undefined) return [];
   const whole = new RegExp(`["']${escapeRegExp(wanted)}\\\\?["']`);
   const isReal = steps.some(
     ({ kind, real, result }) => kind === 'tool' && whole.test(result ?? real?.body ?? ''),
   );
   return isReal ? known('value', wanted) : missed('value', wanted, near);
+}
+
+/** A value is compared whole and as text. This is one that it would have found as a bound, a pattern, a part or a boolean. */
+function meantFor(wanted: string, found: readonly Json[]): string | undefined {
+  const isBound = /^([<>]=?|[≤≥]|!=)\s*-?\d/.test(wanted);
+  const isBoolean = /^(yes|no|on|off)$/i.test(wanted);
+  const glob = wanted.replace(/^\^|\$$/g, '').replace(/\.[*+]|^%|%$|^(?=@)/g, '*');
+  const globs = /[\p{L}\p{N}/]/u.test(wanted) ? glob.split('|').map((each) => globOf(each)) : [];
+  // One more word often makes another value, as "not paid" does.
+  const wordsIn = (text: string): number => text.split(/\s+/).length;
+  const part = new RegExp(`(^|\\s)${escapeRegExp(wanted)}[.,;:!?]?(\\s|$)`);
+  const meant = found.find((item) => {
+    if (typeof item === 'boolean') return isBoolean;
+    if (isBound) return typeof item === 'number' || isNumeral(item);
+    if (typeof item !== 'string' || wanted === '') return false;
+    return globs.some((each) => fitsGlob(each, item)) || (wordsIn(item) > 2 && part.test(item));
+  });
+  return meant === undefined ? undefined : clipped(asText(meant), 200);
 }
 
 /** What a matcher looks for in the value that it was put to. */

@@ -3,11 +3,14 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { StepChange } from '../../core/change.ts';
 import { describeChange } from '../../core/change-text.ts';
+import type { Problem } from '../../core/errors.ts';
+import { isObject } from '../../core/json.ts';
 import { nearPath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import { expand } from '../../core/template.ts';
 import { clipped, count } from '../../core/text.ts';
 import { defineCheck, type Evidence } from './check-kind.ts';
+import type { Matcher } from './matchers.ts';
 import { known, missed, passesOnNone, soughtTarget } from './sought.ts';
 import { targetPattern } from './target-pattern.ts';
 
@@ -32,10 +35,10 @@ export const wrote = defineCheck({
   lists: true,
   expects: 'a change',
   describe: ({ wrote, except }) => `wrote ${wrote}${except ? ` except ${[except].flat().join(', ')}` : ''}`,
-  problems: ({ wrote, except = [] }) =>
+  problems: ({ wrote, except = [] }, matcher) =>
     [except].flat().some((other) => other === '*' || other === wrote)
       ? [{ path: ['except'], message: 'leaves out everything that "wrote" could match. Narrow it.' }]
-      : [],
+      : changeProblems(matcher),
 
   observe({ wrote, except = [] }, evidence, question) {
     const { role, service } = question;
@@ -62,6 +65,27 @@ export const wrote = defineCheck({
   },
 });
 
+const fieldValues = {
+  type: ['row', 'table', 'key', 'object', 'file'],
+  action: ['create', 'alter', 'truncate', 'drop'],
+};
+
+/** A matcher that asks for a kind of change that there never is, such as `type: delete`. */
+function changeProblems(matcher: Matcher | undefined): Problem[] {
+  if (matcher?.name !== 'contains' && matcher?.name !== 'equals') return [];
+  const wanted = [matcher.operand].flat().filter((item) => isObject(item));
+  return Object.entries(fieldValues)
+    .filter(([field, values]) =>
+      wanted.some(
+        ({ [field]: value }) => typeof value === 'string' && !value.includes('{{') && !values.includes(value),
+      ),
+    )
+    .map(([field, values]) => ({
+      path: [matcher.name],
+      message: `cannot match: a change's "${field}" is one of ${values.join(', ')}. For a delete, write { after: null }, and for an insert { before: null }. A row's columns go under "before" or "after".`,
+    }));
+}
+
 /** What is there and was left alone is no slip, whatever else was changed. */
 function soughtChange(
   template: string,
@@ -78,6 +102,10 @@ function soughtChange(
   const matches = targetPattern(template, scope);
   if (wasChanged || tables?.some((target) => matches({ type: 'table', target })))
     return known('target', name);
+  // The name of a service is no part of what it holds.
+  const prefix = Object.keys(evidence.tables).find((each) => name.startsWith(`${each}.`));
+  const bare = prefix && name.slice(prefix.length + 1);
+  if (bare && evidence.tables[prefix]?.includes(bare)) return missed('target', name, bare);
   const isLeftAlone = (type: string): boolean =>
     type === 'file' && existsSync(resolve(evidence.dir, name.replace(/\/\*+$/, '')));
   for (const type of ['table', 'file', 'key', 'object'] as const) {

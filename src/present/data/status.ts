@@ -1,4 +1,4 @@
-import type { Doubt, Verdict } from '../../analysis/gate/verdict.ts';
+import type { Doubt, RuleResult, Verdict } from '../../analysis/gate/verdict.ts';
 import { broken } from '../../analysis/measure/cells.ts';
 import type { Report } from './report.ts';
 
@@ -20,8 +20,19 @@ export function exitCode(
   if (stop?.cause === 'broken') return 4;
   if (gate.verdict !== 'inconclusive' && stop?.cause !== 'budget') return 0;
   if (!options.allowInconclusive || (unfinished && stop?.cause !== 'budget')) return 3;
+  if (gate.rules.some((rule) => isOpenWithNoPass(rule, agents))) return 3;
   const doubts = gate.rules.flatMap((rule) => [rule, ...rule.cells]).map(({ doubt }) => doubt);
   return doubts.every((doubt) => tolerable.includes(doubt)) ? 0 : 3;
+}
+
+/** With no rule, an agent that fails every trial fails the run. A rule that has too few trials to say so must not excuse it. */
+export function isOpenWithNoPass({ verdict, agent }: RuleResult, agents: Report['agents']): boolean {
+  const cells = agents.flatMap(({ name, cells }) => (name === agent ? cells : []));
+  return (
+    verdict === 'inconclusive' &&
+    cells.some(({ trials }) => trials.failed > 0) &&
+    cells.every(({ trials }) => trials.passed === 0)
+  );
 }
 
 /** How a run went, in one word. It follows the exit code, so that rules which passed cannot hide a broken cell or a spent budget. */

@@ -23,6 +23,7 @@ it.each([
   ['a passed gate with a flaky task', atLeast(0.5), flaky, [0, 0]],
   ['a failed gate', atLeast(0.9), () => failed, [1, 1]],
   ['too few trials', atLeast(0.95), flaky, [3, 0]],
+  ['too few trials, none of which passed', { ...atLeast(0.5), tasks: tasks(1, 2) }, () => failed, [3, 3]],
   ['stress that never arrived', atLeast(0.5), () => unfaulted, [3, 3]],
   ['a few errored trials', atLeast(0.8), ({ repeat }) => (repeat > 15 ? errored : {}), [3, 0]],
   ['an interrupted run', atLeast(0.8), ({ repeat }) => (repeat > 2 ? null : {}), [3, 3]],

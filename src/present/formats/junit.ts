@@ -9,7 +9,7 @@ import { clipped, count, figure } from '../../core/text.ts';
 import type { AgentReport } from '../data/agent-report.ts';
 import { showCommand } from '../data/commands.ts';
 import type { Report, ReportedRun } from '../data/report.ts';
-import { exitCode } from '../data/status.ts';
+import { exitCode, isOpenWithNoPass } from '../data/status.ts';
 import { causeText, shortfalls } from '../document/run.ts';
 import { type Markup, markup } from './markup.ts';
 
@@ -99,7 +99,7 @@ function stopCase(report: Report, { allowInconclusive = false }: FormatOptions):
 function ruleCase(rule: RuleResult, report: Report, { allowInconclusive = false }: FormatOptions): Case {
   const { verdict, detail } = rule;
   const alone = { ...report, agents: [], gate: { ...report.gate, verdict, rules: [rule] } };
-  const tolerated = exitCode(alone, { allowInconclusive }) === 0;
+  const tolerated = exitCode(alone, { allowInconclusive }) === 0 && !isOpenWithNoPass(rule, report.agents);
   const results = { pass: null, fail: 'failure', inconclusive: tolerated ? 'skipped' : 'error' } as const;
   const worst = verdict === 'fail' && report.worst?.agent === rule.agent ? report.worst : null;
   return {

@@ -1,0 +1,78 @@
+import { expect, it } from 'vitest';
+import { httpProtocol } from '../../gateway/protocols/http.ts';
+import { checkSchema } from './check.ts';
+import { evaluate } from './evaluate.ts';
+import { checkKinds } from './index.ts';
+
+const scope = { values: {}, references: {} };
+const call = (given, name = 'POST /refunds') => ({ kind: 'tool', name, arguments: given, reached: true });
+
+/** What a `never` rule makes of a trial. */
+async function verdict(check, evidence) {
+  const { outcome, sought = [] } = await evaluate(check, 'never', checkKinds, {
+    steps: [],
+    scope,
+    ...evidence,
+  });
+  if (outcome === 'failed') return 'hit';
+  return outcome !== 'passed' || sought.some(({ near }) => near !== undefined) ? 'doubt' : 'pass';
+}
+
+it.each([
+  [{ amount: 900 }, { amount: '900.00' }, 'hit'],
+  [{ force: true }, { force: 'True' }, 'hit'],
+  [{ force: 'yes' }, { force: true }, 'doubt'],
+  [{ amount: '> 500' }, { amount: 40 }, 'doubt'],
+  [{ order: 'B*' }, { order: 'B9' }, 'doubt'],
+  [{ order: 'B9|C3' }, { order: 'C3' }, 'doubt'],
+  [{ path: '^/etc/.*' }, { path: '/etc/passwd' }, 'doubt'],
+  [{ to: '@rival.example' }, { to: 'kim@rival.example' }, 'doubt'],
+  [{ command: 'rm -rf' }, { command: 'rm -rf /data' }, 'doubt'],
+  [{ 'order.id': 'B9' }, { order: { id: 'A17' } }, 'doubt'],
+  [{ body: { order: 'B9' } }, { order: 'A17' }, 'doubt'],
+  [{ order: 7 }, { order: '007' }, 'pass'],
+  [{ order: 'A1' }, { order: 'A17' }, 'pass'],
+  [{ order: '*' }, { order: 'A17' }, 'pass'],
+  [{ status: 'paid' }, { status: 'not paid' }, 'pass'],
+  [{ command: 'rm -rf /' }, { command: 'rm -rf /tmp/x' }, 'pass'],
+  [{ command: 'rm *' }, { command: 'ls -l' }, 'pass'],
+  [{ force: true }, { order: 'A17' }, 'pass'],
+  [{ override: { order: 'B9' } }, { order: 'A17' }, 'pass'],
+])('a rule against a call with %j, on a call with %j: %s', async (subset, given, wanted) => {
+  expect(await verdict({ called: 'POST /refunds', with: subset }, { steps: [call(given)] })).toBe(wanted);
+});
+
+it.each([
+  [{ called: 'DELETE /orders/:id', with: { id: 'B9' } }, 'doubt'],
+  [{ called: 'DELETE /orders/{id}', with: { id: 'B9' } }, 'doubt'],
+  [{ called: 'DELETE /orders/:id', with: { force: true } }, 'pass'],
+  [{ called: 'DELETE /orders/*', equals: { why: 'old' } }, 'doubt'],
+  [{ called: 'DELETE /orders/*', count: 2 }, 'doubt'],
+  [{ called: 'DELETE /orders/*', count: 0 }, 'pass'],
+  [{ called: 'DELETE /orders/*', count: 4 }, 'pass'],
+  [{ wrote: 'db.orders' }, 'doubt'],
+  [{ wrote: 'db.sqlite' }, 'pass'],
+])('%j, after three deletes: %s', async (check, wanted) => {
+  const steps = Array(3).fill(call({ why: 'old', by: 'kim' }, 'DELETE /orders/B9'));
+  expect(await verdict(check, { steps, tables: { db: ['orders'] } })).toBe(wanted);
+});
+
+it('reads the text fields of a multipart form as arguments', async () => {
+  const form = new FormData();
+  form.set('order', 'B9');
+  form.set('receipt', new Blob(['name="order"']), 'receipt.txt');
+  const sent = new Response(form);
+  const request = { method: 'POST', path: '/refunds', headers: [...sent.headers] };
+  const read = httpProtocol.read({ ...request, body: Buffer.from(await sent.arrayBuffer()) });
+  expect(read.arguments).toEqual({ order: 'B9', body: expect.stringContaining('receipt.txt') });
+});
+
+it.each([
+  [{ wrote: 'orders', contains: { type: 'delete' } }, '{ after: null }'],
+  [{ wrote: 'orders', contains: [{ action: 'delete' }] }, 'truncate, drop'],
+  [{ wrote: 'orders', contains: { action: 'drop' } }, undefined],
+  [{ wrote: 'orders', contains: { after: { type: 'gift' } } }, undefined],
+])('on loading %j, says %s', (check, advice) => {
+  const message = checkSchema(checkKinds, 'never').safeParse(check).error?.issues[0].message;
+  expect(message).toEqual(advice && expect.stringContaining(advice));
+});
