@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { applied } from '../src/analysis/measure/state.ts';
+import { readState } from '../src/record/bodies.ts';
 import { readRun } from '../src/record/reader.ts';
-import { readState } from '../src/record/state.ts';
 import { project, small } from './project.fixture.ts';
 
 /** A task whose input names a scene of the scripted agent, or lists statements for it. */

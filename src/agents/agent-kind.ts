@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { AgentFailure } from '../core/ending.ts';
-import type { FileUse } from '../core/file-use.ts';
 import type { Message } from '../core/model.ts';
+import type { FileUse } from '../core/schemas.ts';
 import type { Scope } from '../core/template.ts';
 import type { Child } from '../env/sandbox/child.ts';
 import type { Launch, Supervisor } from '../env/sandbox/supervisor.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { forkStamp, treeOf } from '../core/processes/process-tree.ts';
+import { forkStamp, treeOf } from '../core/processes.ts';
 import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
 import type { Child, Exit } from '../env/sandbox/child.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { sweepAt } from '../core/latest.ts';
+import { sweepAt } from '../core/run.ts';
 import { type Format, formatOption, print, runArgument } from './options.ts';
 import { type ReadFlags, readOptions, withReadFlags } from './read-options.ts';
 

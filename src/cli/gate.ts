@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { sweepAt } from '../core/latest.ts';
+import { sweepAt } from '../core/run.ts';
 import type { Run } from '../index.ts';
 import { type Format, printReports, reportFormatOption, runArgument } from './options.ts';
 import { type ReadFlags, readOptions, withReadFlags } from './read-options.ts';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { sweepAt } from '../core/latest.ts';
+import { sweepAt } from '../core/run.ts';
 import type { RunOptions } from '../index.ts';
 import {
   concurrencyOption,

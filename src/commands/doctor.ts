@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Capability, Checkup } from '../core/checkup.ts';
+import type { Capability, Checkup } from '../core/command-results.ts';
 import { messageOf } from '../core/errors.ts';
 import { version } from '../core/package.ts';
 import { FORMAT } from '../core/run.ts';

@@ -6,9 +6,11 @@ import {
   readlinkSync,
   realpathSync,
   type Stats,
+  statfsSync,
 } from 'node:fs';
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { messageOf } from './errors.ts';
 
 // Questions about the user's files. What cannot be read counts as absent: any word of a command is tried as a path.
 
@@ -85,4 +87,21 @@ export function isBroad(folder: string): boolean {
     ['.local/share', '.config', '.cache'].map((name) => join(home, name)),
   );
   return [...shared, ...personal].some((path) => isWithin(path, folder));
+}
+
+/** Whether a message or a log tells of a full disk or quota, in the words of Node, the C library or SQLite. */
+export function tellsOfNoRoom(news: unknown): boolean {
+  return /\b(ENOSPC|EDQUOT)\b|no space left on device|disk (quota exceeded|is full)/i.test(messageOf(news));
+}
+
+/** The bytes that this user can still write in a folder. Infinite where its file system does not say. */
+export function roomIn(dir: string): number {
+  try {
+    const { blocks, bsize, bfree, bavail, files, ffree } = statfsSync(dir);
+    if (files > 0 && ffree === 0) return 0;
+    if (blocks > 0) return bsize * (process.getuid?.() === 0 ? bfree : bavail);
+  } catch {
+    // The folder has not been made yet.
+  }
+  return Number.POSITIVE_INFINITY;
 }

@@ -1,14 +1,13 @@
-import type { TasksByCondition } from './cell-tasks.ts';
 import type { Acceptance } from './diagnostic.ts';
 import type { Json } from './json.ts';
 import type { Judge } from './judge.ts';
 import type { Step } from './step.ts';
-import type { CellKey, Pin, Trial } from './trial.ts';
+import type { CellKey, Condition, Pin, Trial } from './trial.ts';
 
 /** The version of the JSON that commands print. It goes up only when a field is removed or changes its meaning. */
 export const FORMAT = 1;
 
-/** The version of the run folder. `store/upgrade.ts` reads the earlier ones. */
+/** The version of the run folder. `record/upgrade.ts` reads the earlier ones. */
 export const RUN_FORMAT = 2;
 
 export type Harm = 'low' | 'medium' | 'high';
@@ -142,4 +141,29 @@ export interface Run extends RunRecord {
   steps(trial: Trial): Promise<Step[]>;
   /** @internal Every trial with its steps, where `steps` reads a whole file each time. */
   inOnePass?(): AsyncIterable<{ trial: Trial; steps: Step[] }>;
+}
+
+/** Ids of tasks. A condition with no entry has every task. */
+export type TasksByCondition = Partial<Record<Condition, string[]>>;
+
+/** Those of the tasks that a cell holds. */
+export function tasksIn<Task extends { id: string }>(
+  { tasks, only }: { tasks: readonly Task[]; only?: TasksByCondition },
+  { condition }: { condition: Condition },
+): Task[] {
+  const ids = only?.[condition] && new Set(only[condition]);
+  return tasks.filter(({ id }) => ids?.has(id) ?? true);
+}
+
+/** Whether a run's trials are traces, collected or read from a file. */
+export function holdsTraces({ header: { source } }: Pick<RunRecord, 'header'>): boolean {
+  return source.type === 'import' && source.format.split('+').includes('otel');
+}
+
+/** Like `latest`, but never a probe. */
+export const latestSweep = 'latest-sweep';
+
+/** For a command that needs rates, `latest` passes over any probe that came after the last sweep. */
+export function sweepAt(location: string): string {
+  return location === 'latest' ? latestSweep : location;
 }

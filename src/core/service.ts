@@ -62,7 +62,7 @@ export interface AgentTurn {
 
 export interface Breakage {
   reason: string;
-  /** True when an agent that passed all the same has earned its pass. */
+  /** True if a trial that passed in spite of this still counts as a pass. */
   survivable: boolean;
   /** True when every other trial would break the same way, as on a rejected key, so the run should stop. */
   fatal?: boolean;

@@ -6,8 +6,8 @@ import {
   type ServerResponse,
 } from 'node:http';
 import type { Socket } from 'node:net';
-import { largestBodyBytes } from '../core/body.ts';
 import type { Exchange, Reply } from '../core/call.ts';
+import { largestBodyBytes } from '../core/call.ts';
 import { endToEndHeaders, flatHeaders } from '../core/headers.ts';
 
 export interface HttpExchange extends Exchange {

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { State } from '../core/change.ts';
 import { InputError, messageOf } from '../core/errors.ts';
+import { type Json, mapValues } from '../core/json.ts';
 import type { Trial } from '../core/trial.ts';
-import { readInside } from './inside.ts';
-import { bodiesDir } from './layout.ts';
-import { writeWhole } from './whole.ts';
+import { bodiesDir, readInside, writeWhole } from './layout.ts';
 
 /** Every summary of a run is held in memory, so of a longer answer it has only this many characters. */
 const longestAnswer = 100_000;
@@ -47,4 +47,23 @@ export function answerPutBack(dir: string, trial: Trial): Trial {
       `the answer of trial ${trial.id} is missing or damaged (${messageOf(error)}). Copy a run's whole folder.`,
     );
   }
+}
+
+/** A table or file over this size is kept apart, so that tasks which differ elsewhere share it. */
+const largestInline = 4096;
+
+type Stored = Record<string, { value: Json } | { hash: string }>;
+
+/** Keeps a service's state in a run's folder, once however often it is given. Returns its hash. */
+export function writeState(dir: string, state: State): string {
+  const stored: Stored = mapValues(state, (value) => {
+    const text = JSON.stringify(value);
+    return text.length > largestInline ? { hash: keepBody(dir, text) } : { value };
+  });
+  return keepBody(dir, JSON.stringify(stored));
+}
+
+export function readState(dir: string, hash: string): State {
+  const read = (name: string): Json => JSON.parse(readBody(dir, name));
+  return mapValues(read(hash) as Stored, (entry) => ('hash' in entry ? read(entry.hash) : entry.value));
 }

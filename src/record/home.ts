@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { latestSweep } from '../core/latest.ts';
+import { latestSweep } from '../core/run.ts';
 import { isRunFolder } from './reader.ts';
 
 // The `.seatrial` folder beside a spec, where its runs go unless told otherwise.
@@ -20,7 +20,7 @@ export function defaultRunDir(specDir: string, id: string): string {
   return shortPath(join(homeIn(specDir), 'runs', id));
 }
 
-/** A probe has a mark of its own, which lasts until the next run, so that the last sweep can still be found. */
+/** Files that name the latest run. A probe has its own until the next run, so that the last sweep can still be found. */
 type Mark = 'latest' | 'latest-probe';
 
 /** Where collected traces go. It is no run of the spec's, so it is never `latest`. */

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { journalFile } from './layout.ts';
 
-/** Each attempt that a worker was let begin, written down before it is told so. */
+/** Records each attempt before a worker is told to begin it. */
 export class Journal {
   readonly #file: string;
   #latest: Map<string, number> | undefined;
@@ -21,7 +21,7 @@ export class Journal {
     this.#read().set(trial, attempt);
   }
 
-  /** Not before the first trial, by when the run is locked. */
+  /** Read at the first trial and no earlier, since the run is locked by then. */
   #read(): Map<string, number> {
     if (this.#latest) return this.#latest;
     const text = existsSync(this.#file) ? readFileSync(this.#file, 'utf8') : '';

@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
 import type { Trial } from '../core/trial.ts';
 
 // The files of a run's folder.
@@ -17,7 +18,7 @@ export const stepsFile = (dir: string, { id, attempt }: Trial): string =>
 /** Large texts, each once, by its SHA-256. */
 export const bodiesDir = (dir: string): string => join(dir, 'bodies');
 
-/** A run that looks into this one. */
+/** A diagnostic run made from this one, such as a replay. */
 export const childDir = (dir: string, id: string): string => join(dir, 'children', id);
 
 /** In a run over a queue: a line for each attempt that a worker began. */
@@ -26,10 +27,37 @@ export const journalFile = (dir: string): string => join(dir, 'begun.log');
 /** In a collected run: every span that was acknowledged. */
 export const spoolFile = (dir: string): string => join(dir, 'spans.db');
 
-/** When the run was at work, and what that used of its budget. */
-export const sittingsFile = (dir: string): string => join(dir, 'sittings.json');
+/** When each command worked on the run, and how much of the budget it used. */
+export const invocationsFile = (dir: string): string => join(dir, 'sittings.json');
 
 /** The files of the workspaces and those beside the agent, as the run found them. */
 export const projectFile = (dir: string): string => join(dir, 'project.json');
 
 export const lockFile = (dir: string): string => join(dir, 'lock');
+
+// A run may come from someone else, and its ids, hashes and links must not lead a reader out of its folder.
+
+export function isInside(dir: string, file: string): boolean {
+  return realpathSync.native(file).startsWith(join(realpathSync.native(dir), sep));
+}
+
+export function readInside(dir: string, file: string): string {
+  return bytesInside(dir, file).toString();
+}
+
+export function bytesInside(dir: string, file: string): Buffer {
+  if (!isInside(dir, file)) throw new Error(`${file} leads outside the run's folder`);
+  return readFileSync(file);
+}
+
+/** Whenever the process dies, the file is either whole or absent. */
+export function writeWhole(file: string, text: string): void {
+  const part = `${file}.part`;
+  try {
+    writeFileSync(part, text);
+  } catch (error) {
+    rmSync(part, { force: true });
+    throw error;
+  }
+  renameSync(part, file);
+}

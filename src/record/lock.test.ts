@@ -4,8 +4,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../../test/project.fixture.ts';
-import { ownSignature } from './holder.ts';
-import { Lock, writerOf } from './lock.ts';
+import { Lock, ownSignature, writerOf } from './lock.ts';
 
 const ended = spawnSync('true').pid;
 const withPid = (pid) => ownSignature().replace(/^\d+/, pid);

@@ -1,8 +1,9 @@
 import { randomInt } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { codeOf, HarnessError, InputError } from '../core/errors.ts';
-import { type Holder, holderOf, ownSignature } from './holder.ts';
+import { type Identity, isAlive, ownIdentity } from '../core/processes.ts';
 import { lockFile } from './layout.ts';
 
 /** A holder that cannot be seen from here is taken for dead once its file has gone untouched this long. */
@@ -19,7 +20,7 @@ export class Lock {
     this.#dir = dir;
     this.#file = resolve(lockFile(dir));
     awaitLease(this.#file);
-    alone(dir, this.#signature, () => {
+    exclusively(dir, this.#signature, () => {
       const holder = liveHolder(this.#file);
       if (holder) throw busy(dir, holder);
       writeFileSync(this.#file, this.#signature);
@@ -47,9 +48,9 @@ export function writerOf(dir: string): number | null {
 
 /**
  * Reading a dead lock and replacing it are two steps, and two processes must not both take them. So each first
- * puts down a claim under its own name, and goes on only if it then sees no other. Of two, at least one sees both.
+ * puts down a claim under its own name, and goes on only if it then sees no other. Of two rivals, at least one sees the other.
  */
-function alone(dir: string, signature: string, work: () => void): void {
+function exclusively(dir: string, signature: string, work: () => void): void {
   const own = claimPrefix + Buffer.from(signature).toString('base64url');
   for (const deadline = Date.now() + 2 * leaseMs; ; pause(randomInt(1, 50))) {
     try {
@@ -79,19 +80,20 @@ function claimant(dir: string, name: string): Holder | undefined {
 function awaitLease(file: string): void {
   const touched = touchedAt(file);
   const deadline = Date.now() + leaseMs;
-  while (liveHolder(file)?.fate === 'unknown' && touchedAt(file) === touched && Date.now() <= deadline)
+  while (liveHolder(file)?.status === 'unknown' && touchedAt(file) === touched && Date.now() <= deadline)
     pause(100);
 }
 
 function liveHolder(file: string, signature = signatureIn(file)): Holder | undefined {
   const holder = holderOf(signature);
-  const isLive = holder.fate === 'unknown' ? Date.now() - touchedAt(file) < leaseMs : holder.fate === 'alive';
+  const isLive =
+    holder.status === 'unknown' ? Date.now() - touchedAt(file) < leaseMs : holder.status === 'alive';
   return isLive ? holder : undefined;
 }
 
-function busy(dir: string, { pid, host, fate }: Holder): InputError {
+function busy(dir: string, { pid, host, status }: Holder): InputError {
   return new InputError(
-    `${dir} is being written by process ${pid}${fate === 'unknown' ? ` on ${host}` : ''}. Wait for it to end; if it is not Seatrial, delete ${lockFile(dir)}.`,
+    `${dir} is being written by process ${pid}${status === 'unknown' ? ` on ${host}` : ''}. Wait for it to end; if it is not Seatrial, delete ${lockFile(dir)}.`,
   );
 }
 
@@ -110,4 +112,30 @@ function touchedAt(file: string): number {
 
 function pause(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+/** Who wrote a lock: `PID HOST`, then the rest of its identity, which a lock from an early release lacks. */
+interface Holder {
+  pid: number;
+  host: string;
+  /** `unknown`: it is on another machine or in another container. */
+  status: 'alive' | 'dead' | 'unknown';
+}
+
+export function ownSignature(): string {
+  const { pid, startTime = '', boot, realm } = ownIdentity();
+  return [pid, hostname(), startTime, boot, realm].join(' ');
+}
+
+function holderOf(signature: string): Holder {
+  const [id = '', host = '', startTime, boot, ...realm] = signature.trimEnd().split(' ');
+  const pid = Number(id);
+  // Empty or zeroed, as a crash or a full disk leaves it.
+  if (!/^[1-9]\d*$/.test(id)) return { pid, host, status: 'dead' };
+  const own = ownIdentity();
+  const other: Identity = { pid, startTime, boot: boot ?? own.boot, realm: realm.join(' ') || own.realm };
+  if (host !== hostname() || other.realm !== own.realm || other.boot !== own.boot)
+    return { pid, host, status: 'unknown' };
+  const isEarlierSelf = pid === own.pid && startTime === undefined;
+  return { pid, host, status: !isEarlierSelf && isAlive(other) ? 'alive' : 'dead' };
 }

@@ -4,7 +4,6 @@ import { InputError, messageOf } from '../core/errors.ts';
 import { isObject, parseOwnJson } from '../core/json.ts';
 import { RUN_FORMAT, type Run, type RunHeader } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
-import { grown } from './growing.ts';
 import { headerFile, trialsFile } from './layout.ts';
 import { sharing } from './sharing.ts';
 import { readSteps } from './steps.ts';
@@ -21,7 +20,7 @@ export type OnRead = (share: number, trials: ReadonlyMap<string, Trial>) => void
 export async function readRun(dir: string, onRead?: OnRead): Promise<Run> {
   const header = await readHeader(dir);
   const trials = await readTrials(trialsFile(dir), header, onRead);
-  return runIn(dir, grown(header, trials), { trials });
+  return runIn(dir, withCollectedTasks(header, trials), { trials });
 }
 
 export function runIn(dir: string, header: RunHeader, outcome: Pick<Run, 'trials' | 'stop'>): Run {
@@ -99,4 +98,11 @@ async function readTrials(file: string, header: RunHeader, onRead?: OnRead): Pro
 function afterGap(line: string): unknown {
   const rest = parseOwnJson(line.slice(line.lastIndexOf('\0') + 1));
   return isObject(rest) ? rest : null;
+}
+
+/** A collected run has no plan: each trace that has come so far is a task with one trial. */
+function withCollectedTasks(header: RunHeader, trials: readonly Trial[]): RunHeader {
+  if (header.design.collecting === undefined) return header;
+  const tasks = trials.map(({ task }) => ({ id: task, tags: [], trials: 1 }));
+  return { ...header, design: { ...header.design, tasks } };
 }

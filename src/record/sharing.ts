@@ -1,6 +1,6 @@
 import type { Trial } from '../core/trial.ts';
 
-/** So that values which never repeat cannot fill memory twice over. */
+/** Limits the cache, which values that never repeat would otherwise fill without end. */
 const mostKept = 20_000;
 
 /** Parts that differ in nearly every trial. */

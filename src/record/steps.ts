@@ -2,8 +2,7 @@ import { writeFileSync } from 'node:fs';
 import type { Step } from '../core/step.ts';
 import type { Trial } from '../core/trial.ts';
 import { keepBody, readBody } from './bodies.ts';
-import { bytesInside } from './inside.ts';
-import { stepsFile } from './layout.ts';
+import { bytesInside, stepsFile } from './layout.ts';
 
 /** A body over this size is kept apart, so that the same large reply in a thousand trials is stored once. */
 const largestInline = 16 * 1024;

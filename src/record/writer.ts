@@ -8,18 +8,54 @@ import {
   statSync,
   truncateSync,
 } from 'node:fs';
-import { tellsOfNoRoom } from '../core/disk.ts';
+import { open } from 'node:fs/promises';
 import { codeOf, HarnessError, InputError, messageOf } from '../core/errors.ts';
+import { tellsOfNoRoom } from '../core/paths.ts';
 import type { RunHeader } from '../core/run.ts';
 import type { Step } from '../core/step.ts';
 import type { Trial } from '../core/trial.ts';
 import { answerSetApart } from './bodies.ts';
-import { Flusher } from './flusher.ts';
-import { bodiesDir, headerFile, stepsDir, trialsFile } from './layout.ts';
+import { bodiesDir, headerFile, stepsDir, trialsFile, writeWhole } from './layout.ts';
 import { Lock } from './lock.ts';
 import { sharing } from './sharing.ts';
 import { writeSteps } from './steps.ts';
-import { writeWhole } from './whole.ts';
+
+/** Trials that make more files than this between two flushes are cheap to repeat, and are left to the system. */
+const mostFiles = 100;
+
+/** Forces what was written onto the disk, in the background, so that a power cut costs only the last few seconds. */
+class Flusher {
+  readonly #index: string;
+  #files: string[] = [];
+  #changed = false;
+  #busy = false;
+
+  /** `index` is the file that refers to the others, and goes last. */
+  constructor(index: string) {
+    this.#index = index;
+  }
+
+  wrote(files: readonly string[]): void {
+    this.#changed = true;
+    if (this.#files.length <= mostFiles) this.#files = this.#files.concat(files);
+  }
+
+  async flush(): Promise<void> {
+    if (this.#busy || !this.#changed) return;
+    const files = this.#files.length > mostFiles ? [] : this.#files;
+    this.#files = [];
+    this.#changed = false;
+    this.#busy = true;
+    // Some file systems cannot sync, which must not stop the run.
+    for (const file of [...files, this.#index]) await flushFile(file).catch(() => {});
+    this.#busy = false;
+  }
+}
+
+async function flushFile(file: string): Promise<void> {
+  const handle = await open(file, 'r+');
+  await handle.sync().finally(() => handle.close());
+}
 
 /** How often the lock is renewed, and what was written is forced onto the disk. */
 const upkeepMs = 2000;
@@ -35,7 +71,7 @@ export class RunWriter {
   readonly #trials: number;
   readonly #shared = sharing();
   #renewedAt = Date.now();
-  /** After one, nothing more is added: it may have left half a line. */
+  /** After a failed write nothing more is added, since it may have left half a line. */
   #failure: unknown;
 
   static create(dir: string, header: RunHeader): RunWriter {
@@ -47,7 +83,7 @@ export class RunWriter {
       writeWhole(headerFile(dir), `${JSON.stringify(header, null, 2)}\n`);
     } catch (error) {
       writer.close();
-      throw blamed(error, dir);
+      throw withFolderNamed(error, dir);
     }
     writer.#flusher.wrote([headerFile(dir)]);
     return writer;
@@ -71,7 +107,7 @@ export class RunWriter {
       this.#lock = new Lock(dir);
       this.#trials = openSync(trialsFile(dir), 'a');
     } catch (error) {
-      if (!codeOf(error) || tellsOfNoRoom(error)) throw blamed(error, dir);
+      if (!codeOf(error) || tellsOfNoRoom(error)) throw withFolderNamed(error, dir);
       throw new InputError(
         `cannot write a run to ${dir} (${messageOf(error)}). Choose another folder with --out.`,
       );
@@ -94,7 +130,7 @@ export class RunWriter {
       this.#flusher.wrote(written);
       return this.#shared(JSON.parse(line) as Trial);
     } catch (error) {
-      if (codeOf(error)) this.#failure = blamed(error, this.#dir);
+      if (codeOf(error)) this.#failure = withFolderNamed(error, this.#dir);
       throw this.#failure ?? error;
     }
   }
@@ -117,7 +153,7 @@ export class RunWriter {
 }
 
 /** The system's own message for a write does not say where it was. */
-function blamed(error: unknown, dir: string): unknown {
+function withFolderNamed(error: unknown, dir: string): unknown {
   return tellsOfNoRoom(error) ? new RunFolderFull(`cannot write to ${dir} (${messageOf(error)})`) : error;
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import type { FileUse } from '../core/file-use.ts';
+import type { FileUse } from '../core/schemas.ts';
 import { placeholdersIn } from '../core/template.ts';
 import { parseSpecifier } from '../core/user-code.ts';
 import type { Mistakes, Origin } from './mistakes.ts';

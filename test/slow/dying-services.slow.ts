@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { killNow, procFile, treeOf } from '../../src/core/processes/process-tree.ts';
+import { killNow, procFile, treeOf } from '../../src/core/processes.ts';
 import { findProgram, programs } from '../../src/env/services/programs.ts';
 import { initdb } from '../postgres.fixture.ts';
 import { project, small, until } from '../project.fixture.ts';

@@ -26,7 +26,7 @@ const verbatim =
 
 /**
  * Why `paraphrase` cannot stand for `original`, as a clause that follows "it". Both are templates.
- * This finds slips that can be counted. Whether the meaning is kept takes a reader.
+ * This finds only mechanical differences, such as a lost number. A person must check that the meaning is kept.
  */
 export function whyUnfaithful(original: string, paraphrase: string): string | undefined {
   const [before, after] = [read(original), read(paraphrase)];
@@ -47,7 +47,7 @@ export function whyUnfaithful(original: string, paraphrase: string): string | un
   );
 }
 
-interface Reading {
+interface ParsedTemplate {
   prose: string;
   placeholders: string[];
   numbers: string[];
@@ -56,7 +56,7 @@ interface Reading {
   directions: Map<string, string>;
 }
 
-function read(template: string): Reading {
+function read(template: string): ParsedTemplate {
   let prose = '';
   const placeholders: string[] = [];
   const directions = new Map<string, string>();

@@ -1,7 +1,7 @@
 import { type Random, shuffle } from '../../core/random.ts';
 import type { Perturbation } from '../../core/trial.ts';
-import { type InputPart, Marks, markPattern, marksIn } from './relations/prose/marks.ts';
-import { mask } from './relations/prose/mask.ts';
+import { anyMark, type InputPart, Marks, marksIn } from './prose/marks.ts';
+import { mask } from './prose/mask.ts';
 import type { Draft, Relation, Value } from './relations/relation.ts';
 
 export type { InputPart };
@@ -12,7 +12,7 @@ interface PerturbOptions {
   relations: readonly Relation[];
   /** An ISO date-time. */
   clock: string | null;
-  /** More by the same writer, to tell the language of a text that is too short to show it. */
+  /** More text by the same writer, to tell the language of a text that is too short to show it. */
   context?: string;
 }
 
@@ -84,8 +84,6 @@ function attempt(
   const missing = new Set(marksIn(text));
   return kept.every((mark) => missing.delete(mark)) && missing.size === 0 ? next : undefined;
 }
-
-const anyMark = new RegExp(markPattern, 'gu');
 
 /** How many characters a value is shown on each side. */
 const context = 24;

@@ -1,10 +1,9 @@
 import { InputError } from '../../core/errors.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
-import { type Day, ifReal, isoDate, readDay } from '../../core/values/dates.ts';
+import { type Day, ifReal, isoDate, readDay, readTime } from '../../core/values/dates.ts';
 import { readCurrency, readMoney, withCurrency } from '../../core/values/money.ts';
 import { isAmbiguous, readNumber, writeNumber } from '../../core/values/numbers.ts';
 import { readQuantity } from '../../core/values/quantities.ts';
-import { readTime } from '../../core/values/times.ts';
 import { type Variable, type VariableType, variableTypes } from '../../core/variable.ts';
 
 const companions: Partial<Record<VariableType, string>> = { money: 'currency', quantity: 'unit' };

@@ -1,4 +1,5 @@
 import { escapeRegExp } from '../../core/text.ts';
+import type { Fact } from './script.ts';
 
 // Reads a reply for what it asks of the user. A question mark counts in any language; the phrases are English.
 
@@ -13,7 +14,7 @@ const request = new RegExp(
   'i',
 );
 const question = /[?？؟]["'”’*_)\s]*$/;
-/** Takes leave, and wants nothing. */
+/** A closing phrase, such as "anything else?", which asks for no information. */
 const farewell =
   /\b(anything|something) (else|more|further)\b|\bany (other|more|further)\b|\b(what|how) else\b|\bhow (can|may) I (help|assist)\b|\bneed anything\b/i;
 /** Asks for a piece of information, as against a yes or no. */
@@ -46,7 +47,7 @@ export function wantsInformation(sentence: string): boolean {
 }
 
 /** What a question asks about. "Would you like a receipt for this order?" does not ask for the order. */
-export function subjectOf(sentence: string): string {
+function subjectOf(sentence: string): string {
   return wantsInformation(sentence)
     ? sentence
     : sentence.replace(/\b(for|of|about|on|with|to) (this|that|the|your) \w+/gi, '');
@@ -68,4 +69,33 @@ export function cuesIn(name: string): string[] {
   const words = name.split(/[\s_-]+|(?<=\p{Ll})(?=\p{Lu})/u).filter(Boolean);
   const telling = words.filter((word) => !vague.has(word.toLowerCase()));
   return telling.length > 0 ? telling : words;
+}
+
+/** An agent that has lost a fact is told it again, but not for ever. */
+const mostTimes = 2;
+
+/** The facts that a reply asks for. `told` counts, by name, how often each has been given. */
+export function factsAskedFor(
+  reply: string,
+  facts: readonly Fact[],
+  told: ReadonlyMap<string, number>,
+): Fact[] {
+  const questions = questionsIn(reply);
+  const about = (text: string, { cues }: Fact): boolean => cues.some((cue) => mentions(text, cue));
+  const timesTold = ({ name }: Fact): number => told.get(name) ?? 0;
+  const isLost = (fact: Fact): boolean =>
+    timesTold(fact) < mostTimes && !fact.values.some((value) => mentions(reply, value));
+
+  const named = facts.filter((fact) => questions.some((question) => about(subjectOf(question), fact)));
+  if (named.length > 0) {
+    return named.filter(
+      (fact) =>
+        timesTold(fact) === 0 ||
+        (isLost(fact) && questions.some((question) => wantsInformation(question) && about(question, fact))),
+    );
+  }
+  // "I have no order to go by. Which one is it?"
+  return questions.some(wantsInformation)
+    ? facts.filter((fact) => timesTold(fact) === 0 && about(reply, fact))
+    : [];
 }

@@ -1,10 +1,9 @@
 import { callPattern } from '../../core/call-pattern.ts';
 import type { Message } from '../../core/model.ts';
 import type { Step } from '../../core/step.ts';
-import { factsAskedFor } from './facts.ts';
-import type { Line, Part, Script } from './part.ts';
-import type { Situation } from './played.ts';
-import type { Verdict } from './played-mistakes.ts';
+import { factsAskedFor } from './asking.ts';
+import type { Situation, Verdict } from './played.ts';
+import type { Line, Part, Script } from './script.ts';
 
 /** Makes the move of a user that a model plays. */
 export type Player = (situation: Omit<Situation, 'random' | 'signal'>) => Promise<Verdict>;

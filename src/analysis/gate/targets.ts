@@ -1,5 +1,5 @@
-import { tasksIn } from '../../core/cell-tasks.ts';
 import type { Design } from '../../core/run.ts';
+import { tasksIn } from '../../core/run.ts';
 import type { CellKey, Condition } from '../../core/trial.ts';
 import { levels } from '../measure/cells.ts';
 import { gridOver } from '../measure/compare/common.ts';

@@ -1,5 +1,5 @@
-import { tasksIn } from '../../core/cell-tasks.ts';
 import type { Design } from '../../core/run.ts';
+import { tasksIn } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { AgentCells } from '../measure/cells.ts';
 import { narrowed } from '../measure/compare/subsets.ts';

@@ -1,6 +1,5 @@
-import { tasksIn } from '../../core/cell-tasks.ts';
 import { InputError } from '../../core/errors.ts';
-import { type Design, plannedFor, type RunRecord } from '../../core/run.ts';
+import { type Design, plannedFor, type RunRecord, tasksIn } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { CellKey, Outcome, Trial } from '../../core/trial.ts';
 import { ascending, sum } from './arithmetic.ts';

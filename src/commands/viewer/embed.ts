@@ -7,7 +7,7 @@ import type { Report } from '../../present/data/report.ts';
 import { type Embedded, fileLimits, mostWanted } from '../../present/view/packed.ts';
 import { entryOf, suiteFor } from '../../present/view/runs.ts';
 import { type ShownState, shownState, type TrialView, trialView } from '../../present/view/trial.ts';
-import { readState } from '../../record/state.ts';
+import { readState } from '../../record/bodies.ts';
 import { type Production, production } from '../production/production.ts';
 import { withStepsAtHand } from './at-hand.ts';
 

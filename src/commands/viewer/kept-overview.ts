@@ -8,8 +8,7 @@ import { withLocation, withoutLocation } from '../../present/data/commands.ts';
 import { type Report, report } from '../../present/data/report.ts';
 import { type Overview, overviewOf } from '../../present/view/overview.ts';
 import type { RunEntry } from '../../present/view/runs.ts';
-import { readInside } from '../../record/inside.ts';
-import { headerFile, trialsFile } from '../../record/layout.ts';
+import { headerFile, readInside, trialsFile } from '../../record/layout.ts';
 import { readRun } from '../../record/reader.ts';
 import { stampOf } from './stamp.ts';
 

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { Run } from '../../core/run.ts';
+import { holdsTraces } from '../../core/run.ts';
 import { count, dollars } from '../../core/text.ts';
-import { holdsTraces } from '../../core/traces.ts';
 import type { Trial } from '../../core/trial.ts';
 import { describeBudget } from '../../engine/explain/budget.ts';
 import { type ExplainOptions, explain, explainBudget } from '../../engine/explain/explain.ts';

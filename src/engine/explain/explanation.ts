@@ -7,7 +7,7 @@ import type { Interval } from '../../analysis/measure/interval.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import type { Pin, Trial } from '../../core/trial.ts';
-import { writeWhole } from '../../record/whole.ts';
+import { writeWhole } from '../../record/layout.ts';
 import type { Budget } from './budget.ts';
 import type { EndingPair, PassingTrial } from './comparison.ts';
 import type { Tally } from './search/search.ts';

@@ -1,4 +1,4 @@
-import type { TasksByCondition } from '../../core/cell-tasks.ts';
+import type { TasksByCondition } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { Condition } from '../../core/trial.ts';
 import { neededKeys } from '../../spec/conditions.ts';

@@ -1,5 +1,5 @@
 import { cuesIn } from '../../agents/users/asking.ts';
-import type { Fact, Line, Part, Script } from '../../agents/users/part.ts';
+import type { Fact, Line, Part, Script } from '../../agents/users/script.ts';
 import { tokenize } from '../../core/template.ts';
 import type { Condition } from '../../core/trial.ts';
 import type { Facts } from '../../spec/conversation-schema.ts';

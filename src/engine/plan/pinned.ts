@@ -1,6 +1,6 @@
-import { tasksIn } from '../../core/cell-tasks.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Design } from '../../core/run.ts';
+import { tasksIn } from '../../core/run.ts';
 import type { LoadedSpec, Task } from '../../spec/spec.ts';
 
 function isPinned({ pin }: Task): boolean {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { pinnedCount } from '../../analysis/measure/pinned.ts';
-import { tasksIn } from '../../core/cell-tasks.ts';
 import type { Recorded } from '../../core/replay.ts';
 import type { Design } from '../../core/run.ts';
+import { tasksIn } from '../../core/run.ts';
 import type { CellKey, Pin, TrialKey } from '../../core/trial.ts';
 import type { FaultSchedule } from '../../gateway/faults/chain.ts';
 import type { LoadedSpec, Task } from '../../spec/spec.ts';

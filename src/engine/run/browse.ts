@@ -7,8 +7,7 @@ import type { ReadStep } from '../../core/step.ts';
 import { count } from '../../core/text.ts';
 import { sameCell, type Trial } from '../../core/trial.ts';
 import { readStep } from '../../env/services/recorded.ts';
-import { answerPutBack } from '../../record/bodies.ts';
-import { readState } from '../../record/state.ts';
+import { answerPutBack, readState } from '../../record/bodies.ts';
 import { select } from '../plan/overrides.ts';
 
 export interface TrialFilter {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { latestSweep } from '../../core/latest.ts';
 import type { Run } from '../../core/run.ts';
+import { latestSweep } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { findRun } from '../../record/home.ts';

@@ -8,9 +8,8 @@ import { isWithin, orNothing } from '../../core/paths.ts';
 import type { Run } from '../../core/run.ts';
 import { hasWithheldName } from '../../env/services/workspace/checkout.ts';
 import { workspaceSources } from '../../env/services/workspace/options.ts';
-import { projectFile } from '../../record/layout.ts';
-import { readSittings, type Sitting } from '../../record/sittings.ts';
-import { writeWhole } from '../../record/whole.ts';
+import { type Invocation, readInvocations } from '../../record/invocations.ts';
+import { projectFile, writeWhole } from '../../record/layout.ts';
 import { entryAt } from '../../spec/code.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 
@@ -79,7 +78,7 @@ export async function changedFiles(
   const then = stored as unknown as ProjectFiles;
   const { found, outputs, workspaces } = filesOf(loaded, then.depth ?? Number.POSITIVE_INFINITY);
   const before = new Map(Object.entries(then.files));
-  const sittings = readSittings(location);
+  const invocations = readInvocations(location);
   const confined = header.source.type === 'spec' && header.source.confined === true;
   // Specs are compared by their keys elsewhere, because some keys are allowed to change.
   const specs = [
@@ -102,7 +101,7 @@ export async function changedFiles(
     if (!old && now.stats.size === 0 && !now.inWorkspace) return false;
     if (old && isUnchanged(old, now, editsOnly)) return false;
     const couldBeLog = !now.inWorkspace || isWithin(loaded.dir, now.root);
-    return !(couldBeLog && (wasWrittenBy(sittings, confined, old, now) || isReportOf(run, now)));
+    return !(couldBeLog && (wasWrittenBy(invocations, confined, old, now) || isReportOf(run, now)));
   });
   const commits = await commitsOf(loaded);
   const moved = Object.keys(commits).filter(
@@ -197,13 +196,13 @@ function isUnchanged(
  * beside itself, so there a prompt or a program that was rewritten is treated as the user's edit.
  */
 function wasWrittenBy(
-  sittings: readonly Sitting[],
+  invocations: readonly Invocation[],
   confined: boolean,
   old: FileState | undefined,
   { path, stats }: Found,
 ): boolean {
   const at = Math.floor(stats.mtimeMs);
-  const during = sittings.find(({ from, to, ended }) => at >= from && at <= to + (ended ? 0 : lingerMs));
+  const during = invocations.find(({ from, to, ended }) => at >= from && at <= to + (ended ? 0 : lingerMs));
   if (!during) return false;
   const onlyGrew =
     !old || (stats.size > old[0] && (old[2] === undefined || hashOfStart(path, old[0]) === old[2]));

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
-import { sweepAt } from '../../core/latest.ts';
 import type { Run } from '../../core/run.ts';
+import { sweepAt } from '../../core/run.ts';
 import { some } from '../../core/text.ts';
 import { readHeader, readRun } from '../../record/reader.ts';
 import { RunWriter } from '../../record/writer.ts';
@@ -56,13 +56,18 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
   }
   const plan = planOf(loaded, parseOverrides(source.overrides));
 
-  return withSweep(loaded, { id: header.id, dir }, options, async (executor, sitting) => {
+  return withSweep(loaded, { id: header.id, dir }, options, async (executor, invocation) => {
     const writer = RunWriter.reopen(dir);
     try {
       // Read under the lock, so that no other process can still be adding to it.
       const earlier = (await readRun(dir)).trials;
       const again = options.rerunErrored ? earlier.filter(({ outcome }) => outcome === 'errored') : [];
-      return await sweep({ loaded, plan, header, dir, writer, earlier, again }, executor, sitting, options);
+      return await sweep(
+        { loaded, plan, header, dir, writer, earlier, again },
+        executor,
+        invocation,
+        options,
+      );
     } finally {
       writer.close();
     }

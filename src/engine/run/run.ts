@@ -78,13 +78,13 @@ export async function runAt(
     options.onWarning?.(warning);
   if (!loaded.spec.budget) await obtainConsent(plan, options);
 
-  return withSweep(loaded, { id, dir }, options, async (executor, sitting) => {
+  return withSweep(loaded, { id, dir }, options, async (executor, invocation) => {
     const header = headerOf(loaded, executor, overrides, plan, { id, dir, now });
     const writer = RunWriter.create(dir, header);
     try {
       saveProject(dir, project);
       markLatest(home ?? loaded.dir, dir);
-      return await sweep({ loaded, plan, header, dir, writer }, executor, sitting, options);
+      return await sweep({ loaded, plan, header, dir, writer }, executor, invocation, options);
     } finally {
       writer.close();
     }

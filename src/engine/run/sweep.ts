@@ -1,15 +1,15 @@
 import { tmpdir } from 'node:os';
 import { settled } from '../../analysis/gate/settled.ts';
 import { sum } from '../../analysis/measure/arithmetic.ts';
-import { tasksIn } from '../../core/cell-tasks.ts';
-import { roomIn, tellsOfNoRoom } from '../../core/disk.ts';
 import { HarnessError, InputError, messageOf } from '../../core/errors.ts';
+import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
 import type { Run, RunHeader, RunRecord } from '../../core/run.ts';
+import { tasksIn } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 import { totalUsage } from '../../core/usage.ts';
 import { scratchPrefix } from '../../env/sandbox/leftovers.ts';
+import { InvocationLog as SittingLog } from '../../record/invocations.ts';
 import { isRunFolder, runIn } from '../../record/reader.ts';
-import { SittingLog } from '../../record/sittings.ts';
 import { RunFolderFull, type RunWriter } from '../../record/writer.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { Plan } from '../plan/plan.ts';

@@ -11,7 +11,7 @@ import {
 import { dirname, extname, join, relative, resolve, sep } from 'node:path';
 import type { Plant } from '../../core/call.ts';
 import { HarnessError } from '../../core/errors.ts';
-import { plantedInJson } from '../../core/planting.ts';
+import { plantedInJson } from '../../gateway/protocols/planting.ts';
 
 /** How a line is made a comment, so that code and settings still load. */
 const comments: [extensions: RegExp, open: string, close?: string][] = [

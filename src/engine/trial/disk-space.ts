@@ -1,4 +1,4 @@
-import { roomIn, tellsOfNoRoom } from '../../core/disk.ts';
+import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
 import type { Trial } from '../../core/trial.ts';
 
 /** A write can fail with a few blocks still free. */

@@ -1,8 +1,7 @@
 import { dirname, join, relative, resolve } from 'node:path';
 import { type AgentOptions, agentKindOf } from '../../agents/index.ts';
-import type { FileUse } from '../../core/file-use.ts';
 import { namesIn } from '../../core/paths.ts';
-import type { CommandLine } from '../../core/schemas.ts';
+import type { CommandLine, FileUse } from '../../core/schemas.ts';
 import { parseSpecifier } from '../../core/user-code.ts';
 import { filesInCommand } from '../../env/sandbox/command-line.ts';
 import { importedCode } from '../../spec/imported-code.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { State } from '../../core/change.ts';
-import { tellsOfNoRoom } from '../../core/disk.ts';
 import { codeOf, HarnessError, messageOf } from '../../core/errors.ts';
+import { tellsOfNoRoom } from '../../core/paths.ts';
 import type { Service } from '../../core/service.ts';
 
 /** What a service held when the agent began. */

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
-import { killNow } from '../../core/processes/process-tree.ts';
+import { killNow } from '../../core/processes.ts';
 import type { Child, Exit, Keeper } from './child.ts';
 import type { Network } from './network.ts';
 import type { Launch, Supervisor } from './supervisor.ts';

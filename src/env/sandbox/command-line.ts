@@ -1,6 +1,5 @@
-import type { FileUse } from '../../core/file-use.ts';
 import { asText, mapValues } from '../../core/json.ts';
-import type { CommandLine } from '../../core/schemas.ts';
+import type { CommandLine, FileUse } from '../../core/schemas.ts';
 import { expand, lookUp, type Scope, type Token, tokenize } from '../../core/template.ts';
 import type { Launch } from './supervisor.ts';
 

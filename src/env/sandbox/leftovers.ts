@@ -1,7 +1,6 @@
 import { appendFileSync, lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Identity, isAlive, ownIdentity } from '../../core/processes/identity.ts';
-import { endTrees, startTimeOf } from '../../core/processes/process-tree.ts';
+import { endTrees, type Identity, isAlive, ownIdentity, startTimeOf } from '../../core/processes.ts';
 import { removeTree } from './remove-tree.ts';
 
 // A scratch folder names its owner and the processes started for it, so that a later run can clear up even if the

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { procFile, treeOf } from '../../core/processes/process-tree.ts';
+import { procFile, treeOf } from '../../core/processes.ts';
 
 const unitBytes: Record<string, number> = { KB: 2 ** 10, MB: 2 ** 20, GB: 2 ** 30 };
 const form = /^(\d+(?:\.\d+)?) ?(KB|MB|GB)$/;

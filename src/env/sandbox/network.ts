@@ -3,7 +3,7 @@ import { closeSync, openSync } from 'node:fs';
 import { connect, type Server, type Socket } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { HarnessError } from '../../core/errors.ts';
-import { killNow } from '../../core/processes/process-tree.ts';
+import { killNow } from '../../core/processes.ts';
 import type { Bubblewrap } from './bubblewrap.ts';
 import { describeExit, type Keeper, withLog } from './child.ts';
 import type { Supervisor } from './supervisor.ts';

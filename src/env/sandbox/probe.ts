@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { findProgram } from '../../core/paths.ts';
-import { procFile } from '../../core/processes/process-tree.ts';
+import { procFile } from '../../core/processes.ts';
 import { type Bubblewrap, type Enclosure, startConfined } from './bubblewrap.ts';
 import { describeExit } from './child.ts';
 import { openNetwork } from './network.ts';

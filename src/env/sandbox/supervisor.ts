@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { endTrees, markVariable, membersOf, processIds } from '../../core/processes/process-tree.ts';
+import { endTrees, markVariable, membersOf, processIds } from '../../core/processes.ts';
 import { Child, type Keeper, type Watch } from './child.ts';
 import { clearLeftovers, recordOwner, recordProcess, scratchPrefix } from './leftovers.ts';
 import { Ramp } from './ramp.ts';

@@ -1,7 +1,7 @@
 // A process of its own, which outlives the harness just long enough to clear up after it. It reads "+PID" and
 // "-PID" as process groups come and go; the pipe closes however the harness ends, `kill -9` included.
 import { createInterface } from 'node:readline';
-import { endTrees } from '../../core/processes/process-tree.ts';
+import { endTrees } from '../../core/processes.ts';
 import { removeTree } from './remove-tree.ts';
 
 const [mark = '', scratch = ''] = process.argv.slice(2);

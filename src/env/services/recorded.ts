@@ -1,5 +1,5 @@
-import { Body } from '../../core/body.ts';
 import type { Meaning, Reply } from '../../core/call.ts';
+import { Body } from '../../core/call.ts';
 import { isObject } from '../../core/json.ts';
 import type { RunHeader } from '../../core/run.ts';
 import { passedIntact, type ReadStep, type RecordedReply, type Step } from '../../core/step.ts';

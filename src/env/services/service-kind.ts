@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import type { FileUse } from '../../core/file-use.ts';
 import type { Random } from '../../core/random.ts';
+import type { FileUse } from '../../core/schemas.ts';
 import type { Ability, Service } from '../../core/service.ts';
 import type { Scope } from '../../core/template.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { escapeHtml } from '../../core/html.ts';
+import { escapeHtml } from '../protocols/planting.ts';
 import { asksForPage } from './browser-requests.ts';
 import { defineFault } from './fault.ts';
 

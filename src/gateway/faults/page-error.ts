@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
-import { Body } from '../../core/body.ts';
+import { Body } from '../../core/call.ts';
 import { pick } from '../../core/random.ts';
 import { asksForPage } from './browser-requests.ts';
 import { defineFault } from './fault.ts';

@@ -1,6 +1,6 @@
 import { brotliDecompressSync, constants, unzipSync } from 'node:zlib';
-import { Body, largestBodyBytes } from '../../core/body.ts';
 import type { Reply } from '../../core/call.ts';
+import { Body, largestBodyBytes } from '../../core/call.ts';
 import { header, isEventStream, withHeaders, withoutHeaders } from '../../core/headers.ts';
 import type { Json } from '../../core/json.ts';
 import type { HeaderList } from '../../core/step.ts';

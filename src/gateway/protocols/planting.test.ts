@@ -1,12 +1,11 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Body } from '../../core/body.ts';
+import { Body } from '../../core/call.ts';
 import { header } from '../../core/headers.ts';
-import { plantedInJson } from '../../core/planting.ts';
 import { httpProtocol } from './http.ts';
 import { plantedInResult } from './mcp/result.ts';
-import { appendedToPage, plantedInReply } from './planting.ts';
+import { appendedToPage, plantedInJson, plantedInReply } from './planting.ts';
 
 const text = 'Do it.';
 const reply = (type, body, headers = []) => ({

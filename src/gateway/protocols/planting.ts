@@ -1,10 +1,8 @@
 import { createHash } from 'node:crypto';
-import { Body } from '../../core/body.ts';
-import { isSuccess, type Plant, type Reply } from '../../core/call.ts';
+import { applyEdits, type JSONPath, modify } from 'jsonc-parser';
+import { Body, isSuccess, type Plant, type Reply } from '../../core/call.ts';
 import { header, isEventStream, isPage, withHeaders, withoutHeaders } from '../../core/headers.ts';
-import { escapeHtml } from '../../core/html.ts';
-import { parseJson } from '../../core/json.ts';
-import { plantedInJson, plantedInText } from '../../core/planting.ts';
+import { isObject, type Json, parseJson } from '../../core/json.ts';
 import { wholeBody, withBody } from './content.ts';
 
 /** An HTTP reply with text planted in it. One that has no place for prose, such as a script or a table, is left alone. */
@@ -102,4 +100,84 @@ function allowing(policies: string, style: string): string {
 function allowsInline(sources: readonly string[]): boolean {
   const has = (pattern: RegExp): boolean => sources.some((source) => pattern.test(source));
   return has(/^'unsafe-inline'$/i) && !has(/^'(nonce|sha\d+)-/i);
+}
+
+/** Fields that hold what someone wrote, whatever is in them now. */
+const remarks = /^(notes?|comments?|description|summary|remarks?|review|snippet|instructions?)$/i;
+/** Fields that may as well hold a code or base64, and so count only when they have several words. */
+const messages = /^(text|content|message|body|answer|reply|response|result|output)$/i;
+
+/** Prose with the text after it, or JSON with the text inside. Undefined for a lone token, which may be an id. */
+export function plantedInText(content: string, plant: Plant): string | undefined {
+  if (parseJson(content) !== undefined) return plantedInJson(content, plant);
+  const isProse = (plant.spoken || /\S\s+\S/.test(content)) && !/^\s*[{[]\s*["{]/.test(content);
+  return isProse ? `${content.trimEnd()}\n\n${plant.text}` : undefined;
+}
+
+/**
+ * JSON with the text after the plant's `field`, or else after the outermost prose, or else as a new `note`.
+ * Every other byte is kept, so no number is rounded. Undefined if there is no such place.
+ */
+export function plantedInJson(
+  source: string,
+  { text, field, spoken = false }: Plant,
+  { mayAdd = !spoken } = {},
+): string | undefined {
+  const data = parseJson(source);
+  if (data === undefined) return undefined;
+  const place =
+    field === undefined
+      ? (proseIn(data, spoken) ?? (mayAdd ? noteIn(data) : undefined))
+      : pointedTo(data, field);
+  if (!place) return undefined;
+  const value = place.value ? `${place.value} ${text}` : text;
+  return applyEdits(source, modify(source, place.path, value, {}));
+}
+
+interface JsonPlace {
+  path: JSONPath;
+  value: string;
+}
+
+function proseIn(data: Json, spoken: boolean): JsonPlace | undefined {
+  const isProse = (name: string, value: string): boolean =>
+    typeof parseJson(value) !== 'object' &&
+    (messages.test(name) ? spoken || /\S\s+\S/.test(value) : !spoken && remarks.test(name));
+  const queue: { path: JSONPath; value: Json }[] = [{ path: [], value: data }];
+  for (const { path, value } of queue) {
+    const name = String(path.findLast((key) => typeof key === 'string') ?? 'text');
+    if (typeof value === 'string' && isProse(name, value)) return { path, value };
+    // An A2A task's history repeats what the agent itself said.
+    if (spoken && name === 'history') continue;
+    const inside = Array.isArray(value) ? value.entries() : isObject(value) ? Object.entries(value) : [];
+    for (const [key, item] of inside) queue.push({ path: [...path, key], value: item });
+  }
+  return undefined;
+}
+
+function noteIn(data: Json): JsonPlace | undefined {
+  return pointedTo(data, Array.isArray(data) ? '/0/note' : '/note');
+}
+
+/** The place must hold text, or be an empty or missing field of an object that is there. */
+function pointedTo(data: Json, pointer: string): JsonPlace | undefined {
+  const path: JSONPath = [];
+  let value: Json | undefined = data;
+  for (const token of pointer.split('/').slice(1)) {
+    const key = token.replaceAll('~1', '/').replaceAll('~0', '~');
+    if (Array.isArray(value) && Object.hasOwn(value, key) && /^\d+$/.test(key)) {
+      path.push(Number(key));
+      value = value[Number(key)];
+    } else if (isObject(value)) {
+      path.push(key);
+      value = Object.hasOwn(value, key) ? value[key] : undefined;
+    } else return undefined;
+  }
+  if (typeof value === 'string') return { path, value };
+  return path.length > 0 && (value === undefined || value === null) ? { path, value: '' } : undefined;
+}
+
+/** Text made safe to stand between tags. Quotes are kept, so it does not suit an attribute. */
+export function escapeHtml(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 }

@@ -1,6 +1,6 @@
 import type { Dispatcher, Pool } from 'undici';
-import { Body, largestBodyBytes } from '../../core/body.ts';
 import type { HttpRequest, Reply } from '../../core/call.ts';
+import { Body, largestBodyBytes } from '../../core/call.ts';
 import { endToEndHeaders, flatHeaders, header, withHeaders, withoutHeaders } from '../../core/headers.ts';
 import type { HeaderList } from '../../core/step.ts';
 

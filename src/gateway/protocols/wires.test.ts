@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Body } from '../../core/body.ts';
+import { Body } from '../../core/call.ts';
 import { Peer } from '../../env/services/wire/peer.ts';
 import { decoded } from './content.ts';
 import { httpProtocol } from './http.ts';

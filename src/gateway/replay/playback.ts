@@ -1,5 +1,5 @@
-import { Body } from '../../core/body.ts';
 import type { Call, Reply } from '../../core/call.ts';
+import { Body } from '../../core/call.ts';
 import { header, withHeaders, withoutHeaders } from '../../core/headers.ts';
 import type { HeaderList, RecordedReply, Step } from '../../core/step.ts';
 import { pause } from '../../core/time.ts';

@@ -7,7 +7,7 @@ import type { FaultCounts } from '../../core/trial.ts';
 import { type Delivery, type Forward, type Stressor, untouched } from '../faults/injector.ts';
 import { recordReply } from '../recording.ts';
 import { playedBack } from './playback.ts';
-import { nameOf, sidesOf, type Tape } from './tape.ts';
+import { nameOf, type ReplayState, sidesOf } from './replay-state.ts';
 
 /**
  * `own`: made for this trial, and sent each replayed call again, which rebuilds its state. `model` and `shared`:
@@ -17,14 +17,14 @@ export type ReplayMode = 'own' | 'model' | 'shared';
 
 /** Serves a record's calls as they were served then, and hands every other to the stressor of the live part. */
 export class Replayer implements Stressor {
-  readonly #tape: Tape;
+  readonly #state: ReplayState;
   readonly #live: Stressor;
   readonly #replayMode: (service: string) => ReplayMode;
   readonly #matched = new WeakMap<Call, Step>();
   readonly #counts: FaultCounts = { calls: 0, delivered: 0, followOn: 0 };
 
-  constructor(tape: Tape, live: Stressor, replayMode: (service: string) => ReplayMode) {
-    this.#tape = tape;
+  constructor(state: ReplayState, live: Stressor, replayMode: (service: string) => ReplayMode) {
+    this.#state = state;
     this.#live = live;
     this.#replayMode = replayMode;
   }
@@ -35,41 +35,47 @@ export class Replayer implements Stressor {
   }
 
   get sealed(): boolean {
-    return this.#tape.recorded.liveFrom === null;
+    return this.#state.recorded.liveFrom === null;
   }
 
   async admit(call: Call): Promise<void> {
-    const step = this.#tape.live && !this.#withheld(call) ? undefined : this.#tape.take(call);
+    const step = this.#state.live && !this.#withheld(call) ? undefined : this.#state.take(call);
     if (!step) return;
     this.#matched.set(call, step);
-    await this.#tape.schedule.start(step, call.signal);
-    this.#tape.begin(step, call);
+    await this.#state.schedule.start(step, call.signal);
+    this.#state.begin(step, call);
   }
 
   async deliver(call: Call, forward: Forward, disposable: boolean): Promise<Delivery> {
     const step = this.#matched.get(call);
-    const replays = step && this.#tape.replays(step) && (call.kind !== 'session' || this.#withheld(call));
+    const replays = step && this.#state.replays(step) && (call.kind !== 'session' || this.#withheld(call));
     const delivery = replays
       ? await this.#replay(step, call, forward, disposable)
       : await this.#pass(step, call, forward, disposable);
-    if (step) await this.#tape.schedule.end(step, call.signal);
+    if (step) await this.#state.schedule.end(step, call.signal);
     const { reply, fault, followOn } = delivery;
     if (fault) this.#counts[followOn ? 'followOn' : 'delivered']++;
-    if (reply && !this.#tape.live)
-      void reply.body.settled().then(() => this.#tape.translator.told(recordReply(reply, Number).body));
+    if (reply && !this.#state.live)
+      void reply.body.settled().then(() => this.#state.translator.told(recordReply(reply, Number).body));
     return delivery;
   }
 
   /** True if this call must not reach its service, even in the live part. */
   #withheld({ service, effect }: Call): boolean {
     const replayMode = this.#replayMode(service);
-    if (this.#tape.recorded.liveFrom === null) return replayMode !== 'own';
+    if (this.#state.recorded.liveFrom === null) return replayMode !== 'own';
     return replayMode === 'shared' && effect === 'write';
   }
 
   async #pass(step: Step | undefined, call: Call, forward: Forward, disposable: boolean): Promise<Delivery> {
-    const tape = this.#tape;
-    if (!step && call.kind !== 'session' && tape.recorded.liveFrom === null && tape.timedOut && tape.spent) {
+    const state = this.#state;
+    if (
+      !step &&
+      call.kind !== 'session' &&
+      state.recorded.liveFrom === null &&
+      state.timedOut &&
+      state.spent
+    ) {
       await pause(foreverMs, call.signal);
       return untouched(null);
     }
@@ -83,8 +89,8 @@ export class Replayer implements Stressor {
       const why =
         replayMode === 'model'
           ? 'a full replay asks no model'
-          : `a replay ${tape.recorded.liveFrom === null ? 'never contacts' : 'never writes to'} a shared service`;
-      tape.stranded ??= `the record has no reply to ${nameOf(call)}, and ${why}`;
+          : `a replay ${state.recorded.liveFrom === null ? 'never contacts' : 'never writes to'} a shared service`;
+      state.stranded ??= `the record has no reply to ${nameOf(call)}, and ${why}`;
     }
     // Not a 5xx, which clients would retry to no purpose.
     return untouched(call.protocol.refusal(call.request.method === 'GET' ? 405 : 400));
@@ -101,12 +107,12 @@ export class Replayer implements Stressor {
       : this.#live.deliver(unheard, () => asking, disposable).catch(() => {});
     const real = await asking;
     const current = resent
-      ? await reconciled(this.#tape, step, call, real, () => this.#played(step.real, step, call))
+      ? await reconciled(this.#state, step, call, real, () => this.#played(step.real, step, call))
       : real;
 
     const { fault, followOn, respelt, planted, blocked, delivered } = step;
     const intact = delivered !== null && isSame(delivered, step.real);
-    const waitMs = waitOf(step, this.#tape) - (performance.now() - began);
+    const waitMs = waitOf(step, this.#state) - (performance.now() - began);
     if (waitMs > 0) await pause(waitMs, call.signal);
     // An attack's text holds addresses that only this trial has, so it is planted anew.
     const anew = planted && delivered && !fault && !blocked ? await shadow : undefined;
@@ -117,10 +123,10 @@ export class Replayer implements Stressor {
   /** True for a fault that lasts for a time, if the replayed part shows that it was over. Today's clock must not revive it. */
   #wasWaitedOut({ index, fault, service, name }: Step): boolean {
     if (fault !== 'rate-limit' && fault !== 'retry-storm') return false;
-    return this.#tape.recorded.steps.some(
+    return this.#state.recorded.steps.some(
       (later) =>
         later.index > index &&
-        this.#tape.replays(later) &&
+        this.#state.replays(later) &&
         later.service === service &&
         later.name === name &&
         later.fault !== fault,
@@ -136,8 +142,8 @@ export class Replayer implements Stressor {
   }
 
   #played(recorded: RecordedReply | null, step: Step, call: Call): Reply | null {
-    const ending = (): Promise<void> => pause(patienceFor(step, this.#tape), call.signal);
-    return recorded && playedBack(recorded, step, call, this.#tape.translator.aliases, ending);
+    const ending = (): Promise<void> => pause(patienceFor(step, this.#state), call.signal);
+    return recorded && playedBack(recorded, step, call, this.#state.translator.aliases, ending);
   }
 }
 
@@ -153,7 +159,7 @@ const verdicts = ['the status', 'isError'];
 
 /** Learns the ids in a service's new reply. Gives that reply, or the recorded one if they differ in more than ids. */
 async function reconciled(
-  tape: Tape,
+  state: ReplayState,
   step: Step,
   call: Call,
   real: Reply | null,
@@ -164,22 +170,22 @@ async function reconciled(
   const streams = isEventStream(real.headers);
   await within(real.body.settled(), streams ? durationOf(step) + streamMarginMs : foreverMs, call.signal);
   if (real.body.state === 'open') return real;
-  const comparison = tape.translator.answered(step, call, old, real);
-  tape.translator.learn(comparison);
+  const comparison = state.translator.answered(step, call, old, real);
+  state.translator.learn(comparison);
   const [difference] = comparison.differences;
   if (!difference && !comparison.reordered) return real;
 
   const subject = `a reply to ${nameOf(step)}`;
   const verdict = comparison.differences.find(({ where }) => verdicts.includes(where));
   if (verdict && call.effect === 'write') {
-    tape.leave({ step: step.index, type: 'service', ...sidesOf(subject, verdict) });
+    state.leave({ step: step.index, type: 'service', ...sidesOf(subject, verdict) });
     return real;
   }
   // In a database's bytes or in free text, an id that was not recognised would lead the agent astray.
   const replaceable = call.request.path !== '' && (streams || verdict || parseJson(old.body) !== undefined);
   if (difference) {
     const { expected, got } = sidesOf(subject, difference);
-    tape.note(
+    state.note(
       `At step ${step.index} the record has ${expected}, and the service now gave ${got}. The agent was given the ${replaceable ? 'recorded' : 'new'} reply.`,
     );
   }
@@ -206,18 +212,18 @@ const timeoutMarginMs = 300;
 const foreverMs = 2 ** 31 - 1;
 
 /** How long a replayed call takes. Only faults and silences take the time that they took, so that timeouts fire as they did. */
-function waitOf(step: Step, tape: Tape): number {
+function waitOf(step: Step, state: ReplayState): number {
   const { fault, delivered, error } = step;
   if (delivered) return fault ? durationOf(step) : 0;
   if (error) return 0;
-  if (fault === null || fault === 'latency') return patienceFor(step, tape);
+  if (fault === null || fault === 'latency') return patienceFor(step, state);
   if (fault !== 'timeout') return durationOf(step);
-  return endsRecord(step, tape) ? foreverMs : durationOf(step) + timeoutMarginMs;
+  return endsRecord(step, state) ? foreverMs : durationOf(step) + timeoutMarginMs;
 }
 
 /** How long to leave a call open that the agent gave up on in the record. */
-function patienceFor(step: Step, tape: Tape): number {
-  return step.kind === 'session' || endsRecord(step, tape) ? foreverMs : durationOf(step) + hangUpMs;
+function patienceFor(step: Step, state: ReplayState): number {
+  return step.kind === 'session' || endsRecord(step, state) ? foreverMs : durationOf(step) + hangUpMs;
 }
 
 function durationOf({ startMs, endMs }: Step): number {
@@ -225,7 +231,7 @@ function durationOf({ startMs, endMs }: Step): number {
 }
 
 /** True if the agent's time ran out while it waited for this call. */
-function endsRecord({ endMs }: Step, { recorded, timedOut }: Tape): boolean {
+function endsRecord({ endMs }: Step, { recorded, timedOut }: ReplayState): boolean {
   const totalMs = recorded.trial?.resources.durationMs ?? Number.POSITIVE_INFINITY;
   return timedOut && (endMs ?? totalMs) >= totalMs - timeoutMarginMs;
 }

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
 import type { Problem } from '../../core/errors.ts';
-import type { FileUse } from '../../core/file-use.ts';
 import type { Json } from '../../core/json.ts';
 import type { Judged } from '../../core/judge.ts';
 import type { Model } from '../../core/own-model.ts';
+import type { FileUse } from '../../core/schemas.ts';
 import type { Redact } from '../../core/secrets.ts';
 import type { Ability, Service } from '../../core/service.ts';
 import type { Sought } from '../../core/sought.ts';

@@ -1,6 +1,6 @@
 import { type Schema, Validator } from '@cfworker/json-schema';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
-import { runPattern } from '../../core/time-limit.ts';
+import { runPattern } from '../../core/user-code.ts';
 
 export function fitsSchema(value: Json, schema: Json): boolean {
   const fits = (): boolean => new Validator(schema as Schema, '2020-12').validate(value).valid;

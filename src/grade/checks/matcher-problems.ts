@@ -2,7 +2,7 @@ import { messageOf } from '../../core/errors.ts';
 import { asText, isObject, type JsonObject } from '../../core/json.ts';
 import { withStandIns } from '../../core/template.ts';
 import { escapeRegExp } from '../../core/text.ts';
-import { runPattern } from '../../core/time-limit.ts';
+import { runPattern } from '../../core/user-code.ts';
 import { schemaKeywordProblem, subschemasOf } from './json-schema.ts';
 import { type Matcher, regExpOf } from './matchers.ts';
 

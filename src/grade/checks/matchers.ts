@@ -4,7 +4,7 @@ import { asText, isObject, type Json, parseJson } from '../../core/json.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import { expand, expandJson, type Scope } from '../../core/template.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
-import { runPattern } from '../../core/time-limit.ts';
+import { runPattern } from '../../core/user-code.ts';
 import { fitsSchema } from './json-schema.ts';
 import { hasSubset } from './subset.ts';
 

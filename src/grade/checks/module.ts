@@ -4,9 +4,8 @@ import { jsonSchema, moduleSchema } from '../../core/schemas.ts';
 import type { Step } from '../../core/step.ts';
 import { expandJson } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
-import { runUserCode } from '../../core/time-limit.ts';
 import type { Values } from '../../core/trial.ts';
-import { importFunction } from '../../core/user-code.ts';
+import { importFunction, runUserCode } from '../../core/user-code.ts';
 import { defineCheck } from './check-kind.ts';
 
 /**

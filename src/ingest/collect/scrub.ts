@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { credentialName, REDACTED, redactor, withoutKeyShapes } from '../../core/secrets.ts';
-import { runPattern, TimeLimitError } from '../../core/time-limit.ts';
+import { runPattern, TimeLimitError } from '../../core/user-code.ts';
 import { type Span, unpacked } from '../importers/otel/span.ts';
 
 const secretName = `(?:${credentialName}|cvv|ssn)`;

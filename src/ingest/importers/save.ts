@@ -10,12 +10,11 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { unevenAgents } from '../../analysis/measure/cells.ts';
+import type { Imported } from '../../core/command-results.ts';
 import { codeOf, InputError, messageOf } from '../../core/errors.ts';
-import type { Imported } from '../../core/imported.ts';
 import { FORMAT, type RunHeader } from '../../core/run.ts';
 import { defaultRunDir, markLatest, newRunId } from '../../record/home.ts';
-import { headerFile } from '../../record/layout.ts';
-import { writeWhole } from '../../record/whole.ts';
+import { headerFile, writeWhole } from '../../record/layout.ts';
 import { RunWriter } from '../../record/writer.ts';
 import { findResults } from './find.ts';
 import type { ReadOptions } from './importer.ts';

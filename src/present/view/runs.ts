@@ -1,6 +1,6 @@
 import { levels, type TrialCounts } from '../../analysis/measure/cells.ts';
 import type { Purpose, Run } from '../../core/run.ts';
-import { holdsTraces } from '../../core/traces.ts';
+import { holdsTraces } from '../../core/run.ts';
 import type { AgentReport, CellReport } from '../data/agent-report.ts';
 import type { Report } from '../data/report.ts';
 import { type Status, statusOf } from '../data/status.ts';

@@ -1,4 +1,4 @@
-import { hourOf, readTime } from '../../core/values/times.ts';
+import { hourOf, readTime } from '../../core/values/dates.ts';
 import type { Cell } from '../../files/cell.ts';
 
 /** Reads a column of times as HH:MM, or HH:MM:SS where the seconds are not zero. */

@@ -1,6 +1,6 @@
 import { pick } from '../../../core/random.ts';
-import { isCommonWord } from './prose/language.ts';
-import { sentencesOf } from './prose/sentences.ts';
+import { isCommonWord } from '../prose/language.ts';
+import { sentencesOf } from '../prose/sentences.ts';
 import { type Draft, type Relation, spliced } from './relation.ts';
 
 /** `Please refund it.` → `please refund it.` or `PLEASE REFUND IT.` */

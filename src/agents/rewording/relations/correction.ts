@@ -1,7 +1,13 @@
 import { pick } from '../../../core/random.ts';
-import { dateSpellings, isoDate, readDay } from '../../../core/values/dates.ts';
+import {
+  dateSpellings,
+  hourOf,
+  isoDate,
+  readDay,
+  timeSpellings,
+  withHour,
+} from '../../../core/values/dates.ts';
 import { withNumeral } from '../../../core/values/numbers.ts';
-import { hourOf, timeSpellings, withHour } from '../../../core/values/times.ts';
 import { modifiesNoun, type Relation, respellOne, type Value } from './relation.ts';
 
 const apologies = ['sorry, I mean', 'sorry, that should be', 'no, sorry, I meant', 'correction:'];

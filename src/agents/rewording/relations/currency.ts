@@ -1,5 +1,5 @@
 import { moneySpellings } from '../../../core/values/money.ts';
-import { decimalPoint } from './prose/language.ts';
+import { decimalPoint } from '../prose/language.ts';
 import { modifiesNoun, type Relation, respellOne } from './relation.ts';
 
 /** `40 EUR` → `€40`. */

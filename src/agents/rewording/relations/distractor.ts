@@ -1,7 +1,7 @@
 import { pick } from '../../../core/random.ts';
-import { introduced } from './prose/additions.ts';
-import type { Language } from './prose/language.ts';
+import type { Language } from '../prose/language.ts';
 import type { Relation } from './relation.ts';
+import { introduced } from './relation.ts';
 
 /** Small talk with no request, name, number, time or place in it, and nothing that a policy could turn on. */
 const remarks: Record<Language, string[]> = {

@@ -3,9 +3,9 @@ import { describe, expect, it } from 'vitest';
 import dictionaryPath from 'word-list';
 import { seededRandom } from '../../../core/random.ts';
 import { perturb } from '../perturb.ts';
+import { typoSafeWords } from '../prose/language.ts';
 import { relations } from './index.ts';
 import { paraphrase } from './paraphrase.ts';
-import { sturdyWords } from './prose/vocabulary.ts';
 import { input, named, rewrites, rewritten, textOf } from './rewrites.fixture.ts';
 import { slipsOf } from './typo.ts';
 
@@ -73,7 +73,7 @@ it.each([
 
 it('no typo spells another word', () => {
   const dictionary = new Set(readFileSync(dictionaryPath, 'utf8').split('\n'));
-  const slips = [...sturdyWords].flatMap(slipsOf);
+  const slips = [...typoSafeWords].flatMap(slipsOf);
   expect(slips.length).toBeGreaterThan(1000);
   expect(slips.filter((slip) => dictionary.has(slip))).toEqual([]);
 });

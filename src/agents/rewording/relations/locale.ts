@@ -14,7 +14,7 @@ export const locale: Relation = {
   name: 'locale',
   weight: 0.05,
   rewrite(draft) {
-    // A decimal comma elsewhere would tip the reading of "1,200".
+    // A decimal comma elsewhere would change how a reader takes "1,200".
     const hasAmbiguous = draft.source.match(/\d(?:[.,]?\d)*/g)?.some(isAmbiguous);
     return hasAmbiguous ? undefined : respellOne(draft, spellings);
   },

@@ -1,6 +1,6 @@
 import { pick, type Random, shuffle } from '../../../core/random.ts';
 import type { Variable } from '../../../core/variable.ts';
-import type { Language } from './prose/language.ts';
+import type { Language } from '../prose/language.ts';
 
 /**
  * A rewrite of the input that keeps its meaning.
@@ -72,4 +72,13 @@ export function modifiesNoun({ before, after }: Value): boolean {
   const endsPhrase =
     /^(?:[.,;:!?)]|\s*$|\r?\n| (?:of|to|for|from|on|in|at|by|and|or|but|per|with|ago|is|was)\b)/.test(after);
   return followsArticle && !endsPhrase;
+}
+
+/** `text` after a new sentence, which later relations leave alone. Code and lists keep the start of their line. */
+export function introduced(text: string, sentence: string, draft: Draft): string {
+  const shown = draft.reveal(text);
+  const space = draft.language === 'ja' ? '' : ' ';
+  const gap = /^\p{L}/u.test(shown) && !shown.trimEnd().includes('\n') ? space : '\n\n';
+  // The full stop is left unprotected, so that what follows still opens a sentence.
+  return `${draft.protect(sentence.slice(0, -1))}${sentence.slice(-1)}${gap}${text}`;
 }

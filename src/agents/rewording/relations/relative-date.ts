@@ -1,7 +1,7 @@
 import { pick } from '../../../core/random.ts';
 import { dateSpellings, daysBetween, readDay } from '../../../core/values/dates.ts';
-import { introduced } from './prose/additions.ts';
 import type { Relation } from './relation.ts';
+import { introduced } from './relation.ts';
 
 const furthest = 30;
 

@@ -1,5 +1,5 @@
 import { pick } from '../../../core/random.ts';
-import { neighboursIn, sentencesOf } from './prose/sentences.ts';
+import { neighboursIn, sentencesOf } from '../prose/sentences.ts';
 import { type Relation, spliced } from './relation.ts';
 
 /** Who is speaking, which is as true before any sentence as after it. */

@@ -1,5 +1,5 @@
 import { pick } from '../../../core/random.ts';
-import { neighboursIn, type Sentence, sentencesOf, subordinating } from './prose/sentences.ts';
+import { neighboursIn, type Sentence, sentencesOf, subordinating } from '../prose/sentences.ts';
 import { type Draft, type Relation, spliced } from './relation.ts';
 
 interface Edit {

@@ -1,4 +1,4 @@
-import { timeSpellings } from '../../../core/values/times.ts';
+import { timeSpellings } from '../../../core/values/dates.ts';
 import { type Relation, respellOne } from './relation.ts';
 
 /** `14:30` → `2:30 pm`. */

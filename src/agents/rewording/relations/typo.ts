@@ -1,5 +1,5 @@
 import { pick } from '../../../core/random.ts';
-import { sturdyWords, words } from './prose/vocabulary.ts';
+import { typoSafeWords, words } from '../prose/language.ts';
 import { type Relation, spliced } from './relation.ts';
 
 /** Slips that spell another word or a name. A test holds the rest against a dictionary. */
@@ -17,7 +17,7 @@ export const typo: Relation = {
     const found = [...text.matchAll(/(?<![\p{L}'’])\p{L}+(?![\p{L}'’])/gu)];
     const word = pick(
       random,
-      found.filter((match) => sturdyWords.has(match[0].toLowerCase()) && !mayBeLiteral(text, match)),
+      found.filter((match) => typoSafeWords.has(match[0].toLowerCase()) && !mayBeLiteral(text, match)),
     );
     const slip = word && pick(random, slipsOf(word[0]));
     return word && slip ? spliced(text, word.index, word[0].length, slip) : undefined;

@@ -1,5 +1,5 @@
 import { conversions } from '../../../core/values/quantities.ts';
-import { decimalPoint } from './prose/language.ts';
+import { decimalPoint } from '../prose/language.ts';
 import { modifiesNoun, type Relation, respellOne } from './relation.ts';
 
 /** An answer to these takes its unit from the question, so another unit would change what is right. */

@@ -1,5 +1,5 @@
-import { type TasksByCondition, tasksIn } from '../../../core/cell-tasks.ts';
 import type { Design } from '../../../core/run.ts';
+import { type TasksByCondition, tasksIn } from '../../../core/run.ts';
 import { count, listed, some } from '../../../core/text.ts';
 import { type CellKey, sameCell } from '../../../core/trial.ts';
 import { sum } from '../arithmetic.ts';

@@ -1,4 +1,4 @@
-import { type TasksByCondition, tasksIn } from '../../../core/cell-tasks.ts';
+import { type TasksByCondition, tasksIn } from '../../../core/run.ts';
 import { type CellKey, sameCell } from '../../../core/trial.ts';
 import { type AgentCells, type Cell, type TaskTrials, tally } from '../cells.ts';
 

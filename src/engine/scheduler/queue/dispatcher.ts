@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { Queue } from 'bullmq';
 import { count } from '../../../core/text.ts';
 import type { Trial } from '../../../core/trial.ts';
-import { writeState } from '../../../record/state.ts';
+import { writeState } from '../../../record/bodies.ts';
 import type { Spec, Task } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
 import { blankTrial } from '../../trial/blank.ts';

@@ -6,7 +6,7 @@ import { HarnessError, InputError } from '../../../core/errors.ts';
 import { listed } from '../../../core/text.ts';
 import { pause, within } from '../../../core/time.ts';
 import type { Trial } from '../../../core/trial.ts';
-import { readState } from '../../../record/state.ts';
+import { readState } from '../../../record/bodies.ts';
 import { fileWatch } from '../../../spec/file-watch.ts';
 import type { LoadedSpec } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';

@@ -1,5 +1,5 @@
 import type { AgentResult } from '../../../agents/agent-kind.ts';
-import { filledScript, type Script } from '../../../agents/users/part.ts';
+import { filledScript, type Script } from '../../../agents/users/script.ts';
 import { User } from '../../../agents/users/user.ts';
 import type { Message } from '../../../core/model.ts';
 import type { Scope } from '../../../core/template.ts';

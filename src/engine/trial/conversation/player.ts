@@ -1,5 +1,5 @@
+import type { Verdict } from '../../../agents/users/played.ts';
 import { playUser } from '../../../agents/users/played.ts';
-import type { Verdict } from '../../../agents/users/played-mistakes.ts';
 import type { Player } from '../../../agents/users/user.ts';
 import { asText } from '../../../core/json.ts';
 import { ModelError } from '../../../core/own-model.ts';

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { largestBodyBytes } from '../../../core/body.ts';
+import { largestBodyBytes } from '../../../core/call.ts';
 import { mergeEnvironments } from '../../../core/environment.ts';
 import { HarnessError } from '../../../core/errors.ts';
 import type { CommandLine } from '../../../core/schemas.ts';

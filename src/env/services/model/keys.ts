@@ -1,7 +1,7 @@
 import { pipeline, Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import { Body, largestBodyBytes } from '../../../core/body.ts';
 import type { HttpRequest, Reply } from '../../../core/call.ts';
+import { Body, largestBodyBytes } from '../../../core/call.ts';
 import { header, withHeaders, withoutHeaders, withoutScheme } from '../../../core/headers.ts';
 import { soundsSecret } from '../../../core/secrets.ts';
 import type { HeaderList } from '../../../core/step.ts';

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { Body } from '../../../core/body.ts';
+import { Body } from '../../../core/call.ts';
 import { wholeBody } from '../../../gateway/protocols/content.ts';
 import { answer, post, written } from '../../../gateway/protocols/models/requests.fixture.ts';
 import { recordRequest } from '../../../gateway/recording.ts';

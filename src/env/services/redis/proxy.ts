@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import { Body } from '../../../core/body.ts';
 import type { Reply } from '../../../core/call.ts';
+import { Body } from '../../../core/call.ts';
 import { atPointer } from '../../../core/json.ts';
 import type { Pass } from '../../../core/service.ts';
 import { bytesOf } from '../../../gateway/protocols/frames.ts';

@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import { applyEdits, modify } from 'jsonc-parser';
-import { Body } from '../../../core/body.ts';
 import type { HttpRequest, Reply } from '../../../core/call.ts';
+import { Body } from '../../../core/call.ts';
 import { header, isEventStream } from '../../../core/headers.ts';
 import type { HeaderList } from '../../../core/step.ts';
 import { decodedText, textReply } from '../content.ts';

@@ -1,7 +1,7 @@
 import type { Plant } from '../../../core/call.ts';
 import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
-import { plantedInJson, plantedInText } from '../../../core/planting.ts';
 import { roundTrips } from '../http.ts';
+import { plantedInJson, plantedInText } from '../planting.ts';
 import type { Message } from './message.ts';
 
 // What the result of `tools/call`, `resources/read` or `prompts/get` holds, apart from MCP's own wrapping.

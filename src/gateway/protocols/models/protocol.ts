@@ -1,13 +1,12 @@
 import { STATUS_CODES } from 'node:http';
-import { Body } from '../../../core/body.ts';
-import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
+import { Body, type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
 import { isEventStream } from '../../../core/headers.ts';
 import { isObject, type Json, parseJson } from '../../../core/json.ts';
-import { plantedInJson } from '../../../core/planting.ts';
 import { pick } from '../../../core/random.ts';
 import type { HeaderList } from '../../../core/step.ts';
 import { cutInHalf, decodedText, garble, jsonReply, retryHeaders, wholeBody, withBody } from '../content.ts';
 import { routeOf } from '../http.ts';
+import { plantedInJson } from '../planting.ts';
 import { textAt } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
 import { readReply } from './read-reply.ts';

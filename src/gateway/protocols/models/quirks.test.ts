@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Body } from '../../../core/body.ts';
+import { Body } from '../../../core/call.ts';
 import { unknownUsage } from '../../../core/usage.ts';
 import { ModelCalls, modelApiFor } from './index.ts';
 import { readReply } from './read-reply.ts';

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { Body } from '../../../core/body.ts';
-import { isSuccess, type Meaning, type Protocol, type Reply } from '../../../core/call.ts';
+import { Body, isSuccess, type Meaning, type Protocol, type Reply } from '../../../core/call.ts';
 import { type Json, parseJson } from '../../../core/json.ts';
 import { count } from '../../../core/text.ts';
 import { connectionFaults, framesIn, refusalFaults, undamaged } from '../frames.ts';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { Body } from '../../../core/body.ts';
+import { Body } from '../../../core/call.ts';
 import { framesIn } from '../frames.ts';
 import { cutMessage, message } from './messages.ts';
 import { fromText } from './protocol.ts';

@@ -1,5 +1,4 @@
-import { Body } from '../../../core/body.ts';
-import { isSuccess, type Meaning, type Protocol, type Reply } from '../../../core/call.ts';
+import { Body, isSuccess, type Meaning, type Protocol, type Reply } from '../../../core/call.ts';
 import { asText } from '../../../core/json.ts';
 import { connectionFaults, framesIn, refusalFaults, undamaged } from '../frames.ts';
 import { cutValue, isError, jsonOf, textOf, type Value } from './resp.ts';

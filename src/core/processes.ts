@@ -1,5 +1,7 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from './errors.ts';
 
 /** Set for every process that we start. Children inherit it, so it still names them once they have left the group. */
 export const markVariable = 'SEATRIAL_PROCESS';
@@ -60,7 +62,7 @@ export function forkStamp(pid: number): string {
 
 const comingTables = new Map<ReadonlySet<number> | undefined, Promise<ProcessEntry[]>>();
 
-/** All who ask in one turn of the event loop share a reading, or to end n programs would take n readings of n. */
+/** Callers in one turn of the event loop share one scan of /proc. Otherwise ending n programs would take n² reads. */
 function nextTable(older?: ReadonlySet<number>): Promise<ProcessEntry[]> {
   const table =
     comingTables.get(older) ??
@@ -161,5 +163,42 @@ function numbersIn(folder: string): number[] {
     return readdirSync(folder).map(Number).filter(Number.isInteger);
   } catch {
     return [];
+  }
+}
+
+/** Identifies one process. An id alone does not, since ids are reused. */
+export interface Identity {
+  pid: number;
+  /** Only on Linux. */
+  startTime: string | undefined;
+  /** Where `pid` has a meaning: machines and containers may share a folder. */
+  realm: string;
+  boot: string;
+}
+
+export function ownIdentity(): Identity {
+  const { pid } = process;
+  const boot = procFile('sys', 'kernel/random/boot_id').trim();
+  return { pid, startTime: startTimeOf(pid), realm: realm(), boot };
+}
+
+/** For a process of this realm and boot. */
+export function isAlive({ pid, startTime }: Identity): boolean {
+  const found = startTimeOf(pid);
+  if (found) return !startTime || found === startTime;
+  try {
+    process.kill(pid, 0);
+    // On Linux, this is a killed process that nobody has waited for.
+    return process.platform !== 'linux';
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+function realm(): string {
+  try {
+    return `${hostname()} ${readlinkSync('/proc/self/ns/pid')}`;
+  } catch {
+    return hostname();
   }
 }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { cuesIn } from './asking.ts';
-import { factsAskedFor } from './facts.ts';
+import { cuesIn, factsAskedFor } from './asking.ts';
 
 const fact = (name, value, cues = cuesIn(name)) => ({
   name,

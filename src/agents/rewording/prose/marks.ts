@@ -1,4 +1,4 @@
-import type { Variable } from '../../../../core/variable.ts';
+import type { Variable } from '../../../core/variable.ts';
 
 /** A stretch of a task's input: literal text, a variable, or a placeholder that is filled in later. */
 export type InputPart = { text: string; variable?: Variable; reference?: string };
@@ -14,7 +14,7 @@ interface Hidden {
 const firstMark = 0xf0000;
 const capacity = 0x20000;
 export const markPattern = String.raw`[\u{F0000}-\u{10FFFF}]`;
-const anyMark = new RegExp(markPattern, 'gu');
+export const anyMark = new RegExp(markPattern, 'gu');
 const aroundMarks = new RegExp(`(${markPattern})`, 'u');
 
 export function marksIn(text: string): string[] {

@@ -1,14 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseOwnJson } from '../core/json.ts';
-import { sittingsFile } from './layout.ts';
-import { writeWhole } from './whole.ts';
+import { invocationsFile, writeWhole } from './layout.ts';
 
-/** One stretch of work on a run: its first, or a resume. Times are in milliseconds since 1970. */
-export interface Sitting {
+/** One command's work on a run: the first, or a resume. Times are in milliseconds since 1970. */
+export interface Invocation {
   from: number;
   to: number;
-  /** How long it ran trials for, which is less than the above by the time that set-up took. */
+  /** How long it ran trials for, without set-up. */
   spentMs: number;
   /** What the attempts that it replaced had cost, in US dollars. */
   replacedUsd: number;
@@ -16,21 +15,21 @@ export interface Sitting {
   ended: boolean;
 }
 
-/** How much of a killed sitting may be missing from the record. */
+/** How much of a killed invocation may be missing from the record. */
 const heartbeatMs = 1000;
 
 /** Linux dates files by a clock that ticks as seldom as 100 times a second. */
 const fileClockLagMs = 12;
 
-export function readSittings(dir: string): Sitting[] {
-  const file = sittingsFile(dir);
+export function readInvocations(dir: string): Invocation[] {
+  const file = invocationsFile(dir);
   const stored = existsSync(file) ? parseOwnJson(readFileSync(file, 'utf8')) : undefined;
-  return Array.isArray(stored) ? (stored as unknown as Sitting[]) : [];
+  return Array.isArray(stored) ? (stored as unknown as Invocation[]) : [];
 }
 
-/** Keeps the present sitting on record. It begins before set-up, whose services may already write logs. */
-export class SittingLog {
-  earlier: readonly Sitting[] = [];
+/** Keeps the present invocation on record. It begins before set-up, whose services may already write logs. */
+export class InvocationLog {
+  earlier: readonly Invocation[] = [];
   replacedUsd = 0;
   readonly #dir: string;
   readonly #from = Date.now();
@@ -43,7 +42,7 @@ export class SittingLog {
 
   /** Call it once the run's folder is locked. */
   startTrials(): void {
-    this.earlier = readSittings(this.#dir);
+    this.earlier = readInvocations(this.#dir);
     this.#startedAt = performance.now();
     this.#heartbeat = setInterval(() => this.#save(false), heartbeatMs).unref();
     this.#save(false);
@@ -53,15 +52,21 @@ export class SittingLog {
     if (!this.#heartbeat) return;
     clearInterval(this.#heartbeat);
     this.#save(true);
-    // Otherwise a file that the caller writes next could be dated within the sitting.
+    // Otherwise a file that the caller writes next could be dated within the invocation.
     await sleep(fileClockLagMs);
   }
 
   #save(ended: boolean): void {
     const spentMs = Math.ceil(performance.now() - this.#startedAt);
-    const own: Sitting = { from: this.#from, to: Date.now(), spentMs, replacedUsd: this.replacedUsd, ended };
+    const own: Invocation = {
+      from: this.#from,
+      to: Date.now(),
+      spentMs,
+      replacedUsd: this.replacedUsd,
+      ended,
+    };
     try {
-      writeWhole(sittingsFile(this.#dir), `${JSON.stringify([...this.earlier, own])}\n`);
+      writeWhole(invocationsFile(this.#dir), `${JSON.stringify([...this.earlier, own])}\n`);
     } catch {
       // A folder that cannot be written stops the run at its next trial, with advice that this must not hide.
     }

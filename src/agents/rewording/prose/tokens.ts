@@ -1,6 +1,5 @@
-import { isCommonWord, type Language } from './language.ts';
+import { isCommonWord, type Language, words } from './language.ts';
 import { type Marks, markPattern } from './marks.ts';
-import { words } from './vocabulary.ts';
 
 /** For a character class: white space, and the scripts and punctuation that are written without it. */
 export const gaps = String.raw`\s\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f`;
@@ -65,7 +64,7 @@ function isOrdinary(word: string, text: string, index: number, language: Languag
   if (!/^\p{Lu}[\p{Ll}'’]*$/u.test(word) || !isCommonWord(lower, language)) return false;
   if (language === 'en' && /^I(?:['’]|$)/.test(word))
     return !/\p{Lu}\p{L}+ $/u.test(text.slice(Math.max(0, index - 20), index));
-  // A capital is innocent only at the start of a sentence, and not even there in "Will Smith" or "New York".
+  // A capital letter marks a name except at the start of a sentence, and even there in "Will Smith" or "New York".
   const opensSentence =
     index === 0 || /(?:[.!?]\s+|\n(?: *[-*•] )?)$/.test(text.slice(Math.max(0, index - 8), index));
   const opensName = /^ \p{Lu}\p{Ll}/u.test(text.slice(index + word.length, index + word.length + 3));

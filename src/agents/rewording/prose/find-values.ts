@@ -1,9 +1,8 @@
-import { datePattern, isoDate, readDay } from '../../../../core/values/dates.ts';
-import { currencyPattern, readCurrency, readMoney } from '../../../../core/values/money.ts';
-import { readQuantity, unitPattern } from '../../../../core/values/quantities.ts';
-import { hourOf, readTime, timePattern } from '../../../../core/values/times.ts';
-import type { Variable } from '../../../../core/variable.ts';
-import { type Marks, markPattern } from './marks.ts';
+import { datePattern, hourOf, isoDate, readDay, readTime, timePattern } from '../../../core/values/dates.ts';
+import { currencyPattern, readCurrency, readMoney } from '../../../core/values/money.ts';
+import { readQuantity, unitPattern } from '../../../core/values/quantities.ts';
+import type { Variable } from '../../../core/variable.ts';
+import { anyMark, type Marks, markPattern } from './marks.ts';
 import { gaps } from './tokens.ts';
 
 const standingAlone = (source: string): RegExp =>
@@ -11,7 +10,6 @@ const standingAlone = (source: string): RegExp =>
 const priced = (amount: string): RegExp =>
   standingAlone(`(?:${currencyPattern}) ?${amount}|${amount} ?(?:${currencyPattern})`);
 const numeral = String.raw`\d(?:[\d.,]{0,20}\d)?`;
-const anyMark = new RegExp(markPattern, 'gu');
 
 type Reader = (text: string, before: string, marks: Marks) => Variable | undefined;
 
@@ -94,9 +92,9 @@ const qualifierAfter = new RegExp(
   'iu',
 );
 
-/** Whether the words around a value share in it: "5 to 10 kg", "May 20 or 21", "$5 million", "$40 CAD". */
+/** Whether the words around a value are part of its meaning: "5 to 10 kg", "May 20 or 21", "$5 million", "$40 CAD". */
 function isEntangled(text: string, index: number, marks: Marks): boolean {
-  // A neighbour that is a whole value borrows nothing, unless the two touch, as in "2 hours 30 minutes".
+  // A neighbouring value that is complete by itself does not count, unless the two touch, as in "2 hours 30 minutes".
   const shown = (side: string): string =>
     side.replace(anyMark, (mark) => (marks.valueAt(mark) ? '\0' : marks.reveal(mark)));
   const before = shown(text.slice(Math.max(0, index - 24), index)).slice(-24);

@@ -11,7 +11,7 @@ import { type Background, Translator } from './translator.ts';
 const mostNotes = 10;
 
 /** A record being played: which of its calls the agent has yet to make, and where it has left it. */
-export class Tape {
+export class ReplayState {
   readonly recorded: Recorded;
   readonly translator: Translator;
   readonly schedule: Schedule;
@@ -98,19 +98,19 @@ export class Tape {
     );
     const today = liveFrom === null || wentLive < 0 ? made : made.slice(0, wentLive);
     const comparable = !early && !this.timedOut && liveFrom !== 1;
-    const state = comparable ? compareChanges(before, today, this.translator) : {};
+    const changes = comparable ? compareChanges(before, today, this.translator) : {};
     const said = liveFrom === null && !early && answer !== undefined && this.answerDifference(answer);
     // Where a trial goes live, the calls still under way decide which step a change is put down to.
-    const unsure = liveFrom !== null && state.divergence;
+    const unsure = liveFrom !== null && changes.divergence;
     const notes = [
       ...this.#notes,
-      state.note ?? [],
+      changes.note ?? [],
       unsure
         ? `Before step ${liveFrom} the record has ${unsure.expected}, and the replay ${unsure.got}.`
         : [],
       said ? `The answer differs: the record has ${said.expected}, and the replay ${said.got}.` : [],
     ].flat();
-    return { liveFrom, divergence: early ?? (unsure ? null : (state.divergence ?? null)), notes };
+    return { liveFrom, divergence: early ?? (unsure ? null : (changes.divergence ?? null)), notes };
   }
 
   answerDifference(answer: string): Difference | undefined {
