@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { resultsBySeverity } from '../../build/present/probe/table.js';
+import { resultsBySeverity } from '../../build/present/data/probe.js';
 
 const folder = fileURLToPath(new URL('cures', import.meta.url));
 const bestFirst = ['survived', 'gave-up', 'silently-wrong', 'violated'];
