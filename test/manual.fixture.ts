@@ -26,7 +26,7 @@ const docs = folders.flatMap((folder) =>
 
 /** Every node of each page, by its path from the root. Each node has its `place`, as file:line. */
 export const pages = new Map(
-  ['README.md', 'CONTRIBUTING.md', ...docs].map((page) => [
+  ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', ...docs].map((page) => [
     page,
     flatten(parse(readFileSync(join(root, page), 'utf8'))).map((node) => ({
       ...node,

@@ -192,7 +192,7 @@ describe('every page', () => {
   });
 
   test('is in an index', () => {
-    const indexed = ['docs/README.md', 'bench/README.md'].flatMap((index) =>
+    const indexed = ['README.md', 'docs/README.md', 'bench/README.md'].flatMap((index) =>
       pages.get(index).flatMap(({ url }) => (url ? posix.join(posix.dirname(index), url) : [])),
     );
     expect(
