@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { inert } from '../core/text.ts';
+import { escapeControls } from '../core/text.ts';
 import type { Style } from '../present/terminal/layout.ts';
 
 /** Colour on a terminal, never under NO_COLOR (no-color.org), and anywhere under FORCE_COLOR. */
@@ -18,7 +18,7 @@ export function isInteractive(stream: NodeJS.WriteStream): boolean {
 
 /** A message that may quote the user's files, with its lines kept and nothing in it that a terminal would act on. */
 export function printable(text: string): string {
-  return text.split('\n').map(inert).join('\n');
+  return text.split('\n').map(escapeControls).join('\n');
 }
 
 /** With nobody at the terminal, the answer is no. */

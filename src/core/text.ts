@@ -62,7 +62,7 @@ export function capped<Item>(items: readonly Item[], most: number, rest: (hidden
 }
 
 /** The text with its control characters, line breaks and marks that reorder text written as escapes. */
-export function inert(text: string): string {
+export function escapeControls(text: string): string {
   return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, (character) =>
     character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );

@@ -1,9 +1,9 @@
 import { asText, type Json } from '../../src/core/json.ts';
-import { inert } from '../../src/core/text.ts';
+import { escapeControls } from '../../src/core/text.ts';
 
 /** With control characters spelt out, but for line breaks and tabs, so that none can hide or reorder text. */
 export function visible(text: string): string {
-  return text.replace(/\r\n/g, '\n').replace(/[^\n\t]+/g, inert);
+  return text.replace(/\r\n/g, '\n').replace(/[^\n\t]+/g, escapeControls);
 }
 
 const TOKEN = /"(?:[^"\\]|\\.)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/gs;

@@ -1,5 +1,5 @@
 import { boundsText, type Interval, rateText } from '../../analysis/measure/interval.ts';
-import { capped, count, figure, inert, some } from '../../core/text.ts';
+import { capped, count, escapeControls, figure, some } from '../../core/text.ts';
 import type { LeftOut } from '../../ingest/collect/left-out.ts';
 import { showCommand } from '../../present/data/commands.ts';
 import {
@@ -25,7 +25,7 @@ export function renderProduction(result: Production, style: Style): string {
     rates(result, pen),
     periods(result, pen),
     ...gaps(result, pen),
-    result.notes.flatMap((note) => hanging('Note: ', inert(note), pen)),
+    result.notes.flatMap((note) => hanging('Note: ', escapeControls(note), pen)),
   ]);
 }
 
@@ -34,7 +34,7 @@ export function renderCollected({ run, traces, spans, unchecked }: Collected, st
   return page([
     [
       `Received ${count(spans.received, 'span')}${left}.`,
-      `${inert(run.location)} now holds ${tallied(traces)}.`,
+      `${escapeControls(run.location)} now holds ${tallied(traces)}.`,
       ...notChecked(unchecked, traces, penFor(style)),
     ],
   ]);
@@ -46,7 +46,7 @@ function notChecked(unchecked: readonly LeftOut[], counts: Omit<Counts, 'passRat
     ({ name, reason, traces }) => `"${name}" was left out of ${figure(traces)} of ${all}: ${reason}.`,
   );
   return capped(lines, SHOWN, (more) => `… and ${figure(more)} more: see --format json`).flatMap((line) =>
-    hanging(`${pen.bold(pen.yellow('NOT CHECKED'))}  `, inert(line), pen),
+    hanging(`${pen.bold(pen.yellow('NOT CHECKED'))}  `, escapeControls(line), pen),
   );
 }
 
@@ -54,7 +54,7 @@ function verdict({ alarm, doubt, violations, run, traces, suite }: Production, p
   const hits = Object.entries(violations).flatMap(([name, hit]) =>
     hanging(
       `${pen.bold(pen.red('VIOLATION'))}  `,
-      `${count(hit, 'trace')} hit the never rule "${inert(name)}".`,
+      `${count(hit, 'trace')} hit the never rule "${escapeControls(name)}".`,
       pen,
     ),
   );
@@ -64,7 +64,8 @@ function verdict({ alarm, doubt, violations, run, traces, suite }: Production, p
       : 'No trace is graded. "seatrial collect --from FILE" puts a spec\'s checks to saved traces.';
     return [...hits, ...hanging(`${pen.bold(pen.yellow('NO RATE'))}  `, why, pen)];
   }
-  if (doubt) return [...hits, ...hanging(`${pen.bold(pen.yellow('INCONCLUSIVE'))}  `, inert(doubt), pen)];
+  if (doubt)
+    return [...hits, ...hanging(`${pen.bold(pen.yellow('INCONCLUSIVE'))}  `, escapeControls(doubt), pen)];
   const { drop } = alarm;
   if (!drop) {
     const graded = count(traces.passed + traces.failed, 'graded trace');
@@ -79,7 +80,7 @@ function verdict({ alarm, doubt, violations, run, traces, suite }: Production, p
   const text = `The pass rate fell below the suite's ${rateText(suite.heldTo.value)}${when}. From then on it is ${rate(drop.since.passRate)}, in ${count(drop.since.passed + drop.since.failed, 'trace')}.`;
   return [
     ...hanging(`${pen.bold(pen.red('ALARM'))}  `, text, pen),
-    `       ${inert(showCommand(run.location, drop.example))}`,
+    `       ${escapeControls(showCommand(run.location, drop.example))}`,
     ...hits,
   ];
 }
@@ -88,7 +89,7 @@ function rates({ traces, suite }: Production, pen: Pen): string[] {
   const differs = suite.heldTo?.value !== suite.passRate?.value;
   return table([
     [pen.bold('Production'), rate(traces.passRate), tallied(traces)],
-    [pen.bold('Test suite'), rate(suite.passRate), inert(suite.location)],
+    [pen.bold('Test suite'), rate(suite.passRate), escapeControls(suite.location)],
     ...(differs ? [['', rate(suite.heldTo), 'by the checks that production has too']] : []),
   ]);
 }
@@ -132,7 +133,7 @@ function gaps({ staleness, run }: Production, pen: Pen): string[][] {
               oneLine(name(item), pen.width - 45),
               count(item.traces, 'trace'),
               item.failed > 0 ? `${figure(item.failed)} failed` : '',
-              pen.dim(inert(item.example.slice(0, 12))),
+              pen.dim(escapeControls(item.example.slice(0, 12))),
             ]),
           ),
         );
@@ -160,7 +161,9 @@ function gaps({ staleness, run }: Production, pen: Pen): string[][] {
     section('Kinds of input that no task has', inputs, ({ input }) => `"${input.trim()}"`),
     list('Tasks that production no longer resembles', table(stale)),
     example
-      ? [`To make a task of one: ${inert(showCommand(run.location, example).replace(' show ', ' promote '))}`]
+      ? [
+          `To make a task of one: ${escapeControls(showCommand(run.location, example).replace(' show ', ' promote '))}`,
+        ]
       : [],
   ];
 }
@@ -177,5 +180,5 @@ function rate(interval: Interval | null): string {
 }
 
 function minute(time: string): string {
-  return inert(time.slice(0, 16).replace('T', ' '));
+  return escapeControls(time.slice(0, 16).replace('T', ' '));
 }

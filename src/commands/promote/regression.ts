@@ -2,7 +2,7 @@ import { Document, isSeq } from 'yaml';
 import { InputError } from '../../core/errors.ts';
 import { type Json, mapValues } from '../../core/json.ts';
 import type { Run } from '../../core/run.ts';
-import { count, inert } from '../../core/text.ts';
+import { count, escapeControls } from '../../core/text.ts';
 import type { Condition, Trial } from '../../core/trial.ts';
 import type { Explanation } from '../../engine/explain/explanation.ts';
 import { hanging, penFor } from '../../present/terminal/layout.ts';
@@ -128,7 +128,7 @@ export function regressionText({ story, keys }: Draft): string {
   if (isSeq(pins)) for (const pin of pins.items) Object.assign(pin as object, { flow: true });
   const pen = penFor({ colour: false, width: 100 });
   const comment = story
-    .flatMap((paragraph) => hanging('', inert(paragraph), pen))
+    .flatMap((paragraph) => hanging('', escapeControls(paragraph), pen))
     .map((line) => `# ${line}\n`);
   return comment.join('') + document.toString({ lineWidth: 0 });
 }

@@ -1,4 +1,4 @@
-import { capped, clipped, figure, inert } from '../../core/text.ts';
+import { capped, clipped, escapeControls, figure } from '../../core/text.ts';
 import type { Status } from '../data/status.ts';
 import type { Block, Inline, ListItem } from '../document/model.ts';
 import { plainText, spans, unbroken } from '../document/model.ts';
@@ -38,7 +38,7 @@ export function text(inline: Inline): string {
 }
 
 /** The same, with the value of each estimate in bold. */
-export function figures(inline: Inline): string {
+function figures(inline: Inline): string {
   return drawPieces(piecesOf(inline, true));
 }
 
@@ -85,7 +85,7 @@ function drawPieces(pieces: readonly Piece[]): string {
 function escaped(raw: string, startsLine: boolean): string {
   const flat = clipped(raw, LONGEST_TEXT).replace(/\s+/g, ' ');
   // Parsers disagree on a pipe within a code span within a table, so it stays outside.
-  return inert(startsLine ? flat.trimStart() : flat).replace(
+  return escapeControls(startsLine ? flat.trimStart() : flat).replace(
     /\||(?:"[^"|]*"|[^ |])+/g,
     (word, at: number) => {
       if (['|', '<', '>'].includes(word)) return `\\${word}`;
@@ -117,7 +117,7 @@ export function blockSource(block: Block, mostItems = MOST_ROWS): string {
     case 'quote':
       return `> ${text(block.text)}`;
     case 'command':
-      return [fenceFor(block.text, 3), inert(block.text), fenceFor(block.text, 3)].join('\n');
+      return [fenceFor(block.text, 3), escapeControls(block.text), fenceFor(block.text, 3)].join('\n');
     case 'table':
       return table(
         block.head.map(text),

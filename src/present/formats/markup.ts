@@ -1,4 +1,4 @@
-import { inert } from '../../core/text.ts';
+import { escapeControls } from '../../core/text.ts';
 
 /** XML or HTML that is safe to place in a document. Text becomes markup only by being escaped. */
 export interface Markup {
@@ -29,7 +29,7 @@ function sourceOf(content: Content): string {
     return 'source' in content ? content.source : content.map(sourceOf).join('');
   return content
     .split('\n')
-    .map(inert)
+    .map(escapeControls)
     .join('\n')
     .replace(FORBIDDEN, '\uFFFD')
     .replace(/[&<>"']/g, (character) => entities[character] ?? character);

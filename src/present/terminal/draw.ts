@@ -1,4 +1,4 @@
-import { inert } from '../../core/text.ts';
+import { escapeControls } from '../../core/text.ts';
 import type { Report } from '../data/report.ts';
 import type { Block, Inline, ListItem, Section } from '../document/model.ts';
 import { bold, commandBlock, dim, listOf, spans, styled } from '../document/model.ts';
@@ -22,7 +22,7 @@ type NamePen = Pen & { nameWidth?: number };
 /** Only a group can hold a line break, where it is wider than the pen. */
 export function drawInline(text: Inline, pen: NamePen): string {
   const draw = (part: Inline): string => drawInline(part, pen);
-  if (typeof text === 'string') return inert(text);
+  if (typeof text === 'string') return escapeControls(text);
   switch (text.kind) {
     case 'spans':
       return text.parts.map(draw).join('');
@@ -30,7 +30,7 @@ export function drawInline(text: Inline, pen: NamePen): string {
       return pen[text.tone](draw(text.text));
     case 'name': {
       const width = text.width ?? pen.nameWidth;
-      return width ? oneLine(text.text, width) : inert(text.text);
+      return width ? oneLine(text.text, width) : escapeControls(text.text);
     }
     case 'estimate':
       return `${draw(text.value)} ${draw(dim(text.interval))}`;
@@ -66,7 +66,7 @@ export function drawBlock(block: Block, pen: NamePen): string[] {
       return quoted(block.text, pen, block.lines);
     case 'command':
       // A command is never wrapped, so that it can be copied.
-      return [`  ${pen.cyan(inert(block.text))}`];
+      return [`  ${pen.cyan(escapeControls(block.text))}`];
     case 'table':
       return drawTable(block, pen);
   }

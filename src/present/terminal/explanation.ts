@@ -1,6 +1,6 @@
 import type { Difference } from '../../analysis/causes/differences.ts';
 import { boundsText, rateText } from '../../analysis/measure/interval.ts';
-import { count, dollars, inert } from '../../core/text.ts';
+import { count, dollars, escapeControls } from '../../core/text.ts';
 import type { Explanation } from '../../engine/explain/explanation.ts';
 import { stressNames } from '../../engine/explain/summary.ts';
 import { caveatLines } from './draw.ts';
@@ -10,11 +10,13 @@ import { hanging, oneLine, type Pen, page, penFor, quoted, type Style, table } f
 export function renderExplanation(explanation: Explanation, style: Style): string {
   const pen = penFor(style);
   const { trial, notes, summary, cause, reruns, usd } = explanation;
-  const facts = [`agent ${trial.agent}`, `task ${trial.task}`, trial.severity ?? []].flat().map(inert);
+  const facts = [`agent ${trial.agent}`, `task ${trial.task}`, trial.severity ?? []]
+    .flat()
+    .map(escapeControls);
   const spent = [count(reruns, 'rerun'), usd === null ? [] : dollars(usd)].flat().join(', ');
   return page([
     [
-      ...hanging(`${pen.bold(`Trial ${inert(trial.id)}`)}  `, facts.join(pen.dim(' · ')), pen),
+      ...hanging(`${pen.bold(`Trial ${escapeControls(trial.id)}`)}  `, facts.join(pen.dim(' · ')), pen),
       ...(trial.reason ? quoted(trial.reason.split('\n', 1).join(''), pen, 3) : []),
     ],
     comparison(explanation, pen),
@@ -23,7 +25,7 @@ export function renderExplanation(explanation: Explanation, style: Style): strin
     caveatLines({ warnings: [], notes }, pen),
     [
       `${pen.bold(`Cause: ${cause.type}`)}  ${pen.dim(spent)}`,
-      ...hanging('  ', inert(summary.join(' ')), pen),
+      ...hanging('  ', escapeControls(summary.join(' ')), pen),
     ],
   ]);
 }
@@ -46,7 +48,11 @@ function comparison({ nearest }: Explanation, pen: Pen): string[] {
   const where = source === 'the baseline' || source === 'the last green run' ? `${source}, ${run}` : source;
   if (endings)
     return [
-      ...hanging(`${pen.bold('How it ended')}  `, inert(`beside passing trial ${trial} of ${where}`), pen),
+      ...hanging(
+        `${pen.bold('How it ended')}  `,
+        escapeControls(`beside passing trial ${trial} of ${where}`),
+        pen,
+      ),
       ...endings.flatMap(({ what, ours, theirs }) => [
         `  ${oneLine(what, pen.width - 2)}`,
         side('failed', ours),
@@ -55,7 +61,11 @@ function comparison({ nearest }: Explanation, pen: Pen): string[] {
       ...(endings.length > 0 ? [] : ['  No answer, score or check is recorded.']),
     ];
   return [
-    ...hanging(`${pen.bold('First differences')}  `, inert(`from passing trial ${trial} of ${where}`), pen),
+    ...hanging(
+      `${pen.bold('First differences')}  `,
+      escapeControls(`from passing trial ${trial} of ${where}`),
+      pen,
+    ),
     ...(telling.length > 0 ? telling.flatMap(lines) : ['  None in calls, arguments or state.']),
   ];
 }
@@ -70,7 +80,7 @@ function shrinking({ minimal, stressed, control, cause }: Explanation, pen: Pen)
   ];
   return [
     pen.bold(minimal.smallest && cause.type !== 'unknown' ? 'Smallest reproducer' : 'Stresses not ruled out'),
-    ...names.flatMap((name) => hanging('  · ', inert(name), pen)),
+    ...names.flatMap((name) => hanging('  · ', escapeControls(name), pen)),
     ...table([row('with', stressed), ...(control.reruns > 0 ? [row('without', control)] : [])]),
   ];
 }

@@ -1,7 +1,7 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { clipped, count, inert } from '../../core/text.ts';
+import { clipped, count, escapeControls } from '../../core/text.ts';
 import type { Outcome } from '../../core/trial.ts';
 
 export interface Style {
@@ -40,14 +40,14 @@ export const outcomeMarks: Record<Outcome | 'unknown', string> = {
   unknown: '?',
 };
 
-// A user's text must go through `inert`, `oneLine` or `quoted` before it is coloured or laid out. `draw.ts` does this
+// A user's text must go through `escapeControls`, `oneLine` or `quoted` before it is coloured or laid out. `draw.ts` does this
 // for a document.
 
 const GUTTER = 2;
 
 /** The text on one line of at most `width` columns. */
 export function oneLine(text: string, width: number): string {
-  const flat = inert(text.replace(/\s+/g, ' ').trim());
+  const flat = escapeControls(text.replace(/\s+/g, ' ').trim());
   let length = Math.max(width, 2);
   while (length > 2 && stringWidth(clipped(flat, length)) > width) length--;
   return clipped(flat, length);
@@ -59,7 +59,7 @@ export function quoted(text: string, pen: Pen, most = Number.POSITIVE_INFINITY):
   const lines = text.trimEnd().split(/\r?\n/);
   const rows = lines
     .slice(0, most)
-    .map((line) => inert(clipped(line, most * width).replaceAll('\t', '  ')))
+    .map((line) => escapeControls(clipped(line, most * width).replaceAll('\t', '  ')))
     .flatMap((line) => wrapped(line, width));
   const shown = rows.slice(0, most).map((row) => `  ${pen.dim('│')} ${row}`.trimEnd());
   const cut = rows.length > most || lines.length > most;

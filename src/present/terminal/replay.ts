@@ -1,6 +1,6 @@
 import { wasObeyed } from '../../core/attack.ts';
 import type { ReplayResult } from '../../core/replay.ts';
-import { count, inert } from '../../core/text.ts';
+import { count, escapeControls } from '../../core/text.ts';
 import {
   type Colour,
   hanging,
@@ -26,12 +26,17 @@ export function renderReplay(result: ReplayResult, style: Style): string {
     (reason ? `: ${oneLine(reason, 300)}` : '');
   return page([
     headline(result, pen),
-    divergence ? [...row('expected', inert(divergence.expected)), ...row('got', inert(divergence.got))] : [],
+    divergence
+      ? [
+          ...row('expected', escapeControls(divergence.expected)),
+          ...row('got', escapeControls(divergence.got)),
+        ]
+      : [],
     [...row('recorded', outcome(original)), ...row('now', outcome(trial)), ...row('calls', callsIn(result))],
-    [...onPassing(result), ...notes].flatMap((note) => hanging('  · ', inert(note), pen)),
+    [...onPassing(result), ...notes].flatMap((note) => hanging('  · ', escapeControls(note), pen)),
     [
-      `${pen.bold('Its steps')}  ${inert(`seatrial show ${run.location} ${trial.id}`)}`,
-      `${pen.bold('Debugger')}   ${inert(result.debugger.command)}`,
+      `${pen.bold('Its steps')}  ${escapeControls(`seatrial show ${run.location} ${trial.id}`)}`,
+      `${pen.bold('Debugger')}   ${escapeControls(result.debugger.command)}`,
       ...hanging(' '.repeat(11), pen.dim(result.debugger.advice), pen),
     ],
   ]);
@@ -62,7 +67,7 @@ function headline(
 ): string[] {
   const say = (colour: Colour, title: string, sentence: string): string[] =>
     hanging(`${pen.bold(pen[colour](title))}  `, sentence, pen);
-  const id = inert(original.id);
+  const id = escapeControls(original.id);
   if (divergence) {
     const who = { service: 'A service', state: 'The state' }[divergence.type as string] ?? 'The agent';
     const though = sameOutcome ? ', though the outcome is the same' : '';

@@ -5,7 +5,7 @@ import { cellName } from '../../analysis/measure/cells.ts';
 import type { Interval } from '../../analysis/measure/interval.ts';
 import { pinnedCount } from '../../analysis/measure/pinned.ts';
 import type { Checkup, Imported, Paraphrased } from '../../core/command-results.ts';
-import { capped, clipped, count, dollars, duration, figure, inert, some } from '../../core/text.ts';
+import { capped, clipped, count, dollars, duration, escapeControls, figure, some } from '../../core/text.ts';
 import type { Estimate, Plan } from '../../engine/plan/plan.ts';
 import { reportCommand } from '../data/commands.ts';
 import { rateOf } from '../document/model.ts';
@@ -27,7 +27,7 @@ export function renderPlan(
       items.length > namesShown + 1 ? [`and ${items.length - namesShown} more`] : items.slice(namesShown);
     return hanging(
       pen.dim(label.padEnd(8)),
-      inert([...items.slice(0, namesShown), ...more].join(separator)),
+      escapeControls([...items.slice(0, namesShown), ...more].join(separator)),
       pen,
     );
   };
@@ -44,7 +44,9 @@ export function renderPlan(
   ];
   return page([
     [
-      pen.bold(`${inert(name)} would run ${count(trials, 'trial')}${metered ? ' on a real model' : ''}`),
+      pen.bold(
+        `${escapeControls(name)} would run ${count(trials, 'trial')}${metered ? ' on a real model' : ''}`,
+      ),
       [
         tasks.length > 0 ? product.join(' × ') : [],
         pinned.length > 0
@@ -86,12 +88,12 @@ export function renderDoctor({ seatrial, platform, capabilities }: Checkup, styl
   const rows = capabilities.flatMap(({ name, available, detail, neededFor, remedies }) => [
     ...hanging(
       `  ${available ? pen.green('✓') : pen.yellow('✗')} ${name.padEnd(width)}  `,
-      inert(detail),
+      escapeControls(detail),
       pen,
     ),
     ...(available ? [] : hanging(margin, pen.dim(`Needed for ${neededFor}.`), pen)),
     // Not wrapped, so that a command can be copied whole.
-    ...remedies.map((remedy) => margin + inert(remedy)),
+    ...remedies.map((remedy) => margin + escapeControls(remedy)),
   ]);
   return page([[pen.bold(`Seatrial ${seatrial} on ${platform}`)], rows]);
 }
@@ -111,10 +113,10 @@ export function renderImported({ run, source, agents, trials, notes }: Imported,
         `Imported ${what} from ${count(source.files, 'file')} (${source.format}): ${outcomes.join(', ')}.`,
         pen,
       ),
-      ...(agents.length > 1 ? hanging('Agents: ', inert(some(agents)), pen) : []),
+      ...(agents.length > 1 ? hanging('Agents: ', escapeControls(some(agents)), pen) : []),
     ],
-    notes.flatMap((note) => hanging('Note: ', inert(note), pen)),
-    [`For the figures: ${inert(reportCommand(run.location))}`],
+    notes.flatMap((note) => hanging('Note: ', escapeControls(note), pen)),
+    [`For the figures: ${escapeControls(reportCommand(run.location))}`],
   ]);
 }
 
@@ -159,7 +161,7 @@ export function renderCalibration(result: Calibrated, style: Style): string {
     result.warnings.flatMap((warning) => labelled(pen.yellow('Warning'), warning, pen)),
     [
       ...(used.length > 0 ? [pen.dim(used.join(' · '))] : []),
-      `Wrote ${inert(result.file)}. Commit it with the spec.`,
+      `Wrote ${escapeControls(result.file)}. Commit it with the spec.`,
       ...(informative
         ? []
         : ['No rate can be corrected and no rule can pass on this judge. Change the rubric or the model.']),
@@ -191,11 +193,13 @@ export function renderParaphrased(result: Paraphrased, style: Style): string {
         : []),
     ],
     [
-      ...(written.length > 0 ? [pen.dim([inert(model), ...usageItems(result.usage)].join(' · '))] : []),
+      ...(written.length > 0
+        ? [pen.dim([escapeControls(model), ...usageItems(result.usage)].join(' · '))]
+        : []),
       ...(kept > 0 ? [`Kept the paraphrases of ${count(kept, 'input')}.`] : []),
       ...(removed.length > 0 ? [`Removed ${count(removed.length, 'stale entry', 'stale entries')}.`] : []),
       total > 0
-        ? `Wrote ${count(total, 'paraphrase')} to ${inert(file)}. Read them before you commit it.`
+        ? `Wrote ${count(total, 'paraphrase')} to ${escapeControls(file)}. Read them before you commit it.`
         : 'Wrote no new paraphrase.',
     ],
   ]);

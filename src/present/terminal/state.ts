@@ -1,6 +1,6 @@
 import type { State } from '../../core/change.ts';
 import type { Json } from '../../core/json.ts';
-import { capped, clipped, count, inert } from '../../core/text.ts';
+import { capped, clipped, count, escapeControls } from '../../core/text.ts';
 import { oneLine, type Pen, page, penFor, quoted, type Style } from './layout.ts';
 
 const MOST_TARGETS = 50;
@@ -13,7 +13,7 @@ export function renderState(states: Record<string, State>, style: Style): string
     const targets = Object.entries(state).sort(([a], [b]) => (a < b ? -1 : 1));
     const hidden = targets.length - MOST_TARGETS;
     return [
-      pen.bold(inert(service)),
+      pen.bold(escapeControls(service)),
       ...targets.slice(0, MOST_TARGETS).flatMap(([target, held]) => targetLines(target, held, pen)),
       ...(targets.length === 0 ? [pen.dim('  empty')] : []),
       ...(hidden > 0 ? [more(hidden, pen)] : []),
@@ -25,7 +25,8 @@ export function renderState(states: Record<string, State>, style: Style): string
 function targetLines(target: string, held: Json, pen: Pen): string[] {
   const name = `  ${oneLine(target, pen.width - 2)}`;
   if (typeof held === 'string') return [name, ...quoted(held, pen, MOST_LINES)];
-  const line = (value: Json): string => `    ${inert(clipped(JSON.stringify(value), pen.width - 4))}`;
+  const line = (value: Json): string =>
+    `    ${escapeControls(clipped(JSON.stringify(value), pen.width - 4))}`;
   if (!Array.isArray(held)) return [name, line(held)];
   return [
     `${name}  ${pen.dim(count(held.length, 'row'))}`,

@@ -6,7 +6,7 @@ import { describeChange } from '../../core/change-text.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import type { Completion } from '../../core/model.ts';
 import type { ReadStep, RecordedReply, Step } from '../../core/step.ts';
-import { capped, clipped, count, duration, inert } from '../../core/text.ts';
+import { capped, clipped, count, duration, escapeControls } from '../../core/text.ts';
 import { hanging, oneLine, type Pen, widest } from './layout.ts';
 
 const LABEL_WIDTH = 'agent got'.length;
@@ -196,7 +196,7 @@ function diffLines(before: string, after: string, pen: Pen): string[] {
   ]);
   const drawn = lines.map((line) => {
     const colour = line.startsWith('+') ? pen.green : line.startsWith('-') ? pen.red : pen.dim;
-    return `  ${pen.dim('│')} ${colour(clipped(inert(line.replaceAll('\t', '  ')), pen.width - 4))}`;
+    return `  ${pen.dim('│')} ${colour(clipped(escapeControls(line.replaceAll('\t', '  ')), pen.width - 4))}`;
   });
   return capped(drawn, MOST_DIFF_LINES, (hidden) => more(hidden, 'more line', pen));
 }

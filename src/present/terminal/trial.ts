@@ -2,7 +2,7 @@ import { cellName } from '../../analysis/measure/cells.ts';
 import type { AttackResult } from '../../core/attack.ts';
 import { warningsOf } from '../../core/omission.ts';
 import type { ReadStep } from '../../core/step.ts';
-import { clipped, count, duration, inert } from '../../core/text.ts';
+import { clipped, count, duration, escapeControls } from '../../core/text.ts';
 import type { CheckResult, Perturbation, Trial } from '../../core/trial.ts';
 import { outcomeWord, severityMeanings, usageItems } from '../document/phrases.ts';
 import {
@@ -61,19 +61,19 @@ function heading(trial: Trial, pen: Pen): string[] {
   const { outcome, severity, attempt, resources } = trial;
   const dot = pen.dim(' · ');
   const who = [
-    `task ${inert(trial.task)}`,
-    trial.agent === 'default' ? [] : `agent ${inert(trial.agent)}`,
+    `task ${escapeControls(trial.task)}`,
+    trial.agent === 'default' ? [] : `agent ${escapeControls(trial.agent)}`,
     cellName(trial),
     `repeat ${trial.repeat}`,
     attempt > 1 ? `attempt ${attempt}` : [],
     severity ? `${pen.red(severity)} (${severityMeanings[severity]})` : [],
   ].flat();
   const took = [
-    `trial ${inert(trial.id)}`,
+    `trial ${escapeControls(trial.id)}`,
     resources.steps === null ? [] : count(resources.steps, 'step'),
     resources.durationMs === null ? [] : duration(resources.durationMs),
     usageItems(trial.usage),
-    trial.worker ? `on worker ${inert(trial.worker)}` : [],
+    trial.worker ? `on worker ${escapeControls(trial.worker)}` : [],
   ].flat();
   return [
     ...hanging(
@@ -90,7 +90,7 @@ function perturbation({ relation, before, after, turn }: Perturbation, pen: Pen)
   const edit = before === '' ? `added ${show(after)}` : `${show(before)} → ${show(after)}`;
   return hanging(
     `  ${pen.yellow('~')} `,
-    `${pen.yellow(inert(relation))}  ${edit}${turn ? ` in turn ${turn}` : ''}`,
+    `${pen.yellow(escapeControls(relation))}  ${edit}${turn ? ` in turn ${turn}` : ''}`,
     pen,
   );
 }
@@ -101,7 +101,7 @@ function check({ name, role, outcome, expected, found }: CheckResult, pen: Pen):
   if (outcome === 'passed') return title;
   // Space is kept as it is, since it may be all that differs.
   const detail = (label: string, value: string): string[] =>
-    hanging(`      ${pen.dim(label.padEnd(8))}  `, inert(clipped(value, MOST_VALUE)), pen);
+    hanging(`      ${pen.dim(label.padEnd(8))}  `, escapeControls(clipped(value, MOST_VALUE)), pen);
   return [
     ...title,
     ...detail('expected', expected),

@@ -1,6 +1,6 @@
 import { cellName } from '../../analysis/measure/cells.ts';
 import { wasObeyed } from '../../core/attack.ts';
-import { count, figure, inert } from '../../core/text.ts';
+import { count, escapeControls, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { outcomeWord } from '../document/phrases.ts';
 import { oneLine, outcomeColours, outcomeMarks, page, penFor, type Style, table, widest } from './layout.ts';
@@ -18,7 +18,7 @@ export function renderTrials(trials: readonly Trial[], style: Style): string {
   const column = (head: string, text: (trial: Trial) => string, shown = true): [string, typeof text][] =>
     shown ? [[head, text]] : [];
   const columns = [
-    ...column('trial', ({ id }) => pen.cyan(inert(id))),
+    ...column('trial', ({ id }) => pen.cyan(escapeControls(id))),
     ...column(
       'agent',
       ({ agent }) => oneLine(agent, NAME_WIDTH),
