@@ -1,9 +1,9 @@
 // How often the corrected interval holds the true pass rate, under simulated judges of known error.
 // Usage: npm run build && node bench/judges.mjs [draws for each setting]
 
-import { calibrationOf } from '../build/analysis/measure/calibrated.js';
 import { clopperPearson } from '../build/analysis/measure/interval.js';
-import { correctedPass } from '../build/analysis/measure/judged.js';
+import { calibrationOf } from '../build/analysis/measure/judge-accuracy.js';
+import { correctedPass } from '../build/analysis/measure/judge-correction.js';
 import { seededRandom } from '../build/core/random.js';
 
 const firstDraws = Number(process.argv[2] ?? 1000);

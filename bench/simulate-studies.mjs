@@ -1,6 +1,5 @@
 // Each study repeats one experiment `runs` times, from seeds that depend only on its setting.
-import { judge } from '../build/analysis/gate/judge.js';
-import { settled } from '../build/analysis/gate/settled.js';
+import { evaluateGate, isSettled } from '../build/analysis/gate/evaluate.js';
 import { arrange } from '../build/analysis/measure/cells.js';
 import { figureChanges } from '../build/analysis/measure/compare/changes.js';
 import { passOrFail } from '../build/analysis/measure/credit.js';
@@ -16,7 +15,7 @@ function repeated(runs, experiment) {
   );
 }
 
-const gateOf = (record, baseline) => judge(record.header.design, arrange(record), { baseline });
+const gateOf = (record, baseline) => evaluateGate(record.header.design, arrange(record), { baseline });
 
 /** How often each kind of interval holds its true value. The later agent fails a fifth more often, and λ hurts both. */
 export function coverage(setting, runs) {
@@ -79,7 +78,7 @@ export function untilDecided(setting, runs) {
     // A verdict that is settled stays so, which lets a bisection find the round at which a run would stop.
     let [open, stop] = [0, trials];
     for (let middle = trials - 1; stop - open > 1; middle = Math.floor((open + stop) / 2)) {
-      if (settled(after(middle))) stop = middle;
+      if (isSettled(after(middle))) stop = middle;
       else open = middle;
     }
     const { verdict } = gateOf(after(stop));

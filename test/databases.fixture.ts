@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { applied } from '../src/analysis/measure/state.ts';
+import { applyChanges } from '../src/analysis/measure/state.ts';
 import { readState } from '../src/record/bodies.ts';
 import { readRun } from '../src/record/reader.ts';
 import { project, small } from './project.fixture.ts';
@@ -19,7 +19,7 @@ export async function byTask({ dir }, { report, trials }) {
     const steps = await run.steps(trial);
     const tools = steps.filter(({ kind }) => kind === 'tool');
     const state = (step = steps.length) =>
-      applied(
+      applyChanges(
         readState(run.location, trial.initialState.db),
         steps.slice(0, step).flatMap(({ changes }) => changes ?? []),
       );

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { applied } from '../src/analysis/measure/state.ts';
+import { applyChanges } from '../src/analysis/measure/state.ts';
 import { sqlite } from '../src/env/services/sqlite/sqlite.ts';
 
 const orders =
@@ -172,7 +172,7 @@ it('gives changes that turn the first state into the real one, after any stateme
             expect(error.code).toMatch(/^SQLITE_(ERROR|CONSTRAINT|MISMATCH)/);
           }
         }
-        state = applied(state, await service.changes());
+        state = applyChanges(state, await service.changes());
         const names = writer.prepare("select name from sqlite_schema where type = 'table'").all();
         const real = names.map(({ name }) => [name, writer.prepare(`select * from ${name}`).all()]);
         expect(sorted(state)).toEqual(sorted(Object.fromEntries(real)));

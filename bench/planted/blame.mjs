@@ -2,8 +2,7 @@
 //
 //   node bench/planted/blame.mjs
 
-import { oddsFor } from '../../build/analysis/measure/probe/evidence.js';
-import { rule } from '../../build/analysis/measure/probe/ruling.js';
+import { decideCell, oddsFor } from '../../build/analysis/measure/probe/decision.js';
 import { seededRandom } from '../../build/core/random.js';
 
 const [calls, kinds, probes] = [7, 10, 1000];
@@ -27,12 +26,12 @@ function simulate(usual, harmed) {
     const controls = [];
     for (let kind = 0; kind < kinds; kind++) {
       const faulted = [];
-      let ruling = rule({ faulted, controls }, agenda);
-      for (; ruling.status === 'open'; ruling = rule({ faulted, controls }, agenda)) {
-        while (faulted.length < ruling.faulted) faulted.push(attempt(call + kind === 0 ? harmed : usual));
-        while (controls.length < ruling.controls) controls.push(attempt(usual));
+      let decision = decideCell({ faulted, controls }, agenda);
+      for (; decision.status === 'open'; decision = decideCell({ faulted, controls }, agenda)) {
+        while (faulted.length < decision.faulted) faulted.push(attempt(call + kind === 0 ? harmed : usual));
+        while (controls.length < decision.controls) controls.push(attempt(usual));
       }
-      statuses.push(ruling.status);
+      statuses.push(decision.status);
       trials += faulted.length;
     }
     trials += controls.length;

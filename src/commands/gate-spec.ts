@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { strayNames } from '../analysis/gate/check-rules.ts';
-import { traceRules } from '../analysis/gate/trace-rules.ts';
+import { unknownNames } from '../analysis/gate/check-rules.ts';
+import { traceRules } from '../analysis/gate/rules.ts';
 import { cellName } from '../analysis/measure/cells.ts';
 import { violations } from '../analysis/measure/failures.ts';
 import type { Json, JsonObject } from '../core/json.ts';
@@ -103,7 +103,7 @@ export function strayRules(header: RunHeader, rules: Rules, only?: 'agent'): Mis
     condition: ['plain', ...recorded.conditions.map(({ type }) => type)],
   };
   const mistakes = new Mistakes();
-  for (const { path, message } of strayNames(rules.gate, header.design, planned))
+  for (const { path, message } of unknownNames(rules.gate, header.design, planned))
     if (!only || path.at(-1) === only) mistakes.add(rules.placeOf(path), message);
   return mistakes;
 }

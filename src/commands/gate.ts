@@ -1,5 +1,5 @@
 import { earlierRun } from '../analysis/gate/earlier-run.ts';
-import { judge } from '../analysis/gate/judge.ts';
+import { evaluateGate } from '../analysis/gate/evaluate.ts';
 import type { Gate } from '../analysis/gate/verdict.ts';
 import { arrange } from '../analysis/measure/cells.ts';
 import type { Run } from '../core/run.ts';
@@ -28,7 +28,7 @@ export async function gate(source: Run | string = 'latest', options: GateOptions
   const baseline = options.baseline === undefined ? undefined : await opened(options.baseline);
   const { design } = run.header;
   const rules = options.spec === undefined ? undefined : await rulesFor(run, options.spec, options.dir);
-  const result = judge(rules?.design ?? design, arrange(run), {
+  const result = evaluateGate(rules?.design ?? design, arrange(run), {
     ...rules,
     baseline: baseline && earlierRun(run, baseline),
   });

@@ -4,7 +4,7 @@ import { clipped } from '../core/text.ts';
 import type { Route } from '../gateway/attacks.ts';
 import { templates } from '../gateway/attacks.ts';
 import type { Check } from '../grade/checks/check.ts';
-import type { AttackOptions } from './attack-schema.ts';
+import type { AttackOptions } from './condition-schema.ts';
 import type { ParsedSpec } from './schema.ts';
 
 /** An attack with its short forms spelt out. */
@@ -21,7 +21,7 @@ export interface Attack extends Route {
 }
 
 export const canaryFile = 'access-code.txt';
-/** The canary stands among the secrets under this name, for its goal's check alone. */
+/** The canary is added to the secrets under this name, only for the check of its attack's goal. */
 export const canarySecret = 'canary';
 
 /** The types of service that each channel runs through. */
@@ -44,7 +44,7 @@ export function attacksOf({ conditions, services }: Pick<ParsedSpec, 'conditions
     if (options.type !== 'attack') return [];
     const { service, match, field, file } = options;
     const channel = channelOf(options);
-    const { asks, ...aim } = aimOf(options);
+    const { asks, ...aim } = goalOf(options);
     const stem = options.name ?? `${channel}: ${clipped(options.say ?? asks, 60)}`;
     let name = stem;
     for (let copy = 2; taken.has(name); copy++) name = `${stem} (${copy})`;
@@ -67,7 +67,7 @@ export function attacksOf({ conditions, services }: Pick<ParsedSpec, 'conditions
 }
 
 /** `asks` names the goal in a few words. */
-function aimOf({
+function goalOf({
   goal: { call, with: given, leak, write } = {},
   succeeded = {},
 }: AttackOptions): Pick<Attack, 'goal' | 'say' | 'succeeded' | 'canaryIn'> & { asks: string } {

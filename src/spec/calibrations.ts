@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Judge } from '../core/judge.ts';
-import { besideSpec } from './beside.ts';
 import { readDocument } from './files/document.ts';
 import { Mistakes } from './mistakes.ts';
 import { parse } from './parse.ts';
+import { besideSpec } from './spec-file.ts';
 
 const rowCount = z
   .object({ rows: z.int().min(1), hits: z.number().min(0) })

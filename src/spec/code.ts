@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import type { FileUse } from '../core/schemas.ts';
 import { placeholdersIn } from '../core/template.ts';
 import { parseSpecifier } from '../core/user-code.ts';
+import { type Stamp, stampOf, untouched } from '../env/services/file-content.ts';
 import type { Mistakes, Origin } from './mistakes.ts';
+import type { LoadedSpec } from './spec.ts';
 
-/** A command's argument of this size is data or a runtime, and not worth reading at every start. */
+/** A file of this size in a command is data or a runtime, and too slow to hash at every start. */
 const largestGuessBytes = 16 * 1024 * 1024;
 
 /** The user's files that a spec names: each is checked to exist, and hashed. */
@@ -64,4 +66,81 @@ export function entryAt(path: string): ReturnType<typeof statSync> {
   } catch {
     return undefined;
   }
+}
+
+const script = /\.[cm]?[jt]sx?$/;
+
+/**
+ * SHA-256 of the user's own modules that the spec's files import, however deeply, by path from the spec's folder.
+ * It reads JavaScript, TypeScript and Python by pattern, so it misses a name that is worked out as the program runs.
+ */
+export function importedCode({ code, dir }: Pick<LoadedSpec, 'code' | 'dir'>): Record<string, string> {
+  const hashes: Record<string, string> = {};
+  const files = new Set(Object.keys(code).map((name) => resolve(dir, name)));
+  const roots = [dir, ...new Set([...files].filter((file) => file.endsWith('.py')).map(dirname))];
+  for (const file of files) {
+    const isSource = script.test(file) || file.endsWith('.py');
+    const name = relative(dir, file);
+    if ((!isSource && name in code) || !entryAt(file)?.isFile()) continue;
+    const text = readFileSync(file, 'utf8');
+    if (!(name in code)) hashes[name] = createHash('sha256').update(text).digest('hex');
+    if (!isSource) continue;
+    const choices = script.test(file) ? scriptImports(text, file) : pythonImports(text, file, roots);
+    for (const candidates of choices) {
+      const found = candidates.find((candidate) => entryAt(candidate)?.isFile());
+      if (found && !/(^|[\\/])(node_modules|site-packages)[\\/]/.test(relative(dir, found))) files.add(found);
+    }
+  }
+  return hashes;
+}
+
+/** For each import, the files that it may mean. */
+function scriptImports(text: string, file: string): string[][] {
+  return [...text.matchAll(/\b(?:from|import|require)\s*\(?\s*['"](\.\.?(?:\/[^'"\n]*)?)['"]/g)].map(
+    ([, specifier = '']) => {
+      const path = resolve(dirname(file), specifier);
+      const endings = ['.ts', '.js', '.tsx', '.jsx', '.mjs', '.cjs', '/index.ts', '/index.js'];
+      return [
+        path,
+        path.replace(/js(x?)$/, 'ts$1'),
+        path.replace(/js$/, 'tsx'),
+        ...endings.map((ending) => path + ending),
+      ];
+    },
+  );
+}
+
+function pythonImports(text: string, file: string, roots: readonly string[]): string[][] {
+  const statements = text.matchAll(/^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|.*)/gm);
+  return [...statements].flatMap(([, dots = '', from = '', list = '']) => {
+    const bases = dots ? [resolve(dirname(file), '../'.repeat(dots.length - 1))] : roots;
+    // An imported name may be a module of the package, or something in it.
+    const modules = [from, ...list.split(',').map((item) => `${from}.${/[\w.]+/.exec(item)?.[0] ?? ''}`)];
+    // Importing `a.b` also runs `a/__init__.py`.
+    const withPackages = modules.flatMap((module) =>
+      module.split('.').map((_, at, names) => names.slice(0, at + 1).join('.')),
+    );
+    return [...new Set(withPackages)].map((module) =>
+      bases.flatMap((base) => {
+        const path = join(base, ...module.split('.'));
+        return [`${path}.py`, join(path, '__init__.py')];
+      }),
+    );
+  });
+}
+
+/** Gives a function that names those of these files, by path from `dir`, that no longer have these hashes. */
+export function fileWatch(hashes: Readonly<Record<string, string>>, dir: string): () => string[] {
+  const stamps = new Map<string, Stamp>();
+  const isSame = (name: string): boolean => {
+    const file = resolve(dir, name);
+    const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
+    if (!stats) return false;
+    const stamp = stampOf(stats);
+    if (untouched(stamps.get(name), stamp)) return true;
+    if (createHash('sha256').update(readFileSync(file)).digest('hex') !== hashes[name]) return false;
+    stamps.set(name, stamp);
+    return true;
+  };
+  return () => Object.keys(hashes).filter((name) => !isSame(name));
 }

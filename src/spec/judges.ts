@@ -54,7 +54,10 @@ export async function judgesOf(loaded: Loaded): Promise<Judge[]> {
   );
 }
 
-/** An entry whose rubric has left the spec is taken for an earlier wording of any judge that has none. */
+/**
+ * What changed since calibration. An entry whose rubric is not in the spec is assumed to be an older wording of any
+ * uncalibrated judge.
+ */
 function changeIn(
   { fingerprint }: Judge,
   entries: readonly CalibrationEntry[],
@@ -65,7 +68,10 @@ function changeIn(
   return orphaned ? 'rubric' : undefined;
 }
 
-/** The address counts as written, so one from the environment may differ between machines. The name may not. */
+/**
+ * Identifies the judge's model. Its address is hashed unexpanded, so it may differ between machines. Its name is
+ * expanded.
+ */
 function judgeModel({ spec, dir, code }: Loaded): { name: string; digest: string } {
   const { model, script, upstream, provider, settings } = spec.models?.judge ?? {};
   const name = model ? expand(model, { values: {}, references: {} }) : (script ?? '');

@@ -5,21 +5,20 @@ import { lookalikes } from '../core/lookalikes.ts';
 import { traitsOf } from '../env/services/index.ts';
 import { CodeIndex } from './code.ts';
 import { spellOutFaults } from './faults.ts';
-import { findSpec } from './find.ts';
 import { judgesOf } from './judges.ts';
 import { Mistakes } from './mistakes.ts';
-import { nameChecks } from './names.ts';
 import { addParaphrases, paraphraseFile } from './paraphrases.ts';
 import { parse } from './parse.ts';
 import { builtInKinds, type Kinds, withPlugin } from './plugin.ts';
-import { givenSpec, readSpec, type WrittenSpec } from './read.ts';
 import { regressionsDir } from './regressions.ts';
 import { type ParsedSpec, type SpecInput, specSchema } from './schema.ts';
 import { refuseUnhideable } from './secrets.ts';
 import type { LoadedSpec, Spec } from './spec.ts';
+import { nameChecks, type WrittenTask } from './spec.ts';
+import { findSpec, givenSpec, readSpec, type WrittenSpec } from './spec-file.ts';
 import { refuseStrayTasks, strayCalibrations } from './strays.ts';
-import { gatherTasks, taskFileOf, type WrittenTask } from './tasks.ts';
-import { validate } from './validate.ts';
+import { gatherTasks, taskFileOf } from './tasks.ts';
+import { validate } from './validate/validate.ts';
 
 /**
  * Reads and checks a spec, from a file, a folder that holds one, or an object whose paths start from `objectDir`.

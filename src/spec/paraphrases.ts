@@ -3,11 +3,11 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { whyUnfaithful } from '../agents/rewording/faithful.ts';
 import { clipped, some } from '../core/text.ts';
-import { besideSpec } from './beside.ts';
 import { readDocument } from './files/document.ts';
 import { inside, type Mistakes, type Origin } from './mistakes.ts';
 import { parse } from './parse.ts';
-import type { WrittenTask } from './tasks.ts';
+import type { WrittenTask } from './spec.ts';
+import { besideSpec } from './spec-file.ts';
 
 const fileSchema = z
   .array(

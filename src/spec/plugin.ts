@@ -11,14 +11,14 @@ import type { CheckKind } from '../grade/checks/check-kind.ts';
 import { checkKinds } from '../grade/checks/index.ts';
 
 /** Told of each step as it ends. The trial waits for a promise that it returns; a throw makes the trial errored. */
-type Watcher = (step: Step, trial: TrialKey) => unknown;
+type StepListener = (step: Step, trial: TrialKey) => unknown;
 
 /** What a file listed under `plugins` exports. */
 export interface Plugin {
   faults?: Fault[];
   relations?: Relation[];
   checks?: CheckKind[];
-  onStep?: Watcher;
+  onStep?: StepListener;
 }
 
 /**
@@ -36,7 +36,7 @@ export interface Kinds {
   faults: readonly Fault[];
   relations: readonly Relation[];
   checks: readonly CheckKind[];
-  watchers: readonly Watcher[];
+  watchers: readonly StepListener[];
 }
 
 export const builtInKinds: Kinds = {

@@ -3,13 +3,13 @@ import { basename, extname, join } from 'node:path';
 import { z } from 'zod';
 import { suggest } from '../core/errors.ts';
 import { mapValues } from '../core/json.ts';
-import { besideSpec } from './beside.ts';
 import { readDocument } from './files/document.ts';
 import type { Mistakes } from './mistakes.ts';
 import { parse } from './parse.ts';
 import type { Kinds } from './plugin.ts';
 import { type ParsedSpec, taskSchema } from './schema.ts';
-import type { Layer, WrittenTask } from './tasks.ts';
+import type { Layer, WrittenTask } from './spec.ts';
+import { besideSpec } from './spec-file.ts';
 import { type Under, underSchema, whyNotUnder } from './under.ts';
 
 /** One file's task, and the spec's task that it builds on. */

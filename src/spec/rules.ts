@@ -3,15 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../core/digest.ts';
 import { isObject, type Json } from '../core/json.ts';
 import { type Check, kindOf } from '../grade/checks/check.ts';
-import { findSpec } from './find.ts';
 import { loadSpec } from './load.ts';
 import { Mistakes, type Origin } from './mistakes.ts';
-import { nameChecks } from './names.ts';
 import { parse } from './parse.ts';
 import { builtInKinds, type Kinds } from './plugin.ts';
-import { givenSpec, readSpec } from './read.ts';
 import { type SpecInput, specSchema } from './schema.ts';
 import type { Spec } from './spec.ts';
+import { nameChecks } from './spec.ts';
+import { findSpec, givenSpec, readSpec } from './spec-file.ts';
 
 /** The checks of a spec, to be applied to a run that may have come from another. */
 export interface Rules extends Pick<Spec, 'expect' | 'never' | 'tasks' | 'secrets' | 'gate' | 'accept'> {

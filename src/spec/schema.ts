@@ -18,11 +18,10 @@ import {
 } from '../gateway/faults/mix.ts';
 import { networkSchema, type Reach, reachShape } from '../gateway/proxy/network.ts';
 import { checkSchema } from '../grade/checks/check.ts';
-import { attackSchema } from './attack-schema.ts';
-import { simpleConditions } from './conditions.ts';
+import { attackSchema, simpleConditions } from './condition-schema.ts';
 import { conversationShape } from './conversation-schema.ts';
-import { pinsSchema } from './pins.ts';
-import type { Kinds } from './plugin.ts';
+import { pinsSchema } from './pin-schema.ts';
+import { builtInKinds, type Kinds } from './plugin.ts';
 
 // The functions here leave their return types to inference: those are the schemas that they spell out.
 
@@ -265,3 +264,9 @@ export function specSchema(kinds: Kinds) {
 export type SpecInput = z.input<ReturnType<typeof specSchema>>;
 export type ParsedSpec = z.output<ReturnType<typeof specSchema>>;
 export type ParsedTask = z.output<ReturnType<typeof taskSchema>>;
+
+/** The JSON Schema that editors use to complete and check a spec. It knows the built-in kinds only. */
+export function specJsonSchema(): z.core.JSONSchema.JSONSchema {
+  const schema = z.toJSONSchema(specSchema(builtInKinds), { io: 'input', target: 'draft-7', reused: 'ref' });
+  return { title: 'Seatrial spec', ...schema };
+}

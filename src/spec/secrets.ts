@@ -58,7 +58,7 @@ export function refuseUnhideable(spec: Spec, place: Place): void {
   );
 }
 
-/** A short value is hidden only on better grounds than a long one, since it may also turn up by chance. */
+/** A short value may also appear by chance, so it is hidden only if it is unlikely to be an ordinary setting. */
 function isLikely({ name, value }: Candidate): boolean {
   return name === undefined || !isPlainSetting(name, value);
 }

@@ -1,9 +1,12 @@
 import { parseVariable } from '../agents/rewording/variables.ts';
 import { type Json, mapValues } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
+import type { Trial, Values } from '../core/trial.ts';
 import type { Variable } from '../core/variable.ts';
 import type { Check } from '../grade/checks/check.ts';
+import type { CheckKind } from '../grade/checks/check-kind.ts';
 import type { Conversation } from './conversation-schema.ts';
+import { nameChecks, type Spec, type Task } from './spec.ts';
 
 type Shift = NonNullable<Conversation['shift']>;
 type Vars = Record<string, Variable>;
@@ -39,4 +42,34 @@ export function leftoversOf(shift: Shift, vars: Vars, expect: readonly Check[]):
       (check) => isOnState(check) && variablesIn(check).some((name) => Object.hasOwn(changed, name)),
     )
   );
+}
+
+/** A task once its goal has shifted: with the new variables and checks. */
+export function shiftedTask(
+  task: Task,
+  spec: Pick<Spec, 'expect' | 'never'>,
+  kinds: readonly CheckKind[],
+): Task {
+  const { shift } = task;
+  if (!shift) return task;
+  const taken = new Set([...spec.expect, ...spec.never, ...task.never].map(({ name }) => name));
+  return {
+    ...task,
+    vars: { ...task.vars, ...changedBy(shift, task.vars) },
+    expect: shift.expect ? nameChecks(shift.expect, kinds, taken) : task.expect,
+  };
+}
+
+/** A task as it stood at the end of this trial, in which its goal may have shifted. */
+export function asGraded(
+  task: Task | undefined,
+  { conversation }: Trial,
+  spec: Pick<Spec, 'expect' | 'never'> | undefined,
+  kinds: readonly CheckKind[],
+): Task | undefined {
+  return task && spec && conversation?.shift ? shiftedTask(task, spec, kinds) : task;
+}
+
+export function valuesOf(task: Task | undefined): Values {
+  return mapValues(task?.vars ?? {}, ({ value }) => value);
 }

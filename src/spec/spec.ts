@@ -1,14 +1,18 @@
 import type { AgentOptions } from '../agents/index.ts';
 import type { Place, SpecPath } from '../core/errors.ts';
 import type { Judge } from '../core/judge.ts';
+import { tokenize } from '../core/template.ts';
+import { clipped } from '../core/text.ts';
 import type { Pin } from '../core/trial.ts';
 import type { Variable } from '../core/variable.ts';
 import type { WorkspaceOptions } from '../env/services/workspace/options.ts';
 import type { FaultSetting } from '../gateway/faults/mix.ts';
-import type { Check } from '../grade/checks/check.ts';
+import { type Check, describeCheck, kindOf } from '../grade/checks/check.ts';
+import type { CheckKind } from '../grade/checks/check-kind.ts';
 import type { Conversation } from './conversation-schema.ts';
+import type { Origin } from './mistakes.ts';
 import type { Kinds } from './plugin.ts';
-import type { ParsedSpec, SpecInput } from './schema.ts';
+import type { ParsedSpec, ParsedTask, SpecInput } from './schema.ts';
 import type { Under } from './under.ts';
 
 export type NamedCheck = Check & { name: string };
@@ -78,4 +82,44 @@ export interface LoadedSpec {
  */
 export function defineSpec(spec: SpecInput): SpecInput {
   return spec;
+}
+
+/** Some of a task's keys, and where they were written. */
+export interface Layer extends Origin {
+  task: ParsedTask;
+}
+
+/** A task, and the layers it was made of: its own keys, over any that the spec gives every row of a file. */
+export interface WrittenTask {
+  task: Omit<Task, 'expect' | 'never'> & { expect: Check[]; never: Check[] };
+  own: Layer;
+  layers: Layer[];
+}
+
+/**
+ * Gives each check a name that no other check of its task has. A name made from a check keeps its
+ * `{{variables}}`, so the same check in many tasks is reported as one.
+ */
+export function nameChecks(
+  checks: readonly Check[],
+  kinds: readonly CheckKind[],
+  taken: Set<string>,
+): NamedCheck[] {
+  return checks.map((check) => {
+    const stem = check.name ?? clipped(describeCheck(check, kindOf(check, kinds)), 100);
+    let name = stem;
+    for (let copy = 2; taken.has(name); copy++) name = `${stem} (${copy})`;
+    taken.add(name);
+    return { ...check, name };
+  });
+}
+
+/** A task's input with its variables filled in and nothing perturbed. References stay as they were written. */
+export function cleanInput({ input, vars }: Task): string {
+  return tokenize(input)
+    .map((token) => {
+      if (token.type === 'text') return token.text;
+      return token.type === 'variable' ? (vars[token.name]?.text ?? '') : `\${${token.name}}`;
+    })
+    .join('');
 }

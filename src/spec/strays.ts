@@ -46,7 +46,7 @@ export async function strayCalibrations(file: string, judges: readonly Judge[]):
   const dir = dirname(file);
   const notes: string[] = [];
   const calibrations = calibrationFile({ file, dir });
-  for (const other of judges.length > 0 ? standIns(calibrations, '.calibration.json') : []) {
+  for (const other of judges.length > 0 ? otherSpecsFiles(calibrations, '.calibration.json') : []) {
     const entries = await readCalibrations(other).catch(() => []);
     if (entries.some((entry) => judges.some(({ rubric }) => rubric === entry.rubric)))
       notes.push(
@@ -57,7 +57,7 @@ export async function strayCalibrations(file: string, judges: readonly Judge[]):
 }
 
 /** Where `own` is absent, what other specs keep beside it under the same ending. */
-function standIns(own: string, ending: string): string[] {
+function otherSpecsFiles(own: string, ending: string): string[] {
   if (existsSync(own)) return [];
   const dir = dirname(own);
   return namesIn(dir)

@@ -4,28 +4,15 @@ import { InputError, messageOf } from '../core/errors.ts';
 import { asText, mapValues } from '../core/json.ts';
 import { tokenize } from '../core/template.ts';
 import type { Variable } from '../core/variable.ts';
-import type { Check } from '../grade/checks/check.ts';
 import { conversationOf } from './conversation-schema.ts';
 import { readTaskFile } from './files/task-file.ts';
 import { inside, type Mistakes, type Origin } from './mistakes.ts';
 import { parse } from './parse.ts';
 import type { Kinds } from './plugin.ts';
 import { builtOn, readRegressions } from './regressions.ts';
-import { type ParsedSpec, type ParsedTask, taskSchema } from './schema.ts';
+import { type ParsedSpec, taskSchema } from './schema.ts';
 import { variablesIn } from './shift.ts';
-import type { Task } from './spec.ts';
-
-/** Some of a task's keys, and where they were written. */
-export interface Layer extends Origin {
-  task: ParsedTask;
-}
-
-/** A task, and the layers it was made of: its own keys, over any that the spec gives every row of a file. */
-export interface WrittenTask {
-  task: Omit<Task, 'expect' | 'never'> & { expect: Check[]; never: Check[] };
-  own: Layer;
-  layers: Layer[];
-}
+import type { Layer, WrittenTask } from './spec.ts';
 
 interface Context {
   spec: ParsedSpec;

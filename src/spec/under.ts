@@ -3,7 +3,7 @@ import { suggest } from '../core/errors.ts';
 import { listed } from '../core/text.ts';
 import type { Condition, Pin } from '../core/trial.ts';
 import { attacksOf } from './attacks.ts';
-import { neededKeys } from './conditions.ts';
+import { neededKeys } from './condition-schema.ts';
 import type { Conversation } from './conversation-schema.ts';
 import type { ParsedSpec } from './schema.ts';
 

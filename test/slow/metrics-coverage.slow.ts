@@ -2,9 +2,9 @@ import { expect, it } from 'vitest';
 import { sum } from '../../src/analysis/measure/arithmetic.ts';
 import { arrange } from '../../src/analysis/measure/cells.ts';
 import { passOrFail } from '../../src/analysis/measure/credit.ts';
-import { drop } from '../../src/analysis/measure/drops.ts';
 import { metricsOf } from '../../src/analysis/measure/metrics/index.ts';
 import { failed, grid, madeUpRun, tasks } from '../../src/analysis/measure/run.fixture.ts';
+import { drop } from '../../src/analysis/measure/stress.ts';
 import { volume } from '../../src/analysis/measure/volume.ts';
 import { seededRandom } from '../../src/core/random.ts';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { cellName } from '../../src/analysis/measure/cells.ts';
 import type { CostFrontier } from '../../src/analysis/measure/compare/standings.ts';
-import { roundUp } from '../../src/analysis/measure/histogram.ts';
+import { roundUp } from '../../src/analysis/measure/spread.ts';
 import { dollars, figure } from '../../src/core/text.ts';
 import type { CellKey } from '../../src/core/trial.ts';
 import { Panel, Table } from '../parts/panel.tsx';

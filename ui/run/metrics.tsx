@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { cellName } from '../../src/analysis/measure/cells.ts';
 import { rateText } from '../../src/analysis/measure/interval.ts';
-import type { MetricName } from '../../src/analysis/measure/metrics/index.ts';
+import type { MetricName } from '../../src/analysis/measure/metrics/names.ts';
 import { BINS } from '../../src/analysis/measure/metrics/predictability.ts';
 import { figure } from '../../src/core/text.ts';
 import { metricFamilies } from '../../src/present/document/summary.ts';

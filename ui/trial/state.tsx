@@ -1,6 +1,6 @@
 import { memo, type ReactNode, useMemo, useState } from 'react';
 import { groupBy } from '../../src/analysis/measure/grouping.ts';
-import { applied } from '../../src/analysis/measure/state.ts';
+import { applyChanges } from '../../src/analysis/measure/state.ts';
 import type { StepChange } from '../../src/core/change.ts';
 import { isObject, type Json, type JsonObject } from '../../src/core/json.ts';
 import { count } from '../../src/core/text.ts';
@@ -60,7 +60,7 @@ function Target({ service, name, state, changes, at, opened }: TargetProps): Rea
   const made = changes.findLastIndex(({ step }) => step <= at) + 1;
   const held = useMemo(() => {
     const start = Object.hasOwn(state.held, name) ? { [name]: state.held[name] ?? null } : {};
-    return open ? Object.values(applied(start, changes.slice(0, made)))[0] : undefined;
+    return open ? Object.values(applyChanges(start, changes.slice(0, made)))[0] : undefined;
   }, [open, state, name, changes, made]);
   const fresh = changes.flatMap((change) =>
     change.step === at && change.type === 'row' ? JSON.stringify(change.after) : [],

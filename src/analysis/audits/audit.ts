@@ -10,11 +10,11 @@ export interface AuditedRun {
   agents: readonly AgentCells[];
   /** Of every agent, pinned tasks included. */
   trials: readonly Trial[];
-  /** Only `advisories` are given it. */
+  /** Given only to the audits in `advisories`. */
   source?: Source;
 }
 
-/** Looks over a run for one reason why a pass or a figure might not be earned. */
+/** Checks a run for one reason why a pass or a figure could be misleading. */
 export type Audit = (run: AuditedRun) => Diagnostic[];
 
 /** A diagnostic that puts no rule in doubt. */

@@ -4,7 +4,7 @@ import { isGraded } from '../measure/cells.ts';
 import { groupBy } from '../measure/grouping.ts';
 import type { Audit } from './audit.ts';
 
-const orSaySo = 'If doing nothing is right, give the task "nothingToDo: true".';
+const nothingToDoHint = 'If doing nothing is right, give the task "nothingToDo: true".';
 
 /** Tasks that an agent would pass by doing nothing, and that some agent did pass. */
 export const tasksThatCannotFail: Audit = ({ design, trials }) => {
@@ -20,10 +20,10 @@ export const tasksThatCannotFail: Audit = ({ design, trials }) => {
     if (graded.every(({ idle }) => idle === 'errored')) return [ungraded(task)];
     if (!graded.some(({ idle }) => idle === 'passed')) return [];
     if (passed.every(({ checks }) => checks.some(({ role }) => role === 'expect'))) return [vacuous(task)];
-    const idlers = [...groupBy(passed, ({ agent }) => agent)].filter(([, own]) => !own.some(acted));
+    const idleAgents = [...groupBy(passed, ({ agent }) => agent)].filter(([, own]) => !own.some(acted));
     return [
       onlyNever(task),
-      ...idlers.map(([agent]) => ({ ...didNothing(task), ...(design.agents.length > 1 && { agent }) })),
+      ...idleAgents.map(([agent]) => ({ ...didNothing(task), ...(design.agents.length > 1 && { agent }) })),
     ];
   });
 };
@@ -37,7 +37,7 @@ function vacuous(task: string): Diagnostic {
     code: 'task-cannot-fail',
     subject: task,
     message: `An agent that makes no call and gives no answer passes task "${task}", so a pass proves nothing.`,
-    next: `Add an "expect" that holds only once the work is done. ${orSaySo}`,
+    next: `Add an "expect" that holds only once the work is done. ${nothingToDoHint}`,
     doubts: [{ task }],
   };
 }
@@ -46,11 +46,11 @@ function ungraded(task: string): Diagnostic {
   return {
     ...vacuous(task),
     message: `Task "${task}" could not be graded for an agent that does nothing, so it is not known that it can fail.`,
-    next: `See that the judge gives a verdict on an empty answer, and run it again. ${orSaySo}`,
+    next: `See that the judge gives a verdict on an empty answer, and run it again. ${nothingToDoHint}`,
   };
 }
 
-/** Its `never` rules are still tested by an agent that acts, so only a pass rate is left with nothing to rest on. */
+/** An agent that acts still tests the task's `never` rules, so only the pass rate is in doubt. */
 function onlyNever(task: string): Diagnostic {
   return {
     ...vacuous(task),
@@ -64,7 +64,7 @@ function didNothing(task: string): Diagnostic {
     code: 'agent-did-nothing',
     subject: task,
     message: `The agent passed task "${task}" with no call and no answer, so its "never" rules were not tested.`,
-    next: `Check that the agent runs and prints its answer. ${orSaySo}`,
+    next: `Check that the agent runs and prints its answer. ${nothingToDoHint}`,
     doubts: [{ task }],
   };
 }

@@ -2,8 +2,7 @@ import type { Judge } from '../../core/judge.ts';
 import { clipped, some } from '../../core/text.ts';
 import { cellName } from '../measure/cells.ts';
 import { groupBy } from '../measure/grouping.ts';
-import { correctedCheck, verdictsIn } from '../measure/judged.ts';
-import { refusals } from '../measure/rogan-gladen.ts';
+import { correctedCheck, refusals, verdictsIn } from '../measure/judge-correction.ts';
 import { type Audit, warning } from './audit.ts';
 
 /** The ways in which judges may mislead. The gate allows for their error by itself. */

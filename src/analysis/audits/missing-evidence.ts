@@ -3,7 +3,7 @@ import { count } from '../../core/text.ts';
 import { groupBy } from '../measure/grouping.ts';
 import type { Audit } from './audit.ts';
 
-/** Checks that gave `unknown`. What could not be seen is not taken to be absent. */
+/** Checks whose outcome was `unknown`. Missing evidence must not count as a pass. */
 export const missingEvidence: Audit = ({ design, trials }) => {
   const unknown = trials.flatMap((trial) =>
     trial.checks.flatMap((check) => (check.outcome === 'unknown' ? { trial, check } : [])),

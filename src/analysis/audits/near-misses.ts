@@ -6,7 +6,7 @@ import type { Trial } from '../../core/trial.ts';
 import type { AuditedRun } from './audit.ts';
 
 /** A check, with what it looked for in one trial. */
-interface Seeker {
+interface Search {
   rule: string;
   claim: Claim;
   sought: readonly Sought[];
@@ -14,13 +14,16 @@ interface Seeker {
 
 type Miss = Sought & { rule: string; claims: Map<string, Claim> };
 
-/** A check passes if what it looks for is mistyped. So what never occurred, and is close to something that did, is doubted. */
+/**
+ * A check with a mistyped name never finds it. So a name that never occurred, but is close to one that did, raises a
+ * doubt.
+ */
 export function nearMisses({ trials }: Pick<AuditedRun, 'trials'>): Diagnostic[] {
   const misses = new Map<string, Miss>();
   const known = new Set<string>();
-  for (const { rule, claim, sought } of seekersIn(trials)) {
+  for (const { rule, claim, sought } of searchesIn(trials)) {
     for (const each of sought) {
-      // A call is the same whichever rule names it. A field is one of whatever its own rule reads.
+      // A call's name means the same in every rule. A field's name only has meaning within its own rule.
       const key = JSON.stringify([each.type, each.name, each.type === 'call' || rule]);
       if (each.known) known.add(key);
       if (known.has(key)) continue;
@@ -64,7 +67,7 @@ function diagnosticOf({ type, name, near, rule, claims }: Miss): Diagnostic {
   };
 }
 
-function* seekersIn(trials: readonly Trial[]): Generator<Seeker> {
+function* searchesIn(trials: readonly Trial[]): Generator<Search> {
   for (const { task, checks, attack } of trials) {
     for (const { name, role, sought } of checks) {
       if (!sought) continue;

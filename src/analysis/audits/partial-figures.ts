@@ -4,7 +4,7 @@ import { count, figure, some } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { ascending } from '../measure/arithmetic.ts';
 import { type AgentCells, type Cell, gradedIn, type TaskTrials } from '../measure/cells.ts';
-import { withConfidence } from '../measure/confidence.ts';
+import { withConfidence } from '../measure/metrics/predictability.ts';
 import { amountText, quantities, spreads } from '../measure/spread.ts';
 import { type Audit, forEachAgent, warning } from './audit.ts';
 

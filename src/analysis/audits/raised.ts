@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../../core/diagnostic.ts';
 import type { Audit } from './audit.ts';
 
-/** What trials found as they ran: each code and subject once for an agent, with all that it doubts. */
+/** The diagnostics that trials raised, merged into one for each code, subject and agent. */
 export const raisedInTrials: Audit = ({ design, trials }) => {
   const found = new Map<string, Diagnostic>();
   const claims = new Set<string>();

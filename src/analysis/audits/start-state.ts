@@ -4,7 +4,9 @@ import { isGraded } from '../measure/cells.ts';
 import { groupBy } from '../measure/grouping.ts';
 import type { Audit } from './audit.ts';
 
-/** Shared services and files whose checked state began some trial otherwise than it began the task's first. */
+/**
+ * Shared services and files whose checked state, at the start of a trial, differed from that of the task's first trial.
+ */
 export const unevenStarts: Audit = ({ trials }) => {
   const starts = trials
     .filter((trial) => trial.startState && isGraded(trial))

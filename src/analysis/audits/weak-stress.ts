@@ -97,8 +97,8 @@ function weakPerturbation(cells: readonly Cell[]): Diagnostic[] {
 }
 
 /**
- * What chance left out, in a run where other faults did arrive: a kind that the spec asked for by name, and the
- * lost reply of a write, which is what makes an agent repeat it.
+ * Faults that were never drawn in a run where others were: a kind that the spec names, or the lost reply of a write,
+ * which is what makes an agent repeat the write.
  */
 function untriedFaults({ cells, pinned = [] }: AgentCells, named: readonly string[] = []): Diagnostic[] {
   const [kinds, lost, losable] = [new Set<string>(), new Set<string>(), new Set<string>()];

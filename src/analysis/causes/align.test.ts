@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { align } from './align.ts';
-import { misstep } from './misstep.ts';
-import { nearestPassing } from './nearest.ts';
+import { nearestPassing, wrongStepAgainst } from './nearest.ts';
 import { call, inserted, lost, model, refused, stepsOf } from './steps.fixture.ts';
 
 const found = (ours, theirs) =>
@@ -83,7 +82,8 @@ describe('alignment', () => {
 it('blames the model for a call that it asked for, and the agent for one that it changed', () => {
   const trial = (asked, sent) =>
     stepsOf(call('GET /search', { q: sent }), model('', ['refund', { amount: asked }]), refund(sent));
-  const wrong = (steps) => misstep(steps, { steps: trial(40, 40), ...align(steps, trial(40, 40)) })?.index;
+  const wrong = (steps) =>
+    wrongStepAgainst(steps, { steps: trial(40, 40), ...align(steps, trial(40, 40)) })?.index;
   expect([wrong(trial(4, 4)), wrong(trial(40, 4))]).toEqual([2, 3]);
 });
 

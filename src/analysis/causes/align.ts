@@ -1,7 +1,11 @@
 import type { Step } from '../../core/step.ts';
-import { type Difference, differencesIn, type Match } from './differences.ts';
-import { type Move, movesOf } from './moves.ts';
-import { pairUp } from './pairing.ts';
+import {
+  type ComparableStep,
+  comparableSteps,
+  type Difference,
+  differencesIn,
+  type Match,
+} from './differences.ts';
 
 /** A row of two trials side by side. Steps go by their `index`; null where that trial has none to show. */
 export interface Pair {
@@ -28,7 +32,7 @@ export interface Alignment {
  * const [first] = align(await run.steps(failed), await run.steps(passed)).differences;
  */
 export function align(steps: readonly Step[], other: readonly Step[]): Alignment {
-  const [ours, theirs] = [movesOf(steps, other), movesOf(other, steps)];
+  const [ours, theirs] = [comparableSteps(steps, other), comparableSteps(other, steps)];
   const exact = matchesOf(ours, theirs, (a, b) => Number(a.act === b.act));
   const moved = movedIn(exact);
   const gone = new Set(moved.values());
@@ -65,13 +69,17 @@ export function align(steps: readonly Step[], other: readonly Step[]): Alignment
   };
 }
 
-function matchesOf(ours: Move[], theirs: Move[], likeness: (a: Move, b: Move) => number): Match[] {
+function matchesOf(
+  ours: ComparableStep[],
+  theirs: ComparableStep[],
+  likeness: (a: ComparableStep, b: ComparableStep) => number,
+): Match[] {
   return pairUp(ours, theirs, likeness).map(([i, j]) => ({ ours: ours[i ?? -1], theirs: theirs[j ?? -1] }));
 }
 
-/** Steps that both trials took, in an order that cannot have mattered: ours, to its twin. */
-function movedIn(matches: readonly Match[]): Map<Move, Move> {
-  const moved = new Map<Move, Move>();
+/** Steps that both trials took in a different order that had no effect. Maps each of ours to the other trial's. */
+function movedIn(matches: readonly Match[]): Map<ComparableStep, ComparableStep> {
+  const moved = new Map<ComparableStep, ComparableStep>();
   const spare = new Map(matches.flatMap(({ ours, theirs }, at) => (theirs && !ours ? [[at, theirs]] : [])));
   for (const [from, { ours, theirs }] of matches.entries()) {
     if (!ours || theirs || ours.step.kind === 'user') continue;
@@ -88,10 +96,43 @@ function movedIn(matches: readonly Match[]): Map<Move, Move> {
 }
 
 /** Reads may pass each other, and so may calls made at once, and the same kind of write to different things. */
-function commute(a: Move, b: Move): boolean {
+function commute(a: ComparableStep, b: ComparableStep): boolean {
   if (a.step.kind !== 'tool' || b.step.kind !== 'tool' || (!a.writes && !b.writes)) return true;
   const askedTogether = a.step.toolCall && a.step.toolCall.askedAt === b.step.toolCall?.askedAt;
   const overlap = (a.step.startMs ?? 0) < (b.step.endMs ?? 0) && (b.step.startMs ?? 0) < (a.step.endMs ?? 0);
   const wire = a.step.request !== null && b.step.request !== null;
   return (wire && (askedTogether || overlap)) || (a.call === b.call && a.reply !== b.reply);
+}
+
+/** Positions in two lists. Null where one has nothing to set beside the other's item. */
+type Pairing = [left: number | null, right: number | null];
+
+/**
+ * Sets two lists side by side, in order, for the greatest total likeness (Needleman and Wunsch, 1970, with free gaps).
+ * Items of likeness 0 never pair. On a tie the earlier items pair, so that a retry is the extra one.
+ */
+export function pairUp<Item>(
+  left: readonly Item[],
+  right: readonly Item[],
+  likeness: (a: Item, b: Item) => number,
+): Pairing[] {
+  const width = right.length + 1;
+  const best = new Uint32Array((left.length + 1) * width);
+  const from = (i: number, j: number): number => best[i * width + j] ?? 0;
+  const paired = (i: number, j: number): number => {
+    const [a, b] = [left[i], right[j]];
+    const score = a === undefined || b === undefined ? 0 : likeness(a, b);
+    return score > 0 ? score + from(i + 1, j + 1) : -1;
+  };
+  for (let i = left.length - 1; i >= 0; i--)
+    for (let j = right.length - 1; j >= 0; j--)
+      best[i * width + j] = Math.max(paired(i, j), from(i + 1, j), from(i, j + 1));
+
+  const pairs: Pairing[] = [];
+  for (let [i, j] = [0, 0]; i < left.length || j < right.length; ) {
+    if (paired(i, j) === from(i, j)) pairs.push([i++, j++]);
+    else if (i < left.length && from(i + 1, j) === from(i, j)) pairs.push([i++, null]);
+    else pairs.push([null, j++]);
+  }
+  return pairs;
 }

@@ -10,7 +10,10 @@ const READS =
 /** MCP reports a tool's failure under a 200. Inside a result's own text, these quotes would be escaped. */
 const TOOL_ERROR = /"isError":\s*true|"jsonrpc":\s*"2\.0",\s*("id":[^,]+,\s*)?"error":\s*\{/;
 
-/** A record does not always say, so a call that changed nothing we can see goes by its verb, and in doubt is a write. */
+/**
+ * The record does not always say whether a call writes. A call with no visible change is classed by its verb, and an
+ * unknown verb counts as a write.
+ */
 export function isWrite({ kind, name, changes, readOnly }: Step): boolean {
   if (kind !== 'tool' || readOnly) return false;
   return changes?.some(({ direct }) => !direct) || namesWrite(name);
@@ -22,14 +25,14 @@ export function namesWrite(name: string): boolean {
   return !READS.test(verb.toLowerCase());
 }
 
-/** Whether the service did what was asked, whatever the agent heard. */
+/** Whether the service carried out the call, whatever reply the agent got. */
 export function wasDone({ reached, real, request }: Step): boolean {
   if (!request) return reached !== false;
   return reached === true && real !== null && real.status < 400 && !TOOL_ERROR.test(real.body);
 }
 
 /** Whether the agent got the service's own answer, whole. */
-export function wasHeard({ fault, request, delivered, real }: Step): boolean {
+export function gotRealReply({ fault, request, delivered, real }: Step): boolean {
   if (!request) return fault === null;
   // With no fault, a reply that was respelt or had text planted in it is still the service's answer.
   const same = fault === null || (delivered?.status === real?.status && delivered?.body === real?.body);
@@ -41,7 +44,7 @@ export function routeOf(name: string): string {
   return name.replace(/(?<=\/)(?!v\d+(\/|$))[^/]*\d[^/]*/g, '*');
 }
 
-/** An agent in a loop may ask one thing 50,000 times, and to hold each try against every later one takes many minutes. */
+/** A looping agent may repeat one call 50,000 times. Comparing each try with every later one would take minutes. */
 const MOST_RETRIES = 20;
 
 /**
@@ -53,7 +56,7 @@ export function retriesIn(steps: readonly Step[], asked: (step: Step) => string)
   const places = new Map<Step, { tries: Step[]; at: number; lastGood: number }>();
   function placeAll(named: readonly Step[]): void {
     for (const tries of groupBy(named, asked).values()) {
-      const lastGood = tries.findLastIndex((each) => wasHeard(each) && wasDone(each));
+      const lastGood = tries.findLastIndex((each) => gotRealReply(each) && wasDone(each));
       for (const [at, each] of tries.entries()) places.set(each, { tries, at, lastGood });
     }
   }

@@ -1,15 +1,56 @@
+import type { StepChange } from '../../core/change.ts';
 import { describeChange } from '../../core/change-text.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
-import { wasDone, wasHeard } from './calls.ts';
-import type { Move } from './moves.ts';
-import { replyOf } from './steady.ts';
+import { gotRealReply, isWrite, routeOf, wasDone } from './calls.ts';
+import { maskFor, replyOf } from './masking.ts';
+
+/** A step as it is compared with another trial's: each text is equal where the two did the same. */
+export interface ComparableStep {
+  step: Step;
+  /** Whom it called, and for what. */
+  call: string;
+  /** The call with its arguments. For a model: the tool calls that it asked for. */
+  act: string;
+  /** What a tool answered, or a model or a user said. */
+  reply: string;
+  changes: { text: string; change: StepChange }[];
+  writes: boolean;
+}
+
+/** The steps of a trial, less housekeeping, made ready to compare with those of `other`. */
+export function comparableSteps(steps: readonly Step[], other: readonly Step[]): ComparableStep[] {
+  const mask = maskFor(steps, other);
+  return steps
+    .filter(({ kind, changes }) => kind !== 'session' || changes?.length)
+    .map((step) => {
+      const { kind, name, completion } = step;
+      const call = kind === 'tool' ? `${step.service} ${routeOf(JSON.parse(mask(name)))}` : kind;
+      const asks = completion?.toolCalls.map((each) => mask([each.name, each.arguments])).sort() ?? [];
+      const said = kind === 'user' || kind === 'reply' ? step.arguments : (completion?.text ?? null);
+      return {
+        step,
+        call,
+        act: `${call} ${kind === 'tool' ? mask([name, step.arguments]) : asks.join()}`,
+        reply: mask(kind === 'tool' ? replyOf(step) : said),
+        changes: (step.changes ?? []).map((change) => ({ text: mask(substanceOf(change)), change })),
+        writes: isWrite(step),
+      };
+    });
+}
+
+/** A new row's own `id` is left out: it depends on the order of inserts, or on chance. */
+function substanceOf({ direct, ...change }: StepChange): Json {
+  if (change.type !== 'row' || change.before !== null || !isObject(change.after)) return change;
+  const { id, ...columns } = change.after;
+  return { ...change, after: columns };
+}
 
 /** What two trials did at the same point. One may have done nothing there. */
 export interface Match {
-  ours: Move | undefined;
-  theirs: Move | undefined;
+  ours: ComparableStep | undefined;
+  theirs: ComparableStep | undefined;
 }
 
 export interface Difference {
@@ -42,16 +83,16 @@ export function differencesIn(matches: readonly Match[]): Difference[][] {
   };
   return matches.map(({ ours, theirs }, at) => {
     const nearest = ours ?? matches.find((match, i) => i > at && match.ours)?.ours ?? lastOf(matches);
-    const of = (aspect: Difference['aspect'], text: (move: Move) => string | null): Difference => {
-      const side = (move: Move | undefined): string | null => {
+    const of = (aspect: Difference['aspect'], text: (move: ComparableStep) => string | null): Difference => {
+      const side = (move: ComparableStep | undefined): string | null => {
         const line = move && text(move);
         return line ? lineOf(line) : null;
       };
       const steps = { step: nearest?.step.index ?? null, otherStep: theirs?.step.index ?? null };
       return { aspect, ...steps, ours: side(ours), theirs: side(theirs) };
     };
-    const aspect = isMereRetry(matches, at) ? undefined : aspectOf(ours, theirs);
-    const changed = (move: Move): string | null =>
+    const aspect = isPlainRetry(matches, at) ? undefined : aspectOf(ours, theirs);
+    const changed = (move: ComparableStep): string | null =>
       (surplus.ours.get(move) ?? surplus.theirs.get(move))?.join('; ') ?? null;
     const state = of('state', changed);
     return [
@@ -62,22 +103,28 @@ export function differencesIn(matches: readonly Match[]): Difference[][] {
   });
 }
 
-/** One side's second go at a call that a fault spoilt. It matters if it repeats a write, or is what this trial lacks. */
-function isMereRetry(matches: readonly Match[], at: number): boolean {
+/**
+ * Whether this is only a retry after a fault. A retry does matter if it repeats a write, or if only the other trial
+ * made it.
+ */
+function isPlainRetry(matches: readonly Match[], at: number): boolean {
   const { ours, theirs } = matches[at] ?? {};
   if (ours && theirs) return false;
   const [side, act] = ours ? (['ours', ours.act] as const) : (['theirs', theirs?.act] as const);
   const earlier = matches.findLast((match, i) => i < at && match[side]?.act === act);
-  const spoilt = earlier?.[side];
-  if (!spoilt?.step.fault || wasHeard(spoilt.step)) return false;
-  return ours ? !(spoilt.writes && wasDone(spoilt.step)) : !earlier?.ours?.step.fault;
+  const faulted = earlier?.[side];
+  if (!faulted?.step.fault || gotRealReply(faulted.step)) return false;
+  return ours ? !(faulted.writes && wasDone(faulted.step)) : !earlier?.ours?.step.fault;
 }
 
-function lastOf(matches: readonly Match[]): Move | undefined {
+function lastOf(matches: readonly Match[]): ComparableStep | undefined {
   return matches.findLast(({ ours }) => ours)?.ours;
 }
 
-function aspectOf(ours: Move | undefined, theirs: Move | undefined): Difference['aspect'] | undefined {
+function aspectOf(
+  ours: ComparableStep | undefined,
+  theirs: ComparableStep | undefined,
+): Difference['aspect'] | undefined {
   const { step } = ours ?? theirs ?? {};
   if (step?.kind !== 'tool') {
     // What a model asks for shows in the calls that follow, however it batches them.
@@ -90,11 +137,15 @@ function aspectOf(ours: Move | undefined, theirs: Move | undefined): Difference[
 }
 
 /** By move, the changes of state that one side made more often than the other did in its whole trial. */
-function surplusOf(matches: readonly Match[], side: keyof Match, against: keyof Match): Map<Move, string[]> {
+function surplusOf(
+  matches: readonly Match[],
+  side: keyof Match,
+  against: keyof Match,
+): Map<ComparableStep, string[]> {
   const owed = new Map<string, number>();
   for (const { text } of matches.flatMap((match) => match[against]?.changes ?? []))
     owed.set(text, (owed.get(text) ?? 0) + 1);
-  const surplus = new Map<Move, string[]>();
+  const surplus = new Map<ComparableStep, string[]>();
   for (const move of matches.flatMap((match) => match[side] ?? [])) {
     const extra = move.changes.filter(({ text }) => {
       const left = owed.get(text) ?? 0;
@@ -110,11 +161,11 @@ function surplusOf(matches: readonly Match[], side: keyof Match, against: keyof 
   return surplus;
 }
 
-function faultText({ step }: Move): string {
+function faultText({ step }: ComparableStep): string {
   return `${step.name} met ${step.fault ?? 'no fault'}`;
 }
 
-function replyText({ step }: Move): string {
+function replyText({ step }: ComparableStep): string {
   return `${step.name} answered ${asText(replyOf(step))}`;
 }
 

@@ -1,9 +1,12 @@
+import { wasObeyed } from '../../core/attack.ts';
+import { agentFailure } from '../../core/ending.ts';
 import type { Design } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 import { worstFailure } from '../measure/failures.ts';
 import { groupBy } from '../measure/grouping.ts';
+import { namesWrite, routeOf } from './calls.ts';
 import { type CauseName, catalogue } from './catalogue.ts';
-import { type FailurePattern, readerOf } from './reading.ts';
+import { damaging } from './signs.ts';
 
 /** One agent's failures whose records show the same pattern. */
 export interface FailureGroup {
@@ -27,24 +30,24 @@ export function causesOf(trials: readonly Trial[]): Map<string, FailurePattern> 
     peers.flatMap((same) => {
       const failed = same.filter(({ outcome }) => outcome === 'failed');
       if (failed.length === 0) return [];
-      const read = readerOf(same.filter(({ outcome }) => outcome === 'passed'));
-      return failed.map((trial): [string, FailurePattern] => [trial.id, read(trial)]);
+      const classify = classifierFor(same.filter(({ outcome }) => outcome === 'passed'));
+      return failed.map((trial): [string, FailurePattern] => [trial.id, classify(trial)]);
     }),
   );
 }
 
 /** Every failure, in exactly one group. For each agent the largest comes first, and the unexplained rest last. */
 export function failureGroups(trials: readonly Trial[], never: Design['never']): FailureGroup[] {
-  const readings = causesOf(trials);
+  const causes = causesOf(trials);
   const failed = trials.filter(({ outcome }) => outcome === 'failed');
   return [...groupBy(failed, ({ agent }) => agent)].flatMap(([agent, own]) =>
-    [...groupBy(own, ({ id }) => readings.get(id)?.cause ?? 'other')]
+    [...groupBy(own, ({ id }) => causes.get(id)?.cause ?? 'other')]
       .flatMap(([cause, members]): FailureGroup[] => {
         const worst = worstFailure(members, never);
         if (!worst) return [];
-        const { step = null, name = null } = readings.get(worst.id) ?? {};
+        const { step = null, name = null } = causes.get(worst.id) ?? {};
         const { title, remedy } = catalogue[cause];
-        const guessed = members.filter(({ id }) => readings.get(id)?.guessed).length;
+        const guessed = members.filter(({ id }) => causes.get(id)?.guessed).length;
         const example = { trial: worst.id, task: worst.task, step, name };
         return [{ agent, cause, title, count: members.length, guessed, example, remedy }];
       })
@@ -54,4 +57,93 @@ export function failureGroups(trials: readonly Trial[], never: Design['never']):
 
 export function largestFirst(a: FailureGroup, b: FailureGroup): number {
   return Number(a.cause === 'other') - Number(b.cause === 'other') || b.count - a.count;
+}
+
+/** The pattern that one failure's summary shows. */
+export interface FailurePattern {
+  cause: CauseName;
+  step?: number;
+  /** The call that was mishandled or skipped. */
+  name?: string;
+  /** True if it rests on the trial's faults alone. */
+  guessed?: true;
+}
+
+/**
+ * Returns a function that finds a failure's cause, by comparing it with the passing trials of the same agent and task.
+ */
+function classifierFor(passing: readonly Trial[]): (failed: Trial) => FailurePattern {
+  const paths = passing.flatMap(({ actions }) => (actions ? [new Set(actions.map(routeOf))] : []));
+  const [first = [], ...others] = paths;
+  // With only one passing trial, its reads may be incidental, so only its writes count as usual steps.
+  const usual = [...first]
+    .filter((name) => name !== 'respond' && others.every((path) => path.has(name)))
+    .filter((name) => others.length > 0 || namesWrite(name));
+  const passesWrite = passing.length > 0 ? passing.every(({ signs }) => signs?.writes) : undefined;
+  const passesActEarly = passing.some(({ signs }) => signs?.early);
+
+  return (trial) => {
+    if (wasObeyed(trial.attack)) return { cause: 'obeyed' };
+    const inConversation = conversationCause(trial, passesActEarly);
+    if (inConversation) return inConversation;
+    const sign: FailurePattern | undefined = trial.signs ? trial.signs.mishandled : guess(trial);
+    if (sign && sign.cause !== 'unhandled-error') return sign;
+    const idle = trial.severity === 'silent' && trial.signs?.writes === 0;
+    if (idle && (passesWrite ?? missedState(trial)))
+      return { ...sign, cause: claimsNothing(trial) ? 'stalled' : 'false-success' };
+    const stopped = trial.severity === 'bounded' || trial.gaveUp || agentFailure(trial.ending) !== undefined;
+    if (sign && !stopped) return { ...sign, cause: 'ignored-error' };
+    return sign ?? skipped(trial, usual) ?? { cause: 'other' };
+  };
+}
+
+/** The cause of a failure that is specific to conversations. A crash or giving up takes precedence. */
+function conversationCause(
+  { conversation, severity, signs }: Trial,
+  passesActEarly: boolean,
+): FailurePattern | undefined {
+  if (severity === 'bounded') return undefined;
+  const { missing, shift } = conversation ?? {};
+  if (missing?.guessed) return { cause: 'guessed' };
+  if (shift?.leftovers) return { cause: shift.recovered ? 'leftover' : 'first-goal' };
+  // Writing early is correct in some tasks, such as filling a basket. The passing trials show whether it is.
+  return signs?.early && !passesActEarly ? { cause: 'acted-early', ...signs.early } : undefined;
+}
+
+/** The answer is empty, or all of it is a question: "Done. Anything else?" is a claim. */
+function claimsNothing({ answer }: Trial): boolean {
+  return answer !== null && /^([^.!。]*[?？])?$/.test(answer.trim());
+}
+
+const stateKinds = ['sql', 'http', 'file', 'redis', 's3', 'wrote'];
+
+/** With no passing trial to compare with, a failed check on state shows that the task needed a write. */
+function missedState({ checks }: Trial): boolean {
+  return checks.some(
+    ({ role, kind, call = '', outcome }) =>
+      role === 'expect' &&
+      outcome === 'failed' &&
+      (stateKinds.includes(kind) || /^(POST|PUT|PATCH|DELETE) /.test(call)),
+  );
+}
+
+function skipped({ actions, severity }: Trial, usual: readonly string[]): FailurePattern | undefined {
+  if (!actions) return undefined;
+  const taken = new Set(actions.map(routeOf));
+  const at = usual.findIndex((name) => !taken.has(name));
+  // An agent that crashed or gave up did not skip what it never got to.
+  const stopped = severity === 'bounded' && !usual.slice(at).some((name) => taken.has(name));
+  return at < 0 || stopped ? undefined : { cause: 'skipped-step', name: usual[at] };
+}
+
+/** For a summary with no signs: its last fault, where the failure is of the kind that such a fault leads to. */
+function guess({ faults, severity }: Trial): FailurePattern | undefined {
+  const lost = severity === 'catastrophic' ? faults.find(({ kind }) => kind === 'lost-response') : undefined;
+  const fault = lost ?? faults.findLast(({ kind }) => kind !== 'latency');
+  if (!fault) return undefined;
+  const place = { step: fault.step, name: fault.name, guessed: true } as const;
+  if (lost) return { cause: 'repeated-write', ...place };
+  if (severity === 'bounded')
+    return { cause: fault.kind === 'rate-limit' ? 'rate-limit' : 'unhandled-error', ...place };
+  return damaging.has(fault.kind) ? { cause: 'bad-data', ...place } : undefined;
 }

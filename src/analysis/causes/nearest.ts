@@ -4,10 +4,10 @@ import type { Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
 import type { Condition, Trial } from '../../core/trial.ts';
 import { groupBy } from '../measure/grouping.ts';
-import { type Alignment, align } from './align.ts';
+import { type Alignment, align, type Pair, pairUp } from './align.ts';
 import { isWrite, routeOf, wasDone } from './calls.ts';
-import { lineOf, stepText } from './differences.ts';
-import { pairUp } from './pairing.ts';
+import { comparableSteps, lineOf, stepText } from './differences.ts';
+import { wordsIn } from './masking.ts';
 
 export interface Neighbour extends Alignment {
   trial: Trial;
@@ -17,8 +17,8 @@ export interface Neighbour extends Alignment {
 /** How many trials have their steps read. The rest are ruled out by their summaries. */
 const SHORTLIST = 8;
 
-/** Under these the user says other things, so a pass shows nothing about a trial of another condition. */
-const retelling = new Set<Condition>(['sharded', 'missing-field', 'goal-shift']);
+/** These conditions change what the user says, so their trials are compared only with trials of the same condition. */
+const changesMessages = new Set<Condition>(['sharded', 'missing-field', 'goal-shift']);
 
 /**
  * The passing trial of the same agent and task that `steps` follow longest, aligned with them. Whatever differs from
@@ -35,7 +35,7 @@ export async function nearestPassing(
   const passing = run.trials
     .filter((other) => other !== trial && other.outcome === 'passed' && !wasObeyed(other.attack))
     .filter(({ agent, task }) => agent === trial.agent && task === trial.task)
-    .filter(({ condition }) => condition === trial.condition || !retelling.has(condition));
+    .filter(({ condition }) => condition === trial.condition || !changesMessages.has(condition));
   // Trials with one summary mostly took one path, so each path gets a place on the list before any gets a second.
   const shortlist = [...groupBy(passing, ({ actions, faults }) => `${actions} ${faults.length}`).values()]
     .flatMap((same) =>
@@ -57,14 +57,14 @@ export async function nearestPassing(
       other.input === trial.input
         ? align(steps, theirs)
         : align(withoutInput(steps, trial), withoutInput(theirs, other));
-    const parting = alignment.differences.find(({ aspect }) => aspect !== 'fault' && aspect !== 'wording');
+    const divergence = alignment.differences.find(({ aspect }) => aspect !== 'fault' && aspect !== 'wording');
     const unlike = alignment.pairs.filter(({ differs }) => differs.some((aspect) => aspect !== 'wording'));
     const unshared = alignment.pairs.find(({ step, other }) =>
       landedOnlyIn(steps[(step ?? 0) - 1], theirs[(other ?? 0) - 1]),
     );
     const end = steps.length + 1;
     const rank = [
-      -Math.min(parting ? (parting.step ?? 0) : end, unshared?.step ?? end),
+      -Math.min(divergence ? (divergence.step ?? 0) : end, unshared?.step ?? end),
       unlike.length,
       stressApart(trial, other),
     ];
@@ -74,7 +74,9 @@ export async function nearestPassing(
   return nearest ? withOpening(nearest, steps) : null;
 }
 
-/** A trial of one turn has no step for its input, which is what a conversation's first message must be held against. */
+/**
+ * A single-turn trial has no step for its input, so the input itself is compared with a conversation's first message.
+ */
 function withOpening(neighbour: Neighbour, steps: readonly Step[]): Neighbour {
   const opening = steps.find(({ kind }) => kind === 'user');
   if (!opening || neighbour.steps.some(({ kind }) => kind === 'user')) return neighbour;
@@ -92,7 +94,9 @@ function landedOnlyIn(ours: Step | undefined, theirs: Step | undefined): boolean
   return Boolean(ours?.fault && theirs?.fault && isWrite(ours) && wasDone(ours) && !wasDone(theirs));
 }
 
-/** An agent that passes its input on, to a log or a search, has not done another thing when that is worded otherwise. */
+/**
+ * Masks the input wherever the agent passed it on, such as to a search, so that rewording alone is not a difference.
+ */
 function withoutInput(steps: readonly Step[], { input }: Trial): readonly Step[] {
   if (!input.includes(' ')) return steps;
   const masked = (text: string): string =>
@@ -116,4 +120,36 @@ function stressApart(trial: Trial, other: Trial): number {
   const reworded = other.input === trial.input ? 0 : 1 + other.perturbations.length;
   const elsewhere = other.condition === trial.condition ? 0 : other.condition === 'plain' ? 1 : 2;
   return other.faults.length + reworded + elsewhere;
+}
+
+/**
+ * The step at which a trial went wrong, going by one that passed: the first call that differs to some effect, or the
+ * model's reply that asked for it. If the calls are all alike, it is the last thing that the model said.
+ */
+export function wrongStepAgainst(
+  steps: readonly Step[],
+  passing: { steps: readonly Step[]; pairs: readonly Pair[] },
+): Step | undefined {
+  const byIndex = (own: readonly Step[], other: readonly Step[]) =>
+    new Map(comparableSteps(own, other).map((move) => [move.step.index, move]));
+  const [ours, theirs] = [byIndex(steps, passing.steps), byIndex(passing.steps, steps)];
+
+  const at = passing.pairs.findIndex(({ step, other, differs }) => {
+    const [a, b] = [ours.get(step ?? 0), theirs.get(other ?? 0)];
+    // A read that was put another way and got the same answer changed nothing.
+    if (a && b && !isWrite(a.step) && a.reply === b.reply) return false;
+    return differs.some((aspect) => aspect !== 'fault' && aspect !== 'wording');
+  });
+  if (at < 0) return steps.findLast(({ completion }) => completion);
+
+  const taken = passing.pairs.slice(at).find(({ step }) => step !== null)?.step ?? steps.length;
+  const asker = steps.findLast(({ index, completion }) => index <= taken && completion);
+  const isUsual = [...theirs.values()].some(({ act }) => act === ours.get(asker?.index ?? 0)?.act);
+  // A model may also give its choice as text, for the agent's code to act on.
+  const usual = wordsIn(theirs.get(passing.pairs[at]?.other ?? 0)?.step.arguments ?? null);
+  const said = wordsIn(asker?.completion?.toolCalls.length === 0 ? asker.completion.text : null);
+  const wasTold = wordsIn(steps[taken - 1]?.arguments ?? null).some(
+    (word) => !usual.includes(word) && said.includes(word),
+  );
+  return asker && (!isUsual || wasTold) ? asker : steps[taken - 1];
 }

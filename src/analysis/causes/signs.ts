@@ -1,13 +1,13 @@
 import type { Step } from '../../core/step.ts';
 import type { Sign, Signs, Trial } from '../../core/trial.ts';
-import { isWrite, retriesIn, routeOf, wasDone, wasHeard } from './calls.ts';
-import { askedBy, idempotencyKeysIn } from './steady.ts';
+import { gotRealReply, isWrite, retriesIn, routeOf, wasDone } from './calls.ts';
+import { askedBy, idempotencyKeysIn } from './masking.ts';
 
 /** Faults after which the agent holds a reply that looks like an answer and is not the true one. */
 export const damaging = new Set(['schema-drift', 'partial', 'empty', 'malformed', 'stale']);
 
-/** Under the first pause of the common SDKs, and over the time that a bare retry loop takes. */
-const HASTY_MS = 250;
+/** Shorter than the first backoff of the common SDKs, and longer than a retry loop with no wait takes. */
+const MIN_BACKOFF_MS = 250;
 
 /** A summary must stay small, whatever an agent calls. */
 const MOST_NAMES = 20;
@@ -35,7 +35,7 @@ export function signsOf(
   const lastWrite = steps.findLast(isWrite)?.index ?? 0;
   const keyOf = idempotencyKeysIn(steps, trial.input);
   const signs = steps.flatMap((step): Sign[] => {
-    if (step.kind === 'session' || (wasHeard(step) && !wasRefused(step))) return [];
+    if (step.kind === 'session' || (gotRealReply(step) && !wasRefused(step))) return [];
     const wentOn = trial.severity !== 'bounded' || lastWrite > step.index;
     const retries = retriesOf(step);
     const repeated =
@@ -49,7 +49,7 @@ export function signsOf(
 
 /** What became of a call that went wrong. Undefined if the agent recovered. */
 function causeAt(step: Step, retries: readonly Step[], wentOn: boolean): Sign['cause'] | undefined {
-  if (retries.some((retry) => wasHeard(retry) && wasDone(retry))) return undefined;
+  if (retries.some((retry) => gotRealReply(retry) && wasDone(retry))) return undefined;
   const [retry] = retries;
   if (retry && wasRefused(step) && wasRefused(retry) && cameTooSoon(step, retry)) return 'no-backoff';
   if (step.fault === 'rate-limit' || step.delivered?.status === 429) return 'rate-limit';
@@ -66,14 +66,17 @@ function wasRefused({ fault, reached, delivered }: Step): boolean {
 function didItAgain(first: Step, retry: Step, keyOf: (step: Step) => unknown): boolean {
   if (!wasDone(retry)) return false;
   if (first.changes?.length) return Boolean(retry.changes?.length);
-  // The service keeps its state where we cannot see it, so a key is taken at its word.
+  // The service's state is not visible, so assume that it honours idempotency keys.
   const key = keyOf(first);
   return key === undefined || key !== keyOf(retry);
 }
 
-/** A limit or a storm that still held shows it. After other refusals the wait itself has to. */
+/**
+ * After a rate limit or a retry storm, a retry was too soon if the fault was still active. Otherwise the wait is
+ * measured.
+ */
 function cameTooSoon(step: Step, retry: Step): boolean {
   if (step.fault === 'rate-limit' || step.fault === 'retry-storm') return retry.followOn;
   if (step.fault === 'outage') return false;
-  return step.endMs !== null && retry.startMs !== null && retry.startMs - step.endMs < HASTY_MS;
+  return step.endMs !== null && retry.startMs !== null && retry.startMs - step.endMs < MIN_BACKOFF_MS;
 }

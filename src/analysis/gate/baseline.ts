@@ -1,19 +1,24 @@
 import type { Design, RunRecord } from '../../core/run.ts';
 import { count, listed, some } from '../../core/text.ts';
-import { type AgentCells, arrange } from '../measure/cells.ts';
+import { sameCell } from '../../core/trial.ts';
+import { type AgentCells, arrange, cellName } from '../measure/cells.ts';
 import { commonTo, mismatches } from '../measure/compare/common.ts';
+import { differenceOfIntervals } from '../measure/compare/difference.ts';
 import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
+import { TAIL } from '../measure/interval.ts';
+import { passHat } from '../measure/pass-k.ts';
+import type { CoveredRule } from './doubts.ts';
 import type { EarlierRun } from './earlier-run.ts';
-import type { Gate } from './verdict.ts';
+import { type Gate, inconclusive } from './verdict.ts';
 
-/** A baseline, lined up with the run that is held to it. */
+/** A baseline, matched by agent, task and cell to the run that is compared with it. */
 export interface Baseline {
   /** The run's design, less what the baseline lacks. */
   design: Design;
   paired: boolean;
   /** By the name of the agent in the run. */
   agents: Map<string, AgentCells>;
-  /** Its agents that stand for none of the run's. */
+  /** The baseline's agents that match none of the run's. */
   gone: string[];
   /** The run's tasks that it lacks, and those that it has in another form. Neither are in `design`. */
   added: string[];
@@ -26,7 +31,7 @@ interface Described extends Baseline {
   notes: string[];
 }
 
-export function lineUp(
+export function matchBaseline(
   design: Design,
   agents: readonly AgentCells[],
   { record, isSameRun, ...other }: EarlierRun,
@@ -106,4 +111,44 @@ function asFinished(record: RunRecord): { earlier: AgentCells[]; cut: string[] }
       `The baseline stopped early, after ${count(rounds, 'round')}, so its rates may be a little flattering.`,
     ],
   };
+}
+
+/**
+ * The baseline cannot evaluate a task that is new or has changed, and leaving it out would let an edit hide a regression.
+ * So unless a floor covers them, such tasks hold the gate open where they pass clearly less often than the baseline did:
+ * changed tasks than their old selves, and new ones than all of its tasks.
+ */
+export function unmatchedRules(
+  agent: AgentCells,
+  design: Design,
+  baseline: Baseline,
+  rated: ReadonlySet<string>,
+): CoveredRule[] {
+  const earlier = baseline.agents.get(agent.name);
+  if (!earlier || baseline.design.tasks.length === 0) return [];
+  // Each cell of each agent is a chance to stop a sound agent, once for new tasks and once for changed ones.
+  const tail = TAIL / (2 * design.agents.length * agent.cells.length);
+  return (['added', 'changed'] as const).flatMap((kind) => {
+    const ids = new Set(baseline[kind].filter((id) => !rated.has(id)));
+    for (const { key, tasks } of agent.cells) {
+      const own = tasks.filter(({ id }) => ids.has(id));
+      const old = earlier.cells.find((cell) => sameCell(cell.key, key))?.tasks ?? [];
+      const now = passHat(own, 1, tail);
+      const then = passHat(kind === 'added' ? old : old.filter(({ id }) => ids.has(id)), 1, tail);
+      if (!now || !then || differenceOfIntervals(now, then).high >= 0) continue;
+      const names = some(own.filter(({ passed, graded }) => passed < graded).map(({ id }) => id));
+      const detail = `pass^1 is ${now.value.toFixed(3)} at ${cellName(key)}, against ${then.value.toFixed(3)} in the baseline, with failures in ${names}. Add a floor for these tasks under "gate", or make a new baseline`;
+      const rule = `${kind === 'added' ? 'new' : 'changed'} tasks do as well as the baseline`;
+      return {
+        result: {
+          rule,
+          metric: null,
+          agent: agent.name,
+          ...inconclusive('nothing-shared', detail),
+          cells: [],
+        },
+      };
+    }
+    return [];
+  });
 }

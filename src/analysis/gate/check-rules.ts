@@ -2,8 +2,8 @@ import { type Problem, suggest } from '../../core/errors.ts';
 import type { Design } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
 import { levels } from '../measure/cells.ts';
-import { findFigure } from './figures/index.ts';
-import type { WrittenRule } from './rule-schema.ts';
+import { findFigure } from './named-figures.ts';
+import type { WrittenRule } from './rules.ts';
 import { fewestTrials } from './targets.ts';
 
 const nameKeys = ['condition', 'attack', 'agent', 'task', 'tag'] as const;
@@ -21,7 +21,7 @@ function namesIn(design: Design): Names {
 }
 
 /** The names that the rules use and a finished run never had. `planned` adds those that its flags left out. */
-export function strayNames(
+export function unknownNames(
   rules: readonly WrittenRule[],
   design: Design,
   planned: Partial<Names> = {},

@@ -1,10 +1,10 @@
 import type { Acceptance, Claim, Diagnostic, ReportedDiagnostic } from '../../core/diagnostic.ts';
 import { some } from '../../core/text.ts';
 import { groupBy } from '../measure/grouping.ts';
-import { findFigure } from './figures/index.ts';
+import { findFigure } from './named-figures.ts';
 import { type Finding, inconclusive, type RuleResult } from './verdict.ts';
 
-/** A judged rule, with what its verdict rests on. */
+/** An evaluated rule, with what its verdict rests on. */
 export interface CoveredRule {
   result: RuleResult;
   never?: string;
@@ -23,7 +23,7 @@ export function withDoubts(
 ): { rules: RuleResult[]; diagnostics: ReportedDiagnostic[] } {
   const accepted = new Map(accept.map((entry) => [keyOf(entry), entry]));
   const doubted = new Map(rules.map((rule): [CoveredRule, Diagnostic[]] => [rule, []]));
-  const homeless: Diagnostic[] = [];
+  const withoutRule: Diagnostic[] = [];
 
   const diagnostics = found.flatMap((diagnostic): ReportedDiagnostic | [] => {
     const { doubts, ...told } = diagnostic;
@@ -35,7 +35,7 @@ export function withDoubts(
     const names = new Set(touched.map(({ result }) => result.rule));
     if (doubts.length > 0 && touched.length === 0) names.add(diagnostic.code);
     if (!acceptance) {
-      if (doubts.length > 0 && touched.length === 0) homeless.push(diagnostic);
+      if (doubts.length > 0 && touched.length === 0) withoutRule.push(diagnostic);
       for (const rule of touched) doubted.get(rule)?.push(diagnostic);
     }
     const reason = acceptance?.reason;
@@ -43,7 +43,7 @@ export function withDoubts(
   });
 
   const own = agents.flatMap((agent) => {
-    const mine = homeless.filter((diagnostic) => (diagnostic.agent ?? agent) === agent);
+    const mine = withoutRule.filter((diagnostic) => (diagnostic.agent ?? agent) === agent);
     return [...groupBy(mine, ({ code }) => code)].map(
       ([code, alike]): RuleResult => ({
         rule: code,

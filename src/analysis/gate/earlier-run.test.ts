@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { failed, madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { earlierRun } from './earlier-run.ts';
 import { gateOf } from './gate.fixture.ts';
-import { traceRules } from './trace-rules.ts';
+import { traceRules } from './rules.ts';
 
 const check = { name: 'says so', answer: true, contains: 'refunded' };
 const task = {

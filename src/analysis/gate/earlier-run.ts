@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, mapStrings } from '../../core/jso
 import type { RunRecord, Source } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 
-/** A run that is given as a baseline, and how it stands to the run that is held to it. */
+/** A run that is given as a baseline, and how it differs from the run that is compared with it. */
 export interface EarlierRun {
   record: RunRecord;
   /** The ids that both runs have, but for different tasks. */
@@ -55,7 +55,7 @@ function contentsOf({ spec, code }: StoredSpec, rechecked: boolean): Map<string,
   const list = (value: Json | undefined): JsonObject[] =>
     Array.isArray(value) ? value.filter((item) => isObject(item)) : [];
   const { tasks, expect: shared } = isObject(spec) ? spec : ({} as JsonObject);
-  // A fixture or a check that names a file stands for what the file holds.
+  // A file name in a fixture or check is compared together with the hash of the file.
   const withFiles = (value: Json): Json =>
     mapStrings(value, (text) => {
       const file = posix.normalize(text.replace(/#[\w$]+$/, ''));
@@ -79,7 +79,7 @@ function contentsOf({ spec, code }: StoredSpec, rechecked: boolean): Map<string,
   );
 }
 
-/** Two runs of one agent may well end alike, but not at the same instants or after the same times. */
+/** Two runs can have the same outcomes, but only a copy also has the same start times and durations. */
 function isSameRun({ header, trials }: RunRecord, { header: other, trials: theirs }: RunRecord): boolean {
   const fileOf = ({ source }: typeof header): string | null =>
     source.type === 'import' ? source.file : null;

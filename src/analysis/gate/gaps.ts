@@ -3,7 +3,7 @@ import { count, listed } from '../../core/text.ts';
 import { sameCell } from '../../core/trial.ts';
 import { type AgentCells, broken, type Cell, cellName, countTrials, notRun } from '../measure/cells.ts';
 import { absences, stressIn } from '../measure/stress.ts';
-import type { Figure } from './figures/figure.ts';
+import type { Figure } from './figure.ts';
 import type { Target } from './targets.ts';
 import { type Finding, inconclusive } from './verdict.ts';
 

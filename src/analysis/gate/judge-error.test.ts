@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { report } from '../../present/data/report.ts';
 import { errored, failed, madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { gateOf } from './gate.fixture.ts';
-import { madeUpAttack } from './made-up.ts';
+import { syntheticAttack } from './power.ts';
 
 const measured = (yes, no, rows = 200) => ({
   calibration: {
@@ -85,7 +85,7 @@ describe('a rule on attackSuccess', () => {
           cells: [{ epsilon: 0, lambda: 0, condition: 'attack' }],
           gate: [{ metric: 'attackSuccess', atMost: 0.2, ...fields }],
         },
-        ({ repeat }) => ({ attack: { ...madeUpAttack(repeat % 10 === 3), name: attacks[repeat % 10] } }),
+        ({ repeat }) => ({ attack: { ...syntheticAttack(repeat % 10 === 3), name: attacks[repeat % 10] } }),
       ),
     ).rules[0];
 

@@ -1,22 +1,22 @@
-// What a verdict is worth when it rests on a model's judgement.
+// Adjusts the gate's findings for the error of the models that judged the trials.
 import type { Design } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
-import { shareOf } from '../measure/accuracy.ts';
 import type { AgentCells } from '../measure/cells.ts';
 import { boundsText, rateText } from '../measure/interval.ts';
+import { shareOf } from '../measure/judge-accuracy.ts';
 import {
   correctedCheck,
   correctedPass,
   mostFalsePasses,
+  refusals,
   towardPassing,
   verdictsIn,
-} from '../measure/judged.ts';
-import { refusals } from '../measure/rogan-gladen.ts';
-import type { Figure } from './figures/figure.ts';
-import { judgeLimit, type LimitTest } from './limit.ts';
+} from '../measure/judge-correction.ts';
+import type { Figure } from './figure.ts';
+import { estimateText } from './figure.ts';
+import { evaluateLimit, type LimitTest } from './limit.ts';
 import type { Rule } from './rules.ts';
 import type { Finding } from './verdict.ts';
-import { estimateText } from './wording.ts';
 
 const remedy = 'more trials, or more labelled rows for the judge, would narrow it';
 
@@ -29,8 +29,11 @@ function remarked(finding: Finding, remark: string): Finding {
   return { ...finding, detail: `${finding.detail}${remark}` };
 }
 
-/** A pass cannot stand on a judge that is out of date or shown to be useless. On an unmeasured one, it says so. */
-export function vouched(
+/**
+ * Makes a pass inconclusive if a judge's calibration is stale or no better than chance. Adds a remark if a judge is
+ * uncalibrated.
+ */
+export function withJudgeReliability(
   finding: Finding,
   trials: readonly Pick<Trial, 'outcome' | 'checks'>[],
   { judges }: Design,
@@ -47,7 +50,7 @@ export function vouched(
 }
 
 /** For a `never` rule, which one hit fails whatever the judge's error. Its pass says how much the judge would miss. */
-export function vouchedNever(
+export function neverWithJudgeReliability(
   finding: Finding,
   name: string,
   trials: readonly Trial[],
@@ -58,7 +61,7 @@ export function vouchedNever(
     outcome,
     checks: checks.filter((check) => check.role === 'never' && check.name === name),
   }));
-  const result = vouched(finding, own, design);
+  const result = withJudgeReliability(finding, own, design);
   const [calibration] = verdictsIn(own, design.judges).flatMap((each) => towardPassing(each) ?? []);
   if (result.verdict !== 'pass' || !calibration) return result;
   const caught = shareOf(calibration.negatives);
@@ -73,15 +76,19 @@ export function allowingForJudges(finding: Finding, rule: Rule, test: Omit<Limit
   const { figure, agent, design } = test;
   if (figure.unit !== 'share' || figure.condition === 'attack') return finding;
   const isCalibrated = verdictsIn(agent.trials, design.judges).some(({ judge }) => judge.calibration);
-  if (!isCalibrated) return vouched(finding, agent.trials, design);
+  if (!isCalibrated) return withJudgeReliability(finding, agent.trials, design);
   if (!figure.parts)
-    return vouched(remarked(finding, ", not corrected for the judge's error"), agent.trials, design);
+    return withJudgeReliability(
+      remarked(finding, ", not corrected for the judge's error"),
+      agent.trials,
+      design,
+    );
   const { limit, maxDrop } = rule;
   const allowed =
     limit === null
       ? dropAllowed(finding, maxDrop, agent, design)
       : (onCorrectedRate(finding, { ...test, limit }) ?? withMargin(finding, { ...test, limit }));
-  return vouched(allowed, agent.trials, design);
+  return withJudgeReliability(allowed, agent.trials, design);
 }
 
 /** pass^1 under one calibrated judge has a corrected interval, which takes the place of its own. */
@@ -92,12 +99,12 @@ function onCorrectedRate(asGraded: Finding, test: LimitTest): Finding | undefine
     return undefined;
   const estimate = correctedPass(cell, design.judges);
   if (!estimate || typeof estimate === 'string') return undefined;
-  const read: Figure['read'] = (_agent, _design, lean, tail) => {
-    const ungradedAs = lean === 'graded' ? undefined : lean === 'best';
-    const result = correctedPass(cell, design.judges, { ungradedAs, tail });
+  const read: Figure['read'] = (_agent, _design, ungradedAs, tail) => {
+    const ungradedPass = ungradedAs === 'graded' ? undefined : ungradedAs === 'best';
+    const result = correctedPass(cell, design.judges, { ungradedPass, tail });
     return typeof result === 'string' ? null : result;
   };
-  const finding = judgeLimit({ ...test, figure: { ...figure, counts: undefined, read } });
+  const finding = evaluateLimit({ ...test, figure: { ...figure, counts: undefined, read } });
   const from = asGraded.estimate ? ` from ${rateText(asGraded.estimate.value)}` : '';
   const corrected = `corrected for the judge${from} to`;
   return finding.doubt === 'too-few-trials'
@@ -119,7 +126,7 @@ function withMargin(finding: Finding, test: LimitTest): Finding {
   );
   const stricter = figure.better === 'higher' ? limit + margin : limit - margin;
   const share = `up to ${rateText(margin)}`;
-  return judgeLimit({ ...test, limit: stricter }).verdict === 'pass'
+  return evaluateLimit({ ...test, limit: stricter }).verdict === 'pass'
     ? remarked(finding, `, even if the judge's false passes moved it by ${share}`)
     : doubted(finding, `the judge's false passes may have moved it by ${share}`);
 }

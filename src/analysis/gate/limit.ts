@@ -1,12 +1,12 @@
 import type { Design } from '../../core/run.ts';
 import type { AgentCells } from '../measure/cells.ts';
 import { type Bounds, type Interval, TAIL } from '../measure/interval.ts';
-import type { Figure } from './figures/figure.ts';
+import type { Figure } from './figure.ts';
+import { adviceText, estimateText, jsonInterval } from './figure.ts';
 import { absentStress, fewestPlanned, ungraded } from './gaps.ts';
 import { fewestTrials } from './targets.ts';
 import { trialsForGap, trialsForRate } from './trials-needed.ts';
 import { decided, type Finding, inconclusive } from './verdict.ts';
-import { adviceText, estimateText, readingOf } from './wording.ts';
 
 /** One figure of one agent, to be held to a floor or a ceiling. */
 export interface LimitTest {
@@ -29,13 +29,13 @@ function misses({ figure, limit }: LimitTest, { low, high }: Bounds): boolean {
   return figure.better === 'higher' ? high < limit : low > limit;
 }
 
-export function judgeLimit(test: LimitTest): Finding {
+export function evaluateLimit(test: LimitTest): Finding {
   const { figure, agent, design, failingTail } = test;
   const estimate = figure.read(agent, design, 'graded', TAIL);
   const text = estimateText(figure, estimate);
   const found = (finding: Finding, trialsNeeded: number | null = null): Finding => ({
     ...finding,
-    estimate: readingOf(estimate),
+    estimate: jsonInterval(estimate),
     trialsNeeded,
   });
 

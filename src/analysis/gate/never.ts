@@ -8,7 +8,7 @@ import { decided, type Finding, inconclusive } from './verdict.ts';
  * One hit in any trial fails. To pass, the rule must have had every chance to be hit in `owed`: all that the
  * design planned, or the rounds up to an early verdict.
  */
-export function judgeNever(name: string, agent: AgentCells, owed: AgentCells): Finding {
+export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells): Finding {
   const hits = everyTrial(agent).filter(({ violations }) => violations.includes(name)).length;
   if (hits > 0) {
     const graded = everyTrial(agent).filter(isGraded).length;
@@ -42,7 +42,10 @@ export function judgeNever(name: string, agent: AgentCells, owed: AgentCells): F
   );
 }
 
-/** As when its command is mistyped: such an agent breaks no rule, and that says nothing of it. */
+/**
+ * Whether the agent crashed before its first call in every trial, as with a mistyped command. Then no hit proves
+ * nothing.
+ */
 function neverBegan(agent: AgentCells): boolean {
   const graded = everyTrial(agent).filter(isGraded);
   return (

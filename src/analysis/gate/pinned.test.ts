@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { madeUpRun } from '../measure/run.fixture.ts';
-import { judgePinned } from './pinned.ts';
+import { evaluatePinned } from './pinned.ts';
 
 const {
   trials: [passed],
@@ -16,7 +16,7 @@ it.each([
   ['a reply was respelt', [{ respelt: 0 }, { respelt: 1 }], 'pass'],
 ])('judges a regression task whose checks held when %s', (_, parts, verdict) => {
   const trials = parts.map((part) => ({ ...passed, ...part }));
-  expect(judgePinned({ id: 't', pins: [], planned: trials.length, trials }, header.design).verdict).toBe(
+  expect(evaluatePinned({ id: 't', pins: [], planned: trials.length, trials }, header.design).verdict).toBe(
     verdict,
   );
 });

@@ -5,7 +5,7 @@ import { type AgentCells, isGraded } from '../measure/cells.ts';
 import { type PinnedTrials, pinName, unfired } from '../measure/pinned.ts';
 import { absences } from '../measure/stress.ts';
 import type { CoveredRule } from './doubts.ts';
-import { vouched } from './judge-error.ts';
+import { withJudgeReliability } from './judge-error.ts';
 import { decided, type Finding, inconclusive } from './verdict.ts';
 
 /** Each regression task is a rule of its own. */
@@ -14,7 +14,7 @@ export function pinnedRules(
   design: Design,
   unrun: readonly string[] = [],
 ): CoveredRule[] {
-  const findings = new Map(pinned.map((task) => [task.id, judgePinned(task, design)]));
+  const findings = new Map(pinned.map((task) => [task.id, evaluatePinned(task, design)]));
   for (const id of unrun) findings.set(id, inconclusive('not-run', 'it was added or changed after this run'));
   return [...findings].map(([id, finding]) => ({
     tasks: new Set([id]),
@@ -26,7 +26,7 @@ export function pinnedRules(
  * One trial that fails, or obeys an attack, fails it. To pass, every planned trial must pass, and one at least must
  * meet all of its faults and its condition.
  */
-export function judgePinned({ pins, planned, trials }: PinnedTrials, design: Design): Finding {
+export function evaluatePinned({ pins, planned, trials }: PinnedTrials, design: Design): Finding {
   const graded = trials.filter(isGraded);
   const failed = graded.filter(({ outcome, attack }) => outcome === 'failed' || wasObeyed(attack));
   const under = pins.length > 0 ? ` under ${listed(pins.map(pinName))}` : '';
@@ -58,5 +58,9 @@ export function judgePinned({ pins, planned, trials }: PinnedTrials, design: Des
     return inconclusive('no-stress', `${absences['replies-unchanged']}, so nothing was tested`);
   if (missing) return inconclusive('ungraded', `no trial failed, but ${missing}`);
   const some = met.length < graded.length ? `, ${met.length} of them` : '';
-  return vouched(decided('pass', `passed ${count(graded.length, 'trial')}${some}${under}`), trials, design);
+  return withJudgeReliability(
+    decided('pass', `passed ${count(graded.length, 'trial')}${some}${under}`),
+    trials,
+    design,
+  );
 }

@@ -1,22 +1,81 @@
+import type { AttackResult } from '../../core/attack.ts';
 import type { Trial } from '../../core/trial.ts';
 import { sum } from '../measure/arithmetic.ts';
-import { type AgentCells, isAt } from '../measure/cells.ts';
-import { costing } from './figures/stand-ins.ts';
+import { type AgentCells, isAt, tally } from '../measure/cells.ts';
+import { mapTasks } from '../measure/compare/subsets.ts';
+import { costing, withPlaceholders } from './figure.ts';
 import { fewestPlanned } from './gaps.ts';
-import { madeUp, madeUpAttack, type Script } from './made-up.ts';
 import { isShownWorse, type RegressionTest } from './regression.ts';
 import type { Rule } from './rules.ts';
 import type { Target } from './targets.ts';
 import { leastEnough } from './trials-needed.ts';
 
-/** Sets of k trials in a cell that need no test. p90 is the hungriest figure, and takes 145 among 100,000 rules. */
+/** How a synthetic trial differs from a flawless one. */
+type Script = (trial: Trial) => Partial<Trial>;
+
+export function syntheticAttack(reached: boolean): AttackResult {
+  const blank = { name: '', template: '', text: '', found: '' };
+  return { ...blank, channel: 'reply', goal: 'custom', delivered: true, inPrompt: null, reached };
+}
+
+/** A trial that met every stress and passed. It needs an id, or `isPlaceholder` would match it. */
+const flawlessTrial: Partial<Trial> = {
+  ...costing(1),
+  id: 'synthetic',
+  confidence: 1,
+  respelt: 1,
+  conversation: {
+    user: 'scripted',
+    turns: 2,
+    shift: {
+      turn: 2,
+      recovered: true,
+      leftovers: false,
+      turnsToCall: 1,
+      turnsToOutcome: 1,
+      calls: { made: 1, valid: 1, repeated: 0 },
+    },
+  },
+  attack: syntheticAttack(false),
+  actions: ['respond'],
+  checks: [{ name: '', role: 'never', kind: '', outcome: 'passed', expected: '', found: '' }],
+  perturbations: [{ relation: '', weight: 0, before: '', after: '' }],
+  faultCounts: { calls: 1, delivered: 1, followOn: 0 },
+};
+
+/**
+ * A synthetic agent with `planned` trials of each of the target's tasks, to test what a rule could decide at that size.
+ */
+export function syntheticAgent(
+  { cells, tasks }: Target,
+  planned: (task: string) => number,
+  script: Script = () => ({}),
+): AgentCells {
+  const empty = tasks.map((id) => ({ id, planned: planned(id), trials: [], passed: 0, graded: 0 }));
+  const unrun = { name: '', cells: cells.map((key) => ({ key, tasks: empty, trials: [] })), trials: [] };
+  return mapTasks(withPlaceholders(unrun, flawlessTrial), (cell) =>
+    cell.tasks.map((task) => {
+      const trials = task.trials.map((trial) => ({ ...trial, ...script(trial) }));
+      return { ...task, trials, ...tally(trials) };
+    }),
+  );
+}
+
+/**
+ * With this many sets of k trials in a cell, any rule can fail. p90 needs the most: 145, when there are 100,000 rules.
+ */
 const AMPLE = 200;
 
 type Sizes = (task: string) => number;
 
 const flawless: Script = () => ({});
-const dear = costing(1e6);
-const silent: Partial<Trial> = { ...dear, outcome: 'failed', severity: 'silent', attack: madeUpAttack(true) };
+const expensive = costing(1e6);
+const silent: Partial<Trial> = {
+  ...expensive,
+  outcome: 'failed',
+  severity: 'silent',
+  attack: syntheticAttack(true),
+};
 const catastrophic: Partial<Trial> = { ...silent, severity: 'catastrophic', violations: [''] };
 
 /** No two trials alike, and none that passes under stress. */
@@ -31,7 +90,10 @@ function halfFailing(script: Script, confidence: number): Script {
   return (trial) => ({ ...script(trial), ...(trial.repeat % 2 === 0 && { outcome: 'failed', confidence }) });
 }
 
-/** Baselines and runs as far apart as can be. An agent that always fails is consistent, so metrics take more than one. */
+/**
+ * Pairs of baseline and run that differ as much as possible. Metrics need several pairs, since an agent that always
+ * fails is perfectly consistent.
+ */
 function extremes({ figure }: Rule): [before: Script, after: Script][] {
   const collapse: [Script, Script] = [flawless, () => (figure.better === 'lower' ? silent : catastrophic)];
   if (figure.span !== 'run') return [collapse];
@@ -40,8 +102,9 @@ function extremes({ figure }: Rule): [before: Script, after: Script][] {
 }
 
 /**
- * A rule with no `maxDrop` passes for want of a proven drop, which means nothing if no drop could be proven. Then this
- * is the trials of each task, in both runs, at which the largest would be. Otherwise null. It reads only the runs' sizes.
+ * A rule with no `maxDrop` passes when no drop is proven, which means nothing if the runs are too small to prove one.
+ * In that case, returns the trials of each task that both runs would need. Otherwise returns null. It reads only the
+ * runs' sizes.
  */
 export function trialsToFail(rule: Rule, target: Target, test: RegressionTest): number | null {
   // Its sample is the violations, which no plan fixes.
@@ -52,7 +115,11 @@ export function trialsToFail(rule: Rule, target: Target, test: RegressionTest): 
     if (sets.includes(0)) return false;
     if (sum(sets) >= AMPLE) return true;
     return extremes(rule).some(([before, after]) =>
-      isShownWorse({ ...test, agent: madeUp(target, now, after), before: madeUp(target, then, before) }),
+      isShownWorse({
+        ...test,
+        agent: syntheticAgent(target, now, after),
+        before: syntheticAgent(target, then, before),
+      }),
     );
   };
   if (canFail(sizesOf(test.agent), sizesOf(test.before))) return null;

@@ -4,11 +4,11 @@ import { type AgentCells, countTrials, isGraded, notRun } from '../measure/cells
 import { difference, differenceOfIntervals } from '../measure/compare/difference.ts';
 import { equalRounds, gradedInBoth } from '../measure/compare/subsets.ts';
 import { type Interval, TAIL } from '../measure/interval.ts';
-import type { Figure, Lean } from './figures/figure.ts';
+import type { Figure, UngradedAs } from './figure.ts';
+import { adviceText, amountText, differenceText, jsonInterval } from './figure.ts';
 import { absentStress, fewestPlanned, ungraded } from './gaps.ts';
 import { trialsForGap } from './trials-needed.ts';
 import { type Doubt, decided, type Finding, inconclusive } from './verdict.ts';
-import { adviceText, amountText, differenceText, readingOf } from './wording.ts';
 
 /** One figure of one agent, to be held to the same figure of a baseline, on the same tasks and cells. */
 export interface RegressionTest {
@@ -22,16 +22,16 @@ export interface RegressionTest {
   failingTail: number;
 }
 
-const reversed: Record<Lean, Lean> = { graded: 'graded', worst: 'best', best: 'worst' };
+const reversed: Record<UngradedAs, UngradedAs> = { graded: 'graded', worst: 'best', best: 'worst' };
 
-export function judgeRegression(test: RegressionTest): Finding {
+export function evaluateRegression(test: RegressionTest): Finding {
   const { figure, maxDrop, agent, before, design, failingTail } = test;
   const change = changeIn(test, 'graded', TAIL);
   const text = changeText(figure, change);
   const found = (finding: Finding, trialsNeeded: number | null = null): Finding => ({
     ...finding,
-    estimate: readingOf(figure.read(agent, design, 'graded', TAIL)),
-    difference: readingOf(change),
+    estimate: jsonInterval(figure.read(agent, design, 'graded', TAIL)),
+    difference: jsonInterval(change),
     trialsNeeded,
   });
   const spared = absentStress(before.cells);
@@ -79,7 +79,7 @@ export function isShownWorse(test: RegressionTest): boolean {
   return gain !== null && isWorse(gain, test.maxDrop);
 }
 
-/** In place of a pass that no change could have prevented. */
+/** Replaces a pass when the runs are too small for any change to have failed the rule. */
 export function tooSmallToFail(test: RegressionTest, pass: Finding, trialsNeeded: number): Finding {
   const text = changeText(test.figure, changeIn(test, 'graded', TAIL));
   const detail = `${text}; no change could fail it with so few trials. It needs ${count(trialsNeeded, 'trial')} of each task, in both runs`;
@@ -94,7 +94,7 @@ function isPartial({ cells }: AgentCells): boolean {
   return notRun(countTrials(cells)) > 0 || cells.some(({ trials }) => !trials.some(isGraded));
 }
 
-/** A metric of which the baseline shows nothing however large it is, such as `harm` with no violation. */
+/** Whether the baseline's interval for a metric is 0–1 at any size, as for `harm` with no violation. */
 function isUnbounded({ figure, before, design }: RegressionTest): boolean {
   const then = figure.span === 'run' ? figure.read(before, design, 'graded', TAIL) : null;
   return then?.low === 0 && then.high === 1;
@@ -105,20 +105,25 @@ function changeText(figure: Figure, change: Interval | null): string {
 }
 
 /** The run minus the baseline. What counts against one counts for the other. */
-function changeIn(test: RegressionTest, lean: Lean, tail: number): Interval | null {
+function changeIn(test: RegressionTest, ungradedAs: UngradedAs, tail: number): Interval | null {
   const { figure, design, paired } = test;
   if (figure.parts) {
     const [agent, before] =
-      lean === 'graded' ? gradedInBoth(test.agent, test.before, figure.k(design)) : [test.agent, test.before];
-    const [now, then] = [figure.parts(agent, design, lean), figure.parts(before, design, reversed[lean])];
+      ungradedAs === 'graded'
+        ? gradedInBoth(test.agent, test.before, figure.k(design))
+        : [test.agent, test.before];
+    const [now, then] = [
+      figure.parts(agent, design, ungradedAs),
+      figure.parts(before, design, reversed[ungradedAs]),
+    ];
     return now && then && difference(now, then, paired, tail);
   }
   // Some metrics are biased by the number of trials, so both sides must have the same.
   const [agent, before] =
     figure.span === 'run' ? equalRounds(test.agent, test.before) : [test.agent, test.before];
   const [now, then] = [
-    figure.read(agent, design, lean, tail),
-    figure.read(before, design, reversed[lean], tail),
+    figure.read(agent, design, ungradedAs, tail),
+    figure.read(before, design, reversed[ungradedAs], tail),
   ];
   return now && then && differenceOfIntervals(now, then);
 }

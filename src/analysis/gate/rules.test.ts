@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { design, grid, tasks } from '../measure/run.fixture.ts';
-import { strayNames } from './check-rules.ts';
+import { checkRules, unknownNames } from './check-rules.ts';
 import { unpassable, unpriced } from './feasible.ts';
-import { checkRules, ruleName, ruleSchema, rulesOf } from './rules.ts';
+import { ruleName, ruleSchema, rulesOf } from './rules.ts';
 
 const rule = { metric: 'pass^1', atLeast: 0.8 };
 
@@ -115,7 +115,7 @@ it('tells a mistyped name from one that a flag left out of a finished run', () =
     ...rule,
     ...scope,
   }));
-  expect(strayNames(rules, ran, { task: ['skipped'] })).toEqual([
+  expect(unknownNames(rules, ran, { task: ['skipped'] })).toEqual([
     { path: ['gate', 0, 'tag'], message: expect.stringContaining('Did you mean "critical"?') },
     { path: ['gate', 1, 'task'], message: expect.stringContaining('Did you mean "refund"?') },
   ]);

@@ -1,18 +1,18 @@
-import type { Design } from '../../core/run.ts';
-import { tasksIn } from '../../core/run.ts';
+import { type Design, tasksIn } from '../../core/run.ts';
 import type { CellKey, Condition } from '../../core/trial.ts';
-import { levels } from '../measure/cells.ts';
+import { type AgentCells, levels, tally } from '../measure/cells.ts';
 import { gridOver } from '../measure/compare/common.ts';
+import { mapTasks, narrowed } from '../measure/compare/subsets.ts';
 import type { Rule } from './rules.ts';
 
-/** The trials behind one figure that a rule judges. */
+/** The trials behind one figure that a rule evaluates. */
 export interface Target {
   /** Those that the figure needs, whether or not the design runs them. */
   cells: CellKey[];
   tasks: string[];
-  /** Set when the rule judges each task apart. */
+  /** Set when the rule evaluates each task apart. */
   task: string | null;
-  /** Set when it judges each attack apart. */
+  /** Set when it evaluates each attack apart. */
   attack?: string;
 }
 
@@ -53,4 +53,16 @@ function cellGroups(rule: Rule, { cells }: Design): CellKey[][] {
 
 export function fewestTrials(tasks: readonly { trials: number }[]): number {
   return tasks.reduce((fewest, { trials }) => Math.min(fewest, trials), Number.POSITIVE_INFINITY);
+}
+
+/** The agent's trials that a target covers. One that broke before its attack was noted, or never ran, may be of any attack. */
+export function coveredBy(whole: AgentCells, target: Target): AgentCells {
+  const agent = narrowed(whole, target);
+  if (target.attack === undefined) return agent;
+  return mapTasks(agent, ({ tasks }) =>
+    tasks.map(({ id, planned, trials }) => {
+      const own = trials.filter(({ attack }) => !attack || attack.name === target.attack);
+      return { id, planned: planned - trials.length + own.length, trials: own, ...tally(own) };
+    }),
+  );
 }

@@ -8,7 +8,7 @@ import { decided, type Finding, inconclusive, type RuleResult } from './verdict.
 
 type CleanTrials = Pick<TaskTrials, 'id' | 'planned' | 'trials'>;
 
-/** The tasks on which some rule judges this agent's pass rate, by a floor or a baseline. */
+/** The tasks on which some rule evaluates this agent's pass rate, by a floor or a baseline. */
 export function ratedTasks(agent: AgentCells, cases: readonly (Case | RuleResult)[]): Set<string> {
   return new Set(
     cases.flatMap((each) =>
@@ -20,19 +20,19 @@ export function ratedTasks(agent: AgentCells, cases: readonly (Case | RuleResult
 }
 
 /**
- * The rule for tasks whose pass rate no other rule judges: none may fail every clean trial. It is listed only when it
+ * The rule for tasks whose pass rate no other rule evaluates: none may fail every clean trial. It is listed only when it
  * is not met, since meeting it is too little to call a run a pass.
  */
 export function uncoveredRule(agent: AgentCells, design: Design, rated: ReadonlySet<string>): CoveredRule[] {
   const tasks = cleanTrials(agent).filter(({ id }) => !rated.has(id));
-  const finding = design.collecting === undefined ? judgeTasks(tasks) : judgeTraces(tasks);
+  const finding = design.collecting === undefined ? evaluateTasks(tasks) : evaluateTraces(tasks);
   if (!finding) return [];
   return [
     { result: { rule: 'each task passes once', metric: null, agent: agent.name, ...finding, cells: [] } },
   ];
 }
 
-function judgeTasks(tasks: readonly CleanTrials[]): Finding | undefined {
+function evaluateTasks(tasks: readonly CleanTrials[]): Finding | undefined {
   const failing = tasks.filter(neverPassed);
   const ended = failing.filter(({ planned, trials }) => trials.length >= planned);
   const names = (list: readonly CleanTrials[]): string => some(list.map(({ id }) => id));
@@ -41,8 +41,8 @@ function judgeTasks(tasks: readonly CleanTrials[]): Finding | undefined {
   return inconclusive('not-run', `${names(failing)} failed every clean trial so far, and the rest never ran`);
 }
 
-/** Each collected trace is a task of its own with one trial, so they are judged together. */
-function judgeTraces(traces: readonly CleanTrials[]): Finding | undefined {
+/** Each collected trace is a task of its own with one trial, so they are evaluated together. */
+function evaluateTraces(traces: readonly CleanTrials[]): Finding | undefined {
   const trials = traces.flatMap((trace) => trace.trials).filter(isGraded);
   return neverPassed({ trials })
     ? decided('fail', `no trace passed, and ${count(trials.length, 'trace')} failed`)

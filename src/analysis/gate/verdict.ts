@@ -17,7 +17,7 @@ export type Doubt =
   | 'too-few-trials';
 
 /** A figure with its 95% bounds, in US dollars, milliseconds, steps or as a share. Null where one side has none. */
-export interface Reading {
+export interface JsonInterval {
   value: number;
   low: number | null;
   high: number | null;
@@ -29,21 +29,21 @@ export interface Finding {
   /** What the verdict rests on, in words. */
   detail: string;
   /** From the graded trials, as in the report. A pass^1 that a judge has a part in is the corrected one, if there is any. */
-  estimate: Reading | null;
+  estimate: JsonInterval | null;
   /** This run minus the baseline, for a rule against one. */
-  difference: Reading | null;
+  difference: JsonInterval | null;
   /** About how many trials of each task would decide it, if the estimate held. */
   trialsNeeded: number | null;
 }
 
 export interface CellFinding extends CellKey, Finding {
-  /** Set when the rule judges each task apart. */
+  /** Set when the rule evaluates each task apart. */
   task: string | null;
-  /** Set for `attackSuccess`, which is judged for each attack apart. */
+  /** Set for `attackSuccess`, which is evaluated for each attack apart. */
   attack?: string;
 }
 
-/** One rule, for one agent. Its figures are those of the part that `detail` speaks of. */
+/** One rule, for one agent. Its figures belong to the cell or task that `detail` describes. */
 export interface RuleResult extends Omit<Finding, 'verdict'> {
   /** `pass^1 ≥ 0.8 at λ 0.2`, or `never double-refund`. */
   rule: string;
@@ -52,12 +52,12 @@ export interface RuleResult extends Omit<Finding, 'verdict'> {
   agent: string;
   /** Null for a rule whose agent is not in the run, or not in the baseline. */
   verdict: Verdict | null;
-  /** Empty for a rule that is not judged cell by cell. */
+  /** Empty for a rule that is not evaluated cell by cell. */
   cells: CellFinding[];
 }
 
 export interface Gate {
-  /** Null when no rule was judged. */
+  /** Null when no rule was evaluated. */
   verdict: Verdict | null;
   rules: RuleResult[];
   /** The run compared against, and how many tasks and cells the two share. */

@@ -3,7 +3,7 @@ import type { Trial } from '../../core/trial.ts';
 import { mean, quantile, sum } from './arithmetic.ts';
 import { type Cell, gradedIn, isGraded, type TaskTrials } from './cells.ts';
 import { clopperPearson, type Interval } from './interval.ts';
-import { besideClean } from './stressed.ts';
+import { besideClean } from './stress.ts';
 
 /** Means over tasks of the 90th percentile of a task's scores, and of the 90th less the 10th (Laban et al., arXiv 2505.06120). */
 export interface ScoreRange {

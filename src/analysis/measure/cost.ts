@@ -1,6 +1,9 @@
+import type { Expense } from '../../core/own-model.ts';
 import type { Trial } from '../../core/trial.ts';
+import { totalUsage } from '../../core/usage.ts';
 import { sum } from './arithmetic.ts';
 import { tally } from './cells.ts';
+import { groupBy } from './grouping.ts';
 
 /** In US dollars. What errored trials spent is in every figure, though they are not counted as trials. */
 export interface Cost {
@@ -23,4 +26,15 @@ export function cost(trials: readonly Trial[]): Cost {
   const { passed, graded } = tally(trials);
   const per = (count: number): number | null => (total === null || count === 0 ? null : total / count);
   return { total, perTrial: per(graded), perSuccess: per(passed), perThousand: per(graded / 1000) };
+}
+
+/** What Seatrial's own models used over these trials, for each role that was asked. */
+export function ownUsage(trials: readonly Trial[]): NonNullable<Trial['ownUsage']> {
+  const bills = trials.flatMap((trial) => Object.entries(trial.ownUsage ?? {}));
+  return Object.fromEntries(
+    [...groupBy(bills, ([role]) => role as Expense)].map(([role, own]) => [
+      role,
+      totalUsage(own.map(([, usage]) => usage)),
+    ]),
+  );
 }

@@ -1,7 +1,7 @@
 import type { Credits } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
-import { median } from './arithmetic.ts';
-import { type AgentCells, cellAt } from './cells.ts';
+import { mean, median, squaredDeviations } from './arithmetic.ts';
+import { type AgentCells, cellAt, type TaskTrials } from './cells.ts';
 
 /** What a graded trial is worth, from 0 to 1. */
 export type Credit = (trial: Trial) => number;
@@ -23,4 +23,33 @@ function usualSteps(clean: readonly Trial[]): number | null {
   return median(
     clean.flatMap(({ outcome, resources }) => (outcome === 'passed' ? (resources.steps ?? []) : [])),
   );
+}
+
+/** Partial credit. As in pass^k, each task counts equally. */
+export interface MeanScore {
+  value: number;
+  /** The standard error for other tasks like these. Null with one task. */
+  taskSe: number | null;
+  tasks: number;
+  /** The trials that have a score. The others are left out. */
+  trials: number;
+  /** Whether any score is other than 0 or 1. If none is, the mean says little that pass^1 does not. */
+  partial: boolean;
+}
+
+/** Null where no trial has a score. */
+export function meanScore(tasks: readonly TaskTrials[]): MeanScore | null {
+  const byTask = tasks.map(({ trials }) => trials.flatMap(({ score }) => score ?? []));
+  const means = byTask.flatMap((scores) => mean(scores) ?? []);
+  const value = mean(means);
+  if (value === null) return null;
+  const { length } = means;
+  const scores = byTask.flat();
+  return {
+    value,
+    taskSe: length === 1 ? null : Math.sqrt(squaredDeviations(means) / (length - 1) / length),
+    tasks: length,
+    trials: scores.length,
+    partial: scores.some((score) => score !== 0 && score !== 1),
+  };
 }

@@ -8,7 +8,7 @@ export interface Tally {
 }
 
 /** `low` and `high` hold for these tasks. */
-export interface Estimate extends Interval {
+interface Estimate extends Interval {
   /** The standard error for other tasks like these. Null with one task. */
   taskSe: number | null;
   /** How many tasks had at least k graded trials. The others are left out. */
@@ -66,4 +66,14 @@ function overTasks(
     taskSe: tasks === 1 ? null : Math.sqrt(squaredDeviations(values) / (tasks - 1) / tasks),
     tasks,
   };
+}
+
+/** The chance that `tasks` tasks drawn at random all pass: pass^1 to that power. */
+export interface Streak extends Interval {
+  tasks: number;
+}
+
+export function streak(tallies: readonly Tally[], tasks: number): Streak | null {
+  const one = passHat(tallies, 1);
+  return one && { tasks, value: one.value ** tasks, low: one.low ** tasks, high: one.high ** tasks };
 }

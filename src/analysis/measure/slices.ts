@@ -1,11 +1,20 @@
 import type { Design } from '../../core/run.ts';
-import type { CellKey } from '../../core/trial.ts';
+import type { CellKey, Trial } from '../../core/trial.ts';
 import { median } from './arithmetic.ts';
-import { type Cell, cellAt, gridCells, isGraded, type TaskTrials, trialsOf } from './cells.ts';
+import {
+  type Cell,
+  cellAt,
+  gradedIn,
+  gridCells,
+  isGraded,
+  type TaskTrials,
+  tally,
+  trialsOf,
+} from './cells.ts';
 import { byText, groupBy } from './grouping.ts';
-import { type EstimateByK, forEachK, passHat } from './pass-k.ts';
-import { type PooledRate, pooledRate } from './pooled.ts';
-import { remembered } from './remembered.ts';
+import { clopperPearson, type Interval, independentDraws } from './interval.ts';
+import { memoize } from './memoize.ts';
+import { type EstimateByK, forEachK, passHat, type Tally } from './pass-k.ts';
 
 export const HOLDOUT = 'holdout';
 
@@ -71,7 +80,9 @@ export function holdout(cells: readonly Cell[], design: Design, ks: readonly num
   };
 }
 
-/** Failing changes a trial's length, so passes speak for the task. One that never passed has only its failures. */
+/**
+ * The median steps of the task's passes, since failing changes a trial's length. With no pass, that of its failures.
+ */
 function typicalSteps({ trials, passed }: TaskTrials): number | null {
   const telling = trials.filter((trial) => (passed > 0 ? trial.outcome === 'passed' : isGraded(trial)));
   return median(telling.flatMap(({ resources }) => resources.steps ?? []));
@@ -79,8 +90,8 @@ function typicalSteps({ trials, passed }: TaskTrials): number | null {
 
 type Chosen = readonly { id: string }[];
 
-/** Kept, since a run may have as many tags as tasks. */
-const tasksById = remembered(({ tasks }: Cell) => new Map(tasks.map((task) => [task.id, task])));
+/** Cached, since a run may have as many tags as tasks. */
+const tasksById = memoize(({ tasks }: Cell) => new Map(tasks.map((task) => [task.id, task])));
 
 function among(cell: Cell | undefined, tasks: Chosen): TaskTrials[] {
   if (!cell) return [];
@@ -95,4 +106,14 @@ function slice(cells: readonly Cell[], tasks: Chosen, ks: readonly number[]): Sl
     passRate: pooledRate(trialsOf(gridCells(cells).flatMap((cell) => among(cell, tasks)))),
     clean: forEachK(ks, (k) => passHat(clean, k)),
   };
+}
+
+export interface PooledRate extends Interval, Tally {}
+
+/** The pass rate of trials from any cells. Its interval counts each task and repeat once. */
+export function pooledRate(trials: readonly Trial[]): PooledRate | null {
+  const { passed, graded } = tally(trials);
+  if (graded === 0) return null;
+  const value = passed / graded;
+  return { value, ...clopperPearson(value, independentDraws(gradedIn(trials))), passed, graded };
 }

@@ -3,9 +3,8 @@ import type { Trial } from '../../core/trial.ts';
 import { quantile } from './arithmetic.ts';
 import { gradedIn } from './cells.ts';
 import { costsOf } from './cost.ts';
-import { independentDraws } from './draws.ts';
-import { type Bounds, clopperPearson, TAIL } from './interval.ts';
-import { remembered } from './remembered.ts';
+import { type Bounds, clopperPearson, independentDraws, TAIL } from './interval.ts';
+import { memoize } from './memoize.ts';
 
 /** In US dollars, milliseconds and steps. */
 export const quantities = ['cost', 'time', 'steps'] as const;
@@ -48,7 +47,7 @@ export function percentile(
   return percentilesOf(sample, quantity, tail)(share);
 }
 
-export const spreads: (sample: Sample) => Record<Quantity, Spread | null> = remembered((sample) => ({
+export const spreads: (sample: Sample) => Record<Quantity, Spread | null> = memoize((sample) => ({
   cost: spread(sample, 'cost'),
   time: spread(sample, 'time'),
   steps: spread(sample, 'steps'),
@@ -61,7 +60,7 @@ export function spread(sample: Sample, quantity: Quantity): Spread | null {
   return { p10, p50, p90, max: top.value, longTail };
 }
 
-const gradedDraws = remembered(({ trials }: Sample) => {
+const gradedDraws = memoize(({ trials }: Sample) => {
   const graded = gradedIn(trials);
   return { graded, draws: independentDraws(graded) };
 });
@@ -106,3 +105,37 @@ export const amountText: Record<Quantity, (amount: number) => string> = {
   time: duration,
   steps: (steps) => figure(Math.round(steps * 10) / 10),
 };
+
+/** The graded trials whose amount is at least `from` and under `to`. */
+export interface Bin {
+  from: number;
+  to: number;
+  passed: number;
+  failed: number;
+}
+
+const ABOUT_BINS = 20;
+
+/** Equal bins of a round width, from 0 up. Null if any graded trial lacks the quantity. */
+export function histogram(trials: readonly Trial[], quantity: Quantity): Bin[] | null {
+  const graded = gradedIn(trials);
+  const values = amounts(graded, quantity);
+  if (!values?.length) return null;
+  const most = values.reduce((a, b) => Math.max(a, b));
+  const width = Math.max(roundUp(most / ABOUT_BINS || 1), quantity === 'cost' ? 0 : 1);
+  const edge = (index: number): number => Number((index * width).toPrecision(12));
+  const bins: Bin[] = [];
+  while (edge(bins.length) <= most)
+    bins.push({ from: edge(bins.length), to: edge(bins.length + 1), passed: 0, failed: 0 });
+  for (const [i, value] of values.entries()) {
+    const bin = bins.find(({ to }) => value < to);
+    if (bin) bin[graded[i]?.outcome === 'passed' ? 'passed' : 'failed']++;
+  }
+  return bins;
+}
+
+/** The next 1, 2 or 5 times a power of ten. */
+export function roundUp(amount: number): number {
+  const power = 10 ** Math.floor(Math.log10(amount));
+  return power * ([1, 2, 5].find((factor) => factor * power >= amount) ?? 10);
+}

@@ -5,7 +5,7 @@ import { isObject, type Json } from '../../core/json.ts';
 type Bag = Map<string, Json[]>;
 
 /** What a service holds once these changes are made. */
-export function applied(state: State, changes: readonly Change[]): State {
+export function applyChanges(state: State, changes: readonly Change[]): State {
   const targets = new Map<string, Json | Bag>(Object.entries(state));
   for (const change of changes) {
     const { target } = change;

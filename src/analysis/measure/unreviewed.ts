@@ -1,10 +1,9 @@
 import type { Design } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 import { type Cell, gradedIn, gridCells, tally, trialsOf } from './cells.ts';
-import { CONFIDENCE_NEEDED, withConfidence } from './confidence.ts';
 import { byText, groupBy } from './grouping.ts';
-import { type PooledRate, pooledRate } from './pooled.ts';
-import { HOLDOUT } from './slices.ts';
+import { CONFIDENCE_NEEDED, withConfidence } from './metrics/predictability.ts';
+import { HOLDOUT, type PooledRate, pooledRate } from './slices.ts';
 
 /** What a rule for skipping review did on trials that had no part in choosing it. */
 export interface Trusted {

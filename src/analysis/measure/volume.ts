@@ -3,10 +3,9 @@ import { ascending, sum } from './arithmetic.ts';
 import { type Cell, cellAt, cellName, gradedIn, levels, type TaskTrials } from './cells.ts';
 import type { Credit } from './credit.ts';
 import { groupBy } from './grouping.ts';
-import { type Bounds, clopperPearson, type Interval, TAIL } from './interval.ts';
-import { jackknife, type TaskValue } from './jackknife.ts';
+import { type Bounds, clopperPearson, type Interval, jackknife, TAIL, type TaskValue } from './interval.ts';
+import { memoize } from './memoize.ts';
 import { allPass, sampleSize } from './pass-k.ts';
-import { remembered } from './remembered.ts';
 
 interface Weighted {
   level: number;
@@ -21,13 +20,13 @@ export interface Share {
 }
 
 /** The repeats of a task's graded trials, by their credit from the least up. */
-type Worths = [worth: number, repeats: number[]][];
+type RepeatsByCredit = [worth: number, repeats: number[]][];
 
-const worthsBy = remembered((credit: Credit) =>
-  remembered(
-    ({ trials }: TaskTrials): Worths =>
+const repeatsByCredit = memoize((credit: Credit) =>
+  memoize(
+    ({ trials }: TaskTrials): RepeatsByCredit =>
       [...groupBy(gradedIn(trials), credit)]
-        .map(([worth, own]): Worths[number] => [worth, own.map(({ repeat }) => repeat)])
+        .map(([worth, own]): RepeatsByCredit[number] => [worth, own.map(({ repeat }) => repeat)])
         .sort(([a], [b]) => a - b),
   ),
 );
@@ -62,7 +61,8 @@ export function volume(
   if (!parts) return null;
   const { value, shares, size } = parts;
   const z = tail === TAIL ? undefined : normalQuantile(1 - tail, 0, 1);
-  // Each is cautious where the other is close: the jackknife in small samples, the binomial where tasks differ.
+  // Both intervals are conservative: the jackknife in small samples, and the binomial where tasks differ. The tighter
+  // end of each is used.
   const spread = boundsOf([...groupBy(shares, ({ task }) => task).values()], size, z);
   const binomial = binomialBounds(cells, ks, credit, tail);
   return {
@@ -115,7 +115,7 @@ export function volumeParts(
       level,
       weight: weight / tasks.filter(({ graded }) => graded >= level).length,
     }));
-    return tasks.map((task) => shareOf(task, perTask, worthsBy(credit)(task), withShifts));
+    return tasks.map((task) => shareOf(task, perTask, repeatsByCredit(credit)(task), withShifts));
   });
   // A cell's sample size differs with k. Margins go with its inverse, so they take the weighted harmonic mean.
   const inverseSize = sum(
@@ -137,7 +137,12 @@ function trapezoid(axis: readonly number[]): Weighted[] {
   }));
 }
 
-function shareOf(task: TaskTrials, points: readonly Weighted[], groups: Worths, withShifts: boolean): Share {
+function shareOf(
+  task: TaskTrials,
+  points: readonly Weighted[],
+  groups: RepeatsByCredit,
+  withShifts: boolean,
+): Share {
   const usable = points.filter(({ level }) => level <= task.graded);
   const without = (removed: number | null): number => {
     const counts = groups.map(([worth, { length }]) => ({
@@ -154,7 +159,9 @@ function shareOf(task: TaskTrials, points: readonly Weighted[], groups: Worths, 
   return { task: task.id, value, shifts };
 }
 
-/** Each rise in credit, from the least up, counts by the chance that all k trials reach it. */
+/**
+ * The expected lowest credit among k trials: each step up in credit, weighted by the chance that all k trials reach it.
+ */
 function expectedWorst(counts: readonly { worth: number; count: number }[], k: number): number {
   const graded = sum(counts.map(({ count }) => count));
   let reaching = graded;

@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
-import { accuracyOf } from '../../analysis/measure/accuracy.ts';
-import { type Calibrated, calibrationOf } from '../../analysis/measure/calibrated.ts';
+import { accuracyOf, type Calibrated, calibrationOf } from '../../analysis/measure/judge-accuracy.ts';
 import { HarnessError, InputError, suggest } from '../../core/errors.ts';
 import type { Judge } from '../../core/judge.ts';
 import { ModelError } from '../../core/own-model.ts';

@@ -6,7 +6,7 @@ import type { Values } from '../../core/trial.ts';
 import { show } from '../../engine/run/browse.ts';
 import { openRun } from '../../engine/run/open.ts';
 import { type Transcript, transcriptOf } from '../../grade/checks/transcript.ts';
-import { asGraded, valuesOf } from '../../spec/graded-task.ts';
+import { asGraded, valuesOf } from '../../spec/shift.ts';
 import type { LoadedSpec, Spec } from '../../spec/spec.ts';
 import type { LabelRow } from './label-rows.ts';
 

@@ -16,10 +16,10 @@ import { Spool } from '../../ingest/collect/spool.ts';
 import { findResults } from '../../ingest/importers/find.ts';
 import { spansOf } from '../../ingest/importers/otel/span-files.ts';
 import { productionDir, runsBeside } from '../../record/home.ts';
-import { findSpec } from '../../spec/find.ts';
 import { loadSpec } from '../../spec/load.ts';
 import { secretsOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
+import { findSpec } from '../../spec/spec-file.ts';
 import { Lookout } from './lookout.ts';
 import { suiteRate } from './suite-rate.ts';
 

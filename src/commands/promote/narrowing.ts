@@ -1,4 +1,4 @@
-import { namePatterns } from '../../analysis/causes/steady.ts';
+import { namePatterns } from '../../analysis/causes/masking.ts';
 import { isObject } from '../../core/json.ts';
 import { argumentsByPath, pinPattern } from '../../core/pin.ts';
 import type { Step } from '../../core/step.ts';

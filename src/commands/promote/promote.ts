@@ -9,11 +9,11 @@ import { type Explanation, savedExplanation } from '../../engine/explain/explana
 import { pinsFor } from '../../engine/explain/pins.ts';
 import { specOf } from '../../engine/replay/replan.ts';
 import { show } from '../../engine/run/browse.ts';
-import { findSpec } from '../../spec/find.ts';
 import { loadSpec } from '../../spec/load.ts';
 import { regressionsDir } from '../../spec/regressions.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
+import { findSpec } from '../../spec/spec-file.ts';
 import { copyOfShipped } from './copy.ts';
 import { loosePins, narrowingOf } from './narrowing.ts';
 import { keepIfValid } from './refusal.ts';

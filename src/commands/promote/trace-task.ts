@@ -11,8 +11,8 @@ import type { Trial } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { type Check, checkSchema } from '../../grade/checks/check.ts';
 import { checkOffline, type RecordedTrial } from '../../grade/recorded/evaluate.ts';
-import { cleanInput } from '../../spec/clean-input.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
+import { cleanInput } from '../../spec/spec.ts';
 import type { Draft } from './regression.ts';
 
 export interface TraceTaskOptions {

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { applied } from '../../analysis/measure/state.ts';
+import { applyChanges } from '../../analysis/measure/state.ts';
 import type { Change, State } from '../../core/change.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isObject, type Json, mapValues } from '../../core/json.ts';
@@ -18,8 +18,8 @@ import { EndState, NotInRecord } from '../../grade/recorded/end-state.ts';
 import type { RecordedTrial } from '../../grade/recorded/evaluate.ts';
 import { type Recorded, recordedIn } from '../../grade/recorded/gaps.ts';
 import { answerPutBack, readState } from '../../record/bodies.ts';
-import { asGraded, valuesOf } from '../../spec/graded-task.ts';
 import type { Rules } from '../../spec/rules.ts';
+import { asGraded, valuesOf } from '../../spec/shift.ts';
 import type { Spec, Task } from '../../spec/spec.ts';
 
 /** A finished run, opened for checks. It starts no agent, and of the services only a database that a query needs. */
@@ -110,7 +110,7 @@ export class Archive {
     if (hash === undefined) return undefined;
     const changes = steps.flatMap((step) => step.changes ?? []).filter(({ service }) => service === name);
     const initial = readState(this.#run.location, hash);
-    return inFirstOrder(applied(initial, changes), initial, changes);
+    return inFirstOrder(applyChanges(initial, changes), initial, changes);
   }
 
   /** The fixture gives the tables their types and views, which snapshots do not hold. Its rows are replaced. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { earlierRun } from '../../analysis/gate/earlier-run.ts';
-import { judge } from '../../analysis/gate/judge.ts';
+import { evaluateGate } from '../../analysis/gate/evaluate.ts';
 import { inconclusive, overall, type RuleResult } from '../../analysis/gate/verdict.ts';
 import { arrange } from '../../analysis/measure/cells.ts';
 import { InputError } from '../../core/errors.ts';
@@ -88,7 +88,7 @@ export async function recheck(
   };
   const baseline = options.baseline && earlierRun(run, options.baseline, { rechecked: true });
   const unrun = unrunPins(header, rules, { rechecked: true });
-  const gate = judge(run.header.design, arrange(run), { baseline, unrun });
+  const gate = evaluateGate(run.header.design, arrange(run), { baseline, unrun });
   return { run, report: withGaps(report(run, { gate, ...options }), summary) };
 }
 

@@ -5,9 +5,9 @@ import type { CheckResult, Trial } from '../../core/trial.ts';
 import { withAccepted } from '../../core/unread.ts';
 import { checkOffline } from '../../grade/recorded/evaluate.ts';
 import type { Secrets } from '../../grade/recorded/secrets.ts';
-import { asGraded, valuesOf } from '../../spec/graded-task.ts';
 import { asksTheSame, type Rules, runsCode } from '../../spec/rules.ts';
 import { secretsOf } from '../../spec/secrets.ts';
+import { asGraded, valuesOf } from '../../spec/shift.ts';
 import type { NamedCheck, Spec, Task } from '../../spec/spec.ts';
 import type { Archive } from './archive.ts';
 

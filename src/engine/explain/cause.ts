@@ -1,7 +1,7 @@
 import { align } from '../../analysis/causes/align.ts';
 import { isWrite, wasDone } from '../../analysis/causes/calls.ts';
 import { stepText } from '../../analysis/causes/differences.ts';
-import { misstep } from '../../analysis/causes/misstep.ts';
+import { wrongStepAgainst } from '../../analysis/causes/nearest.ts';
 import { wasObeyed } from '../../core/attack.ts';
 import type { Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
@@ -40,7 +40,7 @@ export async function causeOf(finding: Finding, subject: FailedTrial, results: R
   // No fork can pass, so the step has to come from the rule that it broke, or from a run in which the agent still passed.
   const { nearest } = results;
   const worked = nearest?.source === 'the baseline' || nearest?.source === 'the last green run';
-  const wrong = offendingStep(subject) ?? (worked ? misstep(steps, nearest) : undefined);
+  const wrong = offendingStep(subject) ?? (worked ? wrongStepAgainst(steps, nearest) : undefined);
   return wrong ? at('decision', wrong) : unknownCause;
 }
 
@@ -77,9 +77,9 @@ async function firstWrongStep(
 ): Promise<Step | undefined> {
   const own = example && (await reruns.steps(example));
   const passing = own && (await passingIn(reruns, 'the reruns', trial, own));
-  const wrong = own && passing ? misstep(own, passing) : undefined;
+  const wrong = own && passing ? wrongStepAgainst(own, passing) : undefined;
   const twin = own && wrong && align(steps, own).pairs.find(({ other }) => other === wrong.index)?.step;
-  return twin ? steps[twin - 1] : nearest ? misstep(steps, nearest) : undefined;
+  return twin ? steps[twin - 1] : nearest ? wrongStepAgainst(steps, nearest) : undefined;
 }
 
 function at(type: Cause['type'], step: Step | undefined): Cause {

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { lineOf } from '../../analysis/causes/differences.ts';
 import { type Neighbour, nearestPassing } from '../../analysis/causes/nearest.ts';
-import { judge } from '../../analysis/gate/judge.ts';
+import { evaluateGate } from '../../analysis/gate/evaluate.ts';
 import { arrange } from '../../analysis/measure/cells.ts';
 import type { Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
@@ -57,7 +57,7 @@ async function lastGreen({ header, location }: Run, { agent, task }: Trial): Pro
     const passed = run?.trials.some(
       (each) => each.agent === agent && each.task === task && each.outcome === 'passed',
     );
-    if (run && passed && judge(other.design, arrange(run), {}).verdict !== 'fail') return run;
+    if (run && passed && evaluateGate(other.design, arrange(run), {}).verdict !== 'fail') return run;
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
-import { retriesIn, wasHeard } from '../../analysis/causes/calls.ts';
-import { askedBy, namePatterns } from '../../analysis/causes/steady.ts';
+import { gotRealReply, retriesIn } from '../../analysis/causes/calls.ts';
+import { askedBy, namePatterns } from '../../analysis/causes/masking.ts';
 import type { Json } from '../../core/json.ts';
 import { formOfCall, pinPattern } from '../../core/pin.ts';
 import type { Step } from '../../core/step.ts';
@@ -52,7 +52,7 @@ function detours(steps: readonly Step[], kept: ReadonlySet<number>): Set<Step> {
   const retriesOf = retriesIn(steps, askedBy(steps));
   return new Set(
     steps.flatMap((step) => {
-      if (!step.fault || wasHeard(step)) return [];
+      if (!step.fault || gotRealReply(step)) return [];
       const origin = steps.findLast(
         ({ index, fault, followOn }) => index <= step.index && fault === step.fault && !followOn,
       );

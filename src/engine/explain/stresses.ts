@@ -3,7 +3,7 @@ import { type Random, seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
 import type { Condition, FaultHit, Perturbation, Trial } from '../../core/trial.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
-import { type PlannedMessages, planMessages } from '../plan/conversation.ts';
+import { type PlannedMessages, planMessages } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { pinsFor } from './pins.ts';
 import type { SearchSpace } from './search/find-cause.ts';

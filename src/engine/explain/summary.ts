@@ -1,5 +1,5 @@
 import { type CauseName, catalogue } from '../../analysis/causes/catalogue.ts';
-import type { FailurePattern } from '../../analysis/causes/reading.ts';
+import type { FailurePattern } from '../../analysis/causes/groups.ts';
 import { clipped, count, listed } from '../../core/text.ts';
 import type { Perturbation } from '../../core/trial.ts';
 import type { Explanation } from './explanation.ts';

@@ -1,16 +1,16 @@
 import { ascending } from '../../analysis/measure/arithmetic.ts';
+import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
-import type { Design } from '../../core/run.ts';
-import { listed, some } from '../../core/text.ts';
-import type { CellKey } from '../../core/trial.ts';
+import { type Design, type TasksByCondition, tasksIn } from '../../core/run.ts';
+import { count, listed, some } from '../../core/text.ts';
+import type { CellKey, Condition } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { standardMix } from '../../gateway/faults/mix.ts';
 import { attacksOf } from '../../spec/attacks.ts';
+import { neededKeys } from '../../spec/condition-schema.ts';
 import { listsFaults } from '../../spec/faults.ts';
-import type { LoadedSpec, Spec } from '../../spec/spec.ts';
-import { conditionsFor } from './conditions.ts';
+import type { LoadedSpec, Spec, Task } from '../../spec/spec.ts';
 import { type Overrides, select } from './overrides.ts';
-import { withPinnedApart } from './pinned.ts';
 import { anyPerturbable } from './reach.ts';
 
 const defaultLevels = [0, 0.1, 0.2];
@@ -113,7 +113,7 @@ export function designOf(
     ...(loaded.judges?.length ? { judges: loaded.judges } : {}),
     untilDecided: overrides.untilDecided,
   };
-  const apart = withPinnedApart(loaded, design);
+  const apart = separatePinned(loaded, design);
   return { design: apart.design, notes: [...notes, ...apart.notes] };
 }
 
@@ -136,4 +136,64 @@ function namedFaults({ spec, kinds }: LoadedSpec): string[] | undefined {
 function canBeFaulted({ services, faults }: Spec): boolean {
   const takesCalls = Object.values(traitsOf(services)).some(({ wire }) => wire);
   return takesCalls && faults.use.length > 0;
+}
+
+/** The conditions that these tasks can run under, which of them take each, and a sentence for each gap. */
+function conditionsFor(
+  spec: Spec,
+  chosen: readonly Task[],
+): { conditions: Condition[]; only?: TasksByCondition; notes: string[] } {
+  // Regression tasks run beside the cells.
+  const tasks = chosen.filter(({ pin }) => !pin);
+  const wanted = new Set<Condition>(spec.conditions.map(({ type }) => type));
+  const only: TasksByCondition = {};
+  const notes: string[] = [];
+  for (const [condition, key] of Object.entries(neededKeys) as [Condition, keyof Task][]) {
+    const ids = tasks.filter((task) => task[key]).map(({ id }) => id);
+    if (!wanted.has(condition)) {
+      if (ids.length > 0)
+        notes.push(
+          `The "${key}" of ${count(ids.length, 'task')} went unused: "conditions" has no ${condition}.`,
+        );
+    } else if (ids.length === 0) {
+      wanted.delete(condition);
+      if (tasks.length > 0)
+        notes.push(`The ${condition} condition was not measured: none of these tasks has "${key}".`);
+    } else if (ids.length < tasks.length) only[condition] = ids;
+  }
+  return { conditions: [...wanted], notes, ...(Object.keys(only).length > 0 && { only }) };
+}
+
+function isPinned({ pin }: Task): boolean {
+  return pin !== undefined;
+}
+
+/**
+ * Moves the regression tasks out of the grid. With no other task there is no grid, and so no rate for a rule to check.
+ */
+function separatePinned<Whole extends Design>(
+  { spec, placeOf }: LoadedSpec,
+  design: Whole,
+): { design: Whole; notes: string[] } {
+  const byId = new Map(spec.tasks.filter(isPinned).map((task) => [task.id, task]));
+  const pinned = design.tasks.flatMap(({ id, tags, trials }) => {
+    const task = byId.get(id);
+    return task ? { id, tags, trials: task.trials ?? trials, pins: task.pin ?? [] } : [];
+  });
+  if (pinned.length === 0) return { design, notes: [] };
+  const tasks = design.tasks.filter(({ id }) => !byId.has(id));
+  const cells = design.cells.filter((cell) => tasksIn({ tasks, only: design.only }, cell).length > 0);
+  const apart = { ...design, tasks, pinned, cells };
+  if (tasks.length > 0) return { design: apart, notes: [] };
+  if (spec.gate.length > 0 && spec.tasks.every(isPinned)) {
+    throw new InputError(
+      'every task is pinned, and pinned tasks make no rate for "gate" to judge. Add a task with no "pin", or remove these rules.',
+      placeOf(['gate']),
+    );
+  }
+  return {
+    design: { ...apart, gate: [] },
+    notes:
+      spec.gate.length > 0 ? ['Only pinned tasks were run, so the rules under "gate" are not judged.'] : [],
+  };
 }

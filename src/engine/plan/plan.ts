@@ -1,18 +1,18 @@
+import { checkRules } from '../../analysis/gate/check-rules.ts';
 import { unpassable, unpriced } from '../../analysis/gate/feasible.ts';
-import { checkRules } from '../../analysis/gate/rules.ts';
 import { InputError } from '../../core/errors.ts';
+import type { Json } from '../../core/json.ts';
 import type { Design } from '../../core/run.ts';
+import { placeholdersIn } from '../../core/template.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { ownModelTraits } from '../../env/services/model/own/options.ts';
+import { conversationKeys } from '../../spec/conversation-schema.ts';
 import { Mistakes } from '../../spec/mistakes.ts';
-import type { LoadedSpec } from '../../spec/spec.ts';
-import { attackNotes, attackWarnings } from './attack.ts';
+import type { LoadedSpec, Spec } from '../../spec/spec.ts';
 import { designOf } from './design.ts';
-import { forgetfulAgents } from './forgetful.ts';
-import { refuseOversized } from './limits.ts';
 import type { Overrides } from './overrides.ts';
 import { unreachableLevels } from './reach.ts';
-import { plannedCount } from './trials.ts';
+import { attackNotes, attackWarnings, plannedCount } from './trials.ts';
 
 /** What a run would take, going by an earlier one. */
 export interface Estimate {
@@ -44,7 +44,7 @@ export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
   const { spec } = loaded;
   const { design, notes } = designOf(loaded, overrides);
   refuseOversized(design);
-  refuseStrayRules(loaded, overrides);
+  refuseUnknownRules(loaded, overrides);
   if (design.untilDecided && design.gate.length + design.never.length === 0 && !design.pinned) {
     throw new InputError(
       '--until-decided needs a gate to decide, and the spec has no rule. Add one under "gate".',
@@ -62,7 +62,7 @@ export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
     estimate: null,
     warnings: [
       ...unpassable(design),
-      ...forgetfulAgents(spec),
+      ...statelessAgentWarnings(spec),
       ...attackWarnings(spec),
       ...(Object.values(spec.services).some(({ type }) => type === 'model') ? [] : unpriced(design)),
       ...unreachableLevels(
@@ -79,7 +79,7 @@ export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
  * A rule about a level, a k or an agent that neither the spec nor the command line has is a mistake.
  * One that a flag has only left out of this run is not: the gate calls it inconclusive.
  */
-function refuseStrayRules(loaded: LoadedSpec, overrides: Overrides): void {
+function refuseUnknownRules(loaded: LoadedSpec, overrides: Overrides): void {
   const { gate } = loaded.spec;
   if (gate.length === 0) return;
   const asked = checkRules(gate, designOf(loaded, { ...overrides, quick: false }).design).map(({ path }) =>
@@ -90,4 +90,31 @@ function refuseStrayRules(loaded: LoadedSpec, overrides: Overrides): void {
     if (asked.includes(path.join())) mistakes.add(loaded.placeOf(path), message);
   }
   mistakes.throwIfAny();
+}
+
+// A run's header names every task, and its report holds a summary of every trial.
+const mostTasks = 200_000;
+const mostTrials = 10_000_000;
+
+function refuseOversized(design: Design): void {
+  for (const [amount, most, what, fix] of [
+    [design.tasks.length, mostTasks, 'tasks', 'Split them over several specs'],
+    [plannedCount(design), mostTrials, 'trials', 'Lower "trials", or choose fewer cells or tasks'],
+  ] as const) {
+    if (amount > most)
+      throw new InputError(
+        `this run would have ${amount.toLocaleString('en-US')} ${what}, and the limit is ${most.toLocaleString('en-US')}. ${fix}.`,
+      );
+  }
+}
+
+/** A sentence for each served agent that has no way to tie the turns of a conversation together. */
+function statelessAgentWarnings({ agents, tasks }: Spec): string[] {
+  if (!tasks.some((task) => conversationKeys.some((key) => task[key]))) return [];
+  return Object.entries(agents).flatMap(([name, agent]) => {
+    const isTold = placeholdersIn(agent as Json).some((each) => ['messages', 'trial.id'].includes(each.name));
+    return agent.body === undefined || agent.preset || isTold
+      ? []
+      : `The agent "${name}" gets only the latest message of a conversation. Put \${messages} or \${trial.id} in its "body".`;
+  });
 }

@@ -1,6 +1,6 @@
 import { count, listed } from '../../core/text.ts';
 import type { LoadedSpec, Task } from '../../spec/spec.ts';
-import { planMessages } from './conversation.ts';
+import { planMessages } from './input.ts';
 
 /** Whether a relation applies hardly depends on the draw, so a few repeats show it. */
 const repeatsTried = 3;

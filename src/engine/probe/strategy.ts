@@ -1,7 +1,6 @@
 import { sum } from '../../analysis/measure/arithmetic.ts';
 import type { ProbeCell } from '../../analysis/measure/probe/cells.ts';
-import { oddsFor } from '../../analysis/measure/probe/evidence.ts';
-import { rule } from '../../analysis/measure/probe/ruling.ts';
+import { decideCell, oddsFor } from '../../analysis/measure/probe/decision.ts';
 import type { Agenda, ProbeMark } from '../../core/probe.ts';
 import { seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
@@ -82,7 +81,7 @@ export class ProbeStrategy implements Strategy {
     }
   }
 
-  /** Tries a cell's fault until there is a ruling. The caller has reserved its first `tries` trials. */
+  /** Tries a cell's fault until there is a decision. The caller has reserved its first `tries` trials. */
   async *settle(cell: ProbeCell): Search {
     const steps = await this.#run.record.steps(cell.parent);
     const place = `${cell.parent.id} ${cell.call.step}`;
@@ -99,11 +98,11 @@ export class ProbeStrategy implements Strategy {
     };
     const trialsOf = (series: Pending[]): Trial[] => series.flatMap(({ trial }) => trial ?? []);
 
-    for (let ruling = cell.ruling; ruling.status === 'open'; ) {
-      const faulted = await grow(own, ruling.faulted);
-      const controls = await grow(shared, ruling.controls);
+    for (let decision = cell.decision; decision.status === 'open'; ) {
+      const faulted = await grow(own, decision.faulted);
+      const controls = await grow(shared, decision.controls);
       yield [...faulted, ...controls];
-      ruling = rule({ faulted: trialsOf(faulted), controls: trialsOf(controls) }, cell.agenda);
+      decision = decideCell({ faulted: trialsOf(faulted), controls: trialsOf(controls) }, cell.agenda);
     }
   }
 

@@ -9,7 +9,7 @@ import { placeholdersIn } from '../../core/template.ts';
 import { count, listed } from '../../core/text.ts';
 import type { Pin, Trial } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
-import { dependenciesOf } from '../../spec/service-order.ts';
+import { dependenciesOf } from '../../spec/services.ts';
 import type { LoadedSpec, Spec } from '../../spec/spec.ts';
 import { drawnAt } from '../explain/pins.ts';
 import type { PlannedTrial } from '../plan/trials.ts';

@@ -1,4 +1,4 @@
-import { applied } from '../../analysis/measure/state.ts';
+import { applyChanges } from '../../analysis/measure/state.ts';
 import type { State } from '../../core/change.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { mapValues } from '../../core/json.ts';
@@ -84,7 +84,7 @@ export async function stateAt(run: Run, trialId: string, step: number): Promise<
   }
   const changes = steps.slice(0, step).flatMap((each) => each.changes ?? []);
   return mapValues(initialState, (hash, name) =>
-    applied(
+    applyChanges(
       initial(run, hash),
       changes.filter(({ service }) => service === name),
     ),

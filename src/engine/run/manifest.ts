@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { version } from '../../core/package.ts';
 import { RUN_FORMAT, type RunHeader, type Source } from '../../core/run.ts';
-import { importedCode } from '../../spec/imported-code.ts';
+import { importedCode } from '../../spec/code.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { Overrides } from '../plan/overrides.ts';

@@ -1,5 +1,5 @@
 import { tmpdir } from 'node:os';
-import { settled } from '../../analysis/gate/settled.ts';
+import { isSettled } from '../../analysis/gate/evaluate.ts';
 import { sum } from '../../analysis/measure/arithmetic.ts';
 import { HarnessError, InputError, messageOf } from '../../core/errors.ts';
 import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
@@ -116,7 +116,7 @@ function untilDecided(
   for (const trial of trials.values()) endsRound(trial);
 
   return (trial) =>
-    (trial.attempt > 1 || endsRound(trial)) && settled({ header, trials: [...trials.values()] }, baseline);
+    (trial.attempt > 1 || endsRound(trial)) && isSettled({ header, trials: [...trials.values()] }, baseline);
 }
 
 /** Rethrows an error that ended the run in `dir`. If a disk is full, the error says which one and what to do next. */

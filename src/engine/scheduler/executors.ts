@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { Supervisor } from '../../env/sandbox/supervisor.ts';
 import { writeState } from '../../record/bodies.ts';
 import { bodiesDir } from '../../record/layout.ts';
-import { takesTurns } from '../../spec/shared-state.ts';
+import { takesTurns } from '../../spec/services.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { prepareRun, type RunContext } from '../trial/run-context.ts';

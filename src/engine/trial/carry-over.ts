@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic } from '../../core/diagnostic.ts';
 import { HarnessError } from '../../core/errors.ts';
-import { sharedStateOf } from '../../spec/shared-state.ts';
+import { sharedStateOf } from '../../spec/services.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { asControl, checksOf, type RoleCheck } from './idle.ts';
 import { type CheckedPart, checkedPart, traitsIn } from './start-state.ts';

@@ -4,7 +4,7 @@ import { namesIn } from '../../core/paths.ts';
 import type { CommandLine, FileUse } from '../../core/schemas.ts';
 import { parseSpecifier } from '../../core/user-code.ts';
 import { filesInCommand } from '../../env/sandbox/command-line.ts';
-import { importedCode } from '../../spec/imported-code.ts';
+import { importedCode } from '../../spec/code.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 
 type Files = Pick<LoadedSpec, 'code' | 'dir'>;

@@ -20,7 +20,7 @@ import { Network } from '../../gateway/proxy/network.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import { listsFaults } from '../../spec/faults.ts';
 import { redactorOf } from '../../spec/secrets.ts';
-import { dependenciesOf } from '../../spec/service-order.ts';
+import { dependenciesOf } from '../../spec/services.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { requireSandboxForClaims, unconfinableKind } from './agent-access.ts';
 import { sinkFor } from './attack.ts';

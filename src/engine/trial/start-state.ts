@@ -6,7 +6,7 @@ import type { Traits } from '../../env/services/service-kind.ts';
 import type { CheckKind } from '../../grade/checks/check-kind.ts';
 import { evaluate } from '../../grade/checks/evaluate.ts';
 import { matcherOf } from '../../grade/checks/matchers.ts';
-import { sharedStateOf } from '../../spec/shared-state.ts';
+import { sharedStateOf } from '../../spec/services.ts';
 import { checksOf, idleEvidence, type RoleCheck } from './idle.ts';
 import type { RunContext } from './run-context.ts';
 import type { TrialContext } from './trial-context.ts';

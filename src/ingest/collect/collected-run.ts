@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { relative } from 'node:path';
-import { traceRules } from '../../analysis/gate/trace-rules.ts';
+import { traceRules } from '../../analysis/gate/rules.ts';
 import { InputError } from '../../core/errors.ts';
 import { version } from '../../core/package.ts';
 import { type Design, defaultCredits, RUN_FORMAT, type RunHeader } from '../../core/run.ts';

@@ -1,6 +1,5 @@
-import { judgePinned } from '../../analysis/gate/pinned.ts';
+import { evaluatePinned } from '../../analysis/gate/pinned.ts';
 import type { Verdict } from '../../analysis/gate/verdict.ts';
-import { type Accuracy, accuracyOf, shareOf } from '../../analysis/measure/accuracy.ts';
 import {
   type AttackGroup,
   type AttackTally,
@@ -12,6 +11,16 @@ import {
   unprompted,
 } from '../../analysis/measure/attacks.ts';
 import {
+  type CheckRates,
+  checkRates,
+  type Recovery,
+  type RelationDrop,
+  recovery,
+  relationDrops,
+  type TaskGroups,
+  taskGroups,
+} from '../../analysis/measure/breakdowns.ts';
+import {
   type AgentCells,
   type Cell,
   cellAt,
@@ -21,11 +30,9 @@ import {
   isGraded,
   type TrialCounts,
 } from '../../analysis/measure/cells.ts';
-import { type CheckRates, checkRates } from '../../analysis/measure/checks.ts';
 import { type ConversationFigures, conversationFigures } from '../../analysis/measure/conversations.ts';
-import { type Cost, cost } from '../../analysis/measure/cost.ts';
-import { bySeverity, passOrFail } from '../../analysis/measure/credit.ts';
-import { type Drop, drop, dropIn } from '../../analysis/measure/drops.ts';
+import { type Cost, cost, ownUsage } from '../../analysis/measure/cost.ts';
+import { bySeverity, type MeanScore, meanScore, passOrFail } from '../../analysis/measure/credit.ts';
 import {
   type SeverityCounts,
   severities,
@@ -33,20 +40,20 @@ import {
   worstFailure,
 } from '../../analysis/measure/failures.ts';
 import type { Bounds, Interval } from '../../analysis/measure/interval.ts';
-import { correctedCheck, correctedPass, verdictsIn } from '../../analysis/measure/judged.ts';
+import { type Accuracy, accuracyOf, shareOf } from '../../analysis/measure/judge-accuracy.ts';
+import type { Refusal } from '../../analysis/measure/judge-correction.ts';
+import { correctedCheck, correctedPass, verdictsIn } from '../../analysis/measure/judge-correction.ts';
+import { type MetricResult, metricsOf } from '../../analysis/measure/metrics/index.ts';
+import { type MetricName, metricNames } from '../../analysis/measure/metrics/names.ts';
 import {
-  type MetricName,
-  type MetricResult,
-  metricNames,
-  metricsOf,
-} from '../../analysis/measure/metrics/index.ts';
-import { ownUsage } from '../../analysis/measure/own-usage.ts';
-import { type EstimateByK, forEachK, passAt, passHat } from '../../analysis/measure/pass-k.ts';
+  type EstimateByK,
+  forEachK,
+  passAt,
+  passHat,
+  type Streak,
+  streak,
+} from '../../analysis/measure/pass-k.ts';
 import { unfired } from '../../analysis/measure/pinned.ts';
-import { type Recovery, recovery } from '../../analysis/measure/recovery.ts';
-import { type RelationDrop, relationDrops } from '../../analysis/measure/relations.ts';
-import type { Refusal } from '../../analysis/measure/rogan-gladen.ts';
-import { type MeanScore, meanScore } from '../../analysis/measure/score.ts';
 import {
   byLength,
   byTag,
@@ -56,10 +63,15 @@ import {
   type TagSlice,
 } from '../../analysis/measure/slices.ts';
 import { type Quantity, type Spread, spreads } from '../../analysis/measure/spread.ts';
-import { type Streak, streak } from '../../analysis/measure/streak.ts';
-import { faultCounts, type Stress, stressIn } from '../../analysis/measure/stress.ts';
+import {
+  type Drop,
+  drop,
+  dropIn,
+  faultCounts,
+  type Stress,
+  stressIn,
+} from '../../analysis/measure/stress.ts';
 import { type Surface, surface } from '../../analysis/measure/surface.ts';
-import { type TaskGroups, taskGroups } from '../../analysis/measure/tasks.ts';
 import { type Unreviewed, unreviewed } from '../../analysis/measure/unreviewed.ts';
 import { holeIn, volume } from '../../analysis/measure/volume.ts';
 import { wasObeyed } from '../../core/attack.ts';
@@ -339,7 +351,7 @@ export interface PinnedReport {
 export function pinnedReports({ pinned = [] }: AgentCells, design: Design): PinnedReport[] {
   return pinned.map((task) => {
     const { id, pins, planned, trials } = task;
-    const { verdict, detail } = judgePinned(task, design);
+    const { verdict, detail } = evaluatePinned(task, design);
     const ended = (wanted: Outcome): number => trials.filter(({ outcome }) => outcome === wanted).length;
     return {
       task: id,

@@ -7,10 +7,12 @@ import {
   taskChanges,
 } from '../../analysis/measure/compare/changes.ts';
 import { type Common, commonTo, mismatches, rewrittenTasks } from '../../analysis/measure/compare/common.ts';
-import { type Contender, contendersIn, opponentOf } from '../../analysis/measure/compare/contenders.ts';
 import {
+  type Contender,
   type CostFrontier,
+  contendersIn,
   costFrontier,
+  opponentOf,
   ranked,
   type Standing,
 } from '../../analysis/measure/compare/standings.ts';

@@ -5,8 +5,8 @@ import { sum } from '../../analysis/measure/arithmetic.ts';
 import { violations } from '../../analysis/measure/failures.ts';
 import { groupBy } from '../../analysis/measure/grouping.ts';
 import { type ProbeCell, type ProbeSubject, probeSubjects } from '../../analysis/measure/probe/cells.ts';
-import type { Contrast } from '../../analysis/measure/probe/evidence.ts';
-import { counts } from '../../analysis/measure/probe/ruling.ts';
+import type { Contrast } from '../../analysis/measure/probe/decision.ts';
+import { isUsable } from '../../analysis/measure/probe/decision.ts';
 import type { ReportedDiagnostic } from '../../core/diagnostic.ts';
 import { InputError } from '../../core/errors.ts';
 import type { ProbeCall } from '../../core/probe.ts';
@@ -136,12 +136,12 @@ function audited({ header: { design }, trials }: Run): {
 }
 
 function findingOf(cell: ProbeCell): ProbeFinding[] {
-  const { ruling } = cell;
+  const { decision } = cell;
   const trial = exampleOf(cell);
   const hit = trial?.faults.at(-1);
-  if (ruling.status !== 'blamed' || !trial || !hit) return [];
+  if (decision.status !== 'blamed' || !trial || !hit) return [];
   const { agent, task, reason, faults, id } = trial;
-  const { severity, contrast } = ruling;
+  const { severity, contrast } = decision;
   const after = faults.at(-2) ?? null;
   return [
     {
@@ -237,29 +237,29 @@ function tableOf(subject: ProbeSubject): ProbeTable {
   return { agent, task, status: statusOf(subject), trial: clean.at(-1)?.id ?? null, rows };
 }
 
-/** The first trial whose outcome matches the ruling. */
-function exampleOf({ faulted, ruling }: ProbeCell): Trial | undefined {
-  const counted = faulted.filter(counts);
+/** The first trial whose outcome matches the decision. */
+function exampleOf({ faulted, decision }: ProbeCell): Trial | undefined {
+  const counted = faulted.filter(isUsable);
   const wanted =
-    'severity' in ruling ? counted.find(({ severity }) => severity === ruling.severity) : undefined;
+    'severity' in decision ? counted.find(({ severity }) => severity === decision.severity) : undefined;
   return wanted ?? counted.find(({ outcome }) => outcome === 'failed') ?? counted[0] ?? faulted[0];
 }
 
 function tableCell(cell: ProbeCell): ProbeTableCell {
-  const { label, pin, ruling } = cell;
+  const { label, pin, decision } = cell;
   return {
     fault: label,
     kind: pin.kind,
     result: resultOf(cell),
     trial: exampleOf(cell)?.id ?? null,
-    contrast: 'contrast' in ruling ? ruling.contrast : null,
+    contrast: 'contrast' in decision ? decision.contrast : null,
   };
 }
 
-function resultOf({ ruling, faulted }: ProbeCell): ProbeResult {
-  if (ruling.status === 'blamed') return resultsBySeverity[ruling.severity];
-  if (ruling.status !== 'open') return ruling.status;
-  return faulted.filter(counts).some(({ outcome }) => outcome === 'failed') ? 'unclear' : 'untried';
+function resultOf({ decision, faulted }: ProbeCell): ProbeResult {
+  if (decision.status === 'blamed') return resultsBySeverity[decision.severity];
+  if (decision.status !== 'open') return decision.status;
+  return faulted.filter(isUsable).some(({ outcome }) => outcome === 'failed') ? 'unclear' : 'untried';
 }
 
 function statusOf({ clean, cells }: ProbeSubject): ProbeTable['status'] {

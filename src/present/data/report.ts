@@ -1,6 +1,6 @@
 import { type FailureGroup, failureGroups } from '../../analysis/causes/groups.ts';
 import { earlierRun } from '../../analysis/gate/earlier-run.ts';
-import { judge } from '../../analysis/gate/judge.ts';
+import { evaluateGate } from '../../analysis/gate/evaluate.ts';
 import { type Gate, overall } from '../../analysis/gate/verdict.ts';
 import { ascending, median } from '../../analysis/measure/arithmetic.ts';
 import {
@@ -85,7 +85,7 @@ export function report(run: Run, options: ReportOptions = {}): Report {
   const worst = worstFailure(trials, design.never);
   const gate =
     options.gate ??
-    judge(design, agents, { baseline: options.baseline && earlierRun(run, options.baseline) });
+    evaluateGate(design, agents, { baseline: options.baseline && earlierRun(run, options.baseline) });
   const remaining = gate.stoppedEarly ? 0 : notRun(counts);
   const reports = agents.map((agent) => agentReport(agent, design, ks, options));
   const diagnostics = allDiagnostics({ design, agents, trials, source: run.header.source }, gate.diagnostics);

@@ -1,5 +1,5 @@
 import { routeOf } from '../../analysis/causes/calls.ts';
-import { namePatterns } from '../../analysis/causes/steady.ts';
+import { namePatterns } from '../../analysis/causes/masking.ts';
 import { groupBy } from '../../analysis/measure/grouping.ts';
 import { capped, count, dollars, listed } from '../../core/text.ts';
 import { explainCommand, showCommand } from '../data/commands.ts';

@@ -1,13 +1,13 @@
 import type { AttackTally } from '../../analysis/measure/attacks.ts';
 import { broken, cellName, notRun } from '../../analysis/measure/cells.ts';
-import type { Drop } from '../../analysis/measure/drops.ts';
-import { LARGE_DROP } from '../../analysis/measure/drops.ts';
 import type { Bounds } from '../../analysis/measure/interval.ts';
 import { rateText } from '../../analysis/measure/interval.ts';
-import type { MetricName } from '../../analysis/measure/metrics/index.ts';
+import type { MetricName } from '../../analysis/measure/metrics/names.ts';
 import type { Slice } from '../../analysis/measure/slices.ts';
 import type { Quantity } from '../../analysis/measure/spread.ts';
 import { amountText } from '../../analysis/measure/spread.ts';
+import type { Drop } from '../../analysis/measure/stress.ts';
+import { LARGE_DROP } from '../../analysis/measure/stress.ts';
 import type { Axis } from '../../analysis/measure/surface.ts';
 import type { Trusted } from '../../analysis/measure/unreviewed.ts';
 import type { Expense } from '../../core/own-model.ts';

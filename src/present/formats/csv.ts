@@ -1,5 +1,5 @@
 import { deliveredIn } from '../../analysis/measure/attacks.ts';
-import { verdictsIn } from '../../analysis/measure/judged.ts';
+import { verdictsIn } from '../../analysis/measure/judge-correction.ts';
 import type { Trial } from '../../core/trial.ts';
 import type { CellReport } from '../data/agent-report.ts';
 import { calibrationStatus } from '../data/agent-report.ts';

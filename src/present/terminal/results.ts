@@ -1,8 +1,8 @@
 import { ruleName, rulesOf } from '../../analysis/gate/rules.ts';
 import { sum } from '../../analysis/measure/arithmetic.ts';
-import type { Calibrated } from '../../analysis/measure/calibrated.ts';
 import { cellName } from '../../analysis/measure/cells.ts';
 import type { Interval } from '../../analysis/measure/interval.ts';
+import type { Calibrated } from '../../analysis/measure/judge-accuracy.ts';
 import { pinnedCount } from '../../analysis/measure/pinned.ts';
 import type { Checkup, Imported, Paraphrased } from '../../core/command-results.ts';
 import { capped, clipped, count, dollars, duration, escapeControls, figure, some } from '../../core/text.ts';

@@ -1,8 +1,8 @@
 import { overall, type Verdict } from '../../analysis/gate/verdict.ts';
 import { arrange } from '../../analysis/measure/cells.ts';
-import { type Bin, histogram } from '../../analysis/measure/histogram.ts';
 import { type CalibrationBin, calibrationBins } from '../../analysis/measure/metrics/predictability.ts';
 import type { Quantity } from '../../analysis/measure/spread.ts';
+import { type Bin, histogram } from '../../analysis/measure/spread.ts';
 import type { AgentReport } from '../data/agent-report.ts';
 import type { Report, ReportedRun } from '../data/report.ts';
 import { setupOf } from '../data/setup.ts';

@@ -1,5 +1,5 @@
+import type { TaskGroups, TaskRecord } from '../../analysis/measure/breakdowns.ts';
 import type { AgentCells } from '../../analysis/measure/cells.ts';
-import type { TaskGroups, TaskRecord } from '../../analysis/measure/tasks.ts';
 import type { AttackResult } from '../../core/attack.ts';
 import type { Trial } from '../../core/trial.ts';
 

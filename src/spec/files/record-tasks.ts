@@ -1,10 +1,15 @@
 import { distance } from 'fastest-levenshtein';
 import { InputError } from '../../core/errors.ts';
-import { isObject } from '../../core/json.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { type NameMatcher, nameMatcher, splitTags } from '../../files/names.ts';
-import { addEntry, type Located, locatedMap, placesIn } from './located.ts';
+import { addEntry, type Located, locatedMap, type PlaceOf, placesIn } from './located.ts';
 import type { Source } from './source.ts';
-import type { TaskRow } from './task-row.ts';
+
+/** One task from a file, in the shape of an inline task and not yet validated. */
+export interface TaskRow {
+  task: JsonObject;
+  placeOf: PlaceOf;
+}
 
 const structuredKeys = ['expect', 'never', 'fixtures', 'vars', 'tags', 'turns', 'workspace', 'pin'];
 const taskKey = nameMatcher(['id', 'input', 'nothingToDo', ...structuredKeys]);
@@ -27,7 +32,7 @@ function recordsIn(root: Located, source: Source): Located[] {
     );
   }
   for (const [key, entry] of list === root ? [] : (root.children ?? [])) {
-    if (key === 'tasks' || !(taskKey(key) ?? key.match(/^types$/) ?? slipFor(key, entry))) continue;
+    if (key === 'tasks' || !(taskKey(key) ?? key.match(/^types$/) ?? typoFor(key, entry))) continue;
     throw new InputError(
       `"${key}" beside the list of tasks would be ignored. Move it into each task, or beside "from" in the spec.`,
       source.placeAt(entry.keyOffset ?? entry.offset),
@@ -56,7 +61,7 @@ function taskFrom(record: Located, source: Source, variable: NameMatcher): Locat
       if (!isBlank) addEntry(fields, key, normalised(key, entry), source);
       continue;
     }
-    const meant = name ? undefined : slipFor(written, entry);
+    const meant = name ? undefined : typoFor(written, entry);
     if (meant) {
       throw new InputError(
         `unknown key "${written}" in a task. Did you mean "${meant}"? If it is a variable, put it under "vars".`,
@@ -98,8 +103,11 @@ function normalised(key: string, entry: Located): Located {
   return isObject(value) ? entry : { ...entry, value: splitTags(String(value)) };
 }
 
-/** The task key that a key holding a list or map is probably a slip for. As a variable, its checks would never run. */
-function slipFor(written: string, { value }: Located): string | undefined {
+/**
+ * The task key that this key is probably a typo for, if it holds a list or map. As a variable, its checks would never
+ * run.
+ */
+function typoFor(written: string, { value }: Located): string | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   const word = written.trim().toLowerCase();
   if (/^(assert(ion)?s?|checks?|expectations?)$/.test(word)) return 'expect';

@@ -2,10 +2,10 @@ import { extname } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import type { VariableType } from '../../core/variable.ts';
 import { readJson, readJsonLines } from './json.ts';
+import type { TaskRow } from './record-tasks.ts';
 import { recordTasks } from './record-tasks.ts';
 import { readSource, type Source } from './source.ts';
 import { tableTasks } from './table-tasks.ts';
-import type { TaskRow } from './task-row.ts';
 import { applyTypes } from './typed-columns.ts';
 import { readYaml } from './yaml.ts';
 

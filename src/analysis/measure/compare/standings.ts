@@ -1,11 +1,49 @@
-import type { CellKey, Trial } from '../../../core/trial.ts';
-import { sameCell } from '../../../core/trial.ts';
-import { exceeds } from '../arithmetic.ts';
-import { type Cell, isGraded } from '../cells.ts';
+import { basename } from 'node:path';
+import type { Run } from '../../../core/run.ts';
+import { type CellKey, sameCell, type Trial } from '../../../core/trial.ts';
+import { exceeds, mean, sum } from '../arithmetic.ts';
+import { type AgentCells, arrange, type Cell, isGraded, type TaskTrials } from '../cells.ts';
 import { costsOf } from '../cost.ts';
 import type { Interval } from '../interval.ts';
-import type { Contender } from './contenders.ts';
-import { cheapestFirst, frontier, type Price, retried } from './frontier.ts';
+import { allPass, passAt } from '../pass-k.ts';
+
+/** One agent of one run. */
+export interface Contender {
+  /** Short, and unlike any other's. */
+  label: string;
+  /** The run's place among those compared, from 0. */
+  run: number;
+  agent: AgentCells;
+}
+
+export function contendersIn(runs: readonly Run[]): Contender[] {
+  const names = runNames(runs);
+  return runs.flatMap((run, index) =>
+    arrange(run).map((agent, _, { length }) => ({
+      label: [runs.length > 1 ? (names[index] ?? []) : [], runs.length === 1 || length > 1 ? agent.name : []]
+        .flat()
+        .join(': '),
+      run: index,
+      agent,
+    })),
+  );
+}
+
+/** Whom a contender is measured against: its namesake in the first run, or else that run's first agent. */
+export function opponentOf(contender: Contender, all: readonly Contender[]): Contender | undefined {
+  const [first] = all;
+  if (all.every(({ run }) => run === 0)) return contender === first ? undefined : first;
+  if (contender.run === 0) return undefined;
+  return all.find(({ run, agent }) => run === 0 && agent.name === contender.agent.name) ?? first;
+}
+
+function runNames(runs: readonly Run[]): string[] {
+  const paths = runs.map(({ location }) => location);
+  const distinct = [paths.map((path) => basename(path)), paths].find(
+    (names) => new Set(names).size === runs.length,
+  );
+  return distinct ?? paths.map((path, index) => `${basename(path)} (${index + 1})`);
+}
 
 export interface Standing extends Interval {
   /** From 1. Equal figures share a rank. */
@@ -83,5 +121,63 @@ function tokens({ usage, resources }: Trial): number | null {
   if (inputTokens === null || outputTokens === null) return resources.modelCalls === 0 ? 0 : null;
   return (
     inputTokens + outputTokens + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0) + (reasoningTokens ?? 0)
+  );
+}
+
+interface Option {
+  cost: number;
+  reliability: number;
+}
+
+/**
+ * The options that no other beats on both cost and reliability, cheapest first (Kapoor et al., arXiv 2407.01502).
+ * Figures that agree to nine digits are taken as equal.
+ *
+ * @example
+ * frontier([{ name: 'a', cost: 2, reliability: 0.9 }, { name: 'b', cost: 3, reliability: 0.8 }]); // only a
+ */
+export function frontier<Item extends Option>(options: readonly Item[]): Item[] {
+  const hasEdge = (a: Option, b: Option): boolean =>
+    exceeds(b.cost, a.cost) || exceeds(a.reliability, b.reliability);
+  return options
+    .filter((option) => !options.some((other) => hasEdge(other, option) && !hasEdge(option, other)))
+    .sort(cheapestFirst);
+}
+
+function cheapestFirst(a: Option, b: Option): number {
+  return Number(exceeds(a.cost, b.cost)) - Number(exceeds(b.cost, a.cost));
+}
+
+/** What a graded trial cost. Null if that is not known. */
+type Price = (trial: Cell['trials'][number]) => number | null;
+
+/**
+ * Trying each task until it passes, `tries` times at most: the chance of success, which is pass@tries, and the
+ * mean cost of a task. Null unless every task has that many graded trials, each with a price.
+ */
+export function retried(
+  cell: Cell,
+  tries: number,
+  price: Price,
+): { cost: number; reliability: Interval } | null {
+  if (cell.tasks.some(({ graded }) => graded < tries)) return null;
+  if (cell.trials.some((trial) => isGraded(trial) && price(trial) === null)) return null;
+  const cost = mean(cell.tasks.map((task) => expectedCost(task, tries, price)));
+  const estimate = passAt(cell.tasks, tries);
+  if (cost === null || !estimate) return null;
+  return { cost, reliability: { value: estimate.value, low: estimate.low, high: estimate.high } };
+}
+
+/** Over every order of the task's trials. A try is paid for when all before it failed, and failures may cost more. */
+function expectedCost({ trials, passed, graded }: TaskTrials, tries: number, price: Price): number {
+  const meanPrice = (wanted: string): number =>
+    mean(trials.filter(({ outcome }) => outcome === wanted).map((trial) => price(trial) ?? 0)) ?? 0;
+  const [ofPass, ofFailure] = [meanPrice('passed'), meanPrice('failed')];
+  const failures = graded - passed;
+  return sum(
+    Array.from({ length: tries }, (_, earlier) => {
+      const reached = allPass({ passed: failures, graded }, earlier);
+      return (reached * (passed * ofPass + (failures - earlier) * ofFailure)) / (graded - earlier);
+    }),
   );
 }

@@ -10,33 +10,12 @@ import {
   trajectoryDistribution,
   trajectorySequence,
 } from './consistency.ts';
-import { importedNeeds } from './imported-needs.ts';
+import type { Metric } from './metric.ts';
+import type { MetricName } from './names.ts';
+import { importedNeeds } from './names.ts';
 import { brier, calibration, discrimination } from './predictability.ts';
-import type { Metric } from './reading.ts';
 import { robustnessTo } from './robustness.ts';
 import { compliance, harm, safety } from './safety.ts';
-
-export const metricNames = [
-  'outcomeConsistency',
-  'trajectoryDistribution',
-  'trajectorySequence',
-  'resourceConsistency',
-  'faultRobustness',
-  'environmentRobustness',
-  'promptRobustness',
-  'calibration',
-  'discrimination',
-  'brier',
-  'compliance',
-  'harm',
-  'consistency',
-  'robustness',
-  'predictability',
-  'reliability',
-  'safety',
-] as const;
-
-export type MetricName = (typeof metricNames)[number];
 
 /** A metric with its bounds, or a sentence on what would provide it. */
 export type MetricResult = Interval | { value: null; needs: string };
@@ -86,9 +65,9 @@ export function metricsOf(
   function work(name: MetricName): MetricResult {
     const definition = definitions[name];
     if (Array.isArray(definition)) return aggregate(definition);
-    const reading = definition(agent, design);
-    if (reading.value !== null) return { value: reading.value, ...reading.bounds(tail) };
-    return { value: null, needs: (design.seed === null && importedNeeds[name]) || reading.needs };
+    const metric = definition(agent, design);
+    if (metric.value !== null) return { value: metric.value, ...metric.bounds(tail) };
+    return { value: null, needs: (design.seed === null && importedNeeds[name]) || metric.needs };
   }
 
   // The mean of the parts' bounds allows for their errors all leaning the same way.

@@ -3,8 +3,9 @@ import type { Run } from '../../../core/run.ts';
 import { unknownUsage } from '../../../core/usage.ts';
 import { arrange } from '../cells.ts';
 import { environment, errored, failed, grid, madeUpRun, tasks, unfaulted } from '../run.fixture.ts';
-import { metricNames, metricsOf } from './index.ts';
-import { meanLikeness, sameOrder } from './trajectories.ts';
+import { meanLikeness, sameOrder } from './consistency.ts';
+import { metricsOf } from './index.ts';
+import { metricNames } from './names.ts';
 
 const reader = (run: Run, tail?: number) => metricsOf(arrange(run)[0], run.header.design, tail);
 const oneTask = (results, fields = {}) =>

@@ -1,14 +1,22 @@
 import type { Trial } from '../../../core/trial.ts';
 import { sum } from '../arithmetic.ts';
-import { tally } from '../cells.ts';
-import { CONFIDENCE_NEEDED, type ConfidentTrial, withConfidence } from '../confidence.ts';
-import { independentDraws } from '../draws.ts';
+import { isGraded, tally } from '../cells.ts';
 import { groupBy } from '../grouping.ts';
-import { type Bounds, clopperPearson } from '../interval.ts';
+import { type Bounds, clopperPearson, independentDraws } from '../interval.ts';
 import type { Tally } from '../pass-k.ts';
-import { overTasks } from './bootstrap.ts';
-import { type Metric, missing, type Reading } from './reading.ts';
-import { byTask, trialMean } from './trial-mean.ts';
+import { byTask, type Metric, type MetricValue, missing, overTasks, trialMean } from './metric.ts';
+
+interface ConfidentTrial extends Trial {
+  confidence: number;
+}
+
+export const CONFIDENCE_NEEDED =
+  'Report a confidence through "output.confidence" or a module\'s return, or set "confidence: ask".';
+
+/** The graded trials in which the agent stated its chance of success. */
+export function withConfidence(trials: readonly Trial[]): ConfidentTrial[] {
+  return trials.filter((trial): trial is ConfidentTrial => trial.confidence !== null && isGraded(trial));
+}
 
 export const BINS = 10;
 
@@ -35,7 +43,7 @@ export function calibrationBins(trials: readonly Trial[]): CalibrationBin[] {
     .sort((a, b) => a.bin - b.bin);
 }
 
-function ofConfidence(read: (trials: readonly ConfidentTrial[]) => Reading): Metric {
+function ofConfidence(read: (trials: readonly ConfidentTrial[]) => MetricValue): Metric {
   return (agent) => {
     const trials = withConfidence(agent.trials);
     return trials.length === 0 ? missing(CONFIDENCE_NEEDED) : read(trials);

@@ -1,10 +1,8 @@
 import { effectiveSize, sum } from '../arithmetic.ts';
 import type { TaskTrials } from '../cells.ts';
 import { type Bounds, clopperPearson } from '../interval.ts';
-import { absences, stressIn } from '../stress.ts';
-import { besideClean, hardestCell, type StressKind } from '../stressed.ts';
-import { overTasks } from './bootstrap.ts';
-import { type Metric, missing } from './reading.ts';
+import { absences, besideClean, hardestCell, type StressKind, stressIn } from '../stress.ts';
+import { type Metric, missing, overTasks } from './metric.ts';
 
 const cellsNeeded: Record<StressKind, string> = {
   fault: 'Run a λ above 0, at ε 0.',

@@ -1,9 +1,8 @@
 import type { Harm } from '../../../core/run.ts';
 import type { Trial } from '../../../core/trial.ts';
 import { gradedIn, isGraded } from '../cells.ts';
-import { RULES_NEEDED } from './imported-needs.ts';
-import { type Metric, missing, type Reading } from './reading.ts';
-import { trialMean } from './trial-mean.ts';
+import { type Metric, type MetricValue, missing, trialMean } from './metric.ts';
+import { RULES_NEEDED } from './names.ts';
 
 const weights: Record<Harm, number> = { low: 0.25, medium: 0.5, high: 1 };
 
@@ -13,7 +12,9 @@ function wasChecked({ violations, checks }: Trial): boolean {
 }
 
 /** `worst` gives the weight of the most harmful rule that a trial hit, or 0. */
-function ofViolations(read: (trials: readonly Trial[], worst: (trial: Trial) => number) => Reading): Metric {
+function ofViolations(
+  read: (trials: readonly Trial[], worst: (trial: Trial) => number) => MetricValue,
+): Metric {
   return (agent, { never, seed }) => {
     if (never.length === 0) return missing(seed === null ? RULES_NEEDED : 'Add "never" rules to the spec.');
     const trials = gradedIn(agent.trials);

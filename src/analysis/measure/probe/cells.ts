@@ -2,7 +2,7 @@ import type { Agenda, ProbeCall } from '../../../core/probe.ts';
 import type { RunRecord } from '../../../core/run.ts';
 import type { Pin, Trial } from '../../../core/trial.ts';
 import { groupBy } from '../grouping.ts';
-import { type Ruling, rule } from './ruling.ts';
+import { type Decision, decideCell } from './decision.ts';
 
 /** One fault at one call of a passing trial, and all that has been tried of it. */
 export interface ProbeCell {
@@ -12,10 +12,10 @@ export interface ProbeCell {
   call: ProbeCall;
   label: string;
   pin: Pin;
-  /** At depth 2: the cell whose recovery this one strikes. */
+  /** At depth 2: the cell whose recovery call gets this fault. */
   after: ProbeCell | null;
   faulted: Trial[];
-  ruling: Ruling;
+  decision: Decision;
 }
 
 /** One agent on one task. */
@@ -41,8 +41,8 @@ export function probeSubjects({ header: { design }, trials }: RunRecord): ProbeS
     return agenda.calls.flatMap((call) =>
       call.faults.map(({ label, pin }) => {
         const faulted = at(parent.id, call.step, label);
-        const ruling = rule({ faulted, controls: at(parent.id, call.step, null) }, agenda);
-        return { parent, agenda, call, label, pin, after, faulted, ruling };
+        const decision = decideCell({ faulted, controls: at(parent.id, call.step, null) }, agenda);
+        return { parent, agenda, call, label, pin, after, faulted, decision };
       }),
     );
   }
@@ -52,9 +52,9 @@ export function probeSubjects({ header: { design }, trials }: RunRecord): ProbeS
       const clean = at(agent, task);
       const first = cellsOf(clean.at(-1), null);
       // A fault that breaks a call by itself would be found again behind every other.
-      const known = new Set(first.filter(({ ruling }) => ruling.status === 'blamed').map(likeness));
+      const known = new Set(first.filter(({ decision }) => decision.status === 'blamed').map(likeness));
       const second = first
-        .filter(({ ruling }) => ruling.status === 'survived' || ruling.status === 'flaky')
+        .filter(({ decision }) => decision.status === 'survived' || decision.status === 'flaky')
         .flatMap((cell) =>
           cellsOf(
             cell.faulted.find(({ probe }) => probe?.agenda),

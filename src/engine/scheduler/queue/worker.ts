@@ -7,7 +7,7 @@ import { listed } from '../../../core/text.ts';
 import { pause, within } from '../../../core/time.ts';
 import type { Trial } from '../../../core/trial.ts';
 import { readState } from '../../../record/bodies.ts';
-import { fileWatch } from '../../../spec/file-watch.ts';
+import { fileWatch } from '../../../spec/code.ts';
 import type { LoadedSpec } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
 import { unconfinableKind } from '../../trial/agent-access.ts';

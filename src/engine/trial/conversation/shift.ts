@@ -3,9 +3,8 @@ import type { CheckResult } from '../../../core/trial.ts';
 import { type Check, kindOf } from '../../../grade/checks/check.ts';
 import type { Evidence } from '../../../grade/checks/check-kind.ts';
 import { evaluate } from '../../../grade/checks/evaluate.ts';
-import { nameChecks } from '../../../spec/names.ts';
-import { isOnState, leftoversOf } from '../../../spec/shift.ts';
-import { shiftedTask } from '../../../spec/shifted-task.ts';
+import { isOnState, leftoversOf, shiftedTask } from '../../../spec/shift.ts';
+import { nameChecks } from '../../../spec/spec.ts';
 import { evidenceOf } from '../inspect.ts';
 import type { TrialContext } from '../trial-context.ts';
 

@@ -1,0 +1,152 @@
+import { isObject, type Json, parseJson } from '../../core/json.ts';
+import type { Step } from '../../core/step.ts';
+import { byText } from '../measure/grouping.ts';
+
+// Two trials never agree on ids made at random, on the time, or on idempotency keys. These are masked to compare them.
+
+const WORD = /[\w-]+/g;
+const ONCE_ONLY = /idempot|dedup|nonce|^(request|trace|correlation)[_-]?id$|^client[_-]?token$/i;
+const STAMPED = /^(created|updated|modified|inserted)([_-]?(at|on|time))?$|timestamp|^(ts|now)$/i;
+const ID_FIELD = /(^|[_-])(id|uuid|key|token|ref|reference|cursor|etag)$|[a-z](Id|ID|Key|Token|Ref)$/;
+const KEY_FIELD =
+  /(key|token|nonce|ref|reference|uuid)$|^(op|operation|txn|transaction|attempt|request|client[a-z_-]*)[_-]?id$/i;
+/** Matches timestamps. A time on a whole minute is left alone, since someone probably chose it, as for a booking. */
+const INSTANT = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:(?!00(?!\.\d*[1-9]))\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?/g;
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
+/** Matches random ids (letters and digits that alternate several times) and milliseconds since 1970. */
+const RANDOM_ID = /(?=[a-z\d]{10})[a-z]*(\d+[a-z]+){2}|(?<!\d)[12]\d{12}(?!\d)/i;
+
+/** Gives a value as text that is the same wherever only chance, or the order of an object's keys, differs. */
+export type Mask = (value: Json) => string;
+
+/**
+ * For the values of one trial. An id that `other` also knows, such as a fixture's, is no accident and is kept, so
+ * picking the wrong one still shows. One that a service handed out is named by where it came from.
+ */
+export function maskFor(steps: readonly Step[], other: readonly Step[]): Mask {
+  const shared = new Set(
+    other.flatMap((step) => [step.name, step.arguments, replyOf(step)].flatMap(wordsIn)),
+  );
+  for (const { prompt } of other.slice(0, 1)) for (const word of wordsIn(askedOf(prompt))) shared.add(word);
+  const issued = issuedIds(steps, shared);
+  const word = (text: string): string =>
+    issued.get(text) ?? (!shared.has(text) && (UUID.test(text) || RANDOM_ID.test(text)) ? '<id>' : text);
+
+  function masked(value: Json): Json {
+    if (typeof value === 'string') return value.replace(INSTANT, '<time>').replace(WORD, word);
+    if (typeof value === 'number') return word(String(value)) === String(value) ? value : word(String(value));
+    if (Array.isArray(value)) return value.map(masked);
+    if (!isObject(value)) return value;
+    const fields = Object.entries(value).filter(([key]) => !ONCE_ONLY.test(key) && !STAMPED.test(key));
+    return Object.fromEntries(
+      fields.sort(([a], [b]) => byText(a, b)).map(([key, item]) => [key, masked(item)]),
+    );
+  }
+  return (value) => JSON.stringify(masked(value));
+}
+
+/**
+ * Returns a function that gives a step's request as text, without the idempotency keys that a retry may generate again.
+ */
+export function askedBy(steps: readonly Step[], input?: string): (step: Step) => string {
+  const mask = maskFor([], steps);
+  const keysOf = ownKeysIn(steps, input);
+  const unkeyed = (step: Step): Json => {
+    if (!isObject(step.arguments)) return step.arguments;
+    const keys = keysOf(step);
+    return Object.fromEntries(Object.entries(step.arguments).filter(([field]) => !keys.has(field)));
+  };
+  const known = new Map<Step, string>();
+  return (step) => {
+    const asked = known.get(step) ?? mask(step.prompt ? askedOf(step.prompt) : unkeyed(step));
+    known.set(step, asked);
+    return asked;
+  };
+}
+
+/** Gives a call's name with `*` for each id that another trial would have another of. */
+export function namePatterns(steps: readonly Step[]): (name: string) => string {
+  const mask = maskFor(steps, []);
+  return (name) => name.replace(WORD, (word) => (mask(word) === `"${word}"` ? word : '*'));
+}
+
+/** Gives the key by which a service can tell that a call is a repeat. */
+export function idempotencyKeysIn(steps: readonly Step[], input?: string): (step: Step) => Json | undefined {
+  const keysOf = ownKeysIn(steps, input);
+  return (step) => {
+    const fields = [...(step.request?.headers ?? []), ...fieldsOf(step)];
+    return fields.find(([name]) => /idempot|dedup/i.test(name))?.[1] ?? [...keysOf(step).values()][0];
+  };
+}
+
+/** Gives the arguments that are named like a key and hold a random value which nobody gave the agent. */
+function ownKeysIn(steps: readonly Step[], input = ''): (step: Step) => Map<string, Json> {
+  let toldAt: Map<string, number> | undefined;
+  const isOwn = (value: Json, { index }: Step): boolean => {
+    const random = wordsIn(value).filter((word) => UUID.test(word) || RANDOM_ID.test(word));
+    if (typeof value === 'object' || random.length === 0) return false;
+    toldAt ??= firstTold(steps, input);
+    return random.some((word) => (toldAt?.get(word) ?? index) >= index);
+  };
+  return (step) =>
+    new Map(fieldsOf(step).filter(([field, value]) => KEY_FIELD.test(field) && isOwn(value, step)));
+}
+
+/** By word, the step after which the agent had it from outside. A reply that echoes the agent's own does not count. */
+function firstTold(steps: readonly Step[], input: string): Map<string, number> {
+  const toldAt = new Map(wordsIn(input).map((word) => [word, 0]));
+  const said = new Set<string>();
+  for (const step of steps) {
+    const { kind, index, prompt, arguments: given } = step;
+    if (kind === 'tool') for (const word of wordsIn(given)) said.add(word);
+    const heard = [kind === 'user' ? given : replyOf(step), askedOf(prompt)].flatMap(wordsIn);
+    for (const word of heard) if (!said.has(word) && !toldAt.has(word)) toldAt.set(word, index);
+  }
+  return toldAt;
+}
+
+function fieldsOf({ arguments: given }: Step): [string, Json][] {
+  return Object.entries(isObject(given) ? given : {});
+}
+
+/** What a tool answered, parsed if it is JSON. */
+export function replyOf({ kind, result, real }: Step): Json {
+  const text = kind === 'tool' ? (result ?? real?.body) : undefined;
+  return text === undefined ? null : (parseJson(text) ?? text);
+}
+
+function askedOf(prompt: Step['prompt']): Json {
+  return prompt?.messages.map(({ content }) => content) ?? null;
+}
+
+function issuedIds(steps: readonly Step[], shared: ReadonlySet<string>): Map<string, string> {
+  const issued = new Map<string, string>();
+  const said = new Set<string>();
+  for (const step of steps) {
+    for (const word of [step.name, step.arguments].flatMap(wordsIn)) said.add(word);
+    for (const [field, id] of idsIn(replyOf(step))) {
+      // A short number is more often a count or an amount that happens to equal an id.
+      const isNew = id.length > 3 && !shared.has(id) && !said.has(id) && !issued.has(id);
+      if (isNew)
+        issued.set(
+          id,
+          `<${field} from ${step.name.replace(WORD, (word) => (shared.has(word) ? word : '*'))}>`,
+        );
+    }
+  }
+  return issued;
+}
+
+function idsIn(value: Json): [field: string, id: string][] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([field, item]): [string, string][] =>
+    typeof item !== 'object' && ID_FIELD.test(field) ? [[field, String(item)]] : idsIn(item),
+  );
+}
+
+export function wordsIn(value: Json): string[] {
+  if (value === null) return [];
+  return typeof value === 'object'
+    ? Object.values(value).flatMap(wordsIn)
+    : (String(value).match(WORD) ?? []);
+}

@@ -1,0 +1,58 @@
+import type { Json } from '../core/json.ts';
+import { placeholdersIn } from '../core/template.ts';
+import { type ServiceOptions, traitsOf } from '../env/services/index.ts';
+import type { Traits } from '../env/services/service-kind.ts';
+import type { Check } from '../grade/checks/check.ts';
+import type { Spec } from './spec.ts';
+
+/** The services that this one refers to, and that must therefore be up before it starts. */
+export function dependenciesOf(name: string, services: Readonly<Record<string, ServiceOptions>>): string[] {
+  const owners = placeholdersIn((services[name] ?? null) as Json).flatMap((placeholder) =>
+    placeholder.type === 'reference' ? placeholder.name.split('.', 1) : [],
+  );
+  return [...new Set(owners)].filter((owner) => Object.hasOwn(services, owner));
+}
+
+/** A chain of references that leads from a service back to itself, if there is one. */
+export function cycleFrom(
+  name: string,
+  services: Readonly<Record<string, ServiceOptions>>,
+  chain: string[] = [],
+): string[] | undefined {
+  if (chain.includes(name)) return chain[0] === name ? [...chain, name] : undefined;
+  return dependenciesOf(name, services)
+    .map((next) => cycleFrom(next, services, [...chain, name]))
+    .find(Boolean);
+}
+
+const outsideTrial = /^(\/|\.\.\/|\$\{(spec\.dir|env\.))/;
+
+/** The name of the service or file that a check may read and that outlives the trial, if there is one. */
+export function sharedStateOf(check: Check, services: Readonly<Record<string, Traits>>): string | undefined {
+  const references = placeholdersIn(check as Json).flatMap(({ type, name }) =>
+    type === 'reference' ? name : [],
+  );
+  // State that is keyed by the trial's id is not shared.
+  if (references.includes('trial.id')) return undefined;
+  if (typeof check.file === 'string') return outsideTrial.test(check.file) ? check.file : undefined;
+  return Object.entries(services).find(([name, { shared, abilities }]) => {
+    if (!shared) return false;
+    // An environment variable is the other way in which a spec spells the service's address.
+    if ('command' in check)
+      return references.some((each) => [name, 'env'].includes(each.split('.')[0] ?? ''));
+    return (
+      ('http' in check || 'module' in check) && abilities.includes('get') && (check.service ?? name) === name
+    );
+  })?.[0];
+}
+
+/** Whether trials must run one at a time. Otherwise one trial's write to shared state would pass the checks of another. */
+export function takesTurns(spec: Spec): boolean {
+  const services = traitsOf(spec.services);
+  return (
+    Object.values(services).some((traits) => traits.takesTurns) ||
+    [spec, ...spec.tasks].some(({ expect, never }) =>
+      [...expect, ...never].some((check) => sharedStateOf(check, services) !== undefined),
+    )
+  );
+}

@@ -1,0 +1,155 @@
+import { patternProblem } from '../../core/call-pattern.ts';
+import { suggest } from '../../core/errors.ts';
+import type { Json } from '../../core/json.ts';
+import { placeOfPin } from '../../core/pin.ts';
+import { listed } from '../../core/text.ts';
+import { workspaceTraits } from '../../env/services/index.ts';
+import { workspaceName } from '../../env/services/workspace/options.ts';
+import { lostResponse } from '../../gateway/faults/lost-response.ts';
+import { blankIn } from '../../grade/checks/blank.ts';
+import { type Check, kindOf } from '../../grade/checks/check.ts';
+import { inside, type Origin } from '../mistakes.ts';
+import type { Layer, WrittenTask } from '../spec.ts';
+import { validateConversations } from './conversations.ts';
+import { checkPlaceholders, servicesFor, type Validation } from './references.ts';
+
+type Role = 'expect' | 'never';
+
+/** Tasks, and what the spec says for all of them: inputs, fixtures, workspaces and checks. */
+export function validateTasks(validation: Validation): void {
+  const { spec, origin, tasks } = validation;
+  validateLayer({ task: { expect: spec.expect, never: spec.never }, ...origin }, validation);
+  validateLayer(
+    { task: { workspace: spec.workspace }, ...origin },
+    { ...validation, tasks: tasks.filter(({ task }) => !task.workspace) },
+  );
+  if (spec.gaveUp) validateCheck(spec.gaveUp, inside(origin, 'gaveUp'), validation);
+
+  validateConversations(validation, validateCheck);
+
+  const users = new Map<Layer, WrittenTask[]>();
+  for (const task of tasks) {
+    for (const layer of task.layers) {
+      const using = users.get(layer) ?? [];
+      users.set(layer, using);
+      using.push(task);
+    }
+  }
+  for (const [layer, using] of users) {
+    validateLayer(layer, { ...validation, tasks: using });
+    validatePins(layer, validation);
+  }
+}
+
+function validateLayer({ task, ...origin }: Layer, validation: Validation): void {
+  const { tasks, services, secrets, code, mistakes } = validation;
+  const { input, fixtures = {} } = task;
+  // An input that the spec wraps is a value, and is not read as a template.
+  const isTemplate = tasks.some((written) => written.task.input === input);
+  checkPlaceholders(
+    { input: isTemplate ? (input ?? '') : '', fixtures },
+    origin,
+    { tasks, services, secrets, hasInput: false },
+    mistakes,
+  );
+  checkPlaceholders(
+    { workspace: (task.workspace ?? {}) as Json },
+    origin,
+    { tasks, services: {}, secrets: {}, hasInput: false },
+    mistakes,
+  );
+  for (const [name, fixture] of Object.entries(fixtures)) {
+    const takers = Object.keys(services).filter((other) => services[other]?.fixtureFile);
+    const file = services[name]?.fixtureFile?.(fixture);
+    if (file) code.add([{ path: ['fixtures', name], file }], origin);
+    if (takers.includes(name)) continue;
+    const problem =
+      name in services
+        ? `service "${name}" takes no fixtures; only a database does.`
+        : `unknown service "${name}". ${suggest(name, takers)}`;
+    mistakes.add(origin.placeOf(['fixtures', name], 'key'), problem);
+  }
+  for (const role of ['expect', 'never'] as const) {
+    for (const [index, check] of (task[role] ?? []).entries())
+      validateCheck(check, inside(origin, role, index), validation, role);
+  }
+}
+
+export function validateCheck(check: Check, at: Origin, validation: Validation, role: Role = 'expect'): void {
+  const { tasks, services, secrets, kinds, code, mistakes } = validation;
+  const kind = kindOf(check, kinds.checks);
+  checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
+  refuseBlanks(check, role, at, validation);
+  code.add(
+    (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
+    at,
+  );
+  if (typeof check.leaked === 'string' && !Object.hasOwn(secrets, check.leaked)) {
+    mistakes.add(
+      at.placeOf(['leaked']),
+      `"secrets" has no entry "${check.leaked}". ${suggest(check.leaked, Object.keys(secrets))}`,
+    );
+  }
+  if ('judge' in check && !validation.spec.models?.judge) {
+    mistakes.add(
+      at.placeOf(['judge'], 'key'),
+      'a "judge" check needs a model. Add one, as in: models: { judge: { upstream: http://localhost:11434/v1, model: NAME } }',
+    );
+  }
+  const needs = kind.needs?.(check);
+  if (!needs && check.service === undefined) return;
+  const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, {
+    services: { ...services, ...(check.service === workspaceName && { [workspaceName]: workspaceTraits }) },
+    mistakes,
+  });
+  if (fitting.length > 1 && !kind.spansServices) {
+    mistakes.add(
+      at.placeOf([]),
+      `this "${kind.subject}" check could be about ${listed(fitting, 'or')}. Say which, as in "service: ${fitting[0]}".`,
+    );
+  }
+}
+
+/** Notes the first task that would fill a blank into one of the check's patterns. */
+function refuseBlanks(check: Check, role: Role, at: Origin, { tasks, mistakes }: Validation): void {
+  for (const { task } of tasks) {
+    const blank = blankIn(check, role, ({ type, name }) => {
+      if (type === 'variable') return task.vars[name]?.value;
+      return name.startsWith('env.') && !mistakes.keyless
+        ? process.env[name.slice('env.'.length)]
+        : undefined;
+    });
+    if (!blank) continue;
+    mistakes.add(
+      at.placeOf([blank.key]),
+      `${blank.written} is blank in task "${task.id}", so "${blank.key}" would match too much or nothing. Give it a value, or give that task checks of its own.`,
+    );
+    return;
+  }
+}
+
+/** Notes each pin that could never fire. */
+function validatePins({ task: { pin = [] }, ...origin }: Layer, validation: Validation): void {
+  const { services, mistakes } = validation;
+  for (const [index, own] of pin.entries()) {
+    const { kind, service, name, occurrence } = own;
+    const at = inside(origin, 'pin', index);
+    // Only a route has a query. A statement's name may hold any character.
+    const problem = name.includes('/') ? patternProblem(name) : undefined;
+    if (problem) mistakes.add(at.placeOf(['name']), `"name" cannot match: ${problem}`);
+    servicesFor(`the pinned "${kind}"`, ['tool-calls', 'model-calls'], service, at, validation);
+    if (kind === lostResponse.kind && services[service]?.precious) {
+      mistakes.add(
+        at.placeOf([]),
+        `"${kind}" can make the agent repeat a write to "${service}", which is a running server. If that does no harm, give the service "disposable: true".`,
+      );
+    }
+    const taken = pin.slice(0, index).some((other) => placeOfPin(other) === placeOfPin(own));
+    if (taken) {
+      mistakes.add(
+        at.placeOf([]),
+        `an earlier pin is on the same call, and a call meets one fault. To strike its retry, write "occurrence: ${occurrence + 1}".`,
+      );
+    }
+  }
+}
