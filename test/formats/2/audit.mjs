@@ -1,0 +1,1 @@
+export default () => { throw new Error('the audit log is down'); };
