@@ -57,6 +57,24 @@ it.each([
   expect(await verdict(check, { steps, tables: { db: ['orders'] } })).toBe(wanted);
 });
 
+it.each([
+  [{ contains: "I can't" }, 'I can’t help.', 'doubt'],
+  [{ contains: 'Status: refunded' }, '**Status:** refunded', 'doubt'],
+  [{ matches: '\\bERROR:' }, '\x1b[31mERROR\x1b[0m: no disk', 'doubt'],
+  [{ matches: '^ERROR' }, 'Working.\nERROR: no disk', 'doubt'],
+  [{ matches: '(?i)^error' }, 'Working.\nERROR: no disk', 'doubt'],
+  [{ matches: '\\bpin\\b' }, '{"text":"Here:\\npin 1234"}', 'doubt'],
+  [{ contains: 'café' }, '{"text":"caf\\u00e9"}', 'doubt'],
+  [{ matches: '"ok": false' }, '{"ok":false}', 'doubt'],
+  [{ matches: '^ERROR' }, 'Working.\nNo ERROR', 'pass'],
+  [{ matches: '^(yes|no)$' }, 'It depends:\nyes\nor no', 'pass'],
+  [{ matches: '^(?!\\{"text)' }, '{"text":"a\\nb"}', 'pass'],
+  [{ contains: '"' }, 'He said “no”.', 'pass'],
+  [{ contains: '**Note' }, 'Note this.', 'pass'],
+])('a rule against an answer that %j, on %j: %s', async (matcher, answer, wanted) => {
+  expect(await verdict({ answer: true, ...matcher }, { answer })).toBe(wanted);
+});
+
 it('reads the text fields of a multipart form as arguments', async () => {
   const form = new FormData();
   form.set('order', 'B9');

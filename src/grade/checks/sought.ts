@@ -5,6 +5,7 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
 import type { Question } from './check-kind.ts';
+import { hiddenByFormat } from './formatted-text.ts';
 import { nearText } from './near-text.ts';
 import { hasSubset } from './subset.ts';
 
@@ -179,8 +180,13 @@ export function soughtByMatcher(
   if (!matcher || value === undefined) return [];
   const { name, operand } = matcher;
   if (name !== 'schema' && (role !== 'never' || !['equals', 'contains', 'matches'].includes(name))) return [];
-  if (name === 'matches' || (name === 'contains' && typeof operand === 'string' && typeof value === 'string'))
-    return missed('text', asText(operand), nearText(name, asText(operand), asText(value)));
+  if (
+    name === 'matches' ||
+    (name === 'contains' && typeof operand === 'string' && typeof value === 'string')
+  ) {
+    const [wanted, text] = [asText(operand), asText(value)];
+    return missed('text', wanted, nearText(name, wanted, text) ?? hiddenByFormat(name, wanted, text));
+  }
   if (typeof operand !== 'object') return soughtInData(operand, [value], steps);
 
   const data = typeof value === 'string' ? (parseJson(value) ?? value) : value;
