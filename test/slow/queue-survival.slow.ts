@@ -33,9 +33,11 @@ async function expectUndisturbed(home, ended) {
   const lines = linesOf(home);
   expect(new Set(lines.map(({ id }) => id)).size).toBe(48);
   expect(lines).toHaveLength(48);
-  expect(figuresOf(JSON.parse(stdout))).toEqual(
-    figuresOf((await project(fragile()).run(['-j', '2'])).report),
-  );
+  // A lost attempt is counted, and changes no other figure.
+  const lost = lines.reduce((sum, { attempt }) => sum + attempt - 1, 0);
+  expect(JSON.parse(stdout).trials.earlierAttempts ?? 0).toBe(lost);
+  const report = JSON.parse(stdout, (key, value) => (key === 'earlierAttempts' ? undefined : value));
+  expect(figuresOf(report)).toEqual(figuresOf((await project(fragile()).run(['-j', '2'])).report));
   return lines;
 }
 
