@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { probeSandbox } from '../build/env/sandbox/probe.js';
+import { probeSandbox } from '../build/env/sandbox/bubblewrap.js';
 import { project, serve } from './project.fixture.ts';
 import { echo, once, pay, says } from './proxy.fixture.ts';
 

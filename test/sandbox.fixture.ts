@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { probeSandbox } from '../build/env/sandbox/probe.js';
+import { probeSandbox } from '../build/env/sandbox/bubblewrap.js';
 import { project, root } from './project.fixture.ts';
 
 export const noBubblewrap = !(await probeSandbox()).usable;

@@ -26,8 +26,8 @@ export interface TurnContext {
   dir: string;
   /** Where a program starts: `dir` if the task has a workspace, else the spec's folder. */
   cwd: string;
-  /** Starts a program in the trial's sandbox. */
-  start(launch: Launch): Promise<Child>;
+  /** Starts a program in the trial's environment. */
+  exec(launch: Launch): Promise<Child>;
   timeoutMs: number;
   /** Called when set-up is over and the agent's own work begins. */
   onStart(): void;

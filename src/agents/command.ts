@@ -46,8 +46,8 @@ function create(
   { command, output, conversation = 'transcript', limits = {} }: Options,
   { supervisor, gateway }: SlotContext,
 ): Agent {
-  const start = ({ start, scope, cwd, env }: TurnContext, stdin?: Socket): Promise<Child> =>
-    start({ ...launchOf(command, scope, cwd, env), stdin, keepStdout: true, keepLeftovers: true, limits });
+  const start = ({ exec, scope, cwd, env }: TurnContext, stdin?: Socket): Promise<Child> =>
+    exec({ ...launchOf(command, scope, cwd, env), stdin, keepStdout: true, keepLeftovers: true, limits });
   if (conversation === 'lines') return new LineAgent(start, output, () => gateway.warn(leftoversKilled));
   let latest: Child | undefined;
   let watched: { stdin: WatchedStdin; turn: TurnContext } | undefined;

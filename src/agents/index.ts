@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
 import { processLimits, trafficLimit } from '../env/sandbox/limits.ts';
+import type { AgentAccess } from '../gateway/listener.ts';
 import { trafficLimits } from '../gateway/meter.ts';
 import type { AgentKind } from './agent-kind.ts';
 import { commandAgent } from './command.ts';
@@ -50,4 +51,16 @@ export function agentKindOf(options: AgentOptions): AgentKind {
   const kind = agentKinds.find(({ key }) => key in options);
   if (!kind) throw new Error('an agent has no kind');
   return kind;
+}
+
+/** For an agent that no sandbox can hold: its kind, as a report names it. */
+export function unconfinableKind({ url, isolate }: AgentOptions): string | undefined {
+  if (url) return 'url agents';
+  return isolate === false ? 'module agents with "isolate: false"' : undefined;
+}
+
+/** How the agent reaches the gateway. Only the process of a module that is not isolated lasts from one trial to the next. */
+export function accessOf(agent: AgentOptions, confined: boolean): AgentAccess {
+  if (agent.isolate === false) return 'long-lived';
+  return confined && !unconfinableKind(agent) ? 'sandboxed' : 'per-trial';
 }

@@ -107,8 +107,8 @@ class ModuleAgent implements Agent {
       keepLeftovers: true,
     };
     return this.#isolate
-      ? this.#load(() => turn.start({ ...launch, named: sources, limits: this.#limits }), turn.signal)
-      : supervisor.ramp.pass(() => this.#load(async () => supervisor.start(launch), turn.signal));
+      ? this.#load(() => turn.exec({ ...launch, named: sources, limits: this.#limits }), turn.signal)
+      : supervisor.limiter.pass(() => this.#load(async () => supervisor.start(launch), turn.signal));
   }
 
   async #load(start: () => Promise<Child>, signal: AbortSignal): Promise<ModuleProcess | AgentResult> {

@@ -5,7 +5,7 @@ import { messageOf } from '../core/errors.ts';
 import { version } from '../core/package.ts';
 import { FORMAT } from '../core/run.ts';
 import { listed } from '../core/text.ts';
-import { probeSandbox } from '../env/sandbox/probe.ts';
+import { probeSandbox } from '../env/sandbox/bubblewrap.ts';
 import { findProgram, type Program, programs } from '../env/services/programs.ts';
 
 type Finding = Pick<Capability, 'available' | 'detail' | 'remedies'>;

@@ -15,7 +15,7 @@ import { drawnAt } from '../explain/pins.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { show } from '../run/browse.ts';
 import { changesSince } from '../run/manifest.ts';
-import { replayModesOf } from '../trial/replay-modes.ts';
+import { replayModesOf } from '../trial/extensions/replay.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 import { type DebugOptions, debuggable, debuggerAdvice } from './debug.ts';
 import { type DiagnosticRun, withDiagnosticRun } from './diagnostic-run.ts';

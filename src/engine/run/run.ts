@@ -42,9 +42,9 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   const loaded = await loadSpec(spec, options.dir);
   const planned = planOf(loaded, parseOverrides(options));
   // Fixtures and scripts are loaded too, so that whatever would stop the run stops this.
-  return withRunContext(loaded, undefined, async ({ sandbox }) => ({
+  return withRunContext(loaded, undefined, async ({ driver }) => ({
     ...planned,
-    notes: [...planned.notes, ...sandbox.notes],
+    notes: [...planned.notes, ...driver.notes],
     warnings: [...planned.warnings, ...baselineWarnings(loaded, planned, options)],
     estimate: await estimate(planned, loaded.dir, options.concurrency ?? loaded.spec.concurrency),
   }));

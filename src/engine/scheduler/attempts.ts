@@ -5,8 +5,8 @@ import { Journal } from '../../record/journal.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import type { Spec } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
-import { blankTrial } from '../trial/blank.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
+import { blankTrial } from '../trial/summary.ts';
 
 /** A trial that has lost this many workers may be what kills them. */
 const mostLosses = 5;

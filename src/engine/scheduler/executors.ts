@@ -5,7 +5,9 @@ import { bodiesDir } from '../../record/layout.ts';
 import { takesTurns } from '../../spec/services.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
-import { prepareRun, type RunContext } from '../trial/run-context.ts';
+import type { RunContext } from '../trial/context.ts';
+import { Controls } from '../trial/controls.ts';
+import { prepareRun } from '../trial/prepare.ts';
 import { runTrial, type TrialRecord } from '../trial/run-trial.ts';
 import { Slot } from '../trial/slot.ts';
 import { Attempts } from './attempts.ts';
@@ -33,6 +35,7 @@ export class LocalExecutor implements Executor {
   readonly notes: readonly string[];
   readonly confined: boolean;
   readonly #context: RunContext;
+  readonly #controls = new Controls();
   readonly #attempts: Attempts | undefined;
   readonly #slots: Promise<Slot>[] = [];
   readonly #free: Promise<Slot>[] = [];
@@ -40,8 +43,8 @@ export class LocalExecutor implements Executor {
   /** `dir` is the run's folder, which may say that workers began some of these trials before. */
   constructor(context: RunContext, dir: string | undefined, concurrency = context.spec.concurrency) {
     this.capacity = context.network.fixedPorts.size > 0 || takesTurns(context.spec) ? 1 : concurrency;
-    this.notes = context.sandbox.notes;
-    this.confined = context.sandbox.confined;
+    this.notes = context.driver.notes;
+    this.confined = context.driver.confined;
     this.#context = context;
     this.#attempts = dir === undefined ? undefined : new Attempts(context.spec, dir);
   }
@@ -55,7 +58,12 @@ export class LocalExecutor implements Executor {
     if (typeof attempt !== 'number') return attempt;
     const slot = this.#free.pop() ?? this.#open();
     try {
-      return await runTrial(planned, attempt, this.#context, await slot, signal);
+      return await runTrial(
+        planned,
+        attempt,
+        { run: this.#context, slot: await slot, controls: this.#controls },
+        signal,
+      );
     } finally {
       this.#free.push(slot);
     }

@@ -1,17 +1,17 @@
-// Whose doing a broken check is. It is the agent's if the check breaks twice on what the agent left, and works on the fixture.
+// Decides whose fault a broken check is. It is the agent's if the check breaks twice on what the agent left, and
+// works on fresh services.
 
 import { HarnessError } from '../../core/errors.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
 import type { Evidence } from '../../grade/checks/check-kind.ts';
 import { grade } from '../../grade/grade.ts';
-import { evaluateOrCarry } from './carried-checks.ts';
-import { withNewGoal } from './conversation/shift.ts';
-import { checksOf, fixtureEvidence } from './idle.ts';
-import { type TrialContext, type TrialStart, withServices } from './trial-context.ts';
+import type { Task } from '../../spec/spec.ts';
+import { checksOf, idleEvidence, runCheck } from './checks.ts';
+import { readInitialState, type TrialContext, type TrialStart, withServices, withTask } from './context.ts';
 
-/** Whether only broken checks kept a trial from a grade, and they break again. A passing outage is not the agent's doing. */
-export async function breaksAgain(
+/** Whether only broken checks kept a trial from a grade, and they break again. A brief outage is not the agent's fault. */
+export async function checksBreakAgain(
   trial: Trial,
   steps: readonly Step[],
   context: TrialContext,
@@ -24,8 +24,8 @@ export async function breaksAgain(
 }
 
 /** The trial as a failure of the agent, if its broken checks work on fresh services. Otherwise it stays errored. */
-export async function blamed(trial: Trial, start: TrialStart): Promise<Trial> {
-  const breaks = await withServices(start, (context) => askAgain(trial, context, {})).catch(
+export async function blameBrokenChecks(trial: Trial, task: Task, start: TrialStart): Promise<Trial> {
+  const breaks = await withServices(start, (context) => askAgain(trial, withTask(context, task), {})).catch(
     (error: unknown) => {
       if (error instanceof HarnessError) return [true];
       throw error;
@@ -36,14 +36,14 @@ export async function blamed(trial: Trial, start: TrialStart): Promise<Trial> {
   return { ...trial, checks, ...grade({ ...trial, checks }) };
 }
 
-/** For each of the trial's broken checks, whether it breaks on this too. */
-async function askAgain(trial: Trial, given: TrialContext, done: Partial<Evidence>): Promise<boolean[]> {
-  const context = trial.conversation?.shift ? withNewGoal(given) : given;
-  const evidence = { ...(await fixtureEvidence(context)), ...done };
+/** For each of the trial's broken checks, whether it breaks here too. `work` is what the agent did, if anything. */
+async function askAgain(trial: Trial, context: TrialContext, work: Partial<Evidence>): Promise<boolean[]> {
+  await readInitialState(context);
+  const evidence = { ...idleEvidence(context), ...work };
   const breaks: boolean[] = [];
-  for (const { role, check } of checksOf(context)) {
-    if (trial.checks.some(({ name, outcome }) => name === check.name && outcome === 'errored'))
-      breaks.push((await evaluateOrCarry(check, role, evidence, context)).outcome === 'errored');
+  for (const each of checksOf(context)) {
+    if (trial.checks.some(({ name, outcome }) => name === each.check.name && outcome === 'errored'))
+      breaks.push((await runCheck(each, evidence, context)).outcome === 'errored');
   }
   return breaks;
 }

@@ -1,29 +1,29 @@
-import type { Service } from '../../core/service.ts';
-import type { Step } from '../../core/step.ts';
 import { within } from '../../core/time.ts';
-import type { Usage } from '../../core/trial.ts';
+import type { TrialContext } from './context.ts';
+import type { AgentRun } from './extension.ts';
 
 const question =
   'How likely is it that the task above was completed correctly? Reply with only a whole number from 0 (certainly not) to 100 (certainly).';
 
-const patienceMs = 120_000;
+const timeoutMs = 120_000;
 
-/**
- * Asks the agent's own model, after the last thing it said, and tells `charge` what that used.
- * Null if it gives no number: confidence is never made up.
- */
-export async function askConfidence(
-  steps: readonly Step[],
-  services: ReadonlyMap<string, Service>,
-  signal: AbortSignal,
-  charge: (usage: Usage) => void,
+/** What the agent stated, or else what its model says when the spec has `confidence: ask`. A replay asks no model. */
+export async function confidenceOf(
+  { result, steps }: AgentRun,
+  { planned, run, services, bill, signal }: TrialContext,
 ): Promise<number | null> {
+  if (result.ending === 'answered' && result.confidence !== undefined) return result.confidence;
+  if (run.spec.confidence !== 'ask' || result.ending === 'errored' || planned.recorded) return null;
+  // The question follows the last thing that the model said. If it gives no number, none is made up.
   const last = steps.findLast(({ completion }) => completion);
-  const service = services.get(last?.service ?? '');
+  const service = services.running.get(last?.service ?? '');
   const asking = last && service?.followUp?.(last, question, signal).catch(() => undefined);
-  const reply = asking && (await within(asking, patienceMs, signal))?.value;
+  const reply = asking && (await within(asking, timeoutMs, signal))?.value;
   if (!reply) return null;
-  charge({ ...reply.usage, usd: (last.prompt && service?.endpoint?.price?.(last.prompt, reply)) ?? null });
+  bill.add('confidence', {
+    ...reply.usage,
+    usd: (last.prompt && service?.endpoint?.price?.(last.prompt, reply)) ?? null,
+  });
   return confidenceIn(reply.text);
 }
 

@@ -1,18 +1,37 @@
+// One trial, from start to stop. Conversations, attacks, monitors and replay plug in as extensions.
+
 import { signsOf } from '../../analysis/causes/signs.ts';
 import { HarnessError } from '../../core/errors.ts';
+import type { Breakage } from '../../core/service.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
+import { endingOf, grade } from '../../grade/grade.ts';
 import { conditionMet } from '../../spec/under.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
-import { blamed, breaksAgain } from './blame.ts';
-import { blankTrial } from './blank.ts';
-import { requireDiskSpace } from './disk-space.ts';
+import { runAgent } from './agent.ts';
+import { blameBrokenChecks, checksBreakAgain } from './blame.ts';
+import { runChecks } from './checks.ts';
+import { confidenceOf } from './confidence.ts';
+import {
+  type RunContext,
+  readInitialState,
+  startEnvironment,
+  startServices,
+  stopTrial,
+  type TrialContext,
+  type TrialStart,
+  withTask,
+} from './context.ts';
+import { type Controls, readStartState } from './controls.ts';
+import { type AgentRun, combine, type Findings, type Hooks } from './extension.ts';
+import { attack } from './extensions/attack.ts';
+import { conversation } from './extensions/conversation/conversation.ts';
+import { monitor } from './extensions/monitor.ts';
+import { replay } from './extensions/replay.ts';
 import { ModelBill } from './model-bill.ts';
-import { play } from './play.ts';
-import type { RunContext } from './run-context.ts';
 import type { Slot } from './slot.ts';
-import { readStartState } from './start-state.ts';
-import { withServices } from './trial-context.ts';
+import { gatherStrayFiles, watchInPlace } from './stray-files.ts';
+import { blankTrial, requireDiskSpace, summaryOf } from './summary.ts';
 
 export interface TrialRecord {
   trial: Trial;
@@ -21,34 +40,29 @@ export interface TrialRecord {
   fatal?: string;
 }
 
+/** Each gives nothing for a trial that does not use it. The first is nearest to the services and the checks. */
+const extensions = [conversation, attack, monitor, replay];
+
 /** Runs one planned trial on fresh services, and grades it. If `signal` aborts, the record means nothing: drop it. */
 export async function runTrial(
   planned: PlannedTrial,
   attempt: number,
-  run: RunContext,
-  slot: Slot,
+  { run, slot, controls }: { run: RunContext; slot: Slot; controls: Controls },
   signal: AbortSignal,
 ): Promise<TrialRecord> {
   const bill = new ModelBill(run.models);
-  const start = { planned, run, slot, models: bill.models, bill, signal };
+  const given = { planned, run, slot, models: bill.models, bill, signal };
+  const newHooks = (): Hooks => combine(extensions.map((extension) => extension(given)));
   const blank = blankTrial(planned, attempt);
-  const checkDiskSpace = (trial: Trial): void => {
-    if (!signal.aborted) requireDiskSpace(run.supervisor.scratch, trial);
-  };
   try {
-    await run.carryOver.before(start);
-    const control = await run.idleControls.before(start);
-    const { steps, fatal, isSuspect } = await withServices(start, async (context) => {
-      const startState = await readStartState(context);
-      const { steps, fatal, ...found } = await play(context);
-      checkDiskSpace(Object.assign(blank, found, startState));
-      return { steps, fatal, isSuspect: await breaksAgain(blank, steps, context) };
-    });
-    const trial = Object.assign(isSuspect ? await blamed(blank, start) : blank, bill.summary());
-    const idle = await control.outcome;
-    if (idle === 'passed' || idle === 'errored') trial.idle = idle;
-    const carried = trial.outcome === 'passed' ? await run.carryOver.afterPass(start) : [];
-    if (carried.length > 0) trial.diagnostics = [...(trial.diagnostics ?? []), ...carried];
+    const afterTrial = await controls.before(given);
+    const { steps, fatal, task, checksBroke } = await runAndGrade(given, newHooks(), blank);
+
+    // These may start fresh services of their own, so they wait until the trial's have stopped.
+    const trial = checksBroke ? await blameBrokenChecks(blank, task, newHooks().adjust(given)) : blank;
+    Object.assign(trial, bill.summary());
+    await afterTrial(trial);
+
     const { outcome, severity, input } = trial;
     const condition = conditionMet(planned.task, planned.key);
     trial.signs = signsOf({ outcome, severity, input, condition }, steps);
@@ -57,7 +71,72 @@ export async function runTrial(
     if (!(error instanceof HarnessError)) throw error;
     const { startedAt } = blank;
     const trial = { ...blankTrial(planned, attempt, error.message), startedAt, ...bill.summary() };
-    checkDiskSpace(trial);
+    requireDiskSpace(trial, given);
     return run.redact({ trial, steps: [], fatal: bill.fatal });
   }
+}
+
+/** Fills in `trial`. */
+async function runAndGrade(start: TrialStart, hooks: Hooks, trial: Trial) {
+  // 1. Start the environment and the services, and note the state that the agent will start from.
+  const context = startEnvironment(hooks.adjust(start));
+  try {
+    const writtenInPlace = watchInPlace(context);
+    await startServices(context);
+    const startState = await readStartState(context);
+    const initialState = await readInitialState(context);
+
+    // 2. Run the agent behind the gateway.
+    const agent = await runAgent(context, hooks);
+
+    // 3. Gather the evidence, and put the checks to it.
+    const stray = gatherStrayFiles(context, writtenInPlace);
+    agent.addChanges(stray.changes);
+    const findings = await hooks.review(agent, context, (goal) => runChecks(agent, goal));
+    const breakages = await breakagesOf(agent, findings, stray.unseen, context);
+    const confidence = await confidenceOf(agent, context);
+
+    // 4. Grade.
+    const { checks, gaveUp } = findings;
+    const graded = grade({ ending: endingOf(agent.result, breakages, checks), checks, gaveUp });
+
+    // 5. Record.
+    Object.assign(
+      trial,
+      graded,
+      { confidence },
+      summaryOf(agent, findings, initialState, context),
+      startState,
+    );
+    requireDiskSpace(trial, context);
+    return {
+      steps: agent.steps,
+      fatal: breakages.find(({ fatal }) => fatal)?.reason,
+      task: findings.task,
+      checksBroke: await checksBreakAgain(trial, agent.steps, withTask(context, findings.task)),
+    };
+  } finally {
+    // 6. Stop.
+    await stopTrial(context);
+  }
+}
+
+/** What went wrong that was not the agent's doing. The first that counts gives the trial's reason. */
+async function breakagesOf(
+  agent: AgentRun,
+  findings: Findings,
+  unseenFiles: readonly string[],
+  { services }: TrialContext,
+): Promise<(Breakage & { by: 'service' | 'harness' })[]> {
+  const ours = (reasons: readonly string[] = []) =>
+    reasons.map((reason) => ({ reason, survivable: false, by: 'harness' as const }));
+  const ofServices = findings.serviceBreakages ?? (await services.breakages(agent.steps, agent));
+  return [
+    ...ours(findings.errors),
+    ...ours(agent.errors),
+    // An agent that failed has failed, whatever the checks could not see.
+    ...ours(agent.result.ending === 'answered' ? [...agent.unseen, ...unseenFiles] : []),
+    ...ofServices.map((breakage) => ({ ...breakage, by: 'service' as const })),
+    ...ours(findings.untested),
+  ];
 }

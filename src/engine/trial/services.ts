@@ -1,67 +1,65 @@
-import { HarnessError, messageOf } from '../../core/errors.ts';
+import { createHash } from 'node:crypto';
+import type { State } from '../../core/change.ts';
+import { codeOf, HarnessError, messageOf } from '../../core/errors.ts';
+import { tellsOfNoRoom } from '../../core/paths.ts';
 import { seededRandom } from '../../core/random.ts';
-import { shortestSecret } from '../../core/secrets.ts';
 import type { Ability, AgentTurn, Breakage, Service } from '../../core/service.ts';
 import type { Step } from '../../core/step.ts';
 import { extended, type Scope } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
-import { AgentFolder } from '../../env/sandbox/mirror.ts';
 import type { TrialProject } from '../../env/services/project.ts';
-import { ReplayState as Tape } from '../../gateway/replay/replay-state.ts';
-import type { ReplayMode } from '../../gateway/replay/replayer.ts';
+import type { StartService, Traits } from '../../env/services/service-kind.ts';
 import { Snapshots } from '../../gateway/traffic.ts';
-import { secretsOf } from '../../spec/secrets.ts';
-import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
-import { replayModesOf } from './replay-modes.ts';
-import type { PreparedService, RunContext } from './run-context.ts';
 import type { Slot } from './slot.ts';
-import { watchInPlace } from './stray-files.ts';
 
 /** No connection to port 0 can succeed. */
 const nowhere = 'http://127.0.0.1:0';
+
+/** A service whose fixtures and scripts are loaded, and which each trial starts afresh. */
+export interface PreparedService {
+  name: string;
+  traits: Traits;
+  dependencies: string[];
+  start: StartService;
+}
+
+/** The services that a trial must leave alone, as a replay leaves those that other people share. */
+export interface ServiceRestrictions {
+  /** It must not be reset, and no check may read it. */
+  handsOff(service: string): boolean;
+  /** Checks and other services are not given its address. */
+  outOfReach(service: string): boolean;
+}
+
+const unrestricted: ServiceRestrictions = { handsOff: () => false, outOfReach: () => false };
 
 /** The services of one trial. */
 export class Services {
   /** What every program of the trial has in its environment. */
   readonly env: Record<string, string>;
-  readonly #prepared: readonly PreparedService[];
+  readonly project: TrialProject;
   /** In the order that they came up. */
   readonly running = new Map<string, Service>();
-  /** The record that this trial replays, if it does. */
-  tape: Tape | undefined;
-  /** How often a check has asked for a service that a replay leaves alone. */
+  /** How often a check has asked for a service that it may not read. */
   refusals = 0;
-  readonly agentFolder: AgentFolder;
-  /** Set once the services start. */
-  project: TrialProject | undefined;
-  /** For an agent that works in the real folder: the changes there that its rules cannot judge. */
-  writtenInPlace: (() => string[]) | undefined;
-  readonly #run: RunContext;
-  #replayModes = new Map<string, ReplayMode>();
+  readonly #prepared: readonly PreparedService[];
+  readonly #restrictions: ServiceRestrictions;
 
-  constructor(run: RunContext, env: Record<string, string>) {
+  constructor(
+    prepared: readonly PreparedService[],
+    project: TrialProject,
+    env: Record<string, string>,
+    restrictions = unrestricted,
+  ) {
+    this.#prepared = prepared;
+    this.project = project;
     this.env = env;
-    this.agentFolder = new AgentFolder(run.project.mirror);
-    this.#run = run;
-    this.#prepared = run.services;
+    this.#restrictions = restrictions;
   }
 
   /** Starts every service, each as soon as those it refers to are up. Call `stop` even if this rejects. */
-  async start(planned: PlannedTrial, scope: Scope, slot: Slot, signal: AbortSignal): Promise<void> {
-    const { task, weather, recorded } = planned;
-    if (recorded) {
-      const { redact, spec } = this.#run;
-      // The record has one mark for all, and a named secret is the likeliest to be behind it.
-      const named = Object.values(this.#run.secrets);
-      const secrets =
-        named.length > 0 ? named : secretsOf(spec).filter(({ length }) => length < shortestSecret);
-      this.tape = new Tape(recorded, { input: inputText(planned), redact, secrets });
-      this.#replayModes = replayModesOf(this.#prepared, recorded);
-    }
-    const project = this.#run.project.open((name) => slot.folder('modules', name));
-    this.project = project;
-    this.writtenInPlace = watchInPlace(planned, this.#run, scope);
+  async start({ task, weather }: PlannedTrial, scope: Scope, slot: Slot, signal: AbortSignal): Promise<void> {
     const starting = new Map<string, Promise<void>>();
     const launch = async ({ name, dependencies, start }: PreparedService): Promise<void> => {
       await Promise.all(this.#prepared.filter((other) => dependencies.includes(other.name)).map(once));
@@ -70,12 +68,12 @@ export class Services {
         get dir() {
           return slot.folder('services', name);
         },
-        project,
+        project: this.project,
         fixtures: task.fixtures[name] ?? [],
         workspace: task.workspace,
         slot: slot.number,
         env: this.env,
-        handsOff: this.replayMode(name) === 'shared',
+        handsOff: this.#restrictions.handsOff(name),
         random: seededRandom('service', weather.seed, weather.task, weather.repeat, name),
         signal,
       }).catch((error: unknown) => {
@@ -95,16 +93,12 @@ export class Services {
     if (failure) throw failure.reason;
   }
 
-  replayMode(name: string): ReplayMode {
-    return this.#replayModes.get(name) ?? 'own';
-  }
-
-  /** The scope with references to the services themselves. Those that a replay must leave alone lead nowhere. */
+  /** The scope with references to the services themselves. Those that are out of reach lead nowhere. */
   direct(scope: Scope): Scope {
     const own = [...this.running].flatMap(([name, service]) =>
       Object.entries(service.references).map(([key, value]) => [
         `${name}.${key}`,
-        this.outOfReach(name) ? nowhere : value,
+        this.#restrictions.outOfReach(name) ? nowhere : value,
       ]),
     );
     return own.length > 0 ? extended(scope, Object.fromEntries(own)) : scope;
@@ -127,13 +121,13 @@ export class Services {
   }
 
   /** The named service, or else the only one with the ability. */
-  able(ability: Ability, name?: string): Service {
+  withAbility(ability: Ability, name?: string): Service {
     const names = this.#prepared
       .filter((service) => service.traits.abilities.includes(ability))
       .map((service) => service.name);
     const [only, another] = names.filter((other) => other === (name ?? other));
     const service = only && !another ? this.running.get(only) : undefined;
-    if (only && this.replayMode(only) === 'shared') {
+    if (only && this.#restrictions.handsOff(only)) {
       this.refusals++;
       throw new HarnessError(`"${only}" is shared, and a replay does not put it back in the trial's state`);
     }
@@ -146,8 +140,6 @@ export class Services {
   }
 
   async breakages(steps: readonly Step[], turn: AgentTurn): Promise<Breakage[]> {
-    const stranded = this.tape?.stranded;
-    if (stranded) return [{ reason: stranded, survivable: false }];
     const found: Breakage[] = [];
     for (const [name, service] of this.running) {
       const breakage = await service.breakage?.(
@@ -162,13 +154,56 @@ export class Services {
   /** Stops each service before those it depends on. The trial is graded by now, so a failure to stop changes nothing. */
   async stop(): Promise<void> {
     for (const service of [...this.running.values()].reverse()) await service.stop().catch(() => {});
-    this.project?.close();
-    void this.agentFolder.giveBack();
+    this.project.close();
+  }
+}
+
+/** What a service held when the agent began. */
+interface InitialState {
+  /** Names it in the run's folder. */
+  hash: string;
+  /** Its tables, if it is a database. */
+  tables: string[] | undefined;
+}
+
+/** Reads each service's state once for all the trials that start from it. */
+export class InitialStates {
+  readonly #keep: (state: State) => string;
+  readonly #known = new Map<string, Promise<InitialState>>();
+
+  /** `keep` stores a state, and gives its hash. */
+  constructor(keep: (state: State) => string) {
+    this.#keep = keep;
   }
 
-  /** True for a service that this trial's checks and other services must not contact. */
-  outOfReach(name: string): boolean {
-    const replayMode = this.replayMode(name);
-    return replayMode === 'shared' || (replayMode === 'model' && this.tape?.recorded.liveFrom === null);
+  /** By service. Also takes the changes made so far, which are the work of set-up and not of the agent. */
+  async of(task: string, services: ReadonlyMap<string, Service>): Promise<Record<string, InitialState>> {
+    const entries = await Promise.all(
+      [...services].map(async ([name, service]) => {
+        const state = await this.#one([task, name], service).catch((error: unknown) => {
+          if (codeOf(error) && tellsOfNoRoom(error)) throw error;
+          throw new HarnessError(`the first snapshot of "${name}" failed: ${messageOf(error)}`);
+        });
+        return state ? [[name, state] as const] : [];
+      }),
+    );
+    return Object.fromEntries(entries.flat());
+  }
+
+  async #one(owner: readonly string[], service: Service): Promise<InitialState | undefined> {
+    // Set-up may differ between trials of one task, as when a service stamps its rows with the time.
+    const setUp = await service.changes?.();
+    if (!service.state) return undefined;
+    const origin = JSON.stringify([owner, setUp]);
+    const key = setUp?.length ? createHash('sha256').update(origin).digest('base64') : origin;
+    const known =
+      this.#known.get(key) ??
+      service
+        .state()
+        .then((state) => ({ hash: this.#keep(state), tables: service.query && Object.keys(state) }));
+    this.#known.set(key, known);
+    // A reading that failed is no reason for later trials to fail.
+    known.catch(() => this.#known.delete(key));
+    return known;
   }
 }

@@ -1,10 +1,25 @@
+import { type BigIntStats, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent } from '../../agents/agent-kind.ts';
 import { type AgentOptions, agentKindOf } from '../../agents/index.ts';
-import { privateEnvironment } from '../../env/sandbox/environment.ts';
+import { privateEnv } from '../../env/sandbox/command-line.ts';
+import { removeTree } from '../../env/sandbox/remove-tree.ts';
+import type { Supervisor } from '../../env/sandbox/supervisor.ts';
+import { type Stamp, stampOf, untouched } from '../../env/services/file-content.ts';
+import type { Traits } from '../../env/services/service-kind.ts';
 import { Gateway } from '../../gateway/gateway.ts';
-import { Folder } from './folders.ts';
-import type { RunContext } from './run-context.ts';
+import type { Network } from '../../gateway/proxy/network.ts';
+
+/** What the slots of one run share. */
+export interface SlotOptions {
+  /** The spec's folder. */
+  dir: string;
+  supervisor: Supervisor;
+  network: Network;
+  services: readonly { name: string; traits: Traits }[];
+  /** Absolute paths of each agent's own code. */
+  agentSources: ReadonlyMap<AgentOptions, readonly string[]>;
+}
 
 /**
  * A place where trials run, one after another. Its paths stay the same, and so do the ports of a module agent with
@@ -13,20 +28,20 @@ import type { RunContext } from './run-context.ts';
 export class Slot {
   readonly gateway: Gateway;
   readonly number: number;
-  readonly #run: RunContext;
+  readonly #run: SlotOptions;
   readonly #dir: string;
   #root: Folder | undefined;
-  readonly #environments = new Map<string, Readonly<Record<string, string>>>();
+  readonly #envs = new Map<string, Readonly<Record<string, string>>>();
   readonly #agents = new Map<AgentOptions, Agent>();
 
-  static async open(run: RunContext, number: number): Promise<Slot> {
+  static async open(run: SlotOptions, number: number): Promise<Slot> {
     const served = run.services.flatMap(({ name, traits: { wire, standInKey } }) =>
       wire ? [{ name, wire, standInKey }] : [],
     );
     return new Slot(run, await Gateway.open(served, run.network), number);
   }
 
-  private constructor(run: RunContext, gateway: Gateway, number: number) {
+  private constructor(run: SlotOptions, gateway: Gateway, number: number) {
     this.#run = run;
     this.gateway = gateway;
     this.number = number;
@@ -39,12 +54,12 @@ export class Slot {
     return path.reduce((folder, name) => folder.child(name), this.#root).path;
   }
 
-  /** The private environment of a program whose own folder has this name. */
-  environment(name: string): Readonly<Record<string, string>> {
+  /** The environment variables of a program whose own folder has this name. */
+  env(name: string): Readonly<Record<string, string>> {
     for (const own of ['home', 'tmp']) this.folder(name, own);
-    const environment = this.#environments.get(name) ?? privateEnvironment(this.folder(name));
-    this.#environments.set(name, environment);
-    return environment;
+    const env = this.#envs.get(name) ?? privateEnv(this.folder(name));
+    this.#envs.set(name, env);
+    return env;
   }
 
   clear(): void {
@@ -63,4 +78,54 @@ export class Slot {
     await Promise.all([...this.#agents.values()].map((agent) => agent.close()));
     await this.gateway.close();
   }
+}
+
+/**
+ * A folder, and the empty ones that were made in it. Making and removing folders would be most of the cost of a
+ * light trial, so they are emptied and kept for the next.
+ */
+export class Folder {
+  readonly path: string;
+  readonly #children = new Map<string, Folder>();
+  readonly #identity: string;
+  #stamp: Stamp | undefined;
+
+  constructor(path: string) {
+    mkdirSync(path, { recursive: true });
+    this.path = path;
+    this.#identity = identityOf(lstatSync(path, { bigint: true }));
+  }
+
+  child(name: string): Folder {
+    const child = this.#children.get(name) ?? new Folder(join(this.path, name));
+    this.#children.set(name, child);
+    return child;
+  }
+
+  /** Removes whatever is not as it was made. False if that was this folder itself. */
+  clear(): boolean {
+    if (!this.#restore()) {
+      removeTree(this.path);
+      return false;
+    }
+    for (const [name, child] of this.#children) if (!child.clear()) this.#children.delete(name);
+    return true;
+  }
+
+  /** Removes what was added to this folder, and says whether it is then as it was made. */
+  #restore(): boolean {
+    const stats = lstatSync(this.path, { bigint: true, throwIfNoEntry: false });
+    if (!stats || identityOf(stats) !== this.#identity) return false;
+    const [earlier, now] = [this.#stamp, stampOf(stats)];
+    this.#stamp = now;
+    if (untouched(earlier, now)) return true;
+    const added = (): string[] => readdirSync(this.path).filter((name) => !this.#children.has(name));
+    for (const name of added()) removeTree(join(this.path, name));
+    // A name that is not UTF-8 cannot be removed by its text.
+    return added().length === 0;
+  }
+}
+
+function identityOf({ ino, mode, uid, gid }: BigIntStats): string {
+  return `${ino} ${mode} ${uid} ${gid}`;
 }

@@ -17,8 +17,7 @@ import type { CommandLine } from '../../core/schemas.ts';
 import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
 import { parseSpecifier } from '../../core/user-code.ts';
 import { filesInCommand } from '../../env/sandbox/command-line.ts';
-import type { FolderCopy } from '../../env/sandbox/own-folder.ts';
-import { type Entry, survey } from '../../env/sandbox/survey.ts';
+import { type Entry, type FolderCopy, survey } from '../../env/sandbox/folder-copy.ts';
 import { contentOf } from '../../env/services/file-content.ts';
 import { serviceKindOf } from '../../env/services/index.ts';
 import { workspaceName } from '../../env/services/workspace/options.ts';
@@ -26,9 +25,8 @@ import { ignoredBy } from '../../env/services/workspace/tracker.ts';
 import { targetPattern } from '../../grade/checks/target-pattern.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import type { LoadedSpec, Spec, Task } from '../../spec/spec.ts';
-import type { PlannedTrial } from '../plan/trials.ts';
-import type { PreparedService } from './run-context.ts';
-import type { TrialContext } from './trial-context.ts';
+import type { TrialContext } from './context.ts';
+import type { PreparedService } from './services.ts';
 
 // Checks look in `${trial.dir}`, but without a workspace the agent and the services start in copies of the spec's
 // folder. What they leave there is brought to `${trial.dir}`, so that every kind of check sees it.
@@ -42,25 +40,22 @@ interface Check {
   service?: unknown;
 }
 
-export interface Gathered {
+interface Gathered {
   changes: StepChange[];
   /** Why a rule could miss what the agent wrote. */
-  blind: string[];
+  unseen: string[];
 }
 
 const ignored = ignoredBy([]);
 
 /** Call it once the agent is done. It does nothing unless a check could read files. */
-export function gatherStrayFiles({
-  planned: { task, key },
-  run,
-  services,
-  dir,
-  scope,
-}: TrialContext): Gathered {
-  const gathered: Gathered = { changes: [], blind: services.writtenInPlace?.() ?? [] };
-  const [agents, servicesCopy] = [services.agentFolder.copy, services.project?.files.taken];
-  if (!(agents || servicesCopy)) return gathered;
+export function gatherStrayFiles(
+  { planned: { task, key }, run, environment, services, dir, scope }: TrialContext,
+  writtenInPlace: (() => string[]) | undefined,
+): Gathered {
+  const gathered: Gathered = { changes: [], unseen: writtenInPlace?.() ?? [] };
+  const [agentCopy, servicesCopy] = [environment.agentCopy(), services.project.files.taken];
+  if (!(agentCopy || servicesCopy)) return gathered;
   const checks = checksOf(run.spec, task).filter(readsFiles);
   if (checks.length === 0) return gathered;
 
@@ -75,11 +70,10 @@ export function gatherStrayFiles({
     const [original, own] = [join(home, name), copy.at(join(home, name))];
     const inCopy = dirname(own) === realPath(dirname(own));
     const [before, after] = [contentAt(original), inCopy ? contentAt(own) : null];
-    if (JSON.stringify(before) === JSON.stringify(after) || services.agentFolder.mounted.has(original))
-      return;
+    if (JSON.stringify(before) === JSON.stringify(after)) return;
     gathered.changes.push({ service: workspaceName, type: 'file', target: name, before, after });
     if (after !== null && !place(own, dir, name) && named.includes(name))
-      gathered.blind.push(
+      gathered.unseen.push(
         `"${name}" was written both in \${trial.dir} and in the spec's folder, and a check can read only one. Keep it in one of them.`,
       );
   };
@@ -93,24 +87,25 @@ export function gatherStrayFiles({
   );
   // Nor do those beside a command that works in a workspace. A module starts in the spec's folder all the same.
   const wide = run.spec.agents[key.agent]?.module ? picker(named, patterns, scope) : narrow;
-  if (agents) for (const name of changedIn(agents)) if (!hasWorkspace || wide(name)) bring(agents, name);
+  if (agentCopy)
+    for (const name of changedIn(agentCopy)) if (!hasWorkspace || wide(name)) bring(agentCopy, name);
   if (servicesCopy) for (const name of changedIn(servicesCopy).filter(narrow)) bring(servicesCopy, name);
 
-  if (!agents || hasWorkspace) return gathered;
+  if (!agentCopy || hasWorkspace) return gathered;
   // An agent that is not told of `${trial.dir}` works on the files around it, so those that it left alone count too.
   if (!mentionsTrialDir(run.spec, task)) {
     const recorded = new Set(gathered.changes.map(({ target }) => target));
     for (const name of named.filter((name) => !recorded.has(name))) {
-      const own = agents.at(join(home, name));
+      const own = agentCopy.at(join(home, name));
       if (realPath(own) === own && entryAt(own)?.isFile()) place(own, dir, name);
     }
     const rules = [...task.never, ...run.spec.never].flatMap(({ file, wrote }: Check) => [file, wrote]);
-    for (const large of agents.unwatched().map((path) => relative(home, path))) {
+    for (const large of agentCopy.unwatched().map((path) => relative(home, path))) {
       const rule = rules.find(
         (rule) => typeof rule === 'string' && isWithin(rule.replace(/^\.\//, ''), large),
       );
       if (rule)
-        gathered.blind.push(
+        gathered.unseen.push(
           `"${large}" is too large to be watched in the spec's folder, so the rule on "${rule}" cannot see what the agent wrote there. Give the task a workspace.`,
         );
     }
@@ -120,13 +115,13 @@ export function gatherStrayFiles({
 
 /**
  * A module agent with `isolate: false` works in the real folder, as do the trials beside it. Gives a function that says
- * which `never` rules a change there since now could concern: no trial under way then can be cleared of it.
+ * which `never` rules a change there since now could break. Any trial under way at that time may have made the change.
  */
-export function watchInPlace(
-  { task, key }: PlannedTrial,
-  { spec, dir }: LoadedSpec,
-  scope: Scope,
-): (() => string[]) | undefined {
+export function watchInPlace({
+  planned: { task, key },
+  run: { spec, dir },
+  scope,
+}: TrialContext): (() => string[]) | undefined {
   if (spec.agents[key.agent]?.isolate !== false) return undefined;
   const rules: Check[] = [...task.never, ...spec.never].filter(readsFiles);
   if (rules.length === 0) return undefined;

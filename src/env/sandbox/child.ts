@@ -31,7 +31,7 @@ let sampled = 0;
 const sampleEveryMs = (): number => Math.max(100, 2.5 * sampled);
 
 /** How a program's processes are held together: by a process group, or by a sandbox. */
-export interface Keeper {
+export interface ProcessGroup {
   /** How many processes at the top of the tree are not the program's. */
   wrappers: number;
   kill(): Promise<void>;
@@ -50,7 +50,7 @@ export interface Keeper {
   hint(log: string): string | undefined;
 }
 
-export interface Watch {
+export interface ChildOptions {
   /** Keep the whole of standard output, as a result. Otherwise it is a log, of which only the end is kept. */
   keepStdout?: boolean;
   /** Without this, only kept output is limited. */
@@ -70,15 +70,15 @@ export class Child {
   overLimit: string | undefined;
   /** Undefined while it runs. */
   exit: Exit | undefined;
-  readonly #keeper: Keeper;
+  readonly #group: ProcessGroup;
   readonly #stdout: Buffer[] = [];
   #stderr = '';
   #outputRead = false;
   #gone = false;
 
-  constructor(child: ChildProcess, keeper: Keeper, { keepStdout, limits, keepLeftovers }: Watch) {
+  constructor(child: ChildProcess, group: ProcessGroup, { keepStdout, limits, keepLeftovers }: ChildOptions) {
     this.process = child;
-    this.#keeper = keeper;
+    this.#group = group;
     // A program need not read its input.
     child.stdin?.on('error', () => {});
     for (const log of keepStdout ? [child.stderr] : [child.stderr, child.stdout]) {
@@ -113,16 +113,16 @@ export class Child {
 
   /** A sentence on what a sandbox kept from the program, if its log shows that. */
   hint(log: string): string | undefined {
-    return this.#keeper.hint(log);
+    return this.#group.hint(log);
   }
 
   /** The ids of its live processes, orphans included. Empty in a sandbox. */
   async members(): Promise<number[]> {
-    return (await this.#keeper.members?.()) ?? [];
+    return (await this.#group.members?.()) ?? [];
   }
 
   async kill(): Promise<Exit> {
-    if (!this.#gone) await this.#keeper.kill();
+    if (!this.#gone) await this.#group.kill();
     return this.ended;
   }
 
@@ -147,7 +147,7 @@ export class Child {
   #holdTo(limits: Limits): void {
     const { pid } = this.process;
     const sample = (): void => {
-      const passed = pid && !this.#gone && limitPassed(pid, this.#keeper.wrappers, limits);
+      const passed = pid && !this.#gone && limitPassed(pid, this.#group.wrappers, limits);
       if (passed) this.#stopFor(passed, limits);
       timer = setTimeout(sample, sampleEveryMs());
     };
@@ -174,7 +174,7 @@ export class Child {
       await nextTurn();
     }
     this.#outputRead = true;
-    this.exit = this.#keeper.exit(exit, this.#stderr);
+    this.exit = this.#group.exit(exit, this.#stderr);
     return this.exit;
   }
 
@@ -184,17 +184,17 @@ export class Child {
       ([code, signal]) => exitOf(code, signal),
       (error: unknown): Exit => ({ type: 'not-started', error: messageOf(error) }),
     );
-    const outlasting = onLeftovers && this.#keeper.outlast?.(top, onLeftovers);
+    const outlasting = onLeftovers && this.#group.outlast?.(top, onLeftovers);
     const exit = await top;
     this.exit = exit;
     await outlasting;
     this.#gone = true;
-    if (!outlasting) await this.#keeper.sweep();
+    if (!outlasting) await this.#group.sweep();
     // The pipes stay open only if a descendant that could not be found still holds them.
     // Many short waits, since on a busy machine one long one can pass before the pipes are ever read.
     for (let wait = 0; wait < 20; wait++) if (await within(closed, 100)) break;
     for (const pipe of this.process.stdio) pipe?.destroy();
-    this.exit = this.#keeper.exit(exit, this.#stderr);
+    this.exit = this.#group.exit(exit, this.#stderr);
     return this.exit;
   }
 }

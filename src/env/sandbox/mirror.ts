@@ -3,11 +3,17 @@ import { HarnessError, messageOf } from '../../core/errors.ts';
 import { mapValues } from '../../core/json.ts';
 import { entryAt, isBroad, isWithin, namesIn, realPath, upFrom } from '../../core/paths.ts';
 import { escapeRegExp } from '../../core/text.ts';
+import {
+  type Entry,
+  FolderCopies,
+  type FolderCopy,
+  isPacked,
+  isRun,
+  mostBytes,
+  mostEntries,
+} from './folder-copy.ts';
 import { installsHolding, isScript, projectOf } from './installs.ts';
-import { ownerFileName } from './leftovers.ts';
-import { type FolderCopy, mostBytes, mostEntries, OwnFolder } from './own-folder.ts';
-import type { Launch } from './supervisor.ts';
-import { type Entry, isPacked, isRun } from './survey.ts';
+import { type Launch, ownerFileName } from './supervisor.ts';
 
 /**
  * Copies of the user's project, for programs that run outside a sandbox. A copy lies under its own path in the scratch
@@ -21,7 +27,7 @@ export class Mirror {
   /** Real paths that are copied however large the rest is. */
   readonly #needed: string[];
   readonly #rootInText: RegExp;
-  #own: OwnFolder | undefined;
+  #own: FolderCopies | undefined;
 
   /** `named` are words that may name a script or a folder outside the spec's, whose project is then copied too. */
   constructor(specDir: string, named: readonly string[], scratch: string) {
@@ -60,7 +66,7 @@ export class Mirror {
 
   take(): FolderCopy {
     try {
-      this.#own ??= new OwnFolder(this.#plan(), this.#scratch, new Map());
+      this.#own ??= new FolderCopies(this.#plan(), this.#scratch, new Map());
       return this.#own.take();
     } catch (error) {
       throw new HarnessError(`the spec's folder could not be copied for the trial: ${messageOf(error)}`);
@@ -158,34 +164,5 @@ export class TrialCopy {
   giveBack(): void {
     this.#over = true;
     this.#copy?.giveBack();
-  }
-}
-
-/** The agent's copy of the spec's folder. All of its programs in one trial share it, and no service or check sees it. */
-export class AgentFolder {
-  /** For programs outside a sandbox. */
-  readonly outside: TrialCopy;
-  /** For programs in one, which sets it. */
-  inside: FolderCopy | undefined;
-  /** What a sandbox has mounted in the copy. Each leaves an empty file behind, which is not the agent's. */
-  readonly mounted = new Set<string>();
-  readonly #programs: Promise<unknown>[] = [];
-
-  constructor(mirror: Mirror) {
-    this.outside = new TrialCopy(mirror);
-  }
-
-  get copy(): FolderCopy | undefined {
-    return this.inside ?? this.outside.taken;
-  }
-
-  keepUntil(ended: Promise<unknown>): void {
-    this.#programs.push(ended);
-  }
-
-  async giveBack(): Promise<void> {
-    await Promise.allSettled(this.#programs);
-    this.inside?.giveBack();
-    this.outside.giveBack();
   }
 }

@@ -9,9 +9,9 @@ import {
   realPath,
   upFrom,
 } from '../../core/paths.ts';
+import { isEnvironment, isWithheld, packedIn, survey } from './folder-copy.ts';
 import { installsHolding, isScript, linkedPackages, lookedUpFrom, projectOf, shebangOf } from './installs.ts';
 import type { Launch } from './supervisor.ts';
-import { isEnvironment, isWithheld, packedIn, survey } from './survey.ts';
 import { isVisible, type Mount, simplified, type View } from './view.ts';
 
 /** Variables that list where an interpreter finds its code. */
@@ -29,7 +29,7 @@ export const searchPaths = [
 const usualPrograms = ['node', 'python', 'python3'];
 
 /** What is the same for every program of a run. Paths are real ones, except for `specDir` and `read`. */
-export interface Ground {
+export interface BaseView {
   view: View;
   specDir: string;
   realSpecDir: string;
@@ -40,27 +40,27 @@ export interface Ground {
   scratch: string;
 }
 
-/** Adds to the ground what one command needs in order to run. A check may see the hidden files that it names. */
-export function viewFor({ named = [], env, cwd }: Launch, ground: Ground, isCheck: boolean): View {
+/** Adds to the base what one command needs in order to run. A check may see the hidden files that it names. */
+export function viewFor({ named = [], env, cwd }: Launch, base: BaseView, isCheck: boolean): View {
   const needs = new Needs(
-    ground,
+    base,
     env.PATH?.split(':')
-      .filter((folder) => !isWithin(folder, ground.scratch))
+      .filter((folder) => !isWithin(folder, base.scratch))
       .join(':'),
   );
   // What lies in a trial's folders is the agent's work: a link there must not decide what is shown.
   const placeOf = (word: string): string[] =>
-    [resolve(cwd, word)].filter((path) => word && !isWithin(path, ground.scratch));
-  for (const path of ground.read) needs.grant(path);
-  needs.keepLinks(ground.specDir);
-  for (const path of [...ground.packed, ...lookedUpFrom(ground.specDir)]) needs.show(path);
+    [resolve(cwd, word)].filter((path) => word && !isWithin(path, base.scratch));
+  for (const path of base.read) needs.grant(path);
+  needs.keepLinks(base.specDir);
+  for (const path of [...base.packed, ...lookedUpFrom(base.specDir)]) needs.show(path);
   for (const path of [join(packageDir, 'dist'), ...lookedUpFrom(packageDir).filter(isForNode)])
     needs.show(path);
   for (const path of searchPaths.flatMap((name) => env[name]?.split(':') ?? []).flatMap(placeOf))
     needs.showWithInstall(path);
   for (const word of [process.execPath, ...usualPrograms]) needs.showProgram(word);
   for (const path of named.flatMap(placeOf)) {
-    if (isCheck && ground.hidden.some((file) => isWithin(realPath(path) ?? path, file))) needs.grant(path);
+    if (isCheck && base.hidden.some((file) => isWithin(realPath(path) ?? path, file))) needs.grant(path);
     needs.showFile(path);
   }
   for (const word of named) if (!word.includes('/')) needs.showProgram(word);
@@ -70,7 +70,7 @@ export function viewFor({ named = [], env, cwd }: Launch, ground: Ground, isChec
 /** The files in the spec's folder that a command names. A service or a module agent may write them as the run goes on. */
 export function namedInSpecDir(
   { named = [], cwd }: Launch,
-  { specDir, realSpecDir, scratch, hidden }: Ground,
+  { specDir, realSpecDir, scratch, hidden }: BaseView,
   view: View,
   current: (path: string) => string,
 ): string[] {
@@ -95,7 +95,7 @@ class Needs {
   readonly #path: string | undefined;
   readonly #followed = new Set<string>();
 
-  constructor({ view, hidden }: Ground, path: string | undefined) {
+  constructor({ view, hidden }: BaseView, path: string | undefined) {
     this.view = new Map(view);
     this.#hidden = hidden;
     this.#path = path;

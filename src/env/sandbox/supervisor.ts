@@ -1,17 +1,35 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdtempSync, realpathSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  lstatSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from 'node:fs';
 import type { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { endTrees, markVariable, membersOf, processIds } from '../../core/processes.ts';
-import { Child, type Keeper, type Watch } from './child.ts';
-import { clearLeftovers, recordOwner, recordProcess, scratchPrefix } from './leftovers.ts';
-import { Ramp } from './ramp.ts';
+import {
+  endTrees,
+  type Identity,
+  isAlive,
+  markVariable,
+  membersOf,
+  ownIdentity,
+  processIds,
+  startTimeOf,
+} from '../../core/processes.ts';
+import { within } from '../../core/time.ts';
+import { Child, type ChildOptions, type ProcessGroup } from './child.ts';
+import { removeTree } from './remove-tree.ts';
 
-export interface Launch extends Watch {
+export interface Launch extends ChildOptions {
   program: string;
   args: readonly string[];
   cwd: string;
@@ -34,7 +52,7 @@ export class Supervisor {
   /** A folder for the run's temporary files. */
   readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), scratchPrefix)));
   /** For the programs that every slot starts before its first trial. */
-  readonly ramp = new Ramp();
+  readonly limiter = new StartLimiter();
   readonly #mark = `${randomBytes(8).toString('hex')}/`;
   readonly #older = new Set(processIds());
   readonly #watchdog: ChildProcess;
@@ -59,10 +77,10 @@ export class Supervisor {
     this.#tell(JSON.stringify([...this.#older]));
   }
 
-  /** A program with its own `keeperOf` gets two more pipes, as descriptors 4 and 5, to report to that. */
-  start(launch: Launch, keeperOf?: (top: ChildProcess) => Keeper): Child {
+  /** A program with its own `groupOf` gets two more pipes, as descriptors 4 and 5, to report to that. */
+  start(launch: Launch, groupOf?: (top: ChildProcess) => ProcessGroup): Child {
     const { program, args, cwd, env, ipc, uid, gid } = launch;
-    const reports = keeperOf ? 'pipe' : 'ignore';
+    const reports = groupOf ? 'pipe' : 'ignore';
     if (uid !== undefined) chmodSync(this.scratch, 0o711);
     const mark = `${this.#mark}${++this.#started}/`;
     const process = spawn(program, args, {
@@ -74,10 +92,10 @@ export class Supervisor {
       stdio: [launch.stdin ?? 'pipe', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore', reports, reports],
     });
     const { pid } = process;
-    const child = new Child(process, keeperOf?.(process) ?? this.#groupKeeper(pid, mark), launch);
+    const child = new Child(process, groupOf?.(process) ?? this.#plainGroup(pid, mark), launch);
     if (pid !== undefined) {
       this.#tell(`+${pid}`);
-      if (!keeperOf) recordProcess(this.scratch, pid);
+      if (!groupOf) recordProcess(this.scratch, pid);
       void child.ended.then(() => this.#tell(`-${pid}`));
     }
     return child;
@@ -95,7 +113,7 @@ export class Supervisor {
     await this.#watchdogEnded;
   }
 
-  #groupKeeper(pid: number | undefined, mark: string): Keeper {
+  #plainGroup(pid: number | undefined, mark: string): ProcessGroup {
     let killed = false;
     const kill = async (): Promise<void> => {
       if (pid !== undefined) await endTrees([pid], mark, this.#older);
@@ -103,7 +121,7 @@ export class Supervisor {
     };
     const members = async (): Promise<number[]> =>
       pid === undefined || killed ? [] : membersOf(pid, mark, this.#older);
-    const outlast: Keeper['outlast'] = async (top, onLeftovers) => {
+    const outlast: ProcessGroup['outlast'] = async (top, onLeftovers) => {
       const exit = await top;
       while ((await members()).length > 0) {
         onLeftovers(exit);
@@ -116,4 +134,80 @@ export class Supervisor {
   #tell(line: string): void {
     if (this.#watchdog.stdin?.writable) this.#watchdog.stdin.write(`${line}\n`);
   }
+}
+
+/** A start that takes longer is waiting for something other than a core, and holds up no other. */
+const longestTurnMs = 1000;
+
+/**
+ * Lets a few programs start at a time. Hundreds that start together share the cores, and all are late. In turn,
+ * the first are at work while the last still wait.
+ */
+export class StartLimiter {
+  readonly #waiting: (() => void)[] = [];
+  #free: number;
+
+  constructor(width = availableParallelism()) {
+    this.#free = width;
+  }
+
+  /** `start` resolves once its program is up. */
+  async pass<Result>(start: () => Promise<Result>): Promise<Result> {
+    if (this.#free > 0) this.#free--;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    const started = Promise.resolve().then(start);
+    const leave = (): void => {
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.#free++;
+    };
+    within(started, longestTurnMs).then(leave, leave);
+    return started;
+  }
+}
+
+// A scratch folder names its owner and the processes started for it, so that a later run can clear up even if the
+// watchdog was killed too. An id is always kept with its start time, since ids are used again.
+
+export const scratchPrefix = 'seatrial-';
+export const ownerFileName = 'seatrial-owner';
+
+interface Owner extends Identity {
+  mark: string;
+}
+
+function recordOwner(scratch: string, mark: string): void {
+  const owner: Owner = { ...ownIdentity(), mark };
+  writeFileSync(join(scratch, ownerFileName), `${JSON.stringify(owner)}\n`, { mode: 0o600 });
+}
+
+/** The mark alone would not find Redis or PostgreSQL, which write their titles over their environment. */
+function recordProcess(scratch: string, pid: number): void {
+  const startTime = startTimeOf(pid);
+  if (startTime) appendFileSync(join(scratch, ownerFileName), `${pid} ${startTime}\n`);
+}
+
+/** Ends the processes, and removes the scratch folders in `parent`, of this user's runs that have died. */
+async function clearLeftovers(parent: string): Promise<void> {
+  const folders = readdirSync(parent).filter((name) => name.startsWith(scratchPrefix));
+  // One with no readable record is not known to be ours, and one that cannot be removed must not stop this run.
+  await Promise.allSettled(folders.map((name) => clearIfAbandoned(join(parent, name))));
+}
+
+async function clearIfAbandoned(scratch: string): Promise<void> {
+  const folder = lstatSync(scratch);
+  if (!folder.isDirectory() || folder.uid !== process.getuid?.() || folder.mode & 0o022) return;
+  const [first = '', ...started] = readFileSync(join(scratch, ownerFileName), 'utf8').trim().split('\n');
+  const owner = JSON.parse(first) as Owner;
+  const { realm, boot } = ownIdentity();
+  if (owner.realm !== realm || !/^[\da-f]{16}\/$/.test(owner.mark)) return;
+  if (owner.boot === boot) {
+    if (isAlive(owner)) return;
+    const groups = started.flatMap((line) => {
+      const [pid, startTime] = line.split(' ');
+      return startTime && startTimeOf(Number(pid)) === startTime ? [Number(pid)] : [];
+    });
+    await endTrees(groups, owner.mark);
+  }
+  removeTree(scratch);
 }

@@ -58,7 +58,7 @@ export interface StartContext {
   workspace?: WorkspaceOptions;
   /** The number of the slot that the trial runs in. No two trials use one slot at once. */
   slot: number;
-  /** What every program of the trial gets in its environment, beside `privateEnvironment`: the spec's clock. */
+  /** What every program of the trial gets in its environment, beside `privateEnv`: the spec's clock. */
   env: Record<string, string>;
   /** True in a replay, which must leave a shared service as it is. */
   handsOff?: boolean;

@@ -9,6 +9,7 @@ import type { Ability, Service } from '../../core/service.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import type { Scope } from '../../core/template.ts';
+import type { Files } from '../../env/environment.ts';
 import type { Child } from '../../env/sandbox/child.ts';
 import type { Launch } from '../../env/sandbox/supervisor.ts';
 import type { Gap, Need } from './evidence.ts';
@@ -32,11 +33,13 @@ export interface Evidence {
   tables: Readonly<Record<string, readonly string[] | undefined>>;
   /** The named service, or else the only one with the ability. */
   service(ability: Ability, name?: string): Service;
-  /** Starts a program in the trial's sandbox. */
+  /** Starts a program in the trial's environment. */
   start(launch: Launch): Promise<Child>;
+  /** The trial's files. @internal */
+  files: Files;
   /** Loads a user's function so that it shares its imports with this trial's module services. @internal */
   importFunction?<Argument>(specifier: string, dir: string): Promise<(argument: Argument) => unknown>;
-  /** Whether that really is a sandbox. */
+  /** Whether programs run in a sandbox. */
   confined: boolean;
   /** `models.judge`, where it may be asked, and what keeps secrets from it. @internal */
   judge?: { model: Model; redact: Redact };

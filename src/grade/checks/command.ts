@@ -1,5 +1,4 @@
-import { cp, lstat, rm } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
+import { basename, isAbsolute, join, normalize, resolve } from 'node:path';
 import { z } from 'zod';
 import { type CommandLine, commandSchema } from '../../core/schemas.ts';
 import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
@@ -71,19 +70,7 @@ function addressesIn(command: CommandLine, { references }: Scope): string[] {
 }
 
 /** To the same relative path, or by its own name if it is from outside the spec's folder. */
-async function copyIn(file: string, { specDir, dir }: Evidence): Promise<void> {
+async function copyIn(file: string, { specDir, dir, files }: Evidence): Promise<void> {
   const outside = isAbsolute(file) || normalize(file).startsWith('..');
-  const target = join(dir, outside ? basename(file) : file);
-  // The copy is made outside the sandbox, so a link on the way could lead it to the user's own files.
-  for (const folder of foldersDownTo(dirname(target), dir)) {
-    const entry = await lstat(folder).catch(() => undefined);
-    if (entry && !entry.isDirectory()) await rm(folder);
-  }
-  // Whatever the agent left there, a link included, must not stand in for the hidden file.
-  if (resolve(target) !== resolve(dir)) await rm(target, { recursive: true, force: true });
-  await cp(resolve(specDir, file), target, { recursive: true, dereference: true });
-}
-
-function foldersDownTo(folder: string, top: string): string[] {
-  return folder.length > top.length ? [...foldersDownTo(dirname(folder), top), folder] : [];
+  await files.write(join(dir, outside ? basename(file) : file), { copyOf: resolve(specDir, file) });
 }

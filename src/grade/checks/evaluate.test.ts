@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { redactor } from '../../core/secrets.ts';
+import { hostFiles } from '../../env/sandbox/host-files.ts';
 import { evaluate } from './evaluate.ts';
 import { checkKinds } from './index.ts';
 
@@ -41,6 +42,7 @@ it.each([
   const evidence = {
     dir: import.meta.dirname,
     specDir: import.meta.dirname,
+    files: hostFiles(import.meta.dirname),
     steps: [{ changes: [set('session:1', 'ann'), set('lock:1', 'ann')] }, { changes: [set('lock:1', null)] }],
     scope: { values: {}, references: {} },
     tables: { workspace: undefined, ...others },

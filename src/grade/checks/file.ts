@@ -1,8 +1,6 @@
-import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join, relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
-import { codeOf } from '../../core/errors.ts';
-import { entryAt, isWithin } from '../../core/paths.ts';
+import { isWithin } from '../../core/paths.ts';
 import { expand } from '../../core/template.ts';
 import { defineCheck } from './check-kind.ts';
 import { refusePattern } from './no-pattern.ts';
@@ -28,28 +26,28 @@ export const file = defineCheck({
         ]
       : [],
   reads: () => [],
-  async observe({ file }, { dir, specDir, scope, confined, steps }, question) {
+  async observe({ file }, { dir, specDir, scope, files, confined, steps }, question) {
     const given = resolve(dir, expand(file, scope));
     // What is written to a trial's copy of the spec's folder is brought to its own folder.
     const brought = join(dir, relative(specDir, given));
     const path =
-      !confined && isWithin(given, specDir) && !isWithin(given, dir) && entryAt(brought) ? brought : given;
+      !confined && isWithin(given, specDir) && !isWithin(given, dir) && (await files.read(brought))
+        ? brought
+        : given;
     const inTrial = (other: string): boolean => `${other}${sep}`.startsWith(`${dir}${sep}`);
     if (confined && !inTrial(path)) {
       throw new Error(
         `a sandboxed agent's writes outside \${trial.dir} are private, so ${path} cannot show them. Have it write there.`,
       );
     }
-    const real = await realpath(path).catch((error: unknown) => {
-      // A folder that we may not read could hold it.
-      if (codeOf(error) === 'EACCES') throw error;
-    });
-    const sought = passesOnNone(question)
-      ? soughtTarget('file', relative(dir, path), Boolean(real), steps)
-      : [];
-    if (!real) {
-      await refusePattern({ type: 'file', name: file, scope }, question, () =>
-        readdir(dir, { recursive: true }),
+    const entry = await files.read(path);
+    const exists = entry !== undefined && entry.type !== 'broken-link';
+    const sought = passesOnNone(question) ? soughtTarget('file', relative(dir, path), exists, steps) : [];
+    if (!exists) {
+      await refusePattern(
+        { type: 'file', name: file, scope },
+        question,
+        async () => (await files.read(dir))?.list() ?? [],
       );
       return {
         value: undefined,
@@ -59,10 +57,10 @@ export const file = defineCheck({
       };
     }
     // Such a link could lead to the expected answer, which we can read and the agent cannot.
-    if (inTrial(path) && !inTrial(real))
+    if (entry.leadsOutside)
       return { value: undefined, holds: true, unsure: true, found: 'a link that leads out of ${trial.dir}' };
-    if (!(await stat(real)).isFile())
+    if (entry.type !== 'file')
       return { value: undefined, holds: true, sought, found: 'something that is not a file' };
-    return { value: await readFile(real, 'utf8'), holds: true, sought };
+    return { value: (await entry.content()).toString(), holds: true, sought };
   },
 });

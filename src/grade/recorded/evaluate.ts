@@ -1,6 +1,7 @@
 import { codeOf, messageOf } from '../../core/errors.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Values } from '../../core/trial.ts';
+import { hostFiles } from '../../env/sandbox/host-files.ts';
 import { type Check, describeCheck, kindOf } from '../checks/check.ts';
 import type { CheckKind, Evidence } from '../checks/check-kind.ts';
 import { evaluate } from '../checks/evaluate.ts';
@@ -115,6 +116,9 @@ async function checkOne(
       stop: async () => {},
     }),
     start: () => lacking('runs a program, which needs a live trial'),
+    get files() {
+      return hostFiles(evidence.dir);
+    },
     confined: false,
     gaps,
     signal: signal ?? new AbortController().signal,

@@ -3,8 +3,7 @@ import { HarnessError } from '../../../core/errors.ts';
 import type { CommandLine } from '../../../core/schemas.ts';
 import { milliseconds, pause, within } from '../../../core/time.ts';
 import { describeExit, withLog } from '../../sandbox/child.ts';
-import { expandAll, launchOf } from '../../sandbox/command-line.ts';
-import { privateEnvironment } from '../../sandbox/environment.ts';
+import { expandAll, launchOf, privateEnv } from '../../sandbox/command-line.ts';
 import { isListening, reservePort } from '../ports.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import type { StartServer } from './server.ts';
@@ -24,7 +23,7 @@ export function commandServer(
 ): StartServer {
   return async ({ scope, dir, env: shared, project, signal }) => {
     const { port, release } = await reservePort();
-    const environment = mergeEnvironments(privateEnvironment(dir), shared, expandAll(env, scope), {
+    const environment = mergeEnvironments(privateEnv(dir), shared, expandAll(env, scope), {
       PORT: String(port),
     });
     const launch = launchOf(command, scope, specDir, environment);

@@ -2,8 +2,7 @@ import { HarnessError } from '../../../core/errors.ts';
 import type { CommandLine } from '../../../core/schemas.ts';
 import { expand } from '../../../core/template.ts';
 import { describeExit, withLog } from '../../sandbox/child.ts';
-import { expandAll, launchOf } from '../../sandbox/command-line.ts';
-import { privateEnvironment } from '../../sandbox/environment.ts';
+import { expandAll, launchOf, privateEnv } from '../../sandbox/command-line.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import type { StartServer } from './server.ts';
 
@@ -22,7 +21,7 @@ export function urlServer(
   return async ({ scope, dir, handsOff, signal }) => {
     if (reset && !handsOff) {
       const child = supervisor.start(
-        launchOf(reset, scope, specDir, { ...privateEnvironment(dir), ...expandAll(env, scope) }),
+        launchOf(reset, scope, specDir, { ...privateEnv(dir), ...expandAll(env, scope) }),
       );
       child.process.stdin?.end();
       const exit = await child.finish(resetLimitMs, signal);

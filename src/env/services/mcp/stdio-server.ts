@@ -8,8 +8,7 @@ import { clipped } from '../../../core/text.ts';
 import { milliseconds, within } from '../../../core/time.ts';
 import { isResponse, type Message, parseMessage } from '../../../gateway/protocols/mcp/message.ts';
 import { type Child, describeExit, withLog } from '../../sandbox/child.ts';
-import { expandAll, launchOf } from '../../sandbox/command-line.ts';
-import { privateEnvironment } from '../../sandbox/environment.ts';
+import { expandAll, launchOf, privateEnv } from '../../sandbox/command-line.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import { Bridge } from './bridge.ts';
 import type { StartMcpServer } from './server.ts';
@@ -29,7 +28,7 @@ export function stdioServer(
   { specDir, supervisor }: PrepareContext,
 ): StartMcpServer {
   return async ({ scope, dir, env: shared, project, signal }) => {
-    const environment = mergeEnvironments(privateEnvironment(dir), shared, expandAll(env, scope));
+    const environment = mergeEnvironments(privateEnv(dir), shared, expandAll(env, scope));
     const launch = launchOf(command, scope, specDir, environment);
     const child = supervisor.start(isolate ? project.files.moved(launch) : launch);
     const write = (line: string): void => void child.process.stdin?.write(`${line}\n`);

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { HarnessError } from '../../../core/errors.ts';
 import { pause } from '../../../core/time.ts';
 import { type Child, withLog } from '../../sandbox/child.ts';
-import { privateEnvironment } from '../../sandbox/environment.ts';
+import { privateEnv } from '../../sandbox/command-line.ts';
 import { isListening, reservePort } from '../ports.ts';
 import { programs, requireProgram } from '../programs.ts';
 import type { PrepareContext } from '../service-kind.ts';
@@ -38,7 +38,7 @@ export async function startServer(
       program,
       args,
       cwd: run.dir,
-      env: { ...privateEnvironment(run.dir), ...env },
+      env: { ...privateEnv(run.dir), ...env },
     });
     run.defer(async () => void (await child.kill()));
     return child;

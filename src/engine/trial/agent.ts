@@ -1,0 +1,148 @@
+import type { AgentResult } from '../../agents/agent-kind.ts';
+import { type AgentOptions, accessOf } from '../../agents/index.ts';
+import { mergeEnvironments } from '../../core/environment.ts';
+import type { Json } from '../../core/json.ts';
+import type { Message } from '../../core/model.ts';
+import type { Step } from '../../core/step.ts';
+import { extended, placeholdersIn, type Scope } from '../../core/template.ts';
+import { milliseconds } from '../../core/time.ts';
+import { expandAll } from '../../env/sandbox/command-line.ts';
+import { bytes, defaultLimits } from '../../env/sandbox/limits.ts';
+import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
+import { Injector, type Stressor } from '../../gateway/faults/injector.ts';
+import { pinnedRules } from '../../gateway/faults/pinned.ts';
+import { Meter } from '../../gateway/meter.ts';
+import { environmentStress } from '../../gateway/respelling.ts';
+import { Traffic } from '../../gateway/traffic.ts';
+import { conditionMet } from '../../spec/under.ts';
+import { inputText } from '../plan/input.ts';
+import { agentScope, type TrialContext } from './context.ts';
+import type { AgentRun, Hooks } from './extension.ts';
+
+const stderrKept = 4000;
+
+/** Runs the agent, with the gateway between it and the trial's services. */
+export async function runAgent(context: TrialContext, hooks: Hooks): Promise<AgentRun> {
+  const { planned, run, slot, services, environment, dir, signal } = context;
+  const { key, task } = planned;
+  const { gateway } = slot;
+  const options = run.spec.agents[key.agent];
+  if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
+  const timeoutMs = milliseconds(options.timeout);
+
+  await gateway.admit(accessOf(options, run.driver.confined), signal);
+  const viaGateway = agentScope(context);
+  const input = inputText(planned, viaGateway);
+  const home = slot.folder('agent');
+  const offered = extended(viaGateway, offerMcpConfig(run.spec.services, viaGateway.references, home));
+
+  const inReach = new Set<number>();
+  const stressor = await hooks.intercept(faultsOf(context, inReach), context);
+  const allowed = options.limits?.traffic ?? defaultLimits.traffic;
+  const meter = new Meter({ ...options.limits, traffic: { bytes: bytes(allowed), text: allowed } });
+  const isMetered = run.services.some(({ traits }) => traits.wire);
+  const { watchers } = run.kinds;
+  const watch = (step: Step): unknown =>
+    Promise.all(watchers.map((watcher) => watcher(run.redact(structuredClone(step)), key)));
+  const traffic = new Traffic(stressor, meter, services.snapshots(), watchers.length > 0 ? watch : undefined);
+
+  const agent = slot.agent(options);
+  const watchesInput = key.epsilon > 0 && !namesInput(options);
+  // The turns share the agent's timeout, and the user's time is not counted. `durationMs` is null until the agent begins.
+  const turns = { begun: 0, unread: 0, durationMs: null as number | null, stderr: '' };
+  async function replyTo(messages: Message[]): Promise<AgentResult> {
+    const spentMs = turns.durationMs;
+    let startedAt: number | undefined;
+    const input = agent.inputFor?.(messages) ?? messages.at(-1)?.content ?? '';
+    const scope = extended(offered, { input, messages: JSON.stringify(messages) });
+    turns.begun++;
+    const result = await agent.run({
+      input,
+      messages,
+      conversing: planned.conversation !== undefined,
+      scope,
+      env: await gateway.environment(envOf(options?.env, scope, context), home),
+      dir,
+      cwd: (task.workspace ?? run.spec.workspace) ? dir : run.dir,
+      exec: (launch) => environment.exec(launch, 'agent'),
+      timeoutMs: Math.max(1, timeoutMs - (spentMs ?? 0)),
+      onStart() {
+        startedAt = performance.now();
+        if (spentMs === null) traffic.restartClock();
+      },
+      onInputUnread: watchesInput ? () => turns.unread++ : undefined,
+      overdue: gateway.overdue,
+      signal: isMetered ? AbortSignal.any([signal, meter.signal]) : signal,
+    });
+    if (startedAt !== undefined) turns.durationMs = (spentMs ?? 0) + performance.now() - startedAt;
+    const stderr = [turns.stderr, result.stderr].filter(Boolean).join('\n').slice(-stderrKept);
+    turns.stderr = stderr;
+    if (result.ending !== 'failed' || result.how !== 'timed-out' || spentMs === null)
+      return { ...result, stderr };
+    const timedOut = `timed out after ${timeoutMs / 1000}s over ${(messages.length + 1) / 2} turns`;
+    return { ...result, reason: [timedOut, result.hint].filter(Boolean).join('. '), stderr };
+  }
+
+  gateway.connect(traffic, services.running);
+  const [last, warnings] = await hooks
+    .takeTurns({ input, scope: viaGateway, traffic, replyTo }, context)
+    .finally(() => agent.endTrial?.(signal))
+    .finally(() => traffic.awaitArrivals())
+    .then((result) => [result, gateway.warnings(result.stderr)] as const)
+    .finally(() => gateway.disconnect());
+  const steps = await traffic.close(timeoutMs, signal);
+
+  const result: AgentResult = meter.overLimit
+    ? { ending: 'failed', how: 'over-limit', reason: meter.overLimit, stderr: last.stderr }
+    : last;
+  return {
+    input,
+    result,
+    steps,
+    addChanges: (changes) => traffic.changedDirectly(changes),
+    durationMs: turns.durationMs,
+    timedOut: result.ending === 'failed' && result.how === 'timed-out',
+    inputUnread: turns.unread > 0 && turns.unread === turns.begun,
+    faultCounts: stressor.counts,
+    faultsInReach: [...inReach].sort((a, b) => a - b),
+    errors: [...traffic.mishaps],
+    unseen: traffic.unfinishedWrites.map(unfinished),
+    warnings,
+  };
+}
+
+/** The trial's faults. `inReach` gains the place in `faults.use` of each one that applies to a call. */
+function faultsOf(
+  { planned: { key, task, weather, survey, pins }, run }: TrialContext,
+  inReach: Set<number>,
+): Stressor {
+  const surveyed =
+    survey || run.listsFaults ? { rules: run.faultRules, inReach, marksCalls: survey === true } : undefined;
+  if (pins && pins.length > 0) {
+    const rules = pinnedRules(pins, run.faultRules, run.kinds.faults);
+    return new Injector(rules, { ...weather, lambda: 1, burstiness: 0 }, surveyed);
+  }
+  if (conditionMet(task, key) === 'environment') return environmentStress(weather);
+  return new Injector(run.faultRules, pins ? { ...weather, lambda: 0 } : weather, surveyed);
+}
+
+function unfinished({ index, name, service }: Step): string {
+  return `service "${service}" was still working on step ${index} (${name}) long after the agent ended, so checks may not see that write. Have the agent wait for its calls, or the service finish sooner.`;
+}
+
+/** Whether the agent's settings hand it the input, in an argument, a variable or a body. */
+function namesInput(options: AgentOptions): boolean {
+  return placeholdersIn(options as Json).some(
+    ({ type, name }) => type === 'reference' && (name === 'input' || name === 'messages'),
+  );
+}
+
+function envOf(
+  own: AgentOptions['env'],
+  scope: Scope,
+  { run, slot, services }: TrialContext,
+): Record<string, string> {
+  // With several models, the first in the spec is the one that the SDKs' variables lead to.
+  const provided = Object.assign({}, ...run.services.map(({ traits }) => traits.agentEnv).reverse());
+  return mergeEnvironments(slot.env('agent'), services.env, expandAll({ ...provided, ...own }, scope));
+}

@@ -1,0 +1,147 @@
+import { fileURLToPath } from 'node:url';
+import { mapValues } from '../../core/json.ts';
+import type { Models } from '../../core/own-model.ts';
+import type { Redact } from '../../core/secrets.ts';
+import { extended, type Scope } from '../../core/template.ts';
+import type { CheckResult } from '../../core/trial.ts';
+import type { Environment } from '../../env/environment.ts';
+import type { ChosenDriver } from '../../env/sandbox/drivers.ts';
+import type { Project } from '../../env/services/project.ts';
+import type { FaultRule } from '../../gateway/faults/mix.ts';
+import type { MonitoredMessage } from '../../gateway/monitor.ts';
+import type { Evidence } from '../../grade/checks/check-kind.ts';
+import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
+import type { ModelBill } from './model-bill.ts';
+import { type InitialStates, type PreparedService, type ServiceRestrictions, Services } from './services.ts';
+import type { Slot, SlotOptions } from './slot.ts';
+
+/** What is made once for a run, and shared by all of its trials. */
+export interface RunContext extends LoadedSpec, SlotOptions {
+  driver: ChosenDriver;
+  project: Project;
+  services: PreparedService[];
+  models: Models;
+  faultRules: FaultRule[];
+  /** Whether the spec lists its faults one by one, so that each must reach some call. */
+  listsFaults: boolean;
+  /** By agent. */
+  monitors: ReadonlyMap<string, (message: MonitoredMessage) => unknown>;
+  /** The values of `${secrets.NAME}`, by reference. */
+  secrets: Record<string, string>;
+  redact: Redact;
+  initialStates: InitialStates;
+}
+
+/** What a trial starts with. */
+export interface TrialStart {
+  planned: PlannedTrial;
+  run: RunContext;
+  slot: Slot;
+  /** Seatrial's own models. What they use goes on `bill`, apart from what the agent uses. */
+  models: Models;
+  bill: ModelBill;
+  signal: AbortSignal;
+  /** Default: the trial may use every service. */
+  restrictions?: ServiceRestrictions;
+  /** Takes the place of `evaluate` for the checks of the task and the spec. */
+  evaluate?(check: RoleCheck, evidence: Evidence, services: Services): Promise<CheckResult>;
+}
+
+export interface RoleCheck {
+  role: CheckResult['role'];
+  check: NamedCheck;
+}
+
+/** A trial under way. */
+export interface TrialContext extends TrialStart {
+  environment: Environment;
+  services: Services;
+  /** `${trial.dir}` */
+  dir: string;
+  /** Once the services are up, references here lead to the services themselves, past the gateway. */
+  scope: Scope;
+  /** Each service's tables before the agent began. Empty until `readInitialState`. */
+  tables: Evidence['tables'];
+}
+
+/** Starts no service yet, which is enough for a check that reads only the answer or the steps. */
+export function startEnvironment(start: TrialStart): TrialContext {
+  const { planned, run, slot } = start;
+  const dir = slot.folder('trial');
+  const project = run.project.open((name) => slot.folder('modules', name));
+  const services = new Services(run.services, project, clockEnv(run.spec.clock), start.restrictions);
+  const environment = run.driver.start({
+    dir,
+    writable: (role) => [slot.folder(role), ...services.exposedFolders(slot)],
+    gateway: slot.gateway,
+    serviceFiles: project.files,
+  });
+  const scope: Scope = {
+    values: mapValues(planned.task.vars, ({ value }) => value),
+    references: { 'trial.dir': dir, 'trial.id': planned.key.id, 'spec.dir': run.dir, ...run.secrets },
+  };
+  return { ...start, environment, services, dir, scope, tables: {} };
+}
+
+export async function startServices(context: TrialContext): Promise<void> {
+  const { planned, slot, services, scope, signal } = context;
+  await services.start(planned, scope, slot, signal);
+  context.scope = services.direct(scope);
+}
+
+/** Sets `tables`, and gives for each service the hash under which the run keeps its state. */
+export async function readInitialState(context: TrialContext): Promise<Record<string, string>> {
+  const initial = await context.run.initialStates.of(context.planned.task.id, context.services.running);
+  context.tables = mapValues(initial, ({ tables }) => tables);
+  return mapValues(initial, ({ hash }) => hash);
+}
+
+/** Leaves the slot empty for the next trial. */
+export async function stopTrial({ services, environment, slot }: TrialContext): Promise<void> {
+  await services.stop();
+  await environment.stop();
+  slot.clear();
+}
+
+/** Does some work on fresh services, with no agent. */
+export async function withServices<Result>(
+  start: TrialStart,
+  work: (context: TrialContext) => Promise<Result>,
+): Promise<Result> {
+  const context = startEnvironment(start);
+  try {
+    await startServices(context);
+    return await work(context);
+  } finally {
+    await stopTrial(context);
+  }
+}
+
+/** The same trial and services, with the variables and checks of another task. */
+export function withTask(context: TrialContext, task: Task): TrialContext {
+  if (task === context.planned.task) return context;
+  return {
+    ...context,
+    planned: { ...context.planned, task },
+    scope: { ...context.scope, values: mapValues(task.vars, ({ value }) => value) },
+  };
+}
+
+/** The scope as the agent has it: references lead to the gateway. */
+export function agentScope({ scope, slot, services }: TrialContext): Scope {
+  return extended(scope, slot.gateway.references(services.running));
+}
+
+const clockPreload = fileURLToPath(new URL('./clock-preload.cjs', import.meta.url));
+
+/** The variables that give a trial's programs the spec's "now". The clock runs on from there, the same in all of them. */
+function clockEnv(clock: string | undefined): Record<string, string> {
+  if (clock === undefined) return {};
+  const offsetMs = Date.parse(clock) - Date.now();
+  return {
+    SEATRIAL_CLOCK: new Date(clock).toISOString(),
+    SEATRIAL_CLOCK_OFFSET_MS: String(offsetMs),
+    NODE_OPTIONS: `--require ${JSON.stringify(clockPreload)}`,
+  };
+}

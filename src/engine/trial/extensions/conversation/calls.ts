@@ -1,0 +1,60 @@
+import { mentions } from '../../../../agents/users/asking.ts';
+import type { ShiftSummary } from '../../../../core/conversation.ts';
+import { asText, isObject, type Json } from '../../../../core/json.ts';
+import type { Step } from '../../../../core/step.ts';
+
+export interface TurnCall {
+  turn: number;
+  step: Step;
+}
+
+/** A call is a repeat if it was made in this turn or the two before (AgentChangeBench, arXiv 2510.18170). */
+const repeatWindow = 3;
+
+/** The tool calls of a conversation, each with the turn that it was made in. */
+export function callsByTurn(steps: readonly Step[]): TurnCall[] {
+  const turnOf = new Map<number, number>();
+  let turn = 0;
+  return steps.flatMap((step) => {
+    if (step.kind === 'user') turn++;
+    turnOf.set(step.index, turn);
+    // A tool inside the agent becomes a step only once its result is seen, which may be a turn later.
+    const madeIn = step.request ? turn : (turnOf.get(step.toolCall?.askedAt ?? step.index) ?? turn);
+    return step.kind === 'tool' ? [{ turn: madeIn, step }] : [];
+  });
+}
+
+/** Whether a call's name or arguments hold the value. The `$2` of a SQL statement is not the number 2. */
+export function carries({ name, arguments: given }: Step, value: string): boolean {
+  const sent =
+    isObject(given) && typeof given.sql === 'string'
+      ? { ...given, sql: given.sql.replace(/\$\d+/g, '?') }
+      : given;
+  return mentions(`${name} ${asText(sent)}`, value);
+}
+
+export function countCalls(calls: readonly TurnCall[]): ShiftSummary['calls'] {
+  const lastMadeIn = new Map<string, number>();
+  let repeated = 0;
+  for (const { turn, step } of calls) {
+    const key = JSON.stringify([step.service, step.name, inOrder(step.arguments)]);
+    if (turn - (lastMadeIn.get(key) ?? Number.NEGATIVE_INFINITY) < repeatWindow) repeated++;
+    lastMadeIn.set(key, turn);
+  }
+  return { made: calls.length, valid: calls.filter(({ step }) => wasAccepted(step)).length, repeated };
+}
+
+/** MCP sends both kinds of refusal with a 200. */
+const mcpRefusal = /"isError"\s*:\s*true|"error"\s*:\s*\{\s*"code"\s*:\s*-32/;
+
+function wasAccepted({ request, real, reached }: Step): boolean {
+  return request ? real !== null && real.status < 400 && !mcpRefusal.test(real.body) : reached === true;
+}
+
+function inOrder(value: Json): Json {
+  if (Array.isArray(value)) return value.map(inOrder);
+  if (!isObject(value)) return value;
+  return Object.keys(value)
+    .sort()
+    .map((key) => [key, inOrder(value[key] ?? null)]);
+}

@@ -1,0 +1,69 @@
+import type { Socket } from 'node:net';
+import type { Child } from './sandbox/child.ts';
+import type { FolderCopy } from './sandbox/folder-copy.ts';
+import type { TrialCopy } from './sandbox/mirror.ts';
+import type { Launch } from './sandbox/supervisor.ts';
+
+/**
+ * Where one trial's programs run and its files lie. A driver starts one for each trial. The agent, `command` and `file`
+ * checks, and attacks all go through it, so they work the same with any driver.
+ */
+export interface Environment extends Files {
+  /** Starts a program. An agent reaches the gateway, and a check reaches the services that its command names. */
+  exec(launch: Launch, role: Role): Promise<Child>;
+  /** The copy of the spec's folder that the agent worked in, if it had one. No service or check sees it. */
+  agentCopy(): FolderCopy | undefined;
+  /** Waits for the agent's programs to end, and frees what the trial held. */
+  stop(): Promise<void>;
+}
+
+export type Role = 'agent' | 'check';
+
+/** A trial's files. Paths are absolute, as the trial's programs see them. */
+export interface Files {
+  /** Undefined if nothing is at the path. */
+  read(path: string): Promise<FileEntry | undefined>;
+  /**
+   * Writes within `${trial.dir}`, and never through a link, which could lead to the user's own files. Content is
+   * refused if a link is in the way, and counts as unread once written. A copy of a file or folder of this machine
+   * replaces whatever is in the way.
+   */
+  write(path: string, source: { content: Buffer | string } | { copyOf: string }): Promise<void>;
+}
+
+export interface FileEntry {
+  type: 'file' | 'folder' | 'broken-link' | 'other';
+  /** Whether the path is within `${trial.dir}`, but a link leads out of it. */
+  leadsOutside: boolean;
+  /** Whether a program has read the file since `write` gave it its content. False where that cannot be told. */
+  wasRead: boolean;
+  /** Of a file. */
+  content(): Promise<Buffer>;
+  /** Of a folder: the paths of all that is under it, from the folder. */
+  list(): Promise<string[]>;
+}
+
+/** One way to run trials: as plain processes, or in bubblewrap. It is made once for a run. */
+export interface Driver {
+  /** Whether programs run in a sandbox. */
+  confined: boolean;
+  start(setup: EnvironmentSetup): Environment;
+}
+
+/** What one trial's programs may reach. */
+export interface EnvironmentSetup {
+  /** `${trial.dir}` */
+  dir: string;
+  /** The other folders that a program may read and write, at the same paths. */
+  writable(role: Role): string[];
+  /** The agent's only network. */
+  gateway: Ports;
+  /** Where the services' writes to the spec's folder went, which checks must see. */
+  serviceFiles: TrialCopy;
+}
+
+/** Ports on 127.0.0.1. A connection to one is handed to `adopt`. */
+export interface Ports {
+  ports: readonly number[];
+  adopt(port: number, socket: Socket): void;
+}

@@ -1,0 +1,37 @@
+import type { Driver } from '../environment.ts';
+import { hostFiles } from './host-files.ts';
+import { isScript } from './installs.ts';
+import { type Mirror, TrialCopy } from './mirror.ts';
+import type { Supervisor } from './supervisor.ts';
+
+/**
+ * Runs a trial's programs as plain processes, with no sandbox. The agent works in a copy of the spec's folder from
+ * `mirror`, or with no mirror in the folder itself.
+ */
+export function processDriver(supervisor: Supervisor, mirror: Mirror | undefined): Driver {
+  return {
+    confined: false,
+    start({ dir, serviceFiles }) {
+      const agentFiles = mirror && new TrialCopy(mirror);
+      const running: Promise<unknown>[] = [];
+      const { read, write } = hostFiles(dir);
+      return {
+        async exec(launch, role) {
+          if (role === 'check')
+            return supervisor.start(serviceFiles.taken ? serviceFiles.moved(launch) : launch);
+          // An agent's scripts move to its copy. Any other path that it is given is the user's own choice.
+          const child = supervisor.start(agentFiles?.moved(launch, isScript) ?? launch);
+          running.push(child.ended);
+          return child;
+        },
+        read,
+        write,
+        agentCopy: () => agentFiles?.taken,
+        async stop() {
+          await Promise.allSettled(running);
+          agentFiles?.giveBack();
+        },
+      };
+    },
+  };
+}
