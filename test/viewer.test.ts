@@ -13,7 +13,7 @@ import { openRun, renderHtml, report, view, withSteps } from '../dist/index.js';
 import { failed, madeUpRun, tasks } from '../src/analysis/measure/run.fixture.ts';
 import { Catalogue } from '../src/commands/viewer/catalogue.ts';
 import { readyForViewer } from '../src/commands/viewer/kept-overview.ts';
-import { shelfOver } from '../src/commands/viewer/shelf.ts';
+import { runCache } from '../src/commands/viewer/run-cache.ts';
 import { blankStep } from '../src/core/step.ts';
 import { withoutLocation } from '../src/present/data/commands.ts';
 import { project, serve, until } from './project.fixture.ts';
@@ -182,11 +182,11 @@ it('counts the outcomes so far while it reads a run', async () => {
   const read = (entry, onRead) =>
     catalogue.read(entry, (...progress) => {
       onRead(...progress);
-      seen.push(shelf.reading(key));
+      seen.push(cache.reading(key));
     });
-  const shelf = shelfOver({ read });
-  await shelf.run(await catalogue.find(key));
-  expect([...seen, shelf.reading(key)]).toMatchObject([
+  const cache = runCache({ read });
+  await cache.run(await catalogue.find(key));
+  expect([...seen, cache.reading(key)]).toMatchObject([
     { share: 1, marks: { passed: 3, failed: 1 }, first: { id: 'trial4' } },
     null,
   ]);

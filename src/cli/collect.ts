@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { CollectOptions } from '../index.ts';
 import { type Format, formatOption, number, print, repeated } from './options.ts';
-import { printable } from './terminal.ts';
+import { say } from './output.ts';
 
 export function collectCommand(program: Command): void {
   program
@@ -38,7 +38,6 @@ export function collectCommand(program: Command): void {
     .action(async (spec: string | undefined, { format, ...flags }: CollectOptions & { format: Format }) => {
       const { collect } = await import('../index.ts');
       const { renderCollected } = await import('../commands/production/production-text.ts');
-      const say = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
       const collector = await collect({ ...flags, spec: spec ?? flags.spec, onWarning: say });
       // A second signal ends it at once, which loses nothing.
       for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DemoOptions } from '../index.ts';
 import { number, type ReportFlags, withReportFlags } from './options.ts';
-import { interrupted, watch } from './watch.ts';
+import { interrupted, runAndReport } from './progress.ts';
 
 const introduction = `A refund desk: an HTTP shop on SQLite, and two tool-calling agents, one naive and one careful.
 Both sound sure of themselves. Seatrial checks the shop's database, and not only what they say.
@@ -24,7 +24,7 @@ export function demoCommand(program: Command): void {
   withReportFlags(command).action(async (flags: DemoOptions & ReportFlags) => {
     const { demo } = await import('../index.ts');
     process.stderr.write(`${introduction}\n`);
-    const report = await watch((hooks) => demo({ ...flags, ...hooks }), flags);
+    const report = await runAndReport((hooks) => demo({ ...flags, ...hooks }), flags);
     // The naive agent is meant to fail the gate, so only a demo that could not run is an error.
     if (!report) process.exitCode = interrupted;
     else if (report.trials.passed + report.trials.failed === 0) process.exitCode = 4;

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { ExplainOptions } from '../index.ts';
 import { type Format, formatOption, number, print, runArgument } from './options.ts';
+import { isInteractive } from './output.ts';
+import { interrupted, interruption } from './progress.ts';
 import { filesOf, type ReadFlags, readOptions, withMoreFiles } from './read-options.ts';
-import { isInteractive } from './terminal.ts';
-import { interrupted } from './watch.ts';
 
 export interface ExplainFlags extends Pick<ExplainOptions, 'reruns' | 'usd' | 'concurrency'> {
   spec?: string;
@@ -18,7 +18,7 @@ export function explainCommand(program: Command): void {
       const { renderExplanation } = await import('../present/terminal/explanation.ts');
       const run = await openRun(filesOf(location, flags), readOptions(flags));
       const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);
-      const result = await explaining((hooks) => explain(run, id, { ...flags, ...hooks, baseline }));
+      const result = await withRerunProgress((hooks) => explain(run, id, { ...flags, ...hooks, baseline }));
       if (result) print(result, flags.format, renderExplanation);
     });
 }
@@ -39,18 +39,16 @@ export function withExplainFlags(command: Command): Command {
 }
 
 /** Shows the budget and the progress of reruns, and lets Ctrl-C stop them. Gives undefined if it did. */
-export async function explaining<Result>(
+export async function withRerunProgress<Result>(
   start: (hooks: Pick<ExplainOptions, 'signal' | 'onBudget' | 'onProgress' | 'onWarning'>) => Promise<Result>,
 ): Promise<Result | undefined> {
   const { describeBudget } = await import('../engine/explain/budget.ts');
   const live = isInteractive(process.stderr);
   const say = (text: string): void => void process.stderr.write(`${live ? '\r\x1b[K' : ''}${text}`);
-  const stop = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.on(name, () => (stop.signal.aborted ? process.exit(interrupted) : stop.abort()));
+  const signal = interruption();
   try {
     return await start({
-      signal: stop.signal,
+      signal,
       onBudget: (budget) => say(`${describeBudget(budget)}\n`),
       onWarning: (warning) => say(`Warning: ${warning}\n`),
       // How many it will take is not known, so there is no bar.
@@ -61,7 +59,7 @@ export async function explaining<Result>(
       },
     });
   } catch (error) {
-    if (!stop.signal.aborted) throw error;
+    if (!signal.aborted) throw error;
     say('Interrupted.\n');
     process.exitCode = interrupted;
     return undefined;

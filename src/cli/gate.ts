@@ -42,7 +42,7 @@ export function gateCommand(program: Command): void {
       const { openEach } = await import('../engine/run/open.ts');
       const locations = flags.baseline === undefined ? [location] : [location, flags.baseline];
       const [run, baseline] = (await openEach(locations.map(sweepAt), readOptions(flags))) as [Run, Run?];
-      const judged =
+      const evaluated =
         flags.recheck === undefined
           ? { run, report: report(run, { gate: await gate(run, { baseline, spec }) }) }
           : await recheck(
@@ -50,8 +50,8 @@ export function gateCommand(program: Command): void {
               flags.recheck,
               baseline && { baseline: (await recheck(baseline, flags.recheck)).run },
             );
-      await printReports([judged], { format, allowInconclusive });
-      if (judged.report.gate.rules.length === 0) process.stderr.write(NO_RULES);
-      process.exitCode = exitCode(judged.report, { allowInconclusive });
+      await printReports([evaluated], { format, allowInconclusive });
+      if (evaluated.report.gate.rules.length === 0) process.stderr.write(NO_RULES);
+      process.exitCode = exitCode(evaluated.report, { allowInconclusive });
     });
 }

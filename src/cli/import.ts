@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Format, formatOption, print } from './options.ts';
+import { interrupted } from './progress.ts';
 import { type ReadFlags, readOptions, withReadFlags } from './read-options.ts';
-import { interrupted } from './watch.ts';
 
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { listed } from '../core/text.ts';
 import { type Format, formatOption, print } from './options.ts';
-import { printable } from './terminal.ts';
-import { interrupted } from './watch.ts';
+import { say } from './output.ts';
+import { interrupted } from './progress.ts';
 
 export function initCommand(program: Command): void {
   program
@@ -14,7 +14,6 @@ export function initCommand(program: Command): void {
     .addOption(formatOption())
     .action(async (words: string[], { input, format }: { input?: string; format: Format }) => {
       const { init } = await import('../index.ts');
-      const say = (text: string): unknown => process.stderr.write(`${printable(text)}\n`);
       // The watchdog ends the command once this process has gone.
       process.once('SIGINT', () => process.exit(interrupted));
       const [first = '', second] = words;

@@ -2,8 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Report, Run } from '../index.ts';
 import { type FormatName, formats } from '../present/formats/index.ts';
 import type { Style } from '../present/terminal/layout.ts';
-import { stdout } from './output.ts';
-import { styleOf } from './terminal.ts';
+import { stdout, styleOf } from './output.ts';
 
 export type Format = 'text' | 'json' | FormatName;
 
@@ -53,7 +52,7 @@ export function withReportFlags(command: Command, ...otherFormats: string[]): Co
     .addOption(reportFormatOption(...otherFormats));
 }
 
-/** Checked here, so that a slip costs no run. */
+/** Checked while parsing, so that a typo is reported before the run starts. */
 function numberThat(fits: (value: number) => boolean, wanted: string): (text: string) => number {
   return (text) => {
     if (!fits(number(text))) throw new InvalidArgumentError(`It must be ${wanted}.`);

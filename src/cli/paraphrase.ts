@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { concurrencyOption, type Format, formatOption, number, print, repeated } from './options.ts';
-import { withTicker } from './ticker.ts';
+import { withTicker } from './progress.ts';
 
 export function paraphraseCommand(program: Command): void {
   program

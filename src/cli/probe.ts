@@ -9,7 +9,7 @@ import {
   queueOption,
   repeated,
 } from './options.ts';
-import { interrupted, watched } from './watch.ts';
+import { interrupted, withProgress } from './progress.ts';
 
 interface PrintFlags extends ProbeReportOptions {
   format: Format;
@@ -41,7 +41,7 @@ export function probeCommand(program: Command): void {
     .action(async (spec: string | undefined, flags: ProbeOptions & PrintFlags) => {
       const { probe, probeReport } = await import('../index.ts');
       const { probeExitCode } = await import('../present/data/probe.ts');
-      const { run, line, signal } = await watched((hooks) => probe(spec, { ...flags, ...hooks }));
+      const { run, line, signal } = await withProgress((hooks) => probe(spec, { ...flags, ...hooks }));
       if (signal.aborted) line.say('Interrupted. This is what had been tried.');
       else if (run.stop) line.say(`Stopped early. ${run.stop.message}`);
       await printProbes([run], flags);

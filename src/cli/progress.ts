@@ -1,13 +1,65 @@
 import { count } from '../core/text.ts';
-import type { Progress } from '../index.ts';
-import { isInteractive, printable } from './terminal.ts';
+import type { Progress, Report, Run, RunOptions } from '../index.ts';
+import { printReports, type ReportFlags } from './options.ts';
+import { confirm, isInteractive, printable } from './output.ts';
+
+export const interrupted = 130;
+
+/** Aborts on Ctrl-C or a request to end. A second one exits at once, and the watchdog cleans up. */
+export function interruption(): AbortSignal {
+  const stop = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.on(name, () => (stop.signal.aborted ? process.exit(interrupted) : stop.abort()));
+  return stop.signal;
+}
+
+type Hooks = Pick<RunOptions, 'signal' | 'onProgress' | 'onWarning' | 'confirm'>;
+
+/** Shows the progress of some trials, and lets Ctrl-C stop them. */
+export async function withProgress(
+  start: (hooks: Hooks) => Promise<Run>,
+): Promise<{ run: Run; line: ProgressLine; signal: AbortSignal }> {
+  const line = new ProgressLine(process.stderr);
+  const signal = interruption();
+  const run = await start({
+    signal,
+    onProgress: (progress) => line.update(progress),
+    onWarning: (warning) => line.say(`Warning: ${warning}`),
+    confirm: (question) => line.pausedFor(() => confirm(question)),
+  }).finally(() => line.end());
+  return { run, line, signal };
+}
+
+/** Watches a run, and prints its report. Gives undefined if it was stopped. */
+export async function runAndReport(
+  start: (hooks: Hooks) => Promise<Run>,
+  flags: ReportFlags & { queue?: string },
+  baseline?: Run,
+): Promise<Report | undefined> {
+  const { run, line, signal } = await withProgress(start);
+  const { report } = await import('../index.ts');
+  const { withLocation, withoutLocation } = await import('../present/data/commands.ts');
+  const anywhere = report(withoutLocation(run), { ...flags, baseline });
+  const result = withLocation(anywhere, run.location);
+  if (signal.aborted && result.unfinished) {
+    line.say(
+      `Interrupted. To finish the run: ${result.unfinished.command}${flags.queue ? ', with the same --queue' : ''}`,
+    );
+    return undefined;
+  }
+  if (result.stop) line.say(`Stopped early. ${result.stop.message}`);
+  await printReports([{ run, report: result }], flags);
+  if ([baseline, flags.streak, flags.target].every((choice) => choice === undefined))
+    await (await import('../commands/viewer/kept-overview.ts')).readyForViewer(run, anywhere);
+  return result;
+}
 
 const redrawMs = 100;
-/** Off a terminal: a line for each tenth of the run, but not more often than the first nor less than the second. */
+/** Without a terminal, a line is printed for each tenth of the run, at intervals between these two bounds. */
 const plainLineMs = { least: 1000, most: 30_000 };
 
 /** One line on standard error, redrawn on a terminal and repeated now and then elsewhere. */
-export class ProgressLine {
+class ProgressLine {
   readonly #stream: NodeJS.WriteStream;
   readonly #live: boolean;
   #first: { at: number; done: number } | undefined;
@@ -35,7 +87,7 @@ export class ProgressLine {
     this.#stream.write(`${this.#live ? '\r\x1b[K' : ''}${printable(text)}\n`);
   }
 
-  /** Keeps off the terminal while a question is on it. */
+  /** Stops redrawing while the user is asked a question. */
   async pausedFor<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
     this.#paused = true;
     if (this.#live) this.#stream.write('\r\x1b[K');
@@ -87,4 +139,17 @@ function clock(ms: number): string {
   if (seconds < 60) return `${seconds}s`;
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** Does some work with a count of its progress on one line of a terminal. */
+export async function withTicker<Result>(
+  noun: string,
+  work: (onProgress: (done: number, of: number) => void) => Promise<Result>,
+): Promise<Result> {
+  const show = (text: string): void => void (process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`));
+  try {
+    return await work((done, of) => show(`${done} of ${of} ${noun}`));
+  } finally {
+    show('');
+  }
 }

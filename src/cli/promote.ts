@@ -1,8 +1,8 @@
-import type { Command } from 'commander';
-import { type ExplainFlags, explaining, withExplainFlags } from './explain.ts';
-import { number, print } from './options.ts';
+import { type Command, InvalidArgumentError } from 'commander';
+import { isNumeral } from '../core/json.ts';
+import { type ExplainFlags, withExplainFlags, withRerunProgress } from './explain.ts';
+import { number, print, repeated } from './options.ts';
 import { filesOf, type ReadFlags, readOptions, withMoreFiles } from './read-options.ts';
-import { type TraceFlags, withTraceFlags } from './trace-options.ts';
 
 export function promoteCommand(program: Command): void {
   withMoreFiles(withTraceFlags(withExplainFlags(program.command('promote'))))
@@ -24,10 +24,40 @@ export function promoteCommand(program: Command): void {
         const { requireSpec } = await import('../commands/promote/promote.ts');
         const run = await openRun(filesOf(location, flags), readOptions(flags));
         requireSpec(run, flags.spec);
-        const result = await explaining((hooks) =>
+        const result = await withRerunProgress((hooks) =>
           promote(run, id, { ...flags, vars: flags.var ?? {}, ...hooks }),
         );
         if (result) print(result, flags.format, renderPromotion);
       },
     );
+}
+
+type Variables = Record<string, string | number>;
+
+interface TraceFlags {
+  expect?: string[];
+  never?: string[];
+  var?: Variables;
+}
+
+/** What a task needs and a trace does not hold. */
+function withTraceFlags(command: Command): Command {
+  return command
+    .option(
+      '--expect <check>',
+      "for a trace or an import: what must hold, as in '{ called: refund }'; may be repeated",
+      repeated,
+    )
+    .option('--never <check>', 'for a trace or an import: what must not hold; may be repeated', repeated)
+    .option(
+      '--var <name=value>',
+      "for a trace or an import: a variable that the spec's checks use; may be repeated",
+      variable,
+    );
+}
+
+function variable(text: string, earlier: Variables = {}): Variables {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined) throw new InvalidArgumentError('It must be like order=A17.');
+  return { ...earlier, [name]: isNumeral(value) ? Number(value) : value };
 }

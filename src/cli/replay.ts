@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { type Format, formatOption, number, print, runArgument } from './options.ts';
-import { interrupted } from './watch.ts';
+import { interrupted } from './progress.ts';
 
 interface Flags {
   format: Format;

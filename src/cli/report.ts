@@ -1,5 +1,6 @@
+import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { printTraces, traceFormats } from './export.ts';
+import type { Run } from '../index.ts';
 import { printReports, type ReportFlags, runArgument, withReportFlags } from './options.ts';
 import { stdout } from './output.ts';
 import { printProbes } from './probe.ts';
@@ -39,4 +40,19 @@ export function reportCommand(program: Command): void {
         flags,
       );
     });
+}
+
+const traceFormats = ['otlp', 'otlp-lines'];
+
+async function printTraces(
+  runs: readonly Run[],
+  { format, recheck: spec }: { format: string; recheck?: string },
+): Promise<void> {
+  const { exportOtlp, recheck } = await import('../index.ts');
+  const graded = await Promise.all(runs.map(async (run) => (spec ? (await recheck(run, spec)).run : run)));
+  const pieces = exportOtlp(graded, { lines: format === 'otlp-lines' });
+  await pipeline(pieces, stdout, { end: false }).catch((error: unknown) => {
+    // A failed write is reported as the command ends.
+    if ((error as NodeJS.ErrnoException).syscall !== 'write') throw error;
+  });
 }

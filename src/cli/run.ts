@@ -11,7 +11,7 @@ import {
   repeated,
   withReportFlags,
 } from './options.ts';
-import { interrupted, watch } from './watch.ts';
+import { interrupted, runAndReport } from './progress.ts';
 
 export interface RunFlags extends Omit<RunOptions, 'baseline'>, ReportFlags {
   baseline?: string;
@@ -78,7 +78,7 @@ export async function runSpec(spec: string | undefined, flags: RunFlags, command
   // Opened first, while "latest" still means the run before this one.
   const baseline = flags.baseline === undefined ? undefined : await openRun(sweepAt(flags.baseline));
   if (flags.dryRun) return print(await plan(spec, { ...flags, baseline }), format, renderPlan);
-  const report = await watch(
+  const report = await runAndReport(
     (hooks) =>
       location === undefined
         ? run(spec, { ...flags, ...hooks, baseline })

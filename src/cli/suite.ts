@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { SuiteOptions } from '../index.ts';
 import { repeated } from './options.ts';
+import { say } from './output.ts';
 import { type RunFlags, runSpec, withRunFlags } from './run.ts';
-import { printable } from './terminal.ts';
 
 const given = `
 Your agent is given:
@@ -54,7 +54,6 @@ export function suiteCommand(program: Command): void {
     .addHelpText('after', given);
   withRunFlags(command).action(async (words: string[], flags: SuiteOptions & RunFlags) => {
     const { writeSuite } = await import('../index.ts');
-    const say = (text: string): unknown => process.stderr.write(`${printable(text)}\n`);
     const [first, second] = words;
     const own = first !== undefined && (second === undefined && /\s/.test(first) ? first : words);
     const onWarning = (warning: string): unknown => say(`Warning: ${warning}`);

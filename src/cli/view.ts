@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import type { Command } from 'commander';
 import { type Format, formatOption, number, print, runArgument } from './options.ts';
+import { isInteractive } from './output.ts';
 import { type ReadFlags, readOptions, withReadFlags } from './read-options.ts';
-import { isInteractive } from './terminal.ts';
 
 export function viewCommand(program: Command): void {
   withReadFlags(program.command('view'))

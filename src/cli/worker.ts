@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { count } from '../core/text.ts';
 import { concurrencyOption, queueOption } from './options.ts';
-import { printable } from './terminal.ts';
+import { say } from './output.ts';
 
 export function workerCommand(program: Command): void {
   program
@@ -14,7 +14,6 @@ export function workerCommand(program: Command): void {
     .action(
       async (spec: string | undefined, flags: { queue: string; concurrency?: number; once?: boolean }) => {
         const { worker } = await import('../index.ts');
-        const say = (text: string): unknown => process.stderr.write(`${printable(text)}\n`);
         const [leave, stop] = [new AbortController(), new AbortController()];
         for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
           process.on(name, () => {

@@ -29,7 +29,7 @@ export async function rulesFor(
   const rules = forTraces ? { ...written, gate: forTraces.gate as Rules['gate'] } : written;
   const recorded = recordedSpec(header);
 
-  const mistakes = strayRules(header, rules);
+  const mistakes = unknownRuleNames(header, rules);
   if (
     rules.gate.length + [rules, ...rules.tasks].flatMap(({ never }) => never).length === 0 &&
     !rules.tasks.some(({ pin }) => pin)
@@ -94,7 +94,7 @@ function ungradedBy({ header, trials }: RunRecord, { expect }: Rules): string[] 
 }
 
 /** Finds rules that name an agent, task, tag or condition that the run's spec never had. `only` limits that to agents. */
-export function strayRules(header: RunHeader, rules: Rules, only?: 'agent'): Mistakes {
+export function unknownRuleNames(header: RunHeader, rules: Rules, only?: 'agent'): Mistakes {
   const recorded = recordedSpec(header);
   const planned = recorded && {
     agent: Object.keys(recorded.agents),

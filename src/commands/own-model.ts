@@ -78,3 +78,10 @@ export async function inParallel<Item>(
   const all = Array.from({ length: concurrency }, worker);
   await Promise.all(all).finally(() => Promise.allSettled(all));
 }
+
+/** Refuses any of these flags that is not a whole number from 1. */
+export function requireCounts(flags: Record<string, number>): void {
+  for (const [flag, value] of Object.entries(flags))
+    if (!Number.isInteger(value) || value < 1)
+      throw new InputError(`--${flag} must be a whole number from 1.`);
+}

@@ -3,7 +3,7 @@ import { Document, isSeq, parseDocument, YAMLSeq } from 'yaml';
 import { squeezed, whyUnfaithful } from '../agents/rewording/faithful.ts';
 import { groupBy } from '../analysis/measure/grouping.ts';
 import type { Paraphrased, Reworded } from '../core/command-results.ts';
-import { HarnessError, InputError } from '../core/errors.ts';
+import { HarnessError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import type { Message } from '../core/model.ts';
 import { type Model, ModelError } from '../core/own-model.ts';
@@ -19,7 +19,7 @@ import { Mistakes } from '../spec/mistakes.ts';
 import { inputKey, paraphraseFile, readParaphrases } from '../spec/paraphrases.ts';
 import type { SpecInput } from '../spec/schema.ts';
 import type { Task } from '../spec/spec.ts';
-import { inParallel, ownModel } from './own-model.ts';
+import { inParallel, ownModel, requireCounts } from './own-model.ts';
 
 export interface ParaphraseOptions {
   /** For a spec given as an object: the folder that its paths start from. */
@@ -51,9 +51,7 @@ export async function paraphrase(
   const loaded = await loadSpec(source, options.dir, { keyless: true });
   const { tasks } = loaded.spec;
   const { count = 3, concurrency = loaded.spec.concurrency, signal = new AbortController().signal } = options;
-  for (const [flag, value] of Object.entries({ count, concurrency }))
-    if (!Number.isInteger(value) || value < 1)
-      throw new InputError(`--${flag} must be a whole number from 1.`);
+  requireCounts({ count, concurrency });
   const { model, redact, usage } = await ownModel(
     loaded,
     'paraphrase',

@@ -25,7 +25,7 @@ export const childDir = (dir: string, id: string): string => join(dir, 'children
 export const journalFile = (dir: string): string => join(dir, 'begun.log');
 
 /** In a collected run: every span that was acknowledged. */
-export const spoolFile = (dir: string): string => join(dir, 'spans.db');
+export const spanStoreFile = (dir: string): string => join(dir, 'spans.db');
 
 /** When each command worked on the run, and how much of the budget it used. */
 export const invocationsFile = (dir: string): string => join(dir, 'sittings.json');

@@ -13,8 +13,8 @@ import { judgeUses } from '../../spec/judges.ts';
 import { loadSpec } from '../../spec/load.ts';
 import type { SpecInput } from '../../spec/schema.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
-import { inParallel, ownModel } from '../own-model.ts';
-import { casesIn } from './labelled.ts';
+import { inParallel, ownModel, requireCounts } from '../own-model.ts';
+import { casesIn } from './cases.ts';
 
 export interface CalibrateOptions {
   /** Default: the spec in this folder. */
@@ -43,9 +43,7 @@ export async function calibrate(labels: string, options: CalibrateOptions = {}):
   const { repeats = 3, signal = new AbortController().signal } = options;
   const loaded = await loadSpec(options.spec, options.dir, { keyless: true });
   const { concurrency = loaded.spec.concurrency } = options;
-  for (const [flag, value] of Object.entries({ repeats, concurrency }))
-    if (!Number.isInteger(value) || value < 1)
-      throw new InputError(`--${flag} must be a whole number from 1.`);
+  requireCounts({ repeats, concurrency });
   const judge = chosen(loaded, options.check);
   const { cases, unlabelled, warnings } = await casesIn(labels, loaded, judge.rubric, options.run);
   const { model, redact, usage } = await ownModel(
@@ -126,7 +124,10 @@ function chosen({ judges = [], spec, placeOf }: LoadedSpec, wanted: string | und
   );
 }
 
-/** Replaces the judge's entry. That of a rubric which has left the spec goes once no judge can be its successor. */
+/**
+ * Replaces the judge's entry. An entry whose rubric is not in the spec is dropped once no judge could be a rewording of
+ * it.
+ */
 async function keep(entry: CalibrationEntry, loaded: LoadedSpec): Promise<string> {
   const file = calibrationFile(loaded);
   const all = [...(await readCalibrations(file)).filter(({ rubric }) => rubric !== entry.rubric), entry];

@@ -2,16 +2,67 @@ import { InputError, messageOf, type Place } from '../../core/errors.ts';
 import { asText, isObject, type Json, type JsonObject, mapValues, parseJson } from '../../core/json.ts';
 import type { Run } from '../../core/run.ts';
 import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
+import { count } from '../../core/text.ts';
 import type { Values } from '../../core/trial.ts';
 import { show } from '../../engine/run/browse.ts';
 import { openRun } from '../../engine/run/open.ts';
 import { type Transcript, transcriptOf } from '../../grade/checks/transcript.ts';
+import { judgeUses } from '../../spec/judges.ts';
 import { asGraded, valuesOf } from '../../spec/shift.ts';
 import type { LoadedSpec, Spec } from '../../spec/spec.ts';
-import type { LabelRow } from './label-rows.ts';
+import { type LabelRow, labelOf, readLabelRows } from './labels.ts';
+
+/** With fewer rows of one label, even a flawless judge's rate for it may be under 0.83. */
+const fewRows = 20;
+
+/** Every labelled row of a file, checked before the judge is asked anything. */
+export async function casesIn(
+  file: string,
+  loaded: LoadedSpec,
+  rubric: string,
+  run: string | undefined,
+): Promise<{ cases: Case[]; unlabelled: number; warnings: string[] }> {
+  const variables = placeholdersIn(rubric).flatMap(({ type, name }) => (type === 'variable' ? name : []));
+  const roles = new Set(judgeUses(loaded.spec).flatMap((use) => (use.rubric === rubric ? use.role : [])));
+  const rows = await readLabelRows(file, variables);
+  const reader = new CaseReader(loaded, rubric, run);
+  const cases: Case[] = [];
+  for (const row of rows) {
+    const label = labelOf(row, roles);
+    if (label !== null) cases.push(await reader.read(row, label));
+  }
+  if (cases.length === 0)
+    throw new InputError(
+      'no row has a "label". Write true where the rubric holds and false where it does not.',
+      { file },
+    );
+
+  const warnings: string[] = [];
+  for (const label of [true, false]) {
+    const own = cases.filter((each) => each.label === label).length;
+    const where = `where the rubric ${label ? 'holds' : 'does not hold'}`;
+    if (own === 0)
+      throw new InputError(`there is no row ${where}, so that kind of error cannot be measured. Add some.`, {
+        file,
+      });
+    if (own < fewRows)
+      warnings.push(`With only ${count(own, 'row')} ${where}, corrected rates will have wide intervals.`);
+  }
+  const unlabelled = rows.length - cases.length;
+  const copies =
+    cases.length -
+    new Set(cases.map(({ statement, transcript }) => JSON.stringify([statement, transcript]))).size;
+  if (unlabelled > 0) warnings.push(`Left out ${count(unlabelled, 'row')} with no label.`);
+  if (copies > 0) {
+    warnings.push(
+      `Counted ${count(copies, 'row')} with the same text as another. If they are copies, and not separate trials, the intervals are too narrow.`,
+    );
+  }
+  return { cases, unlabelled, warnings };
+}
 
 /** One labelled row, as the judge will get it. */
-export interface Case {
+interface Case {
   statement: string;
   transcript: Transcript;
   label: boolean;
@@ -25,7 +76,7 @@ interface Material {
 }
 
 /** Turns labelled rows into questions. A row is a trial of a run, a transcript, or an answer. */
-export class CaseReader {
+class CaseReader {
   readonly #loaded: LoadedSpec;
   readonly #rubric: string;
   readonly #run: string | undefined;

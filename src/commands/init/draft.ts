@@ -1,11 +1,11 @@
 import { Document, isMap, isNode, isScalar, visit } from 'yaml';
 import type { SpecPath } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { CommandLine } from '../../core/schemas.ts';
 import { listed } from '../../core/text.ts';
-import { draftChecks } from './checks.ts';
 import { Secrets } from './secrets.ts';
 import { type DraftService, draftServices } from './services.ts';
-import type { Sighting, Watching } from './watch.ts';
+import type { WatchedRun, WatchOptions } from './watch.ts';
 
 const unseenServices = `No service was seen. Each that you add is fresh for every trial, recorded, and can be faulted.
 services:
@@ -26,8 +26,8 @@ export function literal(text: string): string {
 
 /** A commented spec for a command that was watched, and what its user must know before running it. */
 export function draftSpec(
-  { command, input, env }: Watching,
-  seen: Sighting,
+  { command, input, env }: WatchOptions,
+  seen: WatchedRun,
 ): { text: string; warnings: string[] } {
   const secrets = new Secrets(
     env,
@@ -110,7 +110,7 @@ function annotate(document: Document, path: SpecPath, comment: string): void {
   key.spaceBefore = path.length === 1;
 }
 
-function warningsFor(services: readonly DraftService[], seen: Sighting, { unset }: Secrets): string[] {
+function warningsFor(services: readonly DraftService[], seen: WatchedRun, { unset }: Secrets): string[] {
   const written = services
     .filter(
       ({ settings, calls }) =>
@@ -129,4 +129,38 @@ function warningsFor(services: readonly DraftService[], seen: Sighting, { unset 
     unset.size > 0 &&
       `The command used a key that is not in the environment. Set ${listed([...unset])} before you run the spec.`,
   ].filter((warning) => warning !== false);
+}
+
+const mostCalls = 6;
+
+/** Checks that the watched run would have passed: the calls that worked, and an answer. */
+function draftChecks(
+  services: readonly DraftService[],
+  { input, answer }: { input: string; answer: string },
+  secrets: Secrets,
+): JsonObject[] {
+  const called = services
+    .filter(({ settings }) => settings.type === 'http')
+    .flatMap(({ name, calls }) => {
+      const routes = calls
+        .filter(({ status }) => status !== null && status < 300)
+        .map(({ request }) => `${request.method} ${generalised(request.path, secrets)}`);
+      return [...new Set(routes)].map((route) => ({ called: route, service: name }));
+    });
+  // An id that the user gave and the answer repeats is likely to be there in any right answer.
+  const echoed = input
+    .match(/[\p{L}\d_-]*\d[\p{L}\d_-]*/gu)
+    ?.find((word) => word.length > 1 && answer.includes(word) && !secrets.areIn(input));
+  const said =
+    answer.trim() || called.length === 0 ? [{ answer: true, ...(echoed && { contains: echoed }) }] : [];
+  return [...called.slice(0, mostCalls), ...said];
+}
+
+/** A path with `*` for each part that is not a plain word: an id, or perhaps a key. */
+function generalised(path: string, secrets: Secrets): string {
+  const [pathname = ''] = path.split('?');
+  return pathname
+    .split('/')
+    .map((part) => (/^(v\d\w{0,6}|[A-Za-z._-]{0,24})$/.test(part) && !secrets.areIn(part) ? part : '*'))
+    .join('/');
 }

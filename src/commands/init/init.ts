@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import type { CommandLine } from '../../core/schemas.ts';
 import { listed } from '../../core/text.ts';
+import { specNames } from '../../spec/spec-file.ts';
 import { starterFiles } from './starter.ts';
 
 export interface InitOptions {
@@ -46,7 +47,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   if (input?.trim() === '') throw new InputError('the input is empty. Say what to ask the agent.');
   const names = command.length > 0 ? [specFile] : Object.keys(starterFiles);
   // A spec in another form counts too: the new one would be found first, and hide it.
-  const otherSpecs = ['yml', 'json', 'ts', 'mts', 'js', 'mjs'].map((extension) => `seatrial.${extension}`);
+  const otherSpecs = specNames.filter((name) => name !== specFile);
   const present = [...names, ...otherSpecs].filter((name) =>
     lstatSync(join(dir, name), { throwIfNoEntry: false }),
   );

@@ -23,7 +23,7 @@ const modelRoute = /\/(chat\/completions|responses|messages|models\/[^/]+:\w+)\/
 export function draftServices(calls: readonly SeenCall[], env: Variables, secrets: Secrets): DraftService[] {
   const taken = new Set(['env', 'trial', 'spec', 'input', 'mcp']);
   const hosts = new Set<string>();
-  // https first, so that it has the claim on a host that was also called over http.
+  // https comes first, so that it wins for a host that was also called over http.
   const origins = [...new Set(calls.map(({ origin }) => origin))].sort(
     (a, b) => Number(b.startsWith('https')) - Number(a.startsWith('https')),
   );

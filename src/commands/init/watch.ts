@@ -6,7 +6,7 @@ import { Supervisor } from '../../env/sandbox/supervisor.ts';
 import { providers } from '../../env/services/model/providers.ts';
 import { type SeenCall, Wiretap } from '../../gateway/proxy/wiretap.ts';
 
-export interface Watching {
+export interface WatchOptions {
   /** A template. */
   command: CommandLine;
   input: string;
@@ -16,7 +16,7 @@ export interface Watching {
 }
 
 /** What one run of a command was seen to do. */
-export interface Sighting {
+export interface WatchedRun {
   calls: SeenCall[];
   tunnels: string[];
   answer: string;
@@ -32,7 +32,7 @@ export const modelVariables = Object.values(providers).flatMap(({ env }) =>
 );
 
 /** Runs the command once, for real, with no sandbox. */
-export async function watch({ command, input, dir, env, signal }: Watching): Promise<Sighting> {
+export async function watch({ command, input, dir, env, signal }: WatchOptions): Promise<WatchedRun> {
   const supervisor = new Supervisor();
   const tap = new Wiretap();
   try {

@@ -1,18 +1,24 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { rateText } from '../../analysis/measure/interval.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
+import { warningOf } from '../../core/omission.ts';
 import { FORMAT } from '../../core/run.ts';
 import { pause } from '../../core/time.ts';
 import { openRun } from '../../engine/run/open.ts';
-import { Assembly } from '../../ingest/collect/assembly.ts';
-import { type Coverage, coverageOf, openCollected } from '../../ingest/collect/collected-run.ts';
-import type { LeftOut } from '../../ingest/collect/left-out.ts';
+import { TraceAssembler } from '../../ingest/collect/assembler.ts';
+import {
+  type Coverage,
+  coverageOf,
+  type LeftOut,
+  openCollected,
+} from '../../ingest/collect/collected-run.ts';
 import { type CollectOptions, settingsOf } from '../../ingest/collect/options.ts';
 import { receiver } from '../../ingest/collect/receiver.ts';
 import { Scorer } from '../../ingest/collect/scorer.ts';
 import { scrubber as scrubberOf } from '../../ingest/collect/scrub.ts';
-import { Spool } from '../../ingest/collect/spool.ts';
+import { SpanStore } from '../../ingest/collect/span-store.ts';
 import { findResults } from '../../ingest/importers/find.ts';
 import { spansOf } from '../../ingest/importers/otel/span-files.ts';
 import { productionDir, runsBeside } from '../../record/home.ts';
@@ -20,8 +26,7 @@ import { loadSpec } from '../../spec/load.ts';
 import { secretsOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { findSpec } from '../../spec/spec-file.ts';
-import { Lookout } from './lookout.ts';
-import { suiteRate } from './suite-rate.ts';
+import { type SuiteRate, suiteRate, watchRate } from './alarm.ts';
 
 export interface Collected {
   format: typeof FORMAT;
@@ -29,7 +34,7 @@ export interface Collected {
   /** In the whole run. */
   traces: Record<'passed' | 'failed' | 'errored' | 'unscored', number>;
   /** Since this collector started. */
-  spans: Assembly['spans'];
+  spans: TraceAssembler['spans'];
   checks: Coverage;
   /** In the whole run: the checks that some traces record too little for. */
   unchecked: LeftOut[];
@@ -67,16 +72,17 @@ export async function collect(options: CollectOptions = {}): Promise<Collector> 
     baseline === undefined
       ? null
       : suiteRate(await openRun(baseline), new Set([...checks.everyTrace, ...checks.knownTasks]));
-  const lookout = new Lookout(suite, options.onWarning);
+  const alerts = new CollectorAlerts(suite, options.onWarning);
   const files = options.from ? (await findResults(options.from)).found.map(({ input }) => input) : undefined;
   // A damaged file must be refused before any of it is in the run.
   for (const input of files ?? []) for await (const _ of spansOf(input));
 
-  let ready: { assembly: Assembly; spool: Spool } | undefined;
+  let ready: { assembler: TraceAssembler; spanStore: SpanStore } | undefined;
   const sink = {
-    isBehind: () => ready?.spool.holdsAtLeast(maxPending) ?? true,
-    accept: (spans: Parameters<Assembly['accept']>[0]) => ready?.assembly.accept(spans) ?? spans.length,
-    refused: lookout.refused.bind(lookout),
+    isBehind: () => ready?.spanStore.holdsAtLeast(maxPending) ?? true,
+    accept: (spans: Parameters<TraceAssembler['accept']>[0]) =>
+      ready?.assembler.accept(spans) ?? spans.length,
+    refused: alerts.refused.bind(alerts),
   };
   const server = files ? undefined : await listening(await receiver(sink, token), host, port);
   const location = options.out ?? productionDir(loaded?.dir ?? '.');
@@ -84,37 +90,43 @@ export async function collect(options: CollectOptions = {}): Promise<Collector> 
     server?.close();
     throw error;
   });
-  const spool = await Spool.open(location);
-  const assembly = new Assembly({ spool, scrubber, writer, sample, scorer: new Scorer(loaded, scrubber) });
-  ready = { assembly, spool };
+  const spanStore = await SpanStore.open(location);
+  const assembler = new TraceAssembler({
+    spanStore,
+    scrubber,
+    writer,
+    sample,
+    scorer: new Scorer(loaded, scrubber),
+  });
+  ready = { assembler, spanStore };
 
   const stopping = new AbortController();
   const { signal } = stopping;
   async function work(): Promise<Collected> {
     try {
       for (const input of files ?? [])
-        for await (const span of spansOf(input)) if (!signal.aborted) assembly.accept([span]);
+        for await (const span of spansOf(input)) if (!signal.aborted) assembler.accept([span]);
       while (server && !signal.aborted) {
-        const scored = await assembly.score(Date.now() - settleMs, Date.now() - waitMs);
-        lookout.look(spool);
-        spool.forgetEmpty(Date.now() - EMPTY_FOR_MS);
+        const scored = await assembler.score(Date.now() - settleMs, Date.now() - waitMs);
+        alerts.check(spanStore);
+        spanStore.forgetEmpty(Date.now() - EMPTY_FOR_MS);
         if (scored === 0) await pause(Math.min(settleMs, 200), signal);
       }
       ready = undefined;
-      while ((await assembly.score(Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)) > 0);
-      lookout.look(spool, { now: true });
+      while ((await assembler.score(Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)) > 0);
+      alerts.check(spanStore, { now: true });
       return {
         format: FORMAT,
         run: { id: header.id, location },
-        traces: spool.counts(),
-        spans: assembly.spans,
+        traces: spanStore.counts(),
+        spans: assembler.spans,
         checks,
-        unchecked: spool.leftOut(),
+        unchecked: spanStore.leftOut(),
       };
     } finally {
       ready = undefined;
       server?.close().closeAllConnections();
-      spool.close();
+      spanStore.close();
       writer.close();
     }
   }
@@ -148,4 +160,52 @@ async function listening(server: Server, host: string, port: number): Promise<Se
 function urlOf(server: Server): string {
   const { address, family, port } = server.address() as AddressInfo;
   return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}
+
+/** Warns the user of what a running collector finds, at a limited rate so that a log stays readable. */
+class CollectorAlerts {
+  readonly #warn: (warning: string) => void;
+  readonly #suite: SuiteRate | null;
+  readonly #toldAt = new Map<string, number>();
+  readonly #toldOf = new Set<string>();
+  #raised = false;
+  #nextCheckMs = 0;
+
+  constructor(suite: SuiteRate | null, warn: (warning: string) => void = () => {}) {
+    this.#suite = suite;
+    this.#warn = warn;
+  }
+
+  refused(status: number, message: string): void {
+    if (Date.now() - (this.#toldAt.get(message) ?? 0) < 60_000) return;
+    this.#toldAt.set(message, Date.now());
+    this.#warn(
+      `${status === 200 ? 'Some spans were rejected' : `A request was answered with ${status}`}: ${message}`,
+    );
+  }
+
+  /**
+   * Reads every outcome again, since late spans change old ones. Calls are spaced so that this takes at most 2% of the
+   * time.
+   */
+  check(spanStore: SpanStore, { now = false } = {}): void {
+    const startMs = Date.now();
+    if (startMs < this.#nextCheckMs && !now) return;
+    // The final check skips these, since the summary that follows lists them.
+    for (const warning of now ? [] : spanStore.leftOut().map(warningOf)) {
+      if (!this.#toldOf.has(warning)) this.#warn(`NOT CHECKED so far: ${warning}`);
+      this.#toldOf.add(warning);
+    }
+    if (this.#suite) this.#watch(spanStore, this.#suite);
+    this.#nextCheckMs = Date.now() + Math.max(500, 50 * (Date.now() - startMs));
+  }
+
+  #watch(spanStore: SpanStore, { heldTo: { value, low } }: SuiteRate): void {
+    const drop = watchRate(spanStore.passes(), low);
+    if (drop && !this.#raised)
+      this.#warn(
+        `ALARM: production passed ${drop.passed} of a stretch of ${drop.raisedAt - drop.from + 1} traces, against ${rateText(value)} in the test suite. See "seatrial production".`,
+      );
+    this.#raised = drop !== null;
+  }
 }

@@ -1,6 +1,6 @@
 import { boundsText, type Interval, rateText } from '../../analysis/measure/interval.ts';
 import { capped, count, escapeControls, figure, some } from '../../core/text.ts';
-import type { LeftOut } from '../../ingest/collect/left-out.ts';
+import type { LeftOut } from '../../ingest/collect/collected-run.ts';
 import { showCommand } from '../../present/data/commands.ts';
 import {
   hanging,
@@ -12,8 +12,7 @@ import {
   table,
 } from '../../present/terminal/layout.ts';
 import type { Collected } from './collect.ts';
-import type { Counts } from './periods.ts';
-import type { Production } from './production.ts';
+import type { Counts, Production } from './production.ts';
 import type { Gap } from './staleness.ts';
 
 const SHOWN = 5;

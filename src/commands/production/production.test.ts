@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { Roster } from '../../ingest/importers/roster.ts';
+import { DesignBuilder } from '../../ingest/importers/design-builder.ts';
 import { summaryOf } from '../../ingest/importers/summary.ts';
 import { production, productionExitCode } from './production.ts';
 import { renderProduction } from './production-text.ts';
 
 function runOf(id, results) {
-  const roster = new Roster();
+  const roster = new DesignBuilder();
   const trials = results.map((result) =>
     summaryOf({ file: id, ...result }, roster.enter({ file: id, ...result })),
   );

@@ -1,15 +1,14 @@
 import { nearMisses } from '../../analysis/audits/near-misses.ts';
 import { isGraded } from '../../analysis/measure/cells.ts';
 import { byText, groupBy } from '../../analysis/measure/grouping.ts';
+import { clopperPearson, type Interval } from '../../analysis/measure/interval.ts';
 import { InputError, suggest } from '../../core/errors.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
-import { type LeftOut, leftOutOf, omissionsOf } from '../../ingest/collect/left-out.ts';
-import { watchRate } from './alarm.ts';
-import { type Counts, countsOf, type Period, periodsOf } from './periods.ts';
+import { type LeftOut, leftOutOf, omissionsOf } from '../../ingest/collect/collected-run.ts';
+import { type SuiteRate, suiteRate, watchRate } from './alarm.ts';
 import { type Staleness, stalenessOf } from './staleness.ts';
-import { type SuiteRate, suiteRate } from './suite-rate.ts';
 
 export interface ProductionOptions {
   /** The suite's agent that is in production, where it has several. */
@@ -83,7 +82,7 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
   );
   const alarm = suite && graded.length > 0 ? alarmOn(graded, suite.heldTo.low) : null;
   const unchecked = leftOutOf(traces);
-  const slips = nearMisses({ trials: traces })
+  const typos = nearMisses({ trials: traces })
     .filter(
       ({ code, subject }) =>
         !run.header.design.accept?.some((entry) => entry.code === code && entry.subject === subject),
@@ -104,7 +103,7 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
     doubt:
       suite && alarm?.raised === false
         ? (doubtOfBacklog(run) ??
-          slips[0] ??
+          typos[0] ??
           doubtOfChecks(unchecked, checked, run) ??
           doubtOfRate(traces, suite.heldTo.low))
         : null,
@@ -112,7 +111,7 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
     staleness,
     notes: [
       ...run.header.notes,
-      ...slips,
+      ...typos,
       ...[...warnings].map(([warning, { length }]) => `In ${count(length, 'trace')}: ${warning}`),
       ...(suite?.sharedChecks.length === 0 && graded.length > 0
         ? ['The two sides have no check in common, so their pass rates may measure different things.']
@@ -171,7 +170,10 @@ function doubtOfChecks(
   return rule && `The never rule "${rule.name}" may have been hit where it could not be checked.`;
 }
 
-/** What keeps a trace from a full grade may be its failure, so the alarm is tried again with each such trace as one. */
+/**
+ * A trace that could not be fully graded may have failed, so the alarm is tested again with all such traces counted as
+ * failures.
+ */
 function doubtOfRate(traces: readonly Trial[], floor: number): string | null {
   const isOpen = (trace: Trial): boolean =>
     trace.outcome !== 'failed' &&
@@ -189,4 +191,45 @@ function doubtOfRate(traces: readonly Trial[], floor: number): string | null {
 export function productionExitCode({ alarm, violations, doubt }: Production): 0 | 1 | 3 {
   if (alarm?.raised || Object.keys(violations).length > 0) return 1;
   return alarm && !doubt ? 0 : 3;
+}
+
+export interface Counts {
+  passed: number;
+  failed: number;
+  errored: number;
+  unscored: number;
+  /** Of those that passed or failed. */
+  passRate: Interval | null;
+}
+
+interface Period extends Counts {
+  start: string;
+  end: string;
+}
+
+function countsOf(traces: readonly Trial[]): Counts {
+  const counts = { passed: 0, failed: 0, errored: 0, unscored: 0 };
+  for (const { outcome, unscored } of traces) counts[unscored ? 'unscored' : outcome]++;
+  const graded = counts.passed + counts.failed;
+  const value = counts.passed / graded;
+  return { ...counts, passRate: graded > 0 ? { value, ...clopperPearson(value, graded) } : null };
+}
+
+const DAY = 24 * 60;
+const lengthsInMinutes = [1, 5, 15, 60, 6 * 60, DAY, 7 * DAY, 28 * DAY, 364 * DAY];
+const MOST_PERIODS = 14;
+
+/** Traces in order of time, in the shortest round periods of which a few hold them all. Empty periods are left out. */
+function periodsOf(traces: readonly Trial[]): Period[] {
+  const timed = traces
+    .map((trace) => ({ trace, ms: Date.parse(trace.startedAt ?? '') }))
+    .filter(({ ms }) => !Number.isNaN(ms));
+  const fits = (minutes: number): boolean =>
+    new Set(timed.map(({ ms }) => Math.floor(ms / 60_000 / minutes))).size <= MOST_PERIODS;
+  const lengthMs = 60_000 * (lengthsInMinutes.find(fits) ?? 364 * DAY);
+  return [...groupBy(timed, ({ ms }) => Math.floor(ms / lengthMs) * lengthMs)].map(([startMs, members]) => ({
+    start: new Date(startMs).toISOString(),
+    end: new Date(startMs + lengthMs).toISOString(),
+    ...countsOf(members.map(({ trace }) => trace)),
+  }));
 }

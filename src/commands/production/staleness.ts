@@ -1,8 +1,7 @@
 import { routeOf } from '../../analysis/causes/calls.ts';
 import { byText, groupBy } from '../../analysis/measure/grouping.ts';
 import type { Trial } from '../../core/trial.ts';
-import { kindsOfInput } from './input-kinds.ts';
-import { wordsOf } from './resemblance.ts';
+import { kindsOfInput, wordsOf } from './input-kinds.ts';
 
 /** Something that production shows and no task covers. */
 export interface Gap {
@@ -44,7 +43,7 @@ export function stalenessOf(all: readonly Trial[], suite: readonly Trial[]): Sta
   );
 
   const tasks = [...groupBy(suite, ({ task }) => task)].map(([id, trials]) => {
-    const { input } = trials.reduce((a, b) => (strain(b) < strain(a) ? b : a));
+    const { input } = trials.reduce((a, b) => (stressLevel(b) < stressLevel(a) ? b : a));
     const passing = trials.filter(({ outcome }) => outcome === 'passed').map(toolsOf);
     // Only the tools that every pass takes: an agent's stray call says nothing of the task.
     const needed = [...new Set(passing[0])].filter((name) => passing.every((names) => names.includes(name)));
@@ -92,7 +91,7 @@ export function stalenessOf(all: readonly Trial[], suite: readonly Trial[]): Sta
   };
 }
 
-function strain({ epsilon, condition }: Trial): number {
+function stressLevel({ epsilon, condition }: Trial): number {
   return epsilon + Number(condition !== 'plain');
 }
 

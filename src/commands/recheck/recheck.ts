@@ -17,7 +17,7 @@ import { regraded } from '../../grade/recorded/regrade.ts';
 import { type Report, type ReportOptions, report } from '../../present/data/report.ts';
 import { type Rules, rulesIn } from '../../spec/rules.ts';
 import type { SpecInput } from '../../spec/schema.ts';
-import { strayRules, unrunPins } from '../gate-spec.ts';
+import { unknownRuleNames, unrunPins } from '../gate-spec.ts';
 import { Archive } from './archive.ts';
 import { type Rechecked, Rechecker, secretsFor } from './rechecker.ts';
 
@@ -43,7 +43,7 @@ export async function recheck(
   if (!rules.whole && rules.expect.length + rules.never.length === 0)
     throw new InputError('there is no check to apply. Add one under "expect" or "never".', rules.placeOf([]));
   // A rule for an unknown agent would drop out of the verdict. Other unknown names only make their rule inconclusive.
-  strayRules(header, rules, 'agent').throwIfAny();
+  unknownRuleNames(header, rules, 'agent').throwIfAny();
   const imported = header.source.type !== 'spec';
   const found = await withArchive(original, rules, options.signal, async (archive) => {
     const rechecker = new Rechecker(archive, rules, sameCodeAs(original, rules));

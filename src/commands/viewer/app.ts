@@ -1,4 +1,5 @@
-import { type Context, Hono } from 'hono';
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
@@ -8,16 +9,13 @@ import { compare } from '../../present/data/comparison.ts';
 import { probeReport } from '../../present/data/probe.ts';
 import { appFiles } from '../../present/view/app-files.ts';
 import { pageOf } from '../../present/view/rows.ts';
-import type { RunEntry } from '../../present/view/runs.ts';
-import { headlineOf } from '../../present/view/runs.ts';
+import { headlineOf, type RunEntry } from '../../present/view/runs.ts';
 import { trialView } from '../../present/view/trial.ts';
 import { production } from '../production/production.ts';
-import { withStepsAtHand } from './at-hand.ts';
 import type { Catalogue } from './catalogue.ts';
-import { firstState } from './embed.ts';
-import { guards } from './guards.ts';
+import { firstState, withStepsPreloaded } from './embed.ts';
 import type { Jobs } from './jobs.ts';
-import type { Shelf } from './shelf.ts';
+import type { RunCache } from './run-cache.ts';
 
 const icon = `<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'><path d='M2 7q4-5 8 0t8 0M2 14q4-5 8 0t8 0' fill='none' stroke='#3b7de9' stroke-width='2.5' stroke-linecap='round'/></svg>`;
 
@@ -36,16 +34,16 @@ const page = `<!doctype html>
 
 interface Parts {
   catalogue: Catalogue;
-  shelf: Shelf;
+  cache: RunCache;
   jobs: Jobs;
   token: string;
 }
 
-export function viewerApp({ catalogue, shelf, jobs, token }: Parts): Hono {
+export function viewerApp({ catalogue, cache, jobs, token }: Parts): Hono {
   const { script, style } = appFiles();
   const entry = (c: Context): Promise<RunEntry> => catalogue.find(c.req.param('run') ?? '');
   async function subject(c: Context): Promise<[Run, Trial]> {
-    const run = await shelf.run(await entry(c));
+    const run = await cache.run(await entry(c));
     const id = c.req.query('id');
     const trial = run.trials.find((each) => each.id === id);
     if (!trial) throw new HTTPException(404, { message: 'This run has no such trial.' });
@@ -58,18 +56,18 @@ export function viewerApp({ catalogue, shelf, jobs, token }: Parts): Hono {
     .get('/app.js', (c) => c.body(script, 200, { 'Content-Type': 'text/javascript; charset=utf-8' }))
     .get('/app.css', (c) => c.body(style, 200, { 'Content-Type': 'text/css; charset=utf-8' }))
     .get('/api/runs', async (c) => c.json(await catalogue.entries()))
-    .get('/api/runs/:run/overview', async (c) => sent(c, await shelf.overview(await entry(c))))
-    .get('/api/runs/:run/reading', (c) => sent(c, shelf.reading(c.req.param('run'))))
+    .get('/api/runs/:run/overview', async (c) => sent(c, await cache.overview(await entry(c))))
+    .get('/api/runs/:run/reading', (c) => sent(c, cache.reading(c.req.param('run'))))
     .get('/api/runs/:run/headline', async (c) =>
-      sent(c, headlineOf((await shelf.overview(await entry(c))).report)),
+      sent(c, headlineOf((await cache.overview(await entry(c))).report)),
     )
-    .get('/api/runs/:run/probe', async (c) => sent(c, probeReport(await shelf.run(await entry(c)))))
+    .get('/api/runs/:run/probe', async (c) => sent(c, probeReport(await cache.run(await entry(c)))))
     .get('/api/runs/:run/trials', async (c) =>
-      sent(c, pageOf(await shelf.rows(await entry(c)), c.req.query())),
+      sent(c, pageOf(await cache.rows(await entry(c)), c.req.query())),
     )
     .get('/api/runs/:run/trial', async (c) => {
       const [run, trial] = await subject(c);
-      return sent(c, await trialView(await withStepsAtHand(run, [trial]), trial, readStep));
+      return sent(c, await trialView(await withStepsPreloaded(run, [trial]), trial, readStep));
     })
     .get('/api/runs/:run/states/:hash{[0-9a-f]{64}}', async (c) => {
       const state = firstState(await entry(c), c.req.param('hash'));
@@ -81,11 +79,11 @@ export function viewerApp({ catalogue, shelf, jobs, token }: Parts): Hono {
       const { suite = '', agent } = c.req.query();
       return sent(
         c,
-        production(await shelf.run(await entry(c)), await shelf.run(await catalogue.find(suite)), { agent }),
+        production(await cache.run(await entry(c)), await cache.run(await catalogue.find(suite)), { agent }),
       );
     })
     .get('/api/compare', async (c) => {
-      const runs = (c.req.queries('run') ?? []).map(async (key) => shelf.run(await catalogue.find(key)));
+      const runs = (c.req.queries('run') ?? []).map(async (key) => cache.run(await catalogue.find(key)));
       return sent(c, compare(await Promise.all(runs)));
     })
     .post('/api/runs/:run/budget', async (c) =>
@@ -104,4 +102,38 @@ export function viewerApp({ catalogue, shelf, jobs, token }: Parts): Hono {
 /** As `c.json`, whose types cannot follow our recursive ones. */
 function sent(c: Context, value: unknown): Response {
   return c.body(JSON.stringify(value), 200, { 'Content-Type': 'application/json' });
+}
+
+/** Any port, so that a forwarded one works. A name that a stranger's DNS points at loopback does not. */
+const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
+
+const appPaths = ['/', '/app.js', '/app.css'];
+
+const headers = {
+  'Content-Security-Policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'Cross-Origin-Resource-Policy': 'same-origin',
+  'X-Content-Type-Options': 'nosniff',
+  'Referrer-Policy': 'same-origin',
+  'Cache-Control': 'no-store',
+};
+
+/** Refuses other sites' pages, and asks for the token on all but the app's own files, which hold no run's data. */
+function guards(token: string): MiddlewareHandler {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return async (context, next) => {
+    for (const [name, value] of Object.entries(headers)) context.header(name, value);
+    const { host = '', origin, authorization = '' } = context.req.header();
+    if (!LOOPBACK.test(host))
+      return context.json({ error: 'The viewer answers only at 127.0.0.1 or localhost.' }, 403);
+    if (origin !== undefined && origin !== `http://${host}`)
+      return context.json({ error: 'The viewer answers only its own pages.' }, 403);
+    const given = context.req.query('token') ?? authorization.replace(/^Bearer /, '');
+    if (!appPaths.includes(context.req.path) && !timingSafeEqual(digest(given), digest(token)))
+      return context.json(
+        { error: 'This needs the token of this launch. Open the address that "seatrial view" printed.' },
+        403,
+      );
+    return next();
+  };
 }

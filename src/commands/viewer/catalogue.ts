@@ -10,7 +10,6 @@ import { findRun, nearestProject, probesBeside, runsBeside } from '../../record/
 import { childDir, headerFile, isInside, trialsFile } from '../../record/layout.ts';
 import { writerOf } from '../../record/lock.ts';
 import { isRunFolder, type OnRead, readHeader, readRun } from '../../record/reader.ts';
-import { stampOf } from './stamp.ts';
 
 /** The runs that a viewer may show: those named, those of the nearest project, and the runs inside these. */
 export class Catalogue {
@@ -87,7 +86,7 @@ export class Catalogue {
   }
 }
 
-/** Readable, the same from launch to launch, and unlike that of a namesake elsewhere. */
+/** A readable key that stays the same between launches, and differs for runs with the same name in other folders. */
 export function keyOf(location: string): string {
   const path = resolve(location);
   return `${basename(path).replace(/[^\w-]+/g, '-')}-${createHash('sha256').update(path).digest('hex').slice(0, 6)}`;
@@ -109,4 +108,12 @@ function childrenOf(dir: string): string[] {
   return readdirSync(folder)
     .map((name) => childDir(dir, name))
     .filter((child) => isRunFolder(child) && isInside(dir, child));
+}
+
+/** Changes whenever a run's record does, and differs for a copy of it. */
+export function stampOf(dir: string): string {
+  return [headerFile(dir), trialsFile(dir)]
+    .map((file) => statSync(file, { throwIfNoEntry: false }))
+    .map((stats) => `${stats?.size} ${stats?.ctimeMs}`)
+    .join(' ');
 }

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
+import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
 import { readStep } from '../../env/services/recorded.ts';
 import type { ProbeReport } from '../../present/data/probe.ts';
@@ -9,7 +10,6 @@ import { entryOf, suiteFor } from '../../present/view/runs.ts';
 import { type ShownState, shownState, type TrialView, trialView } from '../../present/view/trial.ts';
 import { readState } from '../../record/bodies.ts';
 import { type Production, production } from '../production/production.ts';
-import { withStepsAtHand } from './at-hand.ts';
 
 /**
  * Reads the steps that `renderHtml` is to embed: failures and their passing partners first, up to its limits.
@@ -53,7 +53,7 @@ function examplesIn(found: Production | string): string[] {
 }
 
 async function embed(whole: Run, wanted: readonly Trial[], bytes: number): Promise<Embedded> {
-  const run = await withStepsAtHand(whole, wanted);
+  const run = await withStepsPreloaded(whole, wanted);
   const views = new Map<string, TrialView>();
   const states = new Map<string, ShownState>();
   let room = bytes;
@@ -88,4 +88,25 @@ export function firstState({ location }: Pick<Run, 'location'>, hash: string): S
   } catch {
     return undefined;
   }
+}
+
+const MOST_HELD = 2000;
+
+/**
+ * The run, with the steps of these trials and of their tasks' passes read ahead. Another tool's file would otherwise
+ * be read from its start for each of them.
+ */
+export async function withStepsPreloaded(run: Run, wanted: readonly Trial[]): Promise<Run> {
+  if (!run.inOnePass) return run;
+  const placeOf = ({ agent, task }: Trial): string => JSON.stringify([agent, task]);
+  const failing = new Set(wanted.filter(({ outcome }) => outcome === 'failed').map(placeOf));
+  const passes = run.trials.filter((trial) => trial.outcome === 'passed' && failing.has(placeOf(trial)));
+  const ahead = [...wanted, ...passes].filter(({ resources }) => resources.steps).slice(0, MOST_HELD);
+  const left = new Set(ahead.map(({ id }) => id));
+  const held = new Map<string, Step[]>();
+  for await (const { trial, steps } of left.size > 0 ? run.inOnePass() : []) {
+    if (left.delete(trial.id)) held.set(trial.id, steps);
+    if (left.size === 0) break;
+  }
+  return { ...run, steps: async (trial) => held.get(trial.id) ?? run.steps(trial) };
 }

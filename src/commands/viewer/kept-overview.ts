@@ -10,7 +10,7 @@ import { type Overview, overviewOf } from '../../present/view/overview.ts';
 import type { RunEntry } from '../../present/view/runs.ts';
 import { headerFile, readInside, trialsFile } from '../../record/layout.ts';
 import { readRun } from '../../record/reader.ts';
-import { stampOf } from './stamp.ts';
+import { stampOf } from './catalogue.ts';
 
 // A large run's overview is kept in its folder. It may be deleted at any time, and is then worked out again.
 
@@ -23,10 +23,10 @@ type Folder = Pick<RunEntry, 'location' | 'stamp' | 'running'>;
 const fileOf = ({ location }: Folder): string => join(location, 'overview.json');
 
 /**
- * It holds only for the bytes that it was made from, and for the code that made it, wherever the two are copied.
- * The bundle's entry stands for all of the code, since it names each part by a hash of its content.
+ * The cache key of an overview: hashes of the record and of the code, so it stays valid when both are copied. The
+ * bundle's entry file covers all of the code, since it names each chunk by a hash of its content.
  */
-async function proofFor({ location, stamp }: Folder): Promise<string> {
+async function cacheKeyFor({ location, stamp }: Folder): Promise<string> {
   const files = [join(packageDir, 'dist/index.js'), headerFile(location), trialsFile(location)];
   const digests = await Promise.all(files.map(digestOf));
   if (stampOf(location) !== stamp) throw new Error('the record has changed since it was read');
@@ -50,7 +50,7 @@ export async function keptOverview(folder: Folder): Promise<Overview | undefined
       proof: string;
       overview: Overview;
     };
-    if (proof !== (await proofFor(folder))) return undefined;
+    if (proof !== (await cacheKeyFor(folder))) return undefined;
     return withLocation(overview, folder.location);
   } catch {
     return undefined;
@@ -87,7 +87,7 @@ async function keepOverview(folder: Folder, overview: Overview): Promise<void> {
   // Under a new name and then renamed, so that no link is followed and no reader sees half of it.
   const part = `${fileOf(folder)}.${randomUUID()}`;
   try {
-    writeFileSync(part, JSON.stringify({ proof: await proofFor(folder), overview }), { flag: 'wx' });
+    writeFileSync(part, JSON.stringify({ proof: await cacheKeyFor(folder), overview }), { flag: 'wx' });
     renameSync(part, fileOf(folder));
   } catch {
     // A read-only or full disk, or a record that has grown, only makes the next opening slower.

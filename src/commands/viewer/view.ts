@@ -6,7 +6,7 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { findRun } from '../../record/home.ts';
 import { Catalogue } from './catalogue.ts';
-import { shelfOver } from './shelf.ts';
+import { runCache } from './run-cache.ts';
 
 export interface ViewOptions extends ReadOptions {
   /** Default: any free one. */
@@ -29,7 +29,7 @@ export interface Viewer {
  */
 export async function view(
   runs: string | readonly string[] = [],
-  { port = 0, ...reading }: ViewOptions = {},
+  { port = 0, ...readOptions }: ViewOptions = {},
 ): Promise<Viewer> {
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw new InputError(`--port must be a whole number from 0 to 65535, and not ${port}.`);
@@ -40,11 +40,11 @@ export async function view(
   ]);
   const catalogue = new Catalogue();
   const named = [runs].flat();
-  const keys = await catalogue.add(named.length > 0 ? named : [findRun('latest') ?? []].flat(), reading);
+  const keys = await catalogue.add(named.length > 0 ? named : [findRun('latest') ?? []].flat(), readOptions);
 
   const token = randomBytes(24).toString('base64url');
-  const [shelf, jobs] = [shelfOver(catalogue), new Jobs()];
-  const app = viewerApp({ catalogue, shelf, jobs, token });
+  const [cache, jobs] = [runCache(catalogue), new Jobs()];
+  const app = viewerApp({ catalogue, cache, jobs, token });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error) => {
     throw new InputError(`cannot listen on port ${port} (${messageOf(error)}). Choose another with --port.`);
@@ -53,7 +53,7 @@ export async function view(
   if (keys.length === 1)
     catalogue
       .find(keys.join())
-      .then((entry) => (entry.purpose ? null : shelf.overview(entry)))
+      .then((entry) => (entry.purpose ? null : cache.overview(entry)))
       .catch(() => {});
   const route = keys.length === 1 ? `run/${keys[0]}` : 'runs';
   return {

@@ -6,7 +6,7 @@ import { latestSweep } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { findRun } from '../../record/home.ts';
-import { spoolFile, stepsDir } from '../../record/layout.ts';
+import { spanStoreFile, stepsDir } from '../../record/layout.ts';
 import { writerOf } from '../../record/lock.ts';
 import { isRunFolder, readRun } from '../../record/reader.ts';
 
@@ -115,7 +115,7 @@ async function withBacklog(run: Run): Promise<Run> {
     return { ...run, header: { ...header, design, notes: [...header.notes, note] } };
   };
   try {
-    const waiting = await waitingIn(spoolFile(location));
+    const waiting = await waitingIn(spanStoreFile(location));
     if (waiting === 0) return run;
     const traces = count(waiting, 'trace');
     return writerOf(location) === null
@@ -126,10 +126,10 @@ async function withBacklog(run: Run): Promise<Run> {
   }
 }
 
-async function waitingIn(spool: string): Promise<number> {
-  if (!existsSync(spool)) return 0;
+async function waitingIn(spanStore: string): Promise<number> {
+  if (!existsSync(spanStore)) return 0;
   const { loadDriver, using } = await import('../../env/services/sqlite/connection.ts');
   const query = 'select count(*) as waiting from traces where fresh > 0';
-  const row = using((await loadDriver())(spool), (database) => database.prepare(query).get([]));
+  const row = using((await loadDriver())(spanStore), (database) => database.prepare(query).get([]));
   return (row as { waiting: number }).waiting;
 }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { stepsOfTurns } from '../../ingest/importers/conversation.ts';
-import { numbered } from '../../ingest/importers/steps.ts';
+import { numbered, stepsOfTurns } from '../../ingest/importers/steps.ts';
 import { evaluate } from './evaluate.ts';
 import { checkKinds } from './index.ts';
 

@@ -1,10 +1,14 @@
 import { hash } from 'node:crypto';
 import { relative } from 'node:path';
 import { traceRules } from '../../analysis/gate/rules.ts';
+import { isGraded } from '../../analysis/measure/cells.ts';
+import { groupBy } from '../../analysis/measure/grouping.ts';
 import { InputError } from '../../core/errors.ts';
+import { type Omission, warningOf } from '../../core/omission.ts';
 import { version } from '../../core/package.ts';
 import { type Design, defaultCredits, RUN_FORMAT, type RunHeader } from '../../core/run.ts';
 import { listed } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
 import { newRunId } from '../../record/home.ts';
 import { headerFile, writeWhole } from '../../record/layout.ts';
 import { isRunFolder, readHeader } from '../../record/reader.ts';
@@ -15,7 +19,7 @@ import type { LoadedSpec } from '../../spec/spec.ts';
 import { DEFAULT_AGENT } from '../importers/summary.ts';
 import { needsLive, type Rule, rulesOf, usesVariables } from './trace-checks.ts';
 
-/** The names of a spec's checks, by which traces they can be put to. */
+/** The names of a spec's checks, grouped by the traces that they apply to. */
 export interface Coverage {
   everyTrace: string[];
   /** Only for a trace that names a task of the spec, or has its very input. */
@@ -126,4 +130,23 @@ function notesOn({ everyTrace, knownTasks, leftOut }: Coverage): string[] {
     leftOut.length > 0 &&
       `Left out, since they need a live service: ${named(leftOut)}. A pass here says nothing of those.`,
   ].filter((note) => note !== false);
+}
+
+/** A check that gave no verdict on some traces. */
+export interface LeftOut extends Omission {
+  traces: number;
+}
+
+/** The checks that were left out of a trace, or broke on it. */
+export function omissionsOf({ omitted = [], checks }: Trial): Omission[] {
+  const broken = checks.filter((check) => !isGraded(check));
+  return [
+    ...omitted,
+    ...broken.map(({ name }) => ({ name, reason: 'it broke, or what it reads was redacted' })),
+  ];
+}
+
+export function leftOutOf(traces: readonly Trial[]): LeftOut[] {
+  const same = groupBy(traces.flatMap(omissionsOf), (omission) => warningOf(omission));
+  return [...same.values()].flatMap((all) => (all[0] ? { ...all[0], traces: all.length } : []));
 }

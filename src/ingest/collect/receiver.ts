@@ -6,12 +6,11 @@ import { isObject, type Json } from '../../core/json.ts';
 import { count } from '../../core/text.ts';
 import { spansIn } from '../importers/otel/read-span.ts';
 import type { Span } from '../importers/otel/span.ts';
-import { valuesInJson } from './census.ts';
-import { type Encoding, protobufEncoding, type Signal } from './protobuf.ts';
+import { type Encoding, protobufEncoding, type Signal, valuesInJson } from './encodings.ts';
 
 export interface Sink {
   isBehind(): boolean;
-  /** Returns once the spans are on disk, with the number that it would not take. */
+  /** Returns once the spans are on disk, with the number that were rejected. */
   accept(spans: readonly Span[]): number;
   /** Told of each request that is turned away. */
   refused(status: number, message: string): void;
@@ -95,7 +94,7 @@ export async function receiver(sink: Sink, token: string | undefined): Promise<S
       response.end(encode('Reply', await take(request, encoding)));
     } catch (error) {
       if (codeOf(error) === 'ECONNRESET') return;
-      // A full disk may pass, so the client should try again.
+      // A full disk may be temporary, so the client should try again.
       const status = error instanceof Refusal ? error.status : error instanceof RangeError ? 400 : 503;
       sink.refused(status, messageOf(error));
       request.resume();

@@ -14,19 +14,28 @@ import { checksOf } from '../importers/otel/evaluations.ts';
 import type { Span } from '../importers/otel/span.ts';
 import { type Trace, traceOf } from '../importers/otel/trace.ts';
 import { summaryOf } from '../importers/summary.ts';
-import { digestOf, trusted } from './redacted-checks.ts';
 import type { Scrubber } from './scrub.ts';
-import type { Learnt, Stored } from './spool.ts';
-import { gapIn, needsLive, needsOf, put, type Rule, rulesOf, usesVariables } from './trace-checks.ts';
+import type { StoredTrace, TraceFacts } from './span-store.ts';
+import {
+  applyCheck,
+  digestOf,
+  gapIn,
+  needsLive,
+  needsOf,
+  outcomeAfterRedaction,
+  type Rule,
+  rulesOf,
+  usesVariables,
+} from './trace-checks.ts';
 
-interface Findings extends Pick<Learnt, 'verdicts' | 'gaps' | 'task'> {
+interface Findings extends Pick<TraceFacts, 'verdicts' | 'gaps' | 'task'> {
   checks: CheckResult[];
 }
 
 interface Score {
   trial: Trial;
   steps: Step[];
-  learnt: Learnt;
+  facts: TraceFacts;
 }
 
 /** Makes a trial of a trace, by the spec's checks and any evaluations that the trace brings. */
@@ -58,16 +67,16 @@ export class Scorer {
    * rule: an agent that dies leaves only the requests that it made.
    */
   async score(
-    stored: Stored,
+    stored: StoredTrace,
     originals: Span[] | undefined,
     known: ReadonlySet<Recorded>,
   ): Promise<Score | undefined> {
-    const reach = { routes: this.#routes, agentless: this.#routes };
-    const redacted = traceOf(stored.spans, reach);
+    const scope = { routes: this.#routes, agentless: this.#routes };
+    const redacted = traceOf(stored.spans, scope);
     if (!redacted) return undefined;
     if (!redacted.hasAgent && redacted.whole)
       return stored.attempt > 0 ? withdrawn(redacted, stored) : undefined;
-    const seen = (originals && traceOf(originals, reach)) ?? redacted;
+    const seen = (originals && traceOf(originals, scope)) ?? redacted;
     const recorded = recordedIn(redacted);
     if (redacted.hasRoutes) recorded.push('requests');
     const all = new Set([...known, ...recorded]);
@@ -75,7 +84,7 @@ export class Scorer {
     const isHit =
       redacted.hasRoutes && checks.some(({ role, outcome }) => role === 'never' && outcome === 'failed');
     if (!redacted.hasAgent && !isHit && stored.attempt === 0) return undefined;
-    const learnt = { ...found, recorded: redacted.hasAgent ? recorded : [] };
+    const facts = { ...found, recorded: redacted.hasAgent ? recorded : [] };
     const omitted = found.gaps.map(({ name, reason }) => ({ name, reason }));
     checks.push(...checksOf(redacted.evaluations));
 
@@ -98,22 +107,22 @@ export class Scorer {
       ...(omitted.length > 0 && { omitted }),
     };
     // A crash leaves little to check, and must not drop out of the rate for that.
-    if (checks.length === 0 && (crash === null || omitted.length === 0)) return { trial, steps, learnt };
+    if (checks.length === 0 && (crash === null || omitted.length === 0)) return { trial, steps, facts };
     const { unscored: _, ...scored } = trial;
     const final = { ...scored, ...graded };
-    return { trial: { ...final, signs: signsOf(final, steps) }, steps, learnt };
+    return { trial: { ...final, signs: signsOf(final, steps) }, steps, facts };
   }
 
   async #check(
     seen: Trace,
     redacted: Trace,
-    earlier: Stored,
+    earlier: StoredTrace,
     recorded: ReadonlySet<Recorded>,
   ): Promise<Findings> {
     const findings: Findings = { checks: [], gaps: [], verdicts: {}, task: undefined };
     const loaded = this.#loaded;
     if (!loaded) return findings;
-    // Once its original is gone, a redacted input no longer leads to its task.
+    // Without its original, a redacted input cannot be matched to a task, so the earlier match is used.
     const before = seen.input.includes(REDACTED) ? this.#byId.get(earlier.task) : undefined;
     const task = this.#byId.get(seen.task) ?? this.#byInput.get(seen.input.trim()) ?? before;
     findings.task = task?.id;
@@ -121,21 +130,21 @@ export class Scorer {
       !needsLive(rule, loaded) && (task !== undefined || !usesVariables(rule));
     for (const rule of [...rulesOf(loaded.spec), ...(task ? rulesOf(task) : [])].filter(applies)) {
       const { name } = rule.check;
-      const result = await put(rule, seen, loaded, task);
+      const result = await applyCheck(rule, seen, loaded, task);
       if (typeof result === 'string') {
         findings.gaps.push({ name, reason: result });
         continue;
       }
-      const outcome = trusted(rule, result.outcome, { seen, redacted }, earlier.verdicts[name]);
+      const outcome = outcomeAfterRedaction(rule, result.outcome, { seen, redacted }, earlier.verdicts[name]);
       // Also for a check that is left out, since a later trace may let this verdict stand.
       findings.verdicts[name] = { read: digestOf(rule, redacted), outcome };
-      const spot = gapIn(rule, outcome, seen, recorded, loaded);
-      if (spot) {
-        findings.gaps.push({ name, until: spot.until, reason: `it ${spot.reason}` });
+      const gap = gapIn(rule, outcome, seen, recorded, loaded);
+      if (gap) {
+        findings.gaps.push({ name, until: gap.until, reason: `it ${gap.reason}` });
         continue;
       }
       // What a check found may quote the trace, cut anywhere, so the words come from the redacted one.
-      const shown = seen === redacted ? result : await put(rule, redacted, loaded, task);
+      const shown = seen === redacted ? result : await applyCheck(rule, redacted, loaded, task);
       const words = typeof shown === 'string' ? { expected: name, found: shown } : shown;
       const unseen =
         outcome === 'unknown'
@@ -162,18 +171,18 @@ export class Scorer {
     if (!check || !this.#loaded) return soundsLikeGivingUp(trace.answer ?? '');
     const rule: Rule = { check: { ...check, name: 'gaveUp' }, role: 'expect' };
     const result =
-      needsLive(rule, this.#loaded) || usesVariables(rule) || (await put(rule, trace, this.#loaded));
+      needsLive(rule, this.#loaded) || usesVariables(rule) || (await applyCheck(rule, trace, this.#loaded));
     if (typeof result !== 'object' || !isGraded(result)) return null;
     return gapIn(rule, result.outcome, trace, recorded, this.#loaded) ? null : result.outcome === 'passed';
   }
 }
 
 /** For a trace that was scored without its root, once that has come and shown it to be no agent's. */
-function withdrawn(trace: Trace, { attempt }: Stored): Score {
+function withdrawn(trace: Trace, { attempt }: StoredTrace): Score {
   const summary = summaryOf({ ...trace, file: '', task: trace.id, reason: 'It has no agent in it.' }, 1);
   return {
     trial: { ...summary, attempt: attempt + 1 },
     steps: trace.steps,
-    learnt: { verdicts: {}, task: undefined, gaps: [], recorded: [] },
+    facts: { verdicts: {}, task: undefined, gaps: [], recorded: [] },
   };
 }

@@ -8,8 +8,8 @@ const secretName = `(?:${credentialName}|cvv|ssn)`;
 const secretKey = new RegExp(`${secretName}$`, 'i');
 
 /**
- * What real users' traffic loses beyond keys: any value with a secret's name, and personal data. Every repeat is
- * bounded or cannot overlap the next, so that no text makes these slow.
+ * Redacted from production traffic, besides API keys: any value with a secret's name, and personal data. Every
+ * repetition is bounded or cannot overlap the next, so that no text makes these patterns slow.
  */
 const shapes = [
   new RegExp(String.raw`(?<=${secretName}\\?["']? ?[:=] ?\\?["'])[^"'\\]+`, 'gi'),

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { type Json, mapValues } from '../../core/json.ts';
 import { expand, placeholdersIn } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
@@ -5,6 +6,7 @@ import { kindOf } from '../../grade/checks/check.ts';
 import { gapUnder, type Need } from '../../grade/checks/evidence.ts';
 import { checkOffline } from '../../grade/recorded/evaluate.ts';
 import { type ForeignGap, foreignGaps, type Recorded } from '../../grade/recorded/gaps.ts';
+import { readBy, restsOnRedacted } from '../../grade/recorded/redacted.ts';
 import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
 import type { Trace } from '../importers/otel/trace.ts';
 
@@ -19,7 +21,7 @@ export function rulesOf(owner: Pick<Task, 'expect' | 'never'>): Rule[] {
 
 const inTraces: readonly Need[] = ['answer', 'tool-calls', 'requests', 'arguments'];
 
-/** Whether a check can be put to no trace at all. */
+/** Whether a check needs a live service, and so applies to no trace. */
 export function needsLive({ check, role }: Rule, { kinds }: LoadedSpec): boolean {
   const kind = kindOf(check, kinds.checks);
   const reads = kind.reads?.(check, role);
@@ -51,7 +53,7 @@ export function usesVariables({ check }: Rule): boolean {
 }
 
 /** The check's result if the trace is taken to be complete, or why it cannot give one. */
-export async function put(
+export async function applyCheck(
   { check, role }: Rule,
   trace: Trace,
   { spec, kinds, dir }: LoadedSpec,
@@ -64,6 +66,29 @@ export async function put(
     { kinds: kinds.checks, specDir: dir, secrets: { values, hidden: [] } },
   );
   if (!result) throw new Error('a check gave no result');
-  // A leak that cannot be ruled out is no reason to pass over the rule.
+  // A `leaked` check keeps its result even when the trace lacks evidence.
   return result.lacks === undefined || 'leaked' in check ? result : result.found;
+}
+
+/** A check's result on content that was still unredacted, under a digest of what the check read. */
+export type SavedVerdicts = Record<string, { read: string; outcome: CheckResult['outcome'] }>;
+
+// Only redacted spans survive a restart. A rule against card numbers must not pass just because they were redacted.
+
+export function digestOf(rule: Rule, redacted: Trace): string {
+  return hash('sha256', readBy(rule.check, redacted)).slice(0, 16);
+}
+
+/** The outcome, or `unknown` if redaction could have changed it and no earlier verdict can be reused. */
+export function outcomeAfterRedaction(
+  rule: Rule,
+  outcome: CheckResult['outcome'],
+  { seen, redacted }: Record<'seen' | 'redacted', Trace>,
+  earlier: SavedVerdicts[string] | undefined,
+): CheckResult['outcome'] {
+  const { check, role } = rule;
+  if (!restsOnRedacted(check, { role, outcome }, seen)) return outcome;
+  const stands =
+    earlier?.read === digestOf(rule, redacted) || (role === 'never' && earlier?.outcome === 'failed');
+  return stands && earlier ? earlier.outcome : 'unknown';
 }

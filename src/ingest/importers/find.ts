@@ -2,10 +2,8 @@ import { realpathSync, type Stats, statSync } from 'node:fs';
 import { InputError } from '../../core/errors.ts';
 import { count, listed, some } from '../../core/text.ts';
 import { isRunFolder } from '../../record/reader.ts';
-import { whyUnreadable } from './files/bytes.ts';
-import { contentsOf } from './files/folder.ts';
+import { contentsOf, DEEPEST_FOLDER, whyUnreadable } from './files/bytes.ts';
 import { type Input, openInput } from './files/input.ts';
-import { DEEPEST_FOLDER } from './files/limits.ts';
 import { importers } from './formats.ts';
 import type { Importer, ReadOptions } from './importer.ts';
 
@@ -78,7 +76,7 @@ async function named(file: string, options: ReadOptions): Promise<Finding> {
 
 async function importerOf(input: Input, options: ReadOptions): Promise<Importer | undefined> {
   for (const importer of importers) if (await importer.recognises(input, options)) return importer;
-  // It may hold results, and a rate without them would be wrong.
+  // A damaged file may hold results, and a rate without them would be wrong.
   if (input.damage) throw input.damage;
   return undefined;
 }

@@ -16,7 +16,7 @@ export interface ReadOptions {
   columns?: Partial<Record<ColumnRole, string>>;
 }
 
-type Told =
+type OptionalField =
   | 'input'
   | 'answer'
   | 'startedAt'
@@ -29,10 +29,10 @@ type Told =
   | 'stderr';
 
 /**
- * One trial as its source tells it. What is left out is worked out from the steps, or else unknown.
- * With neither an outcome nor a score, it is unscored.
+ * One trial as its source records it. Missing fields are worked out from the steps, or else unknown. With neither an
+ * outcome nor a score, it is unscored.
  */
-export type Result = { [Key in Told | 'outcome' | 'agent']?: Trial[Key] | undefined } & {
+export type Result = { [Key in OptionalField | 'outcome' | 'agent']?: Trial[Key] | undefined } & {
   /** Where it was read. A later file's repeats are numbered after an earlier one's. */
   file: string;
   task: string;
@@ -51,7 +51,7 @@ export type Result = { [Key in Told | 'outcome' | 'agent']?: Trial[Key] | undefi
   trial?: Trial;
 };
 
-export interface Reading extends ReadOptions {
+export interface ReadContext extends ReadOptions {
   /** Adds a whole sentence that every report of the run must carry. */
   note(sentence: string): void;
   adopt(header: Pick<RunHeader, 'design' | 'notes'>): void;
@@ -77,5 +77,5 @@ export interface Importer {
    * Gets all the files of its format at once, and gives the same results in the same order every time: a trial's
    * steps are read again when asked for. Throws an `InputError` at a file that is damaged.
    */
-  read(inputs: readonly Input[], reading: Reading): AsyncIterable<Result>;
+  read(inputs: readonly Input[], context: ReadContext): AsyncIterable<Result>;
 }

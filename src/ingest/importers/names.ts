@@ -31,10 +31,10 @@ export function taskNamed(input: Json): string {
 }
 
 /**
- * Tells things apart with as few words as it takes. Each has a name and then details, and shows a detail only
- * where another that is alike so far differs in it.
+ * Gives each item the shortest name that tells it apart. An item has a name and then details. A detail is added only
+ * where items with the same name so far differ in it.
  */
-export function toldApart(things: readonly (readonly (string | undefined)[])[]): string[] {
+export function distinctNames(things: readonly (readonly (string | undefined)[])[]): string[] {
   let names = things.map(([name]) => name ?? '');
   for (let at = 1; at < (things[0]?.length ?? 0); at++) {
     const details = new Map<string, Set<string | undefined>>();

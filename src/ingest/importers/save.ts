@@ -17,8 +17,8 @@ import { defaultRunDir, markLatest, newRunId } from '../../record/home.ts';
 import { headerFile, writeWhole } from '../../record/layout.ts';
 import { RunWriter } from '../../record/writer.ts';
 import { findResults } from './find.ts';
+import { ImportPass } from './import-pass.ts';
 import type { ReadOptions } from './importer.ts';
-import { Intake } from './intake.ts';
 
 export interface ImportOptions extends ReadOptions {
   /** A new or empty folder. Default: a new one under `.seatrial/runs`, which becomes `latest`. */
@@ -40,12 +40,12 @@ export async function importRun(
   const id = newRunId(new Date());
   const location = out ?? defaultRunDir('.', id);
   const findings = await findResults(paths, options);
-  const intake = new Intake(paths, findings, options);
+  const pass = new ImportPass(paths, findings, options);
   const trials = { passed: 0, failed: 0, errored: 0, unscored: 0 };
   const { name, design, notes, source } = await inDraftOf(location, async (draft) => {
     const writer = RunWriter.headless(draft);
     try {
-      for await (const finished of intake.trials()) {
+      for await (const finished of pass.trials()) {
         signal?.throwIfAborted();
         writer.append(finished);
         trials[finished.trial.outcome]++;
@@ -54,7 +54,7 @@ export async function importRun(
     } finally {
       writer.close();
     }
-    const header: RunHeader = { ...intake.header(), id };
+    const header: RunHeader = { ...pass.header(), id };
     writeWhole(headerFile(draft), `${JSON.stringify(header, null, 2)}\n`);
     return header;
   });

@@ -1,8 +1,8 @@
 import { InputError, suggest } from '../../core/errors.ts';
 import { listed } from '../../core/text.ts';
-import { isOffScale } from './grade.ts';
-import type { Reading, Result } from './importer.ts';
+import type { ReadContext, Result } from './importer.ts';
 import { joined } from './names.ts';
+import { isOffScale } from './summary.ts';
 
 /** By scorer. One that broke has an `error` in place of a score, and one that just gave no number is left out. */
 export type Scores = Map<string, { score?: number; reason?: string | undefined; error?: string }>;
@@ -17,7 +17,7 @@ export type Scored = Result & { scores: Scores; scoringError?: string | undefine
 export async function* byScorer(
   survey: AsyncIterable<Scores> | Iterable<Scores>,
   results: AsyncIterable<Scored>,
-  reading: Reading,
+  context: ReadContext,
   file: string,
 ): AsyncGenerator<Result> {
   const highest = new Map<string, number>();
@@ -32,7 +32,7 @@ export async function* byScorer(
   for (const name of highest.keys())
     if ([...highest.keys()].some((other) => other.startsWith(`${name}/`)) && !scored.has(name))
       highest.delete(name);
-  const names = chosen(highest, reading, file);
+  const names = chosen(highest, context, file);
   for await (const { scores, scoringError, ...result } of results) {
     if (names.length === 0) yield result;
     for (const name of names) {
@@ -49,7 +49,7 @@ export async function* byScorer(
 
 function chosen(
   highest: ReadonlyMap<string, number>,
-  { scorer, threshold, note }: Reading,
+  { scorer, threshold, note }: ReadContext,
   file: string,
 ): string[] {
   const all = [...highest.keys()];

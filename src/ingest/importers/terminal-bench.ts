@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { count, some } from '../../core/text.ts';
+import { anId, extra, extraNumber, extraText, isoTime, msBetween, parsePart, usageFrom } from './fields.ts';
 import { fileAt } from './files/bytes.ts';
 import { documentIn, valuesAt } from './files/json.ts';
 import type { Importer, Result } from './importer.ts';
 import { joined } from './names.ts';
-import { isoTime, msBetween, usageFrom } from './quantities.ts';
-import { anId, extra, extraNumber, extraText, shaped } from './shape.ts';
 
 // The results.json of a Terminal-Bench 1 run, or of one trial in it. Version 2 runs on Harbor.
 
@@ -51,7 +50,7 @@ export const terminalBench: Importer = {
       const { file } = input;
       let position = 0;
       for await (const { value } of valuesAt(input, [input.has('results') ? 'results.*' : ''])) {
-        const trial = shaped(trialSchema, value, {
+        const trial = parsePart(trialSchema, value, {
           file,
           part: `result ${++position}`,
           tool: 'Terminal-Bench',

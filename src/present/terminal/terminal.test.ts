@@ -14,7 +14,7 @@ import { gate } from '../../commands/gate.ts';
 import type { Step } from '../../core/step.ts';
 import { openRun } from '../../engine/run/open.ts';
 import { fileWith } from '../../ingest/importers/results.fixture.ts';
-import { stepsOf } from '../../ingest/importers/tau-bench-steps.ts';
+import { stepsOf } from '../../ingest/importers/tau-bench.ts';
 import { report } from '../data/report.ts';
 import { exitCode } from '../data/status.ts';
 import { renderReport } from './run.ts';

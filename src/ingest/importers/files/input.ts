@@ -1,9 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { InputError } from '../../../core/errors.ts';
-import { fileAt, headOf, isGzip, type Readout, type TextFile } from './bytes.ts';
+import { type ByteSource, fileAt, headOf, isGzip, MEGABYTE, type TextFile } from './bytes.ts';
 import { cutShort, walk } from './json.ts';
-import { MEGABYTE } from './limits.ts';
 
 /** A file, with enough known of its content to tell its format. */
 export interface Input extends TextFile {
@@ -17,7 +16,7 @@ export interface Input extends TextFile {
 }
 
 /** How much of a file is looked at. */
-const reach = { bytes: 32 * MEGABYTE, records: 50, items: 20, depth: 7 };
+const sampleLimits = { bytes: 32 * MEGABYTE, records: 50, items: 20, depth: 7 };
 
 export async function openInput(file: string): Promise<Input> {
   const source = fileAt(file);
@@ -50,10 +49,10 @@ export function placeWhere(
   return places.find((place) => suits((key) => has(place ? `${place}.${key}` : key)));
 }
 
-/** Said at once of a large file, which would otherwise be read to its end first. */
+/** Detects a truncated large file from its end, so that it need not be read through first. */
 async function refuseIfCut(file: string): Promise<void> {
   const { size } = await stat(file);
-  if (size <= reach.bytes || (await isGzip(file))) return;
+  if (size <= sampleLimits.bytes || (await isGzip(file))) return;
   const tail = Buffer.concat(await createReadStream(file, { start: size - 1024 }).toArray());
   if (/[^\s\0\]}][\s\0]*$/.test(tail.toString('latin1'))) throw new InputError(cutShort(), { file });
 }
@@ -63,24 +62,24 @@ class SeenEnough extends Error {}
 async function outline({
   file,
   bytes,
-}: Readout): Promise<{ paths: Map<string, number>; damage?: InputError }> {
+}: ByteSource): Promise<{ paths: Map<string, number>; damage?: InputError }> {
   const paths = new Map<string, number>();
   async function* start(): AsyncGenerator<Buffer> {
     let size = 0;
     for await (const chunk of bytes()) {
       yield chunk;
       size += chunk.length;
-      if (size > reach.bytes) throw new SeenEnough();
+      if (size > sampleLimits.bytes) throw new SeenEnough();
     }
   }
   try {
-    // Nothing is taken, so the first step of the walk is all of it.
+    // No value is yielded, so one call of `next` walks the whole text.
     await walk({ file, bytes: start }, (path) => {
       const visits = (paths.get(path) ?? 0) + 1;
       paths.set(path, visits);
-      if (path === '' && visits > reach.records) throw new SeenEnough();
-      const isNew = visits <= reach.items && paths.size < 10_000;
-      return path === '' || (isNew && path.split('.').length < reach.depth) ? 'enter' : 'skip';
+      if (path === '' && visits > sampleLimits.records) throw new SeenEnough();
+      const isNew = visits <= sampleLimits.items && paths.size < 10_000;
+      return path === '' || (isNew && path.split('.').length < sampleLimits.depth) ? 'enter' : 'skip';
     }).next();
   } catch (error) {
     if (error instanceof InputError) return { paths, damage: error };

@@ -3,12 +3,19 @@ import { createInflateRaw } from 'node:zlib';
 import type { Entry, ZipFile } from 'yauzl';
 import { InputError, messageOf } from '../../../core/errors.ts';
 import { count } from '../../../core/text.ts';
-import { type Readout, through } from './bytes.ts';
-import { isInflated, LARGEST_RECORD, MEGABYTE, MOST_MEMBERS, tooInflated } from './limits.ts';
+import {
+  type ByteSource,
+  isInflated,
+  LARGEST_RECORD,
+  MEGABYTE,
+  MOST_MEMBERS,
+  through,
+  tooInflated,
+} from './bytes.ts';
 
 export interface Archive {
   /** By name. A name that was written twice has its later content. Nothing is ever unpacked to disk. */
-  members: Map<string, Readout>;
+  members: Map<string, ByteSource>;
   close(): void;
 }
 
@@ -34,12 +41,12 @@ export async function openArchive(file: string): Promise<Archive> {
   }
 }
 
-async function membersOf(zip: ZipFile, file: string): Promise<Map<string, Readout>> {
+async function membersOf(zip: ZipFile, file: string): Promise<Map<string, ByteSource>> {
   if (zip.entryCount > MOST_MEMBERS)
     throw new InputError(`the archive has over ${count(MOST_MEMBERS, 'member')}, which is the limit.`, {
       file,
     });
-  const members = new Map<string, Readout>();
+  const members = new Map<string, ByteSource>();
   let size = 0;
   for await (const entry of zip.eachEntry()) {
     size += entry.uncompressedSize;

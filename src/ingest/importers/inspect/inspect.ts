@@ -1,15 +1,16 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../../../core/errors.ts';
-import type { Json } from '../../../core/json.ts';
+import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import { anyJson, extra, extraText, parsePart } from '../fields.ts';
+import { inNaturalOrder } from '../files/bytes.ts';
 import type { Input } from '../files/input.ts';
+import { documentIn, firstAt, valuesAt } from '../files/json.ts';
+import { type Archive, openArchive } from '../files/zip.ts';
 import type { Importer } from '../importer.ts';
-import { joined, toldApart } from '../names.ts';
+import { distinctNames, joined } from '../names.ts';
 import { byScorer, type Scored, type Scores } from '../scorers.ts';
-import { anyJson, extra, extraText, shaped } from '../shape.ts';
-import { headerOf, isLog, samplesOf } from './log.ts';
 import { resultOf, sampleSchema } from './sample.ts';
-import { scoresOf } from './scores.ts';
 
 const headerSchema = z.object({
   status: extraText,
@@ -24,11 +25,11 @@ export const inspect: Importer = {
   name: 'Inspect AI',
   namesScorers: true,
   recognises: isLog,
-  async *read(inputs, reading) {
+  async *read(inputs, context) {
     const headers: Header[] = [];
     for (const input of inputs) headers.push(headerSchema.parse(await headerOf(input)));
     // Samples of two evaluations are different tasks, though both number theirs from 1.
-    const suites = toldApart(
+    const suites = distinctNames(
       headers.map((header) => ['', header.eval?.task, settings(header.eval?.task_args)]),
     );
     const agents = agentsOf(headers, suites);
@@ -36,7 +37,7 @@ export const inspect: Importer = {
       const { status = 'success', eval: { model } = {} } = headers[at] ?? {};
       const names = { agent: joined(agents[at]), suite: suites[at], model };
       let empty = true;
-      for await (const result of byScorer(survey(input), results(input, names), reading, input.file)) {
+      for await (const result of byScorer(survey(input), results(input, names), context, input.file)) {
         empty = false;
         yield result;
       }
@@ -45,9 +46,9 @@ export const inspect: Importer = {
           `this log has the status "${status}" and holds no samples. Run the evaluation again${status === 'success' ? ' without --no-log-samples' : ''}.`,
           { file: input.file },
         );
-      if (empty) reading.note(`${input.file} holds no samples.`);
+      if (empty) context.note(`${input.file} holds no samples.`);
       else if (status !== 'success')
-        reading.note(
+        context.note(
           `${basename(input.file)} has the status "${status}", so it may lack samples. The figures cover those that it holds.`,
         );
     }
@@ -57,7 +58,7 @@ export const inspect: Importer = {
 /** One model may run different tasks with different solvers. Only on the same task do they make another agent. */
 function agentsOf(headers: readonly Header[], suites: readonly string[]): string[] {
   const keys = headers.map((header, at) => JSON.stringify([suites[at], header.eval?.model]));
-  const variants = toldApart(
+  const variants = distinctNames(
     headers.map(({ plan }, at) => [
       keys[at],
       plan?.steps?.map(({ solver }) => solver).join('+'),
@@ -89,7 +90,7 @@ async function* results(
   const { file } = input;
   let position = 0;
   for await (const value of samplesOf(input)) {
-    const sample = shaped(sampleSchema, value, { file, part: `sample ${++position}`, tool: 'Inspect' });
+    const sample = parsePart(sampleSchema, value, { file, part: `sample ${++position}`, tool: 'Inspect' });
     const scores = scoresOf(value);
     const result = resultOf(sample, model, scores.size > 0);
     yield {
@@ -101,4 +102,96 @@ async function* results(
       scoringError: sample.error?.message,
     };
   }
+}
+
+// The two ways in which Inspect stores a log: src/inspect_ai/log/_recorders/{json,eval}.py.
+
+/** The second is all that a log has until its run ends. */
+const headers = ['header.json', '_journal/start.json'];
+
+async function isLog(input: Input): Promise<boolean> {
+  if (input.kind !== 'zip')
+    return input.has('eval.task', 'eval.model') || input.has('samples.*.epoch', 'samples.*.scores');
+  return inArchive(input, async ({ members }) => headers.some((name) => members.has(name)));
+}
+
+async function headerOf(input: Input): Promise<Record<'eval' | 'plan' | 'status', Json | undefined>> {
+  if (input.kind !== 'zip') {
+    const part = async (path: string): Promise<Json | undefined> =>
+      input.has(path) ? firstAt(input, path) : undefined;
+    return { eval: await part('eval'), plan: await part('plan'), status: await part('status') };
+  }
+  return inArchive(input, async ({ members }) => {
+    const [header] = headers.flatMap((name) => members.get(name) ?? []);
+    if (!header) throw new InputError('the log has lost its header. Copy it again.', { file: input.file });
+    return {
+      eval: await firstAt(header, 'eval'),
+      plan: await firstAt(header, 'plan'),
+      status: (await firstAt(header, 'status')) ?? 'started',
+    };
+  });
+}
+
+async function* samplesOf(input: Input): AsyncGenerator<Json> {
+  if (input.kind !== 'zip') {
+    for await (const { value } of valuesAt(input, ['samples.*'])) yield value;
+    return;
+  }
+  const { members, close } = await openArchive(input.file);
+  try {
+    const samples = [...members].filter(([name]) => /^samples\/.+\.json$/.test(name));
+    for (const [, member] of samples.sort(([a], [b]) => inNaturalOrder(a, b))) yield await documentIn(member);
+  } finally {
+    close();
+  }
+}
+
+async function inArchive<Value>({ file }: Input, read: (archive: Archive) => Promise<Value>): Promise<Value> {
+  const archive = await openArchive(file);
+  return read(archive).finally(archive.close);
+}
+
+/** As `value_to_float` in src/inspect_ai/scorer/_metric.py reads them: correct, partial, incorrect, no answer. */
+const letters = new Map(Object.entries({ C: 1, P: 0.5, I: 0, N: 0 }));
+const words = new Map(Object.entries({ yes: 1, true: 1, no: 0, false: 0 }));
+
+/** A scorer that gives several values is several scorers: `name/key`. */
+function scoresOf(sample: Json): Scores {
+  const scores: Scores = new Map();
+  if (!isObject(sample)) return scores;
+  // A log of version 1 has one score, with no name.
+  const all = isObject(sample.scores) ? sample.scores : { score: sample.score };
+  for (const [scorer, entry] of Object.entries(all)) {
+    if (!isObject(entry)) continue;
+    const { value, explanation } = entry;
+    if (hasBroken(entry)) {
+      scores.set(scorer, { error: asText(explanation || entry.reason || 'it gave no grade') });
+      continue;
+    }
+    const values: [string, Json | undefined][] = isObject(value)
+      ? Object.entries(value).map(([key, each]) => [`${scorer}/${key}`, each])
+      : [[scorer, value]];
+    for (const [name, each] of values) {
+      const score = numberFrom(each);
+      const why = typeof explanation === 'string' && explanation ? `: ${explanation}` : '.';
+      if (score !== undefined) scores.set(name, { score, reason: `${name} gave ${each}${why}` });
+    }
+  }
+  return scores;
+}
+
+/** Before `reason` was added, a model's reply with no grade in it was scored as incorrect, with these words. */
+function hasBroken(score: JsonObject): boolean {
+  const reason = asText(score.reason ?? atPointer(score, '/metadata/unscored_reason') ?? '');
+  if (reason) return /^(grader_failed|scoring_failed|grade_parse_failure)$/.test(reason);
+  const isEdited = Array.isArray(score.history) && score.history.length > 0;
+  return !isEdited && asText(score.explanation ?? '').startsWith('Grade not found in model output');
+}
+
+/** Inspect counts a value that it cannot read as 0. Here that is no score, since it may well mean a pass. */
+function numberFrom(value: Json | undefined): number | undefined {
+  if (typeof value === 'number' || typeof value === 'boolean') return Number(value);
+  if (typeof value !== 'string' || value.trim() === '') return undefined;
+  const number = letters.get(value) ?? words.get(value.toLowerCase()) ?? Number(value);
+  return Number.isFinite(number) ? number : undefined;
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../core/json.ts';
 import type { CheckResult } from '../../../core/trial.ts';
-import { roleOf } from './roles.ts';
 import { listAt, numberOf, type Span, textOf } from './span.ts';
+import { roleOf } from './tree.ts';
 
 /** What someone else's evaluator made of a trace. */
 export interface Evaluation {

@@ -1,10 +1,12 @@
+import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { InputError, suggest } from '../../../core/errors.ts';
 import { count, some } from '../../../core/text.ts';
 import type { Input } from '../files/input.ts';
-import type { Importer, Reading, Result } from '../importer.ts';
+import type { Importer, ReadContext, Result } from '../importer.ts';
 import { checksOf, type Evaluation } from './evaluations.ts';
 import { type OwnHeader, ownTrialIn } from './own-trace.ts';
-import { Shelf } from './shelf.ts';
 import type { Span } from './span.ts';
 import { holdsSpans, spansOf } from './span-files.ts';
 import { type Trace, traceOf } from './trace.ts';
@@ -13,18 +15,18 @@ export const otel: Importer = {
   format: 'otel',
   name: 'OpenTelemetry and OpenInference traces',
   recognises: holdsSpans,
-  async *read(inputs: readonly Input[], reading: Reading) {
-    const shelf = new Shelf();
+  async *read(inputs: readonly Input[], context: ReadContext) {
+    const grouper = new SpanGrouper();
     try {
-      for (const input of inputs) for await (const span of spansOf(input)) shelf.add(span);
-      yield* resultsOf(shelf.traces(), inputs[0]?.file ?? '', reading);
+      for (const input of inputs) for await (const span of spansOf(input)) grouper.add(span);
+      yield* resultsOf(grouper.traces(), inputs[0]?.file ?? '', context);
     } finally {
-      shelf.close();
+      grouper.close();
     }
   },
 };
 
-function* resultsOf(traces: Iterable<Span[]>, file: string, reading: Reading): Generator<Result> {
+function* resultsOf(traces: Iterable<Span[]>, file: string, context: ReadContext): Generator<Result> {
   const seen = { own: 0, agents: 0, others: 0, partial: 0 };
   const [scorers, unread] = [new Set<string>(), new Set<string>()];
   const headers: OwnHeader[] = [];
@@ -42,7 +44,7 @@ function* resultsOf(traces: Iterable<Span[]>, file: string, reading: Reading): G
     if (!trace.whole) seen.partial++;
     for (const { name, passed, error } of trace.evaluations)
       ((passed ?? error) === undefined ? unread : scorers).add(name);
-    yield resultOf(trace, file, reading);
+    yield resultOf(trace, file, context);
   }
 
   const [header, another] = headers;
@@ -51,13 +53,13 @@ function* resultsOf(traces: Iterable<Span[]>, file: string, reading: Reading): G
       'an exported run can be read only whole and by itself. Name one export, with no other traces.',
       { file },
     );
-  if (header) reading.adopt(header);
+  if (header) context.adopt(header);
   if (seen.own + seen.agents === 0)
     throw new InputError(
       `found ${count(seen.others, 'trace')}, and no span of an agent, a model or a tool. Seatrial knows these by their gen_ai.* or OpenInference attributes.`,
       { file },
     );
-  const { scorer, threshold, note } = reading;
+  const { scorer, threshold, note } = context;
   if (scorer !== undefined && !scorers.has(scorer) && !unread.has(scorer))
     throw new InputError(
       `no trace has an evaluation called "${scorer}". ${suggest(scorer, [...scorers, ...unread])}`,
@@ -72,7 +74,7 @@ function* resultsOf(traces: Iterable<Span[]>, file: string, reading: Reading): G
     );
 }
 
-function resultOf(trace: Trace, file: string, { scorer, threshold }: Reading): Result {
+function resultOf(trace: Trace, file: string, { scorer, threshold }: ReadContext): Result {
   const { id, task, startedAt, input, answer, actions, resources, usage, steps, crash } = trace;
   const chosen = trace.evaluations.filter(({ name }) => name === (scorer ?? name));
   const checks = checksOf(chosen);
@@ -104,4 +106,48 @@ function scoreOf(
   if (names.length > 1 && threshold !== undefined)
     throw new InputError(`the traces have several scores: ${some(names)}. Name one with --scorer.`, { file });
   return names.length === 1 ? Math.min(...scored.map(({ score = 0 }) => score)) : undefined;
+}
+
+/** Groups spans by trace through a temporary file, since a trace's spans may be anywhere in an export. */
+class SpanGrouper {
+  readonly #folder = mkdtempSync(join(tmpdir(), 'seatrial-spans-'));
+  readonly #file = openSync(join(this.#folder, 'spans'), 'w+');
+  /** By trace: where each run of its spans starts and ends. */
+  readonly #places = new Map<string, number[]>();
+  #size = 0;
+
+  constructor() {
+    // An open file outlives its name, and so leaves nothing behind however the process ends.
+    if (process.platform !== 'win32') rmSync(this.#folder, { recursive: true });
+  }
+
+  add(span: Span): void {
+    const line = Buffer.from(`${JSON.stringify(span)}\n`);
+    writeFileSync(this.#file, line);
+    const [start, end] = [this.#size, this.#size + line.length];
+    const places = this.#places.get(span.traceId);
+    if (!places) this.#places.set(span.traceId, [start, end]);
+    else if (places.at(-1) === start) places[places.length - 1] = end;
+    else places.push(start, end);
+    this.#size = end;
+  }
+
+  /** In the order of their first spans. */
+  *traces(): Generator<Span[]> {
+    for (const places of this.#places.values()) {
+      const spans: Span[] = [];
+      for (let at = 0; at < places.length; at += 2) {
+        const [start = 0, end = 0] = places.slice(at, at + 2);
+        const bytes = Buffer.allocUnsafe(end - start);
+        readSync(this.#file, bytes, 0, bytes.length, start);
+        for (const line of bytes.toString().trimEnd().split('\n')) spans.push(JSON.parse(line) as Span);
+      }
+      yield spans;
+    }
+  }
+
+  close(): void {
+    closeSync(this.#file);
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
 }

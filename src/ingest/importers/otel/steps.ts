@@ -10,7 +10,7 @@ import { textOf } from './span.ts';
 import type { Node } from './tree.ts';
 
 /** What counts as a step, beside model and tool spans. */
-export interface Reach {
+export interface StepScope {
   /** HTTP requests, other than a model's. */
   routes?: boolean;
   /** Those of a trace with no agent, model or tool span too. */
@@ -22,7 +22,7 @@ export function stepsOf(
   nodes: readonly Node[],
   calls: readonly ModelCall[],
   zeroMs: number,
-  reach: Reach,
+  scope: StepScope,
 ): Step[] {
   const uses = toolUsesIn(nodes);
   const { unseen, renamed } = pairUp(askersIn(nodes, calls), uses);
@@ -51,7 +51,7 @@ export function stepsOf(
     }));
     if (call) return [{ ...ran, ...modelStep(call, uses.size > 0) }, ...inferred];
     if (inferred.length > 0) return inferred;
-    const route = reach.routes && role !== 'judge' && owner?.role !== 'model' ? routeOf(span) : undefined;
+    const route = scope.routes && role !== 'judge' && owner?.role !== 'model' ? routeOf(span) : undefined;
     const service = textOf(span.attributes, 'peer.service') ?? null;
     return route ? [{ ...ran, kind: 'tool', name: route, service }] : [];
   });

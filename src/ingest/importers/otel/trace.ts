@@ -1,13 +1,12 @@
 import type { Message } from '../../../core/model.ts';
 import type { Step } from '../../../core/step.ts';
 import type { Trial } from '../../../core/trial.ts';
-import { type ModelCall, modelCallsIn, routeOf } from './calls.ts';
+import { type ModelCall, modelCallsIn, routeOf, traceUsage } from './calls.ts';
 import { inputOf, outputOf, plainOf } from './content.ts';
 import { type Evaluation, evaluationsOf } from './evaluations.ts';
 import { type Span, textOf } from './span.ts';
-import { type Reach, stepsOf } from './steps.ts';
+import { type StepScope, stepsOf } from './steps.ts';
 import { type Node, treeOf } from './tree.ts';
-import { traceUsage } from './usage.ts';
 
 /** What one trace says of an agent's work, before anyone grades it. */
 export interface Trace
@@ -27,11 +26,11 @@ export interface Trace
   evaluations: Evaluation[];
 }
 
-/** Undefined for a trace with no agent, model or tool in it, such as a health check's, unless `reach` takes those. */
-export function traceOf(spans: readonly Span[], reach: Reach = {}): Trace | undefined {
+/** Undefined for a trace with no agent, model or tool in it, such as a health check's, unless `scope` takes those. */
+export function traceOf(spans: readonly Span[], scope: StepScope = {}): Trace | undefined {
   const nodes = treeOf(spans);
   const work = nodes.filter(({ role }) => ['model', 'tool', 'agent'].includes(role));
-  const first = work[0] ?? (reach.agentless ? nodes[0] : undefined);
+  const first = work[0] ?? (scope.agentless ? nodes[0] : undefined);
   if (!first) return undefined;
   const tops = work.filter(({ owner }) => !owner);
   const around = holdersOf(tops);
@@ -39,7 +38,7 @@ export function traceOf(spans: readonly Span[], reach: Reach = {}): Trace | unde
   const hasAgent = work.length > 0;
   const [startMs, endMs] = extent(hasAgent ? frames.filter(({ role }) => role !== 'foreign') : nodes);
   const calls = modelCallsIn(nodes);
-  const steps = stepsOf(nodes, calls, startMs ?? 0, reach);
+  const steps = stepsOf(nodes, calls, startMs ?? 0, scope);
   const answer = answerOf(around, tops, calls);
   const orphans = nodes.filter(({ parent }) => !parent);
   const waits = steps.flatMap((step) =>

@@ -1,5 +1,4 @@
-import { type Role, roleOf } from './roles.ts';
-import type { Span } from './span.ts';
+import { firstOf, type Span, textOf } from './span.ts';
 
 export interface Node {
   span: Span;
@@ -28,7 +27,7 @@ export function treeOf(spans: readonly Span[]): Node[] {
     siblings.push(node);
   }
   const placed = new Set([...nodes.values()].filter(({ span }) => !nodes.has(span.parentId)));
-  // A set's loop takes in what is added on the way. Spans whose parents form a ring stay at the top.
+  // Iterating a Set also visits the items added during the loop. Spans whose parents form a cycle stay at the top.
   for (const parent of placed) {
     const owner = ['glue', 'foreign'].includes(parent.role) ? parent.owner : parent;
     for (const child of below.get(parent.span.spanId) ?? []) {
@@ -45,4 +44,51 @@ export function treeOf(spans: readonly Span[]): Node[] {
 
 function byStart(a: Span, b: Span): number {
   return (a.startMs ?? 0) - (b.startMs ?? 0);
+}
+
+/** `glue` is the rest of what an agent's framework records; `foreign` has nothing to do with agents. */
+type Role = 'model' | 'tool' | 'agent' | 'judge' | 'glue' | 'foreign';
+
+/** What each convention calls its spans. The first attribute that a span has decides. */
+const kinds: [attribute: string, roles: Partial<Record<Role, RegExp>>][] = [
+  ['openinference.span.kind', { model: /^LLM$/i, tool: /^TOOL$/i, agent: /^AGENT$/i, judge: /^EVALUATOR$/i }],
+  // Vercel's AI SDK.
+  [
+    'ai.operationId',
+    {
+      model: /\.do(Generate|Stream)$/,
+      tool: /^ai\.toolCall$/,
+      agent: /^ai\.(generate|stream)(Text|Object)$/,
+    },
+  ],
+  [
+    'gen_ai.operation.name',
+    {
+      model: /^(chat|text_completion|generate_content|call_llm|completion|chat[._]completions?|responses?)$/i,
+      tool: /^execute_tool$/,
+      agent: /^invoke_(agent|workflow)$/,
+    },
+  ],
+  // OpenLLMetry.
+  ['llm.request.type', { model: /^(chat|completion)$/ }],
+  ['traceloop.span.kind', { tool: /^tool$/, agent: /^(agent|workflow)$/ }],
+  ['mcp.method.name', { tool: /^tools\/call$/ }],
+  ['langfuse.observation.type', { model: /^generation$/, tool: /^tool$/, agent: /^agent$/ }],
+];
+
+export function roleOf({ name, attributes }: Span): Role {
+  // Google's ADK repeats parallel tool calls in a span of this name.
+  if (/^execute_tool \(merged/.test(name)) return 'glue';
+  for (const [attribute, roles] of kinds) {
+    const kind = textOf(attributes, attribute);
+    if (kind === undefined) continue;
+    return (
+      (Object.entries(roles).find(([, pattern]) => pattern.test(kind))?.[0] as Role | undefined) ?? 'glue'
+    );
+  }
+  if (firstOf(attributes, 'gen_ai.tool.name', 'tool.name')) return 'tool';
+  if (name.startsWith('invoke_agent') || name === 'agent run') return 'agent';
+  const model = textOf(attributes, 'gen_ai.request.model', 'gen_ai.response.model', 'llm.model_name');
+  if (model !== undefined) return /embed/i.test(`${name} ${model}`) ? 'glue' : 'model';
+  return Object.keys(attributes).some((key) => /^(gen_ai|llm|seatrial)\./.test(key)) ? 'glue' : 'foreign';
 }

@@ -3,18 +3,26 @@ import { mean } from '../../../analysis/measure/arithmetic.ts';
 import { groupBy } from '../../../analysis/measure/grouping.ts';
 import { asText, type Json } from '../../../core/json.ts';
 import { clipped } from '../../../core/text.ts';
-import { parsedArguments } from '../conversation.ts';
+import {
+  anyJson,
+  extra,
+  extraNumber,
+  extraText,
+  isoTime,
+  msBetween,
+  msFrom,
+  parsePart,
+  usageFrom,
+} from '../fields.ts';
 import { type Input, placeWhere } from '../files/input.ts';
 import { valuesAt } from '../files/json.ts';
-import type { Importer, Reading, ReadOptions } from '../importer.ts';
+import type { Importer, ReadContext, ReadOptions } from '../importer.ts';
 import { taskNamed } from '../names.ts';
-import { isoTime, msBetween, msFrom, usageFrom } from '../quantities.ts';
 import { type Scored, type Scores, scoresFrom } from '../scorers.ts';
-import { anyJson, extra, extraNumber, extraText, shaped } from '../shape.ts';
+import { parsedArguments } from '../steps.ts';
 import { roleOf } from '../table/columns.ts';
 import { columnsOf, downloadedSheets } from './download.ts';
-import { activityOf, resultsOfTraces, type Span } from './trace.ts';
-import { answerIn, questionIn, withoutMessageIds } from './words.ts';
+import { activityOf, answerIn, questionIn, resultsOfTraces, type Span, withoutMessageIds } from './trace.ts';
 
 // `ExperimentEvent` in Braintrust's API: what /v1/experiment/ID/fetch, a BTQL query and a download hold.
 // A download has only root spans, with no ids, and with their traces' scores and metrics.
@@ -43,14 +51,14 @@ const places = ['', 'events.*', 'data.*'];
 
 const eventKeys = Object.keys(eventSchema.shape);
 const downloaded = ['input', 'metrics', 'created'];
-const telling = [
+const identifyingKeys = [
   ['span_id', 'root_span_id'],
   ['input', 'output', 'expected', 'scores'],
   [...downloaded, 'scores'],
 ];
 
 function placeIn(input: Input): string | undefined {
-  return placeWhere(input, places, (has) => telling.some((keys) => keys.every(has)));
+  return placeWhere(input, places, (has) => identifyingKeys.some((keys) => keys.every(has)));
 }
 
 /** One to which someone has added a column of grades is read as any other table. */
@@ -65,36 +73,36 @@ export const braintrust: Importer = {
   name: 'Braintrust',
   namesScorers: true,
   recognises: (input, options) => placeIn(input) !== undefined || isCsv(input, options),
-  read: (inputs, reading) =>
+  read: (inputs, context) =>
     resultsOfTraces(
       {
-        read: () => eventsIn(inputs, reading),
+        read: () => eventsIn(inputs, context),
         experimentOf: (root) => root.experiment_id,
         scoresOf: (event) => scoresOf([event]),
         resultOf,
         spanName: 'span',
       },
       inputs,
-      reading,
+      context,
     ),
 };
 
 /** In the CSV, a cell is JSON, and an empty one is null. */
-async function* recordsIn(input: Input, reading: Reading): AsyncGenerator<{ value: Json }> {
+async function* recordsIn(input: Input, context: ReadContext): AsyncGenerator<{ value: Json }> {
   if (input.kind !== 'text') return yield* valuesAt(input, [placeIn(input) ?? '']);
-  for await (const { names, rows } of downloadedSheets(input, eventKeys, 'metrics', reading))
+  for await (const { names, rows } of downloadedSheets(input, eventKeys, 'metrics', context))
     for (const { cells } of rows)
       yield {
         value: Object.fromEntries(names.map((name, at) => [name, parsedArguments(cells[at] || null)])),
       };
 }
 
-async function* eventsIn(inputs: readonly Input[], reading: Reading): AsyncGenerator<Event> {
+async function* eventsIn(inputs: readonly Input[], context: ReadContext): AsyncGenerator<Event> {
   for (const input of inputs) {
     const { file } = input;
     let position = 0;
-    for await (const { value } of recordsIn(input, reading)) {
-      const given = shaped(eventSchema, value, { file, part: `event ${++position}`, tool: 'Braintrust' });
+    for await (const { value } of recordsIn(input, context)) {
+      const given = parsePart(eventSchema, value, { file, part: `event ${++position}`, tool: 'Braintrust' });
       const { span_attributes: { name, type } = {}, metrics = {} } = given;
       const id = given.span_id ?? given.id ?? `${file} ${position}`;
       const counts = {

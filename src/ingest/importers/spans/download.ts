@@ -1,8 +1,9 @@
 import type { Input } from '../files/input.ts';
-import type { Reading, ReadOptions } from '../importer.ts';
+import type { ReadContext, ReadOptions } from '../importer.ts';
 import { folded } from '../table/columns.ts';
+import { firstSheet, sheetsOf } from '../table/read-sheets.ts';
 import { trialRows } from '../table/rows.ts';
-import { firstSheet, type Sheet, sheetsOf } from '../table/sheet.ts';
+import type { Sheet } from '../table/sheet.ts';
 
 // The CSV that a service's page for an experiment downloads: a root span in each row.
 
@@ -21,7 +22,7 @@ export async function* downloadedSheets(
   input: Input,
   own: readonly string[],
   needed: string,
-  { note }: Reading,
+  { note }: ReadContext,
 ): AsyncGenerator<Sheet> {
   for await (const sheet of sheetsOf(input, {})) {
     const names = respelt(sheet.names, own);

@@ -1,17 +1,29 @@
 import { z } from 'zod';
 import { groupBy } from '../../../analysis/measure/grouping.ts';
 import { isObject, type Json, parseJson } from '../../../core/json.ts';
-import { parsedArguments } from '../conversation.ts';
+import {
+  anyJson,
+  extra,
+  extraNumber,
+  extraText,
+  instantOf,
+  isoTime,
+  msBetween,
+  parsePart,
+  usageFrom,
+} from '../fields.ts';
 import { type Input, placeWhere } from '../files/input.ts';
 import { valuesAt } from '../files/json.ts';
-import type { Importer, Reading } from '../importer.ts';
+import type { Importer, ReadContext, ReadOptions } from '../importer.ts';
 import { taskNamed } from '../names.ts';
-import { instantOf, isoTime, msBetween, usageFrom } from '../quantities.ts';
 import { type Scored, type Scores, scoresFrom } from '../scorers.ts';
-import { anyJson, extra, extraNumber, extraText, shaped } from '../shape.ts';
-import { isLangsmithCsv, runsInCsv } from './langsmith-csv.ts';
-import { activityOf, resultsOfTraces, type Span } from './trace.ts';
-import { answerIn, questionIn, withoutMessageIds } from './words.ts';
+import { parsedArguments } from '../steps.ts';
+import { dollars, durations, gradesIn, isBlank, isNumeric, numbersIn } from '../table/cells.ts';
+import { roleOf } from '../table/columns.ts';
+import type { Sheet } from '../table/sheet.ts';
+import { refusing } from '../table/sheet.ts';
+import { columnsOf, downloadedSheets } from './download.ts';
+import { activityOf, answerIn, questionIn, resultsOfTraces, type Span, withoutMessageIds } from './trace.ts';
 
 // LangSmith's run format: `Run` in its SDK's schemas, as `list_runs`, the API, bulk export and its command give it.
 
@@ -75,33 +87,33 @@ export const langsmith: Importer = {
   name: 'LangSmith',
   namesScorers: true,
   recognises: (input, options) => placeIn(input) !== undefined || isLangsmithCsv(input, options),
-  read: (inputs, reading) =>
+  read: (inputs, context) =>
     resultsOfTraces(
       {
-        read: () => runsIn(inputs, reading),
+        read: () => runsIn(inputs, context),
         experimentOf: sessionOf,
         scoresOf: (run) => (run.parent ? new Map() : scoresOf(run)),
         resultOf,
         spanName: 'run',
       },
       inputs,
-      reading,
+      context,
     ),
 };
 
 const sessionOf = (run: Run): string | undefined => run.session_id ?? run.project_id;
 
-async function* runsIn(inputs: readonly Input[], reading: Reading): AsyncGenerator<Run> {
+async function* runsIn(inputs: readonly Input[], context: ReadContext): AsyncGenerator<Run> {
   for (const input of inputs) {
     let position = 0;
     const next = (value: Json): Run[] => withChildren(value, input.file, `run ${++position}`);
-    if (input.kind === 'text') for await (const value of runsInCsv(input, reading)) yield* next(value);
+    if (input.kind === 'text') for await (const value of runsInCsv(input, context)) yield* next(value);
     else for await (const { value } of valuesAt(input, [placeIn(input) ?? ''])) yield* next(value);
   }
 }
 
 function withChildren(value: Json, file: string, part: string, above?: Run): Run[] {
-  const given = shaped(runSchema, value, { file, part, tool: 'LangSmith' });
+  const given = parsePart(runSchema, value, { file, part, tool: 'LangSmith' });
   const id = given.id ?? given.run_id ?? `${file} ${part}`;
   const parent = given.parent_run_id ?? given.parent_run_ids?.at(-1) ?? above?.id;
   const trace = parent ? (above?.trace ?? given.trace_id ?? parent) : id;
@@ -181,4 +193,59 @@ function resultOf(first: Run, found: readonly Run[], severalSessions: boolean): 
     startedAt: isoTime(root.start),
     resources: { durationMs: msBetween(root.start, root.end) ?? root.duration_ms ?? null },
   };
+}
+
+// An experiment's CSV. Its `status` says only whether a run ended without an exception, and is no outcome.
+
+const identifyingKeys = ['id', 'inputs', 'outputs', 'run', 'status'];
+
+/** Every other column is a feedback key. */
+const fixed = [
+  ...identifyingKeys,
+  ...['reference_outputs', 'session_name', 'repetition', 'error', 'latency', 'tokens', 'total_cost'],
+];
+
+async function isLangsmithCsv(input: Input, options: ReadOptions): Promise<boolean> {
+  const names = await columnsOf(input, fixed, options);
+  return identifyingKeys.every((name) => names.includes(name));
+}
+
+/** Each row as the root run that the API would give. */
+async function* runsInCsv(input: Input, context: ReadContext): AsyncGenerator<Json> {
+  for await (const sheet of downloadedSheets(input, fixed, 'status', context)) {
+    const { names, rows } = sheet;
+    const numbers = (name: string, units: Record<string, number>): (number | undefined)[] =>
+      numbersIn(sheet, names.indexOf(name), units, refusing(sheet, input.file));
+    const feedback = gradedKeys(sheet, context).map(
+      (key) => [key, gradesIn(sheet, names.indexOf(key), refusing(sheet, input.file))] as const,
+    );
+    const [costs, times] = [numbers('total_cost', dollars), numbers('latency', durations('latency'))];
+    for (const [at, { cells }] of rows.entries()) {
+      const cell = (name: string): string | null => cells[names.indexOf(name)] || null;
+      const run = parseJson(cell('run') ?? '');
+      yield {
+        id: (isObject(run) && run.id) || null,
+        reference_example_id: cell('id'),
+        session_id: cell('session_name'),
+        inputs: cell('inputs'),
+        outputs: cell('outputs'),
+        error: cell('error'),
+        total_cost: costs[at] ?? null,
+        duration_ms: times[at] ?? null,
+        feedback_stats: Object.fromEntries(feedback.map(([key, scores]) => [key, scores[at] ?? null])),
+      };
+    }
+  }
+}
+
+/** Feedback in words, such as a category, is a grade only under a name such as `passed`. */
+function gradedKeys({ names, rows }: Sheet, { note }: ReadContext): string[] {
+  return names.filter((name, column) => {
+    if (!name || fixed.includes(name)) return false;
+    if (roleOf(name, {}) === 'outcome') return true;
+    const cells = rows.map((row) => row.cells[column] ?? '').filter((cell) => !isBlank(cell));
+    if (cells.filter(isNumeric).length >= cells.length / 2) return true;
+    note(`Left out "${name}", which holds words. If they are pass and fail, name it with --outcome-column.`);
+    return false;
+  });
 }

@@ -1,13 +1,14 @@
 import { InputError } from '../../../core/errors.ts';
-import { asText, type Json } from '../../../core/json.ts';
+import { asText, isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import type { Message } from '../../../core/model.ts';
 import type { Step } from '../../../core/step.ts';
 import type { Usage } from '../../../core/trial.ts';
 import { totalUsage } from '../../../core/usage.ts';
 import type { Input } from '../files/input.ts';
-import type { Reading } from '../importer.ts';
+import type { ReadContext } from '../importer.ts';
+import { messageOf, type TracedCall } from '../otel/messages.ts';
 import { byScorer, type Scored, type Scores } from '../scorers.ts';
 import { numbered, type StepDraft } from '../steps.ts';
-import { answerIn, callsIn } from './words.ts';
 
 /** What LangSmith's runs and Braintrust's spans have in common. Times are milliseconds since 1970. */
 export interface Span {
@@ -39,7 +40,7 @@ interface Tracer<Item> {
 export function resultsOfTraces<Item extends Span & { trace: string }>(
   tracer: Tracer<Item>,
   inputs: readonly Input[],
-  reading: Reading,
+  context: ReadContext,
 ): ReturnType<typeof byScorer> {
   const { spanName } = tracer;
   const file = inputs[0]?.file ?? '';
@@ -63,9 +64,9 @@ export function resultsOfTraces<Item extends Span & { trace: string }>(
         `a trial is a root ${spanName}, and every ${spanName} here has a parent. Export whole traces.`,
         { file },
       );
-    reading.note(`Left out the ${spanName}s whose root ${spanName} is not in the export.`);
+    context.note(`Left out the ${spanName}s whose root ${spanName} is not in the export.`);
   }
-  return byScorer(survey(), results(), reading, file);
+  return byScorer(survey(), results(), context, file);
 }
 
 /** Gathers items into their traces, in whatever order they come. A first pass counts, so each is let go once whole. */
@@ -132,4 +133,66 @@ export function activityOf(
       ? root.usage
       : totalUsage(calls.filter(({ kind, error }) => kind === 'model' && !error).map(({ usage }) => usage)),
   };
+}
+
+// A span's input and output are whatever a function took and gave: often a provider's reply or LangChain's messages.
+
+/** An input as text: the message, where it is only one from the user. */
+export function questionIn(input: Json): string | undefined {
+  const [only, other] = chatIn(input).filter(({ role }) => role !== 'system');
+  return only?.role === 'user' && !other && only.content ? only.content : wordsOf(input);
+}
+
+/** An output as text. Of a conversation, only the last message is the answer, and no check may find the rest in it. */
+export function answerIn(output: Json): string | undefined {
+  return replyIn(output)?.content ?? wordsOf(output);
+}
+
+/** The assistant's message that an output ends with. */
+function replyIn(output: Json): Message | undefined {
+  const choices = isObject(output) ? (output.choices ?? output.generations) : output;
+  const [choice] = Array.isArray(choices) ? choices.flat() : [];
+  const last = chatIn(isObject(choice) && choice.message ? [choice.message] : output).at(-1);
+  return last?.role === 'assistant' ? last : undefined;
+}
+
+/** The tool calls in a model's output, which may also be the items of OpenAI's Responses. */
+function callsIn(output: Json): TracedCall[] {
+  const items = isObject(output) ? (output.output ?? output.content) : output;
+  const reply =
+    replyIn(output) ?? messageOf({ content: Array.isArray(items) ? items : [] }, 'assistant').at(-1);
+  return reply?.toolCalls ?? [];
+}
+
+/** LangGraph gives each message a random id, which would make a task of every repeat. */
+export function withoutMessageIds(input: Json): Json {
+  if (!isObject(input) || !Array.isArray(input.messages)) return input;
+  const bare = (message: Json): Json =>
+    isObject(message) && typeof message.id === 'string'
+      ? Object.fromEntries(Object.entries(message).filter(([key]) => key !== 'id'))
+      : message;
+  return { ...input, messages: input.messages.map(bare) };
+}
+
+/** One that is only `{ question: "…" }` is its one value. */
+function wordsOf(value: Json): string | undefined {
+  const [only, ...others] = isObject(value) ? Object.values(value) : [];
+  return value === null ? undefined : asText(typeof only === 'string' && others.length === 0 ? only : value);
+}
+
+/** Empty unless the value is nothing but messages. */
+function chatIn(value: Json): Message[] {
+  const held = isObject(value) && Object.keys(value).length === 1 ? (value.messages ?? value) : value;
+  const items = [held].flat().filter((item) => !isObject(item) || item.type !== 'reasoning');
+  const messages = items.map(messageIn).filter((message) => message !== undefined);
+  return messages.length < items.length ? [] : messages.flatMap((message) => messageOf(message, 'user'));
+}
+
+/** LangChain calls a role a type, and serialises a message's fields as `kwargs`. */
+function messageIn(item: Json): JsonObject | undefined {
+  const fields = isObject(item) && isObject(item.kwargs) ? item.kwargs : item;
+  if (!isObject(fields) || !('content' in fields)) return undefined;
+  const role = fields.role ?? fields.type;
+  const isRole = typeof role === 'string' && /^(system|developer|user|human|assistant|ai|tool)$/.test(role);
+  return isRole ? { ...fields, role } : undefined;
 }

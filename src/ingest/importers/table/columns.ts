@@ -44,7 +44,7 @@ const patterns = Object.entries(usual).map(
 /** `feedback.NAME` in LangSmith's data frames, and `scores.NAME` in Braintrust's. */
 export const scorerPrefix = /^(feedback|scores)\./i;
 
-/** Nothing but a figure's detail hangs on these, so where two columns fit, neither is read. */
+/** These roles only add detail, so if two columns fit one, neither is read and there is no error. */
 const optional: readonly Role[] = ['trial', 'model', 'scorer', 'input', 'answer', 'reason', 'error'];
 
 /** Without case, spaces or punctuation: `Cost ($)` is `cost`. */

@@ -1,9 +1,10 @@
+import { cellName } from '../../../analysis/measure/cells.ts';
 import { InputError } from '../../../core/errors.ts';
+import type { Condition } from '../../../core/trial.ts';
 import type { ReadOptions } from '../importer.ts';
+import { isBlank, isNumeric, meaningOf } from './cells.ts';
 import { ambiguous, type Columns, chooseColumns, folded, scorerPrefix } from './columns.ts';
-import { isNumeric } from './numbers.ts';
-import { isBlank, meaningOf } from './outcomes.ts';
-import { isOwnCsv } from './own-csv.ts';
+import { filledRepeats } from './read-sheets.ts';
 import type { Sheet } from './sheet.ts';
 
 export interface Layout extends Columns {
@@ -86,4 +87,64 @@ export function layoutOf({ names, rows }: Sheet, options: ReadOptions, file: str
 
 export function isComplete({ task, outcome, score, scorers }: Layout): boolean {
   return task !== undefined && ((outcome ?? score) !== undefined || scorers.size > 0);
+}
+
+/** The columns by which `--format csv` is known, in whatever order a spreadsheet has left them. */
+const heading = 'run,trial,agent,task,tags,epsilon,lambda,condition,repeat,attempt,outcome,passed'.split(',');
+
+export function isOwnCsv(names: readonly string[]): boolean {
+  const present = new Set(names.map(folded));
+  return heading.every((name) => present.has(name));
+}
+
+/** The cell of a row of such a table, unless it is the clean one. */
+export function stressedCell(names: readonly string[], cells: readonly string[]): string | undefined {
+  const under = (name: string): string => cells[names.findIndex((each) => folded(each) === name)] ?? '';
+  const level = (name: string): number => Number(under(name).replace(',', '.'));
+  const [epsilon, lambda] = [level('epsilon'), level('lambda')];
+  const condition = (under('condition').normalize('NFKC').toLowerCase().replace(/\.$/, '') ||
+    'plain') as Condition;
+  return epsilon || lambda || condition !== 'plain' ? cellName({ epsilon, lambda, condition }) : undefined;
+}
+
+const countOfTrials = /^(n|num|numberof|total)?(runs|trials|repeats)$/;
+const countOfFailures = /^(n|num|numberof|total)?(fail|fails|failed|failures)$/;
+
+/** Refuses a table whose rows each cover several trials, unless the user has named the outcome column. */
+export function requireOneTrialPerRow(
+  sheet: Sheet,
+  layout: Layout,
+  { columns }: ReadOptions,
+  file: string,
+): void {
+  const graded = layout.outcome ?? layout.score;
+  if (graded === undefined || sheet.uncounted || (columns?.outcome ?? columns?.score) !== undefined) return;
+  const { names } = sheet;
+  const otherwise = `To take each row as one trial, name "${names[graded]}" with --${graded === layout.outcome ? 'outcome' : 'score'}-column.`;
+  const [repeat] = filledRepeats(sheet);
+  if (repeat)
+    throw new InputError(
+      `both "${names[graded]}" and "${names[repeat.at]}" hold outcomes. To count each as a repeat, name the columns "Run 1", "Run 2" and so on. ${otherwise}`,
+      { file },
+    );
+  const counting = layout.outcome === undefined ? undefined : countingColumn(sheet, layout.outcome);
+  if (counting !== undefined)
+    throw new InputError(
+      `beside "${counting}", "${names[graded]}" seems to count trials. Give each trial a row, or each repeat a column such as "Run 1". ${otherwise}`,
+      { file },
+    );
+}
+
+/**
+ * The name of a column that counts trials or failures, if it shows that a row with the outcome 1 covers several trials.
+ */
+function countingColumn({ names, rows }: Sheet, outcome: number): string | undefined {
+  const ones = rows.filter(({ cells }) => cells[outcome] === '1');
+  const exceeds = (column: number, most: number): boolean =>
+    ones.some(({ cells }) => Number(cells[column]) > most);
+  return names.find(
+    (name, at) =>
+      (countOfTrials.test(folded(name)) && exceeds(at, 1)) ||
+      (countOfFailures.test(folded(name)) && exceeds(at, 0)),
+  );
 }

@@ -1,10 +1,9 @@
 import { clipped, count } from '../../../core/text.ts';
 import { footerNote, type Row, totalLabel } from '../../../files/table.ts';
-import { type OnBadCell, refusing } from './bad-cells.ts';
+import { isNumeric, meaningOf } from './cells.ts';
 import type { Columns } from './columns.ts';
-import { isNumeric } from './numbers.ts';
-import { meaningOf } from './outcomes.ts';
 import type { Sheet } from './sheet.ts';
+import { type OnBadCell, refusing } from './sheet.ts';
 
 const averageLabel = /^(average|mean|overall|pass rate)\s*:?$/i;
 const tallyLabel =
@@ -31,7 +30,7 @@ export function trialRows(
   });
 }
 
-/** Where the footer begins. A tally is plainly no trial only below outcomes that are all words. */
+/** Where the footer begins. A row such as "Total passed" counts as footer only if every outcome above it is a word. */
 function trialsEnd(body: readonly Row[], columns: Columns): number {
   const beforeFooter = body.findLastIndex((row) => !isFooter(row, columns)) + 1;
   const beforeTallies = body.findLastIndex((row) => !isFooter(row, columns) && !isTally(row, columns)) + 1;

@@ -1,11 +1,5 @@
-import { asText, isObject, type Json } from '../../../core/json.ts';
-import { type Row, tableParts } from '../../../files/table.ts';
-import { type Input, placeWhere } from '../files/input.ts';
-import { valuesAt } from '../files/json.ts';
-import { MEGABYTE } from '../files/limits.ts';
-import type { ReadOptions } from '../importer.ts';
-import { roleOf } from './columns.ts';
-import { hasOwnGrade, withRowPerTrial } from './wide.ts';
+import { InputError } from '../../../core/errors.ts';
+import type { Row } from '../../../files/table.ts';
 
 /** A table's header with the next stretch of its rows, whether it was saved as CSV or as JSON. */
 export interface Sheet {
@@ -19,59 +13,56 @@ export interface Sheet {
   uncounted?: string[];
 }
 
-const JSON_ROWS = 2000;
+/** What is wrong with one cell, or with a whole row if there is no column. */
+export interface BadCell {
+  /** In a JSON table, the record's place in the list. */
+  line: number;
+  column?: number | undefined;
+  message: string;
+}
 
-/** Yields nothing for a file that is no table. */
-export async function* sheetsOf(input: Input, options: ReadOptions): AsyncGenerator<Sheet> {
-  if (input.kind !== 'text' && input.kind !== 'json') return;
-  let isLong: boolean | undefined;
-  for await (const sheet of input.kind === 'text' ? fromText(input, options) : fromJson(input)) {
-    isLong ??= hasOwnGrade(sheet, options);
-    yield isLong ? sheet : withRowPerTrial(sheet, options, input.file);
+export type OnBadCell = (bad: BadCell) => void;
+
+const MOST_SHOWN = 20;
+
+/** An error in one row. A JSON table has no lines to point at. */
+function rowError({ line, message }: BadCell, { delimiter }: Sheet, file: string): InputError {
+  return delimiter === undefined
+    ? new InputError(`in record ${line}, ${message}`, { file })
+    : new InputError(message, { file, line });
+}
+
+/** For a reader that stops at the first. */
+export function refusing(sheet: Sheet, file: string): OnBadCell {
+  return (bad) => {
+    throw rowError(bad, sheet, file);
+  };
+}
+
+/** Gathers a table's bad cells, so that one attempt to read it reports them together. It holds only the first few. */
+export class BadCells {
+  #first: BadCell[] = [];
+
+  readonly add: OnBadCell = (bad) => {
+    // The repeats of one row share its line and its task.
+    if (this.#first.some(({ line, message }) => line === bad.line && message === bad.message)) return;
+    this.#first = [...this.#first, bad]
+      .sort((a, b) => a.line - b.line || (a.column ?? 0) - (b.column ?? 0))
+      .slice(0, MOST_SHOWN + 1);
+  };
+
+  get isEmpty(): boolean {
+    return this.#first.length === 0;
   }
-}
 
-export async function firstSheet(input: Input, options: ReadOptions): Promise<Sheet | undefined> {
-  for await (const sheet of sheetsOf(input, options)) return sheet;
-  return undefined;
-}
-
-async function* fromText({ file, text }: Input, options: ReadOptions): AsyncGenerator<Sheet> {
-  const known = (name: string): string | undefined => roleOf(name, options);
-  for await (const { header, rows, delimiter, endsOpen } of tableParts(text(), { file, usual: ',', known }))
-    yield { names: header.cells, rows, delimiter, endsOpen };
-}
-
-const wrappers = ['results', 'rows', 'trials', 'records', 'data'];
-
-async function* fromJson(input: Input): AsyncGenerator<Sheet> {
-  const place = input.single ? placeWhere(input, wrappers, (has) => has('*')) : undefined;
-  const columns = new Map<string, number>();
-  let [rows, line, size]: [Row[], number, number] = [[], 0, 0];
-  for await (const { value } of valuesAt(input, [place ? `${place}.*` : ''])) {
-    if (!isObject(value) && line === 0) return;
-    const cells: string[] = [];
-    for (const [name, cell] of flattened(value)) {
-      if (!columns.has(name) && columns.size < 1000) columns.set(name, columns.size);
-      const column = columns.get(name);
-      if (column !== undefined) cells[column] = cell;
-      size += cell.length;
-    }
-    if (rows.push({ line: ++line, cells }) < JSON_ROWS && size < 4 * MEGABYTE) continue;
-    yield { names: [...columns.keys()], rows };
-    [rows, size] = [[], 0];
+  /** Whether later rows could add nothing to the message. */
+  get isFull(): boolean {
+    return this.#first.length > MOST_SHOWN;
   }
-  if (rows.length > 0) yield { names: [...columns.keys()], rows };
-}
 
-/** A record's fields as cells, and those of an object in it as `outer.inner`. */
-function flattened(record: Json): [string, string][] {
-  const cell = (value: Json): string => (value === null ? '' : asText(value).trim());
-  return Object.entries(isObject(record) ? record : {}).flatMap(([key, value]): [string, string][] => [
-    [key, cell(value)],
-    ...Object.entries(isObject(value) ? value : {}).map(([inner, each]): [string, string] => [
-      `${key}.${inner}`,
-      cell(each),
-    ]),
-  ]);
+  throwIfAny(sheet: Sheet, file: string): void {
+    if (this.isEmpty) return;
+    const lines = this.#first.slice(0, MOST_SHOWN).map((bad) => rowError(bad, sheet, file).message);
+    throw new InputError([...lines, ...(this.isFull ? ['… and more after these.'] : [])].join('\n'));
+  }
 }

@@ -1,18 +1,22 @@
 import { InputError, suggest } from '../../../core/errors.ts';
 import { count, some } from '../../../core/text.ts';
 import type { Input } from '../files/input.ts';
-import type { Importer, Reading, Result } from '../importer.ts';
+import type { Importer, ReadContext, Result } from '../importer.ts';
 import { joined } from '../names.ts';
 import { byScorer, type Scored, type Scores } from '../scorers.ts';
-import { BadCells, type OnBadCell } from './bad-cells.ts';
 import { folded, roleOf } from './columns.ts';
-import { doubtfulFigures, type Figure, Gaps } from './figures.ts';
-import { isComplete, type Layout, layoutOf } from './layout.ts';
-import { requireOneTrialPerRow } from './one-trial.ts';
-import { isOwnCsv, stressedCell } from './own-csv.ts';
-import { resultsIn } from './results.ts';
+import {
+  isComplete,
+  isOwnCsv,
+  type Layout,
+  layoutOf,
+  requireOneTrialPerRow,
+  stressedCell,
+} from './layout.ts';
+import { firstSheet, sheetsOf } from './read-sheets.ts';
+import { doubtfulFigures, type Figure, Gaps, resultsIn } from './results.ts';
 import { trialRows } from './rows.ts';
-import { firstSheet, type Sheet, sheetsOf } from './sheet.ts';
+import { BadCells, type OnBadCell, type Sheet } from './sheet.ts';
 
 const CELLS_APART =
   "Each stressed cell of this table counts as an agent of its own, so that no rate mixes them. The run's folder gives the whole report.";
@@ -33,11 +37,11 @@ export const table: Importer = {
     const isTabular = sheet && sheet.names.length > 1 && (input.kind === 'text' || !input.single);
     return isTabular ? lacking(sheet, layoutOf(sheet, options, input.file)) : undefined;
   },
-  async *read(inputs, reading) {
+  async *read(inputs, context) {
     // The files' trials may be pooled, so a figure that one leaves in doubt is read from none.
     const doubtful: Figure[] = [];
-    for (const input of inputs) doubtful.push(...(await doubtsIn(input, reading)));
-    for (const input of inputs) yield* read(input, doubtful, reading);
+    for (const input of inputs) doubtful.push(...(await doubtfulFiguresIn(input, context)));
+    for (const input of inputs) yield* read(input, doubtful, context);
   },
 };
 
@@ -48,58 +52,67 @@ function lacking({ names }: Sheet, { task }: Layout): string {
 }
 
 /** For a first pass. The pass that gives the results meets the same cells, and reports them. */
-const later: OnBadCell = () => {};
+const ignoreBadCell: OnBadCell = () => {};
 
 async function* trialSheets(
   input: Input,
   layout: Layout,
-  reading: Reading,
+  context: ReadContext,
   onBad: OnBadCell,
 ): AsyncGenerator<Sheet> {
-  for await (const sheet of sheetsOf(input, reading))
-    yield { ...sheet, rows: trialRows(sheet, layout, input.file, reading.note, onBad) };
+  for await (const sheet of sheetsOf(input, context))
+    yield { ...sheet, rows: trialRows(sheet, layout, input.file, context.note, onBad) };
 }
 
-async function doubtsIn(input: Input, reading: Reading): Promise<Figure[]> {
-  const first = await firstSheet(input, reading);
+async function doubtfulFiguresIn(input: Input, context: ReadContext): Promise<Figure[]> {
+  const first = await firstSheet(input, context);
   if (!first) return [];
-  const layout = layoutOf(first, reading, input.file);
-  return doubtfulFigures(trialSheets(input, layout, reading, later), layout, input.file, reading.note);
+  const layout = layoutOf(first, context, input.file);
+  return doubtfulFigures(
+    trialSheets(input, layout, context, ignoreBadCell),
+    layout,
+    input.file,
+    context.note,
+  );
 }
 
-async function* read(input: Input, doubtful: readonly Figure[], reading: Reading): AsyncGenerator<Result> {
+async function* read(
+  input: Input,
+  doubtful: readonly Figure[],
+  context: ReadContext,
+): AsyncGenerator<Result> {
   const { file } = input;
-  const first = await firstSheet(input, reading);
+  const first = await firstSheet(input, context);
   if (!first) return;
-  const layout = layoutOf(first, reading, file);
+  const layout = layoutOf(first, context, file);
   if (!isComplete(layout)) throw new InputError(lacking(first, layout), { file });
-  requireOneTrialPerRow(first, layout, reading, file);
+  requireOneTrialPerRow(first, layout, context, file);
   for (const figure of doubtful) delete layout[figure];
   const timeName = first.names[layout.time ?? -1];
   if (timeName && /(time|duration|latency|elapsed|taken)$/.test(folded(timeName)))
-    reading.note(
+    context.note(
       `Bare numbers under "${timeName}" were read as seconds. For milliseconds, end its name in "ms".`,
     );
-  if (!reading.columns?.task && numbersRows(first, layout))
-    reading.note(
+  if (!context.columns?.task && numbersRows(first, layout))
+    context.note(
       `Each "${first.names[layout.task ?? 0]}" counts as a task, though some share their "${first.names[layout.input ?? 0]}". If those are repeats, name that column with --task-column.`,
     );
-  if (!reading.columns?.outcome && mayOnlyHaveRun(first, layout))
-    reading.note(
+  if (!context.columns?.outcome && mayOnlyHaveRun(first, layout))
+    context.note(
       `"${first.names[layout.outcome ?? 0]}" was read as the outcome. If it says only that a trial ran to its end, name the grade's column with --outcome-column or --score-column.`,
     );
   for (const name of first.uncounted ?? [])
-    reading.note(
+    context.note(
       `"${name}" holds outcomes, and was not counted. If it is a repeat, name it like the others.`,
     );
-  const sheets = (onBad = later): AsyncGenerator<Sheet> => trialSheets(input, layout, reading, onBad);
+  const sheets = (onBad = ignoreBadCell): AsyncGenerator<Sheet> => trialSheets(input, layout, context, onBad);
   async function* survey(): AsyncGenerator<Scores> {
     for await (const sheet of sheets())
-      for (const { scores } of resultsIn(sheet, layout, file, later)) yield scores;
+      for (const { scores } of resultsIn(sheet, layout, file, ignoreBadCell)) yield scores;
   }
-  const agents = await agentColumns(sheets, layout, reading, file);
-  const results = numberedResults(sheets, layout, agents, reading, file);
-  yield* layout.scorers.size > 0 ? byScorer(survey(), results, reading, file) : results;
+  const agents = await agentColumns(sheets, layout, context, file);
+  const results = numberedResults(sheets, layout, agents, context, file);
+  yield* layout.scorers.size > 0 ? byScorer(survey(), results, context, file) : results;
 }
 
 /** Whether the outcome is a status such as "success", which tracing tools give to whatever raised no exception. */
@@ -119,7 +132,7 @@ function numbersRows({ names, rows }: Sheet, { task = 0, input }: Layout): boole
 async function agentColumns(
   sheets: () => AsyncIterable<Sheet>,
   layout: Layout,
-  { scorer }: Reading,
+  { scorer }: ReadContext,
   file: string,
 ): Promise<number[]> {
   const main = layout.agent ?? layout.model;
@@ -151,7 +164,7 @@ async function* numberedResults(
   sheets: (onBad: OnBadCell) => AsyncIterable<Sheet>,
   layout: Layout,
   agents: readonly number[],
-  { scorer, note, threshold, columns }: Reading,
+  { scorer, note, threshold, columns }: ReadContext,
   file: string,
 ): AsyncGenerator<Scored> {
   const repeats = new Map<number, number>();

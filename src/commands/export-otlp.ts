@@ -1,10 +1,50 @@
 import { hash } from 'node:crypto';
-import { asText, type Json, type JsonObject } from '../../../core/json.ts';
-import type { Message } from '../../../core/model.ts';
-import type { RunHeader } from '../../../core/run.ts';
-import type { Step } from '../../../core/step.ts';
-import type { Trial, Usage } from '../../../core/trial.ts';
-import { ownKeys } from '../../../ingest/importers/otel/own-trace.ts';
+import { asText, type Json, type JsonObject } from '../core/json.ts';
+import type { Message } from '../core/model.ts';
+import { version } from '../core/package.ts';
+import type { Run, RunHeader } from '../core/run.ts';
+import type { Step } from '../core/step.ts';
+import type { Trial, Usage } from '../core/trial.ts';
+import { ownKeys } from '../ingest/importers/otel/own-trace.ts';
+
+export interface OtlpOptions {
+  /** A request of its own for each trial, one a line, in place of one request for all. */
+  lines?: boolean;
+}
+
+/**
+ * Runs as OTLP JSON, a piece at a time. Each trial is one trace.
+ *
+ * @example
+ * await pipeline(exportOtlp([await openRun()]), createWriteStream('traces.json'));
+ */
+export async function* exportOtlp(
+  runs: readonly Run[],
+  { lines = false }: OtlpOptions = {},
+): AsyncGenerator<string> {
+  const [open, close] = ['{"resourceSpans":[', ']}\n'];
+  let separator = '';
+  if (!lines) yield open;
+  for (const run of runs) {
+    const resource = { attributes: keyValues({ 'service.name': run.header.name }) };
+    let first = true;
+    for await (const { trial, steps } of withSteps(run)) {
+      const spans = spansOf(run.header, trial, steps, first);
+      const text = JSON.stringify({
+        resource,
+        scopeSpans: [{ scope: { name: 'seatrial', version }, spans }],
+      });
+      yield lines ? open + text + close : separator + text;
+      [separator, first] = [',', false];
+    }
+  }
+  if (!lines) yield close;
+}
+
+async function* withSteps(run: Run): AsyncGenerator<{ trial: Trial; steps: Step[] }> {
+  if (run.inOnePass) yield* run.inOnePass();
+  else for (const trial of run.trials) yield { trial, steps: await run.steps(trial) };
+}
 
 type Attributes = Record<string, string | number | null | undefined>;
 
@@ -12,12 +52,7 @@ type Attributes = Record<string, string | number | null | undefined>;
 const [INTERNAL, CLIENT, ERROR] = [1, 3, 2];
 
 /** One trial as a trace in OTLP's JSON, by the GenAI conventions: an agent's span with one below it for each step. */
-export function spansOf(
-  header: RunHeader,
-  trial: Trial,
-  steps: readonly Step[],
-  withHeader: boolean,
-): JsonObject[] {
+function spansOf(header: RunHeader, trial: Trial, steps: readonly Step[], withHeader: boolean): JsonObject[] {
   const { id, design, notes, createdAt } = header;
   const traceId = hash('sha256', `${id} ${trial.id}`).slice(0, 32);
   const spanId = (index: number): string => hash('sha256', `${traceId} ${index}`).slice(0, 16);
@@ -141,7 +176,7 @@ function tokens(usage: Usage): Attributes {
 }
 
 /** A lone surrogate is legal in JSON, and refused by readers that want UTF-8. */
-export function keyValues(attributes: Attributes): JsonObject[] {
+function keyValues(attributes: Attributes): JsonObject[] {
   return Object.entries(attributes).flatMap(([key, value]): JsonObject[] => {
     if (value === null || value === undefined) return [];
     if (typeof value === 'string') return [{ key, value: { stringValue: Buffer.from(value).toString() } }];

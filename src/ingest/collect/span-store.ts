@@ -1,9 +1,10 @@
-import type { CheckResult, Outcome } from '../../core/trial.ts';
+import type { Outcome } from '../../core/trial.ts';
 import { type Database, loadDriver } from '../../env/services/sqlite/connection.ts';
 import type { Recorded } from '../../grade/recorded/gaps.ts';
-import { spoolFile } from '../../record/layout.ts';
+import { spanStoreFile } from '../../record/layout.ts';
 import type { Span } from '../importers/otel/span.ts';
-import type { LeftOut } from './left-out.ts';
+import type { LeftOut } from './collected-run.ts';
+import type { SavedVerdicts } from './trace-checks.ts';
 
 /** A trace is read whole to be scored, so its size bounds the memory that takes. */
 const LARGEST_TRACE = 32 * 2 ** 20;
@@ -48,10 +49,7 @@ const queries = {
   counts: 'select outcome, count(*) as n from traces where outcome is not null group by 1',
 };
 
-/** A check's result on content that was still unredacted, under a digest of what the check read. */
-export type Verdicts = Record<string, { read: string; outcome: CheckResult['outcome'] }>;
-
-export interface Stored {
+export interface StoredTrace {
   id: string;
   spans: Span[];
   fresh: number;
@@ -59,31 +57,31 @@ export interface Stored {
   cut: boolean;
   /** How often it has been scored. */
   attempt: number;
-  verdicts: Verdicts;
+  verdicts: SavedVerdicts;
   /** The task that it was last taken for. */
   task: string | undefined;
 }
 
-/** What must outlast the scoring of a trace, beside its trial. */
-export interface Learnt extends Pick<Stored, 'verdicts' | 'task'> {
+/** What is stored about a scored trace, besides its trial. */
+export interface TraceFacts extends Pick<StoredTrace, 'verdicts' | 'task'> {
   /** The checks that were left out of it. */
   gaps: { name: string; reason: string; until?: Recorded }[];
   recorded: Recorded[];
 }
 
-export interface Scored extends Learnt {
+export interface Scored extends TraceFacts {
   startedAt: string | null;
   outcome: Outcome | 'unscored';
 }
 
 /** Every span that was acknowledged, once, and which traces have yet to be scored. */
-export class Spool {
+export class SpanStore {
   readonly #database: Database;
   readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
   readonly #recorded: Set<Recorded>;
 
-  static async open(dir: string): Promise<Spool> {
-    return new Spool((await loadDriver())(spoolFile(dir)));
+  static async open(dir: string): Promise<SpanStore> {
+    return new SpanStore((await loadDriver())(spanStoreFile(dir)));
   }
 
   private constructor(database: Database) {
@@ -99,7 +97,10 @@ export class Spool {
     return this.#recorded;
   }
 
-  /** All or, if it throws, none. A span that is there already changes nothing. Returns how many were too much. */
+  /**
+   * Adds all the spans, or none if it throws. A duplicate changes nothing. Returns how many did not fit their trace's
+   * size limit.
+   */
   add(spans: readonly { span: Span; json: string }[], nowMs: number): number {
     let rejected = 0;
     this.#database.transaction(() => {
@@ -117,7 +118,10 @@ export class Spool {
     return rejected;
   }
 
-  /** Whether this many traces have their root and no score. The rest wait on their sender, and not on us. */
+  /**
+   * Whether at least this many traces have their root span and no score. Traces with no root are waiting for their
+   * sender, so they are no backlog.
+   */
   holdsAtLeast(traces: number): boolean {
     return this.#get<{ n: number }>('backlog', traces)?.n === traces;
   }
@@ -132,7 +136,7 @@ export class Spool {
     return [...new Set((rows as { id: string }[]).map(({ id }) => id))];
   }
 
-  read(id: string): Stored {
+  read(id: string): StoredTrace {
     const row = this.#get<
       Record<'fresh' | 'cut' | 'attempt', number> & Record<'spans' | 'verdicts' | 'task', string | null>
     >('trace', id);
@@ -149,7 +153,7 @@ export class Spool {
   }
 
   /** Spans that came while it was being scored keep it due. Without a score, it had no agent in it. */
-  done({ id, fresh, attempt }: Stored, scored: Scored | undefined): void {
+  done({ id, fresh, attempt }: StoredTrace, scored: Scored | undefined): void {
     const { startedAt, outcome = null, verdicts = {}, gaps = [], recorded = [], task } = scored ?? {};
     const news = recorded.filter((kind) => !this.#recorded.has(kind));
     this.#database.transaction(() => {

@@ -6,8 +6,8 @@ import { type LoadProgress, loadProgress } from '../../present/view/task-grid.ts
 import type { Catalogue } from './catalogue.ts';
 import { freshOverview, keptOverview } from './kept-overview.ts';
 
-/** What has been read or worked out of the runs in use, until their records change. */
-export interface Shelf {
+/** Caches the trials, rows and overviews of the runs in use, until their records change. */
+export interface RunCache {
   run(entry: RunEntry): Promise<Run>;
   rows(entry: RunEntry): Promise<TrialRow[]>;
   overview(entry: RunEntry): Promise<Overview>;
@@ -15,9 +15,9 @@ export interface Shelf {
   reading(key: string): LoadProgress | null;
 }
 
-export function shelfOver(catalogue: Catalogue): Shelf {
+export function runCache(catalogue: Catalogue): RunCache {
   const underWay = new Map<string, () => LoadProgress>();
-  const run = remembering(3, (entry) =>
+  const run = cached(3, (entry) =>
     catalogue
       .read(entry, (share, trials) => underWay.set(entry.key, () => loadProgress(share, trials.values())))
       .finally(() => underWay.delete(entry.key)),
@@ -25,8 +25,8 @@ export function shelfOver(catalogue: Catalogue): Shelf {
   return {
     run,
     reading: (key) => underWay.get(key)?.() ?? null,
-    rows: remembering(2, async (entry) => rowsOf((await run(entry)).trials)),
-    overview: remembering(
+    rows: cached(2, async (entry) => rowsOf((await run(entry)).trials)),
+    overview: cached(
       100,
       async (entry) => (await keptOverview(entry)) ?? freshOverview(entry, await run(entry)),
     ),
@@ -34,7 +34,7 @@ export function shelfOver(catalogue: Catalogue): Shelf {
 }
 
 /** Keeps the results for the `most` runs that were last asked for. */
-function remembering<Value>(
+function cached<Value>(
   most: number,
   work: (entry: RunEntry) => Promise<Value>,
 ): (entry: RunEntry) => Promise<Value> {

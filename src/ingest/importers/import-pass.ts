@@ -9,29 +9,28 @@ import { withoutCredentials, withoutKeyShapes } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped, count } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
+import { DesignBuilder, HIGHEST_K } from './design-builder.ts';
 import type { Findings } from './find.ts';
-import { isFull } from './grade.ts';
-import type { Reading, ReadOptions, Result } from './importer.ts';
-import { HIGHEST_K, Roster } from './roster.ts';
-import { summaryOf } from './summary.ts';
+import type { ReadContext, ReadOptions, Result } from './importer.ts';
+import { isFull, summaryOf } from './summary.ts';
 
 /** A report holds every summary in memory, so once their texts pass `whole` characters, each is cut to `after`. */
 const texts = { whole: 16_000_000, after: 100, keys: ['input', 'answer', 'reason', 'stderr'] as const };
 
-/** Nobody types a table of more tasks than this. */
+/** Tables with more tasks than this are not checked for mistyped ids, since nobody types them by hand. */
 const mostTypedTasks = 10_000;
 
 /** One pass over the files that were found: their trials one at a time, and then the header of their run. */
-export class Intake {
+export class ImportPass {
   readonly #paths: readonly string[];
   readonly #findings: Findings;
   readonly #options: ReadOptions;
-  readonly #roster = new Roster();
+  readonly #designBuilder = new DesignBuilder();
   readonly #notes: Set<string>;
   readonly #counts = { copies: 0, partial: 0, characters: 0 };
   /** A sum over the trials, so that the run's id does not depend on their order. */
   #digest = 0;
-  #adopted: Parameters<Reading['adopt']>[0] | undefined;
+  #adopted: Parameters<ReadContext['adopt']>[0] | undefined;
 
   constructor(paths: readonly string[], findings: Findings, options: ReadOptions) {
     this.#paths = paths;
@@ -42,7 +41,7 @@ export class Intake {
 
   async *trials(): AsyncGenerator<{ trial: Trial; steps: Step[] }> {
     const { found } = this.#findings;
-    const reading: Reading = {
+    const context: ReadContext = {
       ...this.#options,
       note: (sentence) => void this.#notes.add(withoutKeyShapes(sentence)),
       adopt: (header) => {
@@ -52,7 +51,7 @@ export class Intake {
     const firstIn = new Map<string, string>();
     for (const importer of new Set(found.map((each) => each.importer))) {
       const inputs = found.filter((each) => each.importer === importer).map(({ input }) => input);
-      for await (const result of importer.read(inputs, reading)) {
+      for await (const result of importer.read(inputs, context)) {
         if (found.length > 1 && isCopy(result, firstIn)) this.#counts.copies++;
         else {
           const clean = withoutSecrets(result);
@@ -63,7 +62,8 @@ export class Intake {
   }
 
   #admit(result: Result): Trial {
-    const trial = result.trial ?? summaryOf(result, this.#roster.enter(result), this.#options.threshold);
+    const trial =
+      result.trial ?? summaryOf(result, this.#designBuilder.enter(result), this.#options.threshold);
     const { score = 0 } = trial;
     if (!result.outcome && !result.trial && score > 0 && !isFull(score)) this.#counts.partial++;
     for (const key of texts.keys) {
@@ -81,7 +81,7 @@ export class Intake {
 
   header(): RunHeader {
     const [file = ''] = this.#paths;
-    const design = this.#adopted?.design ?? this.#roster.design();
+    const design = this.#adopted?.design ?? this.#designBuilder.design();
     if (design.tasks.length === 0)
       throw new InputError(
         'found no results: the format is known, but no trial is recorded. Export it again.',
@@ -112,7 +112,7 @@ export class Intake {
     const { threshold, scorer } = this.#options;
     const importers = this.#findings.found.map(({ importer }) => importer);
     return [
-      this.#roster.spansFiles &&
+      this.#designBuilder.spansFiles &&
         !importers.every(({ repeatsByFile }) => repeatsByFile) &&
         'Trials of one task in several files count as repeats of one agent. If the files are of different agents or versions, use "seatrial compare".',
       scorer !== undefined &&

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.ts';
 import { type Design, defaultCredits } from '../../core/run.ts';
-import { inNaturalOrder } from './files/folder.ts';
+import { inNaturalOrder } from './files/bytes.ts';
 import type { Result } from './importer.ts';
 import { DEFAULT_AGENT } from './summary.ts';
 
@@ -29,8 +29,8 @@ function trialsIn(entry: Entry | number = 0): number {
 /** Each k costs a pass over the tasks, and a table may hold a million trials of one. */
 export const HIGHEST_K = 1000;
 
-/** Numbers the repeats as results arrive, and ends up knowing the design. It holds counts, and no trial. */
-export class Roster {
+/** Numbers the repeats as results arrive, and builds the run's design from them. It keeps only counts. */
+export class DesignBuilder {
   /** A number stands for that many trials in the first file, numbered in order. A table may have a million tasks. */
   readonly #agents = new Map<string, Map<string, Entry | number>>();
   #firstFile: string | undefined;

@@ -1,13 +1,46 @@
 import { clipped } from '../../../core/text.ts';
+import type { Outcome } from '../../../core/trial.ts';
 import { amountIn, amountReader } from '../../../files/amounts.ts';
 import type { Cell } from '../../../files/cell.ts';
-import type { OnBadCell } from './bad-cells.ts';
 import { folded, timeUnits } from './columns.ts';
-import { meaningOf } from './outcomes.ts';
-import type { Sheet } from './sheet.ts';
+import type { OnBadCell, Sheet } from './sheet.ts';
+
+const spellings: Record<Outcome | 'unscored', string> = {
+  passed:
+    'true t pass passed passing yes y success successful succeeded ok correct right resolved solved c ✓ ✔ ✅ wahr vrai verdadero verdadeiro vero waar истина',
+  failed:
+    'false f fail failed failing failure no n ko incorrect wrong unresolved unsolved unsuccessful timeout timedout i ✗ ✘ ✖ ❌ falsch faux falso onwaar ложь',
+  errored: 'error errored err exception infraerror',
+  unscored:
+    'na n/a #n/a <na> nan null none nil - – — ? \\n skip skipped pending unscored ungraded unknown notrun cancelled canceled',
+};
+
+const meanings = new Map(
+  Object.entries(spellings).flatMap(([meaning, words]) =>
+    words.split(' ').map((word) => [word, meaning as Outcome | 'unscored']),
+  ),
+);
+
+/** What a word means as an outcome, in English or as a spreadsheet in another language writes TRUE and FALSE. */
+export function meaningOf(cell: string): Outcome | 'unscored' | undefined {
+  if (cell === '') return 'unscored';
+  // Most cells of a long table are numbers, or words that need no folding.
+  if (/^\d/.test(cell)) return undefined;
+  return (
+    meanings.get(cell) ??
+    meanings.get(
+      cell
+        .normalize('NFKC')
+        .toLowerCase()
+        .replace(/[\s_]|(?<=\p{L})\.$|\uFE0F|^[✓✔✅✗✘❌]\uFE0F?(?=\s*\p{L})/gu, ''),
+    )
+  );
+}
+
+export const isBlank = (cell: string): boolean => meaningOf(cell) === 'unscored';
 
 /** What may follow the digits, and what it multiplies them by. A bare number is multiplied by that of ''. */
-export type Units = Record<string, number>;
+type Units = Record<string, number>;
 
 export const shares: Units = { '': 1, '%': 0.01 };
 export const dollars: Units = { '': 1, $: 1, US$: 1, USD: 1 };

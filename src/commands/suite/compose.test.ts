@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { shippedFile } from './shipped.ts';
+import { shippedFile } from './compose.ts';
 
 it.each([
   ['/srv/app', './node_modules/seatrial/suite/a.mjs'],

@@ -7,12 +7,12 @@ import { renderCollected, renderProduction } from '../../commands/production/pro
 import { recheck } from '../../commands/recheck/recheck.ts';
 import { report } from '../../present/data/report.ts';
 import { readRun } from '../../record/reader.ts';
+import { DesignBuilder } from '../importers/design-builder.ts';
 import { agent, chat, imported, request, saved, span, tool } from '../importers/otel/spans.fixture.ts';
-import { Roster } from '../importers/roster.ts';
 import { summaryOf } from '../importers/summary.ts';
 
 const style = { colour: false, width: 200 };
-const roster = new Roster();
+const roster = new DesignBuilder();
 const passed = { file: 'suite', task: 't', outcome: 'passed' };
 const trials = Array.from({ length: 40 }, () => summaryOf(passed, roster.enter(passed)));
 const suite = { location: 'suite', header: { id: 'suite', design: roster.design(), notes: [] }, trials };
