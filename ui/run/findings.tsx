@@ -21,10 +21,10 @@ interface Props {
 
 export function Rules({ run, report: { gate, agents }, running }: Props & { running: boolean }): ReactNode {
   const [rules, more] = useFirst(gravestFirst(gate.rules), 5);
-  const trialsOf = ({ agent, rule, cells, verdict }: RuleResult): string => {
+  const trialsOf = ({ agent, never, pinned, cells, verdict }: RuleResult): string => {
     const cell = cells.find((each) => each.verdict === verdict);
-    const violation = verdict === 'fail' ? /^never (.*)/s.exec(rule)?.[1] : undefined;
-    const task = cell?.task ?? /^pinned (.*)/s.exec(rule)?.[1];
+    const violation = verdict === 'fail' ? never : undefined;
+    const task = cell?.task ?? pinned;
     return links.trials(run, { agent, violation, cell: cell && cellName(cell), task });
   };
   return (

@@ -137,6 +137,7 @@ function neverResults(
     never: name,
     result: {
       rule: `never ${name}`,
+      never: name,
       metric: null,
       agent: agent.name,
       ...(wanted?.get(name) === false

@@ -18,7 +18,7 @@ export function pinnedRules(
   for (const id of unrun) findings.set(id, inconclusive('not-run', 'it was added or changed after this run'));
   return [...findings].map(([id, finding]) => ({
     tasks: new Set([id]),
-    result: { rule: `pinned ${id}`, metric: null, agent: name, ...finding, cells: [] },
+    result: { rule: `pinned ${id}`, pinned: id, metric: null, agent: name, ...finding, cells: [] },
   }));
 }
 

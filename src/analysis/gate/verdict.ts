@@ -47,6 +47,9 @@ export interface CellFinding extends CellKey, Finding {
 export interface RuleResult extends Omit<Finding, 'verdict'> {
   /** `pass^1 ≥ 0.8 at λ 0.2`, or `never double-refund`. */
   rule: string;
+  /** The name of the `never` rule, or the id of the pinned task, that it judges. */
+  never?: string;
+  pinned?: string;
   /** As written in the rule. Null for a `never` rule. */
   metric: string | null;
   agent: string;
