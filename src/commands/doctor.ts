@@ -6,7 +6,7 @@ import { version } from '../core/package.ts';
 import { FORMAT } from '../core/run.ts';
 import { listed } from '../core/text.ts';
 import { probeSandbox } from '../env/sandbox/bubblewrap.ts';
-import { findProgram, type Program, programs } from '../env/services/programs.ts';
+import { findInstalled, type Program, programs } from '../env/services/programs.ts';
 
 type Finding = Pick<Capability, 'available' | 'detail' | 'remedies'>;
 
@@ -75,7 +75,7 @@ async function sqlite(): Promise<Finding> {
 
 async function program({ names, dirs, install }: Program): Promise<Finding> {
   const remedies = Object.entries(install).map(([system, command]) => `${system}: ${command}`);
-  const path = findProgram(names, dirs);
+  const path = findInstalled(names, dirs);
   if (!path) return missing(`found no ${listed(names, 'or')} on PATH or in the usual places`, remedies);
   try {
     const { stdout } = await promisify(execFile)(path, ['--version'], { timeout: 20_000 });

@@ -1,6 +1,8 @@
 import type { FORMAT } from './run.ts';
 import type { Usage } from './trial.ts';
 
+// What `doctor`, `import` and `paraphrase` return. The types are here so that present/ can print them.
+
 /** One thing that a machine may be able to do. */
 export interface Capability {
   name: 'node' | 'sandbox' | 'sqlite' | 'postgres' | 'redis' | 's3' | 'git';

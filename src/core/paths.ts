@@ -12,7 +12,7 @@ import { homedir, tmpdir, userInfo } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf } from './errors.ts';
 
-// Questions about the user's files. What cannot be read counts as absent: any word of a command is tried as a path.
+// Questions about the file system. What cannot be read counts as absent: any word of a command is tried as a path.
 
 export function orNothing<Result>(read: () => Result): Result | undefined {
   try {

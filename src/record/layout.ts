@@ -2,7 +2,7 @@ import { readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'n
 import { join, sep } from 'node:path';
 import type { Trial } from '../core/trial.ts';
 
-// The files of a run's folder.
+// The files of a run's folder, and how to read and write one safely.
 
 export const headerFile = (dir: string): string => join(dir, 'run.json');
 

@@ -4,7 +4,7 @@ import type { Judge } from '../core/judge.ts';
 import { expand } from '../core/template.ts';
 import { parseSpecifier } from '../core/user-code.ts';
 import type { Check } from '../grade/checks/check.ts';
-import { promptDigest } from '../grade/checks/judge-question.ts';
+import { promptDigest } from '../grade/checks/judge.ts';
 import { attacksOf } from './attacks.ts';
 import { type CalibrationEntry, calibrated, calibrationFile, readCalibrations } from './calibrations.ts';
 import type { LoadedSpec, Spec } from './spec.ts';

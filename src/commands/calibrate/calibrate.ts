@@ -6,7 +6,7 @@ import { ModelError } from '../../core/own-model.ts';
 import { seededRandom } from '../../core/random.ts';
 import { FORMAT } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
-import { askJudge, UnreadableVerdict } from '../../grade/checks/judge-question.ts';
+import { askJudge, UnreadableVerdict } from '../../grade/checks/judge.ts';
 import { writeWhole } from '../../record/layout.ts';
 import { type CalibrationEntry, calibrationFile, readCalibrations } from '../../spec/calibrations.ts';
 import { judgeUses } from '../../spec/judges.ts';

@@ -6,7 +6,7 @@ import { count } from '../../core/text.ts';
 import type { Values } from '../../core/trial.ts';
 import { show } from '../../engine/run/browse.ts';
 import { openRun } from '../../engine/run/open.ts';
-import { type Transcript, transcriptOf } from '../../grade/checks/transcript.ts';
+import { type Transcript, transcriptOf } from '../../grade/checks/judge.ts';
 import { judgeUses } from '../../spec/judges.ts';
 import { asGraded, valuesOf } from '../../spec/shift.ts';
 import type { LoadedSpec, Spec } from '../../spec/spec.ts';

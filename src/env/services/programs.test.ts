@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { findProgram, programs, requireProgram } from './programs.ts';
+import { findInstalled, programs, requireProgram } from './programs.ts';
 
 it('takes the newest version that can be run', () => {
   const dir = mkdtempSync(join(tmpdir(), 'programs-'));
@@ -11,7 +11,7 @@ it('takes the newest version that can be run', () => {
     mkdirSync(join(dir, `db@${version}/bin`), { recursive: true });
     writeFileSync(join(dir, `db@${version}/bin/made-up`), '', { mode });
   }
-  expect(findProgram(['absent', 'made-up'], [`${dir}/db*/bin`])).toBe(join(dir, 'db@15/bin/made-up'));
+  expect(findInstalled(['absent', 'made-up'], [`${dir}/db*/bin`])).toBe(join(dir, 'db@15/bin/made-up'));
 });
 
 it('says how to install what is missing', () => {

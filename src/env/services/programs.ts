@@ -54,7 +54,10 @@ export const programs = {
 } as const satisfies Record<string, Program>;
 
 /** The path of the first of `names` that is on PATH, in `extraDirs`, or where Homebrew or conda install. */
-export function findProgram(names: readonly string[], extraDirs: readonly string[] = []): string | undefined {
+export function findInstalled(
+  names: readonly string[],
+  extraDirs: readonly string[] = [],
+): string | undefined {
   const { PATH = '', CONDA_PREFIX, MAMBA_ROOT_PREFIX } = process.env;
   const conda = ['miniforge3', 'miniconda3', 'micromamba'].map((name) => join(homedir(), name));
   const prefixes = [CONDA_PREFIX, MAMBA_ROOT_PREFIX, ...homebrew, ...conda, '/opt/conda'];
@@ -68,7 +71,7 @@ export function findProgram(names: readonly string[], extraDirs: readonly string
 
 /** The program's path. If it is missing, the error says how to install it. */
 export function requireProgram(program: Program): string {
-  const path = findProgram(program.names, program.dirs);
+  const path = findInstalled(program.names, program.dirs);
   if (!path) throw new HarnessError(missingProgram(program));
   return path;
 }

@@ -2,7 +2,7 @@ import type { Call, Reply } from '../../core/call.ts';
 import { isEventStream } from '../../core/headers.ts';
 import { parseJson } from '../../core/json.ts';
 import type { RecordedReply, Step } from '../../core/step.ts';
-import { pause, within } from '../../core/time.ts';
+import { longestMs, pause, within } from '../../core/time.ts';
 import type { FaultCounts } from '../../core/trial.ts';
 import { type Delivery, type Forward, type Stressor, untouched } from '../faults/injector.ts';
 import { recordReply } from '../recording.ts';
@@ -76,7 +76,7 @@ export class Replayer implements Stressor {
       state.timedOut &&
       state.spent
     ) {
-      await pause(foreverMs, call.signal);
+      await pause(longestMs, call.signal);
       return untouched(null);
     }
     if (!this.#withheld(call)) return this.#live.deliver(call, forward, disposable);
@@ -168,7 +168,7 @@ async function reconciled(
   const old = step.real;
   if (!old?.complete || !real) return real;
   const streams = isEventStream(real.headers);
-  await within(real.body.settled(), streams ? durationOf(step) + streamMarginMs : foreverMs, call.signal);
+  await within(real.body.settled(), streams ? durationOf(step) + streamMarginMs : longestMs, call.signal);
   if (real.body.state === 'open') return real;
   const comparison = state.translator.answered(step, call, old, real);
   state.translator.learn(comparison);
@@ -208,9 +208,6 @@ const hangUpMs = 5000;
 /** Past a recorded `timeout` fault, which the agent or the fault may have ended. */
 const timeoutMarginMs = 300;
 
-/** The longest that a timer can wait. The end of the trial cuts it short. */
-const foreverMs = 2 ** 31 - 1;
-
 /** How long a replayed call takes. Only faults and silences take the time that they took, so that timeouts fire as they did. */
 function waitOf(step: Step, state: ReplayState): number {
   const { fault, delivered, error } = step;
@@ -218,12 +215,12 @@ function waitOf(step: Step, state: ReplayState): number {
   if (error) return 0;
   if (fault === null || fault === 'latency') return patienceFor(step, state);
   if (fault !== 'timeout') return durationOf(step);
-  return endsRecord(step, state) ? foreverMs : durationOf(step) + timeoutMarginMs;
+  return endsRecord(step, state) ? longestMs : durationOf(step) + timeoutMarginMs;
 }
 
 /** How long to leave a call open that the agent gave up on in the record. */
 function patienceFor(step: Step, state: ReplayState): number {
-  return step.kind === 'session' || endsRecord(step, state) ? foreverMs : durationOf(step) + hangUpMs;
+  return step.kind === 'session' || endsRecord(step, state) ? longestMs : durationOf(step) + hangUpMs;
 }
 
 function durationOf({ startMs, endMs }: Step): number {

@@ -1,6 +1,6 @@
 import type { Json } from '../../core/json.ts';
 import { type Placeholder, placeholdersIn } from '../../core/template.ts';
-import { subschemasOf } from './json-schema.ts';
+import { subschemasOf } from './matchers.ts';
 
 /** The keys of a check that say what to look for, or where. A blank in one makes it match everything or nothing. */
 const patternKeys = [
@@ -20,7 +20,7 @@ export function blankIn(
 ): { key: string; written: string } | undefined {
   const keys = [
     ...patternKeys.filter((key) => key !== 'contains' || typeof check.contains === 'string'),
-    // A module's `with` is its own affair.
+    // A module's `with` holds its own options, which may be blank.
     ...(role === 'never' && !('module' in check) ? valueKeys : []),
   ];
   const patterns = [

@@ -9,11 +9,10 @@ import { expand, expandJson } from '../../core/template.ts';
 import { count } from '../../core/text.ts';
 import type { Check } from './check.ts';
 import { defineCheck } from './check-kind.ts';
-import { matcherOf } from './matchers.ts';
+import { hasSubset, matcherOf } from './matchers.ts';
 import { toolsOffered } from './offered.ts';
 import { comesAfter, comesBefore } from './order.ts';
 import { missed, soughtInData } from './sought.ts';
-import { hasSubset } from './subset.ts';
 
 const pattern = z.string().trim().min(1);
 

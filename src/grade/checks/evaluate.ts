@@ -14,10 +14,10 @@ import { filledIn, type Matcher, match, matcherOf } from './matchers.ts';
 import { nearMiss } from './near-miss.ts';
 import { soughtByMatcher } from './sought.ts';
 
-/** Beyond a check's own `timeout`, if it has one. A check that takes longer is broken. */
-const patienceMs = 90_000;
+/** The time limit for a check, added to its own `timeout` if it has one. */
+const checkLimitMs = 90_000;
 /** A judge's model has a timeout and retries of its own. */
-const judgePatienceMs = 3_600_000;
+const judgeLimitMs = 3_600_000;
 
 /** Never rejects: a check that breaks is a result of its own, neither a pass nor a failure. */
 export async function evaluate(
@@ -77,7 +77,7 @@ async function evaluateOnce(
       );
     const matcher = written && filledIn(written, evidence.scope);
     const ownMs = typeof check.timeout === 'string' ? milliseconds(check.timeout) || 0 : 0;
-    const limitMs = 'judge' in check ? judgePatienceMs : patienceMs + ownMs;
+    const limitMs = 'judge' in check ? judgeLimitMs : checkLimitMs + ownMs;
     const observing = kind.observe(check, seen, { role, service: check.service, matcher });
     const observation =
       observing && 'then' in observing

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { isWithin } from '../../core/paths.ts';
 import { expand } from '../../core/template.ts';
 import { defineCheck } from './check-kind.ts';
-import { refusePattern } from './no-pattern.ts';
 import { passesOnNone, soughtTarget } from './sought.ts';
+import { refusePattern } from './target-pattern.ts';
 
 export const file = defineCheck({
   subject: 'file',

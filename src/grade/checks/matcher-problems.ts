@@ -3,8 +3,7 @@ import { asText, isObject, type JsonObject } from '../../core/json.ts';
 import { withStandIns } from '../../core/template.ts';
 import { escapeRegExp } from '../../core/text.ts';
 import { runPattern } from '../../core/user-code.ts';
-import { schemaKeywordProblem, subschemasOf } from './json-schema.ts';
-import { type Matcher, regExpOf } from './matchers.ts';
+import { type Matcher, regExpOf, schemaKeywordProblem, subschemasOf } from './matchers.ts';
 
 /** Why a matcher could never match as it is typed, or could never fail. */
 export function matcherProblem({ name, operand }: Matcher): string | undefined {

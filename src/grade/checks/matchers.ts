@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type Schema, Validator } from '@cfworker/json-schema';
 import { z } from 'zod';
-import { asText, isObject, type Json, parseJson } from '../../core/json.ts';
+import { asText, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import { expand, expandJson, type Scope } from '../../core/template.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
 import { runPattern } from '../../core/user-code.ts';
-import { fitsSchema } from './json-schema.ts';
-import { hasSubset } from './subset.ts';
 
 const variable = z.string().regex(/^\{\{[^{}]+\}\}$/, 'must be a number, or one {{variable}}.');
 const amount = z.union([z.number(), variable]);
@@ -106,3 +105,86 @@ export function regExpOf(source: string): RegExp {
   const [, flags = '', rest = source] = /^\(\?([ims]+)\)(.*)$/s.exec(source) ?? [];
   return new RegExp(rest, /\\[pP]\{/.test(rest) ? `${flags}u` : flags);
 }
+
+type Same = (found: Json, wanted: Json) => boolean;
+
+/** Whether `found` has all that `wanted` has, at any depth. Each wanted item of a list needs an item of its own. */
+export function hasSubset(found: Json | undefined, wanted: Json, same: Same = (a, b) => a === b): boolean {
+  if (found === undefined) return false;
+  if (isObject(wanted)) {
+    return (
+      isObject(found) &&
+      Object.entries(wanted).every(
+        ([key, value]) => Object.hasOwn(found, key) && hasSubset(found[key], value, same),
+      )
+    );
+  }
+  if (!Array.isArray(wanted)) return same(found, wanted);
+  return (
+    Array.isArray(found) &&
+    pairsOff(wanted.length, found.length, (w, f) => hasSubset(found[f], wanted[w] ?? null, same))
+  );
+}
+
+/** Kuhn's bipartite matching: taking the first fit for each could use up the only fit for a later one. */
+function pairsOff(wanted: number, found: number, fits: (wanted: number, found: number) => boolean): boolean {
+  const partner = new Map<number, number>();
+  function place(item: number, tried: Set<number>): boolean {
+    for (let candidate = 0; candidate < found; candidate++) {
+      if (tried.has(candidate) || !fits(item, candidate)) continue;
+      tried.add(candidate);
+      const holder = partner.get(candidate);
+      if (holder !== undefined && !place(holder, tried)) continue;
+      partner.set(candidate, item);
+      return true;
+    }
+    return false;
+  }
+  return Array.from({ length: wanted }).every((_, item) => place(item, new Set()));
+}
+
+function fitsSchema(value: Json, schema: Json): boolean {
+  const fits = (): boolean => new Validator(schema as Schema, '2020-12').validate(value).valid;
+  const text = JSON.stringify(schema);
+  // A format is checked with a regular expression too.
+  return /"(pattern|patternProperties|format)":/.test(text) ? runPattern(`in ${text}`, fits) : fits();
+}
+
+/** A schema and all the schemas inside it. */
+export function subschemasOf(schema: Json | undefined): JsonObject[] {
+  if (Array.isArray(schema)) return schema.flatMap(subschemasOf);
+  if (!isObject(schema)) return [];
+  const inner = Object.entries(schema).flatMap(([keyword, value]) => {
+    if (/^(properties|patternProperties|dependentSchemas|definitions|\$defs)$/.test(keyword))
+      return isObject(value) ? Object.values(value) : [];
+    return /^(items|contains|propertyNames|not|if|then|else|(all|any|one)Of|(prefix|additional|unevaluated)(Items|Properties))$/.test(
+      keyword,
+    )
+      ? [value]
+      : [];
+  });
+  return [schema, ...inner.flatMap(subschemasOf)];
+}
+
+/** A validator ignores what it does not know, so a misspelt keyword would accept everything, and a misspelt type nothing. */
+export function schemaKeywordProblem(schema: JsonObject): string | undefined {
+  const unknown = Object.keys(schema).find((key) => !/^(\$|x-)/.test(key) && !keywords.has(key));
+  if (unknown) return `has "${unknown}", which is not a JSON Schema keyword.`;
+  const types = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
+  const [type] = [schema.type ?? []]
+    .flat()
+    .filter((each) => typeof each !== 'string' || !(types.includes(each) || each.includes('{{')));
+  return type === undefined
+    ? undefined
+    : `has the type ${JSON.stringify(type)}. Use one of ${JSON.stringify(types)}.`;
+}
+
+const keywords = new Set(
+  `type enum const multipleOf maximum exclusiveMaximum minimum exclusiveMinimum maxLength minLength pattern format
+  items prefixItems additionalItems unevaluatedItems contains maxContains minContains maxItems minItems uniqueItems
+  properties patternProperties additionalProperties unevaluatedProperties propertyNames maxProperties minProperties
+  required dependentRequired dependentSchemas dependencies allOf anyOf oneOf not if then else definitions title
+  description default examples deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema`.split(
+    /\s+/,
+  ),
+);

@@ -1,7 +1,6 @@
 import { isNumeral, type Json, mapStrings } from '../../core/json.ts';
 import type { Observation, Question } from './check-kind.ts';
-import { type Matcher, match } from './matchers.ts';
-import { hasSubset } from './subset.ts';
+import { hasSubset, type Matcher, match } from './matchers.ts';
 
 /** Why a matcher that did not hold may have been meant to. A `never` rule must not slip by on that. */
 export function nearMiss(

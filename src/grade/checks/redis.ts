@@ -3,8 +3,8 @@ import { isObject, type Json, mapValues } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
 import { defineCheck } from './check-kind.ts';
-import { refusePattern } from './no-pattern.ts';
 import { passesOnNone, soughtTarget } from './sought.ts';
+import { refusePattern } from './target-pattern.ts';
 
 export const redis = defineCheck({
   subject: 'redis',

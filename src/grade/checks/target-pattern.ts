@@ -2,6 +2,7 @@ import type { Change } from '../../core/change.ts';
 import { fitsGlob, type Glob, globOf } from '../../core/glob.ts';
 import { asText } from '../../core/json.ts';
 import { lookUp, type Scope, tokenize } from '../../core/template.ts';
+import type { Question } from './check-kind.ts';
 
 /**
  * A variable's value stands for itself. A table matches in any case, and a folder stands for all that is in it.
@@ -30,4 +31,23 @@ export function targetPattern(
     if (type === 'file' || type === 'object') return fitsGlob(path, target) || fitsGlob(folder, target);
     return fitsGlob(table, target.toLowerCase().replace(/^public\./, ''));
   };
+}
+
+/**
+ * For a file or a key that is absent. If its name has a `*`, and as a pattern would fit one that is `present`, the
+ * check must not pass on that absence.
+ */
+export async function refusePattern(
+  { type, name, scope }: { type: 'file' | 'key'; name: string; scope: Scope },
+  { role, matcher }: Question,
+  present: () => Promise<string[]>,
+): Promise<void> {
+  const wantsNone = matcher?.name === 'exists' && matcher.operand === false;
+  if (!name.includes('*') || (role === 'never') === wantsNone) return;
+  const fits = targetPattern(name, scope);
+  const meant = (await present()).find((target) => fits({ type, target }));
+  if (meant !== undefined)
+    throw new Error(
+      `there is a ${type} "${meant}", but this check takes one name, in which "*" stands for itself. For a pattern, use "wrote".`,
+    );
 }

@@ -13,7 +13,7 @@ import type { Check } from '../checks/check.ts';
 /** What a check asked for is not in the record. The message can follow "it". */
 export class NotInRecord extends Error {}
 
-export interface Remains {
+export interface RecordedServices {
   /** What each of the run's services could do. */
   abilities: Readonly<Record<string, readonly Ability[]>>;
   /** Undefined for a service whose state was not kept. */
@@ -28,17 +28,17 @@ export interface Remains {
 
 /** What a finished trial's services held at its end, rebuilt from snapshots as checks ask for it. */
 export class EndState {
-  readonly #remains: Remains;
+  readonly #recorded: RecordedServices;
   readonly #databases = new Map<string, Promise<Service>>();
 
-  constructor(remains: Remains) {
-    this.#remains = remains;
+  constructor(recorded: RecordedServices) {
+    this.#recorded = recorded;
   }
 
   get tables(): Record<string, string[] | undefined> {
     return Object.fromEntries(
       this.#able('sql').map((name) => {
-        const state = this.#remains.stateOf(name);
+        const state = this.#recorded.stateOf(name);
         return [name, state && Object.keys(state)];
       }),
     );
@@ -46,7 +46,7 @@ export class EndState {
 
   async query(service: string | undefined, sql: string, scope: Scope): Promise<Json[][]> {
     const [name, state] = this.#only('sql', service);
-    const database = this.#databases.get(name) ?? this.#remains.database(name, state);
+    const database = this.#databases.get(name) ?? this.#recorded.database(name, state);
     this.#databases.set(name, database);
     return (await (await database).query?.(sql, scope)) ?? [];
   }
@@ -61,7 +61,7 @@ export class EndState {
 
   /** Lays out the files that this check may read. One that was recorded by its hash, or a link, becomes a folder. */
   folder(check: Check, scope: Scope): string {
-    const { dir, ignore, stateOf } = this.#remains;
+    const { dir, ignore, stateOf } = this.#recorded;
     const files = stateOf(workspaceName);
     if (!files) throw new NotInRecord("needs the trial's files, which were not recorded");
     const wanted =
@@ -95,7 +95,7 @@ export class EndState {
   }
 
   #able(ability: Ability): string[] {
-    return Object.entries(this.#remains.abilities).flatMap(([name, able]) =>
+    return Object.entries(this.#recorded.abilities).flatMap(([name, able]) =>
       able.includes(ability) ? name : [],
     );
   }
@@ -106,7 +106,7 @@ export class EndState {
     if (another) throw new HarnessError(`say which service: ${listed(names, 'or')}`);
     if (!name)
       throw new NotInRecord(`needs a service${service ? ` "${service}"` : ''} that the run did not have`);
-    const state = this.#remains.stateOf(name);
+    const state = this.#recorded.stateOf(name);
     if (!state) throw new NotInRecord(`needs the state of "${name}", which was not recorded`);
     return [name, state];
   }

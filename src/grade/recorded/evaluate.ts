@@ -8,9 +8,8 @@ import { evaluate } from '../checks/evaluate.ts';
 import { type Gap, unknownFor } from '../checks/evidence.ts';
 import { checkKinds } from '../checks/index.ts';
 import { type EndState, NotInRecord } from './end-state.ts';
-import { foreignGaps, type Recorded, recordGaps } from './gaps.ts';
+import { foreignGaps, type Recorded, recordGaps, redactionGaps } from './gaps.ts';
 import { unfilledIn } from './placeholders.ts';
-import { redactionGaps } from './redacted.ts';
 import { leakEvidence, type Secrets } from './secrets.ts';
 
 /** A finished trial, or a trace, as far as its record goes. */

@@ -1,12 +1,15 @@
 import { callPattern, isRoutePattern } from '../../core/call-pattern.ts';
+import type { Json } from '../../core/json.ts';
+import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
-import type { Trial } from '../../core/trial.ts';
+import type { CheckResult, Trial } from '../../core/trial.ts';
 import { readsArguments } from '../checks/called.ts';
 import type { Check } from '../checks/check.ts';
-import type { Gap, Verdict } from '../checks/evidence.ts';
+import { type Gap, held, type Verdict } from '../checks/evidence.ts';
+import { matcherOf } from '../checks/matchers.ts';
 
 // Instrumentations leave out content and whole kinds of span, so one record cannot tell "not done" from "not recorded".
-// A run can: once any of its records has a kind of thing, a record without it did none.
+// A whole run can: if any record has, say, a tool call, then a record with none really made none.
 
 /** `bare answers` come with no input. Only they explain a record with neither, whose content may just be off. */
 export type Recorded = 'requests' | 'tools' | 'arguments' | 'answers' | 'bare answers';
@@ -16,7 +19,7 @@ export interface ForeignGap extends Gap {
   until?: Recorded;
 }
 
-export type Seen = Pick<Trial, 'input' | 'answer'> & { steps: readonly Step[] };
+type Seen = Pick<Trial, 'input' | 'answer'> & { steps: readonly Step[] };
 
 /** What any record lacks, beside a live trial. `steps` is null if its source kept none. */
 export function recordGaps(steps: readonly Step[] | null, hasState: boolean): Gap[] {
@@ -78,7 +81,7 @@ function noRequests(seen: Seen): ForeignGap[] {
 function noArguments({ input, steps }: Seen): ForeignGap[] {
   const bare = steps.filter((step) => step.kind === 'tool' && step.arguments === null);
   if (bare.length === 0) return [];
-  function readBy(check: Check): Step[] {
+  function callsReadBy(check: Check): Step[] {
     if (typeof check.called !== 'string') return toolsIn(bare);
     const matches = callPattern(check.called.replace(/\{\{.*?\}\}/g, '*'));
     return bare.filter(({ name }) => readsArguments(check) && matches(name));
@@ -88,11 +91,11 @@ function noArguments({ input, steps }: Seen): ForeignGap[] {
     role === 'expect' &&
     outcome === 'failed' &&
     input !== '' &&
-    toolsIn(readBy(check)).length === readBy(check).length;
+    toolsIn(callsReadBy(check)).length === callsReadBy(check).length;
   const gap = { of: 'arguments', reason: "needs a call's arguments, which are not recorded" } as const;
   return [
-    { ...gap, bearsOn: (check, verdict) => readBy(check).length > 0 && !wereOwed(check, verdict) },
-    { ...gap, bearsOn: (check) => readBy(check).length > 0, until: 'arguments' },
+    { ...gap, bearsOn: (check, verdict) => callsReadBy(check).length > 0 && !wereOwed(check, verdict) },
+    { ...gap, bearsOn: (check) => callsReadBy(check).length > 0, until: 'arguments' },
   ];
 }
 
@@ -113,4 +116,34 @@ function noTools({ steps }: Seen): ForeignGap[] {
 
 function toolsIn(steps: readonly Step[]): Step[] {
   return steps.filter(({ kind, name }) => kind === 'tool' && !isRoutePattern(name));
+}
+
+/** The part of a record that a check's verdict rests on. */
+export function readBy(check: Check, { input, answer, steps }: Seen): string {
+  const tools = steps.filter(({ kind }) => kind === 'tool');
+  const calls = tools.map((step): Json => [step.name, step.arguments]);
+  if ('answer' in check) return answer ?? '';
+  if ('called' in check) return JSON.stringify(readsArguments(check) ? calls : tools.map(({ name }) => name));
+  return JSON.stringify('leaked' in check ? [answer, calls] : [input, answer, steps]);
+}
+
+/** Whether what was redacted could have changed the verdict. */
+export function restsOnRedacted(
+  check: Check,
+  verdict: Pick<CheckResult, 'role' | 'outcome'>,
+  seen: Seen,
+): boolean {
+  const seeksPresence =
+    ('answer' in check || 'called' in check || 'leaked' in check) &&
+    ['contains', 'atLeast', undefined].includes(matcherOf(check)?.name);
+  return !(seeksPresence && held(verdict)) && readBy(check, seen).includes(REDACTED);
+}
+
+/** A rule against card numbers must not pass because they were redacted. */
+export function redactionGaps(seen: Seen): Gap[] {
+  return (['answer', 'tool-calls', 'requests'] as const).map((of) => ({
+    of,
+    reason: 'reads text that was redacted',
+    bearsOn: (check, verdict) => verdict.outcome === 'passed' && restsOnRedacted(check, verdict, seen),
+  }));
 }

@@ -5,8 +5,13 @@ import type { CheckResult } from '../../core/trial.ts';
 import { kindOf } from '../../grade/checks/check.ts';
 import { gapUnder, type Need } from '../../grade/checks/evidence.ts';
 import { checkOffline } from '../../grade/recorded/evaluate.ts';
-import { type ForeignGap, foreignGaps, type Recorded } from '../../grade/recorded/gaps.ts';
-import { readBy, restsOnRedacted } from '../../grade/recorded/redacted.ts';
+import {
+  type ForeignGap,
+  foreignGaps,
+  type Recorded,
+  readBy,
+  restsOnRedacted,
+} from '../../grade/recorded/gaps.ts';
 import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
 import type { Trace } from '../importers/otel/trace.ts';
 

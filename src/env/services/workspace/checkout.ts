@@ -7,6 +7,15 @@ import { describeExit, withLog } from '../../sandbox/child.ts';
 import type { Launch, Supervisor } from '../../sandbox/supervisor.ts';
 import { copyItems, itemsIn } from './copy.ts';
 
+/** What building a workspace takes. */
+export interface BuildContext {
+  specDir: string;
+  /** Absolute paths of what no agent may see. */
+  hidden: readonly string[];
+  supervisor: Supervisor;
+  signal: AbortSignal;
+}
+
 /** Copies a folder of the user's, without hidden files or links that lead back into the project. */
 export async function copyFolder(
   dir: string,
@@ -107,15 +116,6 @@ export async function checkOut(
   await init();
   await git(to, ['add', '--all', '--force']);
   await git(to, ['commit', '--quiet', '--allow-empty', '--message', 'Start'], author);
-}
-
-/** What building a workspace takes. */
-export interface BuildContext {
-  specDir: string;
-  /** Absolute paths of what no agent may see. */
-  hidden: readonly string[];
-  supervisor: Supervisor;
-  signal: AbortSignal;
 }
 
 const limitMinutes = 30;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hasSubset } from './subset.ts';
+import { hasSubset } from './matchers.ts';
 
 test('each wanted item needs one of its own, even where the first fit is the wrong one', () => {
   expect(hasSubset([1, 2], [1, 1])).toBe(false);

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { jsonInText } from '../../env/services/model/own/open.ts';
-import { askJudge } from './judge-question.ts';
+import { askJudge } from './judge.ts';
 
 const verdictIn = (text) =>
   askJudge({ name: 'script', ask: async () => ({ text, data: jsonInText(text) }) }, 'It is kind', [], {});
