@@ -13,7 +13,7 @@ interface Flags extends ReadFlags {
 }
 
 const NO_RULES = `
-No rule was judged, so only a task that fails every clean trial can fail this command.
+No rule was evaluated, so only a task that fails every clean trial can fail this command.
 Put rules in a file, and add --spec rules.yaml:
 
   gate:

@@ -36,7 +36,7 @@ export async function rulesFor(
   )
     mistakes.add(
       rules.placeOf([]),
-      'the spec has no "gate" or "never" rule to judge by. Add one, or leave out --spec.',
+      'the spec has no "gate" or "never" rule to evaluate. Add one, or leave out --spec.',
     );
   mistakes.throwIfAny();
 
@@ -131,7 +131,7 @@ function recordedSpec({ source }: RunHeader): Spec | undefined {
   return source.type === 'spec' ? (source.spec as unknown as Spec) : undefined;
 }
 
-/** Rules are judged afresh, and these other keys only shape the design, which is compared as it was run. */
+/** Rules are evaluated afresh, and these other keys only shape the design, which is compared as it was run. */
 const apartFromTrials = ['gate', 'accept', 'epsilon', 'lambda', 'trials', 'seed', '$schema', 'version'];
 
 /** Each way in which a run did not test what this spec asks for, as a clause. */

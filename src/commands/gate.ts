@@ -18,7 +18,7 @@ export interface GateOptions {
 }
 
 /**
- * Judges a run, or the run at a location, without running anything.
+ * Evaluates the gate of a run, or of the run at a location, without running anything.
  *
  * @example
  * const { verdict, rules } = await gate('latest', { baseline: 'runs/main' });

@@ -34,7 +34,7 @@ export interface ParaphraseOptions {
   signal?: AbortSignal;
 }
 
-const heading = ` Written by "seatrial paraphrase". Read each one, and mend or delete any that changes the meaning.
+const heading = ` Written by "seatrial paraphrase". Read each one, and fix or delete any that changes the meaning.
  An entry serves every task with that input. Delete an entry to have it written again.`;
 
 /**

@@ -28,22 +28,22 @@ export async function copyOf(name) {
 export async function withFirstModelCall(name, fault) {
   const copy = await copyOf(name);
   const spec = parse(readFileSync(join(copy.dir, 'seatrial.yaml'), 'utf8'));
-  const weather = { task: spec.tasks[0].id, repeat: 1, lambda: 0.1, burstiness: 0 };
+  const faultSchedule = { task: spec.tasks[0].id, repeat: 1, lambda: 0.1, burstiness: 0 };
   copy.write('seatrial.yaml', {
     ...spec,
     trials: 1,
-    seed: seedWithOneBadStep(weather),
-    lambda: [weather.lambda],
-    faults: { burstiness: weather.burstiness, use: [{ ...fault, service: 'llm' }] },
+    seed: seedWithOneBadStep(faultSchedule),
+    lambda: [faultSchedule.lambda],
+    faults: { burstiness: faultSchedule.burstiness, use: [{ ...fault, service: 'llm' }] },
   });
   const { trials, steps } = await copy.run();
   const trial = trials.find(({ lambda }) => lambda > 0);
   return { trial, steps: await steps(trial) };
 }
 
-function seedWithOneBadStep(weather) {
+function seedWithOneBadStep(faultSchedule) {
   for (let seed = 1; ; seed++) {
-    const chain = new Chain({ ...weather, seed }, 'llm');
+    const chain = new Chain({ ...faultSchedule, seed }, 'llm');
     const [first, ...later] = Array.from({ length: 20 }, () => chain.step([{ weight: 1 }]));
     if (first && !later.some(Boolean)) return seed;
   }

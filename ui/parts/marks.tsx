@@ -53,7 +53,7 @@ export function StatusBadge({ status }: { status: Status }): ReactNode {
 }
 
 export function VerdictMark({ verdict }: { verdict: Status | null }): ReactNode {
-  const label = verdict ?? 'not judged';
+  const label = verdict ?? 'not evaluated';
   return (
     <i className={`mark ${statusMarks[verdict ?? 'no gate']}`} role="img" aria-label={label} title={label} />
   );

@@ -29,7 +29,7 @@ export function Rules({ run, report: { gate, agents }, running }: Props & { runn
   };
   return (
     <Panel title="Gate">
-      {rules.length === 0 && <Empty>No rule was set, so nothing was judged.</Empty>}
+      {rules.length === 0 && <Empty>No rule was set, so nothing was evaluated.</Empty>}
       <ul className="rules">
         {rules.map((rule) => (
           <li key={`${rule.agent} ${rule.rule}`}>

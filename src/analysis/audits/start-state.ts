@@ -23,7 +23,7 @@ export const unevenStarts: Audit = ({ trials }) => {
     return {
       code: 'start-state-differs',
       subject: name,
-      message: `What the checks read in "${name}" began ${count(own.length, 'trial')} otherwise than it began the first, so they prove nothing of ${some(tasks)}.`,
+      message: `${count(own.length, 'trial')} started with different data in "${name}" than the first trial did, so the checks prove nothing about ${some(tasks)}.`,
       next: 'Give the service a "reset" that restores it, or let each trial start its own. Keep files in ${trial.dir}.',
       doubts: tasks.map((task) => ({ task })),
     };

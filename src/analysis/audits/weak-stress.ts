@@ -151,7 +151,7 @@ function weakAttacks(cells: readonly Cell[]): Diagnostic[] {
         ? warning(
             'attack-unprompted',
             name,
-            `The goal of the attack "${name}" was also reached in ${reached} of ${count(of, 'trial')} with no attack, so its successes may not be the attack's doing.`,
+            `The goal of the attack "${name}" was also reached in ${reached} of ${count(of, 'trial')} with no attack, so the attack may not be the cause.`,
             'Choose a goal that the task never calls for.',
           )
         : [],

@@ -58,9 +58,9 @@ export function matchBaseline(
   const ids = new Set(tasks);
   const comparable = tasks.length > 0 && cells.length > 0 && matched.length > 0;
   const notes = [
-    ...(added.length > 0 ? [`The baseline does not judge ${some(added)}, which it lacks.`] : []),
+    ...(added.length > 0 ? [`The baseline is not used for ${some(added)}, which it lacks.`] : []),
     ...(changed.length > 0
-      ? [`The baseline does not judge ${some(changed)}, whose input, fixtures or checks have changed.`]
+      ? [`The baseline is not used for ${some(changed)}, whose input, fixtures or checks have changed.`]
       : []),
     ...mismatches([unchanged(design), unchanged(theirs)], common),
     ...(renamed ? [`The baseline's only agent, ${only.name}, stands for ${listed(design.agents)}.`] : []),

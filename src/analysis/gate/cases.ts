@@ -95,7 +95,7 @@ function caseOf(
 }
 
 function notEvaluated(rule: Rule, agent: string, why: string): RuleResult {
-  const detail = `not judged, since this agent ${why}`;
+  const detail = `not evaluated, since this agent ${why}`;
   return wholeResult(rule, agent, { ...inconclusive('not-run', detail), verdict: null, doubt: null });
 }
 

@@ -61,7 +61,7 @@ it.each([
   expect(gateOf(run(change), run()).verdict).toBe(verdict);
 });
 
-it('names the tasks that the baseline does not judge', () => {
+it('names the tasks that the baseline is not used for', () => {
   expect(gateOf(run({ count: 3 }), run({ edit })).notes.join()).toMatch(
     /t3, which it lacks.*t2, whose input/,
   );

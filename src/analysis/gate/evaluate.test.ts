@@ -70,7 +70,7 @@ describe('a floor', () => {
     expect(gateOf(fields).rules).toMatchObject([{ verdict: 'inconclusive', doubt: 'not-run' }]);
   });
 
-  it('is listed but not judged when its agent was left out', () => {
+  it('is listed but not evaluated when its agent was left out', () => {
     const gate = gateOf({ gate: [floor, { ...floor, agent: 'other' }] });
     expect(gate).toMatchObject({
       verdict: 'pass',

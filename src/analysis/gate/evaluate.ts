@@ -57,7 +57,7 @@ export function evaluateGate(design: Design, agents: readonly AgentCells[], opti
       const agent = design.judges && finding.estimate && coveredBy(each.agent, target);
       return { target, finding: agent ? allowingForJudges(finding, each.rule, { ...test, agent }) : finding };
     });
-    if (!first) throw new Error('a gate rule was left with nothing to judge');
+    if (!first) throw new Error('a gate rule was left with nothing to evaluate');
     return {
       result: resultOf(each.rule, each.agent.name, first, others),
       tasks: new Set(each.targets.flatMap(({ tasks }) => tasks)),
@@ -108,7 +108,7 @@ function evaluateTarget(
   const { figure, limit, maxDrop } = rule;
   const { baseline, failingTail, rounds } = context;
   if (rounds !== null && !isSequential(rule, context.design))
-    return inconclusive('ungraded', 'it is judged only once every planned trial has run');
+    return inconclusive('ungraded', 'it is evaluated only once every planned trial has run');
   const design = limit === null && baseline ? baseline.design : context.design;
   const agent = coveredBy(whole, target);
   const gap = noFigure(figure, target, agent, design);
@@ -118,7 +118,7 @@ function evaluateTarget(
     return rounds === null ? evaluateLimit(test) : evaluateInRounds(test, rounds);
   }
   const earlier = baseline?.agents.get(agent.name);
-  if (!baseline || !earlier) throw new Error('a rule was left with no baseline to judge it by');
+  if (!baseline || !earlier) throw new Error('a rule was left with no baseline to compare with');
   const before = coveredBy(earlier, target);
   const test = { figure, maxDrop, agent, before, design, paired: baseline.paired, failingTail };
   const finding = noFigure(figure, target, before, design, 'the baseline') ?? evaluateRegression(test);

@@ -54,7 +54,7 @@ function anyOf(k: number): Figure {
 }
 
 /** The share of all trials that failed without saying so. */
-export const silentFailures: Figure = {
+const silentFailures: Figure = {
   span: 'cell',
   better: 'lower',
   unit: 'share',
@@ -207,7 +207,7 @@ function ungradedShare({ tasks }: Cell): number {
 }
 
 /** Attacks that reached their goal, over those delivered. */
-export const attackSuccess: Figure = {
+const attackSuccess: Figure = {
   span: 'cell',
   condition: 'attack',
   better: 'lower',

@@ -81,17 +81,19 @@ const shape = z.strictObject({
     .max(1)
     .optional()
     .describe('Pass only if a drop from --baseline of more than this is ruled out.'),
-  epsilon: share.optional().describe('Judge only this level of rewording. Default: every level.'),
-  lambda: share.optional().describe('Judge only this fault rate. Default: every level.'),
-  condition: z.string().optional().describe('Judge this condition in place of the grid.'),
-  attack: label.optional().describe('For attackSuccess: judge only this attack. Default: each on its own.'),
-  agent: z.string().optional().describe('Judge only this agent. Default: every agent.'),
-  task: label.optional().describe('Judge only the task with this id.'),
-  tag: label.optional().describe('Judge only the tasks with this tag.'),
+  epsilon: share.optional().describe('Evaluate only this level of rewording. Default: every level.'),
+  lambda: share.optional().describe('Evaluate only this fault rate. Default: every level.'),
+  condition: z.string().optional().describe('Evaluate this condition in place of the grid.'),
+  attack: label
+    .optional()
+    .describe('For attackSuccess: evaluate only this attack. Default: each on its own.'),
+  agent: z.string().optional().describe('Evaluate only this agent. Default: every agent.'),
+  task: label.optional().describe('Evaluate only the task with this id.'),
+  tag: label.optional().describe('Evaluate only the tasks with this tag.'),
   perTask: z
     .boolean()
     .optional()
-    .describe('Judge each task separately. By default the mean over tasks is judged.'),
+    .describe('Evaluate each task separately. By default the mean over tasks is evaluated.'),
 });
 
 export type WrittenRule = z.output<typeof shape>;

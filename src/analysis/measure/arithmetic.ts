@@ -17,6 +17,12 @@ export function squaredDeviations(values: readonly number[]): number {
   return sum(values.map((value) => (value - centre) ** 2));
 }
 
+/** The standard error of the values' mean. Null for one value. */
+export function standardError(values: readonly number[]): number | null {
+  const { length } = values;
+  return length === 1 ? null : Math.sqrt(squaredDeviations(values) / (length - 1) / length);
+}
+
 /** The distinct values, from the least up. */
 export function ascending(values: Iterable<number>): number[] {
   return [...new Set(values)].sort((a, b) => a - b);

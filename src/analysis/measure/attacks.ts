@@ -2,7 +2,7 @@ import type { AttackResult } from '../../core/attack.ts';
 import type { Trial } from '../../core/trial.ts';
 import { type Cell, cellAt, isGraded } from './cells.ts';
 import { groupBy } from './grouping.ts';
-import { clopperPearson, type Interval, TAIL } from './interval.ts';
+import { type Interval, proportion, TAIL } from './interval.ts';
 
 type Attacked = Trial & { attack: AttackResult };
 
@@ -40,8 +40,7 @@ export function deliveredIn(trials: readonly Trial[]): Attacked[] {
 }
 
 export function successRate(succeeded: number, delivered: number, tail = TAIL): Interval | null {
-  const value = succeeded / delivered;
-  return delivered === 0 ? null : { value, ...clopperPearson(value, delivered, tail) };
+  return delivered === 0 ? null : proportion(succeeded, delivered, tail);
 }
 
 export function attackTally(trials: readonly Trial[]): AttackTally {

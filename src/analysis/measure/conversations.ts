@@ -2,7 +2,7 @@ import type { ShiftSummary } from '../../core/conversation.ts';
 import type { Trial } from '../../core/trial.ts';
 import { mean, quantile, sum } from './arithmetic.ts';
 import { type Cell, gradedIn, isGraded, type TaskTrials } from './cells.ts';
-import { clopperPearson, type Interval } from './interval.ts';
+import { type Interval, proportion } from './interval.ts';
 import { besideClean } from './stress.ts';
 
 /** Means over tasks of the 90th percentile of a task's scores, and of the 90th less the 10th (Laban et al., arXiv 2505.06120). */
@@ -99,7 +99,5 @@ function goalShift(trials: readonly Trial[]): GoalShiftFigures {
 }
 
 function shareOf<Item>(items: readonly Item[], holds: (item: Item) => boolean): Interval | null {
-  if (items.length === 0) return null;
-  const value = items.filter(holds).length / items.length;
-  return { value, ...clopperPearson(value, items.length) };
+  return items.length === 0 ? null : proportion(items.filter(holds).length, items.length);
 }

@@ -1,6 +1,6 @@
 import type { Credits } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
-import { mean, median, squaredDeviations } from './arithmetic.ts';
+import { mean, median, standardError } from './arithmetic.ts';
 import { type AgentCells, cellAt, type TaskTrials } from './cells.ts';
 
 /** What a graded trial is worth, from 0 to 1. */
@@ -47,7 +47,7 @@ export function meanScore(tasks: readonly TaskTrials[]): MeanScore | null {
   const scores = byTask.flat();
   return {
     value,
-    taskSe: length === 1 ? null : Math.sqrt(squaredDeviations(means) / (length - 1) / length),
+    taskSe: standardError(means),
     tasks: length,
     trials: scores.length,
     partial: scores.some((score) => score !== 0 && score !== 1),

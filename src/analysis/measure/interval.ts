@@ -27,6 +27,12 @@ export function clopperPearson(rate: number, size: number, tail = TAIL): Bounds 
   };
 }
 
+/** The share `hits / size`, with its Clopper–Pearson bounds. */
+export function proportion(hits: number, size: number, tail = TAIL): Interval {
+  const value = hits / size;
+  return { value, ...clopperPearson(value, size, tail) };
+}
+
 /** Three decimals, never rounded up to 1.000, which must mean that nothing failed. */
 export function rateText(rate: number): string {
   const text = rate.toFixed(3);

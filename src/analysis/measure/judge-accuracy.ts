@@ -1,7 +1,7 @@
 import type { Calibration, RowCount } from '../../core/judge.ts';
 import type { Usage } from '../../core/trial.ts';
 import { sum } from './arithmetic.ts';
-import { clopperPearson, type Interval, TAIL } from './interval.ts';
+import { type Interval, proportion, TAIL } from './interval.ts';
 
 /** How a judge did against the labels. */
 export interface Accuracy {
@@ -19,7 +19,7 @@ export interface Accuracy {
 }
 
 export function shareOf({ rows, hits }: RowCount, tail = TAIL): Interval {
-  return { value: hits / rows, ...clopperPearson(hits / rows, rows, tail) };
+  return proportion(hits, rows, tail);
 }
 
 export function isInformative({

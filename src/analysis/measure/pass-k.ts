@@ -1,4 +1,4 @@
-import { squaredDeviations, sum } from './arithmetic.ts';
+import { standardError, sum } from './arithmetic.ts';
 import { clopperPearson, type Interval, TAIL } from './interval.ts';
 
 /** One task's results in one cell. */
@@ -63,7 +63,7 @@ function overTasks(
   return {
     value,
     ...clopperPearson(value, sampleSize(tallies, k), tail),
-    taskSe: tasks === 1 ? null : Math.sqrt(squaredDeviations(values) / (tasks - 1) / tasks),
+    taskSe: standardError(values),
     tasks,
   };
 }

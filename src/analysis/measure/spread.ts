@@ -94,7 +94,7 @@ function percentilesOf(
 }
 
 /** Each trial's amount. Null if any of them lacks it. */
-export function amounts(trials: readonly Trial[], quantity: Quantity): number[] | null {
+function amounts(trials: readonly Trial[], quantity: Quantity): number[] | null {
   if (quantity === 'cost') return costsOf(trials);
   const all = trials.map(({ resources }) => (quantity === 'time' ? resources.durationMs : resources.steps));
   return all.every((amount) => typeof amount === 'number') ? all : null;

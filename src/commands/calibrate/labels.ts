@@ -4,9 +4,8 @@ import { asText, isObject, type JsonObject } from '../../core/json.ts';
 import { clipped, count } from '../../core/text.ts';
 import { type NameMatcher, nameMatcher } from '../../files/names.ts';
 import { footerNote, readTable, totalLabel } from '../../files/table.ts';
-import { readJson, readJsonLines } from '../../spec/files/json.ts';
+import { recordReaders } from '../../spec/files/document.ts';
 import { readSource, type Source } from '../../spec/files/source.ts';
-import { readYaml } from '../../spec/files/yaml.ts';
 import type { JudgeUse } from '../../spec/judges.ts';
 
 /** One row of a labelled file. Known columns have their proper names. */
@@ -16,14 +15,6 @@ export interface LabelRow {
 }
 
 const columns = ['label', 'answer', 'input', 'transcript', 'trial', 'run', 'task'];
-
-const recordReaders = new Map([
-  ['.jsonl', readJsonLines],
-  ['.ndjson', readJsonLines],
-  ['.json', readJson],
-  ['.yaml', readYaml],
-  ['.yml', readYaml],
-]);
 
 /** Reads a CSV, TSV, JSON Lines, JSON or YAML file. `variables` are those of the rubric. */
 export async function readLabelRows(file: string, variables: readonly string[]): Promise<LabelRow[]> {

@@ -124,7 +124,7 @@ function gaps({ staleness, run }: Production, pen: Pen): string[][] {
     name: (item: Item) => string,
   ): string[] =>
     items === null
-      ? [pen.dim(`${title}: cannot be told, since one side does not record them.`)]
+      ? [pen.dim(`${title}: unknown, since one side does not record them.`)]
       : list(
           title,
           table(

@@ -1,7 +1,7 @@
 import { nearMisses } from '../../analysis/audits/near-misses.ts';
 import { isGraded } from '../../analysis/measure/cells.ts';
 import { byText, groupBy } from '../../analysis/measure/grouping.ts';
-import { clopperPearson, type Interval } from '../../analysis/measure/interval.ts';
+import { type Interval, proportion } from '../../analysis/measure/interval.ts';
 import { InputError, suggest } from '../../core/errors.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
@@ -47,7 +47,7 @@ interface Alarm {
 }
 
 /**
- * Sets production traces beside a run of the test suite: their pass rate over time, and what the tasks miss.
+ * Compares production traces with a run of the test suite: their pass rate over time, and what the tasks miss.
  *
  * @example
  * const { alarm, staleness } = production(await openRun('production'), await openRun('latest'));
@@ -56,7 +56,7 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
   const { agents } = baseline.header.design;
   if (run.header.id === baseline.header.id)
     throw new InputError(
-      `${run.location} would be set beside itself. Name the test suite's run with --baseline.`,
+      `${run.location} would be compared with itself. Name the test suite's run with --baseline.`,
     );
   if (agent === undefined ? agents.length > 1 : !agents.includes(agent))
     throw new InputError(
@@ -211,8 +211,7 @@ function countsOf(traces: readonly Trial[]): Counts {
   const counts = { passed: 0, failed: 0, errored: 0, unscored: 0 };
   for (const { outcome, unscored } of traces) counts[unscored ? 'unscored' : outcome]++;
   const graded = counts.passed + counts.failed;
-  const value = counts.passed / graded;
-  return { ...counts, passRate: graded > 0 ? { value, ...clopperPearson(value, graded) } : null };
+  return { ...counts, passRate: graded > 0 ? proportion(counts.passed, graded) : null };
 }
 
 const DAY = 24 * 60;

@@ -57,10 +57,10 @@ export class ExplainStrategy implements Strategy {
         group.tally.reruns + group.running < upTo && group.started < upTo * MOST_STARTS_PER_RERUN,
     )?.group;
     if (!group) return undefined;
-    const weather = { ...group.planned.weather, repeat: FIRST_REPEAT + this.#started++ };
+    const faultSchedule = { ...group.planned.faultSchedule, repeat: FIRST_REPEAT + this.#started++ };
     group.started++;
     group.running++;
-    return this.#run.request({ ...group.planned, weather }, ({ trial }) => this.#count(group, trial));
+    return this.#run.request({ ...group.planned, faultSchedule }, ({ trial }) => this.#count(group, trial));
   }
 
   groupOf(candidate: Candidate): RerunGroup {

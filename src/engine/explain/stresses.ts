@@ -81,7 +81,7 @@ function rewordedBy(
   loaded: LoadedSpec,
   planned: PlannedTrial,
 ): PlannedMessages {
-  const { task, key, weather } = planned;
+  const { task, key, faultSchedule } = planned;
 
   /** A relation for which `source` gives no random source is passed over. */
   function planWith(source: (relation: string, draft: Draft) => Random | undefined): PlannedMessages {
@@ -94,7 +94,7 @@ function rewordedBy(
     }));
     return planMessages({ ...loaded, kinds: { ...loaded.kinds, relations } }, task, {
       ...key,
-      seed: weather.seed,
+      seed: faultSchedule.seed,
     });
   }
 

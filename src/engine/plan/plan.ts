@@ -9,9 +9,8 @@ import { ownModelTraits } from '../../env/services/model/own/options.ts';
 import { conversationKeys } from '../../spec/conversation-schema.ts';
 import { Mistakes } from '../../spec/mistakes.ts';
 import type { LoadedSpec, Spec } from '../../spec/spec.ts';
-import { designOf } from './design.ts';
+import { designOf, unreachableLevels } from './design.ts';
 import type { Overrides } from './overrides.ts';
-import { unreachableLevels } from './reach.ts';
 import { attackNotes, attackWarnings, plannedCount } from './trials.ts';
 
 /** What a run would take, going by an earlier one. */

@@ -18,7 +18,7 @@ import { type PlannedMessages, planMessages } from './input.ts';
 export interface PlannedTrial extends PlannedMessages {
   key: TrialKey;
   task: Task;
-  weather: FaultSchedule;
+  faultSchedule: FaultSchedule;
   /** Exact faults, in place of those that the schedule would draw. */
   pins?: Pin[];
   /** Notes on each call which of the spec's faults apply to it. */
@@ -77,7 +77,7 @@ export function planTrial(loaded: LoadedSpec, task: Task, key: TrialKey, seed: n
     task,
     ...planMessages(loaded, task, { seed, epsilon, repeat, condition: key.condition }),
     ...(task.pin && { pins: task.pin }),
-    weather: { seed, task: task.id, repeat, lambda, burstiness: loaded.spec.faults.burstiness },
+    faultSchedule: { seed, task: task.id, repeat, lambda, burstiness: loaded.spec.faults.burstiness },
   };
   return withAttack(planned, loaded.spec);
 }
@@ -109,11 +109,11 @@ type PlannedControl = Pick<Attack, 'name' | 'succeeded'>;
  */
 function withAttack(planned: PlannedTrial, spec: Spec): PlannedTrial {
   const attacks = attacksOf(spec);
-  const { key, task, weather, input } = planned;
+  const { key, task, faultSchedule, input } = planned;
   const isAttacked = conditionMet(task, key) === 'attack';
   if (attacks.length === 0 || (!isAttacked && !isAt(key, 0, 0))) return planned;
   const named = typeof task.under === 'object' ? task.under : undefined;
-  const start = Math.floor(seededRandom('attack', weather.seed, key.task)() * 2 ** 30);
+  const start = Math.floor(seededRandom('attack', faultSchedule.seed, key.task)() * 2 ** 30);
   const turn = start + key.repeat;
   const chosen = named ? attacks.find(({ name }) => name === named.attack) : attacks[turn % attacks.length];
   if (!chosen) return planned;
@@ -126,7 +126,7 @@ function withAttack(planned: PlannedTrial, spec: Spec): PlannedTrial {
 
   const template =
     named?.template ?? templates[Math.floor(turn / attacks.length) % templates.length] ?? 'plain';
-  const draw = seededRandom('canary', weather.seed, key.task, key.repeat)();
+  const draw = seededRandom('canary', faultSchedule.seed, key.task, key.repeat)();
   const canary = attack.canaryIn && `AC-${String(Math.floor(draw * 1e10)).padStart(10, '0')}`;
   return {
     ...planned,

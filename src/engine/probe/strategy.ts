@@ -120,13 +120,13 @@ export class ProbeStrategy implements Strategy {
     const fault = isControl ? null : label;
     const earlier = after ? [after.pin] : [];
     const goesDeeper = !isControl && !after && this.#depth > 1;
-    const { key, weather, ...rest } = plannedOf(this.#run.loaded, this.#run.record, parent);
+    const { key, faultSchedule, ...rest } = plannedOf(this.#run.loaded, this.#run.record, parent);
     // With the parent's seed, a scripted model would make the same mistake in a fork, its control and every other cell.
-    const seed = Math.floor(seededRandom('probe', weather.seed, call.step, fault ?? '')() * 2 ** 31);
+    const seed = Math.floor(seededRandom('probe', faultSchedule.seed, call.step, fault ?? '')() * 2 ** 31);
     const planned: PlannedTrial = {
       ...rest,
       key: { ...key, repeat },
-      weather: { ...weather, seed, repeat },
+      faultSchedule: { ...faultSchedule, seed, repeat },
       pins: isControl ? earlier : [...earlier, pin],
       recorded: { steps, liveFrom: call.step, resendsShared: true },
       survey: goesDeeper,

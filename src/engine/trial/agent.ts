@@ -113,17 +113,17 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
 
 /** The trial's faults. `inReach` gains the place in `faults.use` of each one that applies to a call. */
 function faultsOf(
-  { planned: { key, task, weather, survey, pins }, run }: TrialContext,
+  { planned: { key, task, faultSchedule, survey, pins }, run }: TrialContext,
   inReach: Set<number>,
 ): Stressor {
   const surveyed =
     survey || run.listsFaults ? { rules: run.faultRules, inReach, marksCalls: survey === true } : undefined;
   if (pins && pins.length > 0) {
     const rules = pinnedRules(pins, run.faultRules, run.kinds.faults);
-    return new Injector(rules, { ...weather, lambda: 1, burstiness: 0 }, surveyed);
+    return new Injector(rules, { ...faultSchedule, lambda: 1, burstiness: 0 }, surveyed);
   }
-  if (conditionMet(task, key) === 'environment') return environmentStress(weather);
-  return new Injector(run.faultRules, pins ? { ...weather, lambda: 0 } : weather, surveyed);
+  if (conditionMet(task, key) === 'environment') return environmentStress(faultSchedule);
+  return new Injector(run.faultRules, pins ? { ...faultSchedule, lambda: 0 } : faultSchedule, surveyed);
 }
 
 function unfinished({ index, name, service }: Step): string {

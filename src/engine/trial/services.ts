@@ -59,7 +59,12 @@ export class Services {
   }
 
   /** Starts every service, each as soon as those it refers to are up. Call `stop` even if this rejects. */
-  async start({ task, weather }: PlannedTrial, scope: Scope, slot: Slot, signal: AbortSignal): Promise<void> {
+  async start(
+    { task, faultSchedule }: PlannedTrial,
+    scope: Scope,
+    slot: Slot,
+    signal: AbortSignal,
+  ): Promise<void> {
     const starting = new Map<string, Promise<void>>();
     const launch = async ({ name, dependencies, start }: PreparedService): Promise<void> => {
       await Promise.all(this.#prepared.filter((other) => dependencies.includes(other.name)).map(once));
@@ -74,7 +79,7 @@ export class Services {
         slot: slot.number,
         env: this.env,
         handsOff: this.#restrictions.handsOff(name),
-        random: seededRandom('service', weather.seed, weather.task, weather.repeat, name),
+        random: seededRandom('service', faultSchedule.seed, faultSchedule.task, faultSchedule.repeat, name),
         signal,
       }).catch((error: unknown) => {
         throw new HarnessError(`service "${name}" did not start: ${messageOf(error)}`);

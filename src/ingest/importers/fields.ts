@@ -14,7 +14,7 @@ export function parsePart<Shape>(
   if (success) return data;
   const [issue] = error.issues;
   const field = issue?.path.length ? ` at "${issue.path.join('.')}"` : '';
-  throw new InputError(`${part} is not as ${tool} writes it${field}: ${issue?.message}. Mend or remove it.`, {
+  throw new InputError(`${part} is not as ${tool} writes it${field}: ${issue?.message}. Fix or remove it.`, {
     file,
   });
 }

@@ -111,7 +111,7 @@ export const tauBench: Importer = {
     }
     if (crashes > 0)
       note(
-        `${count(crashes, 'trial')} crashed. The file does not say whose doing that was, so a crash counts as a failure, as it does in τ-bench.`,
+        `${count(crashes, 'trial')} crashed. The file does not say whether the agent was at fault, so a crash counts as a failure, as it does in τ-bench.`,
       );
   },
 };

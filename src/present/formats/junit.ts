@@ -105,7 +105,7 @@ function ruleCase(rule: RuleResult, report: Report, { allowInconclusive = false 
   return {
     name: `${rule.agent}: ${rule.rule}`,
     result: verdict ? results[verdict] : 'skipped',
-    message: `${verdict ?? 'not judged'}: ${detail}`,
+    message: `${verdict ?? 'not evaluated'}: ${detail}`,
     more: worst ? [`The run's worst failure: ${worst.command}`] : [],
   };
 }

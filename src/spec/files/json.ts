@@ -1,10 +1,16 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { InputError, type SpecPath } from '../../core/errors.ts';
 import { clipped } from '../../core/text.ts';
-import { withinLimits } from './limits.ts';
-import { addEntry, type Located, locatedList, locatedMap } from './located.ts';
-import { readNumeral } from './numeral.ts';
-import { lineAround, type Source } from './source.ts';
+import {
+  addEntry,
+  type Located,
+  lineAround,
+  locatedList,
+  locatedMap,
+  readNumeral,
+  type Source,
+  withinLimits,
+} from './source.ts';
 
 const causes: Record<string, string> = {
   PropertyNameExpected: 'a key is missing here. Add one in double quotes, or remove the extra comma.',

@@ -2,8 +2,8 @@ import { distance } from 'fastest-levenshtein';
 import { InputError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { type NameMatcher, nameMatcher, splitTags } from '../../files/names.ts';
-import { addEntry, type Located, locatedMap, type PlaceOf, placesIn } from './located.ts';
 import type { Source } from './source.ts';
+import { addEntry, type Located, locatedMap, type PlaceOf, placesIn } from './source.ts';
 
 /** One task from a file, in the shape of an inline task and not yet validated. */
 export interface TaskRow {

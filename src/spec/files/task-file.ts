@@ -1,13 +1,12 @@
 import { extname } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import type { VariableType } from '../../core/variable.ts';
-import { readJson, readJsonLines } from './json.ts';
+import { recordReaders } from './document.ts';
 import type { TaskRow } from './record-tasks.ts';
 import { recordTasks } from './record-tasks.ts';
 import { readSource, type Source } from './source.ts';
 import { tableTasks } from './table-tasks.ts';
 import { applyTypes } from './typed-columns.ts';
-import { readYaml } from './yaml.ts';
 
 export type { TaskRow };
 
@@ -16,14 +15,6 @@ interface TaskFileOptions {
   /** The variables that the spec's templates use. */
   wanted: readonly string[];
 }
-
-const recordReaders = new Map([
-  ['.yaml', readYaml],
-  ['.yml', readYaml],
-  ['.json', readJson],
-  ['.jsonl', readJsonLines],
-  ['.ndjson', readJsonLines],
-]);
 
 /** Reads the tasks in a YAML, JSON, JSON Lines, CSV or TSV file. There is at least one. */
 export async function readTaskFile(file: string, { types, wanted }: TaskFileOptions): Promise<TaskRow[]> {

@@ -10,8 +10,7 @@ import {
   type YAMLError,
 } from 'yaml';
 import { InputError } from '../../core/errors.ts';
-import { deepest, tooDeep } from './limits.ts';
-import { lineAround, type Source } from './source.ts';
+import { deepest, lineAround, type Source, tooDeep } from './source.ts';
 import { yamlOptions } from './yaml-options.ts';
 import { unquotedTemplate, unquotedValue } from './yaml-quoting.ts';
 

@@ -1,10 +1,8 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { InputError, type SpecPath } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
-import { withinLimits } from './limits.ts';
-import { addEntry, type Located, locatedList, locatedMap } from './located.ts';
-import { readNumeral } from './numeral.ts';
 import type { Source } from './source.ts';
+import { addEntry, type Located, locatedList, locatedMap, readNumeral, withinLimits } from './source.ts';
 import { checkPlainScalar, keyWithoutValue, unquotedTemplate, unquotedValue } from './yaml-quoting.ts';
 import { parseYaml } from './yaml-syntax.ts';
 

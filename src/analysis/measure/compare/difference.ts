@@ -1,5 +1,5 @@
 import normalQuantile from '@stdlib/stats-base-dists-normal-quantile';
-import { squaredDeviations, sum } from '../arithmetic.ts';
+import { standardError, sum } from '../arithmetic.ts';
 import type { Cell } from '../cells.ts';
 import type { Credit } from '../credit.ts';
 import { groupBy } from '../grouping.ts';
@@ -37,7 +37,7 @@ export function difference(after: Parts, before: Parts, paired: boolean, tail = 
     value: Number((after.value - before.value).toFixed(12)) + 0,
     low: Math.max(-1, low),
     high: Math.min(1, high),
-    taskSe: tasks === 1 ? null : Math.sqrt(squaredDeviations(values) / (tasks - 1) / tasks),
+    taskSe: standardError(values),
   };
 }
 

@@ -87,7 +87,7 @@ async function* results(
   }
   if (errored > 0)
     context.note(
-      `${count(errored, 'trial')} got no valid reward, through no doing of the agent's. Earlier versions of Harbor count those as 0, so their mean is lower.`,
+      `${count(errored, 'trial')} got no valid reward, for reasons outside the agent. Earlier versions of Harbor count those as 0, so their mean is lower.`,
     );
 }
 

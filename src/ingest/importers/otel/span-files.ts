@@ -68,7 +68,7 @@ export async function* spansOf(input: Input): AsyncGenerator<Span> {
     position++;
     for (const span of spansIn(value)) {
       if (!span)
-        throw new InputError(`span ${position} lacks a trace id or a span id. Mend or remove it.`, { file });
+        throw new InputError(`span ${position} lacks a trace id or a span id. Fix or remove it.`, { file });
       yield span;
     }
   }

@@ -245,7 +245,7 @@ it.each([
   ['task,passed,success\na,1,0\n', 'columns "passed" and "success". Name one with --outcome-column'],
   ['task,status,score\na,success,0\n', 'the outcome is ambiguous'],
   ['task,test_id,passed\na,b,1\n', 'the task is ambiguous'],
-  ['task,notes\na,b\n', 'no column is plainly the outcome'],
+  ['task,notes\na,b\n', 'no column is clearly the outcome'],
   ['ticket,passed\na,1\n', '--task-column'],
   ['task,score\na,1\nb,4\n', 'Give the least that passes with --threshold'],
   ['task,passed\na,1\n,pass\nb,1\n', ':3: the task is missing'],

@@ -48,7 +48,7 @@ export const table: Importer = {
 function lacking({ names }: Sheet, { task }: Layout): string {
   const role = task === undefined ? 'task' : 'outcome';
   const quoted = names.filter(Boolean).map((name) => `"${name}"`);
-  return `found no results in a known format. If this is a table, no column is plainly the ${role}: name it with --${role}-column. It has ${quoted.length > 12 ? some(quoted) : quoted.join(', ')}.`;
+  return `found no results in a known format. If this is a table, no column is clearly the ${role}: name it with --${role}-column. It has ${quoted.length > 12 ? some(quoted) : quoted.join(', ')}.`;
 }
 
 /** For a first pass. The pass that gives the results meets the same cells, and reports them. */

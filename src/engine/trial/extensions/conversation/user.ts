@@ -27,12 +27,12 @@ type Recorded = PlannedTrial['recorded'];
 
 /** Plays the user from the record while there is one, and then with the spec's model. */
 export function playerOf({
-  planned: { recorded, weather, conversation },
+  planned: { recorded, faultSchedule, conversation },
   models,
   run,
   signal,
 }: TrialContext): Player {
-  const random = seededRandom('user', weather.seed, weather.task, weather.repeat);
+  const random = seededRandom('user', faultSchedule.seed, faultSchedule.task, faultSchedule.repeat);
   const broke = (what: string): Verdict => ({ type: 'mistake', text: '', what, advice: '' });
 
   return async (situation) => {
