@@ -7,6 +7,9 @@ import { describeExit } from '../../env/sandbox/child.ts';
 import { filesInCommand, launchOf } from '../../env/sandbox/command-line.ts';
 import { defineCheck, type Evidence } from './check-kind.ts';
 
+/** The end of a pipe that only passes text on. /bin/sh may have no `pipefail`. */
+const lastFilter = /[^|]\| *(tail|head|tee|cat)(?: [^|;&'"`()\n]*)?\s*$/;
+
 export const command = defineCheck({
   subject: 'command',
   options: {
@@ -29,10 +32,23 @@ export const command = defineCheck({
     ...files.map((file, index) => ({ path: ['files', index], file })),
   ],
 
+  problems({ command }, matcher) {
+    const filter =
+      typeof command === 'string' && !/pipefail|PIPESTATUS/.test(command) && lastFilter.exec(command)?.[1];
+    if (!filter || matcher) return [];
+    const message = `ends in "| ${filter}", so the exit code is that of ${filter}, which is 0 whatever came before. Leave the pipe out, or check the output with a matcher.`;
+    return [{ path: ['command'], message }];
+  },
+
   reads: () => ['program'],
-  async observe({ command, files = [], timeout = '60s' }, evidence) {
+  async observe({ command, files = [], timeout = '60s' }, evidence, { role, matcher }) {
     for (const file of files) await copyIn(expand(file, evidence.scope), evidence);
-    const launch = launchOf(command, evidence.scope, evidence.dir, evidence.env());
+    const launch = launchOf(
+      role === 'expect' && !matcher ? everyLineCounting(command) : command,
+      evidence.scope,
+      evidence.dir,
+      evidence.env(),
+    );
     const addresses = addressesIn(command, evidence.scope);
     const child = await evidence.start({ ...launch, addresses, keepStdout: true, limits: {} });
     child.process.stdin?.end(evidence.answer);
@@ -61,6 +77,12 @@ export const command = defineCheck({
     };
   },
 });
+
+/** As in a CI step, a line that fails ends the script, unless the script looks at exit codes itself. */
+function everyLineCounting(command: CommandLine): CommandLine {
+  const isScript = typeof command === 'string' && command.trim().includes('\n');
+  return isScript && !command.includes('$?') ? `set -e; ${command}` : command;
+}
 
 /** The URL of each service that the command refers to, by whichever of its references. */
 function addressesIn(command: CommandLine, { references }: Scope): string[] {

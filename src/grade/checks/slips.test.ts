@@ -88,6 +88,11 @@ it('reads the text fields of a multipart form as arguments', async () => {
 it.each([
   [{ wrote: 'orders', contains: { type: 'delete' } }, '{ after: null }'],
   [{ wrote: 'orders', contains: [{ action: 'delete' }] }, 'truncate, drop'],
+  [{ command: 'pytest 2>&1 | tail -n 20' }, 'exit code is that of tail'],
+  [{ command: 'git log | head -1', contains: 'wip' }, undefined],
+  [{ command: 'cat log | head -1 | grep -q wip' }, undefined],
+  [{ command: "sh -c 'ls | head' && test -f x" }, undefined],
+  [{ command: 'test -f a || cat b' }, undefined],
   [{ wrote: 'orders', contains: { action: 'drop' } }, undefined],
   [{ wrote: 'orders', contains: { after: { type: 'gift' } } }, undefined],
 ])('on loading %j, says %s', (check, advice) => {
