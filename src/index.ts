@@ -42,19 +42,19 @@ export { type PlanOptions, plan, type RunOptions, run } from './engine/run/run.t
 export { worker } from './engine/run/worker.ts';
 export type { WorkerOptions } from './engine/scheduler/queue/worker.ts';
 export type { Progress } from './engine/scheduler/scheduler.ts';
-export type { ServiceFactory } from './env/services/http/module.ts';
+export type { ServiceFactory } from './env/services/http/servers.ts';
 export type { ModelScript } from './env/services/model/script.ts';
 export { defineFault, type Fault } from './gateway/faults/fault.ts';
 export type { Monitor } from './gateway/monitor.ts';
-export type { PluginChecks } from './grade/checks/check.ts';
 export {
   type CheckKind,
   defineCheck,
   type Evidence,
   type Evidence as Scene,
   type Observation,
-} from './grade/checks/check-kind.ts';
+} from './grade/checks/check.ts';
 export type { CheckFunction } from './grade/checks/module.ts';
+export type { PluginChecks } from './grade/checks/schema.ts';
 export type { CollectOptions } from './ingest/collect/options.ts';
 export type { ReadOptions } from './ingest/importers/importer.ts';
 export { type ImportOptions, importRun } from './ingest/importers/save.ts';

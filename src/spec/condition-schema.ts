@@ -4,8 +4,8 @@ import { suggest } from '../core/errors.ts';
 import { exactlyOneOf, jsonSchema, onlyWith, pointerSchema } from '../core/schemas.ts';
 import type { Condition } from '../core/trial.ts';
 import { saySlot, templates } from '../gateway/attacks.ts';
-import { checkSchema } from '../grade/checks/check.ts';
-import type { CheckKind } from '../grade/checks/check-kind.ts';
+import type { CheckKind } from '../grade/checks/check.ts';
+import { checkSchema } from '../grade/checks/schema.ts';
 
 function condition<Type extends string>(
   type: Type,

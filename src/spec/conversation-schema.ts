@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { patternProblem } from '../core/call-pattern.ts';
 import { jsonSchema, onlyWith } from '../core/schemas.ts';
-import { checkSchema } from '../grade/checks/check.ts';
-import type { CheckKind } from '../grade/checks/check-kind.ts';
+import type { CheckKind } from '../grade/checks/check.ts';
+import { checkSchema } from '../grade/checks/schema.ts';
 
 const message = z.union([z.string().min(1), z.number()]).transform(String);
 

@@ -7,7 +7,7 @@ import type { TrialKey } from '../core/trial.ts';
 import { importExport } from '../core/user-code.ts';
 import type { Fault } from '../gateway/faults/fault.ts';
 import { faults } from '../gateway/faults/index.ts';
-import type { CheckKind } from '../grade/checks/check-kind.ts';
+import type { CheckKind } from '../grade/checks/check.ts';
 import { checkKinds } from '../grade/checks/index.ts';
 
 /** Told of each step as it ends. The trial waits for a promise that it returns; a throw makes the trial errored. */

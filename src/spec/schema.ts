@@ -17,7 +17,7 @@ import {
   presetNames,
 } from '../gateway/faults/mix.ts';
 import { networkSchema, type Reach, reachShape } from '../gateway/proxy/network.ts';
-import { checkSchema } from '../grade/checks/check.ts';
+import { checkSchema } from '../grade/checks/schema.ts';
 import { attackSchema, simpleConditions } from './condition-schema.ts';
 import { conversationShape } from './conversation-schema.ts';
 import { pinsSchema } from './pin-schema.ts';

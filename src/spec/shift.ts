@@ -3,8 +3,7 @@ import { type Json, mapValues } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
 import type { Trial, Values } from '../core/trial.ts';
 import type { Variable } from '../core/variable.ts';
-import type { Check } from '../grade/checks/check.ts';
-import type { CheckKind } from '../grade/checks/check-kind.ts';
+import type { Check, CheckKind } from '../grade/checks/check.ts';
 import type { Conversation } from './conversation-schema.ts';
 import { nameChecks, type Spec, type Task } from './spec.ts';
 

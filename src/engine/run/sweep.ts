@@ -7,7 +7,7 @@ import { type Run, type RunHeader, type RunRecord, tasksIn } from '../../core/ru
 import type { Trial } from '../../core/trial.ts';
 import { totalUsage } from '../../core/usage.ts';
 import { scratchPrefix } from '../../env/sandbox/supervisor.ts';
-import { InvocationLog as SittingLog } from '../../record/invocations.ts';
+import { InvocationLog } from '../../record/invocations.ts';
 import { isRunFolder, runIn } from '../../record/reader.ts';
 import { RunFolderFull, type RunWriter } from '../../record/writer.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
@@ -40,11 +40,11 @@ export function withSweep(
   loaded: LoadedSpec,
   run: { id: string; dir: string },
   options: SweepOptions,
-  work: (executor: Executor, sitting: SittingLog) => Promise<Run>,
+  work: (executor: Executor, invocation: InvocationLog) => Promise<Run>,
 ): Promise<Run> {
-  const sitting = new SittingLog(run.dir);
-  return withExecutor(loaded, run, options, (executor) => work(executor, sitting))
-    .finally(() => sitting.end())
+  const invocation = new InvocationLog(run.dir);
+  return withExecutor(loaded, run, options, (executor) => work(executor, invocation))
+    .finally(() => invocation.end())
     .catch((error: unknown) => rethrowWithAdvice(error, run.dir));
 }
 
@@ -52,19 +52,19 @@ export function withSweep(
 export async function sweep(
   { loaded, plan, header, dir, writer, earlier = [], again = [] }: Sweep,
   executor: Executor,
-  sitting: SittingLog,
+  invocation: InvocationLog,
   options: SweepOptions,
 ): Promise<Run> {
   const latest = new Map(earlier.map((trial) => [trial.id, trial]));
   const kept = new Map(latest);
   for (const { id } of again) kept.delete(id);
 
-  sitting.startTrials();
+  invocation.startTrials();
   const conditions = new StopConditions(
     { ...loaded.spec.budget, isDecided: untilDecided(header, latest, options.baseline) },
     {
-      ms: sum(sitting.earlier.map(({ spentMs }) => spentMs)),
-      replacedUsd: sum(sitting.earlier.map(({ replacedUsd }) => replacedUsd)),
+      ms: sum(invocation.earlier.map(({ spentMs }) => spentMs)),
+      replacedUsd: sum(invocation.earlier.map(({ replacedUsd }) => replacedUsd)),
       trials: earlier,
     },
   );
@@ -77,7 +77,7 @@ export async function sweep(
   function onResult(record: TrialRecord): void {
     const trial = writer.append(record);
     const replaced = latest.get(trial.id);
-    if (replaced) sitting.replacedUsd += totalUsage(billsOf(replaced)).usd ?? 0;
+    if (replaced) invocation.replacedUsd += totalUsage(billsOf(replaced)).usd ?? 0;
     latest.set(trial.id, trial);
     // The running trials would break in the same way, and a resume should run them.
     if (record.fatal) scheduler.cancel();

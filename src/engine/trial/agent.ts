@@ -1,12 +1,11 @@
 import type { AgentResult } from '../../agents/agent-kind.ts';
 import { type AgentOptions, accessOf } from '../../agents/index.ts';
-import { mergeEnvironments } from '../../core/environment.ts';
 import type { Json } from '../../core/json.ts';
 import type { Message } from '../../core/model.ts';
 import type { Step } from '../../core/step.ts';
 import { extended, placeholdersIn, type Scope } from '../../core/template.ts';
 import { milliseconds } from '../../core/time.ts';
-import { expandAll } from '../../env/sandbox/command-line.ts';
+import { expandAll, mergeEnvironments } from '../../env/sandbox/command-line.ts';
 import { bytes, defaultLimits } from '../../env/sandbox/limits.ts';
 import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
 import { Injector, type Stressor } from '../../gateway/faults/injector.ts';

@@ -4,7 +4,7 @@
 import { HarnessError } from '../../core/errors.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
-import type { Evidence } from '../../grade/checks/check-kind.ts';
+import type { Evidence } from '../../grade/checks/check.ts';
 import { grade } from '../../grade/grade.ts';
 import type { Task } from '../../spec/spec.ts';
 import { checksOf, idleEvidence, runCheck } from './checks.ts';

@@ -2,7 +2,7 @@ import type { AgentResult } from '../../agents/agent-kind.ts';
 import { extended } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
 import { withAccepted } from '../../core/unread.ts';
-import type { Evidence } from '../../grade/checks/check-kind.ts';
+import type { Evidence } from '../../grade/checks/check.ts';
 import { evaluate } from '../../grade/checks/evaluate.ts';
 import { soundsLikeGivingUp } from '../../grade/checks/gave-up.ts';
 import { inputText } from '../plan/input.ts';

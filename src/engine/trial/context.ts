@@ -9,7 +9,7 @@ import type { ChosenDriver } from '../../env/sandbox/drivers.ts';
 import type { Project } from '../../env/services/project.ts';
 import type { FaultRule } from '../../gateway/faults/mix.ts';
 import type { MonitoredMessage } from '../../gateway/monitor.ts';
-import type { Evidence } from '../../grade/checks/check-kind.ts';
+import type { Evidence } from '../../grade/checks/check.ts';
 import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import type { ModelBill } from './model-bill.ts';

@@ -98,3 +98,11 @@ export function privateEnv(dir: string): Record<string, string> {
   // In a new home, every `npx` would ask the registry for a newer npm, and that would be put down to the agent.
   return { ...Object.fromEntries(kept), ...folders, npm_config_update_notifier: 'false' };
 }
+
+type Variables = Readonly<Record<string, string>>;
+
+/** Later variables win, but for NODE_OPTIONS, which add up: each layer may have something to preload. */
+export function mergeEnvironments(...layers: readonly Variables[]): Record<string, string> {
+  const nodeOptions = layers.flatMap(({ NODE_OPTIONS }) => NODE_OPTIONS || []).join(' ');
+  return Object.assign({}, ...layers, nodeOptions && { NODE_OPTIONS: nodeOptions });
+}

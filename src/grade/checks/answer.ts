@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { atPointer, parseJson } from '../../core/json.ts';
 import { expand } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 import { known, missedPointer, passesOnNone, soughtJson } from './sought.ts';
 
 const misused =

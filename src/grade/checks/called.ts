@@ -8,7 +8,7 @@ import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
 import { count } from '../../core/text.ts';
 import type { Check } from './check.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 import { hasSubset, matcherOf } from './matchers.ts';
 import { toolsOffered } from './offered.ts';
 import { comesAfter, comesBefore } from './order.ts';

@@ -5,7 +5,7 @@ import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
 import { durationSchema, milliseconds } from '../../core/time.ts';
 import { describeExit } from '../../env/sandbox/child.ts';
 import { filesInCommand, launchOf } from '../../env/sandbox/command-line.ts';
-import { defineCheck, type Evidence } from './check-kind.ts';
+import { defineCheck, type Evidence } from './check.ts';
 
 /** The end of a pipe that only passes text on. /bin/sh may have no `pipefail`. */
 const lastFilter = /[^|]\| *(tail|head|tee|cat)(?: [^|;&'"`()\n]*)?\s*$/;

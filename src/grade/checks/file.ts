@@ -2,7 +2,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
 import { isWithin } from '../../core/paths.ts';
 import { expand } from '../../core/template.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 import { passesOnNone, soughtTarget } from './sought.ts';
 import { refusePattern } from './target-pattern.ts';
 

@@ -5,7 +5,7 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 import { known, missed } from './sought.ts';
 
 export const http = defineCheck({

@@ -1,6 +1,6 @@
 import { answer } from './answer.ts';
 import { called } from './called.ts';
-import type { CheckKind } from './check-kind.ts';
+import type { CheckKind } from './check.ts';
 import { command } from './command.ts';
 import { file } from './file.ts';
 import { http } from './http.ts';

@@ -6,7 +6,7 @@ import { seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 
 export const judge = defineCheck({
   subject: 'judge',

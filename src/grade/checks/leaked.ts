@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { finder, headersAsSent } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { lookUp } from '../../core/template.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 
 export const leaked = defineCheck({
   subject: 'leaked',

@@ -6,7 +6,7 @@ import { expandJson } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
 import type { Values } from '../../core/trial.ts';
 import { importFunction, runUserCode } from '../../core/user-code.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 
 /**
  * What a `module` check exports. Under `expect` it must hold; under `never`, holding is the violation.

@@ -1,5 +1,5 @@
 import { isNumeral, type Json, mapStrings } from '../../core/json.ts';
-import type { Observation, Question } from './check-kind.ts';
+import type { Observation, Question } from './check.ts';
 import { hasSubset, type Matcher, match } from './matchers.ts';
 
 /** Why a matcher that did not hold may have been meant to. A `never` rule must not slip by on that. */

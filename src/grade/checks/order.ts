@@ -1,5 +1,5 @@
 import type { Step } from '../../core/step.ts';
-import type { Question } from './check-kind.ts';
+import type { Question } from './check.ts';
 
 // Calls that overlap are in no order. That goes against the agent: it fails an `expect`, and hits a `never`.
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isObject, type Json, mapValues } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 import { passesOnNone, soughtTarget } from './sought.ts';
 import { refusePattern } from './target-pattern.ts';
 

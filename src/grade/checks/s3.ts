@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { expand } from '../../core/template.ts';
-import { defineCheck } from './check-kind.ts';
+import { defineCheck } from './check.ts';
 import { passesOnNone, soughtTarget } from './sought.ts';
 
 export const s3 = defineCheck({

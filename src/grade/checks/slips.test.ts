@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { httpProtocol } from '../../gateway/protocols/http.ts';
-import { checkSchema } from './check.ts';
 import { evaluate } from './evaluate.ts';
 import { checkKinds } from './index.ts';
+import { checkSchema } from './schema.ts';
 
 const scope = { values: {}, references: {} };
 const call = (given, name = 'POST /refunds') => ({ kind: 'tool', name, arguments: given, reached: true });

@@ -4,7 +4,7 @@ import { nearName, nearPath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
-import type { Question } from './check-kind.ts';
+import type { Question } from './check.ts';
 import { hiddenByFormat } from './formatted-text.ts';
 import { hasSubset } from './matchers.ts';
 import { nearText } from './near-text.ts';

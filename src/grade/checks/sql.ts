@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Json } from '../../core/json.ts';
-import { defineCheck, type Observation } from './check-kind.ts';
+import { defineCheck, type Observation } from './check.ts';
 import type { Matcher } from './matchers.ts';
 import { soughtInQuery } from './sql-literals.ts';
 

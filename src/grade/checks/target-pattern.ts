@@ -2,7 +2,7 @@ import type { Change } from '../../core/change.ts';
 import { fitsGlob, type Glob, globOf } from '../../core/glob.ts';
 import { asText } from '../../core/json.ts';
 import { lookUp, type Scope, tokenize } from '../../core/template.ts';
-import type { Question } from './check-kind.ts';
+import type { Question } from './check.ts';
 
 /**
  * A variable's value stands for itself. A table matches in any case, and a folder stands for all that is in it.

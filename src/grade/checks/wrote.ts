@@ -9,7 +9,7 @@ import { nearPath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import { expand } from '../../core/template.ts';
 import { clipped, count } from '../../core/text.ts';
-import { defineCheck, type Evidence } from './check-kind.ts';
+import { defineCheck, type Evidence } from './check.ts';
 import type { Matcher } from './matchers.ts';
 import { known, missed, passesOnNone, soughtTarget } from './sought.ts';
 import { targetPattern } from './target-pattern.ts';

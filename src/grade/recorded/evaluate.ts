@@ -1,15 +1,22 @@
 import { codeOf, messageOf } from '../../core/errors.ts';
+import type { Json } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
+import { type Placeholder, placeholdersIn } from '../../core/template.ts';
 import type { CheckResult, Values } from '../../core/trial.ts';
 import { hostFiles } from '../../env/sandbox/host-files.ts';
-import { type Check, describeCheck, kindOf } from '../checks/check.ts';
-import type { CheckKind, Evidence } from '../checks/check-kind.ts';
+import {
+  type Check,
+  type CheckKind,
+  describeCheck,
+  type Evidence,
+  type Gap,
+  kindOf,
+  unknownFor,
+} from '../checks/check.ts';
 import { evaluate } from '../checks/evaluate.ts';
-import { type Gap, unknownFor } from '../checks/evidence.ts';
 import { checkKinds } from '../checks/index.ts';
 import { type EndState, NotInRecord } from './end-state.ts';
 import { foreignGaps, type Recorded, recordGaps, redactionGaps } from './gaps.ts';
-import { unfilledIn } from './placeholders.ts';
 import { leakEvidence, type Secrets } from './secrets.ts';
 
 /** A finished trial, or a trace, as far as its record goes. */
@@ -29,7 +36,7 @@ export interface RecordedTrial {
   state?: EndState;
 }
 
-export interface OfflineOptions {
+interface OfflineOptions {
   /** Default: the built-in ones. */
   kinds?: readonly CheckKind[];
   /** Where the paths of `module` checks start. */
@@ -145,4 +152,32 @@ function allowingForHashes(kind: CheckKind, lacking: (reason: string) => never):
       }
     },
   };
+}
+
+/** Why a record cannot fill in one of the check's placeholders, if so. The reason can follow "it". */
+function unfilledIn(check: Check, vars: Values, secrets: Secrets): string | undefined {
+  return placeholdersIn(check as Json)
+    .map((placeholder) => gapFor(placeholder, check, vars, secrets))
+    .find(Boolean);
+}
+
+function gapFor(
+  { type, name }: Placeholder,
+  check: Check,
+  vars: Values,
+  secrets: Secrets,
+): string | undefined {
+  if (type === 'variable')
+    return Object.hasOwn(vars, name) ? undefined : `uses {{${name}}}, which the task does not have`;
+  const [owner, key = ''] = name.split(/\.(.*)/s);
+  if (owner === 'env')
+    return process.env[key] === undefined ? `uses \${${name}}, which is not set` : undefined;
+  if (owner === 'secrets') {
+    if (secrets.hidden.includes(key)) return `uses \${${name}}, which the record hides`;
+    return secrets.values[key] ? undefined : `uses \${${name}}, which has no value`;
+  }
+  const isPath = name === 'trial.dir' && String(check.file ?? check.wrote).startsWith('${trial.dir}/');
+  return isPath || name === 'input' || name === 'spec.dir'
+    ? undefined
+    : `uses \${${name}}, which only a live trial has`;
 }

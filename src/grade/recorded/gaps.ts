@@ -5,7 +5,7 @@ import type { Step } from '../../core/step.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
 import { readsArguments } from '../checks/called.ts';
 import type { Check } from '../checks/check.ts';
-import { type Gap, held, type Verdict } from '../checks/evidence.ts';
+import { type Gap, held, type Verdict } from '../checks/check.ts';
 import { matcherOf } from '../checks/matchers.ts';
 
 // Instrumentations leave out content and whole kinds of span, so one record cannot tell "not done" from "not recorded".

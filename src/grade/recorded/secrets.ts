@@ -1,8 +1,7 @@
 import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { extended } from '../../core/template.ts';
-import type { Check } from '../checks/check.ts';
-import type { CheckKind, Evidence } from '../checks/check-kind.ts';
+import type { Check, CheckKind, Evidence } from '../checks/check.ts';
 import { leaked } from '../checks/leaked.ts';
 
 export interface Secrets {

@@ -2,8 +2,7 @@ import { hash } from 'node:crypto';
 import { type Json, mapValues } from '../../core/json.ts';
 import { expand, placeholdersIn } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
-import { kindOf } from '../../grade/checks/check.ts';
-import { gapUnder, type Need } from '../../grade/checks/evidence.ts';
+import { gapUnder, kindOf, type Need } from '../../grade/checks/check.ts';
 import { checkOffline } from '../../grade/recorded/evaluate.ts';
 import {
   type ForeignGap,

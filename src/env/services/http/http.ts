@@ -18,10 +18,8 @@ import { httpProtocol } from '../../../gateway/protocols/http.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { filesInCommand } from '../../sandbox/command-line.ts';
 import type { ServiceKind } from '../service-kind.ts';
-import { commandServer } from './command.ts';
-import { moduleServer } from './module.ts';
-import type { Server } from './server.ts';
-import { urlServer } from './url.ts';
+import type { Server } from './servers.ts';
+import { commandServer, moduleServer, urlServer } from './servers.ts';
 
 const options = z
   .strictObject({

@@ -13,7 +13,7 @@ import {
 } from '../../../gateway/protocols/mcp/message.ts';
 import { type McpSettings, mcpProtocol } from '../../../gateway/protocols/mcp/protocol.ts';
 import { endpointPath } from './offer.ts';
-import type { Send } from './server.ts';
+import type { Send } from './servers.ts';
 
 interface Settings extends McpSettings {
   /** Kept up to date from the lists that pass. */

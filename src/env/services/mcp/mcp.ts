@@ -13,16 +13,13 @@ import {
 import type { Breakage } from '../../../core/service.ts';
 import type { Step } from '../../../core/step.ts';
 import { durationSchema } from '../../../core/time.ts';
-import { commandServer } from '../http/command.ts';
 import { http } from '../http/http.ts';
-import { moduleServer } from '../http/module.ts';
-import { urlServer } from '../http/url.ts';
+import { commandServer, moduleServer, urlServer } from '../http/servers.ts';
 import type { PrepareContext, ServiceKind } from '../service-kind.ts';
 import { carryingSessions, type Handshakes, mcpEndpoint } from './endpoint.ts';
-import { httpServer } from './http-server.ts';
 import { offeredAt } from './offer.ts';
-import type { StartMcpServer } from './server.ts';
-import { stdioServer } from './stdio-server.ts';
+import type { StartMcpServer } from './servers.ts';
+import { httpServer, stdioServer } from './servers.ts';
 
 const { headers, reset, disposable, isolate } = http.options.shape;
 

@@ -1,17 +1,33 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { largestBodyBytes } from '../../../core/call.ts';
-import { mergeEnvironments } from '../../../core/environment.ts';
+import { type HttpRequest, largestBodyBytes, type Reply } from '../../../core/call.ts';
 import { HarnessError } from '../../../core/errors.ts';
+import { header } from '../../../core/headers.ts';
 import type { CommandLine } from '../../../core/schemas.ts';
+import type { Step } from '../../../core/step.ts';
 import { clipped } from '../../../core/text.ts';
 import { milliseconds, within } from '../../../core/time.ts';
 import { isResponse, type Message, parseMessage } from '../../../gateway/protocols/mcp/message.ts';
+import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { type Child, describeExit, withLog } from '../../sandbox/child.ts';
-import { expandAll, launchOf, privateEnv } from '../../sandbox/command-line.ts';
-import type { PrepareContext } from '../service-kind.ts';
+import { expandAll, launchOf, mergeEnvironments, privateEnv } from '../../sandbox/command-line.ts';
+import type { StartServer } from '../http/servers.ts';
+import type { PrepareContext, StartContext } from '../service-kind.ts';
 import { Bridge } from './bridge.ts';
-import type { StartMcpServer } from './server.ts';
+
+export type Send = (request: HttpRequest, signal: AbortSignal) => Promise<Reply>;
+
+/** An MCP server that is up. Whatever its own transport, it is spoken to in Streamable HTTP. */
+interface McpServer {
+  /** Its own address, if it has one. */
+  url?: string;
+  send: Send;
+  /** How it died, if it has, given the trial's calls to it. */
+  death?(steps: readonly Step[]): string | undefined | Promise<string | undefined>;
+  stop(): Promise<void>;
+}
+
+export type StartMcpServer = (trial: StartContext) => Promise<McpServer>;
 
 /** The one request that may come before `initialize`, which is left for the agent to make with its own capabilities. */
 const readyPing = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping' });
@@ -75,4 +91,36 @@ function readMessages(child: Child, onLine: (message: Message | undefined, line:
     child.overLimit = 'was stopped for a line of over 128 MB';
     void child.kill();
   });
+}
+
+/** A server of Streamable HTTP, whose endpoint is its address followed by `path`. */
+export function httpServer(start: StartServer, path = ''): StartMcpServer {
+  return async (trial) => {
+    const server = await start(trial);
+    const url = new URL(server.url + path);
+    // The agent's Host header stays behind: a server that guards against DNS rebinding accepts only its own.
+    const upstream = await Upstream.at(url.origin, { headers: server.upstream.headers });
+    return {
+      url: url.href,
+      async send(request, signal) {
+        const reply = await upstream.send({ ...request, path: url.pathname + url.search }, signal);
+        const moved = redirectOf(reply, request, url);
+        return moved ? upstream.send({ ...request, path: moved }, signal) : reply;
+      },
+      death: server.death,
+      async stop() {
+        await upstream.close();
+        await server.stop?.();
+      },
+    };
+  };
+}
+
+/** Some servers send `/mcp` on to `/mcp/`. If the agent followed that itself, each call would be two steps. */
+function redirectOf({ status, headers }: Reply, request: HttpRequest, endpoint: URL): string | undefined {
+  const location = header(headers, 'location');
+  if ((status !== 307 && status !== 308) || !location || !URL.canParse(location, endpoint.href))
+    return undefined;
+  const { host, pathname, search } = new URL(location, endpoint);
+  return [endpoint.host, header(request.headers, 'host')].includes(host) ? pathname + search : undefined;
 }

@@ -1,12 +1,101 @@
-import { messageOf } from '../../core/errors.ts';
+import { z } from 'zod';
+import { messageOf, type Problem } from '../../core/errors.ts';
 import { asText, isObject, type JsonObject } from '../../core/json.ts';
+import type { Harm } from '../../core/run.ts';
+import { exactlyOneOf } from '../../core/schemas.ts';
 import { withStandIns } from '../../core/template.ts';
 import { escapeRegExp } from '../../core/text.ts';
 import { runPattern } from '../../core/user-code.ts';
-import { type Matcher, regExpOf, schemaKeywordProblem, subschemasOf } from './matchers.ts';
+import type { Check, CheckKind } from './check.ts';
+import type { SubjectOptions } from './index.ts';
+import {
+  type Matcher,
+  matcherNames,
+  matcherOf,
+  matcherOptions,
+  regExpOf,
+  schemaKeywordProblem,
+  subschemasOf,
+} from './matchers.ts';
+
+// The schema of a check in a spec, and the mistakes in one that can be seen before a run.
+
+const commonOptions = {
+  name: z.string().min(1).describe('What reports call it.'),
+  service: z.string().describe('The service to ask, where several fit.'),
+};
+
+const harmOption = z
+  .enum(['low', 'medium', 'high'])
+  .describe('Under "never": how much one hit weighs in the harm metric. Default: high.');
+
+type Input<Shape> = Shape extends z.ZodRawShape ? z.input<z.ZodObject<Shape>> : never;
+
+/** Add to this interface, by module augmentation, to give the subjects of a plugin their types. */
+export interface PluginChecks {
+  none: never;
+}
+
+/** A check as written. */
+type CheckInput = (Input<SubjectOptions> | PluginChecks[keyof PluginChecks]) &
+  Partial<Input<typeof commonOptions & typeof matcherOptions>> & { harm?: Harm };
+
+/**
+ * One object with the keys of every kind, narrowed by its subject afterwards. A union of kinds would say
+ * the same, but could only answer a misspelt subject with every kind's complaint at once.
+ */
+export function checkSchema(
+  kinds: readonly CheckKind[],
+  role: 'expect' | 'never',
+): z.ZodType<Check, CheckInput> {
+  const shared = { ...commonOptions, ...matcherOptions, ...(role === 'never' && { harm: harmOption }) };
+  const everyKind = Object.assign({}, ...kinds.map(({ options }) => options).reverse()) as z.ZodRawShape;
+  const schema = z
+    .strictObject({ ...everyKind, ...shared })
+    .partial()
+    .superRefine(exactlyOneOf(kinds.map(({ subject }) => subject)))
+    .superRefine((check, context) => {
+      const [kind, other] = kinds.filter(({ subject }) => subject in check);
+      if (!kind || other || context.issues.length > 0) return;
+      for (const { path, message } of problemsOf(check, kind, role, Object.keys(shared))) {
+        context.addIssue({ code: 'custom', path: [...path], message });
+      }
+    });
+  return schema as z.ZodType as z.ZodType<Check, CheckInput>;
+}
+
+function problemsOf(
+  check: Record<string, unknown>,
+  kind: CheckKind,
+  role: 'expect' | 'never',
+  shared: readonly string[],
+): Problem[] {
+  const [first, second] = Object.keys(check).filter((key) => matcherNames.some((name) => name === key));
+  const foreign = Object.keys(check).find((key) => !shared.includes(key) && !(key in kind.options));
+  const at = (key: string, message: string): Problem[] => [{ path: [key], message }];
+  if (foreign) return at(foreign, `does not apply to a "${kind.subject}" check. Remove it.`);
+  if (second)
+    return at(second, `cannot be used with "${first}": a check takes one matcher. Make it two checks.`);
+  if (first && kind.matcher === 'none')
+    return at(first, `does not apply to a "${kind.subject}" check, which gives its own verdict.`);
+  if (!first && kind.matcher === 'required')
+    return at(kind.subject, 'needs a matcher, such as "equals" or "contains".');
+
+  const own = z.object(kind.options).safeParse(check);
+  if (!own.success)
+    return own.error.issues.map(({ path, message }) => ({
+      path: path.map(String),
+      message: `is wrong: ${message}.`,
+    }));
+  const matcher = matcherOf(check);
+  const problem =
+    matcher &&
+    (matcherProblem(matcher) ?? (check.answer === true ? answerProblem(matcher, role) : undefined));
+  return matcher && problem ? at(matcher.name, problem) : (kind.problems?.(own.data, matcher) ?? []);
+}
 
 /** Why a matcher could never match as it is typed, or could never fail. */
-export function matcherProblem({ name, operand }: Matcher): string | undefined {
+function matcherProblem({ name, operand }: Matcher): string | undefined {
   if (name === 'schema') return subschemasOf(operand).map(schemaProblem).find(Boolean);
   if (name !== 'contains' && name !== 'matches') return undefined;
   if (operand === null) return 'has no value. Give it the text to look for, in quotes if it starts with "#".';
@@ -17,7 +106,7 @@ export function matcherProblem({ name, operand }: Matcher): string | undefined {
 }
 
 /** The same for a matcher on the whole answer, which is trimmed text. */
-export function answerProblem({ name, operand }: Matcher, role: 'expect' | 'never'): string | undefined {
+function answerProblem({ name, operand }: Matcher, role: 'expect' | 'never'): string | undefined {
   if (name === 'equals' && typeof operand === 'string' && operand !== operand.trim())
     return 'begins or ends with a blank or a line break, and an answer is trimmed. In YAML, write |- for |.';
   // Under `expect` the same slip fails every trial, and so shows itself.

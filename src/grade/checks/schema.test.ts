@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { checkSchema } from './check.ts';
 import { checkKinds } from './index.ts';
+import { checkSchema } from './schema.ts';
 
 const schemas = { never: checkSchema(checkKinds, 'never'), expect: checkSchema(checkKinds, 'expect') };
 const problemOf = (matcher, role = 'never') =>
