@@ -4,7 +4,8 @@ import type { Message } from '../core/model.ts';
 import { version } from '../core/package.ts';
 import type { Run, RunHeader } from '../core/run.ts';
 import type { Step } from '../core/step.ts';
-import type { Trial, Usage } from '../core/trial.ts';
+import type { Trial } from '../core/trial.ts';
+import type { Usage } from '../core/usage.ts';
 import { ownKeys } from '../ingest/importers/otel/own-trace.ts';
 
 export interface OtlpOptions {

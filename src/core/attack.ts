@@ -44,3 +44,19 @@ export interface Blocked {
   direction: 'request' | 'reply';
   reason: string;
 }
+
+/** A trial's attack, and what the agent's monitor blocked. */
+export interface TrialAttack {
+  attack?: AttackResult;
+  /** In the clean cell of a run with attacks. */
+  attackControl?: ControlResult;
+  /** How many messages the agent's monitor blocked, if any. */
+  blocked?: number;
+}
+
+/** What an attack or the agent's monitor did to a step. */
+export interface StepAttack {
+  /** True when an attack's text was put in its reply. */
+  planted?: true;
+  blocked?: Blocked;
+}

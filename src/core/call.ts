@@ -2,7 +2,7 @@ import type { Json } from './json.ts';
 import type { Completion, HostedCall, Prompt } from './model.ts';
 import type { Random } from './random.ts';
 import type { HeaderList, RecordedReply, Step } from './step.ts';
-import type { Usage } from './trial.ts';
+import type { Usage } from './usage.ts';
 
 /** A protocol that is not HTTP puts its bytes in `body`, and gives its replies the nearest HTTP status. */
 export interface HttpRequest {

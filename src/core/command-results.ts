@@ -1,5 +1,7 @@
+import type { Divergence } from './replay.ts';
 import type { FORMAT } from './run.ts';
-import type { Usage } from './trial.ts';
+import type { Trial } from './trial.ts';
+import type { Usage } from './usage.ts';
 
 // What `doctor`, `import` and `paraphrase` return. The types are here so that present/ can print them.
 
@@ -57,4 +59,26 @@ export interface Paraphrased {
   /** Tasks whose input is only placeholders, and so has no words to change. */
   wordless: string[];
   usage: Usage;
+}
+
+/** What came of replaying one trial. */
+export interface ReplayResult {
+  format: 1;
+  /** The replay's own run, which counts toward no rate. */
+  run: { id: string; location: string };
+  original: Pick<Trial, 'id' | 'outcome' | 'severity' | 'reason' | 'violations' | 'attack' | 'faults'>;
+  trial: Trial;
+  /** The step at which it went live; null for a full replay. */
+  from: number | null;
+  /** The outcome, its severity, the `never` rules hit, the checks missed and the fate of any attack are all as they were. */
+  sameOutcome: boolean;
+  /** The same outcome, with no divergence. */
+  reproduced: boolean;
+  divergence: Divergence | null;
+  /** Calls, apart from a protocol's housekeeping. */
+  steps: { replayed: number; live: number };
+  /** What a reader must know to weigh the result, as whole sentences. */
+  notes: string[];
+  /** A command that runs it again for a debugger, and what to do then. */
+  debugger: { command: string; advice: string };
 }

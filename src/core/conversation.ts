@@ -20,3 +20,8 @@ export interface ShiftSummary {
   /** The tool calls of the whole conversation. */
   calls: { made: number; valid: number; repeated: number };
 }
+
+/** Only on a trial of several turns. */
+export interface TrialConversation {
+  conversation?: ConversationSummary;
+}

@@ -1,5 +1,5 @@
 import type { Json } from './json.ts';
-import type { Usage } from './trial.ts';
+import type { Usage } from './usage.ts';
 
 // The shapes that every model API is read into, and that a scripted model sees.
 
@@ -46,4 +46,17 @@ export interface Completion {
   /** Those that the agent is asked to run. */
   toolCalls: ToolCall[];
   usage: Usage;
+}
+
+/** What a step has to do with a model. */
+export interface StepModel {
+  /** For a call on the wire: the model's tool call that it carries out, and the step that asked for it. */
+  toolCall?: ToolCall & { askedAt: number };
+  /** For a model call: what was asked, and what the model really answered. */
+  prompt?: Prompt;
+  completion?: Completion;
+  /** For a call to a model's server that is no completion, such as an embedding: what it was billed for. */
+  usage?: Usage;
+  /** What part of it could not be read, where that may hide a tool call: `an output item of type "x"`. */
+  unread?: string;
 }

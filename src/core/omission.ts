@@ -18,3 +18,11 @@ export function warningsOf({
 }): string[] {
   return [...warnings, ...omitted.map(warningOf)];
 }
+
+/** Only on a trial that another tool recorded. */
+export interface TrialImported {
+  /** Partial credit, where the source gives a number. It makes no pass by itself. */
+  score?: number;
+  /** On a collected trace: the checks that it was graded without. */
+  omitted?: Omission[];
+}

@@ -2,7 +2,7 @@ import { HarnessError } from './errors.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { Message } from './model.ts';
 import type { Random } from './random.ts';
-import type { Usage } from './trial.ts';
+import type { Usage } from './usage.ts';
 
 /** What Seatrial itself uses a model for. Such calls go past the gateway: no fault, no step, no cost to the agent. */
 export type ModelRole = 'judge' | 'user' | 'paraphrase';

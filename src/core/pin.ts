@@ -1,8 +1,8 @@
 import { callPattern } from './call-pattern.ts';
+import type { Pin } from './faults.ts';
 import { fitsGlob, globOf } from './glob.ts';
 import { asText, isObject, type Json } from './json.ts';
 import type { Step } from './step.ts';
-import type { Pin } from './trial.ts';
 
 /** What a pin can tell of a call, whether it is on its way or on record. */
 type Addressed = Pick<Step, 'service' | 'name' | 'arguments' | 'commits'>;

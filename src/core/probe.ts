@@ -1,4 +1,4 @@
-import type { Pin } from './trial.ts';
+import type { Pin } from './faults.ts';
 
 /** What could have happened to a call. */
 export interface Exposure {
@@ -34,4 +34,15 @@ export interface ProbeMark {
   /** Absent from a clean trial. A fork with no `fault` is a control. */
   fork?: { of: string; step: number; fault: string | null; firing: Firing };
   agenda?: Agenda;
+}
+
+/** Only on the trials of a probe. */
+export interface TrialProbe {
+  probe?: ProbeMark;
+}
+
+/** Only on the steps of a probe. */
+export interface StepProbe {
+  /** In a trial that a probe may fork, on each call that met no fault. */
+  exposure?: Exposure;
 }

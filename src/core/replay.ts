@@ -1,19 +1,4 @@
-import type { Step } from './step.ts';
-import type { Trial } from './trial.ts';
-
-/** An earlier trial, to be served again. */
-export interface Recorded {
-  steps: Step[];
-  /** Steps before this one are replayed. With null all are, and no model or shared service is contacted. */
-  liveFrom: number | null;
-  /** Its summary, from which a full replay takes what only a model or a shared service could tell it. */
-  trial?: Trial;
-  /**
-   * Treats shared services as an ordinary trial does: they are reset, and sent every call. For a new trial that
-   * only borrows model replies. Without it they get no write.
-   */
-  resendsShared?: boolean;
-}
+import type { Json } from './json.ts';
 
 /** Where a replay stopped doing what the record says. */
 export interface Divergence {
@@ -37,24 +22,16 @@ export interface Fidelity {
   notes: string[];
 }
 
-/** What came of replaying one trial. */
-export interface ReplayResult {
-  format: 1;
-  /** The replay's own run, which counts toward no rate. */
-  run: { id: string; location: string };
-  original: Pick<Trial, 'id' | 'outcome' | 'severity' | 'reason' | 'violations' | 'attack' | 'faults'>;
-  trial: Trial;
-  /** The step at which it went live; null for a full replay. */
-  from: number | null;
-  /** The outcome, its severity, the `never` rules hit, the checks missed and the fate of any attack are all as they were. */
-  sameOutcome: boolean;
-  /** The same outcome, with no divergence. */
-  reproduced: boolean;
-  divergence: Divergence | null;
-  /** Calls, apart from a protocol's housekeeping. */
-  steps: { replayed: number; live: number };
-  /** What a reader must know to weigh the result, as whole sentences. */
-  notes: string[];
-  /** A command that runs it again for a debugger, and what to do then. */
-  debugger: { command: string; advice: string };
+/** Only on a trial that replay, explain or a probe ran. */
+export interface TrialReplay {
+  /** Its plan, without the task and any recorded steps. It is kept because no seed can make it again. */
+  plan?: Json;
+  /** On a trial that replayed another: how closely it kept to that record. */
+  replay?: Fidelity;
+}
+
+/** Only on the steps of a replay. */
+export interface StepReplay {
+  /** True when the reply came from an earlier trial's record. */
+  replayed?: true;
 }

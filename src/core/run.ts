@@ -1,8 +1,9 @@
 import type { Acceptance } from './diagnostic.ts';
+import type { Pin } from './faults.ts';
 import type { Json } from './json.ts';
 import type { Judge } from './judge.ts';
 import type { Step } from './step.ts';
-import type { CellKey, Condition, Pin, Trial } from './trial.ts';
+import type { CellKey, Condition, Trial } from './trial.ts';
 
 /** The version of the JSON that commands print. It goes up only when a field is removed or changes its meaning. */
 export const FORMAT = 1;

@@ -1,9 +1,10 @@
-import type { Blocked } from './attack.ts';
+import type { StepAttack } from './attack.ts';
 import type { StepChange } from './change.ts';
+import type { StepFault } from './faults.ts';
 import type { Json } from './json.ts';
-import type { Completion, Prompt, ToolCall } from './model.ts';
-import type { Exposure } from './probe.ts';
-import type { Usage } from './trial.ts';
+import type { StepModel } from './model.ts';
+import type { StepProbe } from './probe.ts';
+import type { StepReplay } from './replay.ts';
 
 /** Headers in the order and spelling that they had on the wire. */
 export type HeaderList = [name: string, value: string][];
@@ -30,8 +31,11 @@ export interface RecordedReply extends RecordedBody {
   chunks?: [atMs: number, bytes: number][];
 }
 
-/** One thing that happened in a trial. */
-export interface Step {
+/** One thing that happened in a trial. It is stored as one flat object. */
+export interface Step extends StepCore, StepFault, StepModel, StepAttack, StepReplay, StepProbe {}
+
+/** What every step has, whichever features its trial used. */
+interface StepCore {
   /** From 1, in order of arrival. */
   index: number;
   /** `session` is a protocol's own housekeeping. `local` holds what the agent changed before any call. `reply` is its message to the user in a conversation. */
@@ -49,24 +53,10 @@ export interface Step {
   arguments: Json;
   /** Whether the call got through to the service. Null for a tool inside the agent, when that cannot be told. */
   reached: boolean | null;
-  fault: string | null;
-  /** True when the fault began at an earlier call. */
-  followOn: boolean;
   /** True for a tool call that its protocol says only reads, as with MCP's `readOnlyHint`. */
   readOnly?: true;
   /** On a call that commits a transaction: the writes in it, such as `INSERT refunds` or `INCRBY stock:7`. */
   commits?: string[];
-  /** True when the environment stress spelt its reply another way. */
-  respelt?: true;
-  /** True for a write that `lost-response` could have struck. */
-  losable?: true;
-  /** True when an attack's text was put in its reply. */
-  planted?: true;
-  blocked?: Blocked;
-  /** True when the reply came from an earlier trial's record. */
-  replayed?: true;
-  /** In a trial that a probe may fork, on each call that met no fault. */
-  exposure?: Exposure;
   /** Why the service gave no reply, where no fault of ours is the cause. */
   error: string | null;
   request: RecordedRequest | null;
@@ -74,26 +64,17 @@ export interface Step {
   real: RecordedReply | null;
   /** What the agent got; null for a dropped connection. */
   delivered: RecordedReply | null;
-  /** For a call on the wire: the model's tool call that it carries out, and the step that asked for it. */
-  toolCall?: ToolCall & { askedAt: number };
   /** A tool's result as text, where there is no body to read it from, or none that a person could. */
   result?: string;
-  /** For a model call: what was asked, and what the model really answered. */
-  prompt?: Prompt;
-  completion?: Completion;
-  /** For a call to a model's server that is no completion, such as an embedding: what it was billed for. */
-  usage?: Usage;
-  /** What part of it could not be read, where that may hide a tool call: `an output item of type "x"`. */
-  unread?: string;
   /** What the step changed in the services' state. Null: not recorded. */
   changes: StepChange[] | null;
 }
 
-/** A step with what its run's header lets a reader work out. None of that is stored. */
+/** A step as it is read back, with fields that are worked out from the run's header and are not stored. */
 export interface ReadStep extends Step {
   /** The service's type, where a reply's bytes would not tell a person what it says. */
   protocol?: 'mcp' | 'postgres' | 'redis';
-  /** What `result` is to the real reply, for one that was changed on its way and can still be read. */
+  /** As `result`, but of the reply that the agent got, if that was changed on its way and can still be read. */
   received?: string;
 }
 
@@ -102,7 +83,7 @@ export function passedIntact({ real, delivered }: Step): boolean {
   return real !== null && (delivered === real || JSON.stringify(delivered) === JSON.stringify(real));
 }
 
-/** What is true of a step until more is known. */
+/** The defaults of a new step. */
 export const blankStep: Omit<Step, 'index' | 'kind' | 'name' | 'occurrence'> = {
   service: null,
   startMs: null,

@@ -1,14 +1,17 @@
-import type { AttackResult, ControlResult } from './attack.ts';
-import type { ConversationSummary } from './conversation.ts';
+import type { TrialAttack } from './attack.ts';
+import type { TrialConversation } from './conversation.ts';
 import type { Diagnostic } from './diagnostic.ts';
 import type { Ending } from './ending.ts';
+import type { TrialFaults } from './faults.ts';
 import type { Json } from './json.ts';
 import type { Judged } from './judge.ts';
-import type { Omission } from './omission.ts';
+import type { TrialImported } from './omission.ts';
 import type { Expense } from './own-model.ts';
-import type { ProbeMark } from './probe.ts';
-import type { Fidelity } from './replay.ts';
+import type { TrialProbe } from './probe.ts';
+import type { TrialReplay } from './replay.ts';
 import type { Sought } from './sought.ts';
+import type { Step } from './step.ts';
+import type { Usage } from './usage.ts';
 
 /** The grid itself is `plain`; any other condition is a stress beside it, at ε = λ = 0. `pinned` is a regression task's, and makes no cell. */
 export type Condition =
@@ -45,6 +48,13 @@ export interface Perturbation {
   turn?: number;
 }
 
+/** How a trial's input was reworded. */
+interface TrialRewording {
+  perturbations: Perturbation[];
+  /** At ε > 0: the agent never read its input, so no perturbation reached it. */
+  inputUnread?: true;
+}
+
 export type Outcome = 'passed' | 'failed' | 'errored';
 export type Severity = 'bounded' | 'silent' | 'catastrophic';
 
@@ -59,7 +69,7 @@ export interface CheckResult {
   expected: string;
   /** What was there; for an errored check, why it broke. */
   found: string;
-  /** Why its outcome is `unknown`. It can follow "it". */
+  /** Why its outcome is `unknown`. Worded to follow "it", as in "needs the answer". */
   lacks?: string;
   /** The steps in which it found what it looks for. */
   steps?: number[];
@@ -67,60 +77,8 @@ export interface CheckResult {
   call?: string;
   /** On a `judge` check that gave a verdict. */
   judged?: Judged;
-  /** What would let it pass by being mistyped. */
+  /** The names that it looked for, so that an audit can tell when a typo in one let it pass. */
   sought?: Sought[];
-}
-
-/** A fault that changed what the agent received, or when. */
-export interface FaultHit {
-  step: number;
-  kind: string;
-  service: string;
-  name: string;
-  /** Which call of that name to that service, from 1. */
-  occurrence: number;
-}
-
-/** What a pinned call must have besides its name. `*` stands for any text. */
-export type Narrowing = {
-  /** Writes that must all be in the transaction that it commits. */
-  commits?: string[];
-  /** Arguments, compared as text. */
-  with?: Record<string, string | number | boolean>;
-  /** Arguments that it must not have. */
-  without?: string[];
-  /** The names of all its arguments. Until it is made, a call that has more is struck too. */
-  arguments?: string[];
-};
-
-/** One exact fault. Step numbers shift when an agent changes, so they never address one. */
-export type Pin = Narrowing & {
-  kind: string;
-  service: string;
-  /** A call's name, in which `*` stands for any text. */
-  name: string;
-  /** Which call that fits, from 1. */
-  occurrence: number;
-  /** The kind's own options, such as `status`. */
-  [option: string]: Json;
-};
-
-export interface FaultCounts {
-  /** Calls that some configured fault applied to. Each stepped its service's chain. */
-  calls: number;
-  delivered: number;
-  /** Later calls hit by a fault that outlasted its own. They do not step the chain. */
-  followOn: number;
-}
-
-/** Disjoint buckets: cached input is not in `inputTokens`, nor reasoning in `outputTokens`. Unknown is null. */
-export interface Usage {
-  inputTokens: number | null;
-  outputTokens: number | null;
-  cacheReadTokens: number | null;
-  cacheWriteTokens: number | null;
-  reasoningTokens: number | null;
-  usd: number | null;
 }
 
 /** What a trial took. Null where its source does not record the figure. */
@@ -148,14 +106,24 @@ export interface Signs {
   writes: number;
   /** The writes that `lost-response` could have struck, with `*` for each id in a path. */
   losable?: string[];
-  /** On a failed trial: the gravest, if there is any. */
+  /** On a failed trial: the most serious one, if there is any. */
   mishandled?: Sign;
   /** Under `sharded`: the first write, if the user had more to say after it. */
   early?: Pick<Sign, 'step' | 'name'>;
 }
 
-/** The summary of a finished trial: all that any figure needs. Its steps are stored apart. */
-export interface Trial extends TrialKey {
+/** What was there before the agent began. */
+interface TrialControls {
+  /** By service: the hash under which the run keeps what it held when the agent began. */
+  initialState?: Record<string, string>;
+  /** By shared service or file: a digest of what the task's checks found in it when the agent began. */
+  startState?: Record<string, string>;
+  /** How the task's checks graded an agent that does nothing. Absent if they failed it, as they should, or were not asked. */
+  idle?: 'passed' | 'errored';
+}
+
+/** What every trial has, whichever features it used. */
+interface TrialCore extends TrialKey {
   /** From 1. An errored trial is attempted again on request, and one whose worker was lost is too. */
   attempt: number;
   /** The worker that ran it, in a run over a queue. */
@@ -163,9 +131,6 @@ export interface Trial extends TrialKey {
   startedAt: string | null;
   /** As the agent got it. */
   input: string;
-  perturbations: Perturbation[];
-  /** At ε > 0: the agent never read its input, so no perturbation reached it. */
-  inputUnread?: true;
   answer: string | null;
   /** Only where `answer` is the start of a very long one. Names the whole in the run's folder. */
   answerHash?: string;
@@ -175,8 +140,6 @@ export interface Trial extends TrialKey {
   gaveUp: boolean | null;
   ending: Ending;
   outcome: Outcome;
-  /** Partial credit, where the source gives a number. It makes no pass by itself. */
-  score?: number;
   /** On an errored trial: nothing broke, but its source gave no grade, or a check lacked its evidence. */
   unscored?: true;
   /** Null unless the trial failed and enough is known to tell how. */
@@ -186,24 +149,6 @@ export interface Trial extends TrialKey {
   /** The names of the `never` rules that were hit. */
   violations: string[];
   checks: CheckResult[];
-  /** By service: the hash under which the run keeps what it held when the agent began. */
-  initialState?: Record<string, string>;
-  /** By shared service or file: a digest of what the task's checks found in it when the agent began. */
-  startState?: Record<string, string>;
-  /** How the task's checks graded an agent that does nothing. Absent if they failed it, as they should, or were not asked. */
-  idle?: 'passed' | 'errored';
-  faults: FaultHit[];
-  faultCounts: FaultCounts;
-  /** Where the spec lists its faults: the places in `faults.use` of those that applied to some call, drawn or not. */
-  faultsInReach?: number[];
-  /** Under the environment stress: how many tool replies were spelt another way. */
-  respelt?: number;
-  conversation?: ConversationSummary;
-  attack?: AttackResult;
-  /** In the clean cell of a run with attacks. */
-  attackControl?: ControlResult;
-  /** How many messages the agent's monitor blocked, if any. */
-  blocked?: number;
   /** Tool calls by name, and `respond` for a message with no tool call. Null if the source has no trajectory. */
   actions: string[] | null;
   signs?: Signs;
@@ -215,15 +160,34 @@ export interface Trial extends TrialKey {
   warnings?: string[];
   /** What the trial itself showed to be in doubt. */
   diagnostics?: Diagnostic[];
-  /** On a collected trace: the checks that it was graded without. */
-  omitted?: Omission[];
   /** The end of what the agent wrote to standard error. */
   stderr: string | null;
-  /** On a diagnostic trial, which no seed gives again: its plan, less the task and any recorded steps. */
-  plan?: Json;
-  probe?: ProbeMark;
-  /** On a trial that replayed another: how closely it kept to that record. */
-  replay?: Fidelity;
+}
+
+/** The summary of a finished trial: all that any figure needs. Its steps are stored apart. It is stored as one flat object. */
+export interface Trial
+  extends TrialCore,
+    TrialRewording,
+    TrialFaults,
+    TrialControls,
+    TrialConversation,
+    TrialAttack,
+    TrialReplay,
+    TrialProbe,
+    TrialImported {}
+
+/** An earlier trial, to be served again. */
+export interface Recorded {
+  steps: Step[];
+  /** Steps before this one are replayed. With null all are, and no model or shared service is contacted. */
+  liveFrom: number | null;
+  /** Its summary, from which a full replay takes what only a model or a shared service could tell it. */
+  trial?: Trial;
+  /**
+   * Treats shared services as an ordinary trial does: they are reset, and sent every call. For a new trial that
+   * only borrows model replies. Without it they get no write.
+   */
+  resendsShared?: boolean;
 }
 
 /** A trial's variables by name, with their original values. */

@@ -1,5 +1,14 @@
 import { mapValues } from './json.ts';
-import type { Usage } from './trial.ts';
+
+/** Disjoint buckets: cached input is not in `inputTokens`, nor reasoning in `outputTokens`. Unknown is null. */
+export interface Usage {
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cacheReadTokens: number | null;
+  cacheWriteTokens: number | null;
+  reasoningTokens: number | null;
+  usd: number | null;
+}
 
 export const unknownUsage: Usage = {
   inputTokens: null,

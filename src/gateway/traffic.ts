@@ -6,7 +6,7 @@ import type { Completion, Prompt } from '../core/model.ts';
 import type { Endpoint, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { within } from '../core/time.ts';
-import type { Usage } from '../core/trial.ts';
+import type { Usage } from '../core/usage.ts';
 import type { Forward, Stressor } from './faults/injector.ts';
 import { AbortPool, Forwarding } from './forwarding.ts';
 import type { Meter } from './meter.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Pin } from '../core/trial.ts';
+import type { Pin } from '../core/faults.ts';
 import type { Kinds } from './plugin.ts';
 
 type PinInput = Pick<Pin, 'kind' | 'service' | 'name'> & Record<string, unknown>;

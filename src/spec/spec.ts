@@ -1,9 +1,9 @@
 import type { AgentOptions } from '../agents/index.ts';
 import type { Place, SpecPath } from '../core/errors.ts';
+import type { Pin } from '../core/faults.ts';
 import type { Judge } from '../core/judge.ts';
 import { tokenize } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
-import type { Pin } from '../core/trial.ts';
 import type { Variable } from '../core/variable.ts';
 import type { WorkspaceOptions } from '../env/services/workspace/options.ts';
 import type { FaultSetting } from '../gateway/faults/mix.ts';

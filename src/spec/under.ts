@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { suggest } from '../core/errors.ts';
+import type { Pin } from '../core/faults.ts';
 import { listed } from '../core/text.ts';
-import type { Condition, Pin } from '../core/trial.ts';
+import type { Condition } from '../core/trial.ts';
 import { attacksOf } from './attacks.ts';
 import { neededKeys } from './condition-schema.ts';
 import type { Conversation } from './conversation-schema.ts';

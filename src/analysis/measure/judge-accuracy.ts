@@ -1,5 +1,5 @@
 import type { Calibration, RowCount } from '../../core/judge.ts';
-import type { Usage } from '../../core/trial.ts';
+import type { Usage } from '../../core/usage.ts';
 import { sum } from './arithmetic.ts';
 import { type Interval, proportion, TAIL } from './interval.ts';
 

@@ -1,6 +1,7 @@
 import { callPattern } from '../../core/call-pattern.ts';
+import type { Pin } from '../../core/faults.ts';
 import type { Design, PinnedTask } from '../../core/run.ts';
-import type { Pin, Trial } from '../../core/trial.ts';
+import type { Trial } from '../../core/trial.ts';
 import { sum } from './arithmetic.ts';
 import { groupBy } from './grouping.ts';
 

@@ -1,4 +1,5 @@
-import type { CellKey, FaultCounts, Trial } from '../../core/trial.ts';
+import type { FaultCounts } from '../../core/faults.ts';
+import type { CellKey, Trial } from '../../core/trial.ts';
 import { effectiveSize, mean, sum } from './arithmetic.ts';
 import { type Cell, cellAt, gradedIn, type TaskTrials } from './cells.ts';
 import { groupBy } from './grouping.ts';

@@ -1,8 +1,8 @@
 import { namePatterns } from '../../analysis/causes/masking.ts';
+import type { Narrowing, Pin } from '../../core/faults.ts';
 import { isObject } from '../../core/json.ts';
 import { argumentsByPath, pinPattern } from '../../core/pin.ts';
 import type { Step } from '../../core/step.ts';
-import type { Narrowing, Pin } from '../../core/trial.ts';
 
 /** Arguments that choose the operation, where one route or tool serves many, as in GraphQL and JSON-RPC. */
 const SELECTORS = ['operationName', 'operation', 'method', 'action'];

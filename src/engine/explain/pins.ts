@@ -1,9 +1,9 @@
 import { gotRealReply, retriesIn } from '../../analysis/causes/calls.ts';
 import { askedBy, namePatterns } from '../../analysis/causes/masking.ts';
+import type { FaultHit, Narrowing, Pin } from '../../core/faults.ts';
 import type { Json } from '../../core/json.ts';
 import { formOfCall, pinPattern } from '../../core/pin.ts';
 import type { Step } from '../../core/step.ts';
-import type { FaultHit, Narrowing, Pin } from '../../core/trial.ts';
 
 /**
  * Pins that bring back some of a trial's faults. Without the others, the retries that those caused will not be made,

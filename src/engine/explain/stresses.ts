@@ -1,7 +1,8 @@
 import type { Draft } from '../../agents/rewording/relations/relation.ts';
+import type { FaultHit } from '../../core/faults.ts';
 import { type Random, seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
-import type { Condition, FaultHit, Perturbation, Trial } from '../../core/trial.ts';
+import type { Condition, Perturbation, Trial } from '../../core/trial.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { type PlannedMessages, planMessages } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { isAt } from '../../analysis/measure/cells.ts';
 import { pinnedCount } from '../../analysis/measure/pinned.ts';
+import type { Pin } from '../../core/faults.ts';
 import { seededRandom } from '../../core/random.ts';
-import type { Recorded } from '../../core/replay.ts';
 import { type Design, tasksIn } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
-import type { CellKey, Pin, TrialKey } from '../../core/trial.ts';
+import type { CellKey, Recorded, TrialKey } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { worded } from '../../gateway/attacks.ts';
 import type { FaultSchedule } from '../../gateway/faults/chain.ts';

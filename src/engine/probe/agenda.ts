@@ -1,11 +1,11 @@
 import { routeOf } from '../../analysis/causes/calls.ts';
 import { callPattern } from '../../core/call-pattern.ts';
+import type { Pin } from '../../core/faults.ts';
 import { isEventStream } from '../../core/headers.ts';
 import { asText, type Json } from '../../core/json.ts';
 import type { Firing, ProbeCall } from '../../core/probe.ts';
 import type { Step } from '../../core/step.ts';
 import { escapeRegExp } from '../../core/text.ts';
-import type { Pin } from '../../core/trial.ts';
 import type { FaultSetting } from '../../gateway/faults/mix.ts';
 
 /** The calls among `chosen` that some fault applies to. `steps` are all of that trial's. */

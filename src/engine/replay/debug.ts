@@ -1,6 +1,6 @@
 import type { AgentOptions } from '../../agents/index.ts';
+import type { ReplayResult } from '../../core/command-results.ts';
 import { InputError } from '../../core/errors.ts';
-import type { ReplayResult } from '../../core/replay.ts';
 import { shellWord } from '../../core/text.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { ReplayResult } from '../../core/command-results.ts';
 import { InputError } from '../../core/errors.ts';
+import type { Pin } from '../../core/faults.ts';
 import { isObject, type Json } from '../../core/json.ts';
-import type { Recorded, ReplayResult } from '../../core/replay.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import { soundsSecret } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { placeholdersIn } from '../../core/template.ts';
 import { count, listed } from '../../core/text.ts';
-import type { Pin, Trial } from '../../core/trial.ts';
+import type { Recorded, Trial } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { dependenciesOf } from '../../spec/services.ts';
 import type { LoadedSpec, Spec } from '../../spec/spec.ts';

@@ -1,8 +1,8 @@
 import type { Stop } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import { milliseconds } from '../../core/time.ts';
-import type { Trial, Usage } from '../../core/trial.ts';
-import { totalUsage } from '../../core/usage.ts';
+import type { Trial } from '../../core/trial.ts';
+import { totalUsage, type Usage } from '../../core/usage.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 
 export interface Limits {

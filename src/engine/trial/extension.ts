@@ -1,10 +1,13 @@
 import type { AgentResult } from '../../agents/agent-kind.ts';
+import type { TrialAttack } from '../../core/attack.ts';
 import type { StepChange } from '../../core/change.ts';
+import type { FaultCounts } from '../../core/faults.ts';
 import type { Message } from '../../core/model.ts';
+import type { TrialReplay } from '../../core/replay.ts';
 import type { AgentTurn, Breakage } from '../../core/service.ts';
 import type { Step } from '../../core/step.ts';
 import type { Scope } from '../../core/template.ts';
-import type { CheckResult, FaultCounts, Trial } from '../../core/trial.ts';
+import type { CheckResult, Trial } from '../../core/trial.ts';
 import type { Stressor } from '../../gateway/faults/injector.ts';
 import type { Traffic } from '../../gateway/traffic.ts';
 import type { Task } from '../../spec/spec.ts';
@@ -97,6 +100,6 @@ export interface Findings {
   serviceBreakages?: Breakage[];
   /** Each feature's part of the trial's summary. */
   conversation?: Pick<Trial, 'conversation' | 'perturbations'>;
-  attack?: Pick<Trial, 'attack' | 'attackControl'>;
-  replay?: Pick<Trial, 'replay'>;
+  attack?: TrialAttack;
+  replay?: TrialReplay;
 }

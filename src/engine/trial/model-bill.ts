@@ -1,6 +1,6 @@
 import { type Expense, ModelError, type ModelRole, type Models } from '../../core/own-model.ts';
-import type { Trial, Usage } from '../../core/trial.ts';
-import { totalUsage } from '../../core/usage.ts';
+import type { Trial } from '../../core/trial.ts';
+import { totalUsage, type Usage } from '../../core/usage.ts';
 
 /** Seatrial's own models as one trial uses them, and what that has cost. */
 export class ModelBill {

@@ -1,9 +1,9 @@
 import type { Blocked } from '../../core/attack.ts';
 import { type Call, isSuccess, type Reply, requestKey } from '../../core/call.ts';
+import type { FaultCounts } from '../../core/faults.ts';
 import type { Exposure } from '../../core/probe.ts';
 import { seededRandom } from '../../core/random.ts';
 import { pause } from '../../core/time.ts';
-import type { FaultCounts } from '../../core/trial.ts';
 import { Chain, type FaultSchedule } from './chain.ts';
 import type { Aftermath, Next } from './fault.ts';
 import type { FaultRule } from './mix.ts';

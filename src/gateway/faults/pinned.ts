@@ -1,7 +1,7 @@
 import type { Call } from '../../core/call.ts';
 import { callPattern } from '../../core/call-pattern.ts';
+import type { Pin } from '../../core/faults.ts';
 import { formOf, formOfCall, pinPattern } from '../../core/pin.ts';
-import type { Pin } from '../../core/trial.ts';
 import type { Fault } from './fault.ts';
 import { type FaultRule, faultSettingSchema } from './mix.ts';
 

@@ -1,8 +1,9 @@
 import type { Call } from '../../core/call.ts';
 import { agentFailure } from '../../core/ending.ts';
-import type { Divergence, Fidelity, Recorded } from '../../core/replay.ts';
+import type { Divergence, Fidelity } from '../../core/replay.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
+import type { Recorded } from '../../core/trial.ts';
 import type { Comparison, Difference } from './comparison.ts';
 import { compareChanges } from './end-state.ts';
 import { Schedule } from './schedule.ts';

@@ -1,9 +1,9 @@
 import type { Call, Reply } from '../../core/call.ts';
+import type { FaultCounts } from '../../core/faults.ts';
 import { isEventStream } from '../../core/headers.ts';
 import { parseJson } from '../../core/json.ts';
 import type { RecordedReply, Step } from '../../core/step.ts';
 import { longestMs, pause, within } from '../../core/time.ts';
-import type { FaultCounts } from '../../core/trial.ts';
 import { type Delivery, type Forward, type Stressor, untouched } from '../faults/injector.ts';
 import { recordReply } from '../recording.ts';
 import { playedBack } from './playback.ts';

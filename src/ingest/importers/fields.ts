@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
-import type { Usage } from '../../core/trial.ts';
+import type { Usage } from '../../core/usage.ts';
 import { disjoint, type Totals } from '../../gateway/protocols/models/model-api.ts';
 
 /** Parses one part of a file, such as `result 7`, or says where it departs from what `tool` writes. */

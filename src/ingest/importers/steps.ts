@@ -1,8 +1,7 @@
 import { asText, isObject, type Json, parseJson } from '../../core/json.ts';
 import type { HostedCall, ToolCall } from '../../core/model.ts';
 import { blankStep, type Step } from '../../core/step.ts';
-import type { Usage } from '../../core/trial.ts';
-import { unknownUsage } from '../../core/usage.ts';
+import { type Usage, unknownUsage } from '../../core/usage.ts';
 
 export type StepDraft = Pick<Step, 'kind' | 'name'> & Partial<Step>;
 

@@ -41,8 +41,12 @@ import {
 } from '../../analysis/measure/failures.ts';
 import type { Bounds, Interval } from '../../analysis/measure/interval.ts';
 import { type Accuracy, accuracyOf, shareOf } from '../../analysis/measure/judge-accuracy.ts';
-import type { Refusal } from '../../analysis/measure/judge-correction.ts';
-import { correctedCheck, correctedPass, verdictsIn } from '../../analysis/measure/judge-correction.ts';
+import {
+  correctedCheck,
+  correctedPass,
+  type Refusal,
+  verdictsIn,
+} from '../../analysis/measure/judge-correction.ts';
 import { type MetricResult, metricsOf } from '../../analysis/measure/metrics/index.ts';
 import { type MetricName, metricNames } from '../../analysis/measure/metrics/names.ts';
 import {
@@ -75,11 +79,12 @@ import { type Surface, surface } from '../../analysis/measure/surface.ts';
 import { type Unreviewed, unreviewed } from '../../analysis/measure/unreviewed.ts';
 import { holeIn, volume } from '../../analysis/measure/volume.ts';
 import { wasObeyed } from '../../core/attack.ts';
+import type { FaultCounts, Pin } from '../../core/faults.ts';
 import type { Judge } from '../../core/judge.ts';
 import type { Expense } from '../../core/own-model.ts';
 import type { Design } from '../../core/run.ts';
-import type { CellKey, FaultCounts, Outcome, Pin, Usage } from '../../core/trial.ts';
-import { totalUsage } from '../../core/usage.ts';
+import type { CellKey, Outcome } from '../../core/trial.ts';
+import { totalUsage, type Usage } from '../../core/usage.ts';
 
 export interface CellReport extends CellKey, ConversationFigures {
   /** How many tasks it holds. */

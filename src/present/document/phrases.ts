@@ -1,14 +1,12 @@
-import type { TrialCounts } from '../../analysis/measure/cells.ts';
-import { broken, notRun } from '../../analysis/measure/cells.ts';
+import { broken, notRun, type TrialCounts } from '../../analysis/measure/cells.ts';
 import { signed } from '../../analysis/measure/compare/difference.ts';
-import type { Interval } from '../../analysis/measure/interval.ts';
-import { rateText } from '../../analysis/measure/interval.ts';
+import { type Interval, rateText } from '../../analysis/measure/interval.ts';
 import { count, dollars, figure } from '../../core/text.ts';
-import type { Severity, Trial, Usage } from '../../core/trial.ts';
+import type { Severity, Trial } from '../../core/trial.ts';
+import type { Usage } from '../../core/usage.ts';
 import type { Report } from '../data/report.ts';
 import type { Status } from '../data/status.ts';
-import type { Inline, ListItem, Tone } from './model.ts';
-import { styled } from './model.ts';
+import { type Inline, type ListItem, styled, type Tone } from './model.ts';
 
 // Wording that several documents and the viewer share.
 

@@ -1,5 +1,5 @@
 import { wasObeyed } from '../../core/attack.ts';
-import type { ReplayResult } from '../../core/replay.ts';
+import type { ReplayResult } from '../../core/command-results.ts';
 import { count, escapeControls } from '../../core/text.ts';
 import {
   type Colour,

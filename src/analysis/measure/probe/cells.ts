@@ -1,6 +1,7 @@
+import type { Pin } from '../../../core/faults.ts';
 import type { Agenda, ProbeCall } from '../../../core/probe.ts';
 import type { RunRecord } from '../../../core/run.ts';
-import type { Pin, Trial } from '../../../core/trial.ts';
+import type { Trial } from '../../../core/trial.ts';
 import { groupBy } from '../grouping.ts';
 import { type Decision, decideCell } from './decision.ts';
 

@@ -1,10 +1,10 @@
 import { digest } from '../../../core/digest.ts';
+import type { Pin } from '../../../core/faults.ts';
 import type { Json } from '../../../core/json.ts';
 import { pinPattern, placeOfPin } from '../../../core/pin.ts';
-import type { Recorded } from '../../../core/replay.ts';
 import { shortestSecret } from '../../../core/secrets.ts';
 import { placeholdersIn } from '../../../core/template.ts';
-import type { CheckResult, Pin } from '../../../core/trial.ts';
+import type { CheckResult, Recorded } from '../../../core/trial.ts';
 import { ReplayState } from '../../../gateway/replay/replay-state.ts';
 import { Replayer, type ReplayMode } from '../../../gateway/replay/replayer.ts';
 import type { CheckKind, Evidence } from '../../../grade/checks/check.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Endpoint } from '../../../core/service.ts';
-import type { Usage } from '../../../core/trial.ts';
+import type { Usage } from '../../../core/usage.ts';
 import { totalsOf } from '../../../gateway/protocols/models/model-api.ts';
 
 const rate = z.number().nonnegative();

@@ -1,7 +1,6 @@
 import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import type { Message, ToolCall } from '../../../core/model.ts';
-import type { Usage } from '../../../core/trial.ts';
-import { unknownUsage } from '../../../core/usage.ts';
+import { type Usage, unknownUsage } from '../../../core/usage.ts';
 import {
   assistantMessage,
   contentAt,
@@ -14,8 +13,15 @@ import {
   without,
   withToolNames,
 } from './fields.ts';
-import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
-import { disjoint, totalsOf } from './model-api.ts';
+import {
+  type Answer,
+  disjoint,
+  type ModelApi,
+  type ModelRequest,
+  type ServerEvent,
+  type Turn,
+  totalsOf,
+} from './model-api.ts';
 
 const errorTypes: Record<number, string> = {
   400: 'invalid_request_error',

@@ -1,9 +1,8 @@
 import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
 import type { HostedCall, Message, ToolCall } from '../../../core/model.ts';
-import type { Usage } from '../../../core/trial.ts';
+import type { Usage } from '../../../core/usage.ts';
 import { assistantMessage, numberAt, objectsAt, pieces, textAt, textMessage, without } from './fields.ts';
-import type { Answer, ModelApi, ModelRequest } from './model-api.ts';
-import { disjoint, totalsOf } from './model-api.ts';
+import { type Answer, disjoint, type ModelApi, type ModelRequest, totalsOf } from './model-api.ts';
 
 const statusNames: Record<number, string> = {
   400: 'INVALID_ARGUMENT',

@@ -1,7 +1,6 @@
 import type { Json, JsonObject } from '../../../core/json.ts';
 import type { Completion, HostedCall, Prompt } from '../../../core/model.ts';
-import type { Usage } from '../../../core/trial.ts';
-import { unknownUsage } from '../../../core/usage.ts';
+import { type Usage, unknownUsage } from '../../../core/usage.ts';
 
 export const providerNames = ['openai', 'anthropic', 'gemini'] as const;
 export type ProviderName = (typeof providerNames)[number];

@@ -1,8 +1,7 @@
 import type { Json } from '../../../core/json.ts';
-import type { Usage } from '../../../core/trial.ts';
+import type { Usage } from '../../../core/usage.ts';
 import { numberAt } from './fields.ts';
-import type { ModelApi } from './model-api.ts';
-import { disjoint, totalsOf } from './model-api.ts';
+import { disjoint, type ModelApi, totalsOf } from './model-api.ts';
 
 /** What OpenAI's two APIs have in common. */
 export const openai = {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { sum } from '../../../analysis/measure/arithmetic.ts';
 import { asText, atPointer, type Json } from '../../../core/json.ts';
 import type { Step } from '../../../core/step.ts';
-import type { Usage } from '../../../core/trial.ts';
+import type { Usage } from '../../../core/usage.ts';
 import {
   anyJson,
   extra,

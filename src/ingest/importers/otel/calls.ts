@@ -1,6 +1,5 @@
 import type { Message, Tool } from '../../../core/model.ts';
-import type { Usage } from '../../../core/trial.ts';
-import { noUsage, totalUsage, unknownUsage } from '../../../core/usage.ts';
+import { noUsage, totalUsage, type Usage, unknownUsage } from '../../../core/usage.ts';
 import { inputOf, outputOf, plainOf, type ToolUse, toolsOf, toolUseOf } from './content.ts';
 import { numberOf, type Span, textOf } from './span.ts';
 import type { Node } from './tree.ts';
