@@ -5,9 +5,9 @@ import { type HttpExchange, sizeLimit } from './http-exchange.ts';
 import type { KeyGuard } from './key-guard.ts';
 import { jsonReply } from './protocols/content.ts';
 import { routeOf } from './protocols/http.ts';
-import { asServiceCall } from './proxy/claimed.ts';
 import { addressOf, patternFor, type Target } from './proxy/hosts.ts';
 import type { Route } from './proxy/proxy-server.ts';
+import { asServiceCall } from './proxy/proxy-server.ts';
 import type { Traffic } from './traffic.ts';
 
 /** An agent that tries host after host must not fill the record. */

@@ -94,7 +94,7 @@ export type Verdict =
   /** `what` can follow "the user". `advice` is for the model's next try. */
   | { type: 'mistake'; text: string; what: string; advice: string };
 
-interface Briefing {
+interface UserKnowledge {
   /** All that the user was told in advance. */
   knowledge: string;
   messages: readonly Message[];
@@ -103,7 +103,7 @@ interface Briefing {
 }
 
 /** Decides whether a model's draft is sent, ends the conversation, or is a mistake. Undefined stands for a reply that could not be read. */
-function reviewDraft(draft: Draft | undefined, briefing: Briefing): Verdict {
+function reviewDraft(draft: Draft | undefined, briefing: UserKnowledge): Verdict {
   const { knowledge, messages } = briefing;
   const mistake = (what: string, advice: string): Verdict => ({
     type: 'mistake',

@@ -2,7 +2,8 @@ import { type IncomingMessage, request, type ServerResponse, STATUS_CODES } from
 import { connect, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { TLSSocket } from 'node:tls';
-import { endToEndHeaders, withoutHeaders } from '../../core/headers.ts';
+import type { Reply } from '../../core/call.ts';
+import { endToEndHeaders, header, withHeaders, withoutHeaders } from '../../core/headers.ts';
 import { type HttpExchange, httpServer, readExchange } from '../http-exchange.ts';
 import type { Authority } from './authority.ts';
 import { parseTarget, type Target } from './hosts.ts';
@@ -41,7 +42,7 @@ interface ProxyTarget extends Target {
   login?: string;
 }
 
-export interface Origin extends ProxyTarget {
+interface Origin extends ProxyTarget {
   scheme: 'http' | 'https';
 }
 
@@ -165,12 +166,7 @@ function loginOf({ headers }: IncomingMessage): string | undefined {
 }
 
 /** Joins a connection to its target, unread. `onOpen` is called before the first byte, `onFail` in its place. */
-export function tunnel(
-  client: Socket,
-  target: Target,
-  onOpen: () => void,
-  onFail: (error: Error) => void,
-): void {
+function tunnel(client: Socket, target: Target, onOpen: () => void, onFail: (error: Error) => void): void {
   const server = connect({ ...target, noDelay: true, allowHalfOpen: true });
   client.once('close', () => server.destroy());
   server.once('error', onFail).once('connect', () => {
@@ -199,4 +195,45 @@ async function relay(url: URL, incoming: IncomingMessage, outgoing: ServerRespon
   onward.on('error', () => outgoing.destroy());
   outgoing.once('close', () => onward.destroy());
   incoming.pipe(onward);
+}
+
+/**
+ * A call to a claimed host, as it would have come to `${NAME.url}`. An agent that hard-codes an address sends the
+ * whole path, and the service would put its base path (that of `serviceUrl`) before it a second time.
+ */
+export function asServiceCall(
+  exchange: HttpExchange,
+  { scheme }: Origin,
+  serviceUrl: string,
+  type: string | undefined,
+): HttpExchange {
+  const { request } = exchange;
+  const base = URL.canParse(serviceUrl) ? new URL(serviceUrl).pathname.replace(/\/$/, '') : '';
+  const rest = request.path.slice(base.length);
+  const prefix = request.path.startsWith(base) && /^([/?]|$)/.test(rest) ? base : '';
+  const path = pathAt(type, prefix ? rest.replace(/^\/?/, '/') : request.path, prefix);
+
+  /** The service takes itself to be at a plain address with no base path, and its redirects say so. */
+  function redirected(reply: Reply): Reply {
+    const host = header(request.headers, 'host');
+    const plain = `http://${host}`;
+    const location = header(reply.headers, 'location');
+    if (!location?.startsWith(`${plain}/`)) return reply;
+    const restored = `${scheme}://${host}${prefix}${location.slice(plain.length)}`;
+    return { ...reply, headers: withHeaders(reply.headers, { location: restored }) };
+  }
+
+  return {
+    ...exchange,
+    request: { ...request, path },
+    respond: (reply) => exchange.respond(reply && redirected(reply)),
+  };
+}
+
+/** Two kinds have a base path of their own in the gateway: a model's version, and MCP's one endpoint. */
+function pathAt(type: string | undefined, rest: string, prefix: string): string {
+  // A client looks under /.well-known for a way to log in, and must find none.
+  if (type === 'mcp') return rest.startsWith('/.well-known/') ? rest : '/mcp';
+  if (type !== 'model' || !prefix || /^\/v\d\w*\//.test(rest)) return rest;
+  return (/\/v\d\w*$/.exec(prefix)?.[0] ?? '/v1') + rest;
 }

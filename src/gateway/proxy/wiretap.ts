@@ -7,10 +7,9 @@ import { modelApiFor } from '../protocols/models/index.ts';
 import type { ProviderName } from '../protocols/models/model-api.ts';
 import { Upstream } from '../protocols/upstream.ts';
 import { createAuthority } from './authority.ts';
-import { asServiceCall } from './claimed.ts';
 import { withProxy } from './environment.ts';
 import { isLoopback, patternFor, type Target } from './hosts.ts';
-import { ProxyServer, type Route, urlOf } from './proxy-server.ts';
+import { asServiceCall, ProxyServer, type Route, urlOf } from './proxy-server.ts';
 
 export interface SeenCall {
   /** Where it really went, as in `https://api.stripe.com`. */

@@ -90,7 +90,7 @@ async function buildTemplate(
 }
 
 /** Fills a folder, and gives a tracker that knows its files without having read them. */
-export async function fill(dir: string, { root, items, state, ignore }: Template): Promise<Tracker> {
+async function fill(dir: string, { root, items, state, ignore }: Template): Promise<Tracker> {
   await copyItems(items, root, dir);
   const files: Files = new Map();
   const pace = pacer();
