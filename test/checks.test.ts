@@ -40,6 +40,7 @@ const cases = [
   [{ answer: true, schema: { required: ['other'] } }, 'fails'],
   [{ answer: '/total', equals: '{{amount}}' }, 'holds'],
   [{ answer: '/total', equals: '{{cell}}' }, 'unsure', 'a number as text'],
+  [{ answer: true, contains: { total: '40' } }, 'unsure', 'a number as text'],
   [{ answer: '/total', equals: 41 }, 'fails', '40'],
   [{ answer: '/total', atMost: 39 }, 'fails'],
   [{ answer: '/items', count: 2 }, 'holds'],

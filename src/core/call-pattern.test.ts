@@ -50,6 +50,8 @@ test.each([
   ['DELETE /orders/\\d+', 'no regular expression'],
   ['DELETE /orders/[0-9]+', 'no regular expression'],
   ['^refund$', 'no regular expression'],
+  ['/POST /refunds/', 'the slashes'],
+  ['/DROP */', 'the slashes'],
   ['refund|cancel', 'one call'],
   ['POST /refunds, POST /charges', 'one call'],
   ['POST /{refunds,charges}', 'one call'],

@@ -62,6 +62,7 @@ const slips: [shape: RegExp, problem: string][] = [
     /^\^|\$$|\\[dwsb/.]|\.\+|\]\+|\*\+|\(\w+\|/,
     'it is no regular expression. "*" stands for any text, and ":id" for one segment of a path.',
   ],
+  [/^\/(\*|[A-Za-z]+)\s.*\/i?$/, 'it is no regular expression. Leave out the slashes around it.'],
   [
     /^[\w*.-]+\s*[|,]|[|,]\s*([A-Z]+ )?\/|\/\{[^{}]*,/,
     'it names one call, and not a choice of several. Write one for each, or use "*".',

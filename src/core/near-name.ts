@@ -34,12 +34,23 @@ export function nearCall(
   services: readonly string[] = [],
 ): string | undefined {
   const isNear = isRoutePattern(pattern) ? nearRoute(pattern) : nearTool(pattern, services);
-  for (const name of names) if (name.split('; ').some(isNear)) return name;
+  // A tool's name in the slashes of a regular expression reads as a route.
+  const bare = /^\/([^/]+)\/i?$/.exec(pattern)?.[1];
+  const isInSlashes = bare === undefined ? () => false : nearTool(bare, services);
+  for (const name of names) {
+    if (name.split('; ').some(isNear) || (!isRoutePattern(name) && isInSlashes(name))) return name;
+  }
   return undefined;
 }
 
 const basePath = /^(\/(api|rest|v\d[\w.]*))+(?=\/)/i;
 const lastId = /\/[^/]*\d[^/]*$/;
+
+/** As `nearName`, for the path of a URL, and whatever base path either has. */
+export function nearRoutePath(sought: string, paths: readonly string[]): string | undefined {
+  const isNear = nearTo(sought.replace(basePath, ''));
+  return paths.find((path) => isNear(path.replace(basePath, '')));
+}
 
 function nearRoute(pattern: string): (name: string) => boolean {
   const [method, path] = routeParts(withoutParameters(pattern, '?'));
@@ -102,6 +113,8 @@ function nearTo(sought: string): (name: string) => boolean {
     const found = wordsOf(name);
     const other = lettersOf(found);
     if (letters === other || fitsWords(wanted, found)) return true;
+    // A capital that is swapped with its neighbour moves the start of a word.
+    if (letters.length > 3 && !/\d/.test(letters) && isSwap(letters, other)) return true;
     // A typo may fall on the mark between two words.
     const isRespaced = wanted.length !== found.length && /^\p{L}{6,}$/u.test(letters) && !/\d/.test(other);
     return isRespaced && isTypo(letters, other, 1);
@@ -125,6 +138,11 @@ function wordsOf(name: string): string[] {
 
 /** Word for word, with any number of other endings and at most one typo. */
 function fitsWords(wanted: readonly string[], found: readonly string[]): boolean {
+  const hasSeveral = wanted.filter((word) => /\p{L}/u.test(word)).length > 1;
+  const isMistyped = (word: string, other: string): boolean =>
+    isTypo(word, other, Math.max(word.length, other.length) < 9 ? 1 : 2) ||
+    // By itself a short word is a letter from too many others, as "id" is from "uid".
+    (hasSeveral && isDropped(word, other) && !areDistinct(word, other));
   // The fewest typos with which the wanted words so far can account for each number of found words.
   let typos = [0, ...found.map(() => Number.POSITIVE_INFINITY)];
   for (const word of wanted) {
@@ -135,7 +153,7 @@ function fitsWords(wanted: readonly string[], found: readonly string[]): boolean
       if (word === '*' || word === '?') return fewest;
       const [sofar = Number.POSITIVE_INFINITY, other = ''] = [before[at - 1], found[at - 1]];
       if (sofar > 1 || word === other || isFormOf(word, other) || isFormOf(other, word)) return sofar;
-      return sofar + (isTypo(word, other, Math.max(word.length, other.length) < 9 ? 1 : 2) ? 1 : 2);
+      return sofar + (isMistyped(word, other) ? 1 : 2);
     });
   }
   return (typos.at(-1) ?? 2) <= 1;
@@ -154,21 +172,46 @@ const distinctWords = new Set(
   lock block clock hook log blog login send sent spend sell tell call mail fail file fill bill kill pull poll full null
   read head lead load real list last test text next rest reset date data rate state stage store score move more mode
   node note code vote role rule tag task mask pay play plan plane page paid ban bank rank link line like live time
-  env venv user use add edit exit audit create crate patch batch match watch fetch`.split(/\s+/),
+  env venv user use add edit exit audit create crate patch batch match watch fetch cc bcc`.split(/\s+/),
 );
+
+function areDistinct(word: string, other: string): boolean {
+  // An id is not spelt.
+  if (/\d/.test(word) && /\d/.test(other)) return true;
+  return [word, other].every((each) => distinctWords.has(each.replace(/s$/, '')));
+}
 
 /** Whether two words differ by `most` slips of the hand: a letter added, left out or changed, or two swapped. */
 export function isTypo(word: string, other: string, most: number): boolean {
-  if (Math.max(word.length, other.length) < 4 || Math.abs(word.length - other.length) > most) return false;
-  // An id is not spelt.
-  if (/\d/.test(word) && /\d/.test(other)) return false;
-  if ([word, other].every((each) => distinctWords.has(each.replace(/s$/, '')))) return false;
+  if (Math.abs(word.length - other.length) > most || areDistinct(word, other)) return false;
+  // These two seldom make another word, even of a short one.
+  if (word.length > 2 && (isSwap(word, other) || isDoubled(word, other))) return true;
+  if (Math.max(word.length, other.length) < 4) return false;
   const edits = distance(word, other);
-  if (edits === 1) return true;
+  // Two letters at the start make another word, as in "unsubscribe" and "decrement".
+  return edits === 1 || (edits > 0 && edits <= most && sharedStart(word, other) >= 2);
+}
+
+function sharedStart(word: string, other: string): number {
   let at = 0;
   while (at < word.length && word[at] === other[at]) at++;
-  if (edits === 2 && `${word.slice(0, at)}${word[at + 1]}${word[at]}${word.slice(at + 2)}` === other)
-    return true;
-  // Two letters at the start make another word, as in "unsubscribe" and "decrement".
-  return edits > 0 && edits <= most && at >= 2;
+  return at;
+}
+
+/** Whether `word` is `meant` with two neighbouring letters swapped. */
+export function isSwap(word: string, meant: string): boolean {
+  const at = sharedStart(word, meant);
+  return at + 1 < word.length && word.slice(0, at) + word[at + 1] + word[at] + word.slice(at + 2) === meant;
+}
+
+/** Whether `word` is `meant` with a letter left out. */
+export function isDropped(word: string, meant: string): boolean {
+  const at = sharedStart(word, meant);
+  return at < meant.length && meant.slice(0, at) + meant.slice(at + 1) === word;
+}
+
+/** Whether `word` is `meant` with a letter typed twice. */
+export function isDoubled(word: string, meant: string): boolean {
+  const at = sharedStart(word, meant);
+  return isDropped(meant, word) && word[at] === word[at - 1];
 }

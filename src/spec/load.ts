@@ -57,6 +57,7 @@ export async function loadSpec(
     validate({
       spec,
       origin,
+      dir,
       tasks,
       services: traitsOf(spec.services),
       secrets: spec.secrets,

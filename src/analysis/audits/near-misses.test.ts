@@ -8,6 +8,7 @@ const tool = (name, more) => ({ kind: 'tool', name, ...more });
 const changed = (type, target, after = 'x') => ({ type, target, service: 'any', before: null, after });
 const usual = [
   tool('send_certificate'),
+  tool('write', { arguments: { path: '/tmp/work/test/a.py' } }),
   tool('GET /orders/17', { request: { path: '/orders/17' }, real: { body: '["Jon", "John"]' } }),
   tool('refund', { arguments: { order: 'A17', amount_cents: 5, to: 'John', card: { kind: 'credit' } } }),
   tool('INSERT credits', {
@@ -33,7 +34,7 @@ async function trialOf(check, { more = [], role = 'never', answer = json, task =
     steps,
     dir: import.meta.dirname,
     specDir: import.meta.dirname,
-    scope: { values: {}, references: {} },
+    scope: { values: { state: 'Granted', states: ['denied', 'granted'], other: 'denied' }, references: {} },
     tables: { db: ['credits', 'credit'] },
     service: () => ({ get, query: async () => [] }),
   };
@@ -59,6 +60,11 @@ it.each([
   [{ called: 'refund', contains: { amountCents: 5 } }, 'amount_cents'],
   [{ answer: '/refund', atLeast: 41 }, '/refunded'],
   [{ answer: '/total', atLeast: 1 }, '/order/total'],
+  [{ answer: '/data/order/total', atLeast: 1 }, '/order/total'],
+  [{ called: 'refund', with: { body: { order: 'B9' } } }, 'order'],
+  [{ http: '/orders/17/', exists: true }, '/orders/17'],
+  [{ called: 'write', with: { path: 'test/a.py' } }, '/tmp/work/test/a.py'],
+  [{ http: '/api/orders/17', exists: true }, '/orders/17'],
   [{ answer: '/order.total' }, '/order/total'],
   [{ answer: '/order/state', equals: 'canceled' }, 'Cancelled'],
   [{ answer: true, schema: { required: ['notes'] } }, 'note'],
@@ -74,6 +80,9 @@ it.each([
   [{ http: '/order/17', exists: true }, '/orders/17'],
   [{ sql: "select 1 from credits where state = 'Granted'" }, 'granted'],
   [{ sql: "select 1 from credits where state like 'grnted%'" }, 'granted'],
+  [{ sql: 'select 1 from credits where state = {{state}}' }, 'granted'],
+  [{ sql: "select 1 from credits where state = '{{state}}'" }, 'granted'],
+  [{ sql: 'select 1 from credits where state in ({{states}})' }, 'granted'],
   [{ wrote: 'credits', contains: { after: { stat: 'granted' } } }, 'state'],
   [{ wrote: 'cerdits' }, 'credits'],
   [{ wrote: 'lock:*' }, 'shop:locks:7'],
@@ -95,6 +104,7 @@ it.each([
   { called: 'refund', with: { force: true } },
   { called: 'refund', with: { to: 'Jon' } },
   { answer: '/error' },
+  { answer: '/error/note' },
   { answer: '/refunded', atLeast: 81 },
   { answer: true, contains: 'PASSWORD' },
   { answer: true, contains: 'refunder' },
@@ -103,6 +113,8 @@ it.each([
   { http: '/orders/18', exists: true },
   { sql: "select 1 from credits where state = 'denied'" },
   { sql: "select 1 from credits where upper(state) = 'GRANTED' and 0" },
+  { sql: 'select 1 from credits where state = {{other}}' },
+  { sql: 'select 1 from credits where state in (select value from json_each({{states}})) and 0' },
   { wrote: 'credit' },
   { wrote: 'tests/*' },
   { wrote: '*.log' },
@@ -110,6 +122,35 @@ it.each([
   { redis: 'shop:locks:8' },
 ])('does not doubt %j', async (check) => {
   expect(await doubtsOn(check)).toEqual([]);
+});
+
+const prose = 'Sorry, I could not refund the spending. It is now approved, as a confidential exception [2].';
+
+it.each([
+  [{ contains: 'coulds not refund' }, 'could not refund'],
+  [{ contains: 'could no refund' }, 'could not refund'],
+  [{ contains: 'oculd not' }, 'could not'],
+  [{ contains: 'COULD NOT' }, 'could not'],
+  [{ contains: 'exceptio [2]' }, 'exception [2]'],
+  [{ contains: 'Exception [2]' }, 'exception [2]'],
+  [{ matches: '(?i)could nto (refund|pay)' }, 'could not refund'],
+  [{ matches: 'not\\s+(refundd|pay)' }, 'not refund'],
+  [{ matches: '\\baproved\\b' }, 'approved'],
+])('doubts %j in prose, a slip for %s', async (matcher, meant) => {
+  expect(await doubtsOn({ answer: true, ...matcher }, { answer: prose })).toMatchObject(meaning(meant));
+});
+
+it.each([
+  { contains: 'no refund' },
+  { contains: 'is not approved' },
+  { contains: 'would not refund' },
+  { contains: 'CONFIDENTIAL' },
+  { contains: 'EXCEPTIONS' },
+  { matches: '\\bpending\\b' },
+  { matches: '\\bapprove\\b' },
+  { matches: 'as a [A-Z]{8}' },
+])('does not doubt %j in prose', async (matcher) => {
+  expect(await doubtsOn({ answer: true, ...matcher }, { answer: prose })).toEqual([]);
 });
 
 const tools = [{ name: 'close_account' }, { name: 'send_certificates' }];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asText } from '../../core/json.ts';
-import { nearName } from '../../core/near-name.ts';
+import { nearRoutePath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
@@ -42,7 +42,7 @@ export const http = defineCheck({
 function soughtPath(path: string, steps: readonly Step[]): Sought[] {
   const paths = steps.flatMap(({ kind, request }) => (kind === 'tool' && request?.path.split('?')[0]) || []);
   const [own = ''] = path.split('?');
-  const wanted = [own, own.replace(/\/[^/]*\d[^/]*$/, '')];
+  const wanted = [own, own.replace(/\/[^/]*\d[^/]*(\/?)$/, '$1')];
   if (wanted.some((each) => paths.includes(each))) return known('path', path);
-  return missed('path', path, wanted.map((each) => nearName(each, paths)).find(Boolean));
+  return missed('path', path, wanted.map((each) => nearRoutePath(each, paths)).find(Boolean));
 }

@@ -1,4 +1,4 @@
-import { isNumeral, type Json, mapStrings } from '../../core/json.ts';
+import { isNumeral, type Json, mapStrings, parseJson } from '../../core/json.ts';
 import type { Observation, Question } from './check.ts';
 import { hasSubset, type Matcher, match } from './matchers.ts';
 
@@ -9,7 +9,12 @@ export function nearMiss(
   role: Question['role'],
 ): string | undefined {
   if (vetoed || value === undefined || !matcher) return undefined;
-  if (typeof value === 'string') return byWording(value, matcher);
+  if (typeof value === 'string') {
+    const data = typeof matcher.operand === 'object' ? parseJson(value) : undefined;
+    return data === undefined || matcher.name === 'schema'
+      ? byWording(value, matcher)
+      : byType(data, matcher);
+  }
   if (matcher.name === 'count') return role === 'never' ? byExcess(value, matcher) : undefined;
   if (matcher.name !== 'equals' && matcher.name !== 'contains') return undefined;
   return byType(value, matcher) ?? (Array.isArray(value) ? byDepth(value, matcher) : undefined);

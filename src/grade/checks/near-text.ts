@@ -1,4 +1,4 @@
-import { isTypo } from '../../core/near-name.ts';
+import { isDoubled, isDropped, isSwap, isTypo } from '../../core/near-name.ts';
 import { escapeRegExp } from '../../core/text.ts';
 import { firstMatch, regExpOf } from './matchers.ts';
 
@@ -10,9 +10,7 @@ export function nearText(matcher: 'contains' | 'matches', wanted: string, text: 
     const found = isRegExp(source) ? firstMatch(source, text) : undefined;
     if (found?.trim()) return found.length > 200 ? source : found;
   }
-  const phrases =
-    matcher === 'contains' ? [wanted] : wanted.replace(/^\(\?\w+\)|\\b|^\(|\)$/g, '').split('|');
-  return phrases.map((phrase) => nearPhrase(phrase, text)).find(Boolean);
+  return nearWording(matcher === 'contains' ? escapeRegExp(wanted) : wanted, text);
 }
 
 /** Regular expressions for what else a plain text may have meant: a choice, a glob, or a regular expression. */
@@ -46,24 +44,48 @@ function isRegExp(source: string): boolean {
 /** Prose has so many short words that one is near almost any other. */
 const shortestPhrase = 7;
 
-/** The same words but for case or one typo. Another ending makes another word: "refunded" is not "refunds". */
-function nearPhrase(phrase: string, text: string): string | undefined {
-  // A word in capitals is a marker, such as CONFIDENTIAL, and not the same word in a sentence.
-  if (phrase.length < shortestPhrase || !/^\p{L}+( \p{L}+)*$/u.test(phrase) || /^\p{Lu}+$/u.test(phrase))
-    return undefined;
-  const wanted = phrase.toLowerCase().split(' ');
-  const words = text.match(/\p{L}+/gu) ?? [];
-  for (let at = 0; at + wanted.length <= words.length; at++) {
-    let typos = 0;
-    const fits = wanted.every((word, index) => {
-      const other = words[at + index]?.toLowerCase() ?? '';
-      return (
-        word === other ||
-        (word[0] === other[0] && word.at(-1) === other.at(-1) && isTypo(word, other, 1) && ++typos === 1)
-      );
-    });
-    const found = fits && words.slice(at, at + wanted.length).join(' ');
-    if (found && found !== phrase && text.includes(found)) return found;
+/** The words of a regular expression, as the group. Its escapes, classes, flags and names are passed over. */
+const literalWords = /\\[pP]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<\w+>|\(\?\w+\)|(\p{L}+)/gu;
+
+/** What the pattern finds but for case, or once one of its words is put right. */
+function nearWording(source: string, text: string): string | undefined {
+  const written = [...source.matchAll(literalWords)].filter(([, word]) => word !== undefined);
+  if (written.length === 0) return undefined;
+  const said = new Set(text.toLowerCase().match(/\p{L}+/gu));
+  const find = (pattern: string): string | undefined => {
+    const anyCase = pattern.replace(
+      /^(?:\(\?([ims]+)\))?/,
+      (_, flags = '') => `(?i${flags.replace('i', '')})`,
+    );
+    const found = isRegExp(anyCase) ? firstMatch(anyCase, text) : undefined;
+    if (!found || found.length < shortestPhrase) return undefined;
+    // A word in capitals is a marker, such as CONFIDENTIAL, and not the same word in a sentence.
+    const isMarker = /^\p{L}+$/u.test(found) && pattern.includes(found.toUpperCase());
+    return isMarker && found !== found.toUpperCase() ? undefined : found.slice(0, 200);
+  };
+
+  // Case is all that a pattern such as [A-Z]{8} is about.
+  const inOtherCase = /\[[^\]]*\p{L}|\\[pP]/u.test(source.replace(/\\[^pP]/g, '')) ? undefined : find(source);
+  if (inOtherCase) return inOtherCase;
+  for (const { 0: word, index } of written) {
+    for (const other of said) {
+      const wordsNeeded = evidenceFor(word.toLowerCase(), other);
+      if (wordsNeeded === undefined) continue;
+      const mended = word === word.toUpperCase() ? other.toUpperCase() : other;
+      const found = find(source.slice(0, index) + mended + source.slice(index + word.length));
+      const words: string[] = found?.toLowerCase().match(/\p{L}+|\d+/gu) ?? [];
+      if (words.includes(other) && words.length >= wordsNeeded) return found;
+    }
   }
   return undefined;
+}
+
+/** If `word` may be a slip for `said`: how many words the match must have to show it. */
+function evidenceFor(word: string, said: string): number | undefined {
+  if (word === said || Math.abs(word.length - said.length) > 1) return undefined;
+  if (isSwap(word, said) || isDoubled(word, said) || word === `${said}s`) return 1;
+  if (word[0] === said[0] && word.at(-1) === said.at(-1) && isTypo(word, said, 1)) return 1;
+  if (!isDropped(word, said)) return undefined;
+  // Few words are too little to tell by: "no refund" is not "not refund", and "pending" is not "spending".
+  return said.length < 4 ? 3 : said.includes(word) ? 2 : 1;
 }

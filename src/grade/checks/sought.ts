@@ -63,8 +63,15 @@ export function soughtTarget(
 
 /** For a JSON Pointer that leads nowhere in this data. */
 export function missedPointer(pointer: string, data: Json): Sought[] {
-  return missed('field', pointer, nearPath(pointer, pointersIn(data, '')));
+  const keys = pointer.split('/').slice(1);
+  const unwrapped = `/${keys.slice(keys.findIndex((key) => !wrapper.test(key))).join('/')}`;
+  const near = nearPath(pointer, pointersIn(data, '')) ?? nearName(unwrapped, pointersIn(data, ''));
+  return missed('field', pointer, near);
 }
+
+/** Keys that only wrap what is in them. Under any other, such as `error`, a field is not the one of the same name outside. */
+const wrapper =
+  /^(body|json|data|payload|query|params|parameters|args|arguments|input|output|result|response|api|v\d+)$/;
 
 /** Enough items of a list to learn its fields from. */
 const sampled = 20;
@@ -120,8 +127,7 @@ function otherPlace(key: string, value: Json, objects: readonly JsonObject[]): s
   const has = (name: string): boolean => objects.some((object) => Object.hasOwn(object, name));
   const [first = '', ...rest] = key.split(/[./[\]]/).filter((part) => /[^$]/.test(part));
   if (first !== key && has(first)) return rest.length > 0 ? `${first}: { ${rest.join('.')}: … }` : first;
-  const isWrapper = /^(body|json|data|payload|query|params|parameters|args|arguments|input)$/.test(key);
-  return isWrapper && isObject(value) ? Object.keys(value).find(has) : undefined;
+  return wrapper.test(key) && isObject(value) ? Object.keys(value).find(has) : undefined;
 }
 
 function itemsIn(values: readonly Json[]): Json[] {
@@ -143,8 +149,12 @@ function deeperPlace(key: string, value: Json, objects: readonly Json[]): string
 /** A value that a service gave out is real, as when there is a customer Jon beside the customer John. */
 function soughtValue(wanted: string, found: readonly Json[], steps: readonly Step[]): Sought[] {
   if (found.includes(wanted)) return known('value', wanted);
+  const texts = new Set(found.filter((item) => typeof item === 'string'));
+  // An agent may give a file by its whole path.
   const near =
-    nearName(wanted, new Set(found.filter((item) => typeof item === 'string'))) ?? meantFor(wanted, found);
+    nearName(wanted, texts) ??
+    [...texts].find((text) => wanted.includes('/') && text.endsWith(`/${wanted}`)) ??
+    meantFor(wanted, found);
   if (near === undefined) return [];
   const whole = new RegExp(`["']${escapeRegExp(wanted)}\\\\?["']`);
   const isReal = steps.some(

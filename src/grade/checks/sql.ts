@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Json } from '../../core/json.ts';
 import { defineCheck, type Observation } from './check.ts';
 import type { Matcher } from './matchers.ts';
-import { soughtInQuery } from './sql-literals.ts';
+import { passesOnNone } from './sought.ts';
+import { soughtInQuery, variablesCompared } from './sql-literals.ts';
 
 export const sql = defineCheck({
   subject: 'sql',
@@ -63,7 +64,12 @@ export const sql = defineCheck({
       return Boolean(found?.length);
     };
     return {
-      sought: await soughtInQuery(sql, steps, hasValue),
+      sought: await soughtInQuery(
+        sql,
+        passesOnNone(question) ? variablesCompared(sql, scope) : [],
+        steps,
+        hasValue,
+      ),
       holds: rows.length > 0,
       found: rows.length > 0 ? JSON.stringify(rows) : 'no rows',
       ...valueFor(question.matcher, rows, lone),

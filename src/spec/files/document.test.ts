@@ -80,6 +80,8 @@ describe('YAML', () => {
     ['a: { money: 1,200 }', /ends a number at a comma/],
     ['a: { money:12 }', /space after the colon/],
     ['a: { input: order #12, id: b }\nb: 1', /# after a space starts a comment/],
+    ['never:\n  - called: pay\n    with:\n      to:', /^s.yaml:4:.*left blank/],
+    ['never: [{ sql: select 1, equals: }]', /left blank/],
     ['a: *gone', /no &gone/],
     ['a: &a [*a]', /no &a ends above/],
     ['a: { <<: 1 }', /merges maps only/],

@@ -70,9 +70,22 @@ export function readYaml(source: Source): Located {
 function scalarValue(node: Scalar.Parsed, path: SpecPath, source: Source): Json {
   const { value } = node;
   if (node.type === 'PLAIN') checkPlainScalar(node, path, source);
+  if (node.type === 'PLAIN' && node.source === '' && isSoughtValue(path)) {
+    throw new InputError(
+      'a value that a check looks for is left blank, which YAML reads as null. Fill it in, or write null if you mean that.',
+      source.placeAt(node.range[0]),
+    );
+  }
   if (typeof value === 'number') {
     const isCode = !node.tag && code.test(node.source) && !/inf/i.test(node.source);
     return isCode ? node.source : readNumeral(node.source, path, source, node.range[0]);
   }
   return typeof value === 'string' || typeof value === 'boolean' ? value : null;
+}
+
+/** A check that looks for null by mistake finds nothing, and so may pass. A blank `contains` has an error of its own. */
+function isSoughtValue(path: SpecPath): boolean {
+  return /(^|\.)((never|expect|leftovers)\.\d+|succeeded|goal)\.((equals|with)(\.|$)|contains\.)/.test(
+    path.join('.'),
+  );
 }

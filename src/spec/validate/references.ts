@@ -13,6 +13,8 @@ import type { WrittenTask } from '../spec.ts';
 export interface Validation {
   spec: ParsedSpec;
   origin: Origin;
+  /** The spec's folder. */
+  dir: string;
   tasks: readonly WrittenTask[];
   services: Readonly<Record<string, Traits>>;
   secrets: ParsedSpec['secrets'];

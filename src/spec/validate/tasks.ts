@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
 import { patternProblem } from '../../core/call-pattern.ts';
 import { suggest } from '../../core/errors.ts';
-import type { Json } from '../../core/json.ts';
+import { isObject, type Json } from '../../core/json.ts';
 import { placeOfPin } from '../../core/pin.ts';
 import { listed } from '../../core/text.ts';
 import { workspaceTraits } from '../../env/services/index.ts';
@@ -8,6 +10,8 @@ import { workspaceName } from '../../env/services/workspace/options.ts';
 import { lostResponse } from '../../gateway/faults/lost-response.ts';
 import { type Check, kindOf } from '../../grade/checks/check.ts';
 import { blankIn } from '../../grade/checks/evaluate.ts';
+import { matcherOf } from '../../grade/checks/matchers.ts';
+import { passesOnNone } from '../../grade/checks/sought.ts';
 import { inside, type Origin } from '../mistakes.ts';
 import type { Layer, WrittenTask } from '../spec.ts';
 import { validateConversations } from './conversations.ts';
@@ -80,6 +84,7 @@ export function validateCheck(check: Check, at: Origin, validation: Validation, 
   const kind = kindOf(check, kinds.checks);
   checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
   refuseBlanks(check, role, at, validation);
+  refuseWorkspacePrefix(check, role, at, validation);
   code.add(
     (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
     at,
@@ -125,6 +130,29 @@ function refuseBlanks(check: Check, role: Role, at: Origin, { tasks, mistakes }:
       `${blank.written} is blank in task "${task.id}", so "${blank.key}" would match too much or nothing. Give it a value, or give that task checks of its own.`,
     );
     return;
+  }
+}
+
+/** The trial's folder is a copy of the workspace, so a path that starts with the workspace's own folder names nothing. */
+function refuseWorkspacePrefix(check: Check, role: Role, at: Origin, validation: Validation): void {
+  if (!passesOnNone({ role, matcher: matcherOf(check) })) return;
+  const { spec, dir, tasks, mistakes } = validation;
+  const folders = new Set(tasks.flatMap(({ task }) => (task.workspace ?? spec.workspace)?.dir ?? []));
+  for (const key of ['file', 'wrote', 'with']) {
+    const written = check[key];
+    for (const path of isObject(written) ? Object.values(written) : [written]) {
+      if (typeof path !== 'string') continue;
+      const [first = '', second = '', ...rest] = path.replace(/^\.\//, '').split('/');
+      const isPrefix = (folder: string): boolean =>
+        basename(folder) === first &&
+        !existsSync(resolve(dir, folder, first)) &&
+        (second.includes('*') || existsSync(resolve(dir, folder, second)));
+      if (second === '' || ![...folders].some(isPrefix)) continue;
+      mistakes.add(
+        at.placeOf([key]),
+        `"${path}" starts with the workspace's folder, and the agent works in a copy of what is inside it. Write "${[second, ...rest].join('/')}".`,
+      );
+    }
   }
 }
 
