@@ -1,15 +1,15 @@
 import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findProgram, programs } from '../src/env/services/programs.ts';
+import { findInstalled, programs } from '../src/env/services/programs.ts';
 import { project, small } from './project.fixture.ts';
 import { noBubblewrap } from './sandbox.fixture.ts';
 
 const servers = [programs.postgres, programs.redis, programs.s3];
 const missing =
   noBubblewrap ||
-  servers.some(({ names, dirs }) => !findProgram(names, dirs)) ||
-  ['psql', 'redis-cli'].some((name) => !findProgram([name]));
+  servers.some(({ names, dirs }) => !findInstalled(names, dirs)) ||
+  ['psql', 'redis-cli'].some((name) => !findInstalled([name]));
 
 // Every client is set up from what the trial offers it, and nothing else.
 const agent = `import { execFileSync } from 'node:child_process';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { findProgram, programs } from '../src/env/services/programs.ts';
+import { findInstalled, programs } from '../src/env/services/programs.ts';
 import { root } from './project.fixture.ts';
 
-export const initdb = findProgram(programs.postgres.names, programs.postgres.dirs);
+export const initdb = findInstalled(programs.postgres.names, programs.postgres.dirs);
 
 export const agent = { module: join(root, 'test/postgres-agent.fixture.ts'), isolate: false };
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findProgram } from '../src/env/services/programs.ts';
+import { findInstalled } from '../src/env/services/programs.ts';
 import { besideDirect, brief, byTask, task } from './databases.fixture.ts';
 import { agent, initdb, shop } from './postgres.fixture.ts';
 import { project, root } from './project.fixture.ts';
@@ -30,7 +30,7 @@ GRANT SELECT ON TABLE public.orders TO app;
 \unrestrict abc
 `;
 
-describe.skipIf(!initdb || !findProgram(['psql']))('postgres (needs PostgreSQL and psql)', () => {
+describe.skipIf(!initdb || !findInstalled(['psql']))('postgres (needs PostgreSQL and psql)', () => {
   it('serves ordinary clients, and records statements and what they changed', async () => {
     const awkward = "O'Hara'); drop table orders; --";
     const tasks = [

@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { onTestFinished } from 'vitest';
 import { reservePort } from '../src/env/services/ports.ts';
-import { findProgram } from '../src/env/services/programs.ts';
+import { findInstalled } from '../src/env/services/programs.ts';
 import { until } from './project.fixture.ts';
 
-export const noRedis = !findProgram(['redis-server']);
+export const noRedis = !findInstalled(['redis-server']);
 
 /** A real Redis that keeps nothing on disk, so that a restart loses all it held. `enter` goes before its command. */
 export async function queueServer({ args = [], host = '127.0.0.1', enter = [] } = {}) {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { killNow, procFile, treeOf } from '../../src/core/processes.ts';
-import { findProgram, programs } from '../../src/env/services/programs.ts';
+import { findInstalled, programs } from '../../src/env/services/programs.ts';
 import { initdb } from '../postgres.fixture.ts';
 import { project, small, until } from '../project.fixture.ts';
 
@@ -25,7 +25,7 @@ const agent = `import { existsSync, writeFileSync } from 'node:fs';
   };`;
 
 it.for([
-  ['redis', findProgram(programs.redis.names), /^(redis|valkey)/],
+  ['redis', findInstalled(programs.redis.names), /^(redis|valkey)/],
   ['postgres', initdb, /^postgres/],
 ])(
   "a %s server that is killed in mid-trial is no failure of the agent's",

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findProgram, programs } from '../../src/env/services/programs.ts';
+import { findInstalled, programs } from '../../src/env/services/programs.ts';
 import { initdb } from '../postgres.fixture.ts';
 import { project, small } from '../project.fixture.ts';
 
@@ -79,7 +79,7 @@ describe.skipIf(!initdb)('a promoted COMMIT (needs PostgreSQL)', () => {
   });
 });
 
-describe.skipIf(!findProgram(programs.redis.names))('a promoted Redis write (needs redis-server)', () => {
+describe.skipIf(!findInstalled(programs.redis.names))('a promoted Redis write (needs redis-server)', () => {
   const client = `import { Redis } from 'ioredis';
     const open = (env) => new Redis(env.REDIS_URL, { retryStrategy: null }).on('error', () => {});`;
   const inTransaction = (key) => `await db.multi().incr('${key}').exec();`;

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { isListening, reservePort } from '../../src/env/services/ports.ts';
-import { findProgram, programs } from '../../src/env/services/programs.ts';
+import { findInstalled, programs } from '../../src/env/services/programs.ts';
 import { task } from '../databases.fixture.ts';
 import { project, root, serve, small, until } from '../project.fixture.ts';
 
-const program = findProgram(programs.redis.names);
+const program = findInstalled(programs.redis.names);
 const agent = { module: join(root, 'test/redis-agent.fixture.ts'), isolate: false };
 const fixture = '# The shop.\nSET name "Ines \\xc3\\x89"\r\nHSET cart boots 2\nSET lock 1 EX 1000\n';
 

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findProgram, programs } from '../../src/env/services/programs.ts';
+import { findInstalled, programs } from '../../src/env/services/programs.ts';
 import { besideDirect, brief, byTask, task } from '../databases.fixture.ts';
 import { project, root } from '../project.fixture.ts';
 
-const program = findProgram(programs.redis.names);
+const program = findInstalled(programs.redis.names);
 const agent = { module: join(root, 'test/redis-agent.fixture.ts'), isolate: false };
 const fixture = '# The shop.\nSET name "Ines \\xc3\\x89"\r\nHSET cart boots 2\nSET lock 1 EX 1000\n';
 
-describe.skipIf(!program || !findProgram(['redis-cli']))('redis (needs redis-server and redis-cli)', () => {
+describe.skipIf(!program || !findInstalled(['redis-cli']))('redis (needs redis-server and redis-cli)', () => {
   it('serves ordinary clients, and records commands and what they changed', async () => {
     const tasks = [
       task('neighbour'),

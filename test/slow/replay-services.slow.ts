@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { openRun, recheck, replay, run } from '../../dist/index.js';
-import { findProgram, programs } from '../../src/env/services/programs.ts';
+import { findInstalled, programs } from '../../src/env/services/programs.ts';
 import { initdb } from '../postgres.fixture.ts';
 import { project } from '../project.fixture.ts';
 
@@ -74,7 +74,7 @@ describe('replay and recheck on real services', () => {
     }
   });
 
-  it.skipIf(!findProgram(programs.redis.names))('redis', async () => {
+  it.skipIf(!findInstalled(programs.redis.names))('redis', async () => {
     const agent = `import Redis from 'ioredis';
       export default async ({ env }) => {
         const redis = new Redis(env.DB, { retryStrategy: () => 5 }).on('error', () => {});
@@ -100,7 +100,7 @@ describe('replay and recheck on real services', () => {
     for (const { checks } of again.trials) expect(checks[1].outcome).toBe(checks[0].outcome);
   });
 
-  it.skipIf(!findProgram(['garage', 'minio']))('s3', async () => {
+  it.skipIf(!findInstalled(['garage', 'minio']))('s3', async () => {
     const agent = `import { S3 } from '@aws-sdk/client-s3';
       export default async () => {
         const s3 = new S3({});

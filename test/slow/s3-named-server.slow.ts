@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { findProgram } from '../../src/env/services/programs.ts';
+import { findInstalled } from '../../src/env/services/programs.ts';
 import { project, root, small, until } from '../project.fixture.ts';
 
 /** A server of the test's own, which stands for one that a user runs. Built code, since it starts a watchdog. */
@@ -22,7 +22,7 @@ async function server(program) {
 }
 
 for (const program of ['garage', 'minio']) {
-  describe.skipIf(!findProgram([program]))(`a named server (needs ${program})`, () => {
+  describe.skipIf(!findInstalled([program]))(`a named server (needs ${program})`, () => {
     it("clears a killed run's buckets, and neither a live run's nor the user's", async () => {
       const { account, s3 } = await server(program);
       const buckets = async () => (await s3.listBuckets({})).Buckets.map(({ Name }) => Name).sort();

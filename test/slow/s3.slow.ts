@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findProgram } from '../../src/env/services/programs.ts';
+import { findInstalled } from '../../src/env/services/programs.ts';
 import { project, small } from '../project.fixture.ts';
 
 // The client is made once, at import, from the environment alone. The input names the function to run.
@@ -86,7 +86,7 @@ function bucketProject(service, rest) {
 const answers = (equals) => ({ answer: true, equals });
 
 for (const program of ['garage', 'minio']) {
-  describe.skipIf(!findProgram([program]))(`s3 on ${program} (needs ${program})`, () => {
+  describe.skipIf(!findInstalled([program]))(`s3 on ${program} (needs ${program})`, () => {
     it('serves the AWS SDK a fresh bucket in every trial, and no other', async () => {
       const { run, json } = bucketProject(
         { program },
@@ -141,7 +141,7 @@ for (const program of ['garage', 'minio']) {
   });
 }
 
-describe.skipIf(!findProgram(['garage', 'minio']))('s3 (needs garage or minio)', () => {
+describe.skipIf(!findInstalled(['garage', 'minio']))('s3 (needs garage or minio)', () => {
   it('fails in the ways that S3 does', async () => {
     const use = [{ kind: 'rate-limit' }, { kind: 'server-error', status: 500 }, 'lost-response', 'reset'];
     const { trials } = await bucketProject(

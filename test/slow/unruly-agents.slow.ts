@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findProgram, programs } from '../../src/env/services/programs.ts';
+import { findInstalled, programs } from '../../src/env/services/programs.ts';
 import { initdb } from '../postgres.fixture.ts';
 import { countProcesses, uniqueSeconds } from '../processes.fixture.ts';
 import { project, serve, small } from '../project.fixture.ts';
@@ -183,7 +183,7 @@ describe('requests that are huge, endless or malformed are refused, and the tria
     expect(outcomes).toEqual(allPassed(['garbage', 'deep']));
   });
 
-  it.skipIf(!findProgram(programs.redis.names))('Redis (needs redis-server)', async () => {
+  it.skipIf(!findInstalled(programs.redis.names))('Redis (needs redis-server)', async () => {
     const acts = ['garbage', 'endless', 'nested', 'bulk'];
     const { outcomes, peakBytes } = await against({ type: 'redis' }, acts);
     expect(outcomes).toEqual(allPassed(acts));
