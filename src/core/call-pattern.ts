@@ -50,6 +50,7 @@ export function isRoutePattern(pattern: string): boolean {
 }
 
 const slips: [shape: RegExp, problem: string][] = [
+  [/^tools\/call\b/, 'an MCP call is named by its tool. Write the name of the tool, or "*" for any.'],
   [
     /^(\S+\s+)?https?:\/\//i,
     'a call is named without its host. Write its method and path, as in "POST /refunds".',

@@ -88,6 +88,9 @@ it('reads the text fields of a multipart form as arguments', async () => {
 it.each([
   [{ wrote: 'orders', contains: { type: 'delete' } }, '{ after: null }'],
   [{ wrote: 'orders', contains: [{ action: 'delete' }] }, 'truncate, drop'],
+  [{ sql: 'select 1 from refunds where reason != NULL' }, '"is null"'],
+  [{ sql: "select 1 from refunds where note = 'a = null' or note = nullif(a, b)" }, undefined],
+  [{ called: 'tools/call' }, 'named by its tool'],
   [{ command: 'pytest 2>&1 | tail -n 20' }, 'exit code is that of tail'],
   [{ command: 'git log | head -1', contains: 'wip' }, undefined],
   [{ command: 'cat log | head -1 | grep -q wip' }, undefined],

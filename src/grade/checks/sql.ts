@@ -19,6 +19,13 @@ export const sql = defineCheck({
   needs: () => ['sql'],
 
   problems({ sql }, matcher) {
+    if (/(=|<>)\s*null\b/i.test(sql.replace(/'[^']*'|"[^"]*"|--.*/g, "''")))
+      return [
+        {
+          path: ['sql'],
+          message: 'compares with null, which is never true. Write "is null" or "is not null".',
+        },
+      ];
     const operand = matcher?.operand;
     if (
       (matcher?.name === 'equals' || matcher?.name === 'contains') &&

@@ -84,6 +84,7 @@ export function validateCheck(check: Check, at: Origin, validation: Validation, 
   const kind = kindOf(check, kinds.checks);
   checkPlaceholders(check as Json, at, { tasks, services, secrets, hasInput: true }, mistakes);
   refuseBlanks(check, role, at, validation);
+  refuseSingleBraces(check, at, validation);
   refuseWorkspacePrefix(check, role, at, validation);
   code.add(
     (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
@@ -179,5 +180,19 @@ function validatePins({ task: { pin = [] }, ...origin }: Layer, validation: Vali
         `an earlier pin is on the same call, and a call meets one fault. To strike its retry, write "occurrence: ${occurrence + 1}".`,
       );
     }
+  }
+}
+
+/** `{order}` is plain text. Matchers are left alone, since they may rightly look for a template that was not filled in. */
+function refuseSingleBraces(check: Check, at: Origin, { tasks, mistakes }: Validation): void {
+  for (const key of 'module' in check ? [] : ['with', 'sql', 'http', 'file', 'wrote', 's3']) {
+    const name = JSON.stringify(check[key] ?? '')
+      .match(/(?<=(?<![{$])\{)\w+(?=\})/g)
+      ?.find((each) => tasks.some(({ task }) => Object.hasOwn(task.vars, each)));
+    if (name)
+      mistakes.add(
+        at.placeOf([key]),
+        `{${name}} would be looked for as it is written. For the variable, write {{${name}}}.`,
+      );
   }
 }
