@@ -1,5 +1,6 @@
-// Holds the layering of src/: a folder imports only from those listed before it. The viewer imports no renderer.
-import { readdirSync, readFileSync } from 'node:fs';
+// Holds the layering of src/: a folder imports only from those listed before it, and no files import each
+// other in a circle. The viewer imports no renderer. Scripts that import from build/ name files that exist.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -96,11 +97,42 @@ function viewerProblems() {
   );
 }
 
+/** Type imports count too, since a reader has to follow them. */
+function cycleProblems(files) {
+  const [cleared, found] = [new Set(), []];
+  function visit(file, path) {
+    if (path.includes(file))
+      found.push(`these import each other: ${path.slice(path.indexOf(file)).map(placeOf).join(', ')}`);
+    else if (!cleared.has(file)) {
+      for (const target of new Set(importsOf(file))) visit(target, [...path, file]);
+      cleared.add(file);
+    }
+  }
+  for (const file of files) visit(file, []);
+  return found;
+}
+
+/** No test runs most benchmarks, so nothing else would notice that a file of theirs has moved. */
+function benchProblems() {
+  const [bench, build] = [join(source, '../bench'), join(source, '../build')];
+  return readdirSync(bench, { recursive: true })
+    .filter((name) => name.endsWith('.mjs') && !name.includes('node_modules'))
+    .flatMap((name) =>
+      importsOf(join(bench, name))
+        .filter((target) => target.startsWith(build + sep))
+        .map((target) => join(source, relative(build, target)).replace(/\.js$/, '.ts'))
+        .filter((target) => !existsSync(target))
+        .map((target) => `${placeOf(join(bench, name))}: there is no ${placeOf(target)}`),
+    );
+}
+
 const files = filesIn(source);
 const problems = [
   ...files.flatMap(layerProblems),
   ...filesIn(present).flatMap(presentProblems),
   ...viewerProblems(),
+  ...cycleProblems(files),
+  ...benchProblems(),
 ];
 
 console.log(problems.length > 0 ? problems.join('\n') : `Imports are in order in ${files.length} files.`);

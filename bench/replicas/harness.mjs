@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { procFile } from '../../build/core/processes/process-tree.js';
+import { procFile } from '../../build/core/processes.js';
 import { clonesIn } from './leftovers.mjs';
 
 const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));

@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { processIds, procFile } from '../../build/core/processes/process-tree.js';
+import { processIds, procFile } from '../../build/core/processes.js';
 
 /**
  * What a run left in its temporary folder, where its clusters, databases and buckets are stored, and the processes

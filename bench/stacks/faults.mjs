@@ -1,6 +1,6 @@
 // Faults that strike the same place in every API. `partial` cuts an answer at half of its bytes, which is inside the
 // text in one API and past its end in another.
-import { Body } from '../../build/core/body.js';
+import { Body } from '../../build/core/call.js';
 import { isEventStream } from '../../build/core/headers.js';
 
 const retryAfterMs = 1000;

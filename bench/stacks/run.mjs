@@ -9,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { resultsBySeverity } from '../../build/present/probe/table.js';
+import { resultsBySeverity } from '../../build/present/data/probe.js';
 import { probeReport } from '../../dist/index.js';
 import { curesOf, isBetter, worstOf } from './cures.mjs';
 import { runOf } from './runs.mjs';
