@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { hostFiles } from '../../env/sandbox/host-files.ts';
 import { evaluate } from '../../grade/checks/evaluate.ts';
 import { checkKinds } from '../../grade/checks/index.ts';
 import { numbered } from '../../ingest/importers/steps.ts';
@@ -34,6 +35,7 @@ async function trialOf(check, { more = [], role = 'never', answer = json, task =
     steps,
     dir: import.meta.dirname,
     specDir: import.meta.dirname,
+    files: hostFiles(import.meta.dirname),
     scope: { values: { state: 'Granted', states: ['denied', 'granted'], other: 'denied' }, references: {} },
     tables: { db: ['credits', 'credit'] },
     service: () => ({ get, query: async () => [] }),
