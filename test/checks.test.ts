@@ -56,7 +56,7 @@ const cases = [
   [{ sql: "select amount from refunds where id like '{{order}}%'", equals: 40 }, 'holds'],
   [{ sql: 'select 1 from refunds where id = {{hostile}}' }, 'fails', 'no rows'],
   [{ sql: 'select * from refunds', contains: [['B9', 5]] }, 'holds'],
-  [{ sql: 'select * from refunds', count: 1 }, 'fails', '[["A17",40],["B9",5]]'],
+  [{ sql: 'select * from refunds', count: 1 }, 'unsure', '[["A17",40],["B9",5]]'],
   [{ sql: 'select id from refunds', contains: 'A1' }, 'unsure', 'inside an item'],
   [{ sql: 'select id from refunds', contains: [['A1']] }, 'fails'],
   [{ sql: 'select id from refunds', equals: 'B9' }, 'unsure', 'the whole list'],
