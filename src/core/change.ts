@@ -1,4 +1,4 @@
-import type { Json } from './json.ts';
+import { isObject, type Json } from './json.ts';
 
 /** One difference between two snapshots of a service. */
 export type Change = Difference & {
@@ -19,3 +19,42 @@ export type StepChange = Change & { service: string; direct?: true };
 
 /** All that a service holds, by target: a table's rows in any order, or the content of a key, object or file. */
 export type State = Record<string, Json>;
+
+const tableVerbs = { create: 'created', alter: 'altered', truncate: 'truncated', drop: 'dropped' };
+
+/** One change in a line: `orders: deleted {"id":1}`. */
+export function describeChange(change: Change): string {
+  const { target } = change;
+  if (change.type === 'table') return `${target}: table ${tableVerbs[change.action]}`;
+  const { type, before, after } = change;
+  if (before === null)
+    return `${target}: ${type === 'row' ? 'inserted' : 'created'} ${JSON.stringify(after)}`;
+  if (after === null) return `${target}: deleted ${JSON.stringify(before)}`;
+  return `${target}: ${type === 'row' ? `updated ${update(before, after)}` : edit(before, after)}`;
+}
+
+/** Of two texts, only the lines from the first that differs to the last. */
+function edit(before: Json, after: Json): string {
+  if (typeof before !== 'string' || typeof after !== 'string') return arrow(before, after);
+  const [old, now] = [before.split('\n'), after.split('\n')];
+  const shortest = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < shortest - 1 && old[head] === now[head]) head++;
+  while (head + tail < shortest - 1 && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  const middle = (lines: string[]): string => lines.slice(head, lines.length - tail).join('\n');
+  return `${head + tail > 0 ? `line ${head + 1} ` : ''}${arrow(middle(old), middle(now))}`;
+}
+
+/** The columns that changed, and then the rest, which say which row it was. */
+function update(before: Json, after: Json): string {
+  if (!isObject(before) || !isObject(after)) return arrow(before, after);
+  const same = (column: string): boolean => JSON.stringify(before[column]) === JSON.stringify(after[column]);
+  const changed = Object.keys({ ...before, ...after }).filter((column) => !same(column));
+  const kept = Object.entries(after).filter(([column]) => same(column));
+  const edits = changed.map((column) => `${column} ${arrow(before[column], after[column])}`).join(', ');
+  return kept.length > 0 ? `${edits} in ${JSON.stringify(Object.fromEntries(kept))}` : edits;
+}
+
+function arrow(before: Json | undefined, after: Json | undefined): string {
+  return `${JSON.stringify(before) ?? 'absent'} → ${JSON.stringify(after) ?? 'absent'}`;
+}

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from 'react';
 import type { Pair } from '../../src/analysis/causes/align.ts';
 import { cellName } from '../../src/analysis/measure/cells.ts';
-import { describeChange } from '../../src/core/change-text.ts';
+import { describeChange } from '../../src/core/change.ts';
 import { listed } from '../../src/core/text.ts';
 import { markOf } from '../../src/present/view/task-grid.ts';
 import type { ShownStep, TrialView } from '../../src/present/view/trial.ts';

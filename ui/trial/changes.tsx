@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { StepChange } from '../../src/core/change.ts';
-import { describeChange } from '../../src/core/change-text.ts';
+import { describeChange } from '../../src/core/change.ts';
 import { asText, isObject, type Json } from '../../src/core/json.ts';
 import { clipped } from '../../src/core/text.ts';
 import { Block, Diff } from '../parts/block.tsx';

@@ -1,5 +1,5 @@
 import type { StepChange } from '../../core/change.ts';
-import { describeChange } from '../../core/change-text.ts';
+import { describeChange } from '../../core/change.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';

@@ -5,9 +5,8 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
 import type { Question } from './check.ts';
-import { hiddenByFormat } from './formatted-text.ts';
 import { hasSubset } from './matchers.ts';
-import { nearText } from './near-text.ts';
+import { hiddenByFormat, nearText } from './near-text.ts';
 
 // Checks note here what they looked for, and what they saw that was much like it. Whether it was a slip is decided
 // over the whole run, by the audit of near misses.

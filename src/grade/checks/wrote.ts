@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { StepChange } from '../../core/change.ts';
-import { describeChange } from '../../core/change-text.ts';
+import { describeChange } from '../../core/change.ts';
 import type { Problem } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { nearPath } from '../../core/near-name.ts';

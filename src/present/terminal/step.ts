@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff';
 import { groupBy } from '../../analysis/measure/grouping.ts';
 import { isSuccess } from '../../core/call.ts';
 import type { StepChange } from '../../core/change.ts';
-import { describeChange } from '../../core/change-text.ts';
+import { describeChange } from '../../core/change.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import type { Completion } from '../../core/model.ts';
 import type { ReadStep, RecordedReply, Step } from '../../core/step.ts';
