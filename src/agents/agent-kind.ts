@@ -3,9 +3,10 @@ import type { AgentFailure } from '../core/ending.ts';
 import type { Message } from '../core/model.ts';
 import type { FileUse } from '../core/schemas.ts';
 import type { Scope } from '../core/template.ts';
-import type { Child } from '../env/sandbox/child.ts';
+import { type Child, describeExit, type Exit } from '../env/sandbox/child.ts';
 import type { Launch, Supervisor } from '../env/sandbox/supervisor.ts';
 import type { Gateway } from '../gateway/gateway.ts';
+import { saidSoFar } from './stream.ts';
 
 /** How long the work that an agent leaves running may go on, with its calls recorded, before it is ended. */
 export const leftoverGraceMs = 2000;
@@ -58,7 +59,7 @@ export interface Agent {
   inputFor?(messages: readonly Message[]): string;
   /** Takes one turn. */
   run(turn: TurnContext): Promise<AgentResult>;
-  /** Called after the last turn of a trial, while the gateway still records. It gives leftover work its grace. */
+  /** Called after the last turn of a trial, while the gateway still records. It gives leftover work `leftoverGraceMs` to finish. */
   endTrial?(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
@@ -77,4 +78,39 @@ export interface AgentKind<Shape extends z.ZodRawShape = z.ZodRawShape> {
   options: Shape;
   files(options: z.output<z.ZodObject<Shape>>): FileUse[];
   create(options: z.output<z.ZodObject<Shape>>, context: SlotContext): Agent;
+}
+
+/** What came of a program's turn. `exit` is undefined if it timed out; `reply` reads the output of one that ended well. */
+export function commandResult(
+  child: Child,
+  exit: Exit | undefined,
+  timeoutMs: number,
+  reply: () => AgentResult | string,
+): AgentResult {
+  const stderr = child.takeStderr();
+  const failed = (how: AgentFailure, what: string): AgentResult => ({
+    ending: 'failed',
+    how,
+    answer: saidSoFar(child.stdout()),
+    ...explained(what, stderr, child),
+  });
+
+  if (child.overLimit) return { ending: 'failed', how: 'over-limit', reason: child.overLimit, stderr };
+  if (!exit) return failed('timed-out', `timed out after ${timeoutMs / 1000}s`);
+  if (exit.type === 'not-started')
+    return { ending: 'errored', ...explained(describeExit(exit), stderr, child) };
+  if (exit.type === 'killed' || exit.code !== 0) return failed('crashed', describeExit(exit));
+  const said = reply();
+  if (typeof said === 'string') return failed('bad-reply', said);
+  return said.ending === 'failed' ? failed('bad-reply', said.reason) : { ...said, stderr };
+}
+
+/** What went wrong, followed by what the sandbox kept from the program, if its log shows that. */
+export function explained(
+  what: string,
+  stderr: string,
+  child: Child,
+): { reason: string; hint?: string; stderr: string } {
+  const hint = child.hint(`${what}\n${stderr}`);
+  return { reason: hint ? `${what}. ${hint}` : what, hint, stderr };
 }

@@ -15,8 +15,8 @@ const keepable = (type: string): boolean => passive.test(type) || /^(Process|Mes
 const toService = 'ServiceConnection';
 
 export class ActivityWatch {
-  /** Timers in Node's own code, such as those of fetch's idle connections, are not `own`. */
-  readonly #timers = new Map<Timer, { dueAt: number; own: boolean }>();
+  /** Turning `origin` into text is slow, so that is done only for a timer that is still there when the agent ends. */
+  readonly #timers = new Map<Timer, { dueAt: number; origin: Error }>();
   #servicePorts: readonly number[] = [];
   #kept = new Map<string, number>();
 
@@ -25,7 +25,7 @@ export class ActivityWatch {
       init: (_id, type, _trigger, resource) => {
         if (type !== 'Timeout') return;
         const timer = resource as Timer;
-        this.#timers.set(timer, { dueAt: performance.now() + timer._idleTimeout, own: !isNodeCalling() });
+        this.#timers.set(timer, { dueAt: performance.now() + timer._idleTimeout, origin: new Error() });
       },
     }).enable();
   }
@@ -38,7 +38,7 @@ export class ActivityWatch {
     this.#kept = new Map([...this.#open()].filter(([type]) => keepable(type)));
   }
 
-  /** A handle that has closed since must not excuse a new one. */
+  /** Forgets the module's own handles that have closed, so that a trial's new one is not taken for one of them. */
   forgetClosedHandles(): void {
     const open = this.#open();
     for (const [type, count] of this.#kept) this.#kept.set(type, Math.min(count, open.get(type) ?? 0));
@@ -47,7 +47,8 @@ export class ActivityWatch {
   /** A timer that is not due within `withinMs` is not worth waiting for. */
   activity(withinMs: number): Activity {
     for (const timer of this.#timers.keys()) if (timer._destroyed) this.#timers.delete(timer);
-    const timers = [...this.#timers].filter(([timer, { own }]) => own || timer.hasRef());
+    // Node's own timers, such as those of fetch's idle connections, count only if they keep the process alive.
+    const timers = [...this.#timers].filter(([timer, { origin }]) => timer.hasRef() || !isNodesOwn(origin));
     const open = this.#open();
     const others = [...open].flatMap(([type, count]) =>
       type !== 'Timeout' && type !== toService && count > (this.#kept.get(type) ?? 0) ? type : [],
@@ -75,9 +76,9 @@ export class ActivityWatch {
   }
 }
 
-/** Whether the timer that is being made was asked for by Node's own code. */
-function isNodeCalling(): boolean {
-  const frames = String(new Error().stack).split('\n');
+/** Whether Node's own code asked for a timer, by the stack at which it was made. */
+function isNodesOwn(origin: Error): boolean {
+  const frames = String(origin.stack).split('\n');
   const making = frames.findIndex((frame) => frame.includes('node:internal/timers'));
   const caller = frames.slice(making).find((frame) => !/node:(internal\/)?timers|<anonymous>\)$/.test(frame));
   return making >= 0 && /[( ]node:/.test(caller ?? '');

@@ -17,9 +17,7 @@ import {
 } from './agent-kind.ts';
 import { outputSchema, readOutput } from './output.ts';
 import { saidSoFar } from './stream.ts';
-import { addsInput, bodyOf } from './url-body.ts';
-import { chatText } from './url-chat.ts';
-import { type Delivery, type Posting, post } from './url-request.ts';
+import { addsInput, bodyOf, chatText, type Delivery, type Posting, post } from './url-request.ts';
 
 const options = {
   url: z

@@ -67,10 +67,10 @@ export interface TrialContext extends TrialStart {
 
 /** Starts no service yet, which is enough for a check that reads only the answer or the steps. */
 export function startEnvironment(start: TrialStart): TrialContext {
-  const { planned, run, slot } = start;
+  const { planned, run, slot, models, bill, signal, restrictions, evaluate } = start;
   const dir = slot.folder('trial');
   const project = run.project.open((name) => slot.folder('modules', name));
-  const services = new Services(run.services, project, clockEnv(run.spec.clock), start.restrictions);
+  const services = new Services(run.services, project, clockEnv(run.spec.clock), restrictions);
   const environment = run.driver.start({
     dir,
     writable: (role) => [slot.folder(role), ...services.exposedFolders(slot)],
@@ -81,7 +81,22 @@ export function startEnvironment(start: TrialStart): TrialContext {
     values: mapValues(planned.task.vars, ({ value }) => value),
     references: { 'trial.dir': dir, 'trial.id': planned.key.id, 'spec.dir': run.dir, ...run.secrets },
   };
-  return { ...start, environment, services, dir, scope, tables: {} };
+  // Each field is listed, since adding to a spread object is slow in V8.
+  return {
+    planned,
+    run,
+    slot,
+    models,
+    bill,
+    signal,
+    restrictions,
+    evaluate,
+    environment,
+    services,
+    dir,
+    scope,
+    tables: {},
+  };
 }
 
 export async function startServices(context: TrialContext): Promise<void> {

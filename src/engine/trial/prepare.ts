@@ -3,12 +3,13 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { type AgentOptions, accessOf, agentKindOf, unconfinableKind } from '../../agents/index.ts';
 import type { State } from '../../core/change.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { namesIn } from '../../core/paths.ts';
+import { isWithin, namesIn, realPath } from '../../core/paths.ts';
 import type { CommandLine, FileUse } from '../../core/schemas.ts';
 import { expand } from '../../core/template.ts';
 import { parseSpecifier } from '../../core/user-code.ts';
 import { filesInCommand } from '../../env/sandbox/command-line.ts';
 import { type ChosenDriver, chooseDriver } from '../../env/sandbox/drivers.ts';
+import { Mirror } from '../../env/sandbox/mirror.ts';
 import { serviceKindOf, workspaceTraits } from '../../env/services/index.ts';
 import { openModels } from '../../env/services/model/own/open.ts';
 import { Project } from '../../env/services/project.ts';
@@ -50,7 +51,13 @@ export async function prepareRun(
     'command' in check ? [check.command as CommandLine] : [],
   );
   const answers = hiddenFromAgents(loaded, commands, [...agentSources.values()].flat());
-  const project = new Project(specDir, filesNamedBy(spec), supervisor.scratch);
+  const named = filesNamedBy(spec);
+  // A module service's relative paths start from our own working folder, so the services' copy must hold that too. An
+  // agent's relative paths reach it only if the spec lies within it, and copying it for each slot can take seconds.
+  const cwd = Object.values(spec.services).some((options) => 'module' in options) ? [process.cwd()] : [];
+  const project = new Project(specDir, [...named, ...cwd], supervisor.scratch);
+  const isApart = cwd.some((folder) => !isWithin(realPath(specDir) ?? specDir, folder));
+  const mirror = isApart ? new Mirror(specDir, named, supervisor.scratch) : project.mirror;
   const driver = await chooseDriver(
     {
       setting: spec.sandbox,
@@ -59,7 +66,7 @@ export async function prepareRun(
       hidden: [...answers, ...runs, ...laterCommits(spec.workspace, spec.tasks, specDir)],
       unconfinable: agents.flatMap((agent) => unconfinableKind(agent) ?? []),
       needed: commands.length > 0 || agents.some((agent) => !unconfinableKind(agent)),
-      mirror: loaded.inPlace ? undefined : project.mirror,
+      mirror: loaded.inPlace ? undefined : mirror,
     },
     supervisor,
   );

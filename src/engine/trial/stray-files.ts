@@ -182,9 +182,7 @@ export function filesNamedBy({ agents, services }: Spec): string[] {
       ([name, options]) => serviceKindOf(options).traits(options, name).files,
     ),
   ];
-  // A module service's relative paths start from our own working folder.
-  const ours = Object.values(services).some((options) => 'module' in options) ? [process.cwd()] : [];
-  return [...uses.map(({ file }) => parseSpecifier(file).file), ...ours];
+  return uses.map(({ file }) => parseSpecifier(file).file);
 }
 
 /** A served agent works in a folder of its own, unless it is told of `${trial.dir}`. */

@@ -59,7 +59,7 @@ export async function startSandboxed(
     ...['--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try', '--as-pid-1'],
     ...['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--info-fd', '5'],
     ...['--proc', '/proc', '--dev', '/dev', '--dir', '/tmp', '--dir', '/var/tmp'],
-    // To the kernel's settings root's user id is enough, with no capability.
+    // Root can change the kernel's settings even with no capability, so they are mounted read-only.
     ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
     ...mounts,
     ...['--dir', launch.cwd, '--chdir', launch.cwd, '--', '/bin/sh', '-c', script, initName],

@@ -15,17 +15,17 @@ export function exitOf(code: number | null, signal: string | null): Exit {
   return code === null ? { type: 'killed', signal: signal ?? 'a signal' } : { type: 'exited', code };
 }
 
-/** `exited with code 3`, to follow the name of what did. */
+/** `exited with code 3`, to follow the program's name. */
 export function describeExit(exit: Exit): string {
   if (exit.type === 'not-started') return `could not be started: ${exit.error}`;
   return exit.type === 'exited' ? `exited with code ${exit.code}` : `was killed by ${exit.signal}`;
 }
 
 const stderrKept = 4000;
-/** More than it takes to empty a pipe, which a leftover could keep filling. */
+/** Turns of the event loop. It is enough to empty a pipe, and a bound in case a leftover process keeps writing. */
 const mostReadingTurns = 8;
 
-/** Programs that are held to limits just now. */
+/** How many programs are being measured against their limits. */
 let sampled = 0;
 /** With hundreds at once, measuring each ten times a second would take half of our time. */
 const sampleEveryMs = (): number => Math.max(100, 2.5 * sampled);

@@ -93,7 +93,7 @@ export const mostEntries = 2000;
 export const mostBytes = 64 * 2 ** 20;
 const smallFileBytes = 2 ** 20;
 
-/** One copy, which is its taker's until it is given back. */
+/** One copy of a folder. Only its taker uses it until `giveBack`. */
 export interface FolderCopy {
   /** Where it has the file at this path of the original. */
   at(path: string): string;

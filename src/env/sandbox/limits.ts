@@ -43,7 +43,7 @@ export function bytes(size: string): number {
   return Number(amount) * (unitBytes[unit ?? ''] ?? Number.NaN);
 }
 
-/** To follow the name of what did. */
+/** `went over limits.memory (4GB)`, to follow the program's name. */
 export function wentOver(name: keyof Limits, limits: Limits): string {
   return `went over limits.${name} (${limits[name] ?? defaultLimits[name]})`;
 }

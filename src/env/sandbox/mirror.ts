@@ -73,7 +73,7 @@ export class Mirror {
     }
   }
 
-  /** Nearest first, so what does not fit in a copy, and is linked, is large or lies deep. */
+  /** Decides what is copied and what is linked. It goes breadth first, so only large or deep entries become links. */
   #plan(): Entry {
     const needed = new Set(this.#needed.flatMap(upFrom));
     const room = { entries: mostEntries, bytes: mostBytes };
@@ -134,7 +134,7 @@ export class TrialCopy {
     return this.#copy.at(this.#mirror.real(path));
   }
 
-  /** As `at`, for a reader, which needs no copy until something could have written to one. */
+  /** As `at`, but for reading: it gives the original path until a copy has been made. */
   current(path: string): string {
     return this.#copy ? this.at(path) : path;
   }

@@ -40,7 +40,7 @@ export interface BaseView {
   scratch: string;
 }
 
-/** Adds to the base what one command needs in order to run. A check may see the hidden files that it names. */
+/** Adds to the base view what one command needs in order to run. A check may see the hidden files that it names. */
 export function viewFor({ named = [], env, cwd }: Launch, base: BaseView, isCheck: boolean): View {
   const needs = new Needs(
     base,

@@ -136,12 +136,12 @@ export class Supervisor {
   }
 }
 
-/** A start that takes longer is waiting for something other than a core, and holds up no other. */
+/** A start that takes longer is not waiting for a core, so the next program may start. */
 const longestTurnMs = 1000;
 
 /**
- * Lets a few programs start at a time. Hundreds that start together share the cores, and all are late. In turn,
- * the first are at work while the last still wait.
+ * Lets a few programs start at a time. Hundreds that start together share the cores, and all are late. Started
+ * in turn, the first can work while the last still wait.
  */
 export class StartLimiter {
   readonly #waiting: (() => void)[] = [];

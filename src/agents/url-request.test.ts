@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chatText } from './url-chat.ts';
+import { chatText } from './url-request.ts';
 
 const event = (content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}`;
 
