@@ -1,4 +1,5 @@
 // Agents whose true reliability is known, as run records that the product's own functions can read.
+import { answered } from '../build/core/ending.js';
 import { seededRandom } from '../build/core/random.js';
 import { defaultCredits } from '../build/core/run.js';
 import { unknownUsage } from '../build/core/usage.js';
@@ -57,7 +58,9 @@ export function simulatedRun(design, chance, draw) {
           input: '',
           outcome: passed ? 'passed' : 'failed',
           severity: passed ? null : 'silent',
+          ending: answered,
           violations: none,
+          checks: none,
           perturbations: none,
           faultCounts,
           resources,

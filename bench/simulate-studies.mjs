@@ -15,7 +15,10 @@ function repeated(runs, experiment) {
   );
 }
 
-const gateOf = (record, baseline) => evaluateGate(record.header.design, arrange(record), { baseline });
+function gateOf(record, earlier) {
+  const baseline = earlier && { record: earlier, changed: new Set(), isSameRun: false };
+  return evaluateGate(record.header.design, arrange(record), { baseline });
+}
 
 /** How often each kind of interval holds its true value. The later agent fails a fifth more often, and λ hurts both. */
 export function coverage(setting, runs) {

@@ -28,7 +28,7 @@ export const journalFile = (dir: string): string => join(dir, 'begun.log');
 export const spanStoreFile = (dir: string): string => join(dir, 'spans.db');
 
 /** When each command worked on the run, and how much of the budget it used. */
-export const invocationsFile = (dir: string): string => join(dir, 'sittings.json');
+export const invocationsFile = (dir: string): string => join(dir, 'invocations.json');
 
 /** The files of the workspaces and those beside the agent, as the run found them. */
 export const projectFile = (dir: string): string => join(dir, 'project.json');

@@ -69,11 +69,18 @@ test('a fault that changes nothing is not counted as delivered', async () => {
 
 test('the default mix leaves out what a sound agent cannot survive, and what only a browser meets', () => {
   const standard = standardMix(faults, 'default').map(({ kind }) => kind);
-  expect(faults.map(({ kind }) => kind).filter((kind) => !standard.includes(kind))).toEqual([
-    'schema-drift',
-    'stale',
-    'outage',
-    ...Object.keys(browserFaults),
+  expect(standard).toEqual([
+    'rate-limit',
+    'server-error',
+    'reset',
+    'timeout',
+    'latency',
+    'lost-response',
+    'partial',
+    'empty',
+    'malformed',
+    'retry-storm',
+    'cascade',
   ]);
 });
 
