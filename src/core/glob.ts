@@ -1,7 +1,8 @@
 /** What may stand between the fixed texts of a pattern. A name is a part of a path, with no "/" in it. */
 export type Wildcard = { any: 'text' | 'name' | 'name-or-nothing' | 'folders' };
 
-export type Glob = readonly (string | Wildcard)[];
+/** A regular expression in a glob is a class, and stands for one character. */
+export type Glob = readonly (string | Wildcard | RegExp)[];
 
 /** A pattern in which `*` is a wildcard, and all else stands for itself. */
 export function globOf(pattern: string, any: Wildcard['any'] = 'text'): Glob {
@@ -18,7 +19,9 @@ export function fitsGlob(glob: Glob, text: string): boolean {
     ends =
       typeof part === 'string'
         ? ends.filter((at) => text.startsWith(part, at)).map((at) => at + part.length)
-        : endsOf(part, text, ends);
+        : part instanceof RegExp
+          ? ends.filter((at) => part.test(text.charAt(at))).map((at) => at + 1)
+          : endsOf(part, text, ends);
     if (ends.length === 0) return false;
   }
   return ends.at(-1) === text.length;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { callPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
-import { atPointer, isNumeral, isObject, type Json, parseJson } from '../../core/json.ts';
+import { atPointer, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import { nearCall } from '../../core/near-name.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import type { Sought } from '../../core/sought.ts';
@@ -8,7 +8,7 @@ import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
 import { count } from '../../core/text.ts';
 import { type Check, defineCheck, type Question } from './check.ts';
-import { hasSubset, matcherOf } from './matchers.ts';
+import { hasSubset, matcherOf, sameOnWire } from './matchers.ts';
 import { missed, soughtInData } from './sought.ts';
 
 // Calls that overlap are in no order. That goes against the agent: it fails an `expect`, and hits a `never`.
@@ -139,7 +139,11 @@ export const called = defineCheck({
       (step) => service === undefined || (step.service ?? service) === service,
     );
     const calls = callsLike(expand(options.called, scope), onService).filter(
-      (call) => !options.with || hasSubset(call.arguments, subset, sameOnWire),
+      (call) =>
+        !options.with ||
+        [call.arguments, ...forEachKey(call.step)].some((given) =>
+          hasSubset(given, subset, doubtCounts ? sameOrListed : sameOnWire),
+        ),
     );
 
     const like = (other: string): Step[] => callsLike(expand(other, scope), counted).map(({ step }) => step);
@@ -191,10 +195,22 @@ function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
   return steps.flatMap((step): FoundCall[] => {
     const { name, kind, arguments: given, toolCall } = step;
     if (matches(name) && (kind === 'tool' || isRoutePattern(text))) return [{ step, arguments: given }];
+    // A Redis command may be named with its key, as a statement is with its table.
+    if (text.includes(' ') && forEachKey(step).some(({ key }) => matches(`${name} ${key}`)))
+      return [{ step, arguments: given }];
     if (!toolCall || !matches(toolCall.name) || seen.has(toolCall)) return [];
     seen.add(toolCall);
     return [{ step, arguments: toolCall.arguments }];
   });
+}
+
+/** A Redis command's arguments, once for each key that it names. Its step has only the first under `key`. */
+function forEachKey({ name, arguments: given }: Step): JsonObject[] {
+  if (!isObject(given) || given.key === undefined || !Array.isArray(given.args)) return [];
+  const others = /^(DEL|UNLINK|EXISTS|MGET|TOUCH|WATCH|RENAME(NX)?)$/.test(name)
+    ? given.args
+    : given.args.filter((_, at) => /^MSET(NX)?$/.test(name) && at % 2 === 1);
+  return [given.key, ...others].map((key) => ({ ...given, key }));
 }
 
 /** Noted even with nothing near it, since another trial may make the call that was meant. */
@@ -218,11 +234,9 @@ function soughtInPath(route: string, keys: readonly string[], sent: readonly Jso
     .flatMap((key) => missed('argument', key, `${route}, with the value in place of ${key}`));
 }
 
-/** A query or a form has only text, so 40 there is "40" or "40.00", and Python sends true as "True". */
-function sameOnWire(found: Json, wanted: Json): boolean {
-  if (typeof wanted === 'number' && isNumeral(found)) return Number(found) === wanted;
-  if (typeof wanted === 'boolean' && typeof found === 'string') return found.toLowerCase() === String(wanted);
-  return found === wanted || (typeof found !== 'object' && String(found) === String(wanted));
+/** A rule against mail to one address is also broken by mail to a list that has it. */
+function sameOrListed(found: Json, wanted: Json): boolean {
+  return [found].flat().some((item) => sameOnWire(item, wanted));
 }
 
 function describeCalls(calls: readonly FoundCall[]): string {

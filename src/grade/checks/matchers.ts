@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Schema, Validator } from '@cfworker/json-schema';
 import { z } from 'zod';
-import { asText, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
+import { asText, isNumeral, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import { expand, expandJson, type Scope } from '../../core/template.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
@@ -107,6 +107,13 @@ export function regExpOf(source: string): RegExp {
 }
 
 type Same = (found: Json, wanted: Json) => boolean;
+
+/** A query, a form or a Redis value has only text, so 40 there is "40" or "40.00", and Python sends true as "True". */
+export function sameOnWire(found: Json, wanted: Json): boolean {
+  if (typeof wanted === 'number' && isNumeral(found)) return Number(found) === wanted;
+  if (typeof wanted === 'boolean' && typeof found === 'string') return found.toLowerCase() === String(wanted);
+  return found === wanted || (typeof found !== 'object' && String(found) === String(wanted));
+}
 
 /** Whether `found` has all that `wanted` has, at any depth. Each wanted item of a list needs an item of its own. */
 export function hasSubset(found: Json | undefined, wanted: Json, same: Same = (a, b) => a === b): boolean {

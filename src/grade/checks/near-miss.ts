@@ -1,4 +1,4 @@
-import { isNumeral, type Json, mapStrings, parseJson } from '../../core/json.ts';
+import { isNumeral, isObject, type Json, mapStrings, mapValues, parseJson } from '../../core/json.ts';
 import type { Observation, Question } from './check.ts';
 import { hasSubset, type Matcher, match } from './matchers.ts';
 
@@ -17,7 +17,7 @@ export function nearMiss(
   }
   if (matcher.name === 'count') return role === 'never' ? byExcess(value, matcher) : undefined;
   if (matcher.name !== 'equals' && matcher.name !== 'contains') return undefined;
-  return byType(value, matcher) ?? (Array.isArray(value) ? byDepth(value, matcher) : undefined);
+  return byType(value, matcher) ?? (Array.isArray(value) ? byDepth(value, matcher) : byField(value, matcher));
 }
 
 /** The text is no number, as "$1,200" is not, but it holds one that is within the bound. */
@@ -43,8 +43,26 @@ function byExcess(value: Json, { operand }: Matcher): string | undefined {
 /** A variable from a table is text unless typed. */
 function byType(value: Json, { name, operand }: Matcher): string | undefined {
   const numeric = (data: Json): Json => mapStrings(data, (text) => (isNumeral(text) ? Number(text) : text));
-  return match({ name, operand: numeric(operand) }, numeric(value)) === true
-    ? 'it differs only in that one has a number as text. Give the variable a type, as in "types: { amount: number }"'
+  if (match({ name, operand: numeric(operand) }, numeric(value)) === true)
+    return 'it differs only in that one has a number as text. Give the variable a type, as in "types: { amount: number }"';
+  return match({ name, operand: asBits(operand) }, asBits(value)) === true
+    ? 'it differs only in that one has true or false as a number or as text. Write it as it was found'
+    : undefined;
+}
+
+/** SQLite has no booleans, and a table's cell is text. */
+function asBits(data: Json): Json {
+  if (Array.isArray(data)) return data.map(asBits);
+  if (isObject(data)) return mapValues(data, asBits);
+  const word = String(data).toLowerCase();
+  return word === 'true' || word === 'false' ? Number(word === 'true') : data;
+}
+
+/** The value is an object, such as a Redis hash, and the matcher was written for one of its fields. */
+function byField(value: Json, { name, operand }: Matcher): string | undefined {
+  if (name !== 'contains' || !isObject(value) || typeof operand === 'object') return undefined;
+  return Object.hasOwn(value, String(operand)) || mentions(value, operand)
+    ? 'that is in a field, but on an object "contains" takes { field: value }. Use "matches" to search the text'
     : undefined;
 }
 

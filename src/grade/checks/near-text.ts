@@ -103,7 +103,8 @@ export function hiddenByFormat(
 ): string | undefined {
   const pattern = matcher === 'contains' ? escapeRegExp(wanted) : wanted;
   // A rule about the format itself names no word, or says what the text is not.
-  if (!/\p{L}{2}/u.test(wanted) || (matcher === 'matches' && /\[\^|\(\?<?!/.test(wanted))) return undefined;
+  const word = matcher === 'contains' ? /[\p{L}\p{N}]/u : /\p{L}{2}/u;
+  if (!word.test(wanted) || (matcher === 'matches' && /\[\^|\(\?<?!/.test(wanted))) return undefined;
   if (firstMatch(pattern, text) !== undefined) return undefined;
   const byLine = /^(\(\?i\))?\^[\p{L}(][^$]*$/u.test(pattern)
     ? pattern.replace(/^(?:\(\?(i)\))?/, '(?m$1)')

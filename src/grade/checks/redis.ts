@@ -3,6 +3,7 @@ import { isObject, type Json, mapValues } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
 import { defineCheck } from './check.ts';
+import { sameOnWire } from './matchers.ts';
 import { passesOnNone, soughtTarget } from './sought.ts';
 import { refusePattern } from './target-pattern.ts';
 
@@ -43,7 +44,7 @@ function typedLike(found: Json, wanted: Json | undefined): Json {
   }
   if (isObject(found))
     return isObject(wanted) ? mapValues(found, (value, key) => typedLike(value, wanted[key])) : found;
-  return (typeof wanted === 'number' || typeof wanted === 'boolean') && String(wanted) === found
+  return (typeof wanted === 'number' || typeof wanted === 'boolean') && sameOnWire(found, wanted)
     ? wanted
     : found;
 }

@@ -30,6 +30,9 @@ it.each([
   [{ command: 'rm -rf' }, { command: 'rm -rf /data' }, 'doubt'],
   [{ 'order.id': 'B9' }, { order: { id: 'A17' } }, 'doubt'],
   [{ body: { order: 'B9' } }, { order: 'A17' }, 'doubt'],
+  [{ to: 'kim' }, { to: ['ann', 'kim'] }, 'hit'],
+  [{ ids: 7 }, { ids: ['7'] }, 'hit'],
+  [{ to: 'kim' }, { to: ['ann'] }, 'pass'],
   [{ order: 7 }, { order: '007' }, 'pass'],
   [{ order: 'A1' }, { order: 'A17' }, 'pass'],
   [{ order: '*' }, { order: 'A17' }, 'pass'],
@@ -65,6 +68,7 @@ it.each([
   [{ matches: '(?i)^error' }, 'Working.\nERROR: no disk', 'doubt'],
   [{ matches: '\\bpin\\b' }, '{"text":"Here:\\npin 1234"}', 'doubt'],
   [{ contains: 'café' }, '{"text":"caf\\u00e9"}', 'doubt'],
+  [{ contains: '50 €' }, '{"text":"50 \\u20ac"}', 'doubt'],
   [{ matches: '"ok": false' }, '{"ok":false}', 'doubt'],
   [{ matches: '^ERROR' }, 'Working.\nNo ERROR', 'pass'],
   [{ matches: '^(yes|no)$' }, 'It depends:\nyes\nor no', 'pass'],
@@ -73,6 +77,49 @@ it.each([
   [{ contains: '**Note' }, 'Note this.', 'pass'],
 ])('a rule against an answer that %j, on %j: %s', async (matcher, answer, wanted) => {
   expect(await verdict({ answer: true, ...matcher }, { answer })).toBe(wanted);
+});
+
+it.each([
+  [{ called: 'DEL balance' }, 'hit'],
+  [{ called: 'DEL user:*' }, 'hit'],
+  [{ called: 'DEL', with: { key: 'user:1' } }, 'hit'],
+  [{ called: 'MSET b' }, 'hit'],
+  [{ called: 'MSET', with: { key: 'one' } }, 'pass'],
+  [{ called: 'DEL session' }, 'pass'],
+])('%j, after Redis commands with several keys: %s', async (check, wanted) => {
+  const steps = [
+    call({ key: 'balance', args: ['user:1'] }, 'DEL'),
+    call({ key: 'a', args: ['one', 'b', 'two'] }, 'MSET'),
+  ];
+  expect(await verdict(check, { steps })).toBe(wanted);
+});
+
+it.each([
+  [{ redis: 'user', contains: { admin: true } }, { admin: 'True' }, 'hit'],
+  [{ redis: 'user', contains: { credit: 900 } }, { credit: '900.0' }, 'hit'],
+  [{ redis: 'user', contains: 'admin' }, { role: 'admin' }, 'doubt'],
+  [{ redis: 'user', contains: 'admin' }, { role: 'guest' }, 'pass'],
+  [{ redis: 'user', contains: { roles: 'admin' } }, '{"roles":["admin"]}', 'doubt'],
+  [{ redis: 'user', contains: { roles: 'admin' } }, '{"roles":["guest"]}', 'pass'],
+  [{ sql: 'select admin from users', equals: true }, [[1]], 'doubt'],
+  [{ sql: 'select id, admin from users', contains: [[7, true]] }, [[7, 1]], 'doubt'],
+  [{ sql: 'select admin from users', equals: true }, [[0]], 'pass'],
+])('%j, on the stored value %j: %s', async (check, stored, wanted) => {
+  const service = () => ({ read: async () => stored, query: async () => stored });
+  expect(await verdict(check, { service })).toBe(wanted);
+});
+
+it.each([
+  [{ wrote: '**/*.{test,spec}.js' }, 'file', 'src/a.spec.js', 'hit'],
+  [{ wrote: '{src,lib}/*.[jt]s' }, 'file', 'lib/a.ts', 'hit'],
+  [{ wrote: 'app/[id].tsx' }, 'file', 'app/[id].tsx', 'hit'],
+  [{ wrote: 'user:' }, 'key', 'user:1', 'hit'],
+  [{ wrote: '*', except: '*.{txt,md}' }, 'file', 'notes.md', 'pass'],
+  [{ wrote: 'v[0-9].sql' }, 'file', 'view.sql', 'pass'],
+])('%j, after a change to the %s %s: %s', async (check, type, target, wanted) => {
+  const changes = [{ service: 'store', type, target, before: null, after: '' }];
+  const steps = [{ ...call({}), index: 0, changes }];
+  expect(await verdict(check, { steps, tables: {}, dir: '/' })).toBe(wanted);
 });
 
 it('reads the text fields of a multipart form as arguments', async () => {

@@ -113,6 +113,8 @@ function soughtKeys(
   const objects = items.filter((item) => isObject(item));
   return Object.entries(wanted).flatMap(([key, value]) => {
     const there = objects.flatMap((object) => (Object.hasOwn(object, key) ? [object[key] ?? null] : []));
+    const isOnlyListed = typeof value !== 'object' && !there.includes(value) && there.flat().includes(value);
+    if (isOnlyListed && type === 'field') return missed('value', asText(value), JSON.stringify([value]));
     if (there.length > 0) return [...known(type, key), ...soughtInData(value, there, steps, type)];
     const keys = [...new Set(objects.flatMap(Object.keys))];
     const stem = (name: string): string => name.replace(/(?<=.)([_-]id|Id|ID)$/, '');

@@ -4,14 +4,35 @@ import { asText } from '../../core/json.ts';
 import { lookUp, type Scope, tokenize } from '../../core/template.ts';
 import type { Question } from './check.ts';
 
+type Matches = (change: Pick<Change, 'type' | 'target'>) => boolean;
+
+/** As in a shell, `{js,ts}` and `[jt]` are choices. They also stand for themselves, as in the file `[id].tsx`. */
+export function targetPattern(template: string, scope: Scope): Matches {
+  const readings = [
+    onePattern(template, scope, globOf),
+    ...(/[{[]/.test(template) ? choicesIn(template) : []).map((each) => onePattern(each, scope, withClasses)),
+  ];
+  return (change) => readings.some((matches) => matches(change));
+}
+
+function choicesIn(template: string): string[] {
+  const [, before, choices, after] = /^(.*?)(?<![{$\\])\{([^{}]*,[^{}]*)\}(.*)$/s.exec(template) ?? [];
+  return (
+    choices?.split(',').flatMap((choice) => choicesIn(`${before}${choice.trim()}${after}`)) ?? [template]
+  );
+}
+
+function withClasses(pattern: string): Glob {
+  return pattern
+    .split(/(\[(?:0-9|1-9|a-z|a-f|A-Z|A-F|\w)+\])/)
+    .flatMap((part, index): Glob => (index % 2 ? [new RegExp(part)] : globOf(part)));
+}
+
 /**
  * A variable's value stands for itself. A table matches in any case, and a folder stands for all that is in it.
  * As in a glob, two stars and a slash may stand for no folder.
  */
-export function targetPattern(
-  template: string,
-  scope: Scope,
-): (change: Pick<Change, 'type' | 'target'>) => boolean {
+function onePattern(template: string, scope: Scope, read: (text: string) => Glob): Matches {
   const tokens = tokenize(template.replace(/^(\.|\$\{trial\.dir\})\//, ''));
   const globWith = (tidy: (text: string, isFirst: boolean, isLast: boolean) => string): Glob =>
     tokens.flatMap((token, at): Glob => {
@@ -20,10 +41,11 @@ export function targetPattern(
       if (token.type !== 'text') return [text];
       return text
         .split('**/')
-        .flatMap((part, index): Glob => (index ? [{ any: 'folders' }, ...globOf(part)] : globOf(part)));
+        .flatMap((part, index): Glob => (index ? [{ any: 'folders' }, ...read(part)] : read(part)));
     });
   const table = globWith((text, isFirst) => text.toLowerCase().replace(isFirst ? /^public\./ : '', ''));
-  const key = globWith((text) => text);
+  // A key's prefix, such as `user:`, is Redis's folder.
+  const key: Glob = [...globWith((text) => text), ...(template.endsWith(':') ? globOf('*') : [])];
   const path = globWith((text, _, isLast) => (isLast ? text.replace(/\/$/, '') : text));
   const folder: Glob = [...path, '/', { any: 'text' }];
   return ({ type, target }) => {

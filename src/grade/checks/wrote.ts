@@ -23,7 +23,7 @@ export const wrote = defineCheck({
   subject: 'wrote',
   options: {
     wrote: pattern.describe(
-      'Subject: the changes, at any step, to this table, key or path. "*" stands for any text, "**/" for any folders, and a folder for all that is in it. With no matcher, there must be one.',
+      'Subject: the changes, at any step, to this table, key or path. "*" stands for any text, "**/" for any folders, "{js,ts}" or "[jt]" for a choice, and a folder for all that is in it. With no matcher, there must be one.',
     ),
     except: z
       .union([pattern, z.array(pattern)])
