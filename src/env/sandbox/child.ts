@@ -11,7 +11,7 @@ export type Exit =
   | { type: 'not-started'; error: string };
 
 /** From the arguments of Node's `exit` event. */
-export function exitOf(code: number | null, signal: string | null): Exit {
+function exitOf(code: number | null, signal: string | null): Exit {
   return code === null ? { type: 'killed', signal: signal ?? 'a signal' } : { type: 'exited', code };
 }
 
