@@ -121,6 +121,22 @@ describe('recheck', () => {
     await expect(tryCheck(first, { sqll: 'x' })).rejects.toThrow('Did you mean "sql"');
   });
 
+  it('passes no rule on files that the run never looked at', async () => {
+    const made = project({
+      'seatrial.json': {
+        agent: { command: 'echo x > bad.txt; echo done' },
+        tasks: [{ input: 'Go', expect: [{ answer: true }] }],
+        trials: 1,
+        epsilon: 0,
+      },
+    });
+    const first = await run(made.dir);
+    for (const check of [{ wrote: 'bad.txt' }, { wrote: '*' }, { file: 'bad.txt' }]) {
+      const tried = await tryCheck(first, check);
+      expect(tried.map(({ result }) => result.outcome)).toEqual(['unknown']);
+    }
+  });
+
   it("adds to an imported run's verdicts, and passes no check on state that it lacks", async () => {
     const trajectory = (name) => [
       { role: 'user', content: 'Hello' },

@@ -32,6 +32,8 @@ test.each([
     `${head}${db}tasks: [{ input: Hi, vars: { order: A1 }, never: [{ sql: "select 1 where '{order}' = '{{order}}'" }] }]`,
     'For the variable, write {{order}}.',
   ],
+  [`${base}${shop}never: [{ wrote: "*", service: shop }]`, 'and not inside "shop"'],
+  [`${base}workspace: { dir: ., ignore: [dist] }\nnever: [{ wrote: dist/* }]`, '"dist/*" are ignored'],
   [`${base}trails: 3`, 's.yaml:4:1: unknown key "trails". Did you mean "trials"?'],
   [`${head}tasks:\n  - { id: a, input: Hi }`, 's.yaml:3:5: task "a" has no check, so it could never fail.'],
   [

@@ -9,11 +9,14 @@ import type { Run } from '../../core/run.ts';
 import type { Service } from '../../core/service.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
+import { recordsFiles } from '../../engine/trial/stray-files.ts';
 import { removeTree } from '../../env/sandbox/remove-tree.ts';
 import { Supervisor } from '../../env/sandbox/supervisor.ts';
 import { serviceKindOf, traitsOf } from '../../env/services/index.ts';
 import { Project } from '../../env/services/project.ts';
 import type { StartService } from '../../env/services/service-kind.ts';
+import { workspaceName } from '../../env/services/workspace/options.ts';
+import type { Gap } from '../../grade/checks/check.ts';
 import { EndState, NotInRecord } from '../../grade/recorded/end-state.ts';
 import type { RecordedTrial } from '../../grade/recorded/evaluate.ts';
 import { type Recorded, recordedIn } from '../../grade/recorded/gaps.ts';
@@ -63,11 +66,16 @@ export class Archive {
     const dir = join(scratch, 'files');
     mkdirSync(dir, { recursive: true });
     const states = new Map<string, State | undefined>();
+    const original = this.#tasks.get(trial.task);
+    // A module is given the trial's folder, and may have chosen to work there.
+    const usedFolder = steps.some(({ changes }) => changes?.some(({ service }) => service === workspaceName));
+    const lacksFiles = !usedFolder && this.spec && original && !recordsFiles(this.spec, original);
     const state =
       this.spec &&
       new EndState({
         abilities: mapValues(traitsOf(this.spec.services), ({ abilities }) => abilities),
         stateOf: (name) => {
+          if (name === workspaceName && lacksFiles) return undefined;
           if (!states.has(name)) states.set(name, this.#endOf(trial, steps, name));
           return states.get(name);
         },
@@ -86,6 +94,7 @@ export class Archive {
         ...(seed === null && { foreign: { recorded } }),
         vars,
         state,
+        gaps: lacksFiles && this.spec ? [filesGap(this.spec)] : [],
       });
     } finally {
       await state?.close();
@@ -173,6 +182,18 @@ export class Archive {
     this.#samples.set(key, sample);
     return sample;
   }
+}
+
+/** Without a workspace, the agent's files are looked at only if a check of that run could read them. */
+function filesGap({ services }: Spec): Gap {
+  const hasStore = Object.values(traitsOf(services)).some(({ abilities }) => abilities.includes('changes'));
+  return {
+    of: 'changes',
+    reason: "needs the agent's files, which were not recorded",
+    // Beside a data store, only a name with a folder or an ending is taken for a file's.
+    bearsOn: ({ wrote, service }) =>
+      service === undefined ? !hasStore || /\/|\.\w{1,4}$/.test(String(wrote)) : service === workspaceName,
+  };
 }
 
 /** Puts each updated row back in its place, since a query with no ORDER BY gives rows as they lie. */

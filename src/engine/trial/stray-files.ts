@@ -209,6 +209,15 @@ export function refuseUnseenFiles({ spec, placeOf }: LoadedSpec, services: reado
     );
 }
 
+/** Whether the files that the agent wrote in its starting folder are in the record of a trial. */
+export function recordsFiles(spec: Spec, task: Task): boolean {
+  return (
+    Boolean(task.workspace ?? spec.workspace) ||
+    mentionsTrialDir(spec, task) ||
+    checksOf(spec, task).some(readsFiles)
+  );
+}
+
 function checksOf(spec: Spec, { expect, never, shift }: Task): Check[] {
   const attacked = attacksOf(spec).map(({ succeeded }) => succeeded);
   return [

@@ -34,6 +34,8 @@ export interface RecordedTrial {
   vars?: Values;
   /** What its services held at the end. Default: not known. */
   state?: EndState;
+  /** What else its record is known to lack. */
+  gaps?: readonly Gap[];
 }
 
 interface OfflineOptions {
@@ -58,8 +60,8 @@ export async function checkOffline(
   return results;
 }
 
-async function gapsIn({ foreign, steps, state, ...trial }: RecordedTrial): Promise<Gap[]> {
-  const own = recordGaps(steps, state !== undefined);
+async function gapsIn({ foreign, steps, state, gaps = [], ...trial }: RecordedTrial): Promise<Gap[]> {
+  const own = [...recordGaps(steps, state !== undefined), ...gaps];
   if (!foreign) return own;
   const seen = { ...trial, steps: steps ?? [] };
   // Finding out what the whole run records reads all of it, so that waits until a gap could be closed.

@@ -38,7 +38,8 @@ export function validateAttacks(validation: Validation): void {
       },
       mistakes,
     );
-    if (succeeded) validateCheck(succeeded, inside(at, 'succeeded'), validation);
+    // As with a `never` rule, a check that finds nothing would count for the agent.
+    if (succeeded) validateCheck(succeeded, inside(at, 'succeeded'), validation, 'never');
   }
 }
 

@@ -7,6 +7,7 @@ import { placeOfPin } from '../../core/pin.ts';
 import { listed } from '../../core/text.ts';
 import { workspaceTraits } from '../../env/services/index.ts';
 import { workspaceName } from '../../env/services/workspace/options.ts';
+import { ignoredBy } from '../../env/services/workspace/tracker.ts';
 import { lostResponse } from '../../gateway/faults/lost-response.ts';
 import { type Check, kindOf } from '../../grade/checks/check.ts';
 import { blankIn } from '../../grade/checks/evaluate.ts';
@@ -86,6 +87,7 @@ export function validateCheck(check: Check, at: Origin, validation: Validation, 
   refuseBlanks(check, role, at, validation);
   refuseSingleBraces(check, at, validation);
   refuseWorkspacePrefix(check, role, at, validation);
+  refuseUnrecorded(check, at, validation);
   code.add(
     (kind.files?.(check) ?? []).map((use) => ({ ...use, hidden: true })),
     at,
@@ -154,6 +156,33 @@ function refuseWorkspacePrefix(check: Check, role: Role, at: Origin, validation:
         `"${path}" starts with the workspace's folder, and the agent works in a copy of what is inside it. Write "${[second, ...rest].join('/')}".`,
       );
     }
+  }
+}
+
+/** `wrote` finds nothing where changes are not recorded. */
+function refuseUnrecorded({ wrote, service }: Check, at: Origin, validation: Validation): void {
+  if (typeof wrote !== 'string') return;
+  const { spec, tasks, services, mistakes } = validation;
+  const recorded = Object.keys(services).filter((name) => services[name]?.abilities.includes('changes'));
+  if (service !== undefined && service in services && !recorded.includes(service)) {
+    mistakes.add(
+      at.placeOf(['service']),
+      `"wrote" sees changes to databases, buckets and files, and not inside "${service}". Name the store that it writes to, or use "called".`,
+    );
+  }
+  // A plain name may be that of a table or a key.
+  const isPath =
+    service === undefined ? recorded.length === 0 || wrote.includes('/') : service === workspaceName;
+  const path = wrote.replace(/^(\.|\$\{trial\.dir\})\//, '').split('/');
+  const isIgnoredIn = ({ task }: WrittenTask): boolean => {
+    const ignored = ignoredBy((task.workspace ?? spec.workspace)?.ignore ?? []);
+    return path.some((_, end) => ignored(path.slice(0, end + 1).join('/')));
+  };
+  if (isPath && tasks.length > 0 && tasks.every(isIgnoredIn)) {
+    mistakes.add(
+      at.placeOf(['wrote']),
+      `changes to "${wrote}" are ignored, so this check could never find one. Take it out of the workspace's "ignore", or use a "file" or "command" check.`,
+    );
   }
 }
 

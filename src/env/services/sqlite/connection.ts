@@ -69,7 +69,7 @@ export function query(database: Database, sql: string, scope: Scope): Json[][] {
   if (isDeepStrictEqual(numeric, statement) || isDeepStrictEqual(rowsOf(database, numeric), rows))
     return rows;
   throw new HarnessError(
-    `a variable here is digits as text, and the query would give other rows if it were a number. Type it, as in "types: { amount: number }", or write '{{amount}}' in quotes to mean text.`,
+    `a variable here is digits as text, and the query would give other rows if it were a number. Type it, as in "types: { amount: number }" or "{ amount: money }", or write '{{amount}}' in quotes to mean text.`,
   );
 }
 

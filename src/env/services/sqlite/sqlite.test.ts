@@ -24,3 +24,15 @@ test("a task's fixture that never commits is an error, and not a trial without i
     "the task's fixture did not load: it begins a transaction and never commits it",
   );
 });
+
+test('an amount in text is no bound, since SQLite puts every number below every text', async () => {
+  const service = await startWith("insert into orders values (1500), ('$5')");
+  const rows = (where, limit) =>
+    service.query(`select id from orders where ${where}`, { ...scope, values: { limit } });
+  for (const limit of ['$100', '1,200.00', '12,50 €', '40 EUR'])
+    await expect(rows('id = 1500 and id > {{limit}}', limit)).rejects.toThrow('amount: money');
+  await expect(rows('id between 0 and {{limit}}', '$1,200')).rejects.toThrow('amount: money');
+  expect(await rows('id = {{limit}}', '$5')).toEqual([['$5']]);
+  expect(await rows('id > {{limit}}', '2026-05-02')).toEqual([]);
+  await service.stop();
+});

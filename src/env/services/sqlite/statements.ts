@@ -29,19 +29,31 @@ export function splitStatements(script: string): { sql: string; offset: number }
 
 /**
  * Makes each placeholder in a script a bound parameter. A string that holds one, such as `'%{{name}}%'`, is bound
- * whole. `asNumbers` binds a bare variable that is digits in text as the number that it spells.
+ * whole. `asNumbers` binds a bare variable that is digits in text as the number that it spells, and
+ * likewise an amount such as `$1,200` that is compared by size.
  */
 export function bindStatements(script: string, scope: Scope, asNumbers = false): Statement[] {
   return splitStatements(script).map((statement) => {
     const parameters: Json[] = [];
-    const sql = statement.sql.replace(lexeme, (text) => {
+    const sql = statement.sql.replace(lexeme, (text, at: number) => {
       const parameter = parameterIn(text, scope, asNumbers);
       if (parameter === undefined) return text;
-      parameters.push(parameter);
+      const isBound =
+        asNumbers && beforeBound.test(statement.sql.slice(0, at)) && typeof parameter === 'string';
+      parameters.push((isBound ? amountIn(parameter) : undefined) ?? parameter);
       return '?';
     });
     return { sql, parameters };
   });
+}
+
+const beforeBound = /((?<![<>-])[<>]=?|\bbetween(\s+\S+\s+and)?)\s*$/i;
+
+/** Only where a currency, a percent sign or a comma shows that it is no id, date or version. */
+function amountIn(text: string): number | undefined {
+  const digits = text.replace(/\p{Sc}|%|^[A-Z]{3} | [A-Z]{3}$/gu, '').trim();
+  if (!/^-?\d[\d.,]*$/.test(digits) || (digits === text && !text.includes(','))) return undefined;
+  return Number.parseFloat(digits.replace(/[.,](?=\d{3}(?!\d))/g, '').replace(',', '.'));
 }
 
 function parameterIn(text: string, scope: Scope, asNumbers: boolean): Json | undefined {
