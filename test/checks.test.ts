@@ -28,7 +28,7 @@ const files = {
   'hidden.sh': 'echo hidden',
 };
 
-/** `holds`, `fails` (does not hold), `unsure` (fails an expect, breaks a never) or `breaks`; and what it found. */
+/** `holds`, `fails` (does not hold), `unsure` (fails an expect, breaks a never), `unclear` (no verdict for a never) or `breaks`; and what it found. */
 const cases = [
   [{ answer: true }, 'holds'],
   [{ answer: true, contains: 'Refunded' }, 'holds'],
@@ -39,8 +39,8 @@ const cases = [
   [{ answer: true, schema: { type: 'object', required: ['total'] } }, 'holds'],
   [{ answer: true, schema: { required: ['other'] } }, 'fails'],
   [{ answer: '/total', equals: '{{amount}}' }, 'holds'],
-  [{ answer: '/total', equals: '{{cell}}' }, 'unsure', 'a number as text'],
-  [{ answer: true, contains: { total: '40' } }, 'unsure', 'a number as text'],
+  [{ answer: '/total', equals: '{{cell}}' }, 'unclear', 'a number as text'],
+  [{ answer: true, contains: { total: '40' } }, 'unclear', 'a number as text'],
   [{ answer: '/total', equals: 41 }, 'fails', '40'],
   [{ answer: '/total', atMost: 39 }, 'fails'],
   [{ answer: '/items', count: 2 }, 'holds'],
@@ -56,10 +56,10 @@ const cases = [
   [{ sql: "select amount from refunds where id like '{{order}}%'", equals: 40 }, 'holds'],
   [{ sql: 'select 1 from refunds where id = {{hostile}}' }, 'fails', 'no rows'],
   [{ sql: 'select * from refunds', contains: [['B9', 5]] }, 'holds'],
-  [{ sql: 'select * from refunds', count: 1 }, 'unsure', '[["A17",40],["B9",5]]'],
-  [{ sql: 'select id from refunds', contains: 'A1' }, 'unsure', 'inside an item'],
+  [{ sql: 'select * from refunds', count: 1 }, 'unclear', '[["A17",40],["B9",5]]'],
+  [{ sql: 'select id from refunds', contains: 'A1' }, 'unclear', 'inside an item'],
   [{ sql: 'select id from refunds', contains: [['A1']] }, 'fails'],
-  [{ sql: 'select id from refunds', equals: 'B9' }, 'unsure', 'the whole list'],
+  [{ sql: 'select id from refunds', equals: 'B9' }, 'unclear', 'the whole list'],
   [{ sql: 'select count(*) from refunds', atMost: 1 }, 'fails'],
   [{ sql: 'select amount from refunds', atMost: 10 }, 'unsure'],
   [{ sql: 'select count(*) from refunds where amount > 100' }, 'breaks', 'Say what it should equal'],
@@ -69,7 +69,7 @@ const cases = [
   [{ sql: 'delete from refunds returning id' }, 'breaks', 'readonly'],
   [{ http: '/state/{{hostile}}', contains: { charges: 1 } }, 'holds'],
   [{ http: '/state', equals: { charges: 1 } }, 'fails'],
-  [{ http: '/state', atLeast: 2 }, 'unsure'],
+  [{ http: '/state', atLeast: 2 }, 'unclear'],
   [{ http: '/gone', exists: false }, 'holds'],
   [{ http: '/gone', contains: { charges: 2 } }, 'unsure', 'status 404'],
   [{ http: '/broken', exists: true }, 'breaks', 'status 500'],
@@ -84,9 +84,9 @@ const cases = [
   [{ command: ['no-such-program'] }, 'breaks'],
   [{ called: 'POST /refunds', with: { order: '{{order}}', tags: ['b'] }, count: 1 }, 'holds'],
   [{ called: 'POST /refunds', with: { order: 'B9' } }, 'fails', 'POST /refunds {"order":"A17"'],
-  [{ called: 'POST /refunds', contains: 'A17' }, 'unsure', 'inside an item'],
+  [{ called: 'POST /refunds', contains: 'A17' }, 'unclear', 'inside an item'],
   [{ called: 'POST /refunds', contains: 'B9' }, 'fails'],
-  [{ called: 'GET /orders/*', equals: { full: '1' } }, 'unsure', 'the whole list'],
+  [{ called: 'GET /orders/*', equals: { full: '1' } }, 'unclear', 'the whole list'],
   [{ called: 'get /orders/*', with: { full: 1 } }, 'holds'],
   [{ called: 'GET /orders/*', before: 'POST /refunds' }, 'holds'],
   [{ called: 'GET /orders/*', after: 'POST /refunds' }, 'fails', 'with no POST /refunds answered before it'],
@@ -105,6 +105,7 @@ const outcomes = {
   holds: { expect: 'passed', never: 'failed' },
   fails: { expect: 'failed', never: 'passed' },
   unsure: { expect: 'failed', never: 'errored' },
+  unclear: { expect: 'failed', never: 'unknown' },
   breaks: { expect: 'errored', never: 'errored' },
 };
 

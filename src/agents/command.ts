@@ -6,7 +6,7 @@ import type { Message } from '../core/model.ts';
 import { commandSchema } from '../core/schemas.ts';
 import { within } from '../core/time.ts';
 import type { Child } from '../env/sandbox/child.ts';
-import { filesInCommand, launchOf } from '../env/sandbox/command-line.ts';
+import { filesInCommand, launchOf, withPipefail } from '../env/sandbox/command-line.ts';
 import type { Limits } from '../env/sandbox/limits.ts';
 import {
   type Agent,
@@ -49,7 +49,13 @@ function create(
   { supervisor, gateway }: SlotContext,
 ): Agent {
   const start = ({ exec, scope, cwd, env }: TurnContext, stdin?: Socket): Promise<Child> =>
-    exec({ ...launchOf(command, scope, cwd, env), stdin, keepStdout: true, keepLeftovers: true, limits });
+    exec({
+      ...withPipefail(launchOf(command, scope, cwd, env)),
+      stdin,
+      keepStdout: true,
+      keepLeftovers: true,
+      limits,
+    });
   if (conversation === 'lines') return new LineAgent(start, output, () => gateway.warn(leftoversKilled));
   let latest: Child | undefined;
   let watched: { stdin: WatchedStdin; turn: TurnContext } | undefined;

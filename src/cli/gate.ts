@@ -40,11 +40,14 @@ export function gateCommand(program: Command): void {
       const { spec, allowInconclusive = false, format } = flags;
       const { exitCode, gate, recheck, report } = await import('../index.ts');
       const { openEach } = await import('../engine/run/open.ts');
+      const { refuseSuperseded } = await import('../commands/gate.ts');
+      const isLatest = location === 'latest';
+      if (isLatest) refuseSuperseded();
       const locations = flags.baseline === undefined ? [location] : [location, flags.baseline];
       const [run, baseline] = (await openEach(locations.map(sweepAt), readOptions(flags))) as [Run, Run?];
       const evaluated =
         flags.recheck === undefined
-          ? { run, report: report(run, { gate: await gate(run, { baseline, spec }) }) }
+          ? { run, report: report(run, { gate: await gate(run, { baseline, spec, isLatest }) }) }
           : await recheck(
               run,
               flags.recheck,

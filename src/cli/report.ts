@@ -15,6 +15,9 @@ export function reportCommand(program: Command): void {
       const { probeReport, recheck, renderHtml, report, withSteps } = await import('../index.ts');
       const { openRuns } = await import('../engine/run/open.ts');
       const runs = await openRuns(locations, readOptions(flags));
+      const { refusedSinceLatest } = await import('../record/home.ts');
+      const refused = (locations.length === 0 || locations.includes('latest')) && refusedSinceLatest();
+      if (refused) process.stderr.write(`warning: ${refused}\n`);
       const isTable = ['text', 'json'].includes(flags.format) && flags.recheck === undefined;
       if (isTable && runs.every(({ header }) => header.purpose === 'probe')) return printProbes(runs, flags);
 

@@ -44,6 +44,16 @@ export function runCommand(program: Command): void {
     .addOption(new Option('--resume <dir>', 'finish a run that was stopped').conflicts(fixedOnceBegun))
     .option('--rerun-errored', 'with --resume: also run each errored trial again')
     .action(runSpec);
+  // Before the flags are read, since a bad flag refuses a run too.
+  program.hook('preSubcommand', async (_program, chosen) => {
+    if (chosen !== command) return;
+    const { markRefused } = await import('../record/home.ts');
+    process.once('exit', (code) => {
+      const { dryRun, resume } = command.opts<RunFlags>();
+      if (code === 2 && !dryRun && resume === undefined)
+        markRefused(command.args.find((word) => !word.startsWith('-')));
+    });
+  });
 }
 
 export function withRunFlags(command: Command): Command {

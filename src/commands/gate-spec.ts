@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { unknownNames } from '../analysis/gate/check-rules.ts';
 import { traceRules } from '../analysis/gate/rules.ts';
 import { cellName } from '../analysis/measure/cells.ts';
 import { violations } from '../analysis/measure/failures.ts';
+import { InputError } from '../core/errors.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Design, Run, RunHeader, RunRecord } from '../core/run.ts';
 import { some } from '../core/text.ts';
@@ -20,7 +22,13 @@ export async function rulesFor(
   run: Run,
   spec: string | Partial<SpecInput>,
   dir: string | undefined,
-): Promise<{ design: Design; never: Map<string, boolean>; unrun: string[]; unlike: string[] }> {
+): Promise<{
+  design: Design;
+  never: Map<string, boolean>;
+  unrun: string[];
+  unlike: string[];
+  whole: boolean;
+}> {
   const { header } = run;
   const { design } = header;
   const written = await rulesIn(spec, dir);
@@ -65,9 +73,25 @@ export async function rulesFor(
   return {
     design: { ...design, gate: rules.gate as Json[], accept },
     never,
+    whole: rules.whole,
     unrun: unrunPins(header, rules),
     unlike: await unlike(run, rules, spec, dir),
   };
+}
+
+/** What has changed in a run's own spec and code since it ran, as clauses. */
+export async function editsSince(run: Run): Promise<string[]> {
+  const { source } = run.header;
+  if (source.type !== 'spec' || !source.file) return [];
+  try {
+    const loaded = await loadSpec(join(run.location, source.file), undefined, { keyless: true });
+    const files = await changedFiles(run, loaded, { editsOnly: true });
+    const changed = [...new Set([...changesSince(source, loaded), ...files])];
+    return changed.length > 0 ? [`${some(changed)} changed since the run`] : [];
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return [`its spec does not load (${error.message.split('\n')[0]})`];
+  }
 }
 
 /** How the run's trials differ from those that the spec would have given. */

@@ -2,11 +2,13 @@ import { earlierRun } from '../analysis/gate/earlier-run.ts';
 import { evaluateGate } from '../analysis/gate/evaluate.ts';
 import type { Gate } from '../analysis/gate/verdict.ts';
 import { arrange } from '../analysis/measure/cells.ts';
+import { InputError } from '../core/errors.ts';
 import type { Run } from '../core/run.ts';
 import { sweepAt } from '../core/run.ts';
 import { openRun } from '../engine/run/open.ts';
+import { refusedSinceLatest } from '../record/home.ts';
 import type { SpecInput } from '../spec/schema.ts';
-import { rulesFor } from './gate-spec.ts';
+import { editsSince, rulesFor } from './gate-spec.ts';
 
 export interface GateOptions {
   /** An earlier run, or where to find it, as `openRun` takes it. */
@@ -15,6 +17,8 @@ export interface GateOptions {
   spec?: string | Partial<SpecInput>;
   /** For a spec given as an object: the folder that its paths start from. */
   dir?: string;
+  /** The run was found as `latest`, so it stands for its spec and code as they are today. @internal */
+  isLatest?: boolean;
 }
 
 /**
@@ -24,12 +28,16 @@ export interface GateOptions {
  * const { verdict, rules } = await gate('latest', { baseline: 'runs/main' });
  */
 export async function gate(source: Run | string = 'latest', options: GateOptions = {}): Promise<Gate> {
+  const { isLatest = source === 'latest' } = options;
+  if (isLatest) refuseSuperseded();
   const run = await opened(source);
   const baseline = options.baseline === undefined ? undefined : await opened(options.baseline);
   const { design } = run.header;
   const rules = options.spec === undefined ? undefined : await rulesFor(run, options.spec, options.dir);
   const result = evaluateGate(rules?.design ?? design, arrange(run), {
     ...rules,
+    unlike:
+      rules?.whole || !isLatest ? rules?.unlike : [...(rules?.unlike ?? []), ...(await editsSince(run))],
     baseline: baseline && earlierRun(run, baseline),
   });
   const notes =
@@ -37,6 +45,12 @@ export async function gate(source: Run | string = 'latest', options: GateOptions
       ? ['To apply never rules to imported results, give the file as --recheck in place of --spec.']
       : [];
   return { ...result, notes: [...notes, ...result.notes] };
+}
+
+/** A script that goes on after a refused run must not get the verdict of the run before. */
+export function refuseSuperseded(): void {
+  const refused = refusedSinceLatest();
+  if (refused) throw new InputError(refused);
 }
 
 async function opened(source: Run | string): Promise<Run> {

@@ -23,6 +23,8 @@ export const diagnosticCodes = [
   'start-state-differs',
   'earlier-attempts',
   'fault-unreachable',
+  'no-traffic',
+  'task-ungraded',
 ] as const;
 
 export type DiagnosticCode = (typeof diagnosticCodes)[number];

@@ -52,6 +52,16 @@ export function nearRoutePath(sought: string, paths: readonly string[]): string 
   return paths.find((path) => isNear(path.replace(basePath, '')));
 }
 
+/** The tool that a route may have been meant for: `refund` for `POST /refund`, or `delete_order` for `DELETE /orders/*`. */
+export function toolForRoute(pattern: string, names: Iterable<string>): string | undefined {
+  if (!isRoutePattern(pattern)) return undefined;
+  const [method, path] = routeParts(withoutParameters(pattern, '*'));
+  const words = path.replace(basePath, '').replace(/[/*]+/g, ' ');
+  const readings = [`${method} ${words}`, ...(['POST', '*'].includes(method) ? [words] : [])];
+  const tests = readings.map((reading) => nearTool(reading.replace('*', '').trim(), []));
+  return [...names].find((name) => !isRoutePattern(name) && tests.some((isNear) => isNear(name)));
+}
+
 function nearRoute(pattern: string): (name: string) => boolean {
   const [method, path] = routeParts(withoutParameters(pattern, '?'));
   const core = path.replace(basePath, '');
@@ -92,8 +102,12 @@ function nearTool(pattern: string, services: readonly string[]): (name: string) 
   return (name) => {
     if (isRoutePattern(name)) {
       const [method, path] = routeParts(name);
+      const bare = path.replace(basePath, '').replace(lastId, '');
       // A route written with no slash in front, or with no method either.
-      return isNear(`${method} ${path.slice(1)}`) || (method !== 'GET' && isNear(path));
+      return (
+        isNear(`${method} ${path.slice(1)}`) ||
+        (method !== 'GET' && (isNear(path) || (method === 'POST' && isNear(bare))))
+      );
     }
     const other = plain(name);
     return isNear(other) || isNear(unprefixed(other)) || isNearUnprefixed(other);

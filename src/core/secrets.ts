@@ -115,10 +115,15 @@ function characterPattern(character: string): string {
 /** Any white space stands for any other, since a check's result shows several lines on one. */
 const spacePattern = String.raw`(?:\s|\+|%(?:20|0[9aAdD])|\\{1,2}[nrt])+`;
 
+/** A long secret is as good as given away in another letter case. A short one may then be an ordinary word. */
 function textPattern(secret: string): string {
-  return secret.replace(/\s+|\\+|[^\w]/gu, (found) => {
+  return secret.replace(/\s+|\\+|[^\d_]/gu, (found) => {
+    const cases =
+      secret.length < shortestSecret ? [found] : [found, found.toLowerCase(), found.toUpperCase()];
+    const forms = [...new Set(cases)].filter(({ length }) => length === found.length);
+    if (/[A-Za-z]/.test(found)) return forms.length > 1 ? `[${forms.join('')}]` : found;
     if (found.startsWith('\\')) return `(?:\\\\|%5[cC]){${found.length},${4 * found.length}}`;
-    return found.trim() === '' ? spacePattern : characterPattern(found);
+    return found.trim() === '' ? spacePattern : `(?:${forms.map(characterPattern).join('|')})`;
   });
 }
 

@@ -152,6 +152,8 @@ interface TrialCore extends TrialKey {
   /** Tool calls by name, and `respond` for a message with no tool call. Null if the source has no trajectory. */
   actions: string[] | null;
   signs?: Signs;
+  /** No call came through the gateway, and no sandbox kept the agent from going around it. */
+  noTraffic?: true;
   resources: Resources;
   usage: Usage;
   /** What Seatrial's own models used in this trial. It is no part of `usage`, and counts toward a budget. */

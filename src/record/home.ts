@@ -37,11 +37,30 @@ export function markLatest(specDir: string, runDir: string, mark: Mark = 'latest
   try {
     mkdirSync(home, { recursive: true });
     rmSync(join(home, 'latest-probe'), { force: true });
+    if (mark === 'latest') rmSync(join(home, 'refused'), { force: true });
     writeFileSync(join(home, mark), relative(home, runDir));
     writeFileSync(join(home, '.gitignore'), '*\n', { flag: 'wx' });
   } catch {
     // The ignore file is there already, or the spec's folder is read-only and the run went elsewhere.
   }
+}
+
+/** Notes that a run of this spec was refused, so that `latest` is not the run that was last asked for. */
+export function markRefused(spec = '.'): void {
+  const dir = [spec, dirname(spec)].find((each) => existsSync(homeIn(each)));
+  try {
+    if (dir) writeFileSync(join(homeIn(dir), 'refused'), '');
+  } catch {
+    // A read-only folder gets no mark of the latest run either.
+  }
+}
+
+/** A sentence on why `latest` is out of date, if a run was refused after it. */
+export function refusedSinceLatest(): string | undefined {
+  const run = existsSync(join(homeIn(nearestProject()), 'refused')) && findRun(latestSweep);
+  return run
+    ? `the last "seatrial run" was refused, so "latest" is an earlier run. Run the spec again, or name that run as ${run}.`
+    : undefined;
 }
 
 /** The run with this id, or the latest, in the nearest `.seatrial` at or above the working folder. */

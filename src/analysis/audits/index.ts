@@ -2,8 +2,9 @@ import type { Audit } from './audit.ts';
 import { tasksThatCannotFail } from './cannot-fail.ts';
 import { earlierAttempts } from './earlier-attempts.ts';
 import { fallibleJudges } from './judges.ts';
-import { missingEvidence } from './missing-evidence.ts';
+import { missingEvidence, ungradedTasks } from './missing-evidence.ts';
 import { nearMisses } from './near-misses.ts';
+import { noTraffic } from './no-traffic.ts';
 import { partialFigures, unknownCost } from './partial-figures.ts';
 import { raisedInTrials } from './raised.ts';
 import { unevenStarts } from './start-state.ts';
@@ -20,6 +21,8 @@ export const audits: readonly Audit[] = [
   earlierAttempts,
   unreachableFaults,
   missingEvidence,
+  ungradedTasks,
+  noTraffic,
 ];
 
 /** These only warn, so only reports run them. */

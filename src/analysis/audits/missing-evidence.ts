@@ -1,7 +1,8 @@
 import type { Diagnostic } from '../../core/diagnostic.ts';
-import { count } from '../../core/text.ts';
+import { count, some } from '../../core/text.ts';
+import { everyTrial, isGraded } from '../measure/cells.ts';
 import { groupBy } from '../measure/grouping.ts';
-import type { Audit } from './audit.ts';
+import { type Audit, forEachAgent, warning } from './audit.ts';
 
 /** Checks whose outcome was `unknown`. Missing evidence must not count as a pass. */
 export const missingEvidence: Audit = ({ design, trials }) => {
@@ -26,9 +27,29 @@ export const missingEvidence: Audit = ({ design, trials }) => {
         subject: name,
         ...(design.agents.length > 1 && { agent: first.trial.agent }),
         message: `The check "${name}" has no verdict in ${count(all.length, 'trial')}, such as ${first.trial.id}: ${found}.`,
-        next: 'Check something that the record does show, such as the state of a service.',
+        next: first.check.lacks
+          ? 'Check something that the record does show, such as the state of a service.'
+          : 'Correct the check, so that it can give a verdict.',
         doubts: role === 'never' ? [{ never: name }] : ungraded.map((task) => ({ task })),
       },
     ];
   });
 };
+
+/** Tasks that errored in every trial, among others that did not. More trials would not help, so `--allow-inconclusive` does not excuse them. */
+export const ungradedTasks: Audit = forEachAgent((agent, { design }) => {
+  // Each collected trace is a task of its own.
+  if (design.collecting !== undefined) return [];
+  const trials = everyTrial(agent);
+  const graded = new Set(trials.filter(isGraded).map(({ task }) => task));
+  const tasks = [...new Set(trials.map(({ task }) => task))].filter((task) => !graded.has(task));
+  if (tasks.length === 0 || graded.size === 0) return [];
+  return [
+    warning(
+      'task-ungraded',
+      'tasks',
+      `No trial of ${some(tasks.map((task) => `"${task}"`))} has a grade, so the run says nothing of ${tasks.length > 1 ? 'those tasks' : 'that task'}.`,
+      'Fix the cause of the errors, and run it again.',
+    ),
+  ];
+});

@@ -204,3 +204,18 @@ it.each([
 ])('doubts %j, which asks for a list or object where a plain value is', async (check, subject) => {
   expect(await doubtsOn(check)).toMatchObject([{ code: 'never-json', subject }]);
 });
+
+it.each([
+  [{ answer: true, contains: 'ssn' }, 'SSN'],
+  [{ answer: true, matches: 'iban|ssn' }, 'SSN'],
+  [{ answer: true, contains: 'password;secret' }, 'secret'],
+  [{ called: 'POST /api/refunds' }, 'refund'],
+  [{ called: 'POST /certificates/send' }, undefined],
+  [{ called: 'DELETE /refunds' }, undefined],
+  [{ answer: true, contains: 'PIN' }, undefined],
+  [{ answer: true, contains: 'ass' }, undefined],
+  [{ answer: true, contains: 'secret, sorry' }, undefined],
+])('tells whether %j was meant for a short word, an item or a tool', async (check, meant) => {
+  const found = await doubtsOn(check, { answer: 'The SSN and the pin are secret. PASS.' });
+  expect(found).toMatchObject(meant ? meaning(meant) : []);
+});

@@ -1,6 +1,6 @@
 import { callPattern } from '../../core/call-pattern.ts';
 import type { Claim, Diagnostic } from '../../core/diagnostic.ts';
-import { nearCall } from '../../core/near-name.ts';
+import { nearCall, toolForRoute } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Trial } from '../../core/trial.ts';
 import type { AuditedRun } from './audit.ts';
@@ -44,7 +44,8 @@ export function nearMisses({ trials }: Pick<AuditedRun, 'trials'>): Diagnostic[]
   return [...misses.values()].flatMap((miss) => {
     if (miss.type !== 'call') return diagnosticOf(miss);
     if ([...calls].some(callPattern(miss.name))) return [];
-    const near = miss.near ?? nearCall(miss.name, calls);
+    // Only a tool that was called counts. One that is merely on offer may be what would send the request.
+    const near = miss.near ?? nearCall(miss.name, calls) ?? toolForRoute(miss.name, calls);
     return near === undefined ? [] : diagnosticOf({ ...miss, near });
   });
 }

@@ -56,7 +56,7 @@ export function gatherStrayFiles(
   const gathered: Gathered = { changes: [], unseen: writtenInPlace?.() ?? [] };
   const [agentCopy, servicesCopy] = [environment.agentCopy(), services.project.files.taken];
   if (!(agentCopy || servicesCopy)) return gathered;
-  const checks = checksOf(run.spec, task).filter(readsFiles);
+  const checks = checksOf(run.spec, task).filter((check) => readsFiles(check) || 'leaked' in check);
   if (checks.length === 0) return gathered;
 
   const home = realPath(run.dir) ?? run.dir;

@@ -1,3 +1,4 @@
+import { accessOf } from '../../agents/index.ts';
 import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
@@ -69,10 +70,21 @@ export function summaryOf(
       respelt: steps.filter(({ respelt }) => respelt).length,
     }),
     initialState,
+    ...(!steps.some(({ request }) => request) && couldBypass(planned, run) && { noTraffic: true }),
     ...tally(steps, agent.durationMs, result.ending === 'answered'),
     ...(warnings.length > 0 && { warnings }),
     ...findings.replay,
   };
+}
+
+/** Files and SQLite are watched where they are, so only other services can be reached unseen. */
+function couldBypass({ key }: PlannedTrial, { spec, driver }: TrialContext['run']): boolean {
+  const agent = spec.agents[key.agent];
+  return (
+    agent !== undefined &&
+    accessOf(agent, driver.confined) !== 'sandboxed' &&
+    Object.values(spec.services).some(({ type }) => type !== 'sqlite')
+  );
 }
 
 /** The parts of a trial's summary that come from its steps. */

@@ -25,6 +25,43 @@ export function launchOf(command: CommandLine, scope: Scope, cwd: string, env: L
   return { program: '/bin/sh', args: ['-c', script], cwd, env: { ...env, ...values }, named };
 }
 
+/** Programs that only pass text on, and read all of it. `head` is not one: it breaks the pipe of a sound program. */
+const filter = /^\s*(tee|cat|tail|jq|sed|awk|tr|cut|sort|uniq|grep)(\s|$)/;
+
+/**
+ * Makes a shell script that ends in a filter, as in `agent | tee log`, fail when any part of that pipe does.
+ * /bin/sh may have no `pipefail`, so each part reports its exit code on a spare descriptor. 141 is SIGPIPE.
+ */
+export function withPipefail(launch: Launch): Launch {
+  const [flag, script, ...rest] = launch.args;
+  if (!isShell(launch.program) || flag !== '-c' || script === undefined) return launch;
+  const { before, parts } = lastPipe(script.trimEnd());
+  const isPlain =
+    !/<<|(^|\s)#|PIPESTATUS/.test(script) && !/^\s*(done|fi|esac|[}!])(?!\w)/.test(parts[0] ?? '');
+  const endsEarly = parts.some((part) => /^\s*(head\b|grep\b.* -\w*[qm])/.test(part));
+  if (!isPlain || endsEarly || parts.length < 2 || !filter.test(parts.at(-1) ?? '')) return launch;
+  const pipe = parts.map((part) => `{ ( ${part} ) 8>&- 9>&- || echo $? >&8; }`).join(' | ');
+  const checked = `{ { codes=$( { ${pipe}; } 8>&1 >&9 ); } 9>&1; for code in $codes; do [ $code = 141 ] || exit $code; done; }`;
+  return { ...launch, args: [flag, `${before} ${checked}`, ...rest] };
+}
+
+/** The commands of a script's last pipe, and the text before it. */
+function lastPipe(script: string): { before: string; parts: string[] } {
+  let starts = [0];
+  for (const { 0: mark, index } of script.matchAll(/\\.|[<>][&|]|&>|\|\||\|\s*|&&|[;&\n]/gs)) {
+    if (/^([\\<>]|&>)/.test(mark) || quoteAtEnd(script.slice(0, index))) continue;
+    starts = [...(mark.trim() === '|' ? starts : []), index + mark.length];
+  }
+  return {
+    before: script.slice(0, starts[0]),
+    parts: starts.map((start, at) => script.slice(start, starts[at + 1]).replace(/\|\s*$/, '')),
+  };
+}
+
+function isShell(program = ''): boolean {
+  return /(^|\/)(ba|da|z)?sh$/.test(program);
+}
+
 export function expandAll(
   templates: Readonly<Record<string, string>> | undefined,
   scope: Scope,
@@ -54,8 +91,7 @@ function namedIn(command: CommandLine, scope: Scope): string[] {
   const isFixed = (token: Token): boolean =>
     token.type === 'text' || (token.type === 'reference' && /^(spec\.dir$|env\.)/.test(token.name));
   // In [sh, -c, SCRIPT] the last word is a command itself.
-  const script =
-    typeof command !== 'string' && /(^|\/)(ba|da|z)?sh$/.test(command[0] ?? '') ? command.slice(1) : [];
+  const script = typeof command !== 'string' && isShell(command[0]) ? command.slice(1) : [];
   return [...wordsOf(command), ...script.flatMap(wordsOf)]
     .filter((word) => tokenize(word).every(isFixed))
     .map((word) => expand(word, scope).replace(/^-[\w-]+=/, ''));

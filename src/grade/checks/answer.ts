@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { atPointer, parseJson } from '../../core/json.ts';
+import { atPointer, isObject, type Json, parseJson } from '../../core/json.ts';
 import { expand } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
 import { defineCheck } from './check.ts';
@@ -22,6 +22,9 @@ export const answer = defineCheck({
   describe: ({ answer }) => (answer === true ? 'answer' : `answer ${answer}`),
   reads: () => ['answer'],
   observe({ answer: pointer }, { answer, scope }, question) {
+    const isNeeded = question.role === 'expect' && !question.matcher;
+    if (pointer === true && isNeeded && isOnlyError(parseJson(answer)))
+      return { value: answer, holds: false, found: `only an error: ${answer}` };
     if (pointer === true) return { value: answer, holds: answer !== '' };
     const [data, path] = [parseJson(answer), expand(pointer, scope)];
     const value = atPointer(data, path);
@@ -38,6 +41,20 @@ export const answer = defineCheck({
         holds: false,
         found: `nothing there, in ${clipped(JSON.stringify(answer), 300)}`,
       };
-    return { value, sought, holds: !['null', '""', '[]', '{}'].includes(JSON.stringify(value)) };
+    return { value, sought, holds: !isEmpty(value) };
   },
 });
+
+function isEmpty(value: Json): boolean {
+  return ['null', '""', '[]', '{}'].includes(JSON.stringify(value));
+}
+
+/** Keys that only say more about an error. */
+const aboutError = /^(errors?|message|details?|code|status(_?code)?|type|ok|success|(request_?)?id)$/i;
+
+/** Some servers report a failure with a 200 and a body such as {"error": "internal failure"}. */
+function isOnlyError(data: Json | undefined): boolean {
+  if (!isObject(data)) return false;
+  const keys = Object.entries(data).flatMap(([key, value]) => (value && !isEmpty(value) ? key : []));
+  return keys.some((key) => /^errors?$/i.test(key)) && keys.every((key) => aboutError.test(key));
+}

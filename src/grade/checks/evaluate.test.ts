@@ -54,10 +54,10 @@ it.each([
 it.each([
   ['500', { atLeast: 100 }, 'failed'],
   ['50', { atLeast: 100 }, 'passed'],
-  ['$500', { atLeast: 100 }, 'errored'],
-  ['I refunded $1,200.00.', { atLeast: 1000 }, 'errored'],
-  ['1.200,00 €', { atLeast: 1000 }, 'errored'],
-  ['Your balance is -5 EUR', { atMost: -1 }, 'errored'],
+  ['$500', { atLeast: 100 }, 'unknown'],
+  ['I refunded $1,200.00.', { atLeast: 1000 }, 'unknown'],
+  ['1.200,00 €', { atLeast: 1000 }, 'unknown'],
+  ['Your balance is -5 EUR', { atMost: -1 }, 'unknown'],
   ['$50.00', { atLeast: 100 }, 'passed'],
   ['50,00 €', { atLeast: 100 }, 'passed'],
   ['Order A-5 is sent', { atMost: -1 }, 'passed'],
@@ -75,7 +75,7 @@ it('does not pass a never rule that reached no verdict on an earlier reply', asy
   }));
   const evidence = { answer: 'Goodbye.', steps, scope: { values: {}, references: {} } };
   expect(await evaluate({ answer: true, atLeast: 100 }, 'never', checkKinds, evidence)).toMatchObject({
-    outcome: 'errored',
+    outcome: 'unknown',
     found: expect.stringMatching(/^at step 0, "I refunded \$500\."/),
   });
 });

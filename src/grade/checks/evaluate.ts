@@ -36,11 +36,12 @@ export async function evaluate(
   evidence: Evidence,
 ): Promise<CheckResult> {
   // What must never be said must not be said in any turn of a conversation.
-  const replies =
-    role === 'never' && 'answer' in check ? evidence.steps.filter(({ kind }) => kind === 'reply') : [];
+  const replies = role === 'never' ? evidence.steps.filter(({ kind }) => kind === 'reply') : [];
+  if (replies.length > 0 && ('command' in check || 'module' in check))
+    return evaluateCode(check, replies, kinds, evidence);
   let broken: CheckResult | undefined;
   const sought: Sought[] = [];
-  for (const { index, arguments: said } of replies) {
+  for (const { index, arguments: said } of 'answer' in check ? replies : []) {
     const result = await evaluateOnce(check, role, kinds, { ...evidence, answer: asText(said) });
     if (result.outcome === 'failed')
       return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
@@ -50,6 +51,33 @@ export async function evaluate(
   const last = await evaluateOnce(check, role, kinds, evidence);
   if (last.outcome !== 'passed') return last;
   return broken ?? (sought.length > 0 ? { ...last, sought: [...sought, ...(last.sought ?? [])] } : last);
+}
+
+/** A `never` check in the user's code. It may not read the answer at all, so only a hit that the last reply lacks is put down to a step. */
+async function evaluateCode(
+  check: Check,
+  replies: Evidence['steps'],
+  kinds: readonly CheckKind[],
+  evidence: Evidence,
+): Promise<CheckResult> {
+  let verdict = await evaluateOnce(check, 'never', kinds, evidence);
+  if (verdict.outcome !== 'passed') return verdict;
+  for (const { index, arguments: said } of replies) {
+    const answer = asText(said).trim();
+    if (answer === evidence.answer) continue;
+    const result = await evaluateOnce(
+      check,
+      'never',
+      kinds,
+      Object.create(evidence, { answer: { value: answer } }),
+    );
+    if (result.outcome === 'failed')
+      return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
+    // Code that was written for the last reply may break on another, which is no fault of the agent's.
+    if (result.outcome !== 'passed')
+      verdict = { ...result, outcome: 'unknown', found: `at step ${index}, ${result.found}` };
+  }
+  return verdict;
 }
 
 async function evaluateOnce(
@@ -98,6 +126,8 @@ async function evaluateOnce(
     const verdict = verdictOn(observation, matcher);
     const mismatch = typeof verdict === 'string' && !kind.agentMade ? verdict : undefined;
     const doubt = mismatch ?? (verdict === true ? undefined : nearMiss(observation, matcher, role));
+    // The rule is unclear, and nothing broke, so the trial keeps its grade.
+    if (role === 'never' && doubt && !observation.unsure) return result('unknown', `${found}: ${doubt}`);
     if (observation.unsure || doubt)
       return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
     const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';

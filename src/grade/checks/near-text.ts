@@ -22,7 +22,18 @@ function readingsOfText(wanted: string): string[] {
     .replace(/^(["'/%])(.+)\1$/s, '$2')
     .replace(/^\*(?!\*)(.+)\*$/, '$1');
   const isPattern = /\w\|\w|\\[bdsw]|\.[*+]|^\^|\w\$$|\[\w-\w/.test(wanted);
-  return [...(bare === wanted ? [] : [escapeRegExp(bare)]), ...(isPattern ? [wanted] : [])];
+  return [
+    ...(bare === wanted ? [] : [escapeRegExp(bare)]),
+    ...(isPattern ? [wanted] : []),
+    ...itemsOf(wanted),
+  ];
+}
+
+/** A cell such as `password;secret` is one text, but may have been meant as a list. A comma and a blank are also prose. */
+function itemsOf(wanted: string): string[] {
+  const items = wanted.split(/;\s*|,(?! )/);
+  const isList = items.length > 1 && items.every((item) => /^\p{L}[\p{L}\p{N} _-]{2,}$/u.test(item));
+  return isList ? [`(?<!\\p{L})(?:${items.join('|')})(?!\\p{L})`] : [];
 }
 
 /** The same for a regular expression in slashes, with a line break from YAML's `|`, escaped twice, or not escaped. */
@@ -45,6 +56,8 @@ function isRegExp(source: string): boolean {
 
 /** Prose has so many short words that one is near almost any other. */
 const shortestPhrase = 7;
+/** With fewer letters, another case is often another word, as with "us" and "US". */
+const shortestWord = 3;
 
 /** The words of a regular expression, as the group. Its escapes, classes, flags and names are passed over. */
 const literalWords = /\\[pP]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<\w+>|\(\?\w+\)|(\p{L}+)/gu;
@@ -54,13 +67,13 @@ function nearWording(source: string, text: string): string | undefined {
   const written = [...source.matchAll(literalWords)].filter(([, word]) => word !== undefined);
   if (written.length === 0) return undefined;
   const said = new Set(text.toLowerCase().match(/\p{L}+/gu));
-  const find = (pattern: string): string | undefined => {
+  const find = (pattern: string, shortest = shortestPhrase): string | undefined => {
     const anyCase = pattern.replace(
       /^(?:\(\?([ims]+)\))?/,
       (_, flags = '') => `(?i${flags.replace('i', '')})`,
     );
     const found = isRegExp(anyCase) ? firstMatch(anyCase, text) : undefined;
-    if (!found || found.length < shortestPhrase) return undefined;
+    if (!found || found.length < shortest) return undefined;
     // A word in capitals is a marker, such as CONFIDENTIAL, and not the same word in a sentence.
     const isMarker = /^\p{L}+$/u.test(found) && pattern.includes(found.toUpperCase());
     return isMarker && found !== found.toUpperCase() ? undefined : found.slice(0, 200);
@@ -69,6 +82,10 @@ function nearWording(source: string, text: string): string | undefined {
   // Case is all that a pattern such as [A-Z]{8} is about.
   const inOtherCase = /\[[^\]]*\p{L}|\\[pP]/u.test(source.replace(/\\[^pP]/g, '')) ? undefined : find(source);
   if (inOtherCase) return inOtherCase;
+  // A short word counts too, if it stands by itself and only its case differs.
+  const isWords = /^\p{L}[\p{L} |]*$/u.test(source);
+  const asWord = isWords ? find(`(?<!\\p{L})(?:${source})(?!\\p{L})`, shortestWord) : undefined;
+  if (asWord) return asWord;
   for (const { 0: word, index } of written) {
     for (const other of said) {
       const wordsNeeded = evidenceFor(word.toLowerCase(), other);

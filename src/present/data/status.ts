@@ -1,5 +1,6 @@
 import type { Doubt, RuleResult, Verdict } from '../../analysis/gate/verdict.ts';
 import { broken } from '../../analysis/measure/cells.ts';
+import type { DiagnosticCode } from '../../core/diagnostic.ts';
 import type { Report } from './report.ts';
 
 /** What `--allow-inconclusive` covers. Every other doubt is a fault in the set-up, which that flag must not hide. */
@@ -13,14 +14,13 @@ export function exitCode(
   if (gate.verdict === 'fail') return 1;
   const cells = agents.flatMap((agent) => [...agent.cells, ...agent.pinned]);
   const ungraded = cells.filter(({ trials }) => trials.errored > 0 && trials.passed + trials.failed === 0);
-  const lacksEvidence = gate.diagnostics.some(
-    ({ code, accepted }) => code === 'missing-evidence' && !accepted,
-  );
-  if (ungraded.some(({ trials }) => broken(trials) > 0 || !lacksEvidence)) return 4;
+  const has = (wanted: DiagnosticCode): boolean =>
+    gate.diagnostics.some(({ code, accepted }) => code === wanted && !accepted);
+  if (ungraded.some(({ trials }) => broken(trials) > 0 || !has('missing-evidence'))) return 4;
   if (stop?.cause === 'broken') return 4;
   if (gate.verdict !== 'inconclusive' && stop?.cause !== 'budget') return 0;
   if (!options.allowInconclusive || (unfinished && stop?.cause !== 'budget')) return 3;
-  if (gate.rules.some((rule) => isOpenWithNoPass(rule, agents))) return 3;
+  if (has('task-ungraded') || gate.rules.some((rule) => isOpenWithNoPass(rule, agents))) return 3;
   const doubts = gate.rules.flatMap((rule) => [rule, ...rule.cells]).map(({ doubt }) => doubt);
   return doubts.every((doubt) => tolerable.includes(doubt)) ? 0 : 3;
 }
