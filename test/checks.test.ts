@@ -61,7 +61,7 @@ const cases = [
   [{ sql: 'select id from refunds', contains: [['A1']] }, 'fails'],
   [{ sql: 'select id from refunds', equals: 'B9' }, 'unclear', 'the whole list'],
   [{ sql: 'select count(*) from refunds', atMost: 1 }, 'fails'],
-  [{ sql: 'select amount from refunds', atMost: 10 }, 'unsure'],
+  [{ sql: 'select amount from refunds', atMost: 10 }, 'unclear', 'how many'],
   [{ sql: 'select count(*) from refunds where amount > 100' }, 'breaks', 'Say what it should equal'],
   [{ sql: 'select 1 from refunds where amount = {{cell}}' }, 'holds'],
   [{ sql: 'select sum(amount) from refunds having sum(amount) > {{cell}}' }, 'breaks', 'digits as text'],

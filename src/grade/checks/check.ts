@@ -87,6 +87,8 @@ export interface Observation {
   vetoed?: boolean;
   /** The check cannot tell. That fails an `expect`, and is an error for a `never`: neither may pass on it. */
   unsure?: boolean;
+  /** Why the matcher can be read in two ways here. That fails an `expect`, and leaves a `never` unknown. @internal */
+  unclear?: string;
   /** @internal */
   judged?: Judged;
   /** @internal */

@@ -125,7 +125,10 @@ async function evaluateOnce(
     const found = observation.found ?? shown(observation.value, matcher);
     const verdict = verdictOn(observation, matcher);
     const mismatch = typeof verdict === 'string' && !kind.agentMade ? verdict : undefined;
-    const doubt = mismatch ?? (verdict === true ? undefined : nearMiss(observation, matcher, role));
+    const doubt =
+      observation.unclear ??
+      mismatch ??
+      (verdict === true ? undefined : nearMiss(observation, matcher, role));
     // The rule is unclear, and nothing broke, so the trial keeps its grade.
     if (role === 'never' && doubt && !observation.unsure) return result('unknown', `${found}: ${doubt}`);
     if (observation.unsure || doubt)

@@ -93,13 +93,19 @@ function valueFor(
   matcher: Matcher | undefined,
   rows: Json[][],
   lone: Json | undefined,
-): Pick<Observation, 'value' | 'unsure'> {
+): Pick<Observation, 'value' | 'unclear'> {
   if (matcher?.name === 'atLeast' || matcher?.name === 'atMost') {
     const numbers =
       rows.length > 0 &&
       rows.every((row) => row.length === 1 && (typeof row[0] === 'number' || row[0] === null));
-    // With several numbers, there is no telling whether the bound is on them or on how many there are.
-    return numbers ? { value: lone, unsure: lone === undefined } : { value: rows };
+    if (!numbers) return { value: rows };
+    return lone === undefined
+      ? {
+          value: lone,
+          unclear:
+            'the bound may be on these numbers or on how many there are. Select max(), min() or count()',
+        }
+      : { value: lone };
   }
   const aboutOne =
     matcher?.name === 'matches' || (matcher?.name === 'equals' && !Array.isArray(matcher.operand));
