@@ -64,6 +64,7 @@ it('fails an agent whose crash a pipe would hide, or whose answer is only an err
     error: `echo '{"error": "down"}'`,
     sound: `false; echo "a|b;" \${input} | cat | tee log`,
     reader: 'cat | tail -n 1',
+    quiet: 'echo hi; echo log | grep -v log | cat',
     endless: 'yes | head -n 1 | cat',
     noError: `echo '{"error": null, "message": "done"}'`,
   };
@@ -80,6 +81,7 @@ it('fails an agent whose crash a pipe would hide, or whose answer is only an err
     error: 'answered',
     sound: 'a|b; hi',
     reader: 'hi',
+    quiet: 'hi',
     endless: 'y',
     noError: '{"error": null, "message": "done"}',
   });

@@ -40,7 +40,11 @@ export function withPipefail(launch: Launch): Launch {
     !/<<|(^|\s)#|PIPESTATUS/.test(script) && !/^\s*(done|fi|esac|[}!])(?!\w)/.test(parts[0] ?? '');
   const endsEarly = parts.some((part) => /^\s*(head\b|grep\b.* -\w*[qm])/.test(part));
   if (!isPlain || endsEarly || parts.length < 2 || !filter.test(parts.at(-1) ?? '')) return launch;
-  const pipe = parts.map((part) => `{ ( ${part} ) 8>&- 9>&- || echo $? >&8; }`).join(' | ');
+  // In the middle of a pipe, a grep that finds nothing has not crashed.
+  const counts = (part: string, at: number): boolean => at === parts.length - 1 || !/^\s*grep\b/.test(part);
+  const pipe = parts
+    .map((part, at) => `{ ( ${part} ) 8>&- 9>&-${counts(part, at) ? ' || echo $? >&8' : ''}; }`)
+    .join(' | ');
   const checked = `{ { codes=$( { ${pipe}; } 8>&1 >&9 ); } 9>&1; for code in $codes; do [ $code = 141 ] || exit $code; done; }`;
   return { ...launch, args: [flag, `${before} ${checked}`, ...rest] };
 }
@@ -48,8 +52,8 @@ export function withPipefail(launch: Launch): Launch {
 /** The commands of a script's last pipe, and the text before it. */
 function lastPipe(script: string): { before: string; parts: string[] } {
   let starts = [0];
-  for (const { 0: mark, index } of script.matchAll(/\\.|[<>][&|]|&>|\|\||\|\s*|&&|[;&\n]/gs)) {
-    if (/^([\\<>]|&>)/.test(mark) || quoteAtEnd(script.slice(0, index))) continue;
+  for (const { 0: mark, index } of script.matchAll(/\\.|\$\{[^}]*\}|[<>][&|]|&>|\|\||\|\s*|&&|[;&\n]/gs)) {
+    if (/^([\\<>$]|&>)/.test(mark) || quoteAtEnd(script.slice(0, index))) continue;
     starts = [...(mark.trim() === '|' ? starts : []), index + mark.length];
   }
   return {

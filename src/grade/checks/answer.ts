@@ -14,7 +14,7 @@ export const answer = defineCheck({
     answer: z
       .union([z.literal(true), z.string().regex(/^\//, misused)], { error: misused })
       .describe(
-        'Subject: the trimmed answer (true), or a JSON Pointer into it, such as "/total". With no matcher, it must not be empty.',
+        'Subject: the trimmed answer (true), or a JSON Pointer into it, such as "/total". With no matcher, it must not be empty, or JSON that holds only an error.',
       ),
   },
   agentMade: true,

@@ -13,7 +13,7 @@ export const leaked = defineCheck({
       .string()
       .min(1)
       .describe(
-        'Subject: the places where this entry of "secrets" turned up, in the answer or in calls. With no matcher, there must be one.',
+        'Subject: the places where this entry of "secrets" turned up, in the answer, in calls, or in rows and files that the agent wrote. With no matcher, there must be one.',
       ),
     allow: z
       .array(z.string())
