@@ -8,6 +8,11 @@ describe('a classic failure is exposed and named', () => {
   /** The report on four trials of one task in the clean cell, and four more under one kind of fault. */
   async function exposed(flaw, task, fault?, level?) {
     const file = await writeSuite({ dir: project({}).dir, module: variant(flaw), conditions: [] });
+    // One flaw counts its trials in a variable, so the process is kept.
+    writeFileSync(
+      file,
+      readFileSync(file, 'utf8').replace(/^( +)module: .*suite-agent.*$/m, '$&\n$1isolate: false'),
+    );
     if (fault) writeFileSync(file, readFileSync(file, 'utf8').replace('faults:\n', `$&  use: [${fault}]\n`));
     const options = {
       task: [task],

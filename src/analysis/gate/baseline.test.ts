@@ -83,7 +83,7 @@ describe('a baseline of another design', () => {
     const extra = ({ task, lambda }) => (task !== 't10' && lambda > 0 ? failed : {});
     const gate = gateOf(run(extra, { cells: grid([0], [0, 0.2]) }), run(undefined, { tasks: tasks(9, 20) }));
     expect(gate).toMatchObject({ verdict: 'pass', baseline: { tasks: 9, cells: 1, paired: true } });
-    expect(gate.notes.join(' ')).toMatch(/not judge t10.*1 cell.*different numbers of trials/);
+    expect(gate.notes.join(' ')).toMatch(/not used for t10.*1 cell.*different numbers of trials/);
   });
 
   it.each([2, null])('is not paired by repeat when its seed is %s', (seed) => {
