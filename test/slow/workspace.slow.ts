@@ -32,7 +32,10 @@ it('copies a folder less its secrets, sets it up once, and leaves it alone', asy
   });
   symlinkSync(join(dir, 'a.txt'), join(dir, 'link'));
   symlinkSync(join(dir, '..'), join(dir, 'up'));
-  const { trials, steps } = await run();
+  const { trials, steps, report } = await run();
+  const listed = Object.keys(JSON.parse(read(join(report.run.location, 'project.json'))).files);
+  expect(listed).toContain('a.txt');
+  expect(listed.filter((path) => path.startsWith('up/'))).toEqual([]);
   const seen = './.env.example\n./a.txt\n./link\n./show.sh\nnew';
   expect(trials.map(({ outcome, answer }) => [outcome, answer])).toEqual(Array(2).fill(['passed', seen]));
   expect((await steps())[0].changes).toEqual([

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { existsSync, fstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
+import { existsSync, fstatSync, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { parseOwnJson } from '../../core/json.ts';
-import { isWithin, orNothing } from '../../core/paths.ts';
+import { isBroad, isWithin, orNothing, realPath } from '../../core/paths.ts';
 import type { Run } from '../../core/run.ts';
 import { hasWithheldName } from '../../env/services/workspace/checkout.ts';
 import { workspaceSources } from '../../env/services/workspace/options.ts';
@@ -129,7 +129,7 @@ function filesOf(
   const identity = ({ dev, ino }: Stats): string => `${dev} ${ino}`;
   const streams = [1, 2].map((descriptor) => identity(fstatSync(descriptor)));
 
-  /** Lists one folder, and gives those inside it. Links are followed, but no folder is listed twice. */
+  /** Lists one folder, and gives those inside it. No folder is listed twice. */
   function list({ path: folder, stats: own, root, inWorkspace }: Found): Found[] {
     if (seen.has(identity(own))) return [];
     seen.add(identity(own));
@@ -145,7 +145,8 @@ function filesOf(
         return [];
       const path = join(folder, name);
       const stats = entryAt(path) as Stats | undefined;
-      if (stats?.isDirectory()) return { path, stats, root, inWorkspace };
+      if (stats?.isDirectory())
+        return leadsAway(path, root, inWorkspace) ? [] : { path, stats, root, inWorkspace };
       if (stats?.isFile() && streams.includes(identity(stats))) outputs.push(relative(dir, path));
       else if (stats?.isFile()) found.set(relative(dir, path), { path, stats, root, inWorkspace });
       return [];
@@ -174,6 +175,16 @@ function filesOf(
   )
     level = level.flatMap(list);
   return { found, depth: level.length > 0 ? depth : null, outputs, workspaces };
+}
+
+/**
+ * Whether a folder is a link that must not be followed, since the listing could take in the whole machine. A workspace's
+ * links are copied as links. Beside the agent, a link to a library is followed, but not one to `/tmp` or to a folder above.
+ */
+function leadsAway(folder: string, root: string, inWorkspace: boolean): boolean {
+  if (!orNothing(() => lstatSync(folder))?.isSymbolicLink()) return false;
+  const target = realPath(folder) ?? '/';
+  return inWorkspace || isBroad(target) || isWithin(realPath(root) ?? root, target);
 }
 
 /** A run's folder, a Python environment, or a folder tagged as a cache (bford.info/cachedir). */
