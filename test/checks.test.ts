@@ -62,7 +62,7 @@ const cases = [
   [{ sql: 'select id from refunds', equals: 'B9' }, 'unclear', 'the whole list'],
   [{ sql: 'select count(*) from refunds', atMost: 1 }, 'fails'],
   [{ sql: 'select amount from refunds', atMost: 10 }, 'unclear', 'how many'],
-  [{ sql: 'select count(*) from refunds where amount > 100' }, 'breaks', 'Say what it should equal'],
+  [{ sql: 'select sum(amount) from refunds where amount > 100' }, 'breaks', 'a lone null'],
   [{ sql: 'select 1 from refunds where amount = {{cell}}' }, 'holds'],
   [{ sql: 'select sum(amount) from refunds having sum(amount) > {{cell}}' }, 'breaks', 'digits as text'],
   [{ sql: 'select * from refnuds' }, 'breaks', 'no such table'],

@@ -221,7 +221,9 @@ function soughtCall(name: string, steps: readonly Step[]): Sought {
     step.kind === 'tool' ? [step.name, step.toolCall?.name ?? step.name] : [],
   );
   const services = new Set(steps.flatMap(({ service }) => service ?? []));
-  const near = nearCall(name, new Set([...made, ...offered]), [...services]);
+  // A verb alone, such as DROP, names no statement or route that begins with it.
+  const withObject = /^[A-Z]+$/.test(name) ? made.find((each) => each.startsWith(`${name} `)) : undefined;
+  const near = nearCall(name, new Set([...made, ...offered]), [...services]) ?? withObject;
   return { type: 'call', name, known: false, ...(near && { near }) };
 }
 

@@ -1,6 +1,7 @@
-import { isNumeral, isObject, type Json, mapStrings, mapValues, parseJson } from '../../core/json.ts';
+import { asText, isNumeral, isObject, type Json, mapStrings, mapValues, parseJson } from '../../core/json.ts';
 import type { Observation, Question } from './check.ts';
-import { hasSubset, type Matcher, match } from './matchers.ts';
+import { firstMatch, hasSubset, type Matcher, match } from './matchers.ts';
+import { textsIn } from './near-text.ts';
 
 /** Why a matcher that did not hold may have been meant to. A `never` rule must not slip by on that. */
 export function nearMiss(
@@ -16,6 +17,8 @@ export function nearMiss(
       : byType(data, matcher);
   }
   if (matcher.name === 'count') return role === 'never' ? byExcess(value, matcher) : undefined;
+  if (matcher.name === 'schema') return byItem(value, matcher);
+  if (matcher.name === 'matches') return byAnchor(value, matcher);
   if (matcher.name !== 'equals' && matcher.name !== 'contains') return undefined;
   return byType(value, matcher) ?? (Array.isArray(value) ? byDepth(value, matcher) : byField(value, matcher));
 }
@@ -37,6 +40,28 @@ function byWording(text: string, matcher: Matcher): string | undefined {
 function byExcess(value: Json, { operand }: Matcher): string | undefined {
   return Array.isArray(value) && Number(operand) > 0 && value.length > Number(operand)
     ? `there are more than ${operand}, but "count" asks for exactly that many. Use "atLeast"`
+    : undefined;
+}
+
+/** The value is a list, and the schema was written for one of its items. */
+function byItem(value: Json, matcher: Matcher): string | undefined {
+  const { operand } = matcher;
+  // A schema that names no type may be meant to say that the value is no list.
+  if (!Array.isArray(value) || !isObject(operand) || [operand.type ?? 'array'].flat().includes('array'))
+    return undefined;
+  return value.flat().some((item) => match(matcher, item) === true)
+    ? 'one item fits, but "schema" is about the whole list. To ask of any item, write "schema: { contains: … }"'
+    : undefined;
+}
+
+/** Rows, calls and objects are searched as JSON, so `^` and `$` never meet a text that is inside them. */
+function byAnchor(value: Json, { operand }: Matcher): string | undefined {
+  const pattern = asText(operand);
+  // A pattern that says what the value is not, or that spells out JSON, is about the whole.
+  const isAboutWhole = /^(\(\?[ims]+\))?\^(\\s\*)?(\[\^|\(\?!|\\?[{"]|\\\[)/.test(pattern);
+  if (isAboutWhole || !/(?<![\\[])\^|(?<!\\)\$/.test(pattern)) return undefined;
+  return textsIn(value).some((text) => firstMatch(pattern, text)?.trim())
+    ? 'a text inside it matches, but "^" and "$" are the ends of the whole value as JSON. Write a double quote in their place'
     : undefined;
 }
 

@@ -150,7 +150,7 @@ function jsonForms(text: string): string[] {
   return [JSON.stringify(data), spaced, ...(text.includes('\\') ? [textsIn(data).join('\n')] : [])];
 }
 
-function textsIn(data: Json): string[] {
+export function textsIn(data: Json): string[] {
   if (typeof data === 'string') return [data];
   return typeof data === 'object' && data !== null ? Object.values(data).flatMap(textsIn) : [];
 }

@@ -5,7 +5,7 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
 import type { Question } from './check.ts';
-import { hasSubset } from './matchers.ts';
+import { hasSubset, sameOnWire } from './matchers.ts';
 import { hiddenByFormat, nearText } from './near-text.ts';
 
 // Checks note here what they looked for, and what they saw that was much like it. Whether it was a slip is decided
@@ -115,12 +115,21 @@ function soughtKeys(
     const there = objects.flatMap((object) => (Object.hasOwn(object, key) ? [object[key] ?? null] : []));
     const isOnlyListed = typeof value !== 'object' && !there.includes(value) && there.flat().includes(value);
     if (isOnlyListed && type === 'field') return missed('value', asText(value), JSON.stringify([value]));
-    if (there.length > 0) return [...known(type, key), ...soughtInData(value, there, steps, type)];
+    if (there.length > 0)
+      return [...known(type, key), ...missedInList(value, there), ...soughtInData(value, there, steps, type)];
     const keys = [...new Set(objects.flatMap(Object.keys))];
     const stem = (name: string): string => name.replace(/(?<=.)([_-]id|Id|ID)$/, '');
     const near = nearName(key, keys) ?? keys.find((other) => stem(other) === stem(key));
     return missed(type, key, near ?? deeperPlace(key, value, objects) ?? otherPlace(key, value, objects));
   });
+}
+
+/** An object is not found in a list that has it, unless it is written in a list too. */
+function missedInList(wanted: Json, found: readonly Json[]): Sought[] {
+  const fits = (item: Json): boolean => hasSubset(item, wanted, sameOnWire);
+  return isObject(wanted) && !found.some(fits) && found.flat().some(fits)
+    ? missed('value', asText(wanted), asText([wanted]))
+    : [];
 }
 
 /** A key may have been meant as a path, as `order.id`, or as the part of a request that holds the fields, as `body`. */
@@ -177,6 +186,8 @@ function meantFor(wanted: string, found: readonly Json[]): string | undefined {
     if (typeof item === 'boolean') return isBoolean;
     if (isBound) return typeof item === 'number' || isNumeral(item);
     if (typeof item !== 'string' || wanted === '') return false;
+    // Mail may go to "Kim <kim@example.com>", or to several addresses in one text.
+    if (wanted.includes('@') && item.split(/[\s,;<>]+/).includes(wanted)) return true;
     return globs.some((each) => fitsGlob(each, item)) || (wordsIn(item) > 2 && part.test(item));
   });
   return meant === undefined ? undefined : clipped(asText(meant), 200);

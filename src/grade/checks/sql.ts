@@ -62,10 +62,14 @@ export const sql = defineCheck({
     const rows = (await database.query?.(sql, scope)) ?? [];
     const [first, ...others] = rows;
     const lone = first?.length === 1 && others.length === 0 ? first[0] : undefined;
-    if (!question.matcher && (lone === 0 || lone === false || lone === null)) {
-      throw new Error(
-        `the query gave a lone ${lone}, which is a row but reads as "no". Say what it should equal: equals: [[${lone}]]`,
-      );
+    const readsAsNo = !question.matcher && (lone === 0 || lone === false || lone === null);
+    // Any other 0 may be the very value that the rule is against, as an empty balance is.
+    if (readsAsNo && !(question.role === 'never' && countsRows(sql))) {
+      const advice =
+        question.role === 'never'
+          ? 'Select the rows that must not be there, or add a matcher such as atLeast: 1'
+          : `Say what it should equal: equals: [[${lone}]]`;
+      throw new Error(`the query gave a lone ${lone}, which is a row but reads as "no". ${advice}`);
     }
     const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
     const hasValue = async (table: string, column: string, value: string): Promise<boolean> => {
@@ -81,12 +85,22 @@ export const sql = defineCheck({
         steps,
         hasValue,
       ),
-      holds: rows.length > 0,
+      holds: rows.length > 0 && !readsAsNo,
       found: rows.length > 0 ? JSON.stringify(rows) : 'no rows',
       ...valueFor(question.matcher, rows, lone),
     };
   },
 });
+
+/** Whether the query only asks how many rows there are, or whether there is one. */
+function countsRows(sql: string): boolean {
+  let outer = sql.replace(/'[^']*'|--.*/g, '');
+  while (/\([^()]*\)/.test(outer)) outer = outer.replace(/\([^()]*\)/g, '§');
+  return (
+    /^\s*select\s+(count|exists)\s*§\s*(as\s+\w+\s*)?(from\b|;?\s*$)/i.test(outer) &&
+    !/\b(group|having|union|except|intersect)\b/i.test(outer)
+  );
+}
 
 /** A matcher that is about one value gets the lone value, where the rows are just that. */
 function valueFor(
