@@ -271,20 +271,35 @@ export function withoutKeyShapes(text: string): string {
   return keyShapes.reduce((rest, shape) => rest.replace(shape, REDACTED), text);
 }
 
+/** An import has the same few keys in millions of objects. */
+const knownKeys = new Map<string, { shown: string; isCredential: boolean }>();
+
+function aboutKey(key: string): { shown: string; isCredential: boolean } {
+  const known = knownKeys.get(key) ?? { shown: withoutKeyShapes(key), isCredential: namesCredential(key) };
+  if (knownKeys.size < 1000 && key.length < 100) knownKeys.set(key, known);
+  return known;
+}
+
 /** As `withoutKeyShapes` for a whole value. It also hides the text of a field that is named as a credential. */
 export function withoutCredentials<Value>(value: Value): Value {
   const hide = (given: Json): Json => {
     if (typeof given === 'string') return inText(given);
-    if (Array.isArray(given)) return given.map(hide);
+    if (Array.isArray(given)) {
+      const items = given.map(hide);
+      return items.some((item, at) => item !== given[at]) ? items : given;
+    }
     if (!isObject(given)) return given;
-    return Object.fromEntries(
-      Object.entries(given).map(([key, item]) => [
-        withoutKeyShapes(key),
-        typeof item === 'string' && namesCredential(key) && kindOfValue(item) === 'hideable'
-          ? REDACTED
-          : hide(item),
-      ]),
-    );
+    let changed = false;
+    const entries = Object.entries(given);
+    for (const entry of entries) {
+      const [key, item] = entry;
+      const { shown, isCredential } = aboutKey(key);
+      entry[0] = shown;
+      entry[1] =
+        isCredential && typeof item === 'string' && kindOfValue(item) === 'hideable' ? REDACTED : hide(item);
+      changed ||= shown !== key || entry[1] !== item;
+    }
+    return changed ? Object.fromEntries(entries) : given;
   };
   // JSON in a string is read as data, since a replacement could break it.
   const inText = (text: string): string => {
