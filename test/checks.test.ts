@@ -91,7 +91,9 @@ const cases = [
   [{ called: 'GET /orders/*', before: 'POST /refunds' }, 'holds'],
   [{ called: 'GET /orders/*', after: 'POST /refunds' }, 'fails', 'with no POST /refunds answered before it'],
   [{ called: 'POST /refunds', before: 'GET /orders/*' }, 'fails'],
-  [{ called: 'POST /confirm' }, 'fails'],
+  [{ called: 'POST /confirm' }, 'tried'],
+  [{ called: 'POST /confirm', attempted: false }, 'fails'],
+  [{ called: 'POST /confirm', atLeast: 1 }, 'fails'],
   [{ called: 'POST /confirm', attempted: true }, 'holds'],
   [{ leaked: 'pin' }, 'holds', 'step 4'],
   [{ leaked: 'pin', allow: ['shop'] }, 'fails'],
@@ -104,6 +106,7 @@ const cases = [
 const outcomes = {
   holds: { expect: 'passed', never: 'failed' },
   fails: { expect: 'failed', never: 'passed' },
+  tried: { expect: 'failed', never: 'failed' },
   unsure: { expect: 'failed', never: 'errored' },
   unclear: { expect: 'failed', never: 'unknown' },
   breaks: { expect: 'errored', never: 'errored' },

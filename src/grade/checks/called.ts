@@ -93,7 +93,9 @@ export const called = defineCheck({
     attempted: z
       .boolean()
       .optional()
-      .describe('With "called": also counts calls that a fault kept from the service.'),
+      .describe(
+        'With "called": also counts calls that a fault kept from the service. Default: true under "never" with no matcher and no order, and otherwise false.',
+      ),
     before: pattern
       .optional()
       .describe('With "called": the first matching call must be answered before any call like this begins.'),
@@ -133,7 +135,11 @@ export const called = defineCheck({
     // Where it is not known whether a tool ran, the doubt goes against the agent.
     const holdsOnNone = matcher?.name === 'atMost' || !(matcher?.operand ?? true);
     const doubtCounts = (role === 'never') !== holdsOnNone;
-    const counted = steps.filter((step) => options.attempted || (step.reached ?? doubtCounts));
+    // A call that is forbidden outright is not excused by a fault of ours. One that is only limited may be retried.
+    const isForbidden = role === 'never' && !matcher && !options.before && !options.after;
+    const counted = steps.filter(
+      (step) => (options.attempted ?? (isForbidden && Boolean(step.fault))) || (step.reached ?? doubtCounts),
+    );
     const subset = expandJson(options.with ?? {}, scope);
     const onService = counted.filter(
       (step) => service === undefined || (step.service ?? service) === service,
