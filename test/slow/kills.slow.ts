@@ -29,8 +29,9 @@ it.for(['off', 'required'])(
     skip(sandbox === 'required' && noBubblewrap, 'needs bubblewrap');
     const seconds = uniqueSeconds();
     const { dir, start, read, json } = project({
-      // It leaves a daemon behind, and fails by its trial's id.
-      'agent.sh': `setsid sleep ${seconds} &\ncase $1 in [0-3]*) echo no;; *) echo hello;; esac`,
+      // Its trial's id decides whether it fails, and whether it leaves a daemon behind. A daemon holds its trial open
+      // for the whole grace, so one trial in eight keeps a daemon alive for most of the run.
+      'agent.sh': `case $1 in [08]*) setsid sleep ${seconds} & ;; esac\ncase $1 in [0-3]*) echo no;; *) echo hello;; esac`,
       'seatrial.json': {
         agent: { command: ['sh', 'agent.sh', '${trial.id}'] },
         tasks,
