@@ -74,12 +74,14 @@ export class RunWriter {
   /** After a failed write nothing more is added, since it may have left half a line. */
   #failure: unknown;
 
-  static create(dir: string, header: RunHeader): RunWriter {
+  static create(dir: string, header: RunHeader, beforeHeader?: () => void): RunWriter {
     refuseToOverwrite(dir);
     const writer = new RunWriter(dir);
     try {
       // Another run may have come and gone before the lock was ours.
       refuseToOverwrite(dir);
+      // The header makes the folder a run that can be resumed, so whatever a resume relies on is written first.
+      beforeHeader?.();
       writeWhole(headerFile(dir), `${JSON.stringify(header, null, 2)}\n`);
     } catch (error) {
       writer.close();

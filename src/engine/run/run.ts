@@ -80,9 +80,8 @@ export async function runAt(
 
   return withSweep(loaded, { id, dir }, options, async (executor, invocation) => {
     const header = headerOf(loaded, executor, overrides, plan, { id, dir, now });
-    const writer = RunWriter.create(dir, header);
+    const writer = RunWriter.create(dir, header, () => saveProject(dir, project));
     try {
-      saveProject(dir, project);
       markLatest(home ?? loaded.dir, dir);
       return await sweep({ loaded, plan, header, dir, writer }, executor, invocation, options);
     } finally {
