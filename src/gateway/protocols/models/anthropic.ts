@@ -12,6 +12,7 @@ import {
   toolArguments,
   without,
   withToolNames,
+  writeContent,
 } from './fields.ts';
 import {
   type Answer,
@@ -58,6 +59,12 @@ export const anthropic: ModelApi = {
       })),
     };
   },
+
+  resultWriters: (body) =>
+    objectsAt(body, '/messages')
+      .filter(({ role }) => role !== 'assistant')
+      .flatMap((message) => blocksIn(message, 'tool_result'))
+      .map((block) => (text) => writeContent(block, 'content', text)),
 
   readReply(body) {
     if (!Array.isArray(atPointer(body, '/content'))) return undefined;

@@ -9,6 +9,7 @@ import {
   toolArguments,
   without,
   withToolNames,
+  writeContent,
 } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
@@ -29,6 +30,11 @@ export const chatCompletions: ModelApi = {
       parameters: atPointer(tool, '/function/parameters') ?? {},
     })),
   }),
+
+  resultWriters: (body) =>
+    objectsAt(body, '/messages')
+      .filter(({ role }) => role === 'tool' || role === 'function')
+      .map((message) => (text) => writeContent(message, 'content', text)),
 
   readReply(body) {
     const message = atPointer(body, '/choices/0/message');

@@ -109,6 +109,18 @@ describe.each([
     expect(protocol.read(request).prompt).toEqual(prompt);
   });
 
+  it.each(['', 'se', '{"a":1}'])(
+    "puts %j in place of a tool's result, and changes nothing else",
+    (content) => {
+      const changed = structuredClone(body);
+      const writers = api.resultWriters(changed);
+      expect(writers).toHaveLength(1);
+      writers[0](content);
+      const messages = prompt.messages.with(-1, { ...prompt.messages.at(-1), content });
+      expect(protocol.read(post(path, changed)).prompt).toEqual({ ...prompt, messages });
+    },
+  );
+
   it('reads back whatever it writes', () => {
     const words = fc.string({ unit: 'grapheme' });
     const calls = fc.array(

@@ -24,6 +24,17 @@ export function contentAt(value: Json | undefined, pointer: string): string {
   return textAt(value, pointer) ?? parts.join('\n');
 }
 
+/** Replaces what `contentAt` reads. Parts that are not text stay, and so does a cache mark on the last that is. */
+export function writeContent(holder: JsonObject, key: string, text: string): void {
+  const parts = objectsAt(holder, `/${key}`);
+  const last = parts.findLast((part) => 'text' in part);
+  // Anthropic refuses a text part that is empty.
+  const kept = parts.flatMap((part) =>
+    part === last && text ? [{ ...part, text }] : 'text' in part ? [] : [part],
+  );
+  holder[key] = last && kept.length > 0 ? kept : text;
+}
+
 /** Most servers send a tool call's arguments as JSON in a string; some send the object itself. */
 export function toolArguments(value: Json | undefined): Json {
   if (typeof value !== 'string') return value ?? {};

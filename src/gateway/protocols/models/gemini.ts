@@ -1,4 +1,4 @@
-import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
+import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
 import type { HostedCall, Message, ToolCall } from '../../../core/model.ts';
 import type { Usage } from '../../../core/usage.ts';
 import { assistantMessage, numberAt, objectsAt, pieces, textAt, textMessage, without } from './fields.ts';
@@ -42,6 +42,14 @@ export const gemini: ModelApi = {
         parameters: field(tool, 'parametersJsonSchema') ?? tool.parameters ?? {},
       })),
   }),
+
+  resultWriters: (body) =>
+    listed(body.contents)
+      .filter(({ role }) => role !== 'model')
+      .flatMap((content) => partsOf(content, 'functionResponse'))
+      .map((result) => (text) => {
+        result.response = rewrapped(result.response ?? '', text);
+      }),
 
   readReply(body) {
     // A blocked prompt is answered, and billed, with no candidate.
@@ -225,10 +233,22 @@ function readContent(content: JsonObject): Message[] {
 
 /** A result must be an object here, so clients wrap what the tool returned: `{ output }`, `{ result }`, `{ name, content }`. */
 function unwrapped(response: Json): Json {
-  if (!isObject(response)) return response;
-  const keys = Object.keys(response).sort().join();
-  if (keys === 'content,name') return response.content ?? null;
-  return keys === 'output' || keys === 'result' ? (response[keys] ?? null) : response;
+  const key = wrappedIn(response);
+  return key ? (atPointer(response, `/${key}`) ?? null) : response;
+}
+
+function wrappedIn(response: Json): string | undefined {
+  const keys = isObject(response) ? Object.keys(response).sort().join() : '';
+  if (keys === 'content,name') return 'content';
+  return keys === 'output' || keys === 'result' ? keys : undefined;
+}
+
+/** Another result, wrapped as this one was. It stays data if this one was data. */
+function rewrapped(response: Json, text: string): Json {
+  const key = wrappedIn(response);
+  const data = typeof unwrapped(response) === 'string' ? undefined : parseJson(text);
+  if (key && isObject(response)) return { ...response, [key]: data ?? text };
+  return isObject(data) ? data : { output: text };
 }
 
 /** Thoughts are counted apart from the candidates, and a count of 0 is left out. */

@@ -27,6 +27,9 @@ export interface ServerEvent {
 /** A completion to be written out, with an id that no other reply of the trial has. */
 export type Answer = Completion & { id: string };
 
+/** Puts this text in place of one tool's result, in the body that it was made for. */
+export type ResultWriter = (text: string) => void;
+
 /** One provider's wire format. Readers take whatever a server sent, so they must not throw. */
 export interface ModelApi {
   provider: ProviderName;
@@ -37,6 +40,8 @@ export interface ModelApi {
 
   /** `earlier` is for an API whose requests can refer to what the server has kept. */
   readPrompt(request: ModelRequest, earlier: () => Turn[]): Prompt;
+  /** One for each tool result that this body itself holds, in the order that `readPrompt` gives them. */
+  resultWriters(body: JsonObject): ResultWriter[];
   readReply(body: Json): Completion | undefined;
   /** The calls in a reply that the provider ran itself. */
   hostedCalls?(body: Json): HostedCall[];

@@ -10,6 +10,7 @@ import {
   toolArguments,
   without,
   withToolNames,
+  writeContent,
 } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
@@ -35,6 +36,11 @@ export const responses: ModelApi = {
       })),
     };
   },
+
+  resultWriters: (body) =>
+    inputOf(body)
+      .filter((item) => textAt(item, '/type')?.endsWith('_call_output'))
+      .map((item) => (text) => writeOutput(item, text)),
 
   readReply(body) {
     if (!Array.isArray(atPointer(body, '/output'))) return undefined;
@@ -323,4 +329,10 @@ function readCall(item: JsonObject): ToolCall {
 /** A shell's output is a list of records, and has no text part. */
 function structured(output: Json | undefined): Json {
   return textAt(output, '/0/stdout') === undefined ? '' : (output ?? '');
+}
+
+/** A shell's output must stay a list of records, and a screenshot has no text to replace. */
+function writeOutput(item: JsonObject, text: string): void {
+  if (structured(item.output)) item.output = [{ ...objectsAt(item, '/output')[0], stdout: text, stderr: '' }];
+  else if (!isObject(item.output)) writeContent(item, 'output', text);
 }
