@@ -1,4 +1,3 @@
-import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { atPointer, parseJson } from '../core/json.ts';
@@ -8,6 +7,7 @@ import { within } from '../core/time.ts';
 import type { Child } from '../env/sandbox/child.ts';
 import { filesInCommand, launchOf, withPipefail } from '../env/sandbox/command-line.ts';
 import type { Limits } from '../env/sandbox/limits.ts';
+import type { Launch } from '../env/sandbox/supervisor.ts';
 import {
   type Agent,
   type AgentKind,
@@ -19,6 +19,7 @@ import {
   type TurnContext,
 } from './agent-kind.ts';
 import { outputSchema, type Pointers, pickReply, readOutput } from './output.ts';
+import { PromptLoopAgent, promptLoopSchema, withPromptHint } from './prompt-loop.ts';
 import { type WatchedStdin, watchedStdin } from './watched-stdin.ts';
 
 const options = {
@@ -27,10 +28,10 @@ const options = {
   ),
   output: outputSchema.optional(),
   conversation: z
-    .enum(['transcript', 'messages', 'latest', 'lines'])
+    .union([z.enum(['transcript', 'messages', 'latest', 'lines']), promptLoopSchema])
     .optional()
     .describe(
-      'What a command gets on stdin in each turn. "transcript" (the default) is the first message alone, and later the history as "User: …" and "Assistant: …" paragraphs. "messages" is a JSON list of { role, content }. "latest" is the latest message. With "lines", one process serves all turns: it reads a line of JSON with "input" and "messages", then prints and flushes a line of JSON with "answer".',
+      'What a command gets on stdin in each turn. "transcript" (the default) is the first message alone, and later the history as "User: …" and "Assistant: …" paragraphs. "messages" is a JSON list of { role, content }. "latest" is the latest message. With "lines", one process serves all turns: it reads a line of JSON with "input" and "messages", then prints and flushes a line of JSON with "answer". With { prompt }, one process serves all turns too: each message is typed at its prompt, and the reply is what it prints before the next.',
     ),
 };
 
@@ -48,15 +49,25 @@ function create(
   { command, output, conversation = 'transcript', limits = {} }: Options,
   { supervisor, gateway }: SlotContext,
 ): Agent {
-  const start = ({ exec, scope, cwd, env }: TurnContext, stdin?: Socket): Promise<Child> =>
+  const start = (
+    { exec, scope, cwd, env }: TurnContext,
+    input?: Pick<Launch, 'stdin' | 'terminal'>,
+  ): Promise<Child> =>
     exec({
       ...withPipefail(launchOf(command, scope, cwd, env)),
-      stdin,
+      ...input,
       keepStdout: true,
       keepLeftovers: true,
       limits,
     });
   if (conversation === 'lines') return new LineAgent(start, output, () => gateway.warn(leftoversKilled));
+  if (typeof conversation === 'object')
+    return new PromptLoopAgent(
+      (turn, terminal) => start(turn, { terminal }),
+      conversation,
+      output,
+      () => gateway.steps,
+    );
   let latest: Child | undefined;
   let watched: { stdin: WatchedStdin; turn: TurnContext } | undefined;
   const endLeftovers = async (signal: AbortSignal): Promise<void> => {
@@ -74,13 +85,16 @@ function create(
       const text = conversation === 'messages' ? JSON.stringify(messages) : input;
       const stdin = turn.onInputUnread && (await watchedStdin(text, supervisor.scratch));
       watched = stdin && { stdin, turn };
-      const child = await start(turn, stdin?.socket);
+      const child = await start(turn, { stdin: stdin?.socket });
       latest = child;
       onStart();
       child.process.stdin?.end(text);
       const exit = (await within(child.exited, timeoutMs, signal))?.value;
       if (!exit) await child.kill();
-      return commandResult(child, exit, timeoutMs, () => readOutput(child.stdout(), output, 'printed'));
+      const result = commandResult(child, exit, timeoutMs, () =>
+        readOutput(child.stdout(), output, 'printed'),
+      );
+      return withPromptHint(result, child);
     },
     endTrial: endLeftovers,
     close: async () => void (await latest?.kill()),
@@ -127,7 +141,10 @@ class LineAgent implements Agent {
     }
     if (!heard) await child.kill();
     const silence = `exited without a reply: a line of JSON with something at ${this.#pointers.answer}`;
-    const result = commandResult(child, heard, timeoutMs, () => silence);
+    const result = withPromptHint(
+      commandResult(child, heard, timeoutMs, () => silence),
+      child,
+    );
     // Its output holds the replies of earlier turns, and no answer to this one.
     return result.ending === 'failed' ? { ...result, answer: undefined } : result;
   }

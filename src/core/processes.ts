@@ -117,6 +117,12 @@ export function treeOf(root: number): number[] {
   return [...tree];
 }
 
+/** Whether a process and its descendants are all waiting for something. Undefined where there is no /proc. */
+export function isAsleep(root: number): boolean | undefined {
+  if (!existsSync('/proc/self')) return undefined;
+  return treeOf(root).every((pid) => !['R', 'D'].includes(statOf(pid)[0] ?? ''));
+}
+
 /** Undefined for a process that has ended. */
 export function startTimeOf(pid: number): string | undefined {
   return entryOf(pid)?.startTime;

@@ -45,6 +45,7 @@ export function draftSpec(
     version: 1,
     agent: {
       command: hidden,
+      ...(seen.prompt && { conversation: { prompt: seen.prompt } }),
       ...(agentEnv.length > 0 && { env: Object.fromEntries(agentEnv) }),
       timeout: `${Math.max(1, Math.ceil((4 * seen.durationMs) / 60_000))}m`,
     },
@@ -73,18 +74,21 @@ export function draftSpec(
     ...(seen.tunnels.length > 0 ? [unreadHosts(seen.tunnels)] : []),
   ];
   if (advice.length > 0) document.comment = advice.join('\n\n').replace(/^/gm, ' ');
-  for (const [path, comment] of commentsFor(services)) annotate(document, path, comment);
+  for (const [path, comment] of commentsFor(services, seen)) annotate(document, path, comment);
   return {
     text: document.toString({ flowCollectionPadding: false, lineWidth: 0 }),
     warnings: warningsFor(services, seen, secrets),
   };
 }
 
-function commentsFor(services: readonly DraftService[]): [SpecPath, string][] {
+function commentsFor(services: readonly DraftService[], { prompt }: WatchedRun): [SpecPath, string][] {
+  const talk = prompt
+    ? 'The input is typed at the prompt; what it prints before the next prompt is the answer.'
+    : 'The input is on stdin and in ${input}; stdout is the answer.';
   return [
     [
       ['agent'],
-      'The input is on stdin and in ${input}; stdout is the answer.\nThe agent inherits only PATH, locale and time zone: put whatever else it reads under "env".',
+      `${talk}\nThe agent inherits only PATH, locale and time zone: put whatever else it reads under "env".`,
     ],
     [
       ['services'],

@@ -1,10 +1,14 @@
+import { noTerminal } from '../../agents/prompt-loop.ts';
+import { PromptSession } from '../../agents/prompt-session.ts';
 import { InputError } from '../../core/errors.ts';
 import type { CommandLine } from '../../core/schemas.ts';
 import { describeExit, withLog } from '../../env/sandbox/child.ts';
 import { launchOf } from '../../env/sandbox/command-line.ts';
 import { Supervisor } from '../../env/sandbox/supervisor.ts';
+import { canOpenTerminal } from '../../env/sandbox/terminal.ts';
 import { providers } from '../../env/services/model/providers.ts';
 import { type SeenCall, Wiretap } from '../../gateway/proxy/wiretap.ts';
+import { giveInput } from './prompt-loop.ts';
 
 export interface WatchOptions {
   /** A template. */
@@ -20,6 +24,8 @@ export interface WatchedRun {
   calls: SeenCall[];
   tunnels: string[];
   answer: string;
+  /** For a command that asks for its input: what it asks with. */
+  prompt?: string;
   durationMs: number;
   warnings: string[];
 }
@@ -32,25 +38,43 @@ export const modelVariables = Object.values(providers).flatMap(({ env }) =>
 );
 
 /** Runs the command once, for real, with no sandbox. */
-export async function watch({ command, input, dir, env, signal }: WatchOptions): Promise<WatchedRun> {
+export async function watch(
+  { command, input, dir, env, signal }: WatchOptions,
+  terminal = false,
+): Promise<WatchedRun> {
   const supervisor = new Supervisor();
   const tap = new Wiretap();
   try {
     const tapped = await tap.environment(env, modelVariables, supervisor.scratch);
     const launch = launchOf(command, { values: {}, references: { input } }, dir, tapped);
     const startedAt = performance.now();
-    const child = supervisor.start({ ...launch, keepStdout: true });
-    child.process.stdin?.end(input);
-    const exit = await child.finish(limitMinutes * 60_000, signal);
+    const child = supervisor.start({ ...launch, terminal, keepStdout: true });
+    const ended = child.finish(limitMinutes * 60_000, signal);
+    const prompted = await giveInput(
+      await PromptSession.start(async () => child, terminal),
+      input,
+      tap.calls,
+      signal,
+    );
+    const exit = await ended;
     signal.throwIfAborted();
     const warnings = [...tap.warnings];
-    if (exit?.type !== 'exited' || exit.code !== 0) {
+    if (!prompted && (exit?.type !== 'exited' || exit.code !== 0)) {
+      // With no call made, a second run repeats nothing.
+      if (
+        !terminal &&
+        tap.calls.length === 0 &&
+        noTerminal.test(child.log + child.stdout()) &&
+        canOpenTerminal()
+      )
+        return await watch({ command, input, dir, env, signal }, true);
       const how = exit ? describeExit(exit) : `did not end in ${limitMinutes} minutes`;
       const problem = `the command ${how}, so no spec was written. It must read its input from stdin or \${input}, print an answer and exit 0.`;
       throw new InputError(withLog([problem, ...warnings].join('\n'), child));
     }
     const durationMs = performance.now() - startedAt;
-    return { calls: tap.calls, tunnels: [...tap.tunnels], answer: child.stdout(), durationMs, warnings };
+    const said = prompted ?? { answer: child.stdout() };
+    return { calls: tap.calls, tunnels: [...tap.tunnels], ...said, durationMs, warnings };
   } finally {
     await tap.close();
     await supervisor.close();

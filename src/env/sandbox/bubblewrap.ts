@@ -10,6 +10,7 @@ import { killNow, procFile } from '../../core/processes.ts';
 import type { Ports } from '../environment.ts';
 import { type Child, describeExit, type Exit, type ProcessGroup, withLog } from './child.ts';
 import { type Launch, Supervisor } from './supervisor.ts';
+import { withTerminal } from './terminal.ts';
 import { mountOptions, simplified, systemView } from './view.ts';
 
 /** The programs that make a sandbox, and how this user must call them. */
@@ -43,11 +44,12 @@ const leftLine = /^left (\d+)\n/m;
 
 /** Resolves when the sandbox is set up and the program is about to run, or when that has failed. */
 export async function startSandboxed(
-  launch: Launch,
+  asked: Launch,
   { mounts, network, hint = () => undefined }: SandboxOptions,
   tools: Bubblewrap,
   supervisor: Supervisor,
 ): Promise<Child> {
+  const launch = withTerminal(asked);
   // A shell drops a variable whose name it could not spell.
   const odd = Object.entries(launch.env).filter(([name]) => !/^[A-Za-z_]\w*$/.test(name));
   const script = [init, ...(launch.keepLeftovers ? [outlast] : []), 'exit $code'].join('; ');

@@ -104,6 +104,19 @@ export class Child {
     return Buffer.concat(this.#stdout).toString();
   }
 
+  /** What `takeStderr` would give, left in place. */
+  get log(): string {
+    return this.#stderr;
+  }
+
+  /** Tells of its kept output and of its log, from their start, as they come. */
+  follow(onOutput: (bytes: Buffer) => void, onLog: (text: string) => void): void {
+    onOutput(Buffer.concat(this.#stdout));
+    onLog(this.#stderr);
+    this.process.stdout?.on('data', (bytes: Buffer) => this.overLimit || onOutput(bytes));
+    this.process.stderr?.on('data', onLog);
+  }
+
   /** The end of what it has logged since this was last called. */
   takeStderr(): string {
     const text = this.#stderr.trim();

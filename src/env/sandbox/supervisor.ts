@@ -28,6 +28,7 @@ import {
 import { within } from '../../core/time.ts';
 import { Child, type ChildOptions, type ProcessGroup } from './child.ts';
 import { removeTree } from './remove-tree.ts';
+import { withTerminal } from './terminal.ts';
 
 export interface Launch extends ChildOptions {
   program: string;
@@ -40,6 +41,8 @@ export interface Launch extends ChildOptions {
   addresses?: readonly string[];
   /** Its standard input, in place of a new pipe. */
   stdin?: Socket;
+  /** Give it a terminal for its standard input and output. Ask `canOpenTerminal` first. */
+  terminal?: boolean;
   /** Open Node's message channel. */
   ipc?: boolean;
   /** Run as this user and group, which only root may ask. The user can then pass through `scratch`, but not list it. */
@@ -79,7 +82,7 @@ export class Supervisor {
 
   /** A program with its own `groupOf` gets two more pipes, as descriptors 4 and 5, to report to that. */
   start(launch: Launch, groupOf?: (top: ChildProcess) => ProcessGroup): Child {
-    const { program, args, cwd, env, ipc, uid, gid } = launch;
+    const { program, args, cwd, env, ipc, uid, gid } = withTerminal(launch);
     const reports = groupOf ? 'pipe' : 'ignore';
     if (uid !== undefined) chmodSync(this.scratch, 0o711);
     const mark = `${this.#mark}${++this.#started}/`;

@@ -1,0 +1,67 @@
+import { type PromptSession, promptIn } from '../../agents/prompt-session.ts';
+import { isAsleep } from '../../core/processes.ts';
+import { pause } from '../../core/time.ts';
+
+/** What a command that prompts for its input said to one message. */
+export interface PromptedReply {
+  prompt: string;
+  answer: string;
+}
+
+const lookEveryMs = 50;
+/** How many looks in a row must find a program with nothing to do: before its input, and after it has been typed. */
+const restingLooks = { atStart: 6, afterInput: 60 };
+/** Where processes cannot be inspected, a program gets this many looks to start up. */
+const blindLooks = 60;
+/** One that never rests, as with a spinner, is not kept from its input for longer. */
+const longestStartMs = 30_000;
+const endingMs = 2000;
+
+/**
+ * Gives a command its input in the way that it asks for it. If it comes to rest at a prompt, the input is typed there,
+ * and the command is ended at its next prompt. Otherwise this gives undefined, and the command runs on with all its input.
+ */
+export async function giveInput(
+  session: PromptSession,
+  input: string,
+  calls: readonly { status: number | null }[],
+  signal: AbortSignal,
+): Promise<PromptedReply | undefined> {
+  const { child } = session;
+  const isBusy = (): boolean => calls.some(({ status }) => status === null);
+  async function rest(looks: number, until: AbortSignal): Promise<void> {
+    for (let still = 0; child.running && !until.aborted; ) {
+      await pause(lookEveryMs, until);
+      const asleep = isAsleep(child.process.pid ?? 0);
+      still = asleep === false || isBusy() ? 0 : still + 1;
+      if (still >= (asleep ? looks : blindLooks)) return;
+    }
+  }
+
+  await rest(restingLooks.atStart, AbortSignal.any([signal, AbortSignal.timeout(longestStartMs)]));
+  const shown = child.running ? await session.waitingAt() : undefined;
+  // A prompt may hold a count or the time, as in `[2] You>`. What follows its last digit stays the same.
+  const prompt = shown && promptIn(shown)?.replace(/^.*\d/, '').trim();
+  if (!prompt) return void child.process.stdin?.end(input);
+
+  session.type(input);
+  const over = new AbortController();
+  const until = AbortSignal.any([signal, over.signal]);
+  const callsBefore = calls.length;
+  // It may have printed a label, and be reading to the end of its input.
+  const stalled = rest(restingLooks.afterInput, until).then(async () => {
+    const isStalled =
+      !until.aborted && child.running && calls.length === callsBefore && !(await session.text());
+    if (isStalled) child.process.stdin?.end();
+    return isStalled;
+  });
+  const again = await session.prompt((text) => (text.endsWith(prompt) ? prompt : undefined), isBusy, until);
+  over.abort();
+  if (!again) await child.ended;
+  if ((await stalled) || (!again && (child.exit?.type !== 'exited' || child.exit.code !== 0)))
+    return undefined;
+  const text = await session.text();
+  await session.end(endingMs, signal);
+  const answer = again && text.endsWith(again) ? text.slice(0, -again.length) : text;
+  return { prompt, answer };
+}
