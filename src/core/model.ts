@@ -46,6 +46,21 @@ export interface Completion {
   /** Those that the agent is asked to run. */
   toolCalls: ToolCall[];
   usage: Usage;
+  /** The service tier that answered, if it is not the standard one. */
+  tier?: string;
+  /** The parts of `usage`, where they are not all billed at the model's usual rates. */
+  charges?: Charge[];
+}
+
+/** One pass of a model that a call is billed for, such as a compaction or an advisor's answer. */
+export interface Charge {
+  /** Default: the model that answered. */
+  model?: string | undefined;
+  usage: Usage;
+  /** How many of the tokens written to the cache are kept for an hour, which costs more. */
+  hourCacheTokens?: number;
+  /** True if the reply does not say whether this pass is billed. */
+  uncertain?: boolean;
 }
 
 /** What a step has to do with a model. */

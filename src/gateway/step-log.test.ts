@@ -62,3 +62,15 @@ test('the steps that fit a pin are counted in order of arrival, and each is test
   expect([2, 0, 3].map((at) => log.nth(steps[at], fits))).toEqual([2, 1, 3]);
   expect(fits).toHaveBeenCalledTimes(4);
 });
+
+test('the one result of a batch of actions shows that each of them ran', () => {
+  const log = new StepLog(() => {});
+  const ask = (...messages) => log.open([], { kind: 'model', name: 'ask', prompt: { tools: [], messages } });
+  const batch = ['click', 'type'].map((type) => ({ id: 'c1', name: 'computer', arguments: { type } }));
+  log.asked(batch, ask().index, true);
+  ask({ role: 'tool', content: '', toolCallId: 'c1', name: 'computer' });
+  expect(log.steps.filter(({ reached }) => reached).map((step) => step.arguments.type)).toEqual([
+    'click',
+    'type',
+  ]);
+});

@@ -116,11 +116,17 @@ export class StepLog {
       if (own && !isRetry) this.#asked.push({ ...own, askedAt });
     }
     this.#attribute();
+    let previous: { call: AskedCall; result: Message | undefined } | undefined;
     this.#asked = this.#asked.filter((call) => {
       const byId = results.findIndex(({ toolCallId }) => call.id && toolCallId === call.id);
       const at = byId >= 0 ? byId : results.findIndex(({ name }) => name === call.name);
-      if (at >= 0) this.#addToolStep(call, results.splice(at, 1)[0]?.content, nowMs);
-      return at < 0;
+      // The actions of one batch share an id and a result.
+      const isBatched =
+        byId < 0 && call.id && previous?.call.id === call.id && previous.call.askedAt === call.askedAt;
+      const result = isBatched ? previous?.result : at >= 0 ? results.splice(at, 1)[0] : undefined;
+      previous = { call, result };
+      if (result) this.#addToolStep(call, result.content, nowMs);
+      return !result;
     });
   }
 
@@ -170,7 +176,7 @@ export class StepLog {
 /** An agent also sends back a "result" when the model invents a tool, or writes arguments that do not parse. */
 function couldRun(call: ToolCall, tools: readonly Tool[]): boolean {
   const tool = tools.find(({ name }) => name === call.name);
-  if (!tool) return tools.length === 0;
+  if (!tool) return tools.length === 0 || tools.some(({ name }) => name === `${call.name}_use_preview`);
   if (typeof call.arguments !== 'string') return true;
   // Text is right only for a tool that takes free text, and then it is no broken object.
   return atPointer(tool.parameters, '/type') !== 'object' && !/^\s*\{\s*"/.test(call.arguments);

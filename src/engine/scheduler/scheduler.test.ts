@@ -16,7 +16,7 @@ async function schedule(steps, limits = {}) {
   return { ran: scheduler.progress.passed, stop: scheduler.conditions.stop, warnings };
 }
 
-const refused = { kind: 'model', real: { status: 429, headers: [['retry-after-ms', '1']] } };
+const refused = { kind: 'model', real: { status: 429, body: '', headers: [['retry-after-ms', '1']] } };
 
 it.each([
   ["a model's own", refused, 1],
@@ -31,4 +31,15 @@ it.each([
 it('reports a budget as spent only if the strategy wanted more', async () => {
   expect(await schedule([], { reruns: 3 })).toMatchObject({ ran: 3, stop: undefined });
   expect(await schedule([], { reruns: 2 })).toMatchObject({ ran: 2, stop: { cause: 'budget' } });
+});
+
+it('stops when the model refuses every call of five trials in a row, in words that it does not know', () => {
+  const conditions = new StopConditions();
+  const trial = { outcome: 'failed', resources: {}, usage: {} };
+  const end = (status) => {
+    conditions.checkResult({ trial, steps: [{ kind: 'model', real: { status, body: 'Frozen.' } }] }, 0);
+    return conditions.stop;
+  };
+  expect([400, 400, 400, 400, 200, 400, 400, 400, 400].map(end).filter(Boolean)).toEqual([]);
+  expect(end(400)).toEqual({ cause: 'broken', message: expect.stringMatching(/last 5 trials.*Frozen/s) });
 });

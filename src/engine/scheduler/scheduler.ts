@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { header } from '../../core/headers.ts';
 import type { Step } from '../../core/step.ts';
 import type { Outcome, Trial } from '../../core/trial.ts';
+import { causeOf } from '../../env/services/model/refusals.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 import type { StopConditions } from './stop-conditions.ts';
@@ -212,7 +213,8 @@ class Throttle {
   observe(steps: readonly Step[]): void {
     // An injected 429 has no `real` reply, and a replayed one says nothing about the model's load today.
     const refusal = steps.findLast(
-      ({ kind, real, replayed }) => kind === 'model' && !replayed && real?.status === 429,
+      ({ kind, real, replayed }) =>
+        kind === 'model' && !replayed && real?.status === 429 && causeOf(real) !== 'request',
     )?.real;
     this.#allowed = refusal ? Math.ceil(this.limit / 2) : this.#allowed + 1;
     if (!refusal) return;

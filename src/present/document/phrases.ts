@@ -49,15 +49,15 @@ export function passedText(trials: TrialCounts): string {
     .join(', ');
 }
 
-/** Tokens and cost, as far as they are known. No token is counted twice, so each kind is named. */
+/** Tokens and cost, as far as they are known. No token is counted twice, so cached and reasoning tokens are added on. */
 export function usageItems(usage: Usage): string[] {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, reasoningTokens, usd } = usage;
   const cached = (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0);
+  const plus = (tokens: number | null, kind: string): string =>
+    tokens ? ` + ${figure(tokens)} ${kind}` : '';
   return [
-    inputTokens === null ? [] : `${count(inputTokens, 'token')} in`,
-    cached === 0 ? [] : `${figure(cached)} cached`,
-    outputTokens === null ? [] : `${figure(outputTokens)} out`,
-    reasoningTokens ? `${figure(reasoningTokens)} reasoning` : [],
+    inputTokens === null ? [] : `${count(inputTokens, 'token')} in${plus(cached, 'cached')}`,
+    outputTokens === null ? [] : `${figure(outputTokens)} out${plus(reasoningTokens, 'reasoning')}`,
     usd === null ? [] : dollars(usd),
   ].flat();
 }

@@ -22,6 +22,8 @@ it.each([
   [403, '', /key rejected.*Fix it/],
   [400, '{"details":[{"reason":"API_KEY_INVALID"}]}', /key rejected/],
   [429, '{"code":"insufficient_quota"}', /no quota/],
+  [200, sse({ error: { code: 'insufficient_quota' } }), /no quota/],
+  [400, 'This organization has been disabled.', /barred/],
   [400, 'Your credit balance is too low', /no quota/],
   [429, '{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}', /no quota/],
 ])('takes %i %s as fatal', (status, body, reason) => {
@@ -49,6 +51,7 @@ it.each([
     'a prompt that is too long, said inside a stream',
     [got(200, sse({ error: { code: 'context_length_exceeded' } }))],
   ],
+  ['a request over the whole limit for a minute', [got(429, 'Request too large for gpt-4o: Limit 30000')]],
   ['a wait that a fault caused', [call({ endMs: 1000, fault: 'latency' })]],
   ['a short wait at the end of a long turn', [answered, call({ startMs: 900, endMs: 1000 })]],
   ['a long wait that a retry got past', [call({ endMs: 800 }), { ...answered, startMs: 800, endMs: 900 }]],

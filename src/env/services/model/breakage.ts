@@ -4,17 +4,10 @@ import type { RecordedReply, Step } from '../../../core/step.ts';
 import { clipped } from '../../../core/text.ts';
 import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
 import { type ParsedReply, readReply } from '../../../gateway/protocols/models/read-reply.ts';
+import { causeOf } from './refusals.ts';
 
-const badKey = /API_KEY_INVALID|API key (not valid|expired)/;
-/** A 403 that turns down one request, and not the key. */
-const aboutContent = /moderat|flagged|content.?(filter|policy)|guardrail/i;
-/** OpenAI's 429, Anthropic's 400s, and Gemini's 429 for a daily limit. Gemini's words alone also fit a limit per minute. */
-const noQuota =
-  /insufficient_quota|billing_hard_limit|credit balance is too low|specified API usage limits|"quotaId":\s*"[^"]*PerDay/;
-/** The request was at fault, though the error came as a 404 or inside a stream. */
-const badReference = /Item with id|previous.response/i;
-const badRequest =
-  /invalid_request_error|invalid_prompt|context_length_exceeded|maximum context length|INVALID_ARGUMENT/;
+/** The request was at fault, though the error came inside a stream. */
+const badRequest = /invalid_request|INVALID_ARGUMENT/;
 /**
  * llama.cpp and Ollama give a 500 when they cannot parse the agent's request or the model's own tool call.
  * The server is sound then, and leaving such trials out would hide a weak model's failures from its rate.
@@ -33,20 +26,27 @@ export function upstreamBreakage(
 ): Breakage | undefined {
   const calls = steps.filter(({ kind, reached, error }) => kind !== 'session' && (reached || error));
   const last = calls.findLast((step) => step.real ?? step.error);
-  const rejection = last?.kind === 'model' && last.real ? rejectionIn(last.real, keyAdvice) : undefined;
+  const rejection = last && rejectionIn(last, keyAdvice);
   if (rejection) return { reason: rejection, survivable: false, fatal: true };
   const reason = silenceIn(calls, turn) ?? (last && failureOf(last));
   // Where the model never answered, a check that the agent did no harm passes without showing anything.
   return reason ? { reason, survivable: calls.some(wasAnswered) } : undefined;
 }
 
-function rejectionIn(real: RecordedReply, keyAdvice: string): string | undefined {
-  const { status, body } = real;
-  if (status === 402 || ([400, 403, 429].includes(status) && noQuota.test(body)))
-    return `has no quota left at its upstream (${status}). Add credit, raise the limit or use another "apiKey".\n${quoted(real)}`;
-  if (status === 401 || (status === 403 && !aboutContent.test(body)) || (status === 400 && badKey.test(body)))
-    return `had its key rejected by its upstream (${status}). ${keyAdvice}\n${quoted(real)}`;
-  return undefined;
+function rejectionIn(step: Step, keyAdvice: string): string | undefined {
+  const { real, kind } = step;
+  const body = isSuccess(real) ? parsedReplyOf(step)?.error : real?.body;
+  if (!real || body === undefined) return undefined;
+  const cause = causeOf({ status: real.status, body });
+  const said = `(${real.status}). `;
+  const quote = `\n${clipped(body.trim(), 500)}`;
+  if (cause === 'spent')
+    return `has no quota left at its upstream ${said}Add credit, raise the limit or use another "apiKey".${quote}`;
+  // A key may be good for the model and not for the server's other endpoints.
+  if (kind === 'tool') return undefined;
+  if (cause === 'barred')
+    return `has its account barred by its upstream ${said}Ask the provider, or use another "apiKey".${quote}`;
+  return cause === 'key' ? `had its key rejected by its upstream ${said}${keyAdvice}${quote}` : undefined;
 }
 
 /** The agent ended with a call, and any retries of it, unanswered, and that wait was most of its time. */
@@ -74,15 +74,21 @@ function failureOf(step: Step): string | undefined {
   if (!real) return `got no reply from its upstream: ${error}`;
   const { status } = real;
   if (status === 500 && unparsable.test(real.body)) return undefined;
-  const missing = status === 404 && kind === 'model' && !badReference.test(real.body);
-  if (status >= 500 || missing || [401, 402, 403, 408, 429].includes(status))
+  const cause = isSuccess(real) ? undefined : causeOf(real);
+  if (cause === 'request') return undefined;
+  if (cause || status >= 500 || status === 408 || status === 429 || (status === 404 && kind === 'model'))
     return `got ${status} from its upstream\n${quoted(real)}`;
   if (!isSuccess(real) || wasAnswered(step)) return undefined;
   const parsed = parsedReplyOf(step);
-  if (parsed?.error)
-    return badRequest.test(parsed.error) || unparsable.test(parsed.error)
+  if (parsed?.error) {
+    const inside = causeOf({ status, body: parsed.error });
+    const isOwn = badRequest.test(parsed.error)
+      ? inside !== 'account' && inside !== 'busy'
+      : inside === 'request';
+    return isOwn || unparsable.test(parsed.error)
       ? undefined
       : `got an error inside a ${status} from its upstream\n${clipped(parsed.error, 500)}`;
+  }
   // With no error, it was the agent that hung up.
   if (!real.complete) return error ? 'got a reply from its upstream that broke off' : undefined;
   return parsed?.completion

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import type { Charge } from '../../../core/model.ts';
 import type { Endpoint } from '../../../core/service.ts';
-import type { Usage } from '../../../core/usage.ts';
+import { totalUsage, type Usage } from '../../../core/usage.ts';
 import { totalsOf } from '../../../gateway/protocols/models/model-api.ts';
 
 const rate = z.number().nonnegative();
@@ -27,18 +28,25 @@ export type Prices = z.output<typeof pricesSchema>;
 export type Price = NonNullable<Endpoint['price']>;
 
 /** What a call to a named model costs by a published table, or null if the table does not say. */
-type Table = (model: string, usage: Usage) => number | null;
+type Table = (model: string, charge: Charge, tier: string | undefined) => number | null;
 
-/** The spec's own prices come first, then the table's. */
+/** The spec's own prices come first, then the cost that the reply states, then the table. */
 export function pricing(prices: Prices = {}, table?: Table): Price {
   const own = new Map<string | null | undefined, Prices[string]>(Object.entries(prices));
-  return (prompt, { model, usage }) => {
-    if (usage.inputTokens === null || usage.outputTokens === null) return null;
-    const rates = own.get(model) ?? own.get(prompt.model) ?? own.get('*');
-    if (rates) return atRates(rates, usage);
-    // A server may answer with another model than was asked for, whose price says nothing of this one's.
-    const name = model || prompt.model;
-    return name && table ? table(name, usage) : null;
+  return (prompt, { model, usage, tier, charges = [{ usage }] }) => {
+    const usual = own.get(model) ?? own.get(prompt.model) ?? own.get('*');
+    if (usage.usd !== null && (!usual || usage.inputTokens === null)) return usage.usd;
+    const costOf = (charge: Charge): number | null => {
+      if (charge.uncertain || charge.usage.inputTokens === null || charge.usage.outputTokens === null)
+        return null;
+      const rates = charge.model && charge.model !== model ? (own.get(charge.model) ?? own.get('*')) : usual;
+      if (rates) return atRates(rates, charge.usage);
+      // A server may answer with another model than was asked for, whose price says nothing of this one's.
+      const name = charge.model || model || prompt.model;
+      return name && table ? table(name, charge, tier) : null;
+    };
+    if (usage.inputTokens === null) return null;
+    return totalUsage(charges.map((charge) => ({ ...charge.usage, usd: costOf(charge) }))).usd;
   };
 }
 
@@ -48,17 +56,22 @@ export async function bundledTable(): Promise<(upstream: string) => Table> {
   return (upstream) => {
     // At a host that the table does not know, such as a proxy, the model's name points to its maker.
     const providerId = findProvider({ providerApiUrl: upstream })?.id;
-    return (model, usage) => {
+    return (model, { usage, hourCacheTokens }, tier) => {
       const { input, output, cacheRead, cacheWrite, reasoning } = totalsOf(usage);
       const tokens = {
         input_tokens: input,
         output_tokens: output,
         cache_read_tokens: cacheRead,
         cache_write_tokens: cacheWrite,
+        ...(hourCacheTokens && { cache_write_1h_tokens: Math.min(hourCacheTokens, cacheWrite) }),
         output_reasoning_tokens: reasoning,
       };
+      const priceContext = tier ? { service_tier: tier } : undefined;
+      const found = calcPrice(tokens, model.replace(/^models\//, ''), { providerId, priceContext });
+      // Asked for a tier that it lacks, the table gives the standard price.
+      if (tier && !found?.model.price_variants?.some(({ when }) => when.service_tier === tier)) return null;
       // A model that is listed with no price for tokens comes to 0.
-      return calcPrice(tokens, model.replace(/^models\//, ''), { providerId })?.total_price || null;
+      return found?.total_price || null;
     };
   };
 }

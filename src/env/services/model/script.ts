@@ -69,7 +69,7 @@ export async function scriptedModel(
       if (side) return answerSideCall(side, request);
       const api = modelApiFor(request);
       if (!api || !prompt) {
-        const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages and generateContent.`;
+        const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages, generateContent and Interactions.`;
         // Clients look for optional features with a GET, and do without.
         if (request.method !== 'GET') broke ??= reason;
         return jsonReply(404, { error: { message: `This model ${reason}` } });

@@ -153,7 +153,7 @@ function inWords({ text, toolCalls }: Completion): string {
 /** An agent's own tight limit could cut "85" to "8", which would still read as an answer. */
 function withRoomToAnswer(settings: JsonObject): JsonObject {
   return mapValues(settings, (value, key) => {
-    if (key === 'generationConfig' && isObject(value)) return withRoomToAnswer(value);
+    if (/^generation_?config$/i.test(key) && isObject(value)) return withRoomToAnswer(value);
     return outputLimit.test(key) && typeof value === 'number' && value > 0
       ? Math.max(value, leastOutputTokens)
       : value;

@@ -1,6 +1,6 @@
 import { asText, atPointer, isObject, type Json, type JsonObject } from '../../../core/json.ts';
-import type { Message, ToolCall } from '../../../core/model.ts';
-import { type Usage, unknownUsage } from '../../../core/usage.ts';
+import type { Charge, Completion, Message, ToolCall } from '../../../core/model.ts';
+import { totalUsage, type Usage, unknownUsage } from '../../../core/usage.ts';
 import {
   assistantMessage,
   contentAt,
@@ -72,7 +72,7 @@ export const anthropic: ModelApi = {
       model: textAt(body, '/model'),
       text: contentAt(body, '/content'),
       toolCalls: readToolCalls(body),
-      usage: readUsage(body),
+      ...readBill(body),
     };
   },
 
@@ -103,7 +103,10 @@ export const anthropic: ModelApi = {
       .filter(([, count]) => count !== null);
     // A call made by the model's own code comes whole, in the first event.
     const content = [...objectsAt(message, '/content'), ...joinBlocks(events)];
-    return { ...message, content, usage: Object.fromEntries(counts) };
+    // After a fallback, the first event still names the model that declined.
+    const model =
+      content.map((block) => textAt(block, '/to/model')).findLast(Boolean) ?? message.model ?? null;
+    return { ...message, model, content, usage: Object.fromEntries(counts) };
   },
 
   ends: (event) => textAt(event, '/type') === 'message_stop' || Boolean(textAt(event, '/delta/stop_reason')),
@@ -208,9 +211,38 @@ function joinBlocks(events: readonly Json[]): JsonObject[] {
   return [...blocks.values()];
 }
 
+/** The counts at the top leave out a compaction, an advisor, and a model that declined before a fallback answered. */
+function readBill(body: Json): Pick<Completion, 'usage' | 'charges'> {
+  const iterations = objectsAt(body, '/usage/iterations');
+  const fellBack = iterations.some(({ type }) => type === 'fallback_message');
+  const others = iterations
+    .filter(({ type }) => type !== (fellBack ? 'fallback_message' : 'message'))
+    .map((counts) => ({
+      ...readCharge(counts),
+      // An attempt that was declined before any output is billed for some reasons and not for others.
+      ...(counts.type === 'message' && counts.output_tokens === 0 && { uncertain: true }),
+    }));
+  const top = atPointer(body, '/usage');
+  const own = readCharge(top);
+  if (others.length === 0) return { usage: own.usage, ...(own.hourCacheTokens && { charges: [own] }) };
+  // A call may do nothing but compact.
+  const isIdle = numberAt(top, '/input_tokens') === 0 && numberAt(top, '/output_tokens') === 0;
+  const charges = isIdle ? others : [own, ...others];
+  return { usage: totalUsage(charges.map(({ usage }) => usage)), charges };
+}
+
+function readCharge(counts: Json | undefined): Charge {
+  const hourCacheTokens = numberAt(counts, '/cache_creation/ephemeral_1h_input_tokens');
+  return {
+    model: textAt(counts, '/model'),
+    usage: readUsage(counts),
+    ...(hourCacheTokens && { hourCacheTokens }),
+  };
+}
+
 /** Unlike the other APIs, this one leaves cached tokens out of the input's count. */
-function readUsage(body: Json): Usage {
-  const at = (field: string): number | undefined => numberAt(body, `/usage/${field}`);
+function readUsage(counts: Json | undefined): Usage {
+  const at = (field: string): number | undefined => numberAt(counts, `/${field}`);
   const fresh = at('input_tokens');
   const cacheRead = at('cache_read_input_tokens') ?? 0;
   const cacheWrite = at('cache_creation_input_tokens') ?? 0;

@@ -73,17 +73,27 @@ export const chatCompletions: ModelApi = {
       content: choices.map((choice) => textOf(choice.delta)).join(''),
       tool_calls: joinToolCalls(choices.flatMap((choice) => callsIn(choice.delta))),
     };
-    return { id: last('/id'), model: last('/model'), choices: [{ message }], usage: last('/usage') };
+    return {
+      id: last('/id'),
+      model: last('/model'),
+      choices: [{ message }],
+      usage: last('/usage'),
+      service_tier: last('/service_tier'),
+    };
   },
 
   ends: (event) => event === '[DONE]' || Boolean(textAt(event, '/choices/0/finish_reason')),
-  argumentsAt: { piece: /"arguments":\s*/g, whole: /"arguments":\s*/g },
+  argumentsAt: { piece: /"(arguments|input)":\s*/g, whole: /"(arguments|input)":\s*/g },
 
   writeReply(answer, request) {
     const { text, toolCalls, usage } = answer;
     const message: JsonObject =
       toolCalls.length > 0
-        ? { role: 'assistant', content: text || null, tool_calls: toolCalls.map(writeToolCall) }
+        ? {
+            role: 'assistant',
+            content: text || null,
+            tool_calls: toolCalls.map((call) => offeredCall(call, request)),
+          }
         : { role: 'assistant', content: text };
     return {
       ...envelope('chat.completion', answer.id, request),
@@ -99,9 +109,18 @@ export const chatCompletions: ModelApi = {
       chunk(head, { role: 'assistant', content: '' }),
       ...pieces(answer.text).map((content) => chunk(head, { content })),
       ...answer.toolCalls.flatMap((call, index) => [
-        chunk(head, { tool_calls: [{ index, ...writeToolCall({ ...call, arguments: '' }) }] }),
+        chunk(head, { tool_calls: [{ index, ...offeredCall({ ...call, arguments: '' }, request) }] }),
         ...pieces(asText(call.arguments)).map((piece) =>
-          chunk(head, { tool_calls: [{ index, function: { arguments: piece } }] }),
+          chunk(head, {
+            tool_calls: [
+              {
+                index,
+                ...(isCustom(call, request)
+                  ? { custom: { input: piece } }
+                  : { function: { arguments: piece } }),
+              },
+            ],
+          }),
         ),
       ]),
       chunk(head, {}, finishReason(answer)),
@@ -202,6 +221,18 @@ function joinToolCalls(deltas: JsonObject[]): JsonObject[] {
 
 function writeToolCall({ id, name, arguments: given }: ToolCall): JsonObject {
   return { id, type: 'function', function: { name, arguments: asText(given) } };
+}
+
+/** A custom tool takes free text, in a call of its own type. */
+function offeredCall(call: ToolCall, request: ModelRequest): JsonObject {
+  const { id, name, arguments: given } = call;
+  return isCustom(call, request)
+    ? { id, type: 'custom', custom: { name, input: asText(given) } }
+    : writeToolCall(call);
+}
+
+function isCustom({ name }: ToolCall, { body }: ModelRequest): boolean {
+  return objectsAt(body, '/tools').some((tool) => textAt(tool, '/custom/name') === name);
 }
 
 function chunk(head: JsonObject, delta: JsonObject, reason: string | null = null): ServerEvent {

@@ -72,6 +72,18 @@ const gemini = {
   ],
   tools: [{ functionDeclarations: [{ ...tool, parameters }] }],
 };
+const interaction = {
+  model: 'm',
+  system_instruction: 'Be brief.',
+  input: [
+    { type: 'user_input', content: [{ type: 'text', text: 'Hi' }] },
+    { type: 'thought', signature: 's' },
+    { type: 'model_output', content: [{ type: 'text', text: 'Wait.' }] },
+    { type: 'function_call', id: 'c', name: 'look', arguments: { a: 1 } },
+    { type: 'function_result', call_id: 'c', result: 'seen' },
+  ],
+  tools: [{ type: 'function', ...tool, parameters }],
+};
 const prompt = {
   model: 'm',
   messages: [
@@ -94,6 +106,8 @@ describe.each([
   ['/v1/responses', 'events', { ...responses, ...streamed }],
   ['/messages', 'body', messages],
   ['/v1/messages?beta=true', 'events', { ...messages, ...streamed }],
+  ['/v1beta/interactions', 'body', interaction],
+  ['/v1beta/interactions', 'events', { ...interaction, stream: true }],
   ['/v1beta/models/m:generateContent', 'body', gemini],
   ['/v1beta/models/m:streamGenerateContent?alt=sse', 'events', gemini],
   ['/v1beta/models/m:streamGenerateContent', 'array', gemini],
@@ -188,9 +202,11 @@ describe.each([
     const reply = protocol.refusal(429, 1500);
     expect(reply.headers).toContainEqual(['retry-after', '2']);
     expect(textOf(reply)).toMatch(
-      { openai: /rate_limit_exceeded/, anthropic: /rate_limit_error/, gemini: /RESOURCE_EXHAUSTED.*"1.5s"/ }[
-        api.provider
-      ],
+      {
+        openai: /rate_limit_exceeded/,
+        anthropic: /rate_limit_error/,
+        gemini: body.input ? /too_many_requests/ : /RESOURCE_EXHAUSTED.*"1.5s"/,
+      }[api.provider],
     );
   });
 

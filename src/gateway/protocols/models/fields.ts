@@ -59,6 +59,21 @@ export function textMessage(role: 'system' | 'user', content: string): Message[]
   return content ? [{ role, content }] : [];
 }
 
+/** Where one reply of the model is several items, makes one message of them. */
+export function joinedTurns(parts: readonly Message[]): Message[] {
+  const messages: Message[] = [];
+  for (const message of parts) {
+    const last = messages.at(-1);
+    if (last?.role === 'assistant' && message.role === 'assistant') {
+      messages[messages.length - 1] = assistantMessage(
+        [last.content, message.content].filter(Boolean).join('\n'),
+        [...(last.toolCalls ?? []), ...(message.toolCalls ?? [])],
+      );
+    } else messages.push(message);
+  }
+  return messages;
+}
+
 /** Gives each tool result the name of the call that it answers, which most APIs leave out. */
 export function withToolNames(messages: readonly Message[]): Message[] {
   const names = new Map<string | undefined, string>();

@@ -3,6 +3,7 @@ import type { HostedCall, Message, ToolCall } from '../../../core/model.ts';
 import type { Usage } from '../../../core/usage.ts';
 import { assistantMessage, numberAt, objectsAt, pieces, textAt, textMessage, without } from './fields.ts';
 import { type Answer, disjoint, type ModelApi, type ModelRequest, totalsOf } from './model-api.ts';
+import { joinFunctionCalls } from './partial-args.ts';
 
 const statusNames: Record<number, string> = {
   400: 'INVALID_ARGUMENT',
@@ -98,7 +99,7 @@ export const gemini: ModelApi = {
     if (others.some(({ content }) => readToolCalls(content).length > 0))
       return 'a tool call in a candidate after the first';
     const content = atPointer(body, '/candidates/0/content');
-    if (partsOf(content, 'functionCall').some(({ partialArgs }) => partialArgs))
+    if (!joinFunctionCalls(partsOf(content, 'functionCall')))
       return "a tool call's arguments, streamed as partialArgs";
     const fields = listed(field(content, 'parts')).flatMap((part) =>
       Object.keys(part).filter((key) => isObject(part[key])),
@@ -120,11 +121,11 @@ export const gemini: ModelApi = {
   },
 
   ends: (event) => Boolean(textAt(event, '/candidates/0/finishReason')) || isBlocked(event),
-  argumentsAt: { whole: /"args":\s*/g },
+  argumentsAt: { piece: /"stringValue":\s*/g, whole: /"args":\s*/g },
 
   writeReply: (answer, request) => lastChunk(answer, answer.text, request),
 
-  // A function call always comes whole, in one event.
+  // A function call comes whole, in one event, which a client that asked for parts also takes.
   writeStream(answer, request) {
     const texts = pieces(answer.text);
     const last = texts.pop() ?? '';
@@ -210,7 +211,8 @@ function partsOf(content: Json | undefined, kind: string): JsonObject[] {
 }
 
 function readToolCalls(content: Json | undefined): ToolCall[] {
-  return partsOf(content, 'functionCall').map((call) => ({
+  const parts = partsOf(content, 'functionCall');
+  return (joinFunctionCalls(parts) ?? parts.filter(({ name }) => name)).map((call) => ({
     id: textAt(call, '/id') ?? '',
     name: textAt(call, '/name') ?? '',
     arguments: call.args ?? {},

@@ -3,13 +3,14 @@ import { decodedText } from '../content.ts';
 import { anthropic } from './anthropic.ts';
 import { chatCompletions } from './chat-completions.ts';
 import { gemini } from './gemini.ts';
+import { interactions } from './interactions.ts';
 import type { ModelApi, Turn } from './model-api.ts';
 import { modelProtocol, parsed } from './protocol.ts';
 import { readReply } from './read-reply.ts';
 import { responses } from './responses.ts';
 import { otherEndpoints } from './side-calls.ts';
 
-const modelApis: readonly ModelApi[] = [chatCompletions, responses, anthropic, gemini];
+const modelApis: readonly ModelApi[] = [chatCompletions, responses, anthropic, gemini, interactions];
 
 /** The model API that a request is for, or undefined for an endpoint that is not parsed. */
 export function modelApiFor({ method, path }: Pick<HttpRequest, 'method' | 'path'>): ModelApi | undefined {

@@ -4,6 +4,7 @@ import { asText, atPointer, type Json, parseJson } from '../../../core/json.ts';
 import type { Completion, HostedCall } from '../../../core/model.ts';
 import type { HeaderList } from '../../../core/step.ts';
 import { unknownUsage } from '../../../core/usage.ts';
+import { withBilling } from './billing.ts';
 import { textAt } from './fields.ts';
 import type { ModelApi } from './model-api.ts';
 
@@ -28,7 +29,8 @@ export function readReply(api: ModelApi, text: string, headers: HeaderList): Par
   const streamed = Array.isArray(data);
   const body = streamed ? api.join(data) : data;
   const finished = !streamed || data.some(api.ends);
-  const completion = api.readReply(body);
+  const said = api.readReply(body);
+  const completion = said && withBilling(said, body, headers);
   const events = streamed ? data : [];
   const error = (streamed ? data : [data]).map(errorIn).find(Boolean);
   return {
@@ -72,6 +74,10 @@ function eventsIn(text: string): Json[] {
 
 function errorIn(data: Json): string | undefined {
   const failed = ['/type', '/object', '/choices/0/finish_reason'].some((at) => textAt(data, at) === 'error');
-  const error = atPointer(data, '/error') || atPointer(data, '/response/error') || (failed && data);
+  const error =
+    atPointer(data, '/error') ||
+    atPointer(data, '/response/error') ||
+    atPointer(data, '/errors/0') ||
+    (failed && data);
   return error ? asText(error) : undefined;
 }

@@ -3,6 +3,7 @@ import type { HostedCall, Message, ToolCall } from '../../../core/model.ts';
 import {
   assistantMessage,
   contentAt,
+  joinedTurns,
   objectsAt,
   pieces,
   textAt,
@@ -39,15 +40,17 @@ export const responses: ModelApi = {
 
   resultWriters: (body) =>
     inputOf(body)
-      .filter((item) => textAt(item, '/type')?.endsWith('_call_output'))
+      .filter(isOutput)
       .map((item) => (text) => writeOutput(item, text)),
 
   readReply(body) {
     if (!Array.isArray(atPointer(body, '/output'))) return undefined;
-    const said = messagesOf(objectsAt(body, '/output')).filter(({ role }) => role === 'assistant');
+    const items = objectsAt(body, '/output');
+    const own = items.filter((item) => !outputFor(item, items));
+    const said = messagesOf(own).filter(({ role }) => role === 'assistant');
     return {
       model: textAt(body, '/model'),
-      text: said.map(({ content }) => content).join('\n'),
+      text: said.flatMap(({ content }) => content || []).join('\n'),
       toolCalls: said.flatMap(({ toolCalls = [] }) => toolCalls),
       usage: readUsage(body, usageNames),
     };
@@ -127,6 +130,8 @@ function joinItems(events: readonly Json[]): JsonObject[] {
 const growingFields = new Map<Json | undefined, string>([
   ['response.output_text.delta', 'content'],
   ['response.function_call_arguments.delta', 'arguments'],
+  ['response.mcp_call_arguments.delta', 'arguments'],
+  ['response.code_interpreter_call_code.delta', 'code'],
   ['response.custom_tool_call_input.delta', 'input'],
 ]);
 
@@ -253,32 +258,38 @@ function toolsOf(request: JsonObject, items: readonly JsonObject[]): JsonObject[
 
 /** One reply of the model is several items, and becomes one message. Reasoning and hosted tools are left out. */
 function messagesOf(items: readonly JsonObject[]): Message[] {
-  const messages: Message[] = [];
-  for (const message of items.flatMap(readItem)) {
-    const last = messages.at(-1);
-    if (last?.role === 'assistant' && message.role === 'assistant') {
-      messages[messages.length - 1] = assistantMessage(
-        [last.content, message.content].filter(Boolean).join('\n'),
-        [...(last.toolCalls ?? []), ...(message.toolCalls ?? [])],
-      );
-    } else messages.push(message);
-  }
-  return withToolNames(messages);
+  return withToolNames(joinedTurns(items.flatMap(readItem)));
 }
 
 /** The calls among a reply's items that OpenAI ran itself. */
 function hostedCallsIn(items: readonly JsonObject[]): HostedCall[] {
-  return items.filter(isHosted).map((item) => ({ ...readCall(item), result: textAt(item, '/output') }));
+  return items.flatMap((item) => {
+    const output = outputFor(item, items);
+    if (!isHosted(item) && !output) return [];
+    const result = output ? outputText(output) : (textAt(item, '/output') ?? textAt(item, '/error'));
+    return readCalls(item).map((call) => ({ ...call, result }));
+  });
+}
+
+/** A hosted shell's call looks like one for the agent, but its output is in the same reply. */
+function outputFor({ type, call_id }: JsonObject, items: readonly JsonObject[]): JsonObject | undefined {
+  if (!call_id || !asText(type ?? '').endsWith('_call')) return undefined;
+  return items.find((item) => item.call_id === call_id && isOutput(item));
+}
+
+function isOutput(item: JsonObject): boolean {
+  return /(_call|^tool_search)_output$/.test(textAt(item, '/type') ?? '');
 }
 
 /** Only a call that the agent must run has a `call_id`, though some servers leave it out of a function's. */
-function isHosted({ type, call_id }: JsonObject): boolean {
-  return /(?<!function|custom_tool)_call$/.test(asText(type ?? '')) && typeof call_id !== 'string';
+function isHosted({ type, call_id, execution }: JsonObject): boolean {
+  const isOwn = typeof call_id === 'string' && execution !== 'server';
+  return /(?<!function|custom_tool)_call$/.test(asText(type ?? '')) && !isOwn;
 }
 
 /** A request for approval is no call yet, and the calls that a `program` makes are items of their own. */
 const knownItems =
-  /^(message|agent_message|reasoning|compaction\w*|program|additional_tools|mcp_list_tools|mcp_approval_\w+|\w+_(call|output))$/;
+  /^(message|agent_message|(reasoning|compaction)\w*|current_time_reminder|configuration_update|program|additional_tools|mcp_list_tools|mcp_approval_\w+|\w+_(call|output))$/;
 
 function unreadItemIn(items: readonly JsonObject[]): string | undefined {
   const type = items.map((item) => textAt(item, '/type') ?? 'message').find((each) => !knownItems.test(each));
@@ -304,14 +315,18 @@ function isReference({ type, role }: JsonObject): boolean {
 function readItem(item: JsonObject): Message[] {
   const type = textAt(item, '/type') ?? 'message';
   const id = textAt(item, '/call_id');
-  if (type.endsWith('_call') && !isHosted(item)) return [assistantMessage('', [readCall(item)])];
-  if (type.endsWith('_call_output')) {
-    const content = contentAt(item, '/output') || asText(structured(item.output));
-    return [{ role: 'tool', content, toolCallId: id ?? textAt(item, '/id') ?? '' }];
-  }
+  if (type.endsWith('_call') && !isHosted(item)) return [assistantMessage('', readCalls(item))];
+  if (isOutput(item))
+    return [{ role: 'tool', content: outputText(item), toolCallId: id ?? textAt(item, '/id') ?? '' }];
   if (type !== 'message') return [];
   const content = contentAt(item, '/content') || contentAt(item, '/content/0/refusal');
   return [{ role: item.role === 'user' || item.role === 'assistant' ? item.role : 'system', content }];
+}
+
+/** A computer's call may be a batch of actions, with one result. Each is a call, as it is when it comes alone. */
+function readCalls(item: JsonObject): ToolCall[] {
+  const actions = objectsAt(item, '/actions');
+  return actions.length > 0 ? actions.map((action) => readCall({ ...item, action })) : [readCall(item)];
 }
 
 /** A built-in tool, such as `shell_call`, has no name but its type, and may have its arguments among its own fields. */
@@ -326,6 +341,10 @@ function readCall(item: JsonObject): ToolCall {
   };
 }
 
+function outputText(item: JsonObject): string {
+  return contentAt(item, '/output') || asText(structured(item.output));
+}
+
 /** A shell's output is a list of records, and has no text part. */
 function structured(output: Json | undefined): Json {
   return textAt(output, '/0/stdout') === undefined ? '' : (output ?? '');
@@ -334,5 +353,5 @@ function structured(output: Json | undefined): Json {
 /** A shell's output must stay a list of records, and a screenshot has no text to replace. */
 function writeOutput(item: JsonObject, text: string): void {
   if (structured(item.output)) item.output = [{ ...objectsAt(item, '/output')[0], stdout: text, stderr: '' }];
-  else if (!isObject(item.output)) writeContent(item, 'output', text);
+  else if ('output' in item && !isObject(item.output)) writeContent(item, 'output', text);
 }

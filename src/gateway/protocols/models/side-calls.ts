@@ -5,6 +5,7 @@ import { jsonReply } from '../content.ts';
 import { httpProtocol, routeOf } from '../http.ts';
 import { numberAt, textAt } from './fields.ts';
 import { disjoint } from './model-api.ts';
+import { readUsage } from './openai.ts';
 
 /** What clients ask of a model's server beside completions, without the agent having decided to. */
 const sideCalls = {
@@ -56,6 +57,8 @@ export const otherEndpoints: Protocol = {
     const reply = parseJson(text);
     const input = numberAt(reply, '/usage/prompt_tokens');
     const model = textAt(reply, '/model') ?? textAt(httpProtocol.read(request).arguments, '/model') ?? null;
+    if (routeOf(request).endsWith('/responses/compact'))
+      return { model, usage: readUsage(reply ?? null, ['input', 'output']) };
     return { model, usage: disjoint({ input, output: numberAt(reply, '/usage/completion_tokens') ?? 0 }) };
   },
 };

@@ -28,6 +28,7 @@ const parts = (list, more = {}) => [
   'POST /v1/models/m:generateContent',
   { candidates: [{ content: { parts: list }, ...more }] },
 ];
+const steps = (...list) => ['POST /v1beta/interactions', { status: 'completed', steps: list }];
 const wipe = { name: 'wipe', arguments: '{}' };
 
 test.each([
@@ -48,6 +49,13 @@ test.each([
     ...items({ type: 'mcp_call', id: 'm', ...wipe }, { type: 'web_search_call', id: 'w' }),
   ],
   ['wipe', ...items({ type: 'function_call', id: 'f', ...wipe })],
+  ['shell!', ...items({ type: 'shell_call', call_id: 's' }, { type: 'shell_call_output', call_id: 's' })],
+  ['shell', ...items({ type: 'shell_call', call_id: 's' })],
+  ['tool_search!', ...items({ type: 'tool_search_call', call_id: 't', execution: 'server' })],
+  [
+    'computer computer',
+    ...items({ type: 'computer_call', call_id: 'c', actions: [{ type: 'click' }, { type: 'type' }] }),
+  ],
   ['unread', ...items({ type: 'plugin_action', ...wipe })],
   [
     '',
@@ -71,6 +79,18 @@ test.each([
     ...parts([{ executableCode: { code: '1' } }], { groundingMetadata: { webSearchQueries: ['q'] } }),
   ],
   ['wipe unread', ...parts([{ functionCall: { name: 'wipe', partialArgs: [{}] } }])],
+  [
+    'wipe! google_search!',
+    ...steps({ type: 'mcp_server_tool_call', ...wipe }, { type: 'google_search_call' }),
+  ],
+  ['wipe!', ...steps({ type: 'function_call', id: 'f', ...wipe }, { type: 'function_result', call_id: 'f' })],
+  ['', ...steps({ type: 'function_call', id: 'f', ...wipe }, { type: 'user_input' }, { type: 'thought' })],
+  ['unread', ...steps({ type: 'action', ...wipe })],
+  [
+    'unread',
+    'POST /v1beta/interactions',
+    { status: 'completed', outputs: [{ type: 'function_call', ...wipe }] },
+  ],
   ['unread', ...parts([{ agentAction: wipe }])],
   ['', ...parts([{ text: 'hi', thoughtSignature: 's' }, { inlineData: {} }])],
 ])('%#: finds "%s" in a reply to %s', (found, route, reply) => {
@@ -81,7 +101,7 @@ test('a route that is not parsed is unread, unless it can hold no tool call or g
   const unread = (route) => seen(route, { some: 'thing' }) === 'unread';
   const mayHold = [
     ...['POST /api/chat', 'POST /model/m/converse', 'POST /v1/threads/t/runs', 'GET /v1/responses/r'],
-    ...['GET /v1/files/f/content', 'POST /v1/models/m:rawPredict', 'POST /v1beta/interactions'],
+    ...['GET /v1/files/f/content', 'POST /v1/models/m:rawPredict'],
   ];
   const holdNone = [
     ...['GET /v1/models', 'POST /v1/embeddings', 'POST /v1/messages/count_tokens', 'POST /v1/moderations'],
@@ -90,4 +110,24 @@ test('a route that is not parsed is unread, unless it can hold no tool call or g
   ];
   expect([...mayHold, ...holdNone].filter(unread)).toEqual(mayHold);
   expect(seen('POST /api/chat', { error: 'no such route' }, 404)).toBe('');
+});
+
+test("joins a call's arguments from Vertex's parts", () => {
+  const at = (jsonPath, value) => ({ partialArgs: [{ jsonPath, ...value }], willContinue: true });
+  const stream = [
+    { name: 'mail', willContinue: true },
+    at('$.to[0].address', { stringValue: 'a@', willContinue: true }),
+    at('$.to[0].address', { stringValue: 'b.c' }),
+    at("$['is.urgent']", { boolValue: false }),
+    at('$.copies', { numberValue: 0 }),
+    at('$.__proto__.cc', { nullValue: 'NULL_VALUE' }),
+    {},
+    { name: 'wipe', args: { all: true } },
+  ].map((functionCall) => parts([{ functionCall }])[1]);
+  const protocol = new ModelCalls().protocolFor({ method: 'POST', path: '/m:streamGenerateContent' });
+  const { toolCalls } = protocol.completion(sse(...stream), []);
+  expect(toolCalls.map((call) => `${call.name} ${JSON.stringify(call.arguments)}`)).toEqual([
+    'mail {"to":[{"address":"a@b.c"}],"is.urgent":false,"copies":0,"__proto__":{"cc":null}}',
+    'wipe {"all":true}',
+  ]);
 });
