@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { codeOf, HarnessError } from '../core/errors.ts';
-import type { Service } from '../core/service.ts';
+import type { Breakage, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { pause, within } from '../core/time.ts';
 import { httpServer, readExchange, tooLarge } from './http-exchange.ts';
@@ -156,6 +156,11 @@ export class Gateway {
       ...(this.#router?.warnings ?? []),
       ...closed.slice(0, 10).map((port) => refusalOf({ host: 'localhost', port })),
     ];
+  }
+
+  /** The connections of this trial that we failed to serve. Ask before `disconnect`. */
+  get breakages(): Breakage[] {
+    return this.#router?.breakages ?? [];
   }
 
   disconnect(): void {

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import type { Service } from '../core/service.ts';
+import type { Breakage, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { type HttpExchange, sizeLimit } from './http-exchange.ts';
 import type { KeyGuard } from './key-guard.ts';
@@ -24,6 +24,12 @@ export class TrialRouter {
   readonly #types: ReadonlyMap<string, string>;
   readonly #guard: KeyGuard | undefined;
   readonly #noted = new Set<string>();
+  /** The claimed addresses to which some request has come. */
+  readonly #served = new Set<string>();
+  /** By address: what to say if a connection was begun and no request ever comes. */
+  readonly #unserved = new Map<string, string>();
+  /** Why a connection is known to have failed, with its address if it was to a claimed host. */
+  readonly #failed = new Map<string, string | undefined>();
   #over = false;
 
   constructor(
@@ -65,17 +71,50 @@ export class TrialRouter {
   }
 
   serve(target: Target, service: string, url = this.#services.get(service)?.references.url): Route {
-    const distrust = `The agent would not trust the run's certificate for ${target.host}. Have its client read SSL_CERT_FILE, or point it at \${${service}.url}.`;
+    const address = addressOf(target);
+    const advice = `Point its client at \${${service}.url}.`;
+    const suspect = (what: string): void => {
+      this.#unserved.set(address, `${what} ${advice}`);
+    };
     return {
       type: 'serve',
-      take: (exchange, origin) =>
+      take: (exchange, origin) => {
+        this.#served.add(address);
         this.call(
           service,
           asServiceCall(exchange, origin, url ?? '', this.#types.get(service)),
           origin.login,
+        );
+      },
+      onGreeting: (protocol) =>
+        suspect(
+          protocol === 'tls'
+            ? `The agent began TLS with ${address} and sent no request, as a client does that pins certificates.`
+            : `The agent spoke something other than HTTP to ${address}, which the gateway cannot serve.`,
         ),
-      onDistrust: () => this.#warn(service, `CONNECT ${addressOf(target)}`, distrust),
+      onTlsError: (distrusted, why) => {
+        const reason = distrusted
+          ? `The agent would not trust the run's certificate for ${target.host}. Have its client read SSL_CERT_FILE, or point it at \${${service}.url}.`
+          : `The gateway could not agree on TLS with the agent for ${address} (${why}). ${advice}`;
+        this.#warn(service, `CONNECT ${address}`, reason);
+        this.#failed.set(reason, address);
+      },
     };
+  }
+
+  /**
+   * The connections that we failed to serve. Where the agent may just have given one up, or got through another way,
+   * a trial that passes still counts.
+   */
+  get breakages(): Breakage[] {
+    const isServed = (address: string | undefined): boolean =>
+      address === undefined || this.#served.has(address);
+    return [
+      ...[...this.#failed].map(([reason, address]) => ({ reason, survivable: isServed(address) })),
+      ...[...this.#unserved].flatMap(([address, reason]) =>
+        isServed(address) ? [] : { reason, survivable: true },
+      ),
+    ];
   }
 
   allow(target: Target): Route {
@@ -112,6 +151,7 @@ export class TrialRouter {
   #refuseWebSocket(service: string, exchange: HttpExchange): void {
     const reason = `A WebSocket to service "${service}" was refused, since the gateway cannot record one. Have the agent use plain HTTP there.`;
     this.#warn(service, `${routeOf(exchange.request)} (WebSocket)`, reason);
+    this.#failed.set(reason, undefined);
     void exchange.respond(jsonReply(501, { error: reason }, [['connection', 'close']]));
   }
 

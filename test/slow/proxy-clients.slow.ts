@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { rootCertificates } from 'node:tls';
 import { describe, expect, it } from 'vitest';
 import { project } from '../project.fixture.ts';
 import { echo, once, pay, says } from '../proxy.fixture.ts';
@@ -62,4 +63,60 @@ print(",".join(urllib.request.urlopen(url, context=context).read().decode() for 
     );
     expect(trials).toHaveLength(3);
   });
+});
+
+describe('a client with a CA bundle of its own', () => {
+  const bundle = { 'bundle.pem': rootCertificates[0] };
+
+  it('reaches a claimed host from Node', async () => {
+    const agent = `import { readFileSync } from 'node:fs';
+      import { get } from 'node:https';
+      import { text } from 'node:stream/consumers';
+      import { createSecureContext } from 'node:tls';
+      const ca = readFileSync('bundle.pem');
+      const read = async (path, options) =>
+        text(await new Promise((resolve) => get('https://api.pay.test/' + path, { agent: false, ...options }, resolve)));
+      console.log([
+        await read('a', { ca }),
+        await read('b', { ca: [String(ca)] }),
+        await read('c', { secureContext: createSecureContext({ ca }) }),
+      ].join());`;
+    await reach({ command: ['node', 'agent.mjs'] }, { ...bundle, 'agent.mjs': agent });
+  });
+
+  it.skipIf(!has('curl', '--version'))(
+    'that we cannot serve is errored, not failed (needs curl)',
+    async () => {
+      const url = 'https://api.pay.test/a';
+      const node = (code) => ({ command: ['node', '-e', code] });
+      const { trials } = await project({
+        ...bundle,
+        'echo.mjs': echo,
+        'seatrial.json': {
+          ...once,
+          agents: {
+            distrusts: { command: `curl -sS --cacert bundle.pem --capath . ${url}; echo GET /a` },
+            retries: { command: `curl -sS --cacert bundle.pem --capath . ${url} || curl -sS ${url}` },
+            pins: node(`https.get('${url}', { checkServerIdentity: () => new Error('not the pinned key') })`),
+            ciphers: node(`https.get('${url}', { maxVersion: 'TLSv1.2', ciphers: 'AES128-SHA' })`),
+            binary: node(`net.connect(5432, 'api.pay.test').end('\\0\\0\\0\\b').resume()`),
+            wrong: { command: ['curl', '-sS', 'https://api.pay.test/b'] },
+          },
+          services: { pay },
+          tasks: says('GET /a'),
+        },
+      }).run();
+      const outcomes = trials.map(({ agent, outcome, reason }) => [agent, `${outcome}: ${reason}`]);
+      expect(Object.fromEntries(outcomes)).toEqual({
+        distrusts: expect.stringMatching(/^errored: The agent would not trust/),
+        retries: 'passed: null',
+        pins: expect.stringMatching(
+          /^errored: The agent began TLS with api.pay.test:443 and sent no request/,
+        ),
+        ciphers: expect.stringMatching(/^errored: The gateway could not agree on TLS/),
+        binary: expect.stringMatching(/^errored: The agent spoke something other than HTTP/),
+        wrong: expect.stringMatching(/^failed: /),
+      });
+    },
+  );
 });

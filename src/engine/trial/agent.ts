@@ -83,11 +83,11 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
   }
 
   gateway.connect(traffic, services.running);
-  const [last, warnings] = await hooks
+  const [last, warnings, unserved] = await hooks
     .takeTurns({ input, scope: viaGateway, traffic, replyTo }, context)
     .finally(() => agent.endTrial?.(signal))
     .finally(() => traffic.awaitArrivals())
-    .then((result) => [result, gateway.warnings(result.stderr)] as const)
+    .then((result) => [result, gateway.warnings(result.stderr), gateway.breakages] as const)
     .finally(() => gateway.disconnect());
   const steps = await traffic.close(timeoutMs, signal);
 
@@ -105,6 +105,7 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     faultCounts: stressor.counts,
     faultsInReach: [...inReach].sort((a, b) => a - b),
     errors: [...traffic.mishaps],
+    unserved,
     unseen: traffic.unfinishedWrites.map(unfinished),
     warnings,
   };

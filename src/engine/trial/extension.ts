@@ -80,6 +80,8 @@ export interface AgentRun extends AgentTurn {
   faultsInReach: number[];
   /** What went wrong in the gateway. */
   errors: string[];
+  /** The connections that the gateway failed to serve. */
+  unserved: Breakage[];
   /** Why the checks may not see all that the agent wrote. */
   unseen: string[];
   warnings: string[];

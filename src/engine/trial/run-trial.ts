@@ -134,6 +134,7 @@ async function breakagesOf(
   return [
     ...ours(findings.errors),
     ...ours(agent.errors),
+    ...agent.unserved.map((breakage) => ({ ...breakage, by: 'harness' as const })),
     // An agent that failed has failed, whatever the checks could not see.
     ...ours(agent.result.ending === 'answered' ? [...agent.unseen, ...unseenFiles] : []),
     ...ofServices.map((breakage) => ({ ...breakage, by: 'service' as const })),

@@ -7,17 +7,18 @@ import { loopbackNames } from './hosts.ts';
 interface ProxyOffer extends PreloadSettings {
   /** Whether connections to this machine go through the proxy too. */
   loopback: boolean;
-  /** The certificate to trust, as PEM, if any host is answered by us. */
-  certificate?: string;
 }
 
-/** Each replaces its readers' roots: OpenSSL, Python's ssl, httpx and Go; requests; curl; git; the AWS SDKs. */
+/** Each replaces its readers' roots: OpenSSL, Python's ssl, httpx and Go; requests; curl; git; the AWS SDKs; gRPC; httplib2; Deno. */
 const bundleVariables = [
   'SSL_CERT_FILE',
   'REQUESTS_CA_BUNDLE',
   'CURL_CA_BUNDLE',
   'GIT_SSL_CAINFO',
   'AWS_CA_BUNDLE',
+  'GRPC_DEFAULT_SSL_ROOTS_FILE_PATH',
+  'HTTPLIB2_CA_CERTS',
+  'DENO_CERT',
 ];
 
 /** Debian; Fedora; openSUSE; Alpine and macOS. */
@@ -32,7 +33,7 @@ const systemBundles = [
 export function withProxy(
   env: Readonly<Record<string, string>>,
   dir: string,
-  { loopback, certificate, ...preload }: ProxyOffer,
+  { loopback, ...preload }: ProxyOffer,
 ): Record<string, string> {
   const write = (name: string, content: string): string => {
     // The preload may hold the proxy's password.
@@ -55,6 +56,7 @@ export function withProxy(
     },
     NODE_OPTIONS: `--require ${JSON.stringify(script)} ${env.NODE_OPTIONS ?? ''}`.trim(),
   };
+  const { certificate } = preload;
   if (!certificate) return routed;
   const roots = contentOf([env.SSL_CERT_FILE, ...systemBundles]) ?? tls.rootCertificates.join('\n');
   const bundle = write('ca-bundle.pem', `${certificate}${roots}\n`);
@@ -80,11 +82,22 @@ interface PreloadSettings {
   log?: string;
   /** `user:password`, to give the proxy. */
   login?: string;
+  /** The certificate to trust, as PEM, if any host is answered by us. */
+  certificate?: string;
 }
 
 /** A CommonJS script for Node's `--require`. Node 20 ignores HTTPS_PROXY, and so do many libraries on any Node. */
 function preloadScript(settings: PreloadSettings): string {
-  return `(${preload})(require, ${JSON.stringify(settings)});\n`;
+  const trust = settings.certificate && `(${trustAlso})(require, ${JSON.stringify(settings.certificate)});\n`;
+  return `(${preload})(require, ${JSON.stringify(settings)});\n${trust ?? ''}`;
+}
+
+/** Runs in the agent, as text. A client that gives its own `ca` drops Node's roots, and NODE_EXTRA_CA_CERTS with them. */
+function trustAlso(require: NodeJS.Require, certificate: string): void {
+  const own = require('node:tls') as typeof tls;
+  const { createSecureContext } = own;
+  own.createSecureContext = (options) =>
+    createSecureContext(options?.ca ? { ...options, ca: [options.ca, certificate].flat() } : options);
 }
 
 /**

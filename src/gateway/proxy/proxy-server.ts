@@ -51,8 +51,10 @@ export type Route =
   | {
       type: 'serve';
       take(exchange: HttpExchange, origin: Origin): void;
-      /** Called for a client that would not take our certificate. */
-      onDistrust(): void;
+      /** Called as a client begins with anything but plain HTTP. No request may ever come of that. */
+      onGreeting?(protocol: 'tls' | 'unknown'): void;
+      /** Called when TLS fails. With `distrusted`, the client would not take our certificate. */
+      onTlsError(distrusted: boolean, reason: string): void;
       /** With this, a connection that is not HTTP is tunnelled, and this is called. */
       onTunnel?(): void;
     }
@@ -117,12 +119,16 @@ export class ProxyServer {
     if (socket.destroyed || socket.readableEnded) return void socket.destroy();
     if (unsure && (protocol === 'other' || protocol === 'other-tls'))
       return tunnel(socket, target, onTunnel, () => socket.destroy());
+    if (protocol !== 'http') route.onGreeting?.(protocol === 'other' ? 'unknown' : 'tls');
     if (protocol === 'http' || protocol === 'other') return this.#read(socket, { ...target, scheme: 'http' });
 
     const secureContext = await (await this.#authority()).contextFor(target.host);
     if (socket.destroyed) return;
     const secure = new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1'] });
-    secure.on('error', ({ message }) => /unknown ca|certificate/i.test(message) && route.onDistrust());
+    secure.on('error', ({ reason }: Error & { reason?: string }) => {
+      // Only OpenSSL's errors have a reason. The others are a connection that broke.
+      if (reason) route.onTlsError(/unknown ca|certificate/i.test(reason), reason);
+    });
     this.#read(secure, { ...target, scheme: 'https' });
   }
 

@@ -88,7 +88,8 @@ export class Wiretap {
           real !== undefined,
         ),
       onTunnel: () => this.tunnels.add(patternFor(target)),
-      onDistrust: () =>
+      onTlsError: (distrusted) =>
+        distrusted &&
         this.warnings.add(
           `The command would not trust Seatrial's certificate for ${target.host}. Have its client read SSL_CERT_FILE.`,
         ),
