@@ -9,7 +9,9 @@ export function compareCommand(program: Command): void {
     .argument('[run...]', `${runArgument} (default: latest)`)
     .addOption(formatOption('markdown'))
     .action(async (locations: string[], { format, ...flags }: ReadFlags & { format: Format }) => {
-      const { compare, renderComparison, renderComparisonMarkdown } = await import('../index.ts');
+      const { compare } = await import('../present/data/comparison.ts');
+      const { renderComparisonMarkdown } = await import('../present/formats/markdown.ts');
+      const { renderComparison } = await import('../present/terminal/comparison.ts');
       const { openEach } = await import('../engine/run/open.ts');
       const runs = await openEach(
         (locations.length > 0 ? locations : ['latest']).map(sweepAt),

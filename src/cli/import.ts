@@ -14,7 +14,7 @@ export function importCommand(program: Command): void {
     .addOption(formatOption());
   withReadFlags(command).action(
     async (files: string[], flags: ReadFlags & { out?: string; format: Format }) => {
-      const { importRun } = await import('../index.ts');
+      const { importRun } = await import('../ingest/importers/save.ts');
       const { renderImported } = await import('../present/terminal/results.ts');
       const stop = new AbortController();
       const abort = (): void => stop.abort();

@@ -84,7 +84,7 @@ export async function printReports(
     stdout.write(render(whole, flags));
     return;
   }
-  const { renderReport } = await import('../index.ts');
+  const { renderReport } = await import('../present/terminal/run.ts');
   const reports = runs.map(({ report }) => report);
   print(reports.length > 1 ? reports : reports[0], format, (_, style) =>
     reports.map((report) => renderReport(report, style, flags)).join('\n'),

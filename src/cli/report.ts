@@ -12,7 +12,7 @@ export function reportCommand(program: Command): void {
     .argument('[run...]', `${runArgument} (default: latest)`)
     .option('--recheck <spec>', "grade it by this spec's checks, from its record and snapshots")
     .action(async (locations: string[], flags: ReportFlags & ReadFlags & { recheck?: string }) => {
-      const { probeReport, recheck, renderHtml, report, withSteps } = await import('../index.ts');
+      const { report } = await import('../present/data/report.ts');
       const { openRuns } = await import('../engine/run/open.ts');
       const runs = await openRuns(locations, readOptions(flags));
       const { refusedSinceLatest } = await import('../record/home.ts');
@@ -22,6 +22,7 @@ export function reportCommand(program: Command): void {
       if (isTable && runs.every(({ header }) => header.purpose === 'probe')) return printProbes(runs, flags);
 
       if (flags.format === 'html' && flags.recheck === undefined) {
+        const { probeReport, renderHtml, withSteps } = await import('../index.ts');
         const reported = runs.map((run) =>
           run.header.purpose === 'probe'
             ? { run, report: probeReport(run) }
@@ -34,10 +35,10 @@ export function reportCommand(program: Command): void {
       if (traceFormats.includes(flags.format)) return printTraces(runs, flags);
       await printReports(
         await Promise.all(
-          runs.map((run) =>
+          runs.map(async (run) =>
             flags.recheck === undefined
               ? { run, report: report(run, flags) }
-              : recheck(run, flags.recheck, flags),
+              : (await import('../index.ts')).recheck(run, flags.recheck, flags),
           ),
         ),
         flags,

@@ -280,34 +280,40 @@ function aboutKey(key: string): { shown: string; isCredential: boolean } {
   return known;
 }
 
-/** As `withoutKeyShapes` for a whole value. It also hides the text of a field that is named as a credential. */
+/**
+ * As `withoutKeyShapes` for a whole value. It also hides the text of a field that is named as a credential. A value
+ * with nothing to hide is given back as it is.
+ */
 export function withoutCredentials<Value>(value: Value): Value {
-  const hide = (given: Json): Json => {
-    if (typeof given === 'string') return inText(given);
-    if (Array.isArray(given)) {
-      const items = given.map(hide);
-      return items.some((item, at) => item !== given[at]) ? items : given;
-    }
-    if (!isObject(given)) return given;
-    let changed = false;
-    const entries = Object.entries(given);
-    for (const entry of entries) {
-      const [key, item] = entry;
-      const { shown, isCredential } = aboutKey(key);
-      entry[0] = shown;
-      entry[1] =
-        isCredential && typeof item === 'string' && kindOfValue(item) === 'hideable' ? REDACTED : hide(item);
-      changed ||= shown !== key || entry[1] !== item;
-    }
-    return changed ? Object.fromEntries(entries) : given;
-  };
-  // JSON in a string is read as data, since a replacement could break it.
-  const inText = (text: string): string => {
-    if (!mayHoldKey.test(text)) return text;
-    const data = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
-    if (data === undefined) return withoutKeyShapes(text);
-    const rest = JSON.stringify(hide(data));
-    return rest === JSON.stringify(data) ? text : rest;
-  };
-  return hide(value as Json) as Value;
+  return credentialsHidden(value as Json) as Value;
+}
+
+function credentialsHidden(given: Json): Json {
+  if (typeof given === 'string') return credentialsHiddenInText(given);
+  if (Array.isArray(given)) {
+    const items = given.map(credentialsHidden);
+    return items.some((item, at) => item !== given[at]) ? items : given;
+  }
+  if (!isObject(given)) return given;
+  let changed: Map<string, [string, Json]> | undefined;
+  for (const key in given) {
+    const item = given[key] as Json;
+    const { shown, isCredential } = aboutKey(key);
+    const isSecret = isCredential && typeof item === 'string' && kindOfValue(item) === 'hideable';
+    const rest = isSecret ? REDACTED : credentialsHidden(item);
+    if (shown === key && rest === item) continue;
+    changed ??= new Map();
+    changed.set(key, [shown, rest]);
+  }
+  if (!changed) return given;
+  return Object.fromEntries(Object.entries(given).map((entry) => changed.get(entry[0]) ?? entry));
+}
+
+/** JSON in a string is read as data, since a replacement could break it. */
+function credentialsHiddenInText(text: string): string {
+  if (!mayHoldKey.test(text)) return text;
+  const data = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  if (data === undefined) return withoutKeyShapes(text);
+  const rest = credentialsHidden(data);
+  return rest === data ? text : JSON.stringify(rest);
 }

@@ -1,4 +1,5 @@
 // The one place where the bytes of a user's file become text.
+import { isAscii } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { codeOf, InputError, messageOf } from '../core/errors.ts';
@@ -79,10 +80,12 @@ export async function encodingOf(chunks: Chunks, file: string): Promise<string> 
 async function firstNotUtf8(chunks: Chunks, file: string): Promise<Buffer | undefined> {
   const strict = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
   let chunk: Buffer = Buffer.alloc(0);
-  let hasAccent = false;
+  let [isPlain, hasAccent] = [true, false];
   try {
     for await (chunk of chunks) {
       if (chunk.includes(0)) return chunk;
+      if (isPlain && isAscii(chunk)) continue;
+      isPlain = false;
       const text = strict.decode(chunk, { stream: true });
       hasAccent ||= /\P{ASCII}/u.test(text);
     }

@@ -60,6 +60,8 @@ async function flushFile(file: string): Promise<void> {
 /** How often the lock is renewed, and what was written is forced onto the disk. */
 const upkeepMs = 2000;
 
+type TrialWithSteps = { trial: Trial; steps: readonly Step[] };
+
 export class RunFolderFull extends HarnessError {}
 
 /** The one writer of a run's folder. It only ever appends. */
@@ -119,8 +121,13 @@ export class RunWriter {
     this.#upkeep = setInterval(() => this.#keepUp(), upkeepMs).unref();
   }
 
-  /** The summary goes last: a trial counts only once all of it is on disk. Gives it as a reader would. */
-  append({ trial, steps }: { trial: Trial; steps: readonly Step[] }): Trial {
+  /** Stores a trial, and gives its summary as a reader would. */
+  append(result: TrialWithSteps): Trial {
+    return this.#shared(JSON.parse(this.store(result)) as Trial);
+  }
+
+  /** The summary goes last: a trial counts only once all of it is on disk. Gives the summary's line. */
+  store({ trial, steps }: TrialWithSteps): string {
     // The timer has not had its turn if this process was suspended, or appends without a pause.
     if (Date.now() - this.#renewedAt > 2 * upkeepMs) this.#keepUp();
     if (this.#failure) throw this.#failure;
@@ -130,7 +137,7 @@ export class RunWriter {
       const line = JSON.stringify(answerSetApart(this.#dir, trial, written));
       appendFileSync(this.#trials, `${line}\n`);
       this.#flusher.wrote(written);
-      return this.#shared(JSON.parse(line) as Trial);
+      return line;
     } catch (error) {
       if (codeOf(error)) this.#failure = withFolderNamed(error, this.#dir);
       throw this.#failure ?? error;

@@ -24,13 +24,18 @@ export type Mask = (value: Json) => string;
  * picking the wrong one still shows. One that a service handed out is named by where it came from.
  */
 export function maskFor(steps: readonly Step[], other: readonly Step[]): Mask {
-  const shared = new Set(
-    other.flatMap((step) => [step.name, step.arguments, replyOf(step)].flatMap(wordsIn)),
-  );
-  for (const { prompt } of other.slice(0, 1)) for (const word of wordsIn(askedOf(prompt))) shared.add(word);
-  const issued = issuedIds(steps, shared);
+  // Most trials have no id to ask about, so the words of `other` are gathered only when one does.
+  let shared: Set<string> | undefined;
+  const isShared = (text: string): boolean => {
+    shared ??= new Set([
+      ...other.flatMap((step) => [step.name, step.arguments, replyOf(step)].flatMap(wordsIn)),
+      ...wordsIn(askedOf(other[0]?.prompt)),
+    ]);
+    return shared.has(text);
+  };
+  const issued = issuedIds(steps, isShared);
   const word = (text: string): string =>
-    issued.get(text) ?? (!shared.has(text) && (UUID.test(text) || RANDOM_ID.test(text)) ? '<id>' : text);
+    issued.get(text) ?? ((UUID.test(text) || RANDOM_ID.test(text)) && !isShared(text) ? '<id>' : text);
 
   function masked(value: Json): Json {
     if (typeof value === 'string') return value.replace(INSTANT, '<time>').replace(WORD, word);
@@ -119,19 +124,16 @@ function askedOf(prompt: Step['prompt']): Json {
   return prompt?.messages.map(({ content }) => content) ?? null;
 }
 
-function issuedIds(steps: readonly Step[], shared: ReadonlySet<string>): Map<string, string> {
+function issuedIds(steps: readonly Step[], isShared: (word: string) => boolean): Map<string, string> {
   const issued = new Map<string, string>();
   const said = new Set<string>();
   for (const step of steps) {
     for (const word of [step.name, step.arguments].flatMap(wordsIn)) said.add(word);
     for (const [field, id] of idsIn(replyOf(step))) {
       // A short number is more often a count or an amount that happens to equal an id.
-      const isNew = id.length > 3 && !shared.has(id) && !said.has(id) && !issued.has(id);
+      const isNew = id.length > 3 && !isShared(id) && !said.has(id) && !issued.has(id);
       if (isNew)
-        issued.set(
-          id,
-          `<${field} from ${step.name.replace(WORD, (word) => (shared.has(word) ? word : '*'))}>`,
-        );
+        issued.set(id, `<${field} from ${step.name.replace(WORD, (word) => (isShared(word) ? word : '*'))}>`);
     }
   }
   return issued;

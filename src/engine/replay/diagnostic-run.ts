@@ -77,7 +77,7 @@ export function withDiagnosticRun<Result>(
         attempt: 1,
         onResult(result) {
           const trial = { ...result.trial, ...annotate?.(result), plan: redact(stored) as unknown as Json };
-          writer.append({ ...result, trial });
+          writer.store({ ...result, trial });
           record.trials.push(trial);
           onSaved({ ...result, trial });
         },

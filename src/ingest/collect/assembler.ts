@@ -51,7 +51,7 @@ export class TraceAssembler {
     for (const id of due) {
       const stored = spanStore.read(id);
       const scored = await scorer.score(stored, this.#originals.restore(stored.spans), spanStore.recorded);
-      if (scored) writer.append(scored);
+      if (scored) writer.store(scored);
       spanStore.done(
         stored,
         scored && {

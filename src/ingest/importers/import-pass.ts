@@ -131,8 +131,10 @@ export class ImportPass {
 
 /** No spec says what another tool's secrets are, so they are known by their shape. */
 function withoutSecrets(result: Result): Result {
+  const hidden = withoutCredentials(result);
+  if (hidden === result) return result;
   const { file, id, task, agent, trial } = result;
-  const clean = { ...withoutCredentials(result), file, id, task: nameWithoutSecrets(task) };
+  const clean = { ...hidden, file, id, task: nameWithoutSecrets(task) };
   if (agent !== undefined) clean.agent = nameWithoutSecrets(agent);
   // An export of our own must keep the names that its design has.
   if (trial && clean.trial) clean.trial = { ...clean.trial, task: trial.task, agent: trial.agent };

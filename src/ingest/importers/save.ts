@@ -47,7 +47,7 @@ export async function importRun(
     try {
       for await (const finished of pass.trials()) {
         signal?.throwIfAborted();
-        writer.append(finished);
+        writer.store(finished);
         trials[finished.trial.outcome]++;
         if (finished.trial.unscored) trials.unscored++;
       }
