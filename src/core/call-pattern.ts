@@ -1,4 +1,5 @@
 import { fitsGlob, type Glob, globOf } from './glob.ts';
+import { isOperationPattern, operationsIn, spellingsOf } from './operation.ts';
 import { withStandIns } from './template.ts';
 
 /**
@@ -16,6 +17,7 @@ const catchAll = /\.\.\.|\*|^\{\+|^<path:|:path\}$/;
  * a route parameter for one segment.
  * A bare `/path` takes any method. Case matters only in a path, and a trailing slash not at all.
  * SQL statements that were sent together are one call, named `DELETE a; INSERT b`, which either part matches.
+ * A GraphQL or JSON-RPC call matches its route, its operation, or the one followed by the other.
  */
 export function callPattern(pattern: string): (name: string) => boolean {
   if (pattern === '*') return () => true;
@@ -25,7 +27,22 @@ export function callPattern(pattern: string): (name: string) => boolean {
   const glob = isRoute ? routeGlob(whole) : globOf(whole.toLowerCase());
   const fits = (part: string): boolean =>
     fitsGlob(glob, isRoute ? canonical(part) : canonical(part).toLowerCase());
-  return (name) => fits(name) || (name.includes('; ') && name.split('; ').some(fits));
+  const fitsWhole = (name: string): boolean =>
+    fits(name) || (name.includes('; ') && name.split('; ').some(fits));
+  const goesPastPath = /^\S+ \S+ /.test(whole);
+  return (name) => {
+    const operations = operationsIn(name);
+    if (operations.length === 0) return fitsWhole(name);
+    return (
+      (goesPastPath && fitsWhole(name)) ||
+      operations.some((operation) => {
+        const { route } = operation;
+        if (fits(route)) return true;
+        if (isRoute && !goesPastPath) return false;
+        return spellingsOf(operation).some((words) => fits(isRoute ? `${canonical(route)} ${words}` : words));
+      })
+    );
+  };
 }
 
 function routeGlob(route: string): Glob {
@@ -47,6 +64,11 @@ export function withoutParameters(pattern: string, segment = '*'): string {
 /** Whether a pattern can only match a call over HTTP, and not a tool by its name. */
 export function isRoutePattern(pattern: string): boolean {
   return /^(\S+\s+)?\//.test(pattern);
+}
+
+/** Whether only the request itself can match a pattern: it names a route, or a GraphQL or JSON-RPC operation. */
+export function isRequestPattern(pattern: string): boolean {
+  return isRoutePattern(pattern) || isOperationPattern(pattern);
 }
 
 const slips: [shape: RegExp, problem: string][] = [
@@ -76,6 +98,10 @@ export function patternProblem(pattern: string): string | undefined {
   if (pattern.includes('?')) return 'a call is named without its query. Leave out the part from "?" on.';
   const slip = slips.find(([shape]) => shape.test(withoutParameters(withStandIns(pattern)).trim()));
   if (slip) return slip[1];
+  if (isOperationPattern(pattern))
+    return /^\w+ +[^\s(),|]+$/.test(withStandIns(pattern).trim())
+      ? undefined
+      : 'an operation is its type and one name, as in "mutation refundOrder".';
   const [, method, rest] = /^(\S+)\s+(.*)$/.exec(pattern.trim()) ?? [];
   if (method === undefined || rest === undefined || pattern.startsWith('/')) return undefined;
   // A statement or a command, such as "INSERT refunds". DELETE is both that and an HTTP method.

@@ -1,5 +1,6 @@
 import type { Json } from './json.ts';
 import type { Completion, HostedCall, Prompt } from './model.ts';
+import type { Operation } from './operation.ts';
 import type { Random } from './random.ts';
 import type { HeaderList, RecordedReply, Step } from './step.ts';
 import type { Usage } from './usage.ts';
@@ -11,6 +12,8 @@ export interface HttpRequest {
   path: string;
   headers: HeaderList;
   body: Uint8Array;
+  /** @internal The URL at which the agent knows the service, if that is not `http://` and the Host header. */
+  base?: string;
 }
 
 export interface Reply {
@@ -31,6 +34,8 @@ export interface Meaning {
   arguments: Json;
   /** If it commits a transaction: the writes in it, which its name does not tell. */
   commits?: string[];
+  /** @internal What a GraphQL or JSON-RPC request asks for. */
+  operations?: Operation[];
   prompt?: Prompt;
 }
 

@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { isRoutePattern, withoutParameters } from './call-pattern.ts';
+import { isOperationPattern, operationsIn, routeIn } from './operation.ts';
 
 // Whether a name that never occurred is a slip for one that did. A wrong "yes" stops a sound run, so names that are
 // alike but mean different things are kept apart: get_user and set_user, lock and unlock, order 17 and order 18.
@@ -37,10 +38,36 @@ export function nearCall(
   // A tool's name in the slashes of a regular expression reads as a route.
   const bare = /^\/([^/]+)\/i?$/.exec(pattern)?.[1];
   const isInSlashes = bare === undefined ? () => false : nearTool(bare, services);
-  for (const name of names) {
-    if (name.split('; ').some(isNear) || (!isRoutePattern(name) && isInSlashes(name))) return name;
+  const calls = [...names];
+  const isNearOperation = nearOperation(pattern, calls);
+  for (const name of calls) {
+    if (isNearOperation(name)) return name;
+    if (routeIn(name).split('; ').some(isNear) || (!isRoutePattern(name) && isInSlashes(name))) return name;
   }
   return undefined;
+}
+
+/** An operation of much the same name, at any route, or a call that may hide the one that is sought. */
+function nearOperation(pattern: string, calls: readonly string[]): (name: string) => boolean {
+  const operation = pattern.replace(/^(\S+\s+)?\/\S*\s*/, '');
+  const isTyped = isOperationPattern(operation);
+  const label = isTyped ? operation.replace(/^\w+\s+/, '') : operation;
+  const isNear = nearTo(label);
+  // A client of automatic persisted queries sends the hash first, and the text if the server asks for it.
+  const seenInFull = new Set(
+    calls.flatMap(operationsIn).flatMap(({ type, name }) => (type !== 'persisted' && name) || []),
+  );
+  return (call) => {
+    const operations = operationsIn(call);
+    if (operations.length === 0) return isTyped && /^POST .*(graphql|gql|rpc)\/?$/i.test(call);
+    // A query is no slip for a mutation, as reading orders is none for changing one, unless it has the very name.
+    return operations.some(({ route, type, name = '', fields }) => {
+      if (type === 'persisted' && isTyped)
+        return !seenInFull.has(name) && (!route.startsWith('GET ') || /^query/i.test(operation));
+      const isOtherType = isTyped && !operation.toLowerCase().startsWith(type);
+      return [name, ...fields].some(isOtherType ? (each) => each === label : isNear);
+    });
+  };
 }
 
 const basePath = /^(\/(api|rest|v\d[\w.]*))+(?=\/)/i;

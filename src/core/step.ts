@@ -3,6 +3,7 @@ import type { StepChange } from './change.ts';
 import type { StepFault } from './faults.ts';
 import type { Json } from './json.ts';
 import type { StepModel } from './model.ts';
+import type { Operation } from './operation.ts';
 import type { StepProbe } from './probe.ts';
 import type { StepReplay } from './replay.ts';
 
@@ -57,6 +58,8 @@ interface StepCore {
   readOnly?: true;
   /** On a call that commits a transaction: the writes in it, such as `INSERT refunds` or `INCRBY stock:7`. */
   commits?: string[];
+  /** What a GraphQL or JSON-RPC request asks for. A batch has several. */
+  operations?: Operation[];
   /** Why the service gave no reply, where no fault of ours is the cause. */
   error: string | null;
   request: RecordedRequest | null;

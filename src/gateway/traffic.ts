@@ -128,7 +128,7 @@ export class Traffic {
     const recorded = recordRequest(request);
     if (!this.#meter.carry(recorded.body.length)) return exchange.hangUp();
     const protocol = endpoint.protocolFor(request);
-    const { kind, name, effect, arguments: given, commits, prompt } = protocol.read(request);
+    const { kind, name, effect, arguments: given, commits, operations, prompt } = protocol.read(request);
     if (kind !== 'session' && !this.#meter.admit()) return exchange.hangUp();
     const nth: Call['nth'] = (fits) => this.#log.nth(step, fits);
     const call: Call = {
@@ -160,6 +160,7 @@ export class Traffic {
     });
     if (kind === 'tool' && effect === 'read') step.readOnly = true;
     if (commits) step.commits = commits;
+    if (operations) step.operations = operations;
 
     const cancel = this.#aborts.take();
     const forwarding = new Forwarding(call, exchange, endpoint, step, cancel);

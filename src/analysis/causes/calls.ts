@@ -1,3 +1,5 @@
+import { isObject, type Json, parseJson } from '../../core/json.ts';
+import { operationsIn, withRoute } from '../../core/operation.ts';
 import type { Step } from '../../core/step.ts';
 import { groupBy } from '../measure/grouping.ts';
 
@@ -20,15 +22,28 @@ export function isWrite({ kind, name, changes, readOnly }: Step): boolean {
 }
 
 export function namesWrite(name: string): boolean {
+  const operations = operationsIn(name);
+  if (operations.length > 0)
+    return operations.some(({ type, fields }) =>
+      type === 'rpc' ? fields.some(namesWrite) : !/^(query|subscription)$/.test(type),
+    );
   const tool = name.includes(' ') ? name : name.replace(/^.*(__|\.)/, '');
   const [verb = ''] = tool.replace(/([a-z])([A-Z])/g, '$1 $2').split(/[\s_/-]/);
   return !READS.test(verb.toLowerCase());
 }
 
 /** Whether the service carried out the call, whatever reply the agent got. */
-export function wasDone({ reached, real, request }: Step): boolean {
+export function wasDone({ reached, real, request, operations }: Step): boolean {
   if (!request) return reached !== false;
+  if (operations && real) return reached === true && real.status < 400 && !onlyErrors(parseJson(real.body));
   return reached === true && real !== null && real.status < 400 && !TOOL_ERROR.test(real.body);
+}
+
+/** GraphQL and JSON-RPC report a failure under a 200: with errors, and no data or result. */
+function onlyErrors(reply: Json | undefined): boolean {
+  if (Array.isArray(reply)) return reply.length > 0 && reply.every(onlyErrors);
+  if (!isObject(reply) || !(reply.errors ?? reply.error)) return false;
+  return Object.values(isObject(reply.data) ? reply.data : {}).every((value) => value === null);
 }
 
 /** Whether the agent got the service's own answer, whole. */
@@ -41,7 +56,7 @@ export function gotRealReply({ fault, request, delivered, real }: Step): boolean
 
 /** A call's name with `*` for each part of a path that holds a digit: `GET /orders/*`. */
 export function routeOf(name: string): string {
-  return name.replace(/(?<=\/)(?!v\d+(\/|$))[^/]*\d[^/]*/g, '*');
+  return withRoute(name, (route) => route.replace(/(?<=\/)(?!v\d+(\/|$))[^/]*\d[^/]*/g, '*'));
 }
 
 /** A looping agent may repeat one call 50,000 times. Comparing each try with every later one would take minutes. */

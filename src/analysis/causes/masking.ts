@@ -57,6 +57,9 @@ export function askedBy(steps: readonly Step[], input?: string): (step: Step) =>
   const mask = maskFor([], steps);
   const keysOf = ownKeysIn(steps, input);
   const unkeyed = (step: Step): Json => {
+    // Each try of a JSON-RPC call has an id of its own.
+    if (step.operations?.[0]?.type === 'rpc')
+      return step.operations.map(({ arguments: { id: _, ...rest } }) => rest);
     if (!isObject(step.arguments)) return step.arguments;
     const keys = keysOf(step);
     return Object.fromEntries(Object.entries(step.arguments).filter(([field]) => !keys.has(field)));

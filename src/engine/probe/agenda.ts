@@ -3,6 +3,7 @@ import { callPattern } from '../../core/call-pattern.ts';
 import type { Pin } from '../../core/faults.ts';
 import { isEventStream } from '../../core/headers.ts';
 import { asText, type Json } from '../../core/json.ts';
+import { withRoute } from '../../core/operation.ts';
 import type { Firing, ProbeCall } from '../../core/probe.ts';
 import type { Step } from '../../core/step.ts';
 import { escapeRegExp } from '../../core/text.ts';
@@ -74,7 +75,7 @@ function patternFor({ index, name, service }: Step, steps: readonly Step[]): str
   };
   const route = routeOf(name).replace(/(?<=\/)[^/]+/g, (part) => (isIssued(part) ? '*' : part));
   const isAlone = fitting(steps, service ?? '', route).every((other) => other.name === name);
-  return isAlone ? route : name.replace(/(?<=\/)(?=[^/]*\d)[^/]{12,}/g, '*');
+  return isAlone ? route : withRoute(name, (path) => path.replace(/(?<=\/)(?=[^/]*\d)[^/]{12,}/g, '*'));
 }
 
 /**

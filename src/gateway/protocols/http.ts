@@ -66,9 +66,13 @@ export function routeOf({ method, path }: HttpRequest): string {
   }
 }
 
+export function queryOf(path: string): JsonObject | undefined {
+  return path.includes('?') ? fields(path.slice(path.indexOf('?'))) : undefined;
+}
+
 /** The query's parameters, with the fields of a JSON or form body over them. Any other body is under `body`. */
 function argumentsOf({ path, headers, body }: HttpRequest): JsonObject {
-  const query = path.includes('?') ? fields(path.slice(path.indexOf('?'))) : undefined;
+  const query = queryOf(path);
   if (body.length === 0) return query ?? {};
   const text = decodedText(body, headers);
   const type = header(headers, 'content-type') ?? '';

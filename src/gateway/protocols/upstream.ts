@@ -1,17 +1,20 @@
 import type { Dispatcher, Pool } from 'undici';
 import type { HttpRequest, Reply } from '../../core/call.ts';
 import { Body, largestBodyBytes } from '../../core/call.ts';
-import { endToEndHeaders, flatHeaders, header, withHeaders, withoutHeaders } from '../../core/headers.ts';
+import { endToEndHeaders, flatHeaders, header, withoutHeaders } from '../../core/headers.ts';
 import type { HeaderList } from '../../core/step.ts';
+import { Relinker, relinked, relinkedRequest } from './links.ts';
 
 export interface UpstreamOptions {
   /** Set on every request, in place of the agent's. */
   headers?: Record<string, string>;
   /** Pass on the agent's Host header, so that links which the service builds from it lead back to the gateway. */
   keepHost?: boolean;
+  /** Lead every link in headers and JSON back to the gateway, and not only redirects. */
+  links?: boolean;
 }
 
-/** Connections to one HTTP server. Bytes pass unchanged, and as they arrive. */
+/** Connections to one HTTP server. Bytes pass as they arrive, and only links to the server are changed. */
 export class Upstream {
   readonly #base: URL;
   readonly #prefix: string;
@@ -20,6 +23,9 @@ export class Upstream {
   readonly #ours: HeaderList;
   /** The names of the agent's headers that are not passed on. */
   readonly #replaced: string[];
+  readonly #options: UpstreamOptions;
+  /** For the address at which the agent last knew the service. */
+  #links: { base: string; toAgent: Relinker; toService: Relinker } | undefined;
 
   /** A path in `url` goes before the path of every request, and its query after. */
   static async at(url: string, options: UpstreamOptions = {}): Promise<Upstream> {
@@ -29,7 +35,9 @@ export class Upstream {
     return new Upstream(base, new Pool(base.origin, { headersTimeout: 0, bodyTimeout: 0 }), options);
   }
 
-  private constructor(base: URL, pool: Pool, { headers = {}, keepHost }: UpstreamOptions) {
+  private constructor(base: URL, pool: Pool, options: UpstreamOptions) {
+    const { headers = {}, keepHost } = options;
+    this.#options = options;
     this.#base = base;
     this.#prefix = base.pathname.replace(/\/$/, '');
     this.#pool = pool;
@@ -39,6 +47,28 @@ export class Upstream {
   }
 
   async send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+    const host = header(request.headers, 'host');
+    if (!host || !URL.canParse(`http://${host}`)) return this.#dispatch(request, signal);
+    const { links, keepHost } = this.#options;
+    const base = request.base ?? `http://${host}`;
+    const own = this.#base.origin + this.#prefix;
+    if (this.#links?.base !== base) {
+      const toAgent = new Relinker(keepHost ? [own, `http://${host}`] : [own], base);
+      this.#links = { base, toAgent, toService: new Relinker([base], own) };
+    }
+    const { toAgent, toService } = this.#links;
+    const reply = await this.#dispatch(
+      links && !keepHost ? relinkedRequest(request, toService) : request,
+      signal,
+    );
+    if (links) return relinked(reply, toAgent);
+    const headers = reply.headers.flatMap((each) =>
+      /^location$/i.test(each[0]) ? toAgent.headers([each]) : [each],
+    );
+    return { ...reply, headers };
+  }
+
+  #dispatch(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
     const query = this.#query && (request.path.includes('?') ? '&' : '?') + this.#query;
     const sent = {
       method: request.method,
@@ -46,27 +76,13 @@ export class Upstream {
       headers: flatHeaders(withoutHeaders(request.headers, this.#replaced).concat(this.#ours)),
       body: request.body.length > 0 ? request.body : null,
     };
-    const reply = await new Promise<Reply>((resolve, reject) =>
+    return new Promise<Reply>((resolve, reject) =>
       this.#pool.dispatch(sent, receiver(resolve, reject, signal)),
     );
-    const location = this.#throughGateway(header(reply.headers, 'location'), header(request.headers, 'host'));
-    return location ? { ...reply, headers: withHeaders(reply.headers, { location }) } : reply;
   }
 
   close(): Promise<void> {
     return this.#pool.destroy();
-  }
-
-  /** A redirect to the service's own address would lead the agent past the gateway, out of the record. */
-  #throughGateway(location: string | undefined, gateway: string | undefined): string | undefined {
-    if (!location || !gateway) return undefined;
-    const { origin } = this.#base;
-    if (location.startsWith(`${origin}${this.#prefix}/`)) {
-      return `http://${gateway}${location.slice(origin.length + this.#prefix.length)}`;
-    }
-    return this.#prefix && location.startsWith(`${this.#prefix}/`)
-      ? location.slice(this.#prefix.length)
-      : undefined;
   }
 }
 

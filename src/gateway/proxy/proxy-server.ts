@@ -2,8 +2,7 @@ import { type IncomingMessage, request, type ServerResponse, STATUS_CODES } from
 import { connect, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { TLSSocket } from 'node:tls';
-import type { Reply } from '../../core/call.ts';
-import { endToEndHeaders, header, withHeaders, withoutHeaders } from '../../core/headers.ts';
+import { endToEndHeaders, header, withoutHeaders } from '../../core/headers.ts';
 import { type HttpExchange, httpServer, readExchange } from '../http-exchange.ts';
 import type { Authority } from './authority.ts';
 import { parseTarget, type Target } from './hosts.ts';
@@ -218,21 +217,10 @@ export function asServiceCall(
   const rest = request.path.slice(base.length);
   const prefix = request.path.startsWith(base) && /^([/?]|$)/.test(rest) ? base : '';
   const path = pathAt(type, prefix ? rest.replace(/^\/?/, '/') : request.path, prefix);
-
-  /** The service takes itself to be at a plain address with no base path, and its redirects say so. */
-  function redirected(reply: Reply): Reply {
-    const host = header(request.headers, 'host');
-    const plain = `http://${host}`;
-    const location = header(reply.headers, 'location');
-    if (!location?.startsWith(`${plain}/`)) return reply;
-    const restored = `${scheme}://${host}${prefix}${location.slice(plain.length)}`;
-    return { ...reply, headers: withHeaders(reply.headers, { location: restored }) };
-  }
-
+  const host = header(request.headers, 'host');
   return {
     ...exchange,
-    request: { ...request, path },
-    respond: (reply) => exchange.respond(reply && redirected(reply)),
+    request: { ...request, path, ...(host && { base: `${scheme}://${host}${prefix}` }) },
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Call, Reply } from '../../core/call.ts';
 import { header, isEventStream } from '../../core/headers.ts';
 import { isObject, type Json, parseJson } from '../../core/json.ts';
+import { routeIn } from '../../core/operation.ts';
 import { REDACTED, type Redact } from '../../core/secrets.ts';
 import type { HeaderList, RecordedReply, RecordedRequest, Step } from '../../core/step.ts';
 import { recordReply, recordRequest } from '../recording.ts';
@@ -49,7 +50,8 @@ export class Translator {
     return (recorded) => {
       const step = this.#hidden(recorded);
       const rule = this.#agentMade.bind(this);
-      const comparison = new Comparison(rule).add(step.name, name);
+      // A record of format 1 names no operations. The arguments tell them apart.
+      const comparison = new Comparison(rule).add(step.name, recorded.operations ? name : routeIn(name));
       if (comparison.differences.length > 0 || !step.request) return comparison;
       comparison.add(substanceOf(step.kind, step.arguments, step.request), substance);
       for (const [field, old, now] of paired(step.request.headers, request.headers)) {

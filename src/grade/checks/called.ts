@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { callPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
+import { callPattern, isRequestPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
 import { atPointer, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import { nearCall } from '../../core/near-name.ts';
+import { asksForText, nameOfOperations, routeIn } from '../../core/operation.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
@@ -105,11 +106,11 @@ export const called = defineCheck({
         'With "called": a call like this must be answered before the first matching call begins. Under "never", every matching call is looked at.',
       ),
   },
-  needs: ({ called }) => (isRoutePattern(called) ? ['tool-calls', 'model-calls'] : ['named-tools']),
+  needs: ({ called }) => (isRequestPattern(called) ? ['tool-calls', 'model-calls'] : ['named-tools']),
   spansServices: true,
   reads: ({ called, before, after }) => [
     ...[called, before, after].flatMap((name) =>
-      name === undefined ? [] : isRoutePattern(name) ? 'requests' : 'tool-calls',
+      name === undefined ? [] : isRequestPattern(name) ? 'requests' : 'tool-calls',
     ),
     'arguments',
   ],
@@ -200,7 +201,12 @@ function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
   const seen = new Set<Step['toolCall']>();
   return steps.flatMap((step): FoundCall[] => {
     const { name, kind, arguments: given, toolCall } = step;
-    if (matches(name) && (kind === 'tool' || isRoutePattern(text))) return [{ step, arguments: given }];
+    // Where the model's tool has the operation's name, the tool call is what is counted.
+    const byOperation = step.operations && !matches(routeIn(name));
+    if (byOperation && matches(name) && !(toolCall && matches(toolCall.name)))
+      return operationsLike(matches, step);
+    if (!byOperation && matches(name) && (kind === 'tool' || isRoutePattern(text)))
+      return [{ step, arguments: given }];
     // A Redis command may be named with its key, as a statement is with its table.
     if (text.includes(' ') && forEachKey(step).some(({ key }) => matches(`${name} ${key}`)))
       return [{ step, arguments: given }];
@@ -208,6 +214,24 @@ function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
     seen.add(toolCall);
     return [{ step, arguments: toolCall.arguments }];
   });
+}
+
+/** Each root field or method that matches is a call, with its own arguments over those of its request. */
+function operationsLike(matches: (name: string) => boolean, step: Step): FoundCall[] {
+  if (asksForText(step.real?.body ?? '')) return [];
+  const route = routeIn(step.name);
+  const found = (step.operations ?? []).flatMap((operation): JsonObject[] => {
+    const { fields, arguments: request } = operation;
+    const own = fields.filter((field) =>
+      matches(nameOfOperations(route, [{ ...operation, name: undefined, fields: [field] }])),
+    );
+    if (own.length > 0) return own.map((field) => ({ ...request, ...field.arguments }));
+    return matches(nameOfOperations(route, [operation]))
+      ? [Object.assign({}, request, ...fields.map((field) => field.arguments))]
+      : [];
+  });
+  // The name of a whole batch matches none of its parts.
+  return (found.length > 0 ? found : [step.arguments]).map((given) => ({ step, arguments: given }));
 }
 
 /** A Redis command's arguments, once for each key that it names. Its step has only the first under `key`. */

@@ -1,6 +1,6 @@
 import { isAbsolute, normalize, sep } from 'node:path';
 import { sinkName } from '../../core/attack.ts';
-import { isRoutePattern, patternProblem, withoutParameters } from '../../core/call-pattern.ts';
+import { isRequestPattern, patternProblem, withoutParameters } from '../../core/call-pattern.ts';
 import type { SpecPath } from '../../core/errors.ts';
 import { withStandIns } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
@@ -102,7 +102,7 @@ function goalProblems({ say, goal }: AttackOptions, at: Origin, validation: Vali
   if (call === undefined) return [];
   servicesFor(
     'this goal',
-    isRoutePattern(call) ? ['tool-calls'] : ['named-tools'],
+    isRequestPattern(call) ? ['tool-calls'] : ['named-tools'],
     undefined,
     inside(at, 'goal'),
     validation,

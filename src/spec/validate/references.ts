@@ -107,7 +107,7 @@ const examples: Record<Ability, string> = {
   keys: 'a redis service',
   objects: 'an s3 service',
   changes: 'a service that holds data',
-  'named-tools': "a model, MCP or data service, whose traffic gives tools' names",
+  'named-tools': `a model, MCP or data service, whose traffic gives tools' names (for an operation over HTTP, write "mutation NAME", "query NAME" or "rpc NAME")`,
   'tool-calls': 'an http service',
   'model-calls': 'a model service',
 };

@@ -14,7 +14,7 @@ import { soundsSecret } from '../../../core/secrets.ts';
 import type { Service } from '../../../core/service.ts';
 import { durationSchema } from '../../../core/time.ts';
 import { wholeBody } from '../../../gateway/protocols/content.ts';
-import { httpProtocol } from '../../../gateway/protocols/http.ts';
+import { httpProtocols } from '../../../gateway/protocols/operations.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { filesInCommand } from '../../sandbox/command-line.ts';
 import type { ServiceKind } from '../service-kind.ts';
@@ -61,7 +61,7 @@ const options = z
       .boolean()
       .optional()
       .describe(
-        'Sends only GET, HEAD, OPTIONS and QUERY to "url". Any other call is not sent, and stops the run.',
+        'Sends only GET, HEAD, OPTIONS, QUERY and GraphQL queries to "url". Any other call is not sent, and stops the run.',
       ),
   })
   .superRefine(exactlyOneOf(['command', 'module', 'url']))
@@ -105,13 +105,13 @@ async function serviceOf(
   server: Server,
   { disposable, readOnly }: { disposable: boolean; readOnly?: boolean },
 ): Promise<Service> {
-  const upstream = await Upstream.at(server.url, server.upstream);
+  const upstream = await Upstream.at(server.url, { ...server.upstream, links: true });
   let heldBack: string | undefined;
   return {
     references: { url: server.url.replace(/\/$/, '') },
     endpoint: {
       disposable,
-      protocolFor: () => httpProtocol,
+      protocolFor: httpProtocols({ trustsVerbs: disposable && !readOnly }),
       async send({ request, name, effect }, signal) {
         if (!readOnly || effect !== 'write') return upstream.send(request, signal);
         heldBack ??= name;
