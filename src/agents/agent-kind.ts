@@ -1,5 +1,7 @@
+import type { Socket } from 'node:net';
 import type { z } from 'zod';
 import type { AgentFailure } from '../core/ending.ts';
+import type { Json } from '../core/json.ts';
 import type { Message } from '../core/model.ts';
 import type { FileUse } from '../core/schemas.ts';
 import type { Scope } from '../core/template.ts';
@@ -12,13 +14,11 @@ import { saidSoFar } from './stream.ts';
 export const leftoverGraceMs = 2000;
 export const leftoversKilled = `The agent left work running that was killed ${leftoverGraceMs / 1000}s after it ended, so no check saw what that would have done. Have the agent finish or stop what it starts.`;
 
-/** What an agent is given for one turn. */
-export interface TurnContext {
-  input: string;
-  /** The conversation so far. The last is the user's. */
-  messages: Message[];
-  /** Whether more turns may follow the first. */
-  conversing: boolean;
+/** The `service` by which a check asks the app that `serve` starts. */
+export const appName = 'agent';
+
+/** Where an agent's programs run in one trial. */
+export interface Surroundings {
   /** References here lead to the gateway. */
   scope: Scope;
   /** Its whole environment. */
@@ -29,14 +29,23 @@ export interface TurnContext {
   cwd: string;
   /** Starts a program in the trial's environment. */
   exec(launch: Launch): Promise<Child>;
+  /** Connects to a port on which such a program listens. */
+  connect(port: number): Promise<Socket>;
+  signal: AbortSignal;
+}
+
+/** What an agent is given for one turn. */
+export interface TurnContext extends Surroundings {
+  input: string;
+  /** The conversation so far. The last is the user's. */
+  messages: Message[];
+  /** Whether more turns may follow the first. */
+  conversing: boolean;
   timeoutMs: number;
   /** Called when set-up is over and the agent's own work begins. */
   onStart(): void;
   /** Given where it matters. Called, by the end of the trial, if the agent is known not to have read this turn's input. */
   onInputUnread?(): void;
-  /** Takes a request that outlived its trial, where the agent's late calls could land in the next. */
-  overdue?: { add(request: Promise<unknown>, timeoutMs: number): void };
-  signal: AbortSignal;
 }
 
 export interface AgentReply {
@@ -57,17 +66,37 @@ export type AgentResult = { stderr: string } & (
 export interface Agent {
   /** The `input` of a turn. Default: the user's latest message. */
   inputFor?(messages: readonly Message[]): string;
+  /** For an agent that outlives its trials. Called before each trial and control. `dir` makes a folder for its own use. */
+  reset?(scope: Scope, dir: () => string, signal: AbortSignal): Promise<void>;
   /** Takes one turn. */
   run(turn: TurnContext): Promise<AgentResult>;
   /** Called after the last turn of a trial, while the gateway still records. It gives leftover work `leftoverGraceMs` to finish. */
   endTrial?(signal: AbortSignal): Promise<void>;
+  /** For an agent that is a server of its trial's own. */
+  readonly app?: ServedApp;
   close(): Promise<void>;
+}
+
+/** A web app that is started for one trial, and that checks may ask. */
+export interface ServedApp {
+  readonly started: boolean;
+  /** Takes a port for this trial, and gives the references to it. */
+  reserve(): Promise<Record<string, string>>;
+  /** Resolves once it listens, or to why it does not. The first turn does this itself. */
+  start(surroundings: Surroundings): Promise<AgentResult | undefined>;
+  /** How it died, if it has, with what it had said and logged by then. */
+  failure(before?: { answer?: string; stderr: string }): Promise<AgentResult | undefined>;
+  get(path: string): Promise<{ status: number; body: Json }>;
+  stop(): Promise<void>;
 }
 
 export interface SlotContext {
   specDir: string;
   supervisor: Supervisor;
-  gateway: Pick<Gateway, 'steps' | 'warn' | 'servicePorts' | 'expectCallsFrom' | 'awaitLateCalls'>;
+  gateway: Pick<
+    Gateway,
+    'steps' | 'warn' | 'servicePorts' | 'expectCallsFrom' | 'overdue' | 'lateCalls' | 'holdPorts'
+  >;
   /** Absolute paths of the agent's module, and of the user's files that it imports. */
   sources: readonly string[];
 }

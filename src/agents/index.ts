@@ -7,13 +7,18 @@ import { trafficLimits } from '../gateway/meter.ts';
 import type { AgentKind } from './agent-kind.ts';
 import { commandAgent } from './command.ts';
 import { moduleAgent } from './module.ts';
-import { checkUrlAgent, urlAgent } from './url.ts';
+import { checkRequest } from './web/options.ts';
+import { checkServeAgent, serveAgent, withPortReferences } from './web/serve.ts';
+import { checkUrlAgent, urlAgent } from './web/url.ts';
 
-const agentKinds: readonly AgentKind[] = [commandAgent, moduleAgent, urlAgent];
+/** `serve` comes before `url`, since an agent with the one has the other too. */
+const agentKinds: readonly AgentKind[] = [commandAgent, moduleAgent, serveAgent, urlAgent];
 
 export const agentSchema = z
   .strictObject({
-    ...z.object({ ...commandAgent.options, ...moduleAgent.options, ...urlAgent.options }).partial().shape,
+    ...z
+      .object({ ...commandAgent.options, ...moduleAgent.options, ...serveAgent.options, ...urlAgent.options })
+      .partial().shape,
     env: textMapSchema
       .optional()
       .describe(
@@ -34,16 +39,20 @@ export const agentSchema = z
       ),
   })
   .superRefine((agent, context) => {
-    exactlyOneOf(agentKinds.map(({ key }) => key))(agent, context);
+    const keys = agentKinds.map(({ key }) => key).filter((key) => key !== 'url' || !agent.serve);
+    exactlyOneOf(keys)(agent, context);
     // Kinds may share a key, as `command` and `url` share `output`.
     const own = agentKinds.find(({ key }) => key in agent)?.options ?? {};
     const foreign = Object.keys(agent).filter((name) => !(name in own));
     for (const name of foreign) {
-      const owner = agentKinds.find(({ options }) => name in options);
+      const owner = [commandAgent, moduleAgent, urlAgent, serveAgent].find(({ options }) => name in options);
       if (owner) onlyWith(owner.key, [name])(agent, context);
     }
-    checkUrlAgent(agent, context);
-  });
+    checkRequest(agent, context);
+    if (agent.serve) checkServeAgent(agent, context);
+    else if (agent.url) checkUrlAgent(agent, context);
+  })
+  .overwrite(withPortReferences);
 
 export type AgentOptions = z.output<typeof agentSchema>;
 
@@ -53,10 +62,15 @@ export function agentKindOf(options: AgentOptions): AgentKind {
   return kind;
 }
 
+/** Whether the agent is a server that is already running, which Seatrial neither starts nor stops. */
+export function runsElsewhere({ url, serve }: AgentOptions): boolean {
+  return url !== undefined && serve === undefined;
+}
+
 /** For an agent that no sandbox can hold: its kind, as a report names it. */
-export function unconfinableKind({ url, isolate }: AgentOptions): string | undefined {
-  if (url) return 'url agents';
-  return isolate === false ? 'module agents with "isolate: false"' : undefined;
+export function unconfinableKind(agent: AgentOptions): string | undefined {
+  if (runsElsewhere(agent)) return 'url agents';
+  return agent.isolate === false ? 'module agents with "isolate: false"' : undefined;
 }
 
 /** How the agent reaches the gateway. Only the process of a module that is not isolated lasts from one trial to the next. */

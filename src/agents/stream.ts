@@ -57,7 +57,10 @@ export function saidSoFar(output: string, contentType?: string): string {
 
 /** All that a stream's events hold at a JSON Pointer. Undefined if none holds anything there. */
 export function answerAt({ events }: Stream, pointer: string): StreamedAnswer | undefined {
-  const holders = events.filter(({ data }) => atPointer(data, pointer) !== undefined);
+  // An app may send the user's own message back first, which is never its answer.
+  const holders = events.filter(
+    ({ kind, data }) => atPointer(data, pointer) !== undefined && !/\b(user|human)\b/.test(kind),
+  );
   const spoken = holders.filter((event) => !isAside(event));
   const chosen = new Set(spoken.length > 0 ? spoken : holders.slice(-1));
   const values = events.map((event) => (chosen.has(event) ? atPointer(event.data, pointer) : undefined));

@@ -24,6 +24,7 @@ export const diagnosticCodes = [
   'earlier-attempts',
   'fault-unreachable',
   'no-traffic',
+  'late-calls',
   'task-ungraded',
 ] as const;
 

@@ -11,6 +11,8 @@ import type { Launch } from './sandbox/supervisor.ts';
 export interface Environment extends Files {
   /** Starts a program. An agent reaches the gateway, and a check reaches the services that its command names. */
   exec(launch: Launch, role: Role): Promise<Child>;
+  /** Connects to a port on which one of the agent's programs listens. It rejects if none does. */
+  connect(port: number): Promise<Socket>;
   /** The copy of the spec's folder that the agent worked in, if it had one. No service or check sees it. */
   agentCopy(): FolderCopy | undefined;
   /** Waits for the agent's programs to end, and frees what the trial held. */

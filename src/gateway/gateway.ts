@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { codeOf, HarnessError } from '../core/errors.ts';
 import type { Breakage, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
-import { pause, within } from '../core/time.ts';
 import { httpServer, readExchange, tooLarge } from './http-exchange.ts';
 import { KeyGuard } from './key-guard.ts';
+import { isHousekeeping, LateCalls, OverdueRequests } from './late-calls.ts';
 import { type AgentAccess, Listener } from './listener.ts';
 import { closedPorts, withProxy } from './proxy/environment.ts';
 import { isLoopback, parseTarget, type Target } from './proxy/hosts.ts';
@@ -19,13 +19,11 @@ type Wire = 'http' | 'tcp';
 const overlap =
   'The agent had still not answered a request that timed out in an earlier trial, so some calls here may belong to that one. Raise its timeout, or give it addresses per request in place of "listen".';
 
-const lateCalls =
-  'The agent made calls after it had replied. Not every earlier trial waited for such calls, so some may have counted in the wrong trial. Have the agent finish before it replies, or give it addresses per request in place of "listen".';
-
 /** An address for each service, and a proxy for the hosts that an agent names itself. It serves one trial at a time. */
 export class Gateway {
-  /** Only where an address is fixed. Elsewhere a late call finds its trial's port closed. */
+  /** Only where an address is fixed. Elsewhere a late call comes to its own trial's port. */
   readonly overdue: OverdueRequests | undefined;
+  readonly lateCalls = new LateCalls();
   readonly #network: Network;
   readonly #services = new Map<string, { wire: Wire; listener: Listener }>();
   readonly #proxy = new ProxyServer(
@@ -137,10 +135,22 @@ export class Gateway {
       this.#router.servedPort = target.port;
   }
 
-  /** At a fixed address, what a served agent does after it has replied would land in the next trial. */
-  async awaitLateCalls(graceMs: number, signal: AbortSignal): Promise<void> {
-    const countCalls = (): number => this.steps.filter(({ kind }) => kind !== 'session').length;
-    if (await this.overdue?.watch(graceMs, countCalls, signal)) this.warn(lateCalls);
+  /**
+   * For an agent that outlives the trial. The trial's ports are kept after it, so that no later trial is given one, and
+   * calls to them may be noted as late.
+   */
+  holdPorts({ noteCalls }: { noteCalls: boolean }): void {
+    for (const [name, { wire, listener }] of this.#services) {
+      listener.hold((head, wasCut) => {
+        // A database's client connects again by itself when its connection is cut.
+        if (noteCalls && !(wire === 'http' ? isHousekeeping(head) : wasCut)) this.lateCalls.note(name);
+      });
+    }
+  }
+
+  /** Sends the rest of the trial's calls through other traffic. The agent's connections stay open. */
+  divert(traffic: Traffic): void {
+    this.#router?.divert(traffic);
   }
 
   warn(sentence: string): void {
@@ -220,48 +230,5 @@ export class Gateway {
     if (claim) return router.serve(target, claim);
     if (this.#network.allows(target)) return router.allow(target);
     return this.#access === 'sandboxed' ? router.refuse(target) : { type: 'tunnel' };
-  }
-}
-
-/** The least that an overdue request is waited for, however short the agent's timeout. */
-const leastWaitMs = 5000;
-
-/**
- * Requests to a served agent that outlived their trials. Such an agent cannot be killed, and at a fixed address
- * its late calls look like those of the trial under way.
- */
-class OverdueRequests {
-  readonly #open = new Set<Promise<unknown>>();
-  #waitMs = 0;
-  #trials = 0;
-  #callsLate = false;
-
-  get any(): boolean {
-    return this.#open.size > 0;
-  }
-
-  add(request: Promise<unknown>, timeoutMs: number): void {
-    const ended = request.finally(() => this.#open.delete(ended));
-    this.#open.add(ended);
-    this.#waitMs = Math.max(timeoutMs, leastWaitMs);
-  }
-
-  /**
-   * Keeps a trial open for calls that follow the agent's reply. Nothing shows whether any will, so trials 1, 2, 4, 8
-   * and so on are kept open, and every trial once such a call has come. True if earlier trials may have missed some.
-   */
-  async watch(graceMs: number, countCalls: () => number, signal: AbortSignal): Promise<boolean> {
-    const [known, before] = [this.#callsLate, countCalls()];
-    if (!Number.isInteger(Math.log2(++this.#trials)) && !known) return false;
-    await pause(graceMs, signal);
-    this.#callsLate ||= countCalls() > before;
-    return this.#callsLate && !known && this.#trials > 2;
-  }
-
-  /** Waits up to one more timeout for the newest request to end. No request is waited for twice. */
-  async wait(signal: AbortSignal): Promise<void> {
-    const newest = [...this.#open].at(-1);
-    if (newest && this.#waitMs > 0) await within(newest, this.#waitMs, signal);
-    this.#waitMs = 0;
   }
 }

@@ -9,6 +9,12 @@ import { type AddressInfo, createServer, type Server, type Socket } from 'node:n
  */
 export type AgentAccess = 'sandboxed' | 'per-trial' | 'long-lived';
 
+/** Told the first bytes that come to the port of a trial that is over, and whether that trial's end cut a connection. */
+type OnLate = (head: string, wasCut: boolean) => void;
+
+/** How many ports of past trials a listener keeps. */
+const mostHeld = 32;
+
 /** One address on loopback, which serves one trial at a time. */
 export class Listener {
   readonly #accept: (socket: Socket) => void;
@@ -19,6 +25,9 @@ export class Listener {
   #access: AgentAccess = 'long-lived';
   /** Each connection, with the access that it came in under. */
   readonly #sockets = new Map<Socket, AgentAccess>();
+  /** The servers of past trials, oldest first. */
+  readonly #held = new Map<Server, (head: string) => void>();
+  #onLate: OnLate | undefined;
 
   /** With a `port`, the address never changes. */
   static async open(accept: (socket: Socket) => void, port?: number): Promise<Listener> {
@@ -55,30 +64,54 @@ export class Listener {
     accept(socket);
   }
 
+  /** Keeps this trial's port once the trial has ended, if the port is its own. */
+  hold(onLate: OnLate): void {
+    if (this.#current !== this.#home) this.#onLate = onLate;
+  }
+
   /** Ends a trial. An agent that will be back at this port keeps its connections, if they hold no state. */
   release(connections: 'stateless' | 'stateful'): void {
     const returns = this.#access === 'long-lived' || (this.#fixed && this.#access === 'per-trial');
     if (returns && connections === 'stateless') return;
-    for (const socket of this.#sockets.keys()) socket.destroy();
     this.#leavePort();
+    for (const socket of this.#sockets.keys()) socket.destroy();
   }
 
   async close(): Promise<void> {
     const closed = once(this.#home.close(), 'close');
     this.release('stateful');
+    for (const server of this.#held.keys()) server.close();
     await closed;
   }
 
   #leavePort(): void {
-    if (this.#current !== this.#home) this.#current.close();
+    const [onLate, wasCut] = [this.#onLate, this.#sockets.size > 0];
+    this.#onLate = undefined;
+    if (onLate) this.#held.set(this.#current, (head) => onLate(head, wasCut));
+    else if (this.#current !== this.#home) this.#current.close();
+    const [oldest] = this.#held.keys();
+    if (oldest && this.#held.size > mostHeld) this.#held.delete(oldest.close());
     this.#current = this.#home;
   }
 
   #newServer(): Server {
     const server: Server = createServer({ noDelay: true, allowHalfOpen: true }, (socket) => {
-      if (server === this.#current && this.#access !== 'sandboxed') this.adopt(socket);
+      const onLate = this.#held.get(server);
+      if (onLate) refuseAfterHead(socket, onLate);
+      else if (server === this.#current && this.#access !== 'sandboxed') this.adopt(socket);
       else socket.destroy();
     });
     return server;
   }
+}
+
+function refuseAfterHead(socket: Socket, onHead: (head: string) => void): void {
+  socket
+    .unref()
+    .on('error', () => {})
+    .once('end', () => socket.destroy());
+  socket.once('data', (bytes: Buffer) => {
+    onHead(bytes.toString('latin1'));
+    socket.destroy();
+  });
 }

@@ -19,7 +19,7 @@ export class TrialRouter {
   readonly warnings = new Set<string>();
   /** Where a `url` agent listens on this machine. */
   servedPort: number | undefined;
-  readonly #traffic: Traffic;
+  #traffic: Traffic;
   readonly #services: ReadonlyMap<string, Service>;
   readonly #types: ReadonlyMap<string, string>;
   readonly #guard: KeyGuard | undefined;
@@ -135,6 +135,10 @@ export class TrialRouter {
 
   noteOversized(service: string): void {
     this.#warn(service, 'oversized request', `A request to service "${service}" was refused. ${sizeLimit}`);
+  }
+
+  divert(traffic: Traffic): void {
+    this.#traffic = traffic;
   }
 
   end(): void {

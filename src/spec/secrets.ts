@@ -89,7 +89,7 @@ function candidatesOf(spec: Spec): Candidate[] {
     variable,
   }));
   const lines = [
-    ...options.flatMap(({ command, reset, url, upstream }) => [command, reset, url, upstream]),
+    ...options.flatMap(({ command, serve, reset, url, upstream }) => [command, serve, reset, url, upstream]),
     ...settings.map(([, value]) => value),
   ].map((line) => withVariables([line ?? []].flat().join(' ')));
   const written = [

@@ -1,3 +1,6 @@
+import { appName } from '../agents/agent-kind.ts';
+import type { AgentOptions } from '../agents/index.ts';
+import { fixedPortOf } from '../agents/web/serve.ts';
 import type { Json } from '../core/json.ts';
 import { placeholdersIn } from '../core/template.ts';
 import { type ServiceOptions, traitsOf } from '../env/services/index.ts';
@@ -25,6 +28,17 @@ export function cycleFrom(
     .find(Boolean);
 }
 
+/** Whether a check that needs a GET, and names this service or none, asks the app that `serve` starts. */
+export function asksApp(
+  name: string | undefined,
+  agents: Readonly<Record<string, AgentOptions>>,
+  services: Readonly<Record<string, ServiceOptions>>,
+): boolean {
+  if (!Object.values(agents).every(({ serve }) => serve)) return false;
+  if (name !== undefined) return name === appName && !(name in services);
+  return !Object.values(traitsOf(services)).some(({ abilities }) => abilities.includes('get'));
+}
+
 const outsideTrial = /^(\/|\.\.\/|\$\{(spec\.dir|env\.))/;
 
 /** The name of the service or file that a check may read and that outlives the trial, if there is one. */
@@ -47,9 +61,11 @@ export function sharedStateOf(check: Check, services: Readonly<Record<string, Tr
 }
 
 /** Whether trials must run one at a time. Otherwise one trial's write to shared state would pass the checks of another. */
-export function takesTurns(spec: Spec): boolean {
+export function takesTurns(spec: Spec, confined = true): boolean {
   const services = traitsOf(spec.services);
   return (
+    // In the sandbox, each slot has its own ports.
+    Object.values(spec.agents).some((agent) => agent.reset || (!confined && fixedPortOf(agent))) ||
     Object.values(services).some((traits) => traits.takesTurns) ||
     [spec, ...spec.tasks].some(({ expect, never }) =>
       [...expect, ...never].some((check) => sharedStateOf(check, services) !== undefined),

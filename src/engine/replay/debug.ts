@@ -1,4 +1,5 @@
-import type { AgentOptions } from '../../agents/index.ts';
+import { type AgentOptions, runsElsewhere } from '../../agents/index.ts';
+import { withPortReferences } from '../../agents/web/serve.ts';
 import type { ReplayResult } from '../../core/command-results.ts';
 import { InputError } from '../../core/errors.ts';
 import { shellWord } from '../../core/text.ts';
@@ -25,9 +26,9 @@ export function debuggable(
   const { spec } = loaded;
   const agent = spec.agents[name];
   if (!agent) return loaded;
-  if (command && !agent.command)
+  if (command && !(agent.command ?? agent.serve))
     throw new InputError(`the agent "${name}" is not a command, so no other command can take its place.`);
-  if (inspect !== undefined && agent.url)
+  if (inspect !== undefined && runsElsewhere(agent))
     throw new InputError(
       `the agent "${name}" is already being served. Attach a debugger to that server, and use --debug.`,
     );
@@ -37,8 +38,8 @@ export function debuggable(
   const nodeOptions = `${agent.env?.NODE_OPTIONS ?? ''} --inspect-brk=127.0.0.1:${inspect}`.trim();
   const ready = {
     ...agent,
-    ...(command && { command }),
-    ...(lifted && { timeout: noTimeout }),
+    ...(command && (agent.serve ? withPortReferences({ serve: command }) : { command })),
+    ...(lifted && { timeout: noTimeout, ...(agent.serve && { startTimeout: noTimeout }) }),
     ...(inspect !== undefined && { env: { ...agent.env, NODE_OPTIONS: nodeOptions } }),
   };
   return {
@@ -60,7 +61,7 @@ export function debuggerAdvice(
     command: [...again, ...words].map(shellWord).join(' '),
     advice,
   });
-  const { command = [] } = agent ?? {};
+  const command = agent?.command ?? agent?.serve ?? [];
   const [program = '', ...rest] = typeof command === 'string' ? command.split(/\s+/) : command;
   if (agent?.module || /(^|\/)(node|tsx)$/.test(program))
     return advised(
@@ -75,7 +76,7 @@ export function debuggerAdvice(
   }
   return advised(
     ['--debug'],
-    agent?.url
+    agent && runsElsewhere(agent)
       ? 'Attach to the server that runs the agent. The replay waits with no timeout.'
       : 'It then has no timeout or sandbox. Put the command that starts it under your debugger after "--".',
   );

@@ -42,7 +42,10 @@ export class LocalExecutor implements Executor {
 
   /** `dir` is the run's folder, which may say that workers began some of these trials before. */
   constructor(context: RunContext, dir: string | undefined, concurrency = context.spec.concurrency) {
-    this.capacity = context.network.fixedPorts.size > 0 || takesTurns(context.spec) ? 1 : concurrency;
+    this.capacity =
+      context.network.fixedPorts.size > 0 || takesTurns(context.spec, context.driver.confined)
+        ? 1
+        : concurrency;
     this.notes = context.driver.notes;
     this.confined = context.driver.confined;
     this.#context = context;

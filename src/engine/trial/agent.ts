@@ -3,11 +3,9 @@ import { type AgentOptions, accessOf } from '../../agents/index.ts';
 import type { Json } from '../../core/json.ts';
 import type { Message } from '../../core/model.ts';
 import type { Step } from '../../core/step.ts';
-import { extended, placeholdersIn, type Scope } from '../../core/template.ts';
+import { extended, placeholdersIn } from '../../core/template.ts';
 import { milliseconds } from '../../core/time.ts';
-import { expandAll, mergeEnvironments } from '../../env/sandbox/command-line.ts';
 import { bytes, defaultLimits } from '../../env/sandbox/limits.ts';
-import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
 import { Injector, type Stressor } from '../../gateway/faults/injector.ts';
 import { pinnedRules } from '../../gateway/faults/pinned.ts';
 import { Meter } from '../../gateway/meter.ts';
@@ -15,25 +13,27 @@ import { environmentStress } from '../../gateway/respelling.ts';
 import { Traffic } from '../../gateway/traffic.ts';
 import { conditionMet } from '../../spec/under.ts';
 import { inputText } from '../plan/input.ts';
-import { agentScope, type TrialContext } from './context.ts';
+import { agentOf, agentScope, type TrialContext } from './context.ts';
 import type { AgentRun, Hooks } from './extension.ts';
+import { asideTraffic } from './served-app.ts';
+import { offeredScope, surroundingsOf } from './surroundings.ts';
 
 const stderrKept = 4000;
 
 /** Runs the agent, with the gateway between it and the trial's services. */
 export async function runAgent(context: TrialContext, hooks: Hooks): Promise<AgentRun> {
-  const { planned, run, slot, services, environment, dir, signal } = context;
-  const { key, task } = planned;
+  const { planned, run, slot, services, signal } = context;
+  const { key } = planned;
   const { gateway } = slot;
-  const options = run.spec.agents[key.agent];
-  if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
+  const options = agentOf(context);
   const timeoutMs = milliseconds(options.timeout);
 
+  // A check of the starting state may have started the app.
+  await slot.stopServing();
   await gateway.admit(accessOf(options, run.driver.confined), signal);
   const viaGateway = agentScope(context);
   const input = inputText(planned, viaGateway);
-  const home = slot.folder('agent');
-  const offered = extended(viaGateway, offerMcpConfig(run.spec.services, viaGateway.references, home));
+  const offered = await offeredScope(context);
 
   const inReach = new Set<number>();
   const stressor = await hooks.intercept(faultsOf(context, inReach), context);
@@ -46,6 +46,8 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
   const traffic = new Traffic(stressor, meter, services.snapshots(), watchers.length > 0 ? watch : undefined);
 
   const agent = slot.agent(options);
+  const { app } = agent;
+  slot.serving = app;
   const watchesInput = key.epsilon > 0 && !namesInput(options);
   // The turns share the agent's timeout, and the user's time is not counted. `durationMs` is null until the agent begins.
   const turns = { begun: 0, unread: 0, durationMs: null as number | null, stderr: '' };
@@ -56,21 +58,16 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     const scope = extended(offered, { input, messages: JSON.stringify(messages) });
     turns.begun++;
     const result = await agent.run({
+      ...(await surroundingsOf(context, scope)),
       input,
       messages,
       conversing: planned.conversation !== undefined,
-      scope,
-      env: await gateway.environment(envOf(options?.env, scope, context), home),
-      dir,
-      cwd: (task.workspace ?? run.spec.workspace) ? dir : run.dir,
-      exec: (launch) => environment.exec(launch, 'agent'),
       timeoutMs: Math.max(1, timeoutMs - (spentMs ?? 0)),
       onStart() {
         startedAt = performance.now();
         if (spentMs === null) traffic.restartClock();
       },
       onInputUnread: watchesInput ? () => turns.unread++ : undefined,
-      overdue: gateway.overdue,
       signal: isMetered ? AbortSignal.any([signal, meter.signal]) : signal,
     });
     if (startedAt !== undefined) turns.durationMs = (spentMs ?? 0) + performance.now() - startedAt;
@@ -87,8 +84,9 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     .takeTurns({ input, scope: viaGateway, traffic, replyTo }, context)
     .finally(() => agent.endTrial?.(signal))
     .finally(() => traffic.awaitArrivals())
+    .then(async (result) => (result.ending === 'answered' && (await app?.failure(result))) || result)
     .then((result) => [result, gateway.warnings(result.stderr), gateway.breakages] as const)
-    .finally(() => gateway.disconnect());
+    .finally(() => (app ? gateway.divert(asideTraffic(app, context)) : gateway.disconnect()));
   const steps = await traffic.close(timeoutMs, signal);
 
   const result: AgentResult = meter.overLimit
@@ -135,14 +133,4 @@ function namesInput(options: AgentOptions): boolean {
   return placeholdersIn(options as Json).some(
     ({ type, name }) => type === 'reference' && (name === 'input' || name === 'messages'),
   );
-}
-
-function envOf(
-  own: AgentOptions['env'],
-  scope: Scope,
-  { run, slot, services }: TrialContext,
-): Record<string, string> {
-  // With several models, the first in the spec is the one that the SDKs' variables lead to.
-  const provided = Object.assign({}, ...run.services.map(({ traits }) => traits.agentEnv).reverse());
-  return mergeEnvironments(slot.env('agent'), services.env, expandAll({ ...provided, ...own }, scope));
 }

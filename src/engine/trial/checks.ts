@@ -8,6 +8,7 @@ import { soundsLikeGivingUp } from '../../grade/checks/gave-up.ts';
 import { inputText } from '../plan/input.ts';
 import type { RoleCheck, TrialContext, TrialStart } from './context.ts';
 import type { AgentRun, Findings } from './extension.ts';
+import { serviceFor } from './served-app.ts';
 
 /** Puts each check to what the agent left behind. */
 export async function runChecks(agent: AgentRun, context: TrialContext): Promise<Findings> {
@@ -47,8 +48,9 @@ export function runCheck(each: RoleCheck, evidence: Evidence, context: TrialCont
 /** The trial as checks see it. */
 export function evidenceOf(
   { input, result, steps }: Pick<AgentRun, 'input' | 'result' | 'steps'>,
-  { planned, run, slot, environment, services, models, dir, scope, tables, signal }: TrialContext,
+  context: TrialContext,
 ): Evidence {
+  const { planned, run, slot, environment, services, models, dir, scope, tables, signal } = context;
   const { modules } = services.project;
   return {
     task: planned.task.id,
@@ -60,7 +62,7 @@ export function evidenceOf(
     scope: extended(scope, { input }),
     env: () => ({ ...slot.env('check'), ...services.env }),
     tables,
-    service: (ability, name) => services.withAbility(ability, name),
+    service: (ability, name) => serviceFor(ability, name, context),
     start: (launch) => environment.exec(launch, 'check'),
     files: environment,
     importFunction: modules.used ? modules.importFunction.bind(modules) : undefined,

@@ -1,4 +1,5 @@
 import { fileURLToPath } from 'node:url';
+import type { AgentOptions } from '../../agents/index.ts';
 import { mapValues } from '../../core/json.ts';
 import type { Models } from '../../core/own-model.ts';
 import type { Redact } from '../../core/secrets.ts';
@@ -103,6 +104,14 @@ export async function startServices(context: TrialContext): Promise<void> {
   const { planned, slot, services, scope, signal } = context;
   await services.start(planned, scope, slot, signal);
   context.scope = services.direct(scope);
+  // An agent that is already running is state too, which checks may read before it begins.
+  await slot.agent(agentOf(context)).reset?.(context.scope, () => slot.folder('reset'), signal);
+}
+
+export function agentOf({ run, planned: { key } }: TrialStart): AgentOptions {
+  const options = run.spec.agents[key.agent];
+  if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
+  return options;
 }
 
 /** Sets `tables`, and gives for each service the hash under which the run keeps its state. */
@@ -114,6 +123,7 @@ export async function readInitialState(context: TrialContext): Promise<Record<st
 
 /** Leaves the slot empty for the next trial. */
 export async function stopTrial({ services, environment, slot }: TrialContext): Promise<void> {
+  await slot.stopServing();
   await services.stop();
   await environment.stop();
   slot.clear();

@@ -1,6 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { type AgentOptions, accessOf, agentKindOf, unconfinableKind } from '../../agents/index.ts';
+import {
+  type AgentOptions,
+  accessOf,
+  agentKindOf,
+  runsElsewhere,
+  unconfinableKind,
+} from '../../agents/index.ts';
 import type { State } from '../../core/change.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { isWithin, namesIn, realPath } from '../../core/paths.ts';
@@ -128,8 +134,8 @@ function requireSandboxForHosts({ spec, placeOf }: LoadedSpec, driver: ChosenDri
     for (const [name, agent] of Object.entries(spec.agents)) {
       if (!host || accessOf(agent, driver.confined) === 'sandboxed') continue;
       // A served agent that is given another address for the service does not call its real host.
-      if (agent.url && (listen || JSON.stringify(agent).includes(`\${${service}.`))) continue;
-      const [cause, remedy] = agent.url
+      if (runsElsewhere(agent) && (listen || JSON.stringify(agent).includes(`\${${service}.`))) continue;
+      const [cause, remedy] = runsElsewhere(agent)
         ? [
             'is already running, so its calls cannot be redirected',
             `Pass it \${${service}.url}, or give the service "listen".`,

@@ -108,6 +108,8 @@ async function runAndGrade(start: TrialStart, hooks: Hooks, trial: Trial) {
       summaryOf(agent, findings, initialState, context),
       startState,
     );
+    const late = context.slot.gateway.lateCalls.take();
+    if (late.length > 0) trial.diagnostics = [...(trial.diagnostics ?? []), ...late];
     requireDiskSpace(trial, context);
     return {
       steps: agent.steps,

@@ -1,6 +1,6 @@
 import { type BigIntStats, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Agent } from '../../agents/agent-kind.ts';
+import type { Agent, ServedApp } from '../../agents/agent-kind.ts';
 import { type AgentOptions, agentKindOf } from '../../agents/index.ts';
 import { privateEnv } from '../../env/sandbox/command-line.ts';
 import { removeTree } from '../../env/sandbox/remove-tree.ts';
@@ -28,6 +28,8 @@ export interface SlotOptions {
 export class Slot {
   readonly gateway: Gateway;
   readonly number: number;
+  /** The app of the trial under way. It stays connected to the gateway until `stopServing`. */
+  serving: ServedApp | undefined;
   readonly #run: SlotOptions;
   readonly #dir: string;
   #root: Folder | undefined;
@@ -72,6 +74,13 @@ export class Slot {
     const agent = this.#agents.get(options) ?? agentKindOf(options).create(options, context);
     this.#agents.set(options, agent);
     return agent;
+  }
+
+  async stopServing(): Promise<void> {
+    if (!this.serving) return;
+    await this.serving.stop();
+    this.serving = undefined;
+    this.gateway.disconnect();
   }
 
   async close(): Promise<void> {

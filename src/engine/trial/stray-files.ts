@@ -8,7 +8,7 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { agentKindOf } from '../../agents/index.ts';
+import { agentKindOf, runsElsewhere } from '../../agents/index.ts';
 import type { StepChange } from '../../core/change.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
@@ -187,7 +187,7 @@ export function filesNamedBy({ agents, services }: Spec): string[] {
 
 /** A served agent works in a folder of its own, unless it is told of `${trial.dir}`. */
 export function refuseUnseenFiles({ spec, placeOf }: LoadedSpec, services: readonly PreparedService[]): void {
-  const served = Object.keys(spec.agents).find((name) => spec.agents[name]?.url);
+  const [served] = Object.entries(spec.agents).find(([, agent]) => runsElsewhere(agent)) ?? [];
   if (served === undefined) return;
   const hasOtherChanges = services.some(
     ({ name, traits }) => name !== workspaceName && traits.abilities.includes('changes'),

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { HarnessError, messageOf } from '../../core/errors.ts';
 import { homes, isBroad, isWithin, realPath } from '../../core/paths.ts';
@@ -11,6 +12,7 @@ import {
   trySandbox,
 } from './bubblewrap.ts';
 import type { Child } from './child.ts';
+import { Dialler } from './dialler.ts';
 import { bulkOf, FolderCopies, type FolderCopy, packedIn, survey } from './folder-copy.ts';
 import { hostFiles } from './host-files.ts';
 import { type BaseView, namedInSpecDir, searchPaths, viewFor } from './needs.ts';
@@ -48,6 +50,7 @@ export class BubblewrapDriver implements Driver {
   readonly #supervisor: Supervisor;
   readonly #views = new Map<string, View>();
   readonly #networks = new Map<Ports, Network>();
+  readonly #diallers = new Map<Network, Dialler>();
   #layout: Promise<Layout> | undefined;
 
   constructor(options: Options, tools: Bubblewrap, supervisor: Supervisor) {
@@ -55,6 +58,7 @@ export class BubblewrapDriver implements Driver {
     this.#tools = tools;
     this.#supervisor = supervisor;
     supervisor.onClose(async () => {
+      await Promise.all([...this.#diallers.values()].map((dialler) => dialler.close()));
       for (const network of this.#networks.values()) network.close();
     });
   }
@@ -70,6 +74,7 @@ export class BubblewrapDriver implements Driver {
           setup,
           role === 'agent' && this.#options.agentKeepsCopy ? folder : undefined,
         ),
+      connect: (port) => this.#connect(setup.gateway, port),
       read,
       write,
       agentCopy() {
@@ -116,6 +121,14 @@ export class BubblewrapDriver implements Driver {
       if (isCheck) network?.close();
     });
     return child;
+  }
+
+  async #connect(gateway: Ports, port: number): Promise<Socket> {
+    const network = await this.#networkOf(gateway);
+    if (!network) throw new HarnessError('the sandbox has no network');
+    const dialler = this.#diallers.get(network) ?? new Dialler(network, this.#supervisor);
+    this.#diallers.set(network, dialler);
+    return dialler.connect(port);
   }
 
   #viewFor(launch: Launch, base: BaseView, isCheck: boolean): View {

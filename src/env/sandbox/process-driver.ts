@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
 import type { Driver } from '../environment.ts';
 import { hostFiles } from './host-files.ts';
 import { isScript } from './installs.ts';
@@ -24,6 +26,7 @@ export function processDriver(supervisor: Supervisor, mirror: Mirror | undefined
           running.push(child.ended);
           return child;
         },
+        connect: connectLocally,
         read,
         write,
         agentCopy: () => agentFiles?.taken,
@@ -34,4 +37,14 @@ export function processDriver(supervisor: Supervisor, mirror: Mirror | undefined
       };
     },
   };
+}
+
+/** A server that listens on "localhost" may have taken either address. */
+export function connectLocally(port: number): Promise<Socket> {
+  const dial = async (host: string): Promise<Socket> => {
+    const socket = connect({ port, host });
+    await once(socket, 'connect');
+    return socket;
+  };
+  return dial('127.0.0.1').catch((error: unknown) => dial('::1').catch(() => Promise.reject(error)));
 }

@@ -32,6 +32,8 @@ interface PlaceholderScope {
   hasInput: boolean;
   /** True in the agent's own settings. */
   hasMessages?: boolean;
+  /** True in the settings of an agent with `serve`. */
+  hasPort?: boolean;
 }
 
 /** Notes each `{{variable}}` and `${reference}` in a value that would have nothing to stand for. */
@@ -68,7 +70,7 @@ function variableProblem({ name }: Placeholder, { tasks }: PlaceholderScope): st
 
 function referenceProblem(
   { name }: Placeholder,
-  { services, secrets, hasInput, hasMessages }: PlaceholderScope,
+  { services, secrets, hasInput, hasMessages, hasPort }: PlaceholderScope,
 ): string | undefined {
   if (name.startsWith('env.')) {
     const variable = name.slice('env.'.length);
@@ -89,6 +91,7 @@ function referenceProblem(
     ...['trial.dir', 'trial.id', 'spec.dir'],
     ...(hasInput ? ['input'] : []),
     ...(hasMessages ? ['messages'] : []),
+    ...(hasPort ? ['PORT'] : []),
   ];
   if (known.includes(name)) return undefined;
   if (name === 'input') return '${input} is not known yet here. Only the agent and checks can use it.';

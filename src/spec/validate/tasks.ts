@@ -14,6 +14,7 @@ import { blankIn } from '../../grade/checks/evaluate.ts';
 import { matcherOf } from '../../grade/checks/matchers.ts';
 import { passesOnNone } from '../../grade/checks/sought.ts';
 import { inside, type Origin } from '../mistakes.ts';
+import { asksApp } from '../services.ts';
 import type { Layer, WrittenTask } from '../spec.ts';
 import { validateConversations } from './conversations.ts';
 import { checkPlaceholders, servicesFor, type Validation } from './references.ts';
@@ -106,6 +107,8 @@ export function validateCheck(check: Check, at: Origin, validation: Validation, 
   }
   const needs = kind.needs?.(check);
   if (!needs && check.service === undefined) return;
+  const { agent, agents = agent ? { agent } : {} } = validation.spec;
+  if ((!needs || needs.join() === 'get') && asksApp(check.service, agents, validation.spec.services)) return;
   const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, {
     services: { ...services, ...(check.service === workspaceName && { [workspaceName]: workspaceTraits }) },
     mistakes,

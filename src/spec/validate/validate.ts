@@ -65,7 +65,7 @@ function validateAgents({ spec, origin, tasks, services, secrets, code, mistakes
     checkPlaceholders(
       agent as Json,
       at,
-      { tasks, services, secrets, hasInput: true, hasMessages: true },
+      { tasks, services, secrets, hasInput: true, hasMessages: true, hasPort: agent.serve !== undefined },
       mistakes,
     );
     code.add(agentKindOf(agent).files(agent), at);

@@ -13,6 +13,7 @@ import type { UpstreamOptions } from '../../../gateway/protocols/upstream.ts';
 import { describeExit, withLog } from '../../sandbox/child.ts';
 import { expandAll, launchOf, mergeEnvironments, privateEnv } from '../../sandbox/command-line.ts';
 import { isListening, reservePort } from '../ports.ts';
+import { runReset } from '../reset.ts';
 import type { PrepareContext, StartContext } from '../service-kind.ts';
 
 /** An HTTP server that is up, however it came to be. */
@@ -144,8 +145,6 @@ export async function moduleServer(
   };
 }
 
-const resetLimitMs = 5 * 60_000;
-
 /** A server of the user's that is already up. */
 export function urlServer(
   url: string,
@@ -158,16 +157,8 @@ export function urlServer(
 ): StartServer {
   return async ({ scope, dir, handsOff, signal }) => {
     if (reset && !handsOff) {
-      const child = supervisor.start(
-        launchOf(reset, scope, specDir, { ...privateEnv(dir), ...expandAll(env, scope) }),
-      );
-      child.process.stdin?.end();
-      const exit = await child.finish(resetLimitMs, signal);
-      if (exit?.type !== 'exited' || exit.code !== 0) {
-        throw new HarnessError(
-          withLog(`its reset command ${exit ? describeExit(exit) : 'did not end in 5m'}`, child),
-        );
-      }
+      const launch = launchOf(reset, scope, specDir, { ...privateEnv(dir), ...expandAll(env, scope) });
+      await runReset('its', launch, supervisor, signal);
     }
     return { url: expand(url, scope), upstream: { headers: expandAll(headers, scope) } };
   };

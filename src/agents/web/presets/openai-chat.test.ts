@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chatText } from './url-request.ts';
+import { chatText } from './openai-chat.ts';
 
 const event = (content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}`;
 

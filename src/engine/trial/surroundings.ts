@@ -1,0 +1,40 @@
+import type { Surroundings } from '../../agents/agent-kind.ts';
+import { extended, type Scope } from '../../core/template.ts';
+import { expandAll, mergeEnvironments } from '../../env/sandbox/command-line.ts';
+import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
+import { agentOf, agentScope, type TrialContext } from './context.ts';
+
+/** What the agent's settings may refer to, but for its input. Ask once the gateway has admitted the trial. */
+export async function offeredScope(context: TrialContext): Promise<Scope> {
+  const { run, slot } = context;
+  const scope = agentScope(context);
+  return extended(scope, {
+    ...offerMcpConfig(run.spec.services, scope.references, slot.folder('agent')),
+    ...(await slot.agent(agentOf(context)).app?.reserve()),
+  });
+}
+
+/** Where the agent's programs run, and how they are led to the gateway. */
+export async function surroundingsOf(context: TrialContext, scope: Scope): Promise<Surroundings> {
+  const { planned, run, slot, environment, dir, signal } = context;
+  return {
+    scope,
+    env: await slot.gateway.environment(envOf(scope, context), slot.folder('agent')),
+    dir,
+    cwd: (planned.task.workspace ?? run.spec.workspace) ? dir : run.dir,
+    exec: (launch) => environment.exec(launch, 'agent'),
+    connect: environment.connect,
+    signal,
+  };
+}
+
+function envOf(scope: Scope, context: TrialContext): Record<string, string> {
+  const { run, slot, services } = context;
+  // With several models, the first in the spec is the one that the SDKs' variables lead to.
+  const provided = Object.assign({}, ...run.services.map(({ traits }) => traits.agentEnv).reverse());
+  return mergeEnvironments(
+    slot.env('agent'),
+    services.env,
+    expandAll({ ...provided, ...agentOf(context).env }, scope),
+  );
+}
