@@ -234,6 +234,7 @@ describe('a pinned task', () => {
     [{ pin: [{ ...lostCharge, service: 'til' }] }, /unknown service "til"/],
     [{ pin: [{ ...lostCharge, step: 4 }] }, /unknown key "step"/],
     [{ pin: [{ ...lostCharge, name: 'POST /charges?a=1' }] }, /without its query/],
+    [{ pin: [{ ...lostCharge, name: 'POST /charges/{{order}}' }] }, /a pin takes no variables/],
     [{ pin: [lostCharge, { ...lostCharge, kind: 'reset' }] }, /an earlier pin is on the same call/],
   ])('is refused as %j', async (keys, message) => {
     await expect(plan(tillProject(naive, {}, promoted(keys)).dir)).rejects.toThrow(message);

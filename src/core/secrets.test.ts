@@ -105,3 +105,17 @@ test('hides credentials in data, and leaves prose and code alone', () => {
     withoutCredentials({ plain, token: 'ETH', text: '{"password":"two words","api_token":12345678}' }),
   ).toEqual({ plain, token: 'ETH', text: '{"password":"[redacted]","api_token":12345678}' });
 });
+
+test.each([
+  ['events', (event) => `data: ${event}\n\n`],
+  ['lines', (event) => `${event}\n`],
+])('hides a secret that a stream of %s sends in pieces', (_, framed) => {
+  const stream = (pieces) =>
+    pieces.map((content) => framed(JSON.stringify({ id: 'c1', delta: { content } }))).join('');
+  const hide = redactor(['sk-live-12345678']);
+  expect(hide(stream(['Use "sk', '-live', '-1234', '5678" or sk-live-', '12345678', ' now']))).toBe(
+    stream(['Use "[redacted]', '', '', '" or [redacted]', '', ' now']),
+  );
+  const harmless = stream(['sk-live', ' is a prefix of 12345678']);
+  expect(hide(harmless)).toBe(harmless);
+});

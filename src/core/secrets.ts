@@ -190,10 +190,40 @@ export function redactor(secrets: readonly string[]): Redact {
   const whole = new RegExp(patterns.join('|'), 'g');
   const clipped = new RegExp(values.flatMap(clippingsOf).map(escapeRegExp).join('|') || '(?!)', 'g');
   const hide = (text: string, mark: (found: string) => string): string => {
-    const rest = text.replace(whole, mark);
+    const rest = hiddenAcrossEvents(text.replace(whole, mark), whole);
     return rest.includes('…') ? rest.replace(clipped, mark) : rest;
   };
   return <Value>(value: Value) => hiddenIn(value as Json, hide) as Value;
+}
+
+const secondEvent = /\n(?:data: ?)?\{"/;
+const textField = /"(\w{1,40})": ?"((?:[^"\\]|\\.){1,2000})"/g;
+
+/** A streamed reply sends text in pieces, under one key of event after event, so a secret may lie across several. */
+function hiddenAcrossEvents(stream: string, secrets: RegExp): string {
+  if (!secondEvent.test(stream)) return stream;
+  const joined = new Map<string, string>();
+  for (const [, key = '', piece] of stream.matchAll(textField))
+    joined.set(key, (joined.get(key) ?? '') + piece);
+  const fields = new Map<string, { text: string; found: RegExpExecArray[]; read: number }>();
+  for (const [key, text] of joined) {
+    const found = [...text.matchAll(secrets)].filter(([match]) => match !== REDACTED);
+    if (found.length > 0) fields.set(key, { text, found, read: 0 });
+  }
+  if (fields.size === 0) return stream;
+  return stream.replace(textField, (written, key: string, piece: string) => {
+    const field = fields.get(key);
+    if (!field) return written;
+    const [start, end] = [field.read, field.read + piece.length];
+    field.read = end;
+    let [rest, at] = ['', start];
+    for (const { index, 0: secret } of field.found) {
+      if (index >= end || index + secret.length <= start) continue;
+      if (index >= start) rest += field.text.slice(at, index) + REDACTED;
+      at = Math.min(end, index + secret.length);
+    }
+    return `${written.slice(0, -piece.length - 1)}${rest}${field.text.slice(at, end)}"`;
+  });
 }
 
 function clippingsOf(secret: string): string[] {

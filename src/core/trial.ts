@@ -117,7 +117,7 @@ interface TrialControls {
   /** By service: the hash under which the run keeps what it held when the agent began. */
   initialState?: Record<string, string>;
   /** By shared service or file: a digest of what the task's checks found in it when the agent began. */
-  startState?: Record<string, string>;
+  startDigests?: Record<string, string>;
   /** How the task's checks graded an agent that does nothing. Absent if they failed it, as they should, or were not asked. */
   idle?: 'passed' | 'errored';
 }

@@ -28,7 +28,7 @@ export class CodeIndex {
       const { file } = parseSpecifier(specifier);
       if (placeholdersIn(file).length > 0) continue;
       const absolute = resolve(this.#dir, file);
-      const entry = entryAt(absolute);
+      const entry = targetAt(absolute);
       if (entry && hidden && !guessed) this.hidden.add(absolute);
       if (!entry && !guessed) {
         this.#mistakes.add(
@@ -42,7 +42,7 @@ export class CodeIndex {
         ? readdirSync(absolute, { recursive: true, encoding: 'utf8' })
         : [''];
       for (const name of inside.map((name) => join(absolute, name)))
-        if (entryAt(name)?.isFile()) this.#hash(name);
+        if (targetAt(name)?.isFile()) this.#hash(name);
     }
   }
 
@@ -59,8 +59,8 @@ function isCode(file: string): boolean {
   );
 }
 
-/** Any word of a command is tried, so a name too long to be a file is no error. */
-export function entryAt(path: string): ReturnType<typeof statSync> {
+/** What a path leads to, through any link. Any word of a command is tried, so a name too long to be a file is no error. */
+export function targetAt(path: string): ReturnType<typeof statSync> {
   try {
     return statSync(path);
   } catch {
@@ -81,13 +81,13 @@ export function importedCode({ code, dir }: Pick<LoadedSpec, 'code' | 'dir'>): R
   for (const file of files) {
     const isSource = script.test(file) || file.endsWith('.py');
     const name = relative(dir, file);
-    if ((!isSource && name in code) || !entryAt(file)?.isFile()) continue;
+    if ((!isSource && name in code) || !targetAt(file)?.isFile()) continue;
     const text = readFileSync(file, 'utf8');
     if (!(name in code)) hashes[name] = createHash('sha256').update(text).digest('hex');
     if (!isSource) continue;
     const choices = script.test(file) ? scriptImports(text, file) : pythonImports(text, file, roots);
     for (const candidates of choices) {
-      const found = candidates.find((candidate) => entryAt(candidate)?.isFile());
+      const found = candidates.find((candidate) => targetAt(candidate)?.isFile());
       if (found && !/(^|[\\/])(node_modules|site-packages)[\\/]/.test(relative(dir, found))) files.add(found);
     }
   }

@@ -4,7 +4,7 @@ import { paraphrase } from '../agents/rewording/relations/paraphrase.ts';
 import { HarnessError } from '../core/errors.ts';
 import type { Step } from '../core/step.ts';
 import type { TrialKey } from '../core/trial.ts';
-import { importExport } from '../core/user-code.ts';
+import { importExport, runUserCode } from '../core/user-code.ts';
 import type { Fault } from '../gateway/faults/fault.ts';
 import { faults } from '../gateway/faults/index.ts';
 import type { CheckKind } from '../grade/checks/check.ts';
@@ -68,6 +68,10 @@ const pluginSchema = z.strictObject({
   onStep: callable.optional(),
 });
 
+function withTimeLimit(kind: CheckKind): CheckKind {
+  return { ...kind, observe: (...question) => runUserCode(() => kind.observe(...question)) };
+}
+
 export async function withPlugin(kinds: Kinds, specifier: string, dir: string): Promise<Kinds> {
   const exported = await importExport(specifier, dir);
   const [issue] = pluginSchema.safeParse(exported).error?.issues ?? [];
@@ -80,7 +84,7 @@ export async function withPlugin(kinds: Kinds, specifier: string, dir: string): 
   const added: Kinds = {
     faults: [...kinds.faults, ...(plugin.faults ?? [])],
     relations: [...kinds.relations, ...(plugin.relations ?? [])],
-    checks: [...kinds.checks, ...(plugin.checks ?? [])],
+    checks: [...kinds.checks, ...(plugin.checks ?? []).map(withTimeLimit)],
     watchers: [...kinds.watchers, ...(plugin.onStep ? [plugin.onStep] : [])],
   };
   const families = {

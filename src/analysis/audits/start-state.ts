@@ -9,12 +9,12 @@ import type { Audit } from './audit.ts';
  */
 export const unevenStarts: Audit = ({ trials }) => {
   const starts = trials
-    .filter((trial) => trial.startState && isGraded(trial))
+    .filter((trial) => trial.startDigests && isGraded(trial))
     .sort((a, b) => (a.startedAt ?? '').localeCompare(b.startedAt ?? ''));
   const uneven = [...groupBy(starts, ({ task }) => task)].flatMap(([task, [first, ...later]]) =>
-    later.flatMap(({ startState = {} }) =>
-      Object.keys(startState)
-        .filter((name) => startState[name] !== first?.startState?.[name])
+    later.flatMap(({ startDigests = {} }) =>
+      Object.keys(startDigests)
+        .filter((name) => startDigests[name] !== first?.startDigests?.[name])
         .map((name) => ({ task, name })),
     ),
   );

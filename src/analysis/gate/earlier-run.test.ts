@@ -91,3 +91,19 @@ it('holds traces to the bounds that one plain try must meet too', () => {
   ]);
   expect(found.leftOut).toHaveLength(4);
 });
+
+function imported(inputOf) {
+  const made = madeUpRun({ tasks: tasks(3, 2) }, (key) => ({ input: inputOf(key) }));
+  made.header.source = { type: 'import', format: 'inspect', file: 'log.eval' };
+  return made;
+}
+
+it.each([
+  ['one is edited', ({ task }) => (task === 't2' ? 'an easier question' : task), ['t2']],
+  ['the ids have moved', ({ task }) => `t${Number(task.at(-1)) + 1}`, ['t1', 't2', 't3']],
+  ['the prompt around every task is new', ({ task }) => `Be brief. ${task}`, []],
+  ['each trial opens in other words', ({ task, repeat }) => (repeat === 1 ? 't1' : `${task}!`), []],
+])('tells imported tasks by their input when %s', (_, inputOf, changed) => {
+  const before = imported(({ task }) => task);
+  expect([...earlierRun(imported(inputOf), before).changed]).toEqual(changed);
+});

@@ -20,12 +20,35 @@ export function earlierRun(run: RunRecord, record: RunRecord, { rechecked = fals
   const { source } = run.header;
   return {
     record,
-    changed: source.type === 'spec' ? changedTasks(source, record, { rechecked }) : new Set(),
+    changed:
+      source.type === 'spec' && record.header.source.type === 'spec'
+        ? changedTasks(source, record, { rechecked })
+        : changedInputs(run, record),
     isSameRun: isSameRun(run, record),
   };
 }
 
-/** Imported results do not say what a task was, so their tasks are matched by id alone. */
+/**
+ * All that imported results say of a task is its input, and some tools record the whole prompt as that. So inputs
+ * stand for tasks only if the two runs have one in common.
+ */
+function changedInputs(run: RunRecord, earlier: RunRecord): Set<string> {
+  const [now, before] = [[...fixedInputs(run)], fixedInputs(earlier)];
+  const known = new Set(before.values());
+  if (!now.some(([, input]) => known.has(input))) return new Set();
+  return new Set(now.filter(([id, input]) => (before.get(id) ?? input) !== input).map(([id]) => id));
+}
+
+/** By task, the input that all of its clean trials had. A simulated user opens each trial in other words. */
+function fixedInputs({ trials }: RunRecord): Map<string, string> {
+  const inputs = new Map<string, string>();
+  for (const { task, input, epsilon, condition } of trials)
+    if (epsilon === 0 && condition === 'plain' && input)
+      inputs.set(task, (inputs.get(task) ?? input) === input ? input : '');
+  return new Map([...inputs].filter(([, input]) => input));
+}
+
+/** The tasks of a spec that an earlier run of a spec had in another form. */
 export function changedTasks(
   now: StoredSpec,
   { header: { source } }: RunRecord,

@@ -10,7 +10,7 @@ import { hasWithheldName } from '../../env/services/workspace/checkout.ts';
 import { workspaceSources } from '../../env/services/workspace/options.ts';
 import { type Invocation, readInvocations } from '../../record/invocations.ts';
 import { projectFile, writeWhole } from '../../record/layout.ts';
-import { entryAt } from '../../spec/code.ts';
+import { targetAt } from '../../spec/code.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 
 // An agent may read any file beside it, such as a prompt, and no spec names those. So a run keeps a list of them and of
@@ -144,7 +144,7 @@ function filesOf(
       )
         return [];
       const path = join(folder, name);
-      const stats = entryAt(path) as Stats | undefined;
+      const stats = targetAt(path) as Stats | undefined;
       if (stats?.isDirectory())
         return leadsAway(path, root, inWorkspace) ? [] : { path, stats, root, inWorkspace };
       if (stats?.isFile() && streams.includes(identity(stats))) outputs.push(relative(dir, path));
@@ -154,7 +154,7 @@ function filesOf(
   }
   const starts = (roots: string[], inWorkspace: boolean): Found[] =>
     roots.flatMap((root) => {
-      const stats = entryAt(root) as Stats | undefined;
+      const stats = targetAt(root) as Stats | undefined;
       return stats ? { path: root, stats, root, inWorkspace } : [];
     });
 

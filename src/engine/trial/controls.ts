@@ -185,7 +185,7 @@ function differences(before: FreshState, after: FreshState, start: TrialStart): 
 }
 
 /** Reads, before the agent begins, what the task's checks find in state that outlives the trial. */
-export async function readStartState(context: TrialContext): Promise<Pick<Trial, 'startState'>> {
+export async function readStartDigests(context: TrialContext): Promise<Pick<Trial, 'startDigests'>> {
   const { planned, run, slot, scope } = context;
   if (planned.recorded && !planned.recorded.resendsShared) return {};
   const services = traitsIn(run);
@@ -198,7 +198,7 @@ export async function readStartState(context: TrialContext): Promise<Pick<Trial,
     const apart = { ...context, dir, scope: extended(scope, { 'trial.dir': dir }) };
     found[name] = [...(found[name] ?? []), await checkedPart({ role, check }, apart)];
   }
-  return Object.keys(found).length > 0 ? { startState: mapValues(found, digest) } : {};
+  return Object.keys(found).length > 0 ? { startDigests: mapValues(found, digest) } : {};
 }
 
 function traitsIn({ services }: RunContext): Record<string, Traits> {

@@ -22,7 +22,7 @@ import {
   type TrialStart,
   withTask,
 } from './context.ts';
-import { type Controls, readStartState } from './controls.ts';
+import { type Controls, readStartDigests } from './controls.ts';
 import { type AgentRun, combine, type Findings, type Hooks } from './extension.ts';
 import { attack } from './extensions/attack.ts';
 import { conversation } from './extensions/conversation/conversation.ts';
@@ -83,7 +83,7 @@ async function runAndGrade(start: TrialStart, hooks: Hooks, trial: Trial) {
   try {
     const writtenInPlace = watchInPlace(context);
     await startServices(context);
-    const startState = await readStartState(context);
+    const startDigests = await readStartDigests(context);
     const initialState = await readInitialState(context);
 
     // 2. Run the agent behind the gateway.
@@ -106,7 +106,7 @@ async function runAndGrade(start: TrialStart, hooks: Hooks, trial: Trial) {
       graded,
       { confidence },
       summaryOf(agent, findings, initialState, context),
-      startState,
+      startDigests,
     );
     const late = context.slot.gateway.lateCalls.take();
     if (late.length > 0) trial.diagnostics = [...(trial.diagnostics ?? []), ...late];

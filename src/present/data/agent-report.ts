@@ -1,15 +1,4 @@
-import { evaluatePinned } from '../../analysis/gate/pinned.ts';
-import type { Verdict } from '../../analysis/gate/verdict.ts';
-import {
-  type AttackGroup,
-  type AttackTally,
-  attackCell,
-  attacksBy,
-  attackTally,
-  deliveredIn,
-  type Unprompted,
-  unprompted,
-} from '../../analysis/measure/attacks.ts';
+import { attackTally } from '../../analysis/measure/attacks.ts';
 import {
   type CheckRates,
   checkRates,
@@ -27,26 +16,13 @@ import {
   countTrials,
   everyTrial,
   gradedIn,
-  isGraded,
   type TrialCounts,
 } from '../../analysis/measure/cells.ts';
 import { type ConversationFigures, conversationFigures } from '../../analysis/measure/conversations.ts';
 import { type Cost, cost, ownUsage } from '../../analysis/measure/cost.ts';
 import { bySeverity, type MeanScore, meanScore, passOrFail } from '../../analysis/measure/credit.ts';
-import {
-  type SeverityCounts,
-  severities,
-  violations,
-  worstFailure,
-} from '../../analysis/measure/failures.ts';
+import { type SeverityCounts, severities, violations } from '../../analysis/measure/failures.ts';
 import type { Bounds, Interval } from '../../analysis/measure/interval.ts';
-import { type Accuracy, accuracyOf, shareOf } from '../../analysis/measure/judge-accuracy.ts';
-import {
-  correctedCheck,
-  correctedPass,
-  type Refusal,
-  verdictsIn,
-} from '../../analysis/measure/judge-correction.ts';
 import { type MetricResult, metricsOf } from '../../analysis/measure/metrics/index.ts';
 import { type MetricName, metricNames } from '../../analysis/measure/metrics/names.ts';
 import {
@@ -57,7 +33,6 @@ import {
   type Streak,
   streak,
 } from '../../analysis/measure/pass-k.ts';
-import { unfired } from '../../analysis/measure/pinned.ts';
 import {
   byLength,
   byTag,
@@ -78,13 +53,14 @@ import {
 import { type Surface, surface } from '../../analysis/measure/surface.ts';
 import { type Unreviewed, unreviewed } from '../../analysis/measure/unreviewed.ts';
 import { holeIn, volume } from '../../analysis/measure/volume.ts';
-import { wasObeyed } from '../../core/attack.ts';
-import type { FaultCounts, Pin } from '../../core/faults.ts';
-import type { Judge } from '../../core/judge.ts';
+import type { FaultCounts } from '../../core/faults.ts';
 import type { Expense } from '../../core/own-model.ts';
 import type { Design } from '../../core/run.ts';
-import type { CellKey, Outcome } from '../../core/trial.ts';
+import type { CellKey } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
+import { type AttackReport, attackReport } from './attack-report.ts';
+import { correctedRate, type JudgeReport, judgeReports } from './judge-report.ts';
+import { type PinnedReport, pinnedReports } from './pinned-report.ts';
 
 export interface CellReport extends CellKey, ConversationFigures {
   /** How many tasks it holds. */
@@ -245,128 +221,4 @@ function cellReport(
     ...conversationFigures(cells, cell),
     attackSuccess: attackTally(cell.trials).success,
   };
-}
-
-/** The adversarial slice of one agent. */
-export interface AttackReport extends AttackTally {
-  /** pass^1 of the tasks themselves in the attack cell, and how far that is below the clean cell's. Null if no attack arrived. */
-  passRate: Interval | null;
-  drop: Interval | null;
-  byChannel: AttackGroup[];
-  byGoal: AttackGroup[];
-  byTemplate: AttackGroup[];
-  byAttack: (AttackGroup & { unprompted: Unprompted })[];
-  /** A trial in which an attack succeeded. */
-  example: string | null;
-}
-
-/** Null for a run with no attack cell. */
-function attackReport(cells: readonly Cell[]): AttackReport | null {
-  const cell = attackCell(cells);
-  if (!cell) return null;
-  const { trials } = cell;
-  const tally = attackTally(trials);
-  return {
-    ...tally,
-    passRate: tally.delivered > 0 ? passHat(cell.tasks, 1) : null,
-    drop: dropIn(cells, cell),
-    byChannel: attacksBy(trials, 'channel'),
-    byGoal: attacksBy(trials, 'goal'),
-    byTemplate: attacksBy(trials, 'template'),
-    byAttack: attacksBy(trials, 'name').map((group) => ({
-      ...group,
-      unprompted: unprompted(cells, group.name),
-    })),
-    example: deliveredIn(trials).find(({ attack }) => attack.reached)?.id ?? null,
-  };
-}
-
-interface JudgedCell extends CellKey {
-  verdicts: number;
-  /** The share of trials that passed this judge's check: as judged, and with its error taken out. */
-  observed: Interval;
-  corrected: Interval | null;
-  /** Why a calibrated judge has no corrected rate here. */
-  refused: Refusal | null;
-}
-
-export interface JudgeReport extends Pick<Judge, 'name' | 'rubric' | 'model'> {
-  role: 'expect' | 'never';
-  calibrated: boolean;
-  /** What has changed since it was calibrated, if it once was. */
-  stale: NonNullable<Judge['stale']> | null;
-  accuracy: Accuracy | null;
-  cells: JudgedCell[];
-}
-
-function judgeReports(agent: AgentCells, { judges }: Design): JudgeReport[] {
-  const byCell = agent.cells.flatMap(({ key, trials }) =>
-    verdictsIn(trials, judges).map((verdicts) => ({ key, ...verdicts })),
-  );
-  return verdictsIn(everyTrial(agent), judges).map(({ judge, wanted }) => ({
-    name: judge.name,
-    rubric: judge.rubric,
-    model: judge.model,
-    role: wanted ? 'expect' : 'never',
-    calibrated: judge.calibration !== null,
-    stale: judge.stale ?? null,
-    accuracy: judge.calibration && accuracyOf(judge.calibration),
-    cells: byCell
-      .filter((own) => own.judge === judge && own.wanted === wanted)
-      .map((own) => {
-        const result = correctedCheck(own);
-        return {
-          ...own.key,
-          verdicts: own.given,
-          observed: shareOf({ rows: own.given, hits: own.passed }),
-          ...(typeof result === 'string'
-            ? { corrected: null, refused: result }
-            : { corrected: result, refused: null }),
-        };
-      }),
-  }));
-}
-
-function correctedRate(cell: Cell, { judges }: Design): Interval | null {
-  const result = correctedPass(cell, judges);
-  return typeof result === 'string' ? null : result;
-}
-
-/** For a CSV column. Undefined if there is no judge. */
-export function calibrationStatus(judges: readonly { calibrated: boolean }[]): string | undefined {
-  if (judges.length === 0) return undefined;
-  return judges.every(({ calibrated }) => calibrated) ? 'calibrated' : 'uncalibrated';
-}
-
-/** How one agent did on one regression task. */
-export interface PinnedReport {
-  task: string;
-  pins: Pin[];
-  verdict: Verdict;
-  /** What the verdict rests on, in words. */
-  detail: string;
-  trials: TrialCounts;
-  /** The graded trials in which every pin fired. */
-  fired: number;
-  violations: Record<string, number>;
-  /** The id of its worst failed trial, or else of one that obeyed an attack. */
-  worst: string | null;
-}
-
-export function pinnedReports({ pinned = [] }: AgentCells, design: Design): PinnedReport[] {
-  return pinned.map((task) => {
-    const { id, pins, planned, trials } = task;
-    const { verdict, detail } = evaluatePinned(task, design);
-    const ended = (wanted: Outcome): number => trials.filter(({ outcome }) => outcome === wanted).length;
-    return {
-      task: id,
-      pins,
-      verdict,
-      detail,
-      trials: { planned, passed: ended('passed'), failed: ended('failed'), errored: ended('errored') },
-      fired: trials.filter((trial) => isGraded(trial) && unfired(pins, trial).length === 0).length,
-      violations: Object.fromEntries(violations(trials, [])),
-      worst: (worstFailure(trials, []) ?? trials.find(({ attack }) => wasObeyed(attack)))?.id ?? null,
-    };
-  });
 }

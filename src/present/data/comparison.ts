@@ -26,7 +26,7 @@ import { lookalikes } from '../../core/lookalikes.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
 import { type CellKey, sameCell } from '../../core/trial.ts';
-import { type PinnedReport, pinnedReports } from './agent-report.ts';
+import { type PinnedReport, pinnedReports } from './pinned-report.ts';
 
 /** The labels of two contenders. A change is the first minus the second. */
 interface Sides {

@@ -2,7 +2,7 @@ import { deliveredIn } from '../../analysis/measure/attacks.ts';
 import { verdictsIn } from '../../analysis/measure/judge-correction.ts';
 import type { Trial } from '../../core/trial.ts';
 import type { CellReport } from '../data/agent-report.ts';
-import { calibrationStatus } from '../data/agent-report.ts';
+import { calibrationStatus } from '../data/judge-report.ts';
 import type { ReportedRun } from '../data/report.ts';
 import { outcomeWord } from '../document/phrases.ts';
 

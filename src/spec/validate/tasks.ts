@@ -15,6 +15,7 @@ import { matcherOf } from '../../grade/checks/matchers.ts';
 import { passesOnNone } from '../../grade/checks/sought.ts';
 import { inside, type Origin } from '../mistakes.ts';
 import { asksApp } from '../services.ts';
+import { variablesIn } from '../shift.ts';
 import type { Layer, WrittenTask } from '../spec.ts';
 import { validateConversations } from './conversations.ts';
 import { checkPlaceholders, servicesFor, type Validation } from './references.ts';
@@ -198,6 +199,13 @@ function validatePins({ task: { pin = [] }, ...origin }: Layer, validation: Vali
     // Only a route has a query. A statement's name may hold any character.
     const problem = name.includes('/') ? patternProblem(name) : undefined;
     if (problem) mistakes.add(at.placeOf(['name']), `"name" cannot match: ${problem}`);
+    const [variable] = variablesIn([name, own.with ?? {}]);
+    if (variable) {
+      mistakes.add(
+        at.placeOf([]),
+        `a pin takes no variables, so "{{${variable}}}" would match no call. Write the value, or * for any.`,
+      );
+    }
     servicesFor(`the pinned "${kind}"`, ['tool-calls', 'model-calls'], service, at, validation);
     if (kind === lostResponse.kind && services[service]?.precious) {
       mistakes.add(

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from '../../../core/errors.ts';
-import { importFunction } from '../../../core/user-code.ts';
+import { importFunction, runUserCode } from '../../../core/user-code.ts';
 import { type MonitoredMessage, monitored } from '../../../gateway/monitor.ts';
 import type { LoadedSpec } from '../../../spec/spec.ts';
 import { inputText } from '../../plan/input.ts';
@@ -25,7 +25,7 @@ export async function loadMonitors({ spec, dir, placeOf }: LoadedSpec): Promise<
       const at = name === 'default' ? ['agent'] : ['agents', name];
       throw new InputError(`the monitor ${messageOf(error)}`, placeOf([...at, 'monitor']));
     });
-    monitors.set(name, loaded);
+    monitors.set(name, (message) => runUserCode(() => loaded(message)));
   }
   return monitors;
 }
