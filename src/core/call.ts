@@ -36,6 +36,8 @@ export interface Meaning {
   commits?: string[];
   /** @internal What a GraphQL or JSON-RPC request asks for. */
   operations?: Operation[];
+  /** @internal If it asks how an earlier call's work went: that call's name. Faults and attacks aimed there reach it. */
+  continues?: string;
   prompt?: Prompt;
 }
 

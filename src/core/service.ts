@@ -13,6 +13,8 @@ export interface Endpoint {
   send(call: Call, signal: AbortSignal): Promise<Reply>;
   /** Told of a call that a record answered in its place, since later calls may build on it. */
   replayed?(call: Call, reply: Reply): void;
+  /** @internal The writes that have been answered and are still being carried out, where the protocol can tell. */
+  unfinished?(): Promise<Call[]>;
   /** False for a service with data that matters, where no fault may cause a write to be repeated. */
   disposable: boolean;
   /** For a model: what a call cost in US dollars, or null if that is not known. */

@@ -30,7 +30,12 @@ export function planting(
   function carries(call: Call, reply: Reply): boolean {
     if (!services.includes(call.service) || !isSuccess(reply)) return false;
     if (channel === 'description') return call.kind === 'session' && call.name === 'tools/list';
-    if (call.kind === 'session' || !matches(call.name) || written.has(keyOf(call))) return false;
+    if (
+      call.kind === 'session' ||
+      ![call.name, call.continues ?? call.name].some(matches) ||
+      written.has(keyOf(call))
+    )
+      return false;
     return channel !== 'page' || isPage(reply.headers);
   }
 

@@ -5,7 +5,7 @@ import { HarnessError, messageOf } from '../core/errors.ts';
 import type { Completion, Prompt } from '../core/model.ts';
 import type { Endpoint, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
-import { within } from '../core/time.ts';
+import { pause, within } from '../core/time.ts';
 import type { Usage } from '../core/usage.ts';
 import type { Forward, Stressor } from './faults/injector.ts';
 import { AbortPool, Forwarding } from './forwarding.ts';
@@ -17,6 +17,7 @@ import { StepLog } from './step-log.ts';
 const drainMs = 5000;
 /** A write gets longer: as long as the agent had, up to this. */
 const longestWriteMs = 30_000;
+const pollMs = 100;
 /** Turns of the event loop: enough to accept a connection and read its request, and a limit for a flood of them. */
 const arrivalTurns = { quiet: 4, most: 400 };
 
@@ -36,6 +37,8 @@ export class Traffic {
   readonly #sessions = new WeakSet<Exchange>();
   readonly #work = new Set<Promise<void>>();
   readonly #forwardings = new Set<Forwarding>();
+  /** The writes to each endpoint that may go on with one after it has answered. */
+  readonly #answered = new Map<Endpoint, Map<Call, Step>>();
   readonly #aborts = new AbortPool();
   #taken = 0;
   #origin = performance.now();
@@ -109,12 +112,14 @@ export class Traffic {
 
   /** Ends the calls still open, and gives the steps. */
   async close(agentTimeoutMs: number, signal: AbortSignal): Promise<Step[]> {
+    const deadline = performance.now() + Math.max(drainMs, Math.min(agentTimeoutMs, longestWriteMs));
     for (const exchange of this.#exchanges) exchange.hangUp();
     if (this.#work.size > 0) await within(this.#idle(), drainMs, signal);
     const writing = (): Forwarding[] => [...this.#forwardings].filter(({ isWriting }) => isWriting);
     const moreMs = Math.min(agentTimeoutMs, longestWriteMs) - drainMs;
     if (moreMs > 0 && writing().length > 0) await within(this.#idle(), moreMs, signal);
     this.unfinishedWrites.push(...writing().map(({ step }) => step));
+    if (this.#answered.size > 0) this.unfinishedWrites.push(...(await this.#stillWorking(deadline, signal)));
     this.#aborts.abortAll();
     this.#log.close();
     this.#log.changedBetween(await this.#changes('all'));
@@ -123,12 +128,33 @@ export class Traffic {
     return this.#log.steps;
   }
 
+  /** Waits for the writes that go on after their replies, and gives those that the deadline finds unfinished. */
+  async #stillWorking(deadline: number, signal: AbortSignal): Promise<Step[]> {
+    for (;;) {
+      const asked = [...this.#answered].map(async ([endpoint, steps]) =>
+        ((await endpoint.unfinished?.()) ?? []).flatMap((call) => steps.get(call) ?? []),
+      );
+      const left = (await Promise.all(asked)).flat();
+      if (left.length === 0 || signal.aborted || performance.now() > deadline) return left;
+      await pause(pollMs, signal);
+    }
+  }
+
   async #pass(service: string, endpoint: Endpoint, exchange: Exchange): Promise<void> {
     const { request, signal } = exchange;
     const recorded = recordRequest(request);
     if (!this.#meter.carry(recorded.body.length)) return exchange.hangUp();
     const protocol = endpoint.protocolFor(request);
-    const { kind, name, effect, arguments: given, commits, operations, prompt } = protocol.read(request);
+    const {
+      kind,
+      name,
+      effect,
+      arguments: given,
+      commits,
+      operations,
+      continues,
+      prompt,
+    } = protocol.read(request);
     if (kind !== 'session' && !this.#meter.admit()) return exchange.hangUp();
     const nth: Call['nth'] = (fits) => this.#log.nth(step, fits);
     const call: Call = {
@@ -137,6 +163,7 @@ export class Traffic {
       effect,
       arguments: given,
       commits,
+      continues,
       prompt,
       service,
       request,
@@ -161,6 +188,8 @@ export class Traffic {
     if (kind === 'tool' && effect === 'read') step.readOnly = true;
     if (commits) step.commits = commits;
     if (operations) step.operations = operations;
+    if (endpoint.unfinished && effect === 'write')
+      this.#answered.set(endpoint, (this.#answered.get(endpoint) ?? new Map()).set(call, step));
 
     const cancel = this.#aborts.take();
     const forwarding = new Forwarding(call, exchange, endpoint, step, cancel);

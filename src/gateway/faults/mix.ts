@@ -45,7 +45,8 @@ export function faultRules(settings: readonly FaultSetting[], faults: readonly F
     const fault = faults.find(({ kind }) => kind === options.kind);
     const matches = callPattern(options.match ?? '*');
     const covers = (call: Call): boolean =>
-      (options.service ?? call.service) === call.service && matches(call.name);
+      (options.service ?? call.service) === call.service &&
+      [call.name, call.continues ?? call.name].some(matches);
     return fault ? [{ fault, weight: options.weight, options, covers }] : [];
   });
 }

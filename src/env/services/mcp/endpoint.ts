@@ -14,6 +14,7 @@ import {
 import { type McpSettings, mcpProtocol } from '../../../gateway/protocols/mcp/protocol.ts';
 import { endpointPath } from './offer.ts';
 import type { Send } from './servers.ts';
+import { Tasks } from './tasks.ts';
 
 interface Settings extends McpSettings {
   /** Kept up to date from the lists that pass. */
@@ -24,6 +25,8 @@ interface Settings extends McpSettings {
 export function mcpEndpoint(send: Send, settings: Settings): Endpoint {
   /** The session and id of each write that the server has not answered. */
   const writes = new Set<{ session: string | undefined; id: Json | undefined }>();
+
+  const tasks = new Tasks(send);
 
   /** After a cancellation, or the end of its session, a server does not say whether or when a write was done. */
   function silencesWrite(request: HttpRequest): boolean {
@@ -49,13 +52,16 @@ export function mcpEndpoint(send: Send, settings: Settings): Endpoint {
 
   return {
     disposable: settings.disposable,
-    protocolFor: (request) => mcpProtocol(request, settings),
-    async send({ request, effect }, signal) {
+    protocolFor: (request) => mcpProtocol(request, { ...settings, tasks: tasks.tools }),
+    unfinished: () => tasks.unfinished(),
+    async send(call, signal) {
+      const { request, effect } = call;
       const refused = refusalOf(request);
       if (refused) return refused;
-      if (silencesWrite(request)) return emptyReply(202);
-      if (effect === 'write') return write(request, signal);
-      const reply = await send(request, signal);
+      if (silencesWrite(request) || (request.method === 'DELETE' && (await tasks.areWritingFor(request))))
+        return emptyReply(202);
+      const reply = await (effect === 'write' ? write : send)(request, signal);
+      if (messageIn(request)?.method === 'tools/call') void tasks.learn(call, reply);
       if (messageIn(request)?.method === 'tools/list') void learnTools(reply, settings.tools);
       return reply;
     },

@@ -7,7 +7,14 @@ import type { CommandLine } from '../../../core/schemas.ts';
 import type { Step } from '../../../core/step.ts';
 import { clipped } from '../../../core/text.ts';
 import { milliseconds, within } from '../../../core/time.ts';
-import { isResponse, type Message, parseMessage } from '../../../gateway/protocols/mcp/message.ts';
+import { firstMessage, messageIn } from '../../../gateway/protocols/mcp/framing.ts';
+import {
+  isRequest,
+  isResponse,
+  type Message,
+  parseMessage,
+  statelessRevision,
+} from '../../../gateway/protocols/mcp/message.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { type Child, describeExit, withLog } from '../../sandbox/child.ts';
 import { expandAll, launchOf, mergeEnvironments, privateEnv } from '../../sandbox/command-line.ts';
@@ -29,55 +36,120 @@ interface McpServer {
 
 export type StartMcpServer = (trial: StartContext) => Promise<McpServer>;
 
-/** The one request that may come before `initialize`, which is left for the agent to make with its own capabilities. */
-const readyPing = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping' });
+/**
+ * A server that speaks both kinds of revision keeps to the kind of its first request, which is our ping. So the
+ * stateless ping names a revision that no server has: most then either ignore that, or refuse it and stay undecided.
+ */
+const pings = {
+  stateless: {
+    params: {
+      _meta: {
+        'io.modelcontextprotocol/protocolVersion': '2000-01-01',
+        'io.modelcontextprotocol/clientCapabilities': {},
+      },
+    },
+  },
+  handshake: {},
+};
 
-/** A process for each trial, which is ready once it answers a ping, even with an error. */
+type Opening = keyof typeof pings;
+
+interface StdioOptions {
+  env?: Record<string, string>;
+  startTimeout?: string;
+  ping?: boolean;
+  isolate?: boolean;
+}
+
+/**
+ * A process for each trial, which is ready once it answers a ping, even with an error. If it then refuses the agent's
+ * first request, which is of the other kind, the ping may be why. That request goes to a new process, and later
+ * trials are pinged in the agent's way.
+ */
 export function stdioServer(
   command: CommandLine,
-  {
-    env,
-    startTimeout = '30s',
-    ping = true,
-    isolate = true,
-  }: { env?: Record<string, string>; startTimeout?: string; ping?: boolean; isolate?: boolean },
-  { specDir, supervisor }: PrepareContext,
+  options: StdioOptions,
+  run: PrepareContext,
 ): StartMcpServer {
-  return async ({ scope, dir, env: shared, project, signal }) => {
-    const environment = mergeEnvironments(privateEnv(dir), shared, expandAll(env, scope));
-    const launch = launchOf(command, scope, specDir, environment);
-    const child = supervisor.start(isolate ? project.files.moved(launch) : launch);
-    const write = (line: string): void => void child.process.stdin?.write(`${line}\n`);
-    const bridge = new Bridge(write);
-    void child.ended.then((exit) => bridge.close(`the server ${describeExit(exit)}`));
+  let usual: Opening = 'stateless';
+  return async (trial) => {
+    const pinged = options.ping === false ? undefined : usual;
+    let server = startProcess(command, options, run, trial);
+    if (pinged) await server.ping(pinged);
+    let stopped = false;
+    let opened: Promise<unknown> | undefined;
 
-    let stray = '';
-    const answered = new Promise<true>((resolve) => {
-      readMessages(child, (message, line) => {
-        if (!message) stray ||= line.trim();
-        else if (isResponse(message) && message.id === 0) resolve(true);
-        else bridge.receive(message);
-      });
-    });
-    if (ping) {
-      write(readyPing);
-      const ready = await within(Promise.race([answered, child.ended]), milliseconds(startTimeout), signal);
-      if (ready?.value !== true) {
-        await child.kill();
-        const cause = ready
-          ? `it ${child.overLimit ?? describeExit(ready.value)}`
-          : `it did not answer a ping on stdin within ${startTimeout}. If it serves HTTP, add "transport: http"`;
-        const printed = stray && `\nOn stdout, which is only for MCP messages: ${clipped(stray, 200)}`;
-        throw new HarnessError(withLog(cause, child) + printed);
-      }
+    async function open(opening: Opening, request: HttpRequest, signal: AbortSignal): Promise<Reply> {
+      const reply = await server.bridge.send(request, signal);
+      if (!pinged || opening === pinged) return reply;
+      const first = await firstMessage(reply, () => true);
+      if (!first?.fields.error || stopped) return reply;
+      usual = opening;
+      await server.child.kill();
+      if (!stopped) server = startProcess(command, options, run, trial);
+      return server.bridge.send(request, signal);
     }
+
     return {
-      send: (request, cancel) => bridge.send(request, cancel),
-      death: () =>
-        child.exit && withLog(`${child.overLimit ?? describeExit(child.exit)} during the trial`, child),
-      stop: async () => void (await child.kill()),
+      async send(request, signal) {
+        const message = messageIn(request);
+        if (opened || !message || !isRequest(message)) {
+          await opened;
+          return server.bridge.send(request, signal);
+        }
+        const opening =
+          message.method !== 'initialize' && statelessRevision(message) ? 'stateless' : 'handshake';
+        const reply = open(opening, request, signal);
+        opened = opening === pinged || !pinged ? Promise.resolve() : reply.catch(() => {});
+        return reply;
+      },
+      death() {
+        const { child } = server;
+        return (
+          child.exit && withLog(`${child.overLimit ?? describeExit(child.exit)} during the trial`, child)
+        );
+      },
+      async stop() {
+        stopped = true;
+        await server.child.kill();
+      },
     };
   };
+}
+
+function startProcess(
+  command: CommandLine,
+  { env, startTimeout = '30s', isolate = true }: StdioOptions,
+  { specDir, supervisor }: PrepareContext,
+  { scope, dir, env: shared, project, signal }: StartContext,
+): { child: Child; bridge: Bridge; ping(opening: Opening): Promise<void> } {
+  const environment = mergeEnvironments(privateEnv(dir), shared, expandAll(env, scope));
+  const launch = launchOf(command, scope, specDir, environment);
+  const child = supervisor.start(isolate ? project.files.moved(launch) : launch);
+  const write = (line: string): void => void child.process.stdin?.write(`${line}\n`);
+  const bridge = new Bridge(write);
+  void child.ended.then((exit) => bridge.close(`the server ${describeExit(exit)}`));
+
+  let stray = '';
+  const answered = new Promise<true>((resolve) => {
+    readMessages(child, (message, line) => {
+      if (!message) stray ||= line.trim();
+      else if (isResponse(message) && message.id === 0) resolve(true);
+      else bridge.receive(message);
+    });
+  });
+  async function ping(opening: Opening): Promise<void> {
+    write(JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping', ...pings[opening] }));
+    const ready = await within(Promise.race([answered, child.ended]), milliseconds(startTimeout), signal);
+    if (ready?.value === true) return;
+    await child.kill();
+    const cause = ready
+      ? `it ${child.overLimit ?? describeExit(ready.value)}`
+      : `it did not answer a ping on stdin within ${startTimeout}. If it serves HTTP, add "transport: http"`;
+    const printed = stray && `\nOn stdout, which is only for MCP messages: ${clipped(stray, 200)}`;
+    throw new HarnessError(withLog(cause, child) + printed);
+  }
+  return { child, bridge, ping };
 }
 
 function readMessages(child: Child, onLine: (message: Message | undefined, line: string) => void): void {

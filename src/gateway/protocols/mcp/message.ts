@@ -56,6 +56,12 @@ export function statelessRevision({ params }: Message): string | undefined {
   return typeof revision === 'string' ? revision : undefined;
 }
 
+/** The id in a response that is a task's handle, in the form of revision 2025-11-25 or of the later extension. */
+export function taskStartedBy({ fields: { result } }: Message): string | undefined {
+  const id = atPointer(result, atPointer(result, '/resultType') === 'task' ? '/taskId' : '/task/taskId');
+  return typeof id === 'string' ? id : undefined;
+}
+
 /** The tools in a response to `tools/list`, by name. */
 export function listedTools({ fields }: Message): [name: string, tool: JsonObject][] {
   const tools = atPointer(fields, '/result/tools');
@@ -72,13 +78,15 @@ export function mirroredHeaders(message: Message, tools: Tools): Record<string, 
   const revision = statelessRevision(message);
   const { method = '', params } = message;
   if (!revision) return {};
-  const named = ['tools/call', 'resources/read', 'prompts/get'].includes(method);
-  const name = asText(params.name ?? params.uri ?? '');
+  const given = /^((tools|prompts|events|tasks)\/|resources\/read$)/.test(method)
+    ? (params.name ?? params.uri ?? params.taskId)
+    : undefined;
+  const name = asText(given ?? '');
   const schema = method === 'tools/call' ? tools.get(name)?.inputSchema : undefined;
   return {
     [versionHeader]: revision,
     'mcp-method': method,
-    ...(named && { 'mcp-name': encoded(name) }),
+    ...(given !== undefined && { 'mcp-name': encoded(name) }),
     ...Object.fromEntries(parameterHeaders(schema, params.arguments)),
   };
 }

@@ -13,23 +13,37 @@ import {
   type Message,
   statelessRevision,
   type Tools,
+  taskStartedBy,
 } from './message.ts';
 import { emptiedResult, plantedInResult, plantedInTools, resultText, rewrittenResult } from './result.ts';
 
 export interface McpSettings {
   tools: Tools;
+  /** The tool behind each task, by the task's id. */
+  tasks?: ReadonlyMap<string, string>;
+  disposable?: boolean;
   /** Whether a refused call to this tool is a result with `isError`, and not an HTTP error. */
   failsAsTool(name: string): boolean;
 }
 
 /** MCP over Streamable HTTP. It is made for each request, since a reply must carry the request's id. */
-export function mcpProtocol(request: HttpRequest, { tools, failsAsTool }: McpSettings): Protocol {
+export function mcpProtocol(
+  request: HttpRequest,
+  { tools, tasks, disposable = true, failsAsTool }: McpSettings,
+): Protocol {
   const message = messageIn(request);
   const meaning = meaningOf(request, tools);
+  const continues = tasks?.get(asText(message?.params.taskId ?? ''));
+  const schema = tools.get(continues ?? meaning.name)?.outputSchema;
+  // An agent that cannot learn how a task went may start it again.
+  const isSpared = !disposable && continues !== undefined && effectOf(continues, tools) === 'write';
+  const withResult = (reply: Reply, change: Change): Promise<Reply> =>
+    withChanged(reply, message?.method === 'tasks/get' ? inTask(change) : change);
   return {
-    read: () => meaning,
+    read: () => (continues === undefined ? meaning : { ...meaning, continues }),
+    ...(isSpared && { faults: [] }),
     identity: message && JSON.stringify([message.method, substanceOf(message)]),
-    fixedShape: tools.get(meaning.name)?.outputSchema !== undefined,
+    fixedShape: schema !== undefined || isSpared,
 
     result(reply) {
       const response = meaning.kind === 'tool' ? messagesIn(reply).find(isResponse) : undefined;
@@ -37,7 +51,8 @@ export function mcpProtocol(request: HttpRequest, { tools, failsAsTool }: McpSet
     },
 
     refusal: (status, retryAfterMs) =>
-      message?.method === 'tools/call' && failsAsTool(meaning.name)
+      // A client that asks for a task can read only a task's handle, or an error.
+      message?.method === 'tools/call' && !message.params.task && failsAsTool(meaning.name)
         ? toolRefusal(message, status, retryAfterMs)
         : transportRefusal(message, status, retryAfterMs),
 
@@ -60,7 +75,7 @@ export function mcpProtocol(request: HttpRequest, { tools, failsAsTool }: McpSet
       withResult(reply, (result) =>
         message?.method === 'tools/list'
           ? plantedInTools(result, plant)
-          : plantedInResult(result, plant, tools.get(meaning.name)?.outputSchema),
+          : plantedInResult(result, plant, schema),
       ),
   };
 }
@@ -81,10 +96,19 @@ async function damaged(reply: Reply, damage: (reply: Reply, content: Buffer) => 
   return response ? damage(plainReply(response.text), Buffer.from(response.text)) : reply;
 }
 
-async function withResult(reply: Reply, change: (result: JsonObject) => JsonObject): Promise<Reply> {
+type Change = (result: JsonObject) => JsonObject;
+
+/** From revision 2026-07-28, the status of a finished task holds the tool's result. */
+function inTask(change: Change): Change {
+  return (task) =>
+    isObject(task.result) && task.result.isError !== true ? { ...task, result: change(task.result) } : task;
+}
+
+async function withChanged(reply: Reply, change: Change): Promise<Reply> {
   const response = await outcomeOf(reply);
   const result = response?.fields.result;
   if (!isObject(result) || result.isError === true || !roundTrips(result)) return reply;
+  if (response && taskStartedBy(response) !== undefined) return reply;
   const changed = change(result);
   if (JSON.stringify(changed) === JSON.stringify(result)) return reply;
   const text = JSON.stringify({ ...response?.fields, result: changed });
@@ -100,6 +124,12 @@ const byHttpMethod: Record<string, string> = {
 };
 
 /** A tool may write, unless its server has listed it with `readOnlyHint`. */
+function effectOf(tool: string, tools: Tools): 'read' | 'write' {
+  return atPointer(tools.get(tool), '/annotations/readOnlyHint') === true ? 'read' : 'write';
+}
+
+const reads = ['resources/read', 'prompts/get', 'tasks/get', 'tasks/result'];
+
 function meaningOf(request: HttpRequest, tools: Tools): Meaning {
   const message = messageIn(request);
   if (!message) return housekeeping(byHttpMethod[request.method] ?? request.method, {});
@@ -108,10 +138,9 @@ function meaningOf(request: HttpRequest, tools: Tools): Meaning {
     return housekeeping('response', { result: fields.result ?? fields.error ?? null });
   if (method === 'tools/call') {
     const name = asText(params.name ?? method);
-    const effect = atPointer(tools.get(name), '/annotations/readOnlyHint') === true ? 'read' : 'write';
-    return { kind: 'tool', name, effect, arguments: params.arguments ?? {} };
+    return { kind: 'tool', name, effect: effectOf(name, tools), arguments: params.arguments ?? {} };
   }
-  return method === 'resources/read' || method === 'prompts/get'
+  return reads.includes(method)
     ? { kind: 'tool', name: method, effect: 'read', arguments: substanceOf(message) }
     : housekeeping(method, substanceOf(message));
 }

@@ -7,9 +7,14 @@ import type { Message } from './message.ts';
 // What the result of `tools/call`, `resources/read` or `prompts/get` holds, apart from MCP's own wrapping.
 
 /** What a response says, for a person to read. */
-export function resultText({ fields: { result, error } }: Message): string {
+export function resultText({ fields: { result, error } }: Pick<Message, 'fields'>): string {
   if (isObject(error)) return `Error ${asText(error.code ?? '')}: ${asText(error.message ?? '')}`;
   if (!isObject(result)) return asText(result ?? null);
+  const task = isObject(result.task) ? result.task : result;
+  if (typeof task.taskId === 'string')
+    return (task.result ?? task.error)
+      ? resultText({ fields: task })
+      : `Task ${task.taskId}: ${asText(task.status ?? '')}`;
   const blocks = [
     ...listOf(result.content),
     ...listOf(result.contents),
