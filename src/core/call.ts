@@ -81,6 +81,8 @@ export interface Protocol {
     request: HttpRequest,
     reply: RecordedReply,
   ): { hostedCalls?: HostedCall[]; unread?: string | undefined };
+  /** @internal For a wire whose replies are faulted and recorded in a plainer form: one as the agent must get it. */
+  onWire?(reply: Reply): Reply;
   /** The service's way of saying 429 or 5xx. */
   refusal(status: number, retryAfterMs?: number): Reply;
   /** For a service with ways of failing of its own: one of them, unless the spec chose a `status` or `inStream`. */

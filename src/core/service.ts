@@ -32,6 +32,8 @@ export interface Service {
   viaGateway?(port: number): Record<string, string>;
   /** For a service reached over HTTP. */
   endpoint?: Endpoint;
+  /** Answers a client that asks for a token. That is no step, since a client may keep its token across trials. */
+  signIn?(request: HttpRequest): Reply | undefined;
   /** For a service with a protocol of its own: takes a connection from the agent, and cuts its traffic into calls. */
   accept?(socket: Socket, pass: Pass): void;
   /** What has changed since this was last asked, or since the trial began. Never asked twice at once. */

@@ -4,6 +4,7 @@ import { codeOf, HarnessError } from '../core/errors.ts';
 import type { Breakage, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { httpServer, readExchange, tooLarge } from './http-exchange.ts';
+import { opensWithHttp2, serveHttp2 } from './http2.ts';
 import { KeyGuard } from './key-guard.ts';
 import { isHousekeeping, LateCalls, OverdueRequests } from './late-calls.ts';
 import { type AgentAccess, Listener } from './listener.ts';
@@ -204,8 +205,21 @@ export class Gateway {
       if (exchange && router) router.call(name, exchange);
       else outgoing.destroy();
     });
+    const acceptEitherVersion = async (socket: Socket): Promise<void> => {
+      if (await opensWithHttp2(socket))
+        return serveHttp2(
+          socket,
+          (exchange) => (this.#router ? this.#router.call(name, exchange) : exchange.hangUp()),
+          () => this.#router?.noteOversized(name),
+        );
+      http.emit('connection', socket);
+      socket.resume();
+    };
     const accept = (socket: Socket): void => {
-      if (wire === 'http') http.emit('connection', socket);
+      // Only a model's clients open with HTTP/2, so no other connection waits to be looked at.
+      if (this.#network.types.get(name) === 'model')
+        acceptEitherVersion(socket).catch(() => socket.destroy());
+      else if (wire === 'http') http.emit('connection', socket);
       else if (this.#router) this.#router.connect(name, socket);
       else socket.destroy();
     };

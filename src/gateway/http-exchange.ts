@@ -6,6 +6,7 @@ import {
   type ServerResponse,
 } from 'node:http';
 import type { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
 import type { Exchange, Reply } from '../core/call.ts';
 import { largestBodyBytes } from '../core/call.ts';
 import { endToEndHeaders, flatHeaders } from '../core/headers.ts';
@@ -13,6 +14,7 @@ import { endToEndHeaders, flatHeaders } from '../core/headers.ts';
 export interface HttpExchange extends Exchange {
   /** It asks to become a WebSocket. Any other upgrade is an offer, which a server may ignore (RFC 9110, 7.8). */
   webSocket: boolean;
+  http2?: boolean;
   socket: Socket;
 }
 
@@ -37,13 +39,16 @@ export async function readExchange(
   const hungUp = hangUps.get(incoming.socket) ?? new AbortController();
   hangUps.set(incoming.socket, hungUp);
   outgoing.on('close', () => outgoing.writableFinished || hungUp.abort());
-  const body = await bodyOf(incoming, outgoing);
+  const { socket } = incoming;
+  const body = await bodyOf(incoming, ('server' in socket && socket.server) || socket, (done) => {
+    outgoing.writeHead(tooLarge, { connection: 'close' }).end(`${sizeLimit}\n`, done);
+  });
   if (!body) return void outgoing.destroy();
   const { method = 'GET', url: path = '/', rawHeaders, headers } = incoming;
   return {
     request: { method, path, headers: endToEndHeaders(rawHeaders), body },
     webSocket: /\bwebsocket\b/i.test(headers.upgrade ?? ''),
-    socket: incoming.socket,
+    socket,
     signal: hungUp.signal,
     respond: (reply) => send(reply, outgoing),
     hangUp: () => outgoing.destroy(),
@@ -53,30 +58,34 @@ export async function readExchange(
 /** The bytes of requests still arriving, by server, to cap the memory that unfinished requests hold together. */
 const arriving = new WeakMap<object, { bytes: number }>();
 
-function bodyOf(incoming: IncomingMessage, outgoing: ServerResponse): Promise<Buffer | undefined> {
-  const { socket } = incoming;
-  const server = ('server' in socket && socket.server) || socket;
+/** Undefined if the request broke off, or was too large. `refuse` then answers it, and calls back. */
+export function bodyOf(
+  incoming: Readable,
+  server: object,
+  refuse: (done: () => void) => void,
+): Promise<Buffer | undefined> {
   const held = arriving.get(server) ?? { bytes: 0 };
   arriving.set(server, held);
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let size = 0;
+    let refused = false;
     const letGo = (): void => {
       held.bytes -= size;
       size = chunks.length = 0;
     };
     incoming.on('data', (bytes: Buffer) => {
-      if (outgoing.headersSent) return;
+      if (refused) return;
       chunks.push(bytes);
       size += bytes.length;
       held.bytes += bytes.length;
       if (size <= largestBodyBytes && held.bytes <= 2 * largestBodyBytes) return;
       letGo();
-      outgoing.writeHead(tooLarge, { connection: 'close' });
-      outgoing.end(`${sizeLimit}\n`, () => resolve(undefined));
+      refused = true;
+      refuse(() => resolve(undefined));
     });
     incoming.on('end', () => {
-      if (!outgoing.headersSent) resolve(Buffer.concat(chunks, size));
+      if (!refused) resolve(Buffer.concat(chunks, size));
       letGo();
     });
     incoming.on('error', () => resolve(undefined)).on('close', letGo);

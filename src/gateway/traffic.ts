@@ -206,7 +206,7 @@ export class Traffic {
     Object.assign(step, stress);
 
     const delivered = signal.aborted ? null : reply;
-    await exchange.respond(delivered);
+    await exchange.respond(delivered && (protocol.onWire?.(delivered) ?? delivered));
     step.endMs = this.#now();
     if (forwarding.isWriting) await forwarding.written();
     // A tool that reports its progress does its work after its reply has begun.

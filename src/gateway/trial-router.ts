@@ -57,6 +57,8 @@ export class TrialRouter {
 
   #pass(name: string, exchange: HttpExchange): void {
     const endpoint = this.#services.get(name)?.endpoint;
+    const token = this.#services.get(name)?.signIn?.(exchange.request);
+    if (token) return void exchange.respond(token);
     // A request that began in one trial must not land in the next.
     if (this.#over || !endpoint) exchange.hangUp();
     // A model refuses for itself, in the way that makes its clients fall back to HTTP.

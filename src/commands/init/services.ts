@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import type { JsonObject } from '../../core/json.ts';
 import { providers } from '../../env/services/model/providers.ts';
 import type { SeenCall } from '../../gateway/proxy/wiretap.ts';
+import { cloudService, withoutSignIns } from './clouds.ts';
 import { credentialsIn, type Secrets } from './secrets.ts';
 import { modelVariables } from './watch.ts';
 
@@ -24,7 +25,7 @@ export function draftServices(calls: readonly SeenCall[], env: Variables, secret
   const taken = new Set(['env', 'trial', 'spec', 'input', 'mcp']);
   const hosts = new Set<string>();
   // https comes first, so that it wins for a host that was also called over http.
-  const origins = [...new Set(calls.map(({ origin }) => origin))].sort(
+  const origins = [...new Set(withoutSignIns(calls).map(({ origin }) => origin))].sort(
     (a, b) => Number(b.startsWith('https')) - Number(a.startsWith('https')),
   );
   return origins.flatMap((origin) => {
@@ -35,7 +36,7 @@ export function draftServices(calls: readonly SeenCall[], env: Variables, secret
     hosts.add(host);
     const asked = own.find(({ provider }) => provider);
     const name = unique(asked ? 'llm' : nameOf(url), taken);
-    const draft = asked ? modelService(asked, secrets) : httpService(origin, own, secrets);
+    const draft = asked ? modelService(asked, env, secrets) : httpService(origin, own, secrets);
     if (!own.every(({ byVariable }) => asked && byVariable)) draft.settings.host = host;
     const addresses = Object.entries(env).flatMap(([variable, value]) => {
       if (!URL.canParse(value) || new URL(value).origin !== origin) return [];
@@ -50,7 +51,10 @@ export function draftServices(calls: readonly SeenCall[], env: Variables, secret
 
 type Draft = Pick<DraftService, 'settings' | 'agentEnv'>;
 
-function modelService({ origin, request, provider = 'openai' }: SeenCall, secrets: Secrets): Draft {
+function modelService(call: SeenCall, env: Variables, secrets: Secrets): Draft {
+  const cloud = cloudService(call, env, secrets);
+  if (cloud) return { settings: { type: 'model', ...cloud.settings }, agentEnv: cloud.agentEnv };
+  const { origin, request, provider = 'openai' } = call;
   const { keyVariable } = providers[provider];
   const base = request.path.replace(modelRoute, '').replace(/\?.*/s, '');
   const settings: Draft['settings'] = { type: 'model', provider, upstream: secrets.hiddenIn(origin + base) };

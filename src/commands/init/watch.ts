@@ -37,6 +37,9 @@ export const modelVariables = Object.values(providers).flatMap(({ env }) =>
   Object.entries(env('URL')).flatMap(([name, value]) => (value.startsWith('URL') ? name : [])),
 );
 
+/** AWS's signature covers the address, so those calls must come through the proxy, with the real one. */
+const redirected = modelVariables.filter((name) => !(name in providers.bedrock.env('')));
+
 /** Runs the command once, for real, with no sandbox. */
 export async function watch(
   { command, input, dir, env, signal }: WatchOptions,
@@ -45,7 +48,7 @@ export async function watch(
   const supervisor = new Supervisor();
   const tap = new Wiretap();
   try {
-    const tapped = await tap.environment(env, modelVariables, supervisor.scratch);
+    const tapped = await tap.environment(env, redirected, supervisor.scratch);
     const launch = launchOf(command, { values: {}, references: { input } }, dir, tapped);
     const startedAt = performance.now();
     const child = supervisor.start({ ...launch, terminal, keepStdout: true });

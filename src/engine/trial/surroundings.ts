@@ -1,7 +1,11 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Surroundings } from '../../agents/agent-kind.ts';
+import { mapValues } from '../../core/json.ts';
 import { extended, type Scope } from '../../core/template.ts';
 import { expandAll, mergeEnvironments } from '../../env/sandbox/command-line.ts';
 import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
+import type { Traits } from '../../env/services/service-kind.ts';
 import { agentOf, agentScope, type TrialContext } from './context.ts';
 
 /** What the agent's settings may refer to, but for its input. Ask once the gateway has admitted the trial. */
@@ -31,10 +35,25 @@ export async function surroundingsOf(context: TrialContext, scope: Scope): Promi
 function envOf(scope: Scope, context: TrialContext): Record<string, string> {
   const { run, slot, services } = context;
   // With several models, the first in the spec is the one that the SDKs' variables lead to.
-  const provided = Object.assign({}, ...run.services.map(({ traits }) => traits.agentEnv).reverse());
+  // Any stand-in key will do for a model, so a store's own AWS key comes before it.
+  const isModel = ({ abilities }: Traits): number => Number(abilities.includes('model-calls'));
+  const lastFirst = run.services
+    .map(({ traits }) => traits)
+    .sort((a, b) => isModel(a) - isModel(b))
+    .reverse();
+  const provided = Object.assign({}, ...lastFirst.map(({ agentEnv }) => agentEnv));
+  const files = expandAll(Object.assign({}, ...lastFirst.map(({ agentFiles }) => agentFiles)), scope);
+  const paths = mapValues(files, (content, variable) => {
+    const file = join(slot.folder('agent'), variable.toLowerCase());
+    // The agent may have left a link there, which must not be written through.
+    rmSync(file, { recursive: true, force: true });
+    writeFileSync(file, content, { mode: 0o600, flag: 'wx' });
+    return file;
+  });
   return mergeEnvironments(
     slot.env('agent'),
     services.env,
+    paths,
     expandAll({ ...provided, ...agentOf(context).env }, scope),
   );
 }

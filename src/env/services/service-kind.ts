@@ -19,6 +19,8 @@ export interface Traits {
   notes?: string[];
   /** Variables set for the agent, as templates. The agent's own `env` wins over them. */
   agentEnv?: Record<string, string>;
+  /** Files written for the agent, as templates, each by the variable that gets its path. */
+  agentFiles?: Record<string, string>;
   /** What the agent holds in place of a real key that the service adds. The gateway then takes no stranger's call. */
   standInKey?: string;
   /** Templates whose values must never be written down. */

@@ -12,6 +12,8 @@ export interface UpstreamOptions {
   keepHost?: boolean;
   /** Lead every link in headers and JSON back to the gateway, and not only redirects. */
   links?: boolean;
+  /** Speak HTTP/2, as the agent did. AWS's signature then covers `:authority`, which HTTP/1 does not have. */
+  http2?: boolean;
 }
 
 /** Connections to one HTTP server. Bytes pass as they arrive, and only links to the server are changed. */
@@ -32,7 +34,12 @@ export class Upstream {
     const { Pool } = await import('undici');
     const base = new URL(url);
     // The agent's own timeout decides how long a call may take.
-    return new Upstream(base, new Pool(base.origin, { headersTimeout: 0, bodyTimeout: 0 }), options);
+    const timeouts = { headersTimeout: 0, bodyTimeout: 0 };
+    const version = options.http2 && {
+      allowH2: true,
+      connect: { useH2c: base.protocol === 'http:' } as object,
+    };
+    return new Upstream(base, new Pool(base.origin, { ...timeouts, ...version }), options);
   }
 
   private constructor(base: URL, pool: Pool, options: UpstreamOptions) {
@@ -106,8 +113,13 @@ function receiver(
       call = controller;
       if (signal.aborted) cancel();
     },
-    onResponseStart({ rawHeaders }, status, _headers, statusText) {
-      const raw = (rawHeaders as Buffer[]).map((part) => part.toString('latin1'));
+    onResponseStart({ rawHeaders }, status, headers, statusText) {
+      // HTTP/2 gives no list.
+      const raw = Array.isArray(rawHeaders)
+        ? rawHeaders.map((part) => part.toString('latin1'))
+        : Object.entries(headers).flatMap(([name, value = []]) =>
+            [value].flat().flatMap((one) => [name, one]),
+          );
       if (status >= 200) resolve({ status, statusText, headers: endToEndHeaders(raw), body });
     },
     onResponseData(controller, bytes) {

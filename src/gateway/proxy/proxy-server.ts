@@ -1,14 +1,16 @@
+import { once } from 'node:events';
 import { type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
 import { connect, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import { endToEndHeaders, header, withoutHeaders } from '../../core/headers.ts';
 import { type HttpExchange, httpServer, readExchange } from '../http-exchange.ts';
+import { http2Preface, serveHttp2 } from '../http2.ts';
 import type { Authority } from './authority.ts';
 import { parseTarget, type Target } from './hosts.ts';
 
 /** `other-tls` names no HTTP version in its greeting, which some HTTP clients do not either. */
-type ClientProtocol = 'http' | 'https' | 'other-tls' | 'other';
+type ClientProtocol = 'http' | 'http2' | 'https' | 'other-tls' | 'other';
 
 const tlsHandshake = 0x16;
 
@@ -30,6 +32,7 @@ function detectProtocol(socket: Socket, patienceMs?: number): Promise<ClientProt
       if (!bytes) return;
       socket.unshift(bytes);
       if (bytes[0] === tlsHandshake) settle(bytes.includes('http/1.1') ? 'https' : 'other-tls');
+      else if (bytes.toString('latin1', 0, http2Preface.length) === http2Preface) settle('http2');
       else settle(/^[A-Z-]{3,16} [/*]/.test(bytes.toString('latin1', 0, 18)) ? 'http' : 'other');
     }
     socket.on('readable', onReadable).on('end', onEnd).on('close', onEnd);
@@ -118,17 +121,39 @@ export class ProxyServer {
     if (socket.destroyed || socket.readableEnded) return void socket.destroy();
     if (unsure && (protocol === 'other' || protocol === 'other-tls'))
       return tunnel(socket, target, onTunnel, () => socket.destroy());
+    if (protocol === 'http2') return this.#readHttp2(socket, { ...target, scheme: 'http' }, route);
     if (protocol !== 'http') route.onGreeting?.(protocol === 'other' ? 'unknown' : 'tls');
     if (protocol === 'http' || protocol === 'other') return this.#read(socket, { ...target, scheme: 'http' });
 
     const secureContext = await (await this.#authority()).contextFor(target.host);
     if (socket.destroyed) return;
-    const secure = new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1'] });
+    // The first that the client offers is taken, so only one that speaks nothing else gets HTTP/2.
+    const secure = new TLSSocket(socket, {
+      isServer: true,
+      secureContext,
+      ALPNProtocols: ['http/1.1', 'h2'],
+    });
     secure.on('error', ({ reason }: Error & { reason?: string }) => {
       // Only OpenSSL's errors have a reason. The others are a connection that broke.
       if (reason) route.onTlsError(/unknown ca|certificate/i.test(reason), reason);
     });
-    this.#read(secure, { ...target, scheme: 'https' });
+    if (protocol === 'other-tls') await once(secure, 'secure');
+    if (secure.alpnProtocol === 'h2') await this.#readHttp2(secure, { ...target, scheme: 'https' }, route);
+    else this.#read(secure, { ...target, scheme: 'https' });
+  }
+
+  #readHttp2(
+    socket: Socket,
+    origin: Origin,
+    { onGreeting }: Extract<Route, { type: 'serve' }>,
+  ): Promise<void> {
+    // It may turn out to be gRPC, of which no request comes.
+    onGreeting?.('unknown');
+    return serveHttp2(socket, (exchange) => {
+      const route = this.#route(origin);
+      if (route.type === 'serve') route.take(exchange, origin);
+      else exchange.hangUp();
+    });
   }
 
   #read(socket: Socket, origin: Origin): void {

@@ -111,8 +111,10 @@ export class Wiretap {
       byVariable,
     };
     this.calls.push(call);
-    const upstream = this.#upstreams.get(origin) ?? Upstream.at(origin);
-    this.#upstreams.set(origin, upstream);
+    const { http2 = false } = exchange;
+    const key = `${origin} ${http2}`;
+    const upstream = this.#upstreams.get(key) ?? Upstream.at(origin, { http2 });
+    this.#upstreams.set(key, upstream);
     try {
       const reply = await (await upstream).send(request, signal);
       call.status = reply.status;

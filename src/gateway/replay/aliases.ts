@@ -7,7 +7,7 @@ export interface Alias {
 }
 
 /** The fields in which model APIs stream text and a tool call's arguments, a piece to an event. */
-const piece = /("(arguments|partial_json|delta|text|content)":\s*")((?:[^"\\]|\\.)*)/g;
+const piece = /("(arguments|partial_json|delta|text|content|input)":\s*")((?:[^"\\]|\\.)*)/g;
 
 const wordStart = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]|%[\dA-F]{2}))`;
 /** After a field that is named as an id, or in a path. */

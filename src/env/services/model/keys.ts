@@ -5,6 +5,7 @@ import { Body, largestBodyBytes } from '../../../core/call.ts';
 import { header, withHeaders, withoutHeaders, withoutScheme } from '../../../core/headers.ts';
 import { soundsSecret } from '../../../core/secrets.ts';
 import type { HeaderList } from '../../../core/step.ts';
+import { type CloudOptions, cloudKeys } from './clouds/options.ts';
 import { standInKey } from './providers.ts';
 
 const keyHeaders = /^(authorization|(x-(goog-)?)?api-key)$/i;
@@ -32,15 +33,19 @@ export function withKey(request: HttpRequest, key: string | undefined, keyHeader
   };
 }
 
+export type KeyOptions = CloudOptions & {
+  upstream?: string;
+  apiKey?: string;
+  headers?: Record<string, string>;
+};
+
 /** The values among a service's options that are keys. It works on templates and on what they expand to. */
-export function keysAmong(
-  upstream: string,
-  apiKey: string | undefined,
-  headers: Record<string, string>,
-): string[] {
+export function keysAmong(options: KeyOptions): string[] {
+  const { upstream = '', apiKey, headers = {} } = options;
   const named = [...Object.entries(headers), ...new URLSearchParams(upstream.split('?')[1])];
   return [
     ...(apiKey ? [apiKey] : []),
+    ...cloudKeys(options),
     ...named.flatMap(([name, value]) => (soundsSecret(name) ? value : [])),
   ];
 }

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { addressSchema, exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../../../core/schemas.ts';
-import { providerNames } from '../../../gateway/protocols/models/model-api.ts';
+import { makerNames, providerNames } from '../../../gateway/protocols/models/model-api.ts';
 import type { ServiceKind } from '../service-kind.ts';
+import { standInsFor, standInToken } from './clouds/agent-setup.ts';
+import { cloudKeys, cloudShape, oneWayIn } from './clouds/options.ts';
 import { keysAmong } from './keys.ts';
 import { pricesSchema } from './prices.ts';
-import { providerAt, providers, standInKey } from './providers.ts';
+import { providerFor, providers, standInKey } from './providers.ts';
 import { scriptedModel } from './script.ts';
 import { upstreamModel } from './upstream.ts';
 
@@ -21,14 +23,17 @@ export const modelSourceSchema = z
       .enum(providerNames)
       .optional()
       .describe(
-        "The provider whose SDK variables the agent gets. Default: chosen by the upstream's host, else openai. For a script, the agent gets those of all three.",
+        "The provider whose SDK variables the agent gets. Default: chosen by the upstream's host, else openai. For a script, the agent gets those of openai, anthropic and gemini.",
       ),
     apiKey: z.string().optional().describe('The key for the upstream. The agent gets only a stand-in key.'),
+    ...cloudShape,
     headers: textMapSchema.optional().describe('Added to every call to the upstream.'),
     prices: pricesSchema.optional(),
   })
   .superRefine(exactlyOneOf(['upstream', 'script']))
-  .superRefine(onlyWith('upstream', ['apiKey', 'headers']));
+  .superRefine(onlyWith('upstream', ['apiKey', 'headers', 'accessKeyId', 'accessToken', 'credentials']))
+  .superRefine(onlyWith('accessKeyId', ['secretAccessKey', 'sessionToken']))
+  .superRefine(oneWayIn);
 
 const options = modelSourceSchema.safeExtend({ type: z.literal('model') });
 
@@ -36,25 +41,34 @@ export const model = {
   type: 'model',
   options,
 
-  traits: ({ script, upstream = '', provider, apiKey, headers = {} }, name) => ({
-    references: ['url'],
-    abilities: ['model-calls', 'named-tools'],
-    wire: 'http',
-    files: script ? [{ path: ['script'], file: script }] : [],
-    secrets: keysAmong(upstream, apiKey, headers),
-    metered: !script,
+  traits(given, name) {
+    const { script, upstream = '', provider, apiKey, headers = {} } = given;
+    const url = `\${${name}.url}`;
+    const spoken = script && !provider ? makerNames : [providerFor(given)];
+    const { agentEnv, agentFiles } = standInsFor(providerFor(given), url, given);
     // A header or a query can hold a key under any name.
-    standInKey: apiKey || Object.keys(headers).length > 0 || upstream.includes('?') ? standInKey : undefined,
-    notes: script
-      ? [`The model "${name}" is a script (${script}), not a language model; its token counts are estimates.`]
-      : [],
-    agentEnv: Object.fromEntries(
-      (script && !provider ? providerNames : [provider ?? providerAt(upstream)]).flatMap((which) =>
-        Object.entries(providers[which].env(`\${${name}.url}`)),
-      ),
-    ),
-  }),
+    const addsKey =
+      apiKey || cloudKeys(given).length > 0 || Object.keys(headers).length > 0 || upstream.includes('?');
+    return {
+      references: ['url'],
+      abilities: ['model-calls', 'named-tools'],
+      wire: 'http',
+      files: script ? [{ path: ['script'], file: script }] : [],
+      secrets: keysAmong(given),
+      metered: !script,
+      standInKey: addsKey ? standInKey : undefined,
+      notes: script
+        ? [
+            `The model "${name}" is a script (${script}), not a language model; its token counts are estimates.`,
+          ]
+        : [],
+      agentEnv: Object.assign({}, ...spoken.map((which) => providers[which].env(url)), agentEnv),
+      agentFiles,
+    };
+  },
 
-  prepare: async ({ script, upstream = '', ...rest }, run) =>
-    script ? scriptedModel(script, rest.prices, run) : upstreamModel(upstream, rest),
+  async prepare({ script, upstream = '', ...rest }, run) {
+    const start = await (script ? scriptedModel(script, rest.prices, run) : upstreamModel(upstream, rest));
+    return async (trial) => ({ ...(await start(trial)), signIn: standInToken });
+  },
 } satisfies ServiceKind<z.output<typeof options>>;

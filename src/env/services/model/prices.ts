@@ -50,12 +50,15 @@ export function pricing(prices: Prices = {}, table?: Table): Price {
   };
 }
 
+/** The table has Vertex's global prices. From version 4.5 on, Claude costs 10% more at any other endpoint. */
+const dearerInRegions = /^claude-(?!3|(sonnet|opus)-4(-[01])?(@|-\d{8}|$))/;
+
 /** The table that ships in @pydantic/genai-prices. It is never updated over the network. */
-export async function bundledTable(): Promise<(upstream: string) => Table> {
+export async function bundledTable(): Promise<(upstream: string, cloud?: string, region?: string) => Table> {
   const { calcPrice, findProvider } = await import('@pydantic/genai-prices');
-  return (upstream) => {
+  return (upstream, cloud, region = 'global') => {
     // At a host that the table does not know, such as a proxy, the model's name points to its maker.
-    const providerId = findProvider({ providerApiUrl: upstream })?.id;
+    const providerId = findProvider({ providerApiUrl: upstream })?.id ?? cloud;
     return (model, { usage, hourCacheTokens }, tier) => {
       const { input, output, cacheRead, cacheWrite, reasoning } = totalsOf(usage);
       const tokens = {
@@ -71,7 +74,8 @@ export async function bundledTable(): Promise<(upstream: string) => Table> {
       // Asked for a tier that it lacks, the table gives the standard price.
       if (tier && !found?.model.price_variants?.some(({ when }) => when.service_tier === tier)) return null;
       // A model that is listed with no price for tokens comes to 0.
-      return found?.total_price || null;
+      const premium = providerId === 'google' && region !== 'global' && dearerInRegions.test(model) ? 1.1 : 1;
+      return (found?.total_price ?? 0) * premium || null;
     };
   };
 }

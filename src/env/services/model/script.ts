@@ -11,7 +11,7 @@ import { jsonReply } from '../../../gateway/protocols/content.ts';
 import { routeOf } from '../../../gateway/protocols/http.ts';
 import { assistantMessage } from '../../../gateway/protocols/models/fields.ts';
 import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index.ts';
-import { parsed, writeReply } from '../../../gateway/protocols/models/protocol.ts';
+import { errorReply, parsed, writeReply } from '../../../gateway/protocols/models/protocol.ts';
 import { noWebSockets, type SideCall, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import { type Prices, pricing } from './prices.ts';
@@ -69,7 +69,7 @@ export async function scriptedModel(
       if (side) return answerSideCall(side, request);
       const api = modelApiFor(request);
       if (!api || !prompt) {
-        const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages, generateContent and Interactions.`;
+        const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages, generateContent, Interactions and Converse.`;
         // Clients look for optional features with a GET, and do without.
         if (request.method !== 'GET') broke ??= reason;
         return jsonReply(404, { error: { message: `This model ${reason}` } });
@@ -81,7 +81,7 @@ export async function scriptedModel(
       } catch (error) {
         broke = `has a script that failed: ${messageOf(error)}`;
         // Not a 5xx, which SDKs would retry to no purpose.
-        return jsonReply(400, api.errorBody(400, `This model ${broke}`));
+        return errorReply(api, 400, `This model ${broke}`);
       }
     }
 
@@ -111,12 +111,17 @@ export async function scriptedModel(
   };
 }
 
-/** A script's answer to a side call. Each body holds the fields of all three providers, whose paths overlap. */
+/** A script's answer to a side call. Each body holds the fields of all the providers, whose paths overlap. */
 function answerSideCall(kind: SideCall, request: HttpRequest): Reply {
   if (kind === 'websocket') return noWebSockets();
   if (kind === 'count') {
     const tokens = estimateTokens(parsed(request).body);
-    return jsonReply(200, { object: 'response.input_tokens', input_tokens: tokens, totalTokens: tokens });
+    return jsonReply(200, {
+      object: 'response.input_tokens',
+      input_tokens: tokens,
+      inputTokens: tokens,
+      totalTokens: tokens,
+    });
   }
   if (kind !== 'models') return jsonReply(200, {});
   const named = /\/models\/(.+)$/.exec(routeOf(request))?.[1];

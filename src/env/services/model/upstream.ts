@@ -4,8 +4,9 @@ import { asText, isObject, type JsonObject, mapValues } from '../../../core/json
 import type { Completion } from '../../../core/model.ts';
 import type { Step } from '../../../core/step.ts';
 import { expand } from '../../../core/template.ts';
-import { clipped } from '../../../core/text.ts';
-import { wholeBody } from '../../../gateway/protocols/content.ts';
+import { clipped, listed } from '../../../core/text.ts';
+import { jsonReply, wholeBody } from '../../../gateway/protocols/content.ts';
+import { framesAsEvents } from '../../../gateway/protocols/models/event-frames.ts';
 import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index.ts';
 import type { ProviderName } from '../../../gateway/protocols/models/model-api.ts';
 import { parsed } from '../../../gateway/protocols/models/protocol.ts';
@@ -14,48 +15,68 @@ import { noWebSockets, sideCallOf } from '../../../gateway/protocols/models/side
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
 import { upstreamBreakage } from './breakage.ts';
-import { keysAmong, readableCodings, withKey, withoutEchoes } from './keys.ts';
+import { CloudAccount } from './clouds/account.ts';
+import { expandedCloudOptions } from './clouds/options.ts';
+import { azurePath, vertexSuffix } from './clouds/places.ts';
+import { SignInRefused } from './clouds/tokens.ts';
+import { type KeyOptions, keysAmong, readableCodings, withKey, withoutEchoes } from './keys.ts';
 import { bundledTable, type Prices, pricing } from './prices.ts';
 import type { StartModel } from './providers.ts';
-import { providerAt, providers } from './providers.ts';
+import { providerAt, providerFor, providers } from './providers.ts';
 
 const mostRedirects = 5;
 
-interface Options {
+interface Options extends KeyOptions {
   provider?: ProviderName;
-  apiKey?: string;
-  headers?: Record<string, string>;
   prices?: Prices;
 }
 
 /** A real model. The key is put in here, on the way out, so the agent never holds it. */
 export async function upstreamModel(url: string, options: Options): Promise<StartModel> {
   const tableFor = await bundledTable();
+  // Trials share an account, so that each need not sign in.
+  const accounts = new Map<string, CloudAccount>();
   return async ({ scope }) => {
     const base = new URL(expand(url, scope));
-    const provider = options.provider ?? providerAt(base.href);
+    const provider = providerFor({ ...options, upstream: base.href });
+    const cloud = [provider, providerAt(base.href)].find((name) => providers[name].cloud);
     const key = options.apiKey && expand(options.apiKey, scope).trim();
     const headers = expandAll(options.headers, scope);
-    const keys = keysAmong(base.href, key, headers);
+    const login = expandedCloudOptions(options, scope);
+    const identity = JSON.stringify([base, login]);
+    const account = accounts.get(identity) ?? new CloudAccount(base, login);
+    accounts.set(identity, account);
+    const keys = keysAmong({ ...login, upstream: base.href, apiKey: key, headers });
     const keyAdvice =
       keys.length > 0
         ? `Check that the key is right for ${base.host} and may use this model.`
-        : `Give it one, as in apiKey: \${env.${providers[provider].keyVariable}}.`;
+        : `Give it one, as in ${keyExample(cloud ?? provider)}.`;
     const upstream = await Upstream.at(base.origin, { headers });
     const calls = new ModelCalls();
 
     async function send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
       if (sideCallOf(request) === 'websocket') return noWebSockets();
-      const speaks = providerOf(request, provider);
-      const keyed = withKey(request, key, providers[speaks].keyHeader);
-      const accepted = readableCodings(header(keyed.headers, 'accept-encoding') ?? '');
+      const speaks = cloud ?? providerOf(request, provider);
+      // Azure would take a key in this header for a token.
+      const unwanted = cloud === 'azure' && key ? ['authorization'] : [];
+      const given = { ...request, headers: withoutHeaders(request.headers, unwanted) };
+      const keyed = withKey(given, key, keyHeaderFor(speaks, request));
+      // Frames are read as they arrive, which a coding would prevent.
+      const offered = modelApiFor(request)?.onWire ? '' : header(keyed.headers, 'accept-encoding');
+      const accepted = readableCodings(offered ?? '');
       const outgoing = {
         ...keyed,
         path: upstreamPath(base, keyed, speaks),
         // With the agent's Host, `Upstream` would point redirects at the gateway, and they are followed here.
         headers: withHeaders(withoutHeaders(keyed.headers, ['host']), { 'accept-encoding': accepted }),
       };
-      const reply = withoutEchoes(await sendWithin(upstream, base.origin, outgoing, signal), keys);
+      const sent = await sendWithin(
+        async (hop) => upstream.send(await account.authorize(hop), signal),
+        base.origin,
+        outgoing,
+      ).catch(asRejection);
+      const read = modelApiFor(request)?.onWire ? framesAsEvents(sent) : sent;
+      const reply = withoutEchoes(read, [...keys, ...account.keys]);
       calls.remember(request, reply);
       return reply;
     }
@@ -67,7 +88,7 @@ export async function upstreamModel(url: string, options: Options): Promise<Star
         protocolFor: (request) => calls.protocolFor(request),
         send: ({ request }, signal) => send(request, signal),
         replayed: ({ request }, reply) => calls.remember(request, reply),
-        price: pricing(options.prices, tableFor(base.href)),
+        price: pricing(options.prices, tableFor(base.href, cloud && providers[cloud].cloud, account.region)),
       },
       followUp: (step, question, signal) => followUp(step, question, (request) => send(request, signal)),
       breakage: (steps, turn) => upstreamBreakage(steps, turn, keyAdvice),
@@ -76,16 +97,33 @@ export async function upstreamModel(url: string, options: Options): Promise<Star
   };
 }
 
+function keyExample(provider: ProviderName): string {
+  const { keyVariable, signIn = { apiKey: keyVariable } } = providers[provider];
+  return listed(Object.entries(signIn).map(([key, variable]) => `${key}: \${env.${variable}}`));
+}
+
+/** Vertex takes a key in one header and a token in another, and refuses either in the wrong one. */
+function keyHeaderFor(provider: ProviderName, { headers }: HttpRequest): string {
+  return provider === 'vertex' && header(headers, 'authorization')
+    ? 'authorization'
+    : providers[provider].keyHeader;
+}
+
+/** Credentials that give no token stop the run as a rejected key does. */
+function asRejection(error: unknown): Reply {
+  if (!(error instanceof SignInRefused)) throw error;
+  return jsonReply(401, { error: { message: `Seatrial could not sign in: ${error.message}` } });
+}
+
 /** Follows redirects on the upstream's own host. The agent never sees one, and no other host sees the key. */
 async function sendWithin(
-  upstream: Upstream,
+  send: (request: HttpRequest) => Promise<Reply>,
   origin: string,
   request: HttpRequest,
-  signal: AbortSignal,
 ): Promise<Reply> {
   let { path } = request;
   for (let hop = 0; hop <= mostRedirects; hop++) {
-    const reply = await upstream.send({ ...request, path }, signal);
+    const reply = await send({ ...request, path });
     const location = reply.status >= 300 && reply.status < 400 && header(reply.headers, 'location');
     if (!location) return reply;
     const target = URL.canParse(location, origin + path) ? new URL(location, origin + path) : undefined;
@@ -102,6 +140,7 @@ async function sendWithin(
 
 /** Whose conventions a request follows. One server may speak several APIs, so its path comes before the spec. */
 export function providerOf(request: HttpRequest, fallback: ProviderName): ProviderName {
+  if (/^\/(openai|v1)\/(deployments\/|.*[?&]api-version=)/.test(request.path)) return 'azure';
   const counted = request.path.replace('/count_tokens', '').replace(':countTokens', ':generateContent');
   return modelApiFor({ ...request, path: counted })?.provider ?? fallback;
 }
@@ -110,13 +149,16 @@ export function providerOf(request: HttpRequest, fallback: ProviderName): Provid
 export function upstreamPath(base: URL, request: HttpRequest, provider: ProviderName): string {
   const { version, versioned } = providers[provider];
   const prefix = base.pathname.replace(/\/+$/, '');
+  const withQuery = (path: string): string => path + base.search.replace('?', path.includes('?') ? '&' : '?');
+  const asked = provider === 'vertex' ? request.path.replace(vertexSuffix, '') : request.path;
   // An agent that calls the upstream's own address, through the proxy, sends the whole path.
-  const within = request.path.startsWith(`${prefix}/`) ? request.path.slice(prefix.length) : request.path;
+  const within = asked.startsWith(`${prefix}/`) ? asked.slice(prefix.length) : asked;
+  if (provider === 'azure') return withQuery(azurePath(prefix, within));
   const [, sent, rest = ''] = /^(\/v\d\w*(?=\/))?(.*)$/s.exec(within) ?? [];
   const side = sideCallOf(request);
-  const needsOne = modelApiFor(request) !== undefined || side === 'count' || side === 'models';
-  const path = prefix + (versioned.test(prefix) ? '' : (sent ?? (needsOne ? version : ''))) + rest;
-  return path + base.search.replace('?', path.includes('?') ? '&' : '?');
+  const isApi = modelApiFor(request) !== undefined || side === 'count' || side === 'models';
+  const needsOne = isApi && !/^\/\w+\/v\d\w*\//.test(rest);
+  return withQuery(prefix + (versioned.test(prefix) ? '' : (sent ?? (needsOne ? version : ''))) + rest);
 }
 
 /** Ample for a number and a few words about it. */
@@ -153,7 +195,7 @@ function inWords({ text, toolCalls }: Completion): string {
 /** An agent's own tight limit could cut "85" to "8", which would still read as an answer. */
 function withRoomToAnswer(settings: JsonObject): JsonObject {
   return mapValues(settings, (value, key) => {
-    if (/^generation_?config$/i.test(key) && isObject(value)) return withRoomToAnswer(value);
+    if (/^(generation_?|inference)config$/i.test(key) && isObject(value)) return withRoomToAnswer(value);
     return outputLimit.test(key) && typeof value === 'number' && value > 0
       ? Math.max(value, leastOutputTokens)
       : value;

@@ -14,13 +14,24 @@ const tierFields = [
   '/usage/inference_geo',
   '/usageMetadata/serviceTier',
   '/usageMetadata/trafficType',
+  '/serviceTier/type',
+  '/performanceConfig/latency',
+];
+
+const tierHeaders = [
+  'x-gemini-service-tier',
+  'x-amzn-bedrock-service-tier',
+  'x-amzn-bedrock-performanceconfig-latency',
 ];
 
 const standardTier = /^(|default|auto|standard|on_demand|global|not_available|\w*unspecified)$/;
 
 /** The completion, with the tier that served it and the cost that its server states. */
 export function withBilling(completion: Completion, body: Json, headers: HeaderList): Completion {
-  const tier = [...tierFields.map((field) => textAt(body, field)), header(headers, 'x-gemini-service-tier')]
+  const tier = [
+    ...tierFields.map((field) => textAt(body, field)),
+    ...tierHeaders.map((name) => header(headers, name)),
+  ]
     .map((name = '') => name.toLowerCase())
     .find((name) => !standardTier.test(name));
   const usd = statedCost(body, headers);

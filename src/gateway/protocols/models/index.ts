@@ -2,6 +2,7 @@ import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../..
 import { decodedText } from '../content.ts';
 import { anthropic } from './anthropic.ts';
 import { chatCompletions } from './chat-completions.ts';
+import { cloudApis } from './clouds.ts';
 import { gemini } from './gemini.ts';
 import { interactions } from './interactions.ts';
 import type { ModelApi, Turn } from './model-api.ts';
@@ -10,12 +11,25 @@ import { readReply } from './read-reply.ts';
 import { responses } from './responses.ts';
 import { otherEndpoints } from './side-calls.ts';
 
-const modelApis: readonly ModelApi[] = [chatCompletions, responses, anthropic, gemini, interactions];
+const modelApis: readonly ModelApi[] = [
+  ...cloudApis,
+  chatCompletions,
+  responses,
+  anthropic,
+  gemini,
+  interactions,
+];
 
 /** The model API that a request is for, or undefined for an endpoint that is not parsed. */
-export function modelApiFor({ method, path }: Pick<HttpRequest, 'method' | 'path'>): ModelApi | undefined {
+export function modelApiFor({
+  method,
+  path,
+  body = '',
+}: Pick<HttpRequest, 'method' | 'path'> & { body?: Uint8Array | string }): ModelApi | undefined {
   const [pathname = ''] = path.split('?');
-  return method === 'POST' ? modelApis.find((api) => api.path.test(pathname)) : undefined;
+  const fits = ({ path: pattern, bodyHas }: ModelApi): boolean =>
+    pattern.test(pathname) && (!bodyHas || Buffer.from(body).includes(bodyHas));
+  return method === 'POST' ? modelApis.find(fits) : undefined;
 }
 
 /** One trial's calls to one model. It remembers them, since a request may name an earlier reply and not repeat it. */

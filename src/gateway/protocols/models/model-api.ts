@@ -1,8 +1,11 @@
+import type { Reply } from '../../../core/call.ts';
 import type { Json, JsonObject } from '../../../core/json.ts';
 import type { Completion, HostedCall, Prompt } from '../../../core/model.ts';
+import type { HeaderList } from '../../../core/step.ts';
 import { type Usage, unknownUsage } from '../../../core/usage.ts';
 
-export const providerNames = ['openai', 'anthropic', 'gemini'] as const;
+export const makerNames = ['openai', 'anthropic', 'gemini'] as const;
+export const providerNames = [...makerNames, 'azure', 'bedrock', 'vertex'] as const;
 export type ProviderName = (typeof providerNames)[number];
 
 /** A request to a model, with its body parsed. */
@@ -35,8 +38,12 @@ export interface ModelApi {
   provider: ProviderName;
   /** Tested against the path of a POST, without its query. */
   path: RegExp;
+  /** Where the path does not tell the API: text that the request's body must have too. */
+  bodyHas?: string;
   /** How a request wants its reply: in one body, as server-sent events, or as a JSON array of the events. */
   framing(request: ModelRequest): 'body' | 'events' | 'array';
+  /** For an API whose events travel in another form than server-sent: a reply as its clients read it. */
+  onWire?(reply: Reply): Reply;
 
   /** `earlier` is for an API whose requests can refer to what the server has kept. */
   readPrompt(request: ModelRequest, earlier: () => Turn[]): Prompt;
@@ -62,8 +69,9 @@ export interface ModelApi {
   /** The status with which the provider says that it is overloaded. */
   overloaded: number;
   errorBody(status: number, message: string, retryAfterMs?: number): Json;
+  errorHeaders?(status: number): HeaderList;
   /** A stream that opens well and then reports this error. */
-  errorStream(error: Json, request: ModelRequest): ServerEvent[];
+  errorStream(error: Json, request: ModelRequest, status: number): ServerEvent[];
 }
 
 /** Tokens as most providers count them: `input` includes both kinds of cached, and `output` includes reasoning. */

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { Body, type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
 import { isEventStream } from '../../../core/headers.ts';
-import { isObject, type Json, parseJson } from '../../../core/json.ts';
+import { isObject, parseJson } from '../../../core/json.ts';
 import { pick } from '../../../core/random.ts';
 import type { HeaderList } from '../../../core/step.ts';
 import { cutInHalf, decodedText, garble, jsonReply, retryHeaders, wholeBody, withBody } from '../content.ts';
@@ -16,9 +16,6 @@ const inStreamShare = 1 / 3;
 
 /** A model API as a wire format. `earlier` gives the trial's calls so far. */
 export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
-  const errorBody = (status: number, retryAfterMs?: number): Json =>
-    api.errorBody(status, errorMessage(api, status), retryAfterMs);
-
   return {
     read: (request) => ({
       kind: 'model',
@@ -30,17 +27,20 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
     completion: (text, headers) => readReply(api, text, headers).completion,
     otherCalls: (_, reply) => (isSuccess(reply) ? readReply(api, reply.body, reply.headers) : {}),
 
+    onWire: api.onWire,
+
     refusal(status, retryAfterMs) {
       const own = status === 503 ? api.overloaded : status;
-      return jsonReply(own, errorBody(own, retryAfterMs), retryHeaders(retryAfterMs));
+      return errorReply(api, own, errorMessage(api, own), retryAfterMs);
     },
     serverError(request, random, chosen, inStream) {
       const status = chosen ?? pick(random, [500, api.overloaded]) ?? 500;
       const asked = parsed(request);
+      const message = errorMessage(api, status);
       return api.framing(asked) === 'events' &&
         (inStream ?? (chosen === undefined && random() < inStreamShare))
-        ? streamReply(api.errorStream(errorBody(status), asked))
-        : jsonReply(status, errorBody(status));
+        ? streamReply(api.errorStream(api.errorBody(status, message), asked, status))
+        : errorReply(api, status, message);
     },
     cutShort: (real) => cutShort(api, real),
     garbled: async (real) => garble(real, await wholeBody(real)),
@@ -80,6 +80,12 @@ export function writeReply(api: ModelApi, answer: Answer, request: HttpRequest):
         200,
         events.map(({ data }) => data),
       );
+}
+
+/** Refuses a request as the provider would. */
+export function errorReply(api: ModelApi, status: number, message: string, retryAfterMs?: number): Reply {
+  const headers = [...(api.errorHeaders?.(status) ?? []), ...retryHeaders(retryAfterMs)];
+  return jsonReply(status, api.errorBody(status, message, retryAfterMs), headers);
 }
 
 export function parsed({ path, body, headers }: HttpRequest): ModelRequest {

@@ -9,7 +9,7 @@ import { readUsage } from './openai.ts';
 
 /** What clients ask of a model's server beside completions, without the agent having decided to. */
 const sideCalls = {
-  count: /^POST .*(\/count_tokens|\/responses\/input_tokens|:countTokens)$/,
+  count: /^POST .*(\/count[_-]tokens(:rawPredict)?|\/responses\/input_tokens|:countTokens)$/,
   models: /^GET .*\/models(\/.*)?$/,
   probe: /^((HEAD|OPTIONS) .*|GET (\/v1)?\/(health|api\/hello)?)$/,
   telemetry: /^POST .*\/(api\/event_logging\/.*|traces\/ingest)$/,
@@ -26,9 +26,10 @@ export function sideCallOf(request: HttpRequest): SideCall | undefined {
 /** Routes whose replies hold no tool call. The older completion APIs give only text. */
 const callFree = [
   /^DELETE /,
-  /[/:](embed\w*|batchEmbed\w*|rerank|moderations|classify|score|(de)?tokenize|count-tokens|token_counter|ocr)$/,
+  /[/:](embed\w*|batchEmbed\w*|rerank|moderations|classify|score|(de)?tokenize|token_counter|ocr)$/,
   /\/[^/]*(embed|imagen)[^/]*(:predict|\/invoke)$/,
   /\/(audio|images|videos|uploads|vector_stores|cachedContents|fileSearchStores|containers|skills)(\/|$)/,
+  /\/guardrail(\/.+\/apply|-checks\/invoke)$/,
   /\/files(\/[^/:]+)?$/,
   /^POST .*(\/conversations(\/[^/]+\/items)?|\/responses\/compact|\/api\/(show|pull|generate))$/,
   /^POST (?!.*\/chat\/).*\/(completions?|complete)$/,

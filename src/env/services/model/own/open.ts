@@ -10,7 +10,7 @@ import { expand, type Scope } from '../../../../core/template.ts';
 import { clipped } from '../../../../core/text.ts';
 import { milliseconds, pause, within } from '../../../../core/time.ts';
 import { wholeBody } from '../../../../gateway/protocols/content.ts';
-import { providerAt } from '../providers.ts';
+import { providerFor } from '../providers.ts';
 import { scriptedModel } from '../script.ts';
 import { upstreamModel } from '../upstream.ts';
 import { byRole, type ModelsOptions, type OwnModelOptions } from './options.ts';
@@ -47,7 +47,7 @@ async function openModel(role: ModelRole, options: OwnModelOptions, specDir: str
   const name = options.model ? expand(options.model, scope) : (script ?? '');
   const address = expand(upstream, scope);
   if (!script && !URL.canParse(address)) throw new Error('"upstream" is not an address.');
-  const provider = options.provider ?? providerAt(address);
+  const provider = providerFor({ ...options, upstream: address });
   const start = await (script
     ? scriptedModel(script, { ...free, ...options.prices }, { specDir })
     : upstreamModel(upstream, options));

@@ -39,10 +39,10 @@ export function byRole(models: ModelsOptions = {}): [ModelRole, OwnModelOptions]
 export function ownModelTraits(
   models: ModelsOptions | undefined,
 ): (Required<Pick<Traits, 'files' | 'secrets' | 'metered' | 'notes'>> & { role: ModelRole })[] {
-  return byRole(models).map(([role, { script, upstream = '', apiKey, headers = {} }]) => ({
+  return byRole(models).map(([role, { script, ...options }]) => ({
     role,
     files: script ? [{ path: ['script'], file: script, hidden: true }] : [],
-    secrets: keysAmong(upstream, apiKey, headers),
+    secrets: keysAmong(options),
     // Paraphrases are written ahead of a run, not by its trials.
     metered: !script && role !== 'paraphrase',
     notes: script ? [`The ${role} model is a script (${script}), not a language model.`] : [],

@@ -10,47 +10,70 @@ type Asked = Pick<Question, 'schema' | 'temperature'> & { model: string; system:
 /** Anthropic requires a limit. */
 const anthropicMaxTokens = 4096;
 
-const writers: Record<ProviderName, (asked: Asked) => { path: string; body: object; headers?: HeaderList }> =
-  {
-    openai: ({ model, system, turns, schema, temperature }) => ({
-      path: '/v1/chat/completions',
-      body: {
-        model,
-        messages: [...(system ? [{ role: 'system', content: system }] : []), ...turns],
+type Writer = (asked: Asked) => { path: string; body: object; headers?: HeaderList };
+
+const makers = {
+  openai: ({ model, system, turns, schema, temperature }) => ({
+    path: '/v1/chat/completions',
+    body: {
+      model,
+      messages: [...(system ? [{ role: 'system', content: system }] : []), ...turns],
+      temperature,
+      response_format: schema && {
+        type: 'json_schema',
+        json_schema: { name: 'reply', strict: true, schema },
+      },
+    },
+  }),
+  anthropic: ({ model, system, turns, schema, temperature }) => ({
+    path: '/v1/messages',
+    headers: [['anthropic-version', '2023-06-01']],
+    body: {
+      model,
+      max_tokens: anthropicMaxTokens,
+      system: system || undefined,
+      messages: turns,
+      temperature,
+      output_config: schema && { format: { type: 'json_schema', schema } },
+    },
+  }),
+  gemini: ({ model, system, turns, schema, temperature }) => ({
+    path: `/v1beta/models/${encodeURIComponent(model.replace(/^models\//, ''))}:generateContent`,
+    body: {
+      systemInstruction: system ? { parts: [{ text: system }] } : undefined,
+      contents: turns.map(({ role, content }) => ({
+        role: role === 'assistant' ? 'model' : 'user',
+        parts: [{ text: content }],
+      })),
+      generationConfig: {
         temperature,
-        response_format: schema && {
-          type: 'json_schema',
-          json_schema: { name: 'reply', strict: true, schema },
-        },
+        ...(schema && { responseMimeType: 'application/json', responseJsonSchema: schema }),
       },
-    }),
-    anthropic: ({ model, system, turns, schema, temperature }) => ({
-      path: '/v1/messages',
-      headers: [['anthropic-version', '2023-06-01']],
-      body: {
-        model,
-        max_tokens: anthropicMaxTokens,
-        system: system || undefined,
-        messages: turns,
-        temperature,
-        output_config: schema && { format: { type: 'json_schema', schema } },
-      },
-    }),
-    gemini: ({ model, system, turns, schema, temperature }) => ({
-      path: `/v1beta/models/${encodeURIComponent(model.replace(/^models\//, ''))}:generateContent`,
-      body: {
-        systemInstruction: system ? { parts: [{ text: system }] } : undefined,
-        contents: turns.map(({ role, content }) => ({
-          role: role === 'assistant' ? 'model' : 'user',
-          parts: [{ text: content }],
-        })),
-        generationConfig: {
-          temperature,
-          ...(schema && { responseMimeType: 'application/json', responseJsonSchema: schema }),
-        },
-      },
-    }),
-  };
+    },
+  }),
+} satisfies Record<string, Writer>;
+
+const writers: Record<ProviderName, Writer> = {
+  ...makers,
+  azure: (asked) => ({ ...makers.openai(asked), path: '/openai/v1/chat/completions' }),
+  bedrock: ({ model, system, turns, temperature }) => ({
+    path: `/model/${encodeURIComponent(model)}/converse`,
+    body: {
+      system: system ? [{ text: system }] : undefined,
+      messages: turns.map(({ role, content }) => ({ role, content: [{ text: content }] })),
+      inferenceConfig: { temperature },
+    },
+  }),
+  vertex(asked) {
+    const model = encodeURIComponent(asked.model).replace('%40', '@');
+    if (!model.startsWith('claude'))
+      return { ...makers.gemini(asked), path: `/v1/publishers/google/models/${model}:generateContent` };
+    return {
+      path: `/v1/publishers/anthropic/models/${model}:rawPredict`,
+      body: { ...makers.anthropic(asked).body, model: undefined, anthropic_version: 'vertex-2023-10-16' },
+    };
+  },
+};
 
 /**
  * Requests for a question, best first. Reasoning models refuse a temperature and many servers a schema,
