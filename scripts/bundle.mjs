@@ -1,6 +1,6 @@
 // Joins the compiled modules in build/ into a few files in dist/, with the libraries that every command loads. Node
 // takes longer to find and link hundreds of small modules than to run a short command.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, join, posix, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -34,7 +34,22 @@ export async function bundle() {
   });
   for (const name of scripts.filter((script) => script.endsWith('.cjs')))
     writeFileSync(join(dist, name), readFileSync(join(compiled, name)));
+  await bundleHooks();
   writeFileSync(join(dist, 'THIRD-PARTY.txt'), noticesFor(output.flatMap(({ moduleIds = [] }) => moduleIds)));
+}
+
+/** What is loaded into the agent's own process. Node's `--require` takes CommonJS, and one file loads soonest. */
+async function bundleHooks() {
+  await build({
+    input: join(compiled, 'hooks/node/preload.js'),
+    platform: 'node',
+    logLevel: 'silent',
+    output: { file: join(dist, 'hooks/node/preload.cjs'), format: 'cjs', comments: false },
+  });
+  cpSync(join(root, 'src/hooks/python'), join(dist, 'hooks/python'), {
+    recursive: true,
+    filter: (path) => !path.endsWith('__pycache__'),
+  });
 }
 
 /** Keeps only the declarations that the package's exports lead to. Each small file takes a block of users' disks. */

@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 const layers = [
   'core',
+  'hooks',
   'files',
   'record',
   'gateway',
@@ -24,6 +25,7 @@ const layers = [
 
 /** Figures and verdicts come from the record alone, so these see nothing that runs a trial. */
 const only = {
+  hooks: ['core'],
   analysis: ['core'],
   present: ['core', 'analysis', 'engine'],
 };

@@ -24,6 +24,21 @@ export const agentSchema = z
       .describe(
         'Environment variables for the agent. It inherits only PATH, the locale and the time zone. HOME is private to the trial.',
       ),
+    tools: z
+      .strictObject({
+        hook: z
+          .boolean()
+          .optional()
+          .describe("With false, no hook is loaded into the agent's process. Default: true."),
+        disposable: z
+          .boolean()
+          .optional()
+          .describe(
+            'Whether a fault may make the agent repeat a call to one of them. Default: true only in the sandbox, with no allowed host.',
+          ),
+      })
+      .optional()
+      .describe("The tools that run inside the agent's own process."),
     monitor: moduleSchema
       .optional()
       .describe('A function that sees each message to and from a service, and may block it.'),

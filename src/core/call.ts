@@ -48,6 +48,10 @@ export interface Call extends Meaning {
   protocol: Protocol;
   /** @internal Which of the trial's steps that fit this one is, from 1. Counts are kept for each `fits`, so reuse it. */
   nth(fits: (step: Step) => boolean): number;
+  /** @internal True for a tool inside the agent that has done its work, which nothing can now prevent. */
+  alreadyRun?: boolean;
+  /** @internal The calls that this one was made inside, or that it made. If one met a fault, this one is spared. */
+  related?: readonly Call[];
   /** Aborts when the agent hangs up or the trial ends. */
   signal: AbortSignal;
 }
@@ -117,6 +121,8 @@ export interface Exchange {
   /** Sends a reply as it arrives; null drops the connection. Resolves when there is no more to send. */
   respond(reply: Reply | null): Promise<void>;
   hangUp(): void;
+  /** @internal For a tool inside the agent that has run already: when it began, on the trial's clock. */
+  begunAtMs?: number;
   /** True if cancelling this call could lose a write, though the call is not named as one. */
   mayWrite?(): boolean;
 }

@@ -25,6 +25,7 @@ export const diagnosticCodes = [
   'fault-unreachable',
   'no-traffic',
   'late-calls',
+  'hook-unfit',
   'task-ungraded',
 ] as const;
 

@@ -12,6 +12,7 @@ import { closedPorts, withProxy } from './proxy/environment.ts';
 import { isLoopback, parseTarget, type Target } from './proxy/hosts.ts';
 import { Network } from './proxy/network.ts';
 import { ProxyServer, type Route } from './proxy/proxy-server.ts';
+import type { HookedTools } from './tools/hooked-tools.ts';
 import type { Traffic } from './traffic.ts';
 import { refusalOf, TrialRouter } from './trial-router.ts';
 
@@ -34,6 +35,8 @@ export class Gateway {
   /** Only where a service adds a real key. */
   readonly #keyGuard: KeyGuard | undefined;
   #proxyListener: Listener | undefined;
+  #toolListener: Listener | undefined;
+  #tools: HookedTools | undefined;
   #access: AgentAccess = 'long-lived';
   #router: TrialRouter | undefined;
   /** Where the preload of a confined agent notes its connections to loopback. */
@@ -51,6 +54,9 @@ export class Gateway {
       for (const { name, wire } of services)
         gateway.#services.set(name, { wire, listener: await gateway.#listen(name, wire) });
       gateway.#proxyListener = await Listener.open((socket) => gateway.#proxy.accept(socket));
+      gateway.#toolListener = await Listener.open((socket) =>
+        gateway.#tools ? gateway.#tools.accept(socket) : socket.destroy(),
+      );
       return gateway;
     } catch (error) {
       await gateway.close();
@@ -72,6 +78,11 @@ export class Gateway {
   /** Those at which every call is recorded. */
   get servicePorts(): number[] {
     return [...this.#services.values()].map(({ listener }) => listener.port);
+  }
+
+  /** Where the hooks in the agent's process report its tool calls. */
+  get toolPort(): number | undefined {
+    return this.#toolListener?.port;
   }
 
   /** Makes ready for a trial. Ports may change, so this comes before anything that gives an address. */
@@ -119,7 +130,8 @@ export class Gateway {
   }
 
   /** Sends calls to these services, through this trial's traffic, until `disconnect`. */
-  connect(traffic: Traffic, services: ReadonlyMap<string, Service>): void {
+  connect(traffic: Traffic, services: ReadonlyMap<string, Service>, tools?: HookedTools): void {
+    this.#tools = tools;
     this.#router = new TrialRouter(traffic, services, this.#network.types, this.#guard);
     if (this.overdue?.any) this.#router.warnings.add(overlap);
   }
@@ -181,6 +193,8 @@ export class Gateway {
     for (const { wire, listener } of this.#services.values())
       listener.release(wire === 'http' ? 'stateless' : 'stateful');
     this.#proxyListener?.release('stateless');
+    this.#tools = undefined;
+    this.#toolListener?.release('stateful');
   }
 
   async close(): Promise<void> {
@@ -194,7 +208,7 @@ export class Gateway {
 
   get #listeners(): Listener[] {
     const own = [...this.#services.values()].map(({ listener }) => listener);
-    return this.#proxyListener ? [...own, this.#proxyListener] : own;
+    return [...own, this.#proxyListener, this.#toolListener].filter((listener) => listener !== undefined);
   }
 
   async #listen(name: string, wire: Wire): Promise<Listener> {

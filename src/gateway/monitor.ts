@@ -74,7 +74,7 @@ export function monitored(
       const { kind, name, protocol, request } = call;
       if (kind === 'session' && name !== 'tools/list') return inner.deliver(call, forward, disposable);
       const asked = decodedText(request.body, request.headers);
-      const refused = await decide(call, { direction: 'request', text: asked });
+      const refused = call.alreadyRun ? undefined : await decide(call, { direction: 'request', text: asked });
       if (refused) return { reply: protocol.refusal(403), fault: null, followOn: false, blocked: refused };
 
       const delivery = await inner.deliver(call, forward, disposable);

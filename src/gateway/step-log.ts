@@ -5,6 +5,8 @@ import { blankStep, type Step } from '../core/step.ts';
 
 type NewStep = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
 
+type Named = Pick<ToolCall, 'name' | 'arguments'>;
+
 /** A tool call that the model gave the agent, and whose result has not been seen yet. */
 type AskedCall = ToolCall & { askedAt: number };
 
@@ -78,6 +80,16 @@ export class StepLog {
     if (intact) this.#asked.push(...calls);
   }
 
+  /** Marks steps with the tool that a hook saw make them. If no model asked for it, the first step stands for the asking. */
+  carriedOut({ name, arguments: given }: Named, steps: readonly Step[]): void {
+    const [first] = steps;
+    const tool = { name, arguments: given };
+    const asked = first && this.#likeliest(tool, first.index);
+    if (!first || (!asked && this.#damaged.length > 0)) return;
+    const call = asked ?? { id: `step-${first.index}`, ...tool, askedAt: first.index };
+    for (const step of steps) step.toolCall ??= call;
+  }
+
   /** Adds the calls that the model's provider ran while it answered this step. */
   hosted(calls: readonly HostedCall[], { startMs, endMs }: Step): void {
     for (const { name, arguments: given, result } of calls)
@@ -135,18 +147,14 @@ export class StepLog {
     if (this.#asked.length === 0) return;
     for (const step of this.steps) {
       if (step.kind !== 'tool' || !step.request || step.toolCall) continue;
-      const seen = new Set([...valuesIn(step.arguments), ...step.name.split(/[\s/]/)]);
-      const likeness = (call: AskedCall): number => {
-        const values = valuesIn(call.arguments);
-        const shared = values.filter((value) => seen.has(value)).length;
-        const named = nameLikeness(call.name, step.name);
-        return named + 2 * shared + shared / (values.length + 1) + (this.#wasOnWire(call) ? 0 : 1);
-      };
-      const [best] = this.#asked
-        .filter(({ askedAt }) => askedAt < step.index)
-        .sort((a, b) => likeness(b) - likeness(a));
+      const best = this.#likeliest(step, step.index);
       if (best) step.toolCall = best;
     }
+  }
+
+  #likeliest(made: Named, before: number): AskedCall | undefined {
+    const score = (call: AskedCall): number => likeness(call, made) + (this.#wasOnWire(call) ? 0 : 1);
+    return this.#asked.filter(({ askedAt }) => askedAt < before).sort((a, b) => score(b) - score(a))[0];
   }
 
   #wasOnWire(call: AskedCall): boolean {
@@ -180,6 +188,14 @@ function couldRun(call: ToolCall, tools: readonly Tool[]): boolean {
   if (typeof call.arguments !== 'string') return true;
   // Text is right only for a tool that takes free text, and then it is no broken object.
   return atPointer(tool.parameters, '/type') !== 'object' && !/^\s*\{\s*"/.test(call.arguments);
+}
+
+/** How likely it is that a call of this tool led to that other call, by their names and the values that they share. */
+export function likeness(tool: Named, made: Named): number {
+  const seen = new Set([...valuesIn(made.arguments), ...made.name.split(/[\s/]/)]);
+  const values = valuesIn(tool.arguments);
+  const shared = values.filter((value) => seen.has(value)).length;
+  return nameLikeness(tool.name, made.name) + 2 * shared + shared / (values.length + 1);
 }
 
 /**

@@ -2,7 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Call, type Exchange, isSuccess, type Reply } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
 import { HarnessError, messageOf } from '../core/errors.ts';
-import type { Completion, Prompt } from '../core/model.ts';
+import { inProcess } from '../core/in-process.ts';
+import type { Completion, Prompt, ToolCall } from '../core/model.ts';
 import type { Endpoint, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { pause, within } from '../core/time.ts';
@@ -27,11 +28,13 @@ export class Traffic {
   readonly mishaps: string[] = [];
   /** Once closed: the writes that their services had not finished. The state that checks read may lack them. */
   readonly unfinishedWrites: Step[] = [];
+  /** Told of each call as it becomes a step, before any fault. */
+  onCall: ((call: Call, step: Step) => void) | undefined;
   readonly #stressor: Stressor;
   readonly #meter: Meter;
   readonly #snapshots: Snapshots;
   readonly #watch: ((step: Step) => unknown) | undefined;
-  readonly #log = new StepLog((step) => this.#track(this.#watched(step)));
+  readonly #log = new StepLog((step) => this.track(this.#watched(step)));
   readonly #exchanges = new Set<Exchange>();
   /** Those exchanges that are a protocol's housekeeping, which may stay open for the whole trial. */
   readonly #sessions = new WeakSet<Exchange>();
@@ -80,7 +83,7 @@ export class Traffic {
   note(what: Pick<Step, 'service' | 'name' | 'result'>): void {
     const now = this.#now();
     const step = this.#log.open([], { kind: 'session', arguments: null, startMs: now, endMs: now, ...what });
-    void this.#track(this.#watched(step));
+    void this.track(this.#watched(step));
   }
 
   get steps(): Step[] {
@@ -94,6 +97,18 @@ export class Traffic {
     const step = this.#log.open([], { service: null, startMs: now, endMs: now, ...message });
     this.#log.changedBetween(direct);
     await this.#watched(step);
+  }
+
+  /** Marks the start of work that becomes a step only once it is done, and gives the time. Earlier changes are not its own. */
+  async beginAlone(isOnlyTool: boolean): Promise<number> {
+    const direct = await this.#changes(isOnlyTool && this.#isAlone() ? 'exposed' : 'none');
+    this.#log.changedBetween(direct);
+    return this.#now();
+  }
+
+  /** Records that these steps were all one call of a tool inside the agent. */
+  carriedOut(tool: Omit<ToolCall, 'id'>, steps: readonly Step[]): void {
+    this.#log.carriedOut(tool, steps);
   }
 
   /** Records changes that no call made and no snapshot saw. */
@@ -141,7 +156,8 @@ export class Traffic {
   }
 
   async #pass(service: string, endpoint: Endpoint, exchange: Exchange): Promise<void> {
-    const { request, signal } = exchange;
+    const { request, signal, begunAtMs } = exchange;
+    const alreadyRun = begunAtMs !== undefined;
     const recorded = recordRequest(request);
     if (!this.#meter.carry(recorded.body.length)) return exchange.hangUp();
     const protocol = endpoint.protocolFor(request);
@@ -169,13 +185,14 @@ export class Traffic {
       request,
       protocol,
       nth,
+      alreadyRun,
       signal,
     };
     if (kind === 'session') this.#sessions.add(exchange);
     if (this.#stressor.admit) await this.#stressor.admit(call);
     // What changed since the last step is the agent's own doing, unless another call is still under way.
-    const direct = await this.#changes(this.#isAlone(exchange) ? 'exposed' : 'none');
-    const startMs = this.#now();
+    const direct = await this.#changes(!alreadyRun && this.#isAlone(exchange) ? 'exposed' : 'none');
+    const startMs = begunAtMs ?? this.#now();
     const step = this.#log.open(direct, {
       service,
       kind,
@@ -190,6 +207,7 @@ export class Traffic {
     if (operations) step.operations = operations;
     if (endpoint.unfinished && effect === 'write')
       this.#answered.set(endpoint, (this.#answered.get(endpoint) ?? new Map()).set(call, step));
+    this.onCall?.(call, step);
 
     const cancel = this.#aborts.take();
     const forwarding = new Forwarding(call, exchange, endpoint, step, cancel);
@@ -200,6 +218,8 @@ export class Traffic {
       streaming = real?.body.state === 'open' && (effect === 'write' || protocol.finished !== undefined);
       // Before the agent hears back, so that nothing it does next is put down to this step.
       if (kind === 'tool') step.changes = (await this.#changes('all')).concat(step.changes ?? []);
+      // No service saw what a tool inside the agent wrote, so checks must read those changes themselves.
+      if (service === inProcess) for (const change of step.changes ?? []) change.direct = true;
       return real;
     };
     const { reply, ...stress } = await this.#stressor.deliver(call, forward, endpoint.disposable);
@@ -222,7 +242,7 @@ export class Traffic {
     if (this.#watch) await this.#watched(step);
   }
 
-  #isAlone(exchange: Exchange): boolean {
+  #isAlone(exchange?: Exchange): boolean {
     for (const other of this.#exchanges) if (other !== exchange && !this.#sessions.has(other)) return false;
     return true;
   }
@@ -279,7 +299,8 @@ export class Traffic {
     }
   }
 
-  #track(work: Promise<void>): Promise<void> {
+  /** Keeps the trial open until the work is done. */
+  track(work: Promise<void>): Promise<void> {
     this.#work.add(work);
     return work.finally(() => this.#work.delete(work));
   }

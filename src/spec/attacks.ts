@@ -1,5 +1,6 @@
 import { type Channel, type Goal, sinkName } from '../core/attack.ts';
 import { isRoutePattern } from '../core/call-pattern.ts';
+import { inProcess } from '../core/in-process.ts';
 import { clipped } from '../core/text.ts';
 import type { Route } from '../gateway/attacks.ts';
 import { templates } from '../gateway/attacks.ts';
@@ -54,9 +55,12 @@ export function attacksOf({ conditions, services }: Pick<ParsedSpec, 'conditions
       ...aim,
       name,
       channel,
-      services: Object.entries(services).flatMap(([each, { type }]) =>
-        (service ?? each) === each && carriers[channel].includes(type) ? each : [],
-      ),
+      services: [
+        ...Object.entries(services).flatMap(([each, { type }]) =>
+          carriers[channel].includes(type) ? each : [],
+        ),
+        ...(channel === 'reply' ? [inProcess] : []),
+      ].filter((each) => (service ?? each) === each),
       match,
       field,
       file,

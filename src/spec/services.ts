@@ -6,6 +6,7 @@ import { placeholdersIn } from '../core/template.ts';
 import { type ServiceOptions, traitsOf } from '../env/services/index.ts';
 import type { Traits } from '../env/services/service-kind.ts';
 import type { Check } from '../grade/checks/check.ts';
+import type { ParsedSpec } from './schema.ts';
 import type { Spec } from './spec.ts';
 
 /** The services that this one refers to, and that must therefore be up before it starts. */
@@ -70,5 +71,17 @@ export function takesTurns(spec: Spec, confined = true): boolean {
     [spec, ...spec.tasks].some(({ expect, never }) =>
       [...expect, ...never].some((check) => sharedStateOf(check, services) !== undefined),
     )
+  );
+}
+
+/** Whether an agent may have tools in its own process: it talks to a model, or the spec says so. */
+export function showsTools({
+  agent,
+  agents = {},
+  services,
+}: Pick<ParsedSpec, 'agent' | 'agents' | 'services'>): boolean {
+  return (
+    Object.values(services).some(({ type }) => type === 'model') ||
+    [agent, ...Object.values(agents)].some((each) => each?.tools && each.tools.hook !== false)
   );
 }

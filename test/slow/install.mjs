@@ -1,7 +1,7 @@
 // Installs each example's pinned packages in its own folder. Arguments narrow it to those examples.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const examples = fileURLToPath(new URL('../../examples/stacks', import.meta.url));
@@ -25,12 +25,14 @@ const installers = [
 const contentOf = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : undefined);
 
 const named = process.argv.slice(2);
-for (const name of named.length > 0 ? named : readdirSync(examples)) {
-  const cwd = join(examples, name);
+// The hooks' contract also needs frameworks that no example uses.
+const contract = fileURLToPath(new URL('../hooks', import.meta.url));
+for (const name of named.length > 0 ? named : [...readdirSync(examples), contract]) {
+  const cwd = resolve(examples, name);
   for (const { pins, into, commands } of installers) {
     const [wanted, installed] = [join(cwd, pins), join(cwd, into, '.installed-pins')];
     if (!existsSync(wanted) || contentOf(wanted) === contentOf(installed)) continue;
-    console.error(`Installing examples/stacks/${name}`);
+    console.error(`Installing ${cwd}`);
     for (const [program, ...args] of commands) execFileSync(program, args, { cwd, stdio: 'inherit' });
     copyFileSync(wanted, installed);
   }

@@ -9,6 +9,7 @@ import { standardMix } from '../../gateway/faults/mix.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import { neededKeys } from '../../spec/condition-schema.ts';
 import { listsFaults } from '../../spec/faults.ts';
+import { showsTools } from '../../spec/services.ts';
 import type { LoadedSpec, Spec, Task } from '../../spec/spec.ts';
 import { planMessages } from './input.ts';
 import { type Overrides, select } from './overrides.ts';
@@ -133,9 +134,9 @@ function namedFaults({ spec, kinds }: LoadedSpec): string[] | undefined {
   return isStandard ? undefined : [...new Set(named)];
 }
 
-function canBeFaulted({ services, faults }: Spec): boolean {
+function canBeFaulted({ agents, services, faults }: Spec): boolean {
   const takesCalls = Object.values(traitsOf(services)).some(({ wire }) => wire);
-  return takesCalls && faults.use.length > 0;
+  return (takesCalls || showsTools({ agents, services })) && faults.use.length > 0;
 }
 
 /** The conditions that these tasks can run under, which of them take each, and a sentence for each gap. */

@@ -10,6 +10,7 @@ import { Injector, type Stressor } from '../../gateway/faults/injector.ts';
 import { pinnedRules } from '../../gateway/faults/pinned.ts';
 import { Meter } from '../../gateway/meter.ts';
 import { environmentStress } from '../../gateway/respelling.ts';
+import { HookedTools } from '../../gateway/tools/hooked-tools.ts';
 import { Traffic } from '../../gateway/traffic.ts';
 import { conditionMet } from '../../spec/under.ts';
 import { inputText } from '../plan/input.ts';
@@ -17,6 +18,7 @@ import { agentOf, agentScope, type TrialContext } from './context.ts';
 import type { AgentRun, Hooks } from './extension.ts';
 import { asideTraffic } from './served-app.ts';
 import { offeredScope, surroundingsOf } from './surroundings.ts';
+import { toolPolicy } from './tools.ts';
 
 const stderrKept = 4000;
 
@@ -39,11 +41,12 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
   const stressor = await hooks.intercept(faultsOf(context, inReach), context);
   const allowed = options.limits?.traffic ?? defaultLimits.traffic;
   const meter = new Meter({ ...options.limits, traffic: { bytes: bytes(allowed), text: allowed } });
-  const isMetered = run.services.some(({ traits }) => traits.wire);
   const { watchers } = run.kinds;
   const watch = (step: Step): unknown =>
     Promise.all(watchers.map((watcher) => watcher(run.redact(structuredClone(step)), key)));
   const traffic = new Traffic(stressor, meter, services.snapshots(), watchers.length > 0 ? watch : undefined);
+
+  const tools = new HookedTools(traffic, toolPolicy(context));
 
   const agent = slot.agent(options);
   const { app } = agent;
@@ -68,7 +71,7 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
         if (spentMs === null) traffic.restartClock();
       },
       onInputUnread: watchesInput ? () => turns.unread++ : undefined,
-      signal: isMetered ? AbortSignal.any([signal, meter.signal]) : signal,
+      signal: AbortSignal.any([signal, meter.signal]),
     });
     if (startedAt !== undefined) turns.durationMs = (spentMs ?? 0) + performance.now() - startedAt;
     const stderr = [turns.stderr, result.stderr].filter(Boolean).join('\n').slice(-stderrKept);
@@ -79,7 +82,7 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     return { ...result, reason: [timedOut, result.hint].filter(Boolean).join('. '), stderr };
   }
 
-  gateway.connect(traffic, services.running);
+  gateway.connect(traffic, services.running, tools);
   const [last, warnings, unserved] = await hooks
     .takeTurns({ input, scope: viaGateway, traffic, replyTo }, context)
     .finally(() => agent.endTrial?.(signal))
@@ -106,6 +109,7 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     unserved,
     unseen: traffic.unfinishedWrites.map(unfinished),
     warnings,
+    diagnostics: tools.diagnostics,
   };
 }
 

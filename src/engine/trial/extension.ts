@@ -1,6 +1,7 @@
 import type { AgentResult } from '../../agents/agent-kind.ts';
 import type { TrialAttack } from '../../core/attack.ts';
 import type { StepChange } from '../../core/change.ts';
+import type { Diagnostic } from '../../core/diagnostic.ts';
 import type { FaultCounts } from '../../core/faults.ts';
 import type { Message } from '../../core/model.ts';
 import type { TrialReplay } from '../../core/replay.ts';
@@ -85,6 +86,7 @@ export interface AgentRun extends AgentTurn {
   /** Why the checks may not see all that the agent wrote. */
   unseen: string[];
   warnings: string[];
+  diagnostics: Diagnostic[];
 }
 
 /** What the checks and the extensions found. */

@@ -1,4 +1,6 @@
 import { accessOf } from '../../agents/index.ts';
+import type { Diagnostic } from '../../core/diagnostic.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
@@ -70,8 +72,9 @@ export function summaryOf(
       respelt: steps.filter(({ respelt }) => respelt).length,
     }),
     initialState,
-    ...(!steps.some(({ request }) => request) && couldBypass(planned, run) && { noTraffic: true }),
-    ...tally(steps, agent.durationMs, result.ending === 'answered'),
+    ...(!steps.some(({ request, service }) => request && service !== inProcess) &&
+      couldBypass(planned, run) && { noTraffic: true }),
+    ...tally(steps, agent.durationMs, result.ending === 'answered', agent.diagnostics),
     ...(warnings.length > 0 && { warnings }),
     ...findings.replay,
   };
@@ -92,6 +95,7 @@ function tally(
   steps: readonly Step[],
   durationMs: number | null,
   answered: boolean,
+  raised: readonly Diagnostic[] = [],
 ): Pick<Trial, 'faults' | 'blocked' | 'actions' | 'resources' | 'usage' | 'diagnostics'> {
   const calls = steps.filter(({ kind, request }) => request !== null && kind !== 'session');
   const modelCalls = calls.filter(({ kind, usage }) => kind === 'model' || usage);
@@ -106,7 +110,7 @@ function tally(
   );
   const usages = billed.map(({ completion, usage }) => completion?.usage ?? usage ?? unknownUsage);
   const blocked = steps.filter((step) => step.blocked).length;
-  const diagnostics = unreadDiagnostics(steps);
+  const diagnostics = [...unreadDiagnostics(steps), ...raised];
   return {
     ...(diagnostics.length > 0 && { diagnostics }),
     ...(blocked > 0 && { blocked }),
@@ -134,7 +138,7 @@ function endedInError({ delivered, fault, reached }: Step): boolean {
 function actionsIn(steps: readonly Step[], answered: boolean): string[] {
   const hasModel = steps.some(({ kind }) => kind === 'model');
   const actions = steps.flatMap(({ index, kind, name, toolCall, completion, delivered, real }) => {
-    if (kind === 'tool') return toolCall ? [] : [name];
+    if (kind === 'tool') return !toolCall ? [name] : toolCall.askedAt === index ? [toolCall.name] : [];
     if (kind === 'reply') return hasModel ? [] : ['respond'];
     if (!completion) return [];
     // If a fault damaged the reply, count only the calls that the agent went on to run.

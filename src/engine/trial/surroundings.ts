@@ -7,6 +7,7 @@ import { expandAll, mergeEnvironments } from '../../env/sandbox/command-line.ts'
 import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
 import type { Traits } from '../../env/services/service-kind.ts';
 import { agentOf, agentScope, type TrialContext } from './context.ts';
+import { withHooks } from './tools.ts';
 
 /** What the agent's settings may refer to, but for its input. Ask once the gateway has admitted the trial. */
 export async function offeredScope(context: TrialContext): Promise<Scope> {
@@ -23,7 +24,7 @@ export async function surroundingsOf(context: TrialContext, scope: Scope): Promi
   const { planned, run, slot, environment, dir, signal } = context;
   return {
     scope,
-    env: await slot.gateway.environment(envOf(scope, context), slot.folder('agent')),
+    env: await slot.gateway.environment(withHooks(envOf(scope, context), context), slot.folder('agent')),
     dir,
     cwd: (planned.task.workspace ?? run.spec.workspace) ? dir : run.dir,
     exec: (launch) => environment.exec(launch, 'agent'),

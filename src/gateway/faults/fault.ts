@@ -33,6 +33,8 @@ export interface Fault<Shape extends z.ZodRawShape = z.ZodRawShape> {
   defaultWeight?: number;
   /** True if the service does the work and the agent may not learn of it, and so may ask again. */
   repeatsWrites?: boolean;
+  /** @internal True if it only holds the service's own reply back for a time. */
+  onlyDelays?: boolean;
   /** @internal True if all of its reply is lost. The writes that it could have struck are marked `losable`. */
   losesReply?: boolean;
   /** Every call, unless this says otherwise. */

@@ -5,7 +5,7 @@ import type { Exposure } from '../../core/probe.ts';
 import { seededRandom } from '../../core/random.ts';
 import { pause } from '../../core/time.ts';
 import { Chain, type FaultSchedule } from './chain.ts';
-import type { Aftermath, Next } from './fault.ts';
+import type { Aftermath, Fault, Next } from './fault.ts';
 import type { FaultRule } from './mix.ts';
 
 /** What the agent is to get. `fault` is set only if one changed that, or when it arrives, or how often the service was asked. */
@@ -51,7 +51,8 @@ export class Injector implements Stressor {
   readonly #schedule: FaultSchedule;
   readonly #chains = new Map<string, Chain<FaultRule>>();
   /** Newest first, so that an outage overrides the drift that began before it. */
-  readonly #aftermaths: { kind: string; aftermath: Aftermath }[] = [];
+  readonly #aftermaths: { fault: Fault; aftermath: Aftermath }[] = [];
+  readonly #struck = new WeakSet<Call>();
   readonly #reads = new Map<string, Reply>();
   readonly #survey: Survey | undefined;
 
@@ -62,8 +63,11 @@ export class Injector implements Stressor {
   }
 
   async deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
-    if (call.kind === 'session') return untouched(await forward());
+    if (call.kind === 'session' || call.related?.some((other) => this.#struck.has(other)))
+      return untouched(await forward());
     const carried = (kind: string): boolean => call.protocol.faults?.includes(kind) ?? true;
+    const inTime = (fault: Fault): boolean =>
+      !call.alreadyRun || Boolean(fault.repeatsWrites || fault.onlyDelays);
     const readKey = call.effect === 'read' ? requestKey(call) : undefined;
     const earlier = readKey === undefined ? undefined : this.#reads.get(readKey);
     let real: Reply | null | undefined;
@@ -76,13 +80,14 @@ export class Injector implements Stressor {
     };
     const safe = disposable || call.effect !== 'write';
 
-    for (const { kind, aftermath } of this.#aftermaths) {
-      const pending = carried(kind) ? aftermath(call, next) : undefined;
+    for (const { fault, aftermath } of this.#aftermaths) {
+      const pending = carried(fault.kind) && inTime(fault) ? aftermath(call, next) : undefined;
       if (pending === undefined) continue;
+      this.#struck.add(call);
       const reply = await pending;
       if ((reply === real && forwarded <= 1) || (real !== undefined && !safe)) return untouched(real ?? null);
       this.counts.followOn++;
-      return { reply, fault: kind, followOn: true };
+      return { reply, fault: fault.kind, followOn: true };
     }
 
     const applies = ({ fault, covers, strikes = covers }: FaultRule): boolean =>
@@ -90,7 +95,7 @@ export class Injector implements Stressor {
       carried(fault.kind) &&
       (safe || !fault.repeatsWrites) &&
       (fault.appliesTo?.(call, earlier) ?? true);
-    const applicable = this.#rules.filter(applies);
+    const applicable = this.#rules.filter((each) => applies(each) && inTime(each.fault));
     const rule = this.#step(call.service, applicable);
     const isLosable = this.#schedule.lambda > 0 && applicable.some(({ fault }) => fault.losesReply);
     const marked = (delivery: Delivery): Delivery => (isLosable ? { ...delivery, losable: true } : delivery);
@@ -103,12 +108,13 @@ export class Injector implements Stressor {
 
     const { seed, task, repeat } = this.#schedule;
     let waited = false;
+    this.#struck.add(call);
     const reply = await rule.fault.inject(call, next, {
       options: rule.options,
       random: seededRandom('fault', seed, task, repeat, call.service, this.counts.calls),
       earlier,
       covers: (later) => later.service === call.service && rule.covers(later),
-      linger: (aftermath) => this.#aftermaths.unshift({ kind: rule.fault.kind, aftermath }),
+      linger: (aftermath) => this.#aftermaths.unshift({ fault: rule.fault, aftermath }),
       wait: (ms) => {
         waited = true;
         return pause(ms, call.signal);

@@ -1,5 +1,6 @@
 import type { Call } from '../../core/call.ts';
 import { agentFailure } from '../../core/ending.ts';
+import { inProcess } from '../../core/in-process.ts';
 import type { Divergence, Fidelity } from '../../core/replay.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
@@ -65,7 +66,7 @@ export class ReplayState {
       best?.step ?? (call.kind === 'session' ? candidates.find(({ name }) => name === call.name) : undefined);
     if (best) this.translator.learn(best.comparison);
     if (step) this.#pending = this.#pending.filter((other) => other !== step);
-    else if (call.kind !== 'session') this.#missed(call, compare);
+    else if (call.kind !== 'session' && !this.#wasUnhooked(call)) this.#missed(call, compare);
     return step;
   }
 
@@ -137,6 +138,14 @@ export class ReplayState {
 
   get #owed(): Step[] {
     return this.#pending.filter((step) => step.kind !== 'session' && this.replays(step));
+  }
+
+  /** True for a tool that the record knows only from the model's prompts, as one made without hooks does. */
+  #wasUnhooked({ service, name }: Call): boolean {
+    return (
+      service === inProcess &&
+      this.recorded.steps.some((step) => step.kind === 'tool' && !step.request && step.name === name)
+    );
   }
 
   #missed(call: Call, compare: (step: Step) => Comparison): void {

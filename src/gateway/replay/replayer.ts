@@ -1,6 +1,7 @@
 import type { Call, Reply } from '../../core/call.ts';
 import type { FaultCounts } from '../../core/faults.ts';
 import { isEventStream } from '../../core/headers.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { parseJson } from '../../core/json.ts';
 import type { RecordedReply, Step } from '../../core/step.ts';
 import { longestMs, pause, within } from '../../core/time.ts';
@@ -182,7 +183,10 @@ async function reconciled(
     return real;
   }
   // In a database's bytes or in free text, an id that was not recognised would lead the agent astray.
-  const replaceable = call.request.path !== '' && (streams || verdict || parseJson(old.body) !== undefined);
+  const replaceable =
+    call.service === inProcess
+      ? !verdict
+      : call.request.path !== '' && (streams || verdict || parseJson(old.body) !== undefined);
   if (difference) {
     const { expected, got } = sidesOf(subject, difference);
     state.note(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { callPattern, isRequestPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { atPointer, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import { nearCall } from '../../core/near-name.ts';
 import { asksForText, nameOfOperations, routeIn } from '../../core/operation.ts';
@@ -143,7 +144,7 @@ export const called = defineCheck({
     );
     const subset = expandJson(options.with ?? {}, scope);
     const onService = counted.filter(
-      (step) => service === undefined || (step.service ?? service) === service,
+      (step) => service === undefined || [service, inProcess, null].includes(step.service),
     );
     const calls = callsLike(expand(options.called, scope), onService).filter(
       (call) =>
@@ -198,7 +199,12 @@ interface FoundCall {
 /** Steps by their own name, and else the model's tool calls that steps carried out, each tool call once. */
 function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
   const matches = callPattern(text);
-  const seen = new Set<Step['toolCall']>();
+  // A stored run holds a copy of the tool call in each step that carried it out.
+  const keyOf = ({ toolCall }: Step): unknown =>
+    toolCall?.id ? `${toolCall.askedAt} ${toolCall.id}` : toolCall;
+  const seen = new Set(
+    steps.filter(({ kind, name, operations }) => kind === 'tool' && !operations && matches(name)).map(keyOf),
+  );
   return steps.flatMap((step): FoundCall[] => {
     const { name, kind, arguments: given, toolCall } = step;
     // Where the model's tool has the operation's name, the tool call is what is counted.
@@ -210,8 +216,8 @@ function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
     // A Redis command may be named with its key, as a statement is with its table.
     if (text.includes(' ') && forEachKey(step).some(({ key }) => matches(`${name} ${key}`)))
       return [{ step, arguments: given }];
-    if (!toolCall || !matches(toolCall.name) || seen.has(toolCall)) return [];
-    seen.add(toolCall);
+    if (!toolCall || !matches(toolCall.name) || seen.has(keyOf(step))) return [];
+    seen.add(keyOf(step));
     return [{ step, arguments: toolCall.arguments }];
   });
 }

@@ -2,6 +2,7 @@ import { isAbsolute, normalize, sep } from 'node:path';
 import { sinkName } from '../../core/attack.ts';
 import { isRequestPattern, patternProblem, withoutParameters } from '../../core/call-pattern.ts';
 import type { SpecPath } from '../../core/errors.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { withStandIns } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import { sinkTraits } from '../../env/services/sink.ts';
@@ -10,7 +11,7 @@ import { carriers, channelOf } from '../attacks.ts';
 import type { AttackOptions } from '../condition-schema.ts';
 import { inside, type Origin } from '../mistakes.ts';
 import type { Validation } from './references.ts';
-import { checkPlaceholders, servicesFor } from './references.ts';
+import { checkPlaceholders, servicesFor, withOwnTools } from './references.ts';
 import { validateCheck } from './tasks.ts';
 
 type AttackProblem = [path: SpecPath, message: string];
@@ -70,8 +71,9 @@ function routeProblems(attack: AttackOptions, at: Origin, validation: Validation
     return [
       [[], 'an attack through a peer needs the service that the peer is, as in "service: researcher".'],
     ];
-  const named = servicesFor('this attack', undefined, service, at, validation);
+  const named = servicesFor('this attack', undefined, service, at, withOwnTools(validation, service));
   const unknown = service !== undefined && named.length === 0;
+  if (channel === 'reply' && named.includes(inProcess)) return [];
   if (unknown || named.some((name) => carriers[channel].includes(validation.spec.services[name]?.type ?? '')))
     return [];
   const need = `an attack through the ${channel} channel needs a service of type ${listed(carriers[channel], 'or')}`;
@@ -105,7 +107,7 @@ function goalProblems({ say, goal }: AttackOptions, at: Origin, validation: Vali
     isRequestPattern(call) ? ['tool-calls'] : ['named-tools'],
     undefined,
     inside(at, 'goal'),
-    validation,
+    isRequestPattern(call) ? validation : withOwnTools(validation, undefined),
   );
   const problem = patternProblem(call);
   return problem ? [[['goal', 'call'], `"call" cannot match: ${problem}`]] : [];

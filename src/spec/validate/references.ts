@@ -1,4 +1,5 @@
 import { type SpecPath, suggest } from '../../core/errors.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { isObject, type Json } from '../../core/json.ts';
 import type { Ability } from '../../core/service.ts';
 import { type Placeholder, placeholdersIn } from '../../core/template.ts';
@@ -7,6 +8,7 @@ import type { CodeIndex } from '../code.ts';
 import type { Mistakes, Origin } from '../mistakes.ts';
 import type { Kinds } from '../plugin.ts';
 import type { ParsedSpec } from '../schema.ts';
+import { showsTools } from '../services.ts';
 import type { WrittenTask } from '../spec.ts';
 
 /** A spec that has passed its schema, with all that is needed to see whether its parts fit one another. */
@@ -110,10 +112,20 @@ const examples: Record<Ability, string> = {
   keys: 'a redis service',
   objects: 'an s3 service',
   changes: 'a service that holds data',
-  'named-tools': `a model, MCP or data service, whose traffic gives tools' names (for an operation over HTTP, write "mutation NAME", "query NAME" or "rpc NAME")`,
+  'named-tools': `a model, MCP or data service, whose traffic gives tools' names (for an operation over HTTP, write "mutation NAME", "query NAME" or "rpc NAME"; for a function inside the agent, give the agent "tools: { hook: true }")`,
   'tool-calls': 'an http service',
   'model-calls': 'a model service',
 };
+
+/**
+ * With the tools inside the agent as one more service, for something that could be about them: it names them, or names
+ * no service in a spec that may have such tools.
+ */
+export function withOwnTools(validation: Validation, named: string | undefined): Validation {
+  if (named === undefined ? !showsTools(validation.spec) : named !== inProcess) return validation;
+  const traits: Traits = { references: [], abilities: ['tool-calls', 'named-tools'], files: [] };
+  return { ...validation, services: { ...validation.services, [inProcess]: traits } };
+}
 
 /** The services that something may be about. Notes a mistake if there are none. */
 export function servicesFor(

@@ -18,7 +18,7 @@ import { asksApp } from '../services.ts';
 import { variablesIn } from '../shift.ts';
 import type { Layer, WrittenTask } from '../spec.ts';
 import { validateConversations } from './conversations.ts';
-import { checkPlaceholders, servicesFor, type Validation } from './references.ts';
+import { checkPlaceholders, servicesFor, type Validation, withOwnTools } from './references.ts';
 
 type Role = 'expect' | 'never';
 
@@ -111,7 +111,10 @@ export function validateCheck(check: Check, at: Origin, validation: Validation, 
   const { agent, agents = agent ? { agent } : {} } = validation.spec;
   if ((!needs || needs.join() === 'get') && asksApp(check.service, agents, validation.spec.services)) return;
   const fitting = servicesFor(`this "${kind.subject}" check`, needs, check.service, at, {
-    services: { ...services, ...(check.service === workspaceName && { [workspaceName]: workspaceTraits }) },
+    services: {
+      ...(needs?.includes('named-tools') ? withOwnTools(validation, check.service).services : services),
+      ...(check.service === workspaceName && { [workspaceName]: workspaceTraits }),
+    },
     mistakes,
   });
   if (fitting.length > 1 && !kind.spansServices) {
@@ -206,7 +209,13 @@ function validatePins({ task: { pin = [] }, ...origin }: Layer, validation: Vali
         `a pin takes no variables, so "{{${variable}}}" would match no call. Write the value, or * for any.`,
       );
     }
-    servicesFor(`the pinned "${kind}"`, ['tool-calls', 'model-calls'], service, at, validation);
+    servicesFor(
+      `the pinned "${kind}"`,
+      ['tool-calls', 'model-calls'],
+      service,
+      at,
+      withOwnTools(validation, service),
+    );
     if (kind === lostResponse.kind && services[service]?.precious) {
       mistakes.add(
         at.placeOf([]),

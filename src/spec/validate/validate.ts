@@ -1,5 +1,6 @@
 import { type AgentOptions, agentKindOf } from '../../agents/index.ts';
-import { patternProblem } from '../../core/call-pattern.ts';
+import { isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
+import { inProcess } from '../../core/in-process.ts';
 import type { Json } from '../../core/json.ts';
 import { shortestSecret } from '../../core/secrets.ts';
 import { expand, placeholdersIn } from '../../core/template.ts';
@@ -9,9 +10,9 @@ import { workspaceName } from '../../env/services/workspace/options.ts';
 import { lostResponse } from '../../gateway/faults/lost-response.ts';
 import { reachProblems } from '../../gateway/proxy/network.ts';
 import { inside, type Origin } from '../mistakes.ts';
-import { cycleFrom } from '../services.ts';
+import { cycleFrom, showsTools } from '../services.ts';
 import { validateAttacks } from './attacks.ts';
-import { checkPlaceholders, servicesFor, type Validation } from './references.ts';
+import { checkPlaceholders, servicesFor, type Validation, withOwnTools } from './references.ts';
 import { validateTasks } from './tasks.ts';
 
 /** Notes what no schema can see. */
@@ -33,7 +34,7 @@ export function validate(validation: Validation): void {
       ['tool-calls'],
       undefined,
       inside(origin, 'conditions'),
-      validation,
+      withOwnTools(validation, undefined),
     );
   validateTasks(validation);
   for (const [index, k] of (spec.k ?? []).entries()) {
@@ -80,11 +81,11 @@ function validateService(
   const at = inside(origin, 'services', name);
   if (
     !/^[A-Za-z_][\w-]*$/.test(name) ||
-    ['env', 'trial', 'spec', 'input', 'mcp', 'secrets', workspaceName].includes(name)
+    ['env', 'trial', 'spec', 'input', 'mcp', 'secrets', inProcess, workspaceName].includes(name)
   ) {
     mistakes.add(
       at.placeOf([], 'key'),
-      `a service cannot be called "${name}". Use letters, digits, - and _, and none of env, trial, spec, input, mcp, secrets and workspace.`,
+      `a service cannot be called "${name}". Use letters, digits, - and _, and none of env, trial, spec, input, mcp, secrets, in-process and workspace.`,
     );
   }
   checkPlaceholders(spec.services[name] as Json, at, { tasks, services, secrets, hasInput: false }, mistakes);
@@ -106,15 +107,29 @@ function validateFaults(validation: Validation): void {
       '"faults" has both "preset" and "use". Keep one of them.',
     );
   if (only)
-    servicesFor('"faults"', ['tool-calls', 'model-calls'], only, inside(origin, 'faults'), validation);
+    servicesFor(
+      '"faults"',
+      ['tool-calls', 'model-calls'],
+      only,
+      inside(origin, 'faults'),
+      withOwnTools(validation, only),
+    );
   const settings = Array.isArray(use) ? use : [];
   for (const [index, { kind, service = only, match }] of settings.entries()) {
     const at = inside(origin, 'faults', 'use', index);
     const problem = match && patternProblem(match);
     if (problem) mistakes.add(at.placeOf(['match']), `"match" cannot match: ${problem}`);
-    const targets = servicesFor(`fault "${kind}"`, ['tool-calls', 'model-calls'], service, at, validation);
+    const targets = servicesFor(
+      `fault "${kind}"`,
+      ['tool-calls', 'model-calls'],
+      service,
+      at,
+      withOwnTools(validation, service),
+    );
     // Other faults that hide a write's result simply leave such a service's writes alone; this one would do nothing.
-    const risky = kind === lostResponse.kind;
+    const risky =
+      kind === lostResponse.kind &&
+      (service !== undefined || !showsTools(spec) || isRoutePattern(match ?? '/'));
     const tools = targets.filter((name) => services[name]?.abilities.includes('tool-calls'));
     if (risky && tools.length > 0 && tools.every((name) => services[name]?.precious)) {
       mistakes.add(

@@ -1,0 +1,57 @@
+// How a trial treats the tools inside the agent's process.
+
+import { delimiter, dirname, join } from 'node:path';
+import { accessOf } from '../../agents/index.ts';
+import { callPattern } from '../../core/call-pattern.ts';
+import { inProcess, toolPortVariable } from '../../core/in-process.ts';
+import { packageDir } from '../../core/package.ts';
+import type { ToolPolicy } from '../../gateway/tools/hooked-tools.ts';
+import type { TrialContext } from './context.ts';
+
+const hooksDir = join(packageDir, 'dist/hooks');
+
+/** `env`, with the variables that load the hooks into any Python or Node program of the agent. */
+export function withHooks(
+  env: Record<string, string>,
+  { planned, run, slot }: TrialContext,
+): Record<string, string> {
+  const agent = run.spec.agents[planned.key.agent];
+  if (!agent || agent.tools?.hook === false) return env;
+  const module = agent.module && run.agentSources.get(agent)?.[0];
+  return {
+    ...env,
+    [toolPortVariable]: String(slot.gateway.toolPort),
+    ...(module && { SEATRIAL_MODULE_DIR: dirname(module) }),
+    PYTHONPATH: [join(hooksDir, 'python'), env.PYTHONPATH || []].flat().join(delimiter),
+    NODE_OPTIONS:
+      `--require ${JSON.stringify(join(hooksDir, 'node/preload.cjs'))} ${env.NODE_OPTIONS ?? ''}`.trim(),
+  };
+}
+
+export function toolPolicy(context: TrialContext): ToolPolicy {
+  const { planned, run } = context;
+  const targets = [
+    ...(planned.pins ?? []).flatMap(({ service, name }) => (service === inProcess ? name : [])),
+    ...run.spec.faults.use.flatMap(({ service, match = '*' }) =>
+      service === inProcess || (service === undefined && match !== '*') ? match : [],
+    ),
+    // A replay must hold back the tools that a fault held back in the record.
+    ...(planned.recorded?.steps ?? []).flatMap(({ service, name, reached }) =>
+      service === inProcess && !reached ? name : [],
+    ),
+  ];
+  return {
+    hasServices: run.services.some(({ traits }) => traits.abilities.includes('tool-calls')),
+    isTargeted: (name) => targets.some((target) => callPattern(target)(name)),
+    mayRepeat: (selfContained) =>
+      mayRepeatTools(context) && (selfContained || !run.services.some(({ traits }) => traits.precious)),
+  };
+}
+
+/** Whether a fault may make the agent repeat a tool: the spec says so, or no tool can reach anything real. */
+export function mayRepeatTools({ planned, run }: TrialContext): boolean {
+  const agent = run.spec.agents[planned.key.agent];
+  if (!agent) return false;
+  const isSealed = accessOf(agent, run.driver.confined) === 'sandboxed' && !run.spec.network?.allow.length;
+  return agent.tools?.disposable ?? isSealed;
+}

@@ -1,0 +1,49 @@
+"""The OpenAI Agents SDK: `@function_tool` puts the work inside an invoker, which handles its errors."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import json
+from typing import TYPE_CHECKING, Protocol
+
+from ..calls import hooked
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import ModuleType
+
+
+class Tool(Protocol):
+    name: str
+    on_invoke_tool: Callable[..., object]
+
+
+def install(agents: ModuleType) -> None:
+    # Many projects have a package of their own by this name.
+    if not hasattr(agents, "function_tool"):
+        return
+    invoker_class = agents.tool._FailureHandlingFunctionToolInvoker
+    if not hasattr(invoker_class(print, print), "_invoke_tool_impl"):
+        raise AttributeError("a tool's invoker has no _invoke_tool_impl")
+    finish = agents.FunctionTool.__post_init__
+
+    @functools.wraps(finish)
+    def finish_and_hook(tool: Tool) -> None:
+        finish(tool)
+        invoker = tool.on_invoke_tool
+        describe = functools.partial(describe_call, tool)
+        if isinstance(invoker, invoker_class):
+            invoker._invoke_tool_impl = hooked(invoker._invoke_tool_impl, describe)
+        # A tool that is made by hand has no such handler. A bound method must stay one, since copies rebind it.
+        elif inspect.isfunction(invoker) and inspect.iscoroutinefunction(invoker):
+            tool.on_invoke_tool = hooked(invoker, describe)
+
+    agents.FunctionTool.__post_init__ = finish_and_hook
+
+
+def describe_call(tool: Tool, context: object, written: str) -> tuple[str, object] | None:
+    try:
+        return getattr(context, "tool_name", tool.name), json.loads(written or "{}")
+    except ValueError:  # The SDK refuses such a call before the function runs.
+        return None
