@@ -1,5 +1,5 @@
 import type { Json } from './json.ts';
-import type { Completion, HostedCall, Prompt } from './model.ts';
+import type { Completion, HostedCall, JobState, Prompt } from './model.ts';
 import type { Operation } from './operation.ts';
 import type { Random } from './random.ts';
 import type { HeaderList, RecordedReply, Step } from './step.ts';
@@ -39,6 +39,8 @@ export interface Meaning {
   /** @internal If it asks how an earlier call's work went: that call's name. Faults and attacks aimed there reach it. */
   continues?: string;
   prompt?: Prompt;
+  /** @internal True if it only fetches the reply to an earlier model call. */
+  poll?: true;
 }
 
 /** One request from the agent to a service. */
@@ -84,7 +86,7 @@ export interface Protocol {
   otherCalls?(
     request: HttpRequest,
     reply: RecordedReply,
-  ): { hostedCalls?: HostedCall[]; unread?: string | undefined };
+  ): { hostedCalls?: HostedCall[]; unread?: string | undefined; job?: JobState | undefined };
   /** @internal For a wire whose replies are faulted and recorded in a plainer form: one as the agent must get it. */
   onWire?(reply: Reply): Reply;
   /** The service's way of saying 429 or 5xx. */

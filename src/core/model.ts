@@ -63,6 +63,12 @@ export interface Charge {
   uncertain?: boolean;
 }
 
+/** Of a reply that the model's server keeps: the id to poll it by, and whether the model is still at work. */
+export interface JobState {
+  id: string;
+  pending: boolean;
+}
+
 /** What a step has to do with a model. */
 export interface StepModel {
   /** For a call on the wire: the model's tool call that it carries out, and the step that asked for it. */
@@ -70,6 +76,10 @@ export interface StepModel {
   /** For a model call: what was asked, and what the model really answered. */
   prompt?: Prompt;
   completion?: Completion;
+  /** True for a request that fetches or cancels the reply to an earlier model call. That call holds the completion. */
+  poll?: true;
+  /** For a model call that ran in the background: the poll that brought its reply. */
+  answeredIn?: number;
   /** For a call to a model's server that is no completion, such as an embedding: what it was billed for. */
   usage?: Usage;
   /** What part of it could not be read, where that may hide a tool call: `an output item of type "x"`. */

@@ -86,6 +86,11 @@ export function passedIntact({ real, delivered }: Step): boolean {
   return real !== null && (delivered === real || JSON.stringify(delivered) === JSON.stringify(real));
 }
 
+/** Whether it is the handshake of a WebSocket that was accepted. */
+export function isOpenSocket({ real }: Step): boolean {
+  return real?.status === 101;
+}
+
 /** The defaults of a new step. */
 export const blankStep: Omit<Step, 'index' | 'kind' | 'name' | 'occurrence'> = {
   service: null,

@@ -16,6 +16,8 @@ export interface HttpExchange extends Exchange {
   webSocket: boolean;
   http2?: boolean;
   socket: Socket;
+  /** Over HTTP/1.1, for a WebSocket to take the connection over. */
+  incoming?: IncomingMessage;
 }
 
 export const tooLarge = 413;
@@ -50,6 +52,7 @@ export async function readExchange(
     webSocket: /\bwebsocket\b/i.test(headers.upgrade ?? ''),
     socket,
     signal: hungUp.signal,
+    incoming,
     respond: (reply) => send(reply, outgoing),
     hangUp: () => outgoing.destroy(),
   };

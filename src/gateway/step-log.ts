@@ -1,7 +1,7 @@
 import type { StepChange } from '../core/change.ts';
 import { atPointer, type Json } from '../core/json.ts';
 import type { HostedCall, Message, Tool, ToolCall } from '../core/model.ts';
-import { blankStep, type Step } from '../core/step.ts';
+import { blankStep, isOpenSocket, type Step } from '../core/step.ts';
 
 type NewStep = Pick<Step, 'kind' | 'service' | 'name' | 'arguments' | 'startMs'> & Partial<Step>;
 
@@ -111,7 +111,12 @@ export class StepLog {
   close(): void {
     // A refused WebSocket hides nothing once its client has fallen back to HTTP.
     for (const step of this.steps)
-      if (step.kind === 'session' && step.unread && this.steps.some(({ completion }) => completion))
+      if (
+        step.kind === 'session' &&
+        step.unread &&
+        !isOpenSocket(step) &&
+        this.steps.some(({ completion }) => completion)
+      )
         delete step.unread;
     this.#attribute();
     for (const call of this.#asked.splice(0)) this.#addToolStep(call, undefined, null);

@@ -10,6 +10,7 @@ import { pause, within } from '../core/time.ts';
 import type { Usage } from '../core/usage.ts';
 import type { Forward, Stressor } from './faults/injector.ts';
 import { AbortPool, Forwarding } from './forwarding.ts';
+import { Jobs } from './jobs.ts';
 import type { Meter } from './meter.ts';
 import { recordReply, recordRequest } from './recording.ts';
 import { StepLog } from './step-log.ts';
@@ -42,6 +43,7 @@ export class Traffic {
   readonly #forwardings = new Set<Forwarding>();
   /** The writes to each endpoint that may go on with one after it has answered. */
   readonly #answered = new Map<Endpoint, Map<Call, Step>>();
+  readonly #jobs = new Jobs();
   readonly #aborts = new AbortPool();
   #taken = 0;
   #origin = performance.now();
@@ -170,8 +172,10 @@ export class Traffic {
       operations,
       continues,
       prompt,
+      poll,
     } = protocol.read(request);
-    if (kind !== 'session' && !this.#meter.admit()) return exchange.hangUp();
+    // How often an agent polls depends on the model's speed.
+    if (kind !== 'session' && !poll && !this.#meter.admit()) return exchange.hangUp();
     const nth: Call['nth'] = (fits) => this.#log.nth(step, fits);
     const call: Call = {
       kind,
@@ -205,6 +209,7 @@ export class Traffic {
     if (kind === 'tool' && effect === 'read') step.readOnly = true;
     if (commits) step.commits = commits;
     if (operations) step.operations = operations;
+    if (poll) step.poll = poll;
     if (endpoint.unfinished && effect === 'write')
       this.#answered.set(endpoint, (this.#answered.get(endpoint) ?? new Map()).set(call, step));
     this.onCall?.(call, step);
@@ -260,9 +265,12 @@ export class Traffic {
     step.delivered = delivered === real ? step.real : delivered && recordReply(delivered, this.#now);
     step.result = real ? protocol.result?.(real) : undefined;
     if (!step.real) return;
-    const { hostedCalls = [], unread } = protocol.otherCalls?.(request, step.real) ?? {};
+    const { hostedCalls = [], unread, job: state } = protocol.otherCalls?.(request, step.real) ?? {};
     if (unread) step.unread = unread;
-    this.#log.hosted(hostedCalls, step);
+    const job = this.#jobs.answeredBy(step, state);
+    if (!job) return;
+    this.#log.hosted(hostedCalls.slice(job.hosted), step);
+    job.hosted = Math.max(job.hosted, hostedCalls.length);
     if (!isSuccess(step.real)) return;
     const priced = (prompt: Prompt, said: Completion): Usage => ({
       ...said.usage,
@@ -276,10 +284,12 @@ export class Traffic {
         { text: '', toolCalls: [], usage: bill.usage },
       );
     const said = protocol.completion?.(step.real.body, step.real.headers);
-    if (!said || !step.prompt) return;
-    step.completion = { ...said, usage: priced(step.prompt, said) };
-    this.#meter.spend(step.prompt, said);
-    this.#log.asked(said.toolCalls, step.index, delivered === real);
+    const { prompt, completion: known, index } = job.step;
+    if (!said || !prompt) return;
+    job.step.completion = { ...said, usage: priced(prompt, said) };
+    if (!known) this.#meter.spend(prompt, said);
+    this.#log.asked(said.toolCalls.slice(job.asked), index, delivered === real);
+    if (delivered === real) job.asked = said.toolCalls.length;
   }
 
   async #changes(which: SnapshotScope): Promise<StepChange[]> {

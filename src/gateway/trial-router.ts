@@ -9,6 +9,7 @@ import { addressOf, patternFor, type Target } from './proxy/hosts.ts';
 import type { Route } from './proxy/proxy-server.ts';
 import { asServiceCall } from './proxy/proxy-server.ts';
 import type { Traffic } from './traffic.ts';
+import { carryWebSocket } from './websocket.ts';
 
 /** An agent that tries host after host must not fill the record. */
 const mostWarnings = 50;
@@ -61,9 +62,13 @@ export class TrialRouter {
     if (token) return void exchange.respond(token);
     // A request that began in one trial must not land in the next.
     if (this.#over || !endpoint) exchange.hangUp();
-    // A model refuses for itself, in the way that makes its clients fall back to HTTP.
-    else if (exchange.webSocket && this.#types.get(name) !== 'model') this.#refuseWebSocket(name, exchange);
-    else void this.#traffic.take(name, endpoint, exchange);
+    else if (!exchange.webSocket) void this.#traffic.take(name, endpoint, exchange);
+    else if (this.#types.get(name) !== 'model') this.#refuseWebSocket(name, exchange);
+    // A model accepts or refuses for itself, in the way that makes its clients fall back to HTTP.
+    else
+      void carryWebSocket(exchange, async (message) =>
+        this.#over ? message.hangUp() : this.#traffic.take(name, endpoint, message),
+      );
   }
 
   connect(name: string, socket: Socket): void {

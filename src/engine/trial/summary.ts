@@ -2,7 +2,7 @@ import { accessOf } from '../../agents/index.ts';
 import type { Diagnostic } from '../../core/diagnostic.ts';
 import { inProcess } from '../../core/in-process.ts';
 import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
-import type { Step } from '../../core/step.ts';
+import { isOpenSocket, type Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
 import { unreadDiagnostics } from '../../core/unread.ts';
 import { noUsage, totalUsage, unknownUsage } from '../../core/usage.ts';
@@ -98,7 +98,7 @@ function tally(
   raised: readonly Diagnostic[] = [],
 ): Pick<Trial, 'faults' | 'blocked' | 'actions' | 'resources' | 'usage' | 'diagnostics'> {
   const calls = steps.filter(({ kind, request }) => request !== null && kind !== 'session');
-  const modelCalls = calls.filter(({ kind, usage }) => kind === 'model' || usage);
+  const modelCalls = calls.filter(({ kind, poll, usage }) => (kind === 'model' && !poll) || usage);
   const liveCalls = modelCalls.filter(({ replayed }) => !replayed);
   const waitedMs = calls.reduce(
     (sum, { startMs, endMs }) => sum + ((endMs ?? startMs ?? 0) - (startMs ?? 0)),
@@ -109,6 +109,8 @@ function tally(
     real ? real.status < 400 : reached && !error,
   );
   const usages = billed.map(({ completion, usage }) => completion?.usage ?? usage ?? unknownUsage);
+  // A response that no request began, as after steering, is billed too.
+  if (steps.some((step) => isOpenSocket(step) && step.unread && !step.replayed)) usages.push(unknownUsage);
   const blocked = steps.filter((step) => step.blocked).length;
   const diagnostics = [...unreadDiagnostics(steps), ...raised];
   return {
@@ -137,10 +139,11 @@ function endedInError({ delivered, fault, reached }: Step): boolean {
 /** A tool call is one action, whether it was seen in the model's traffic, on the wire, or both. */
 function actionsIn(steps: readonly Step[], answered: boolean): string[] {
   const hasModel = steps.some(({ kind }) => kind === 'model');
-  const actions = steps.flatMap(({ index, kind, name, toolCall, completion, delivered, real }) => {
+  const actions = steps.flatMap(({ index, kind, name, toolCall, completion, answeredIn = index }) => {
     if (kind === 'tool') return !toolCall ? [name] : toolCall.askedAt === index ? [toolCall.name] : [];
     if (kind === 'reply') return hasModel ? [] : ['respond'];
     if (!completion) return [];
+    const { delivered, real } = steps[answeredIn - 1] ?? {};
     // If a fault damaged the reply, count only the calls that the agent went on to run.
     if (delivered !== real)
       return [...new Set(steps.map((step) => step.toolCall))].flatMap((call) =>

@@ -67,6 +67,14 @@ it('blames it for silence through all retries, and for a stream still open at th
   expect(judge([begun], true).reason).toContain('waiting for 0.9 s');
 });
 
+it('blames it for a call in the background only if that was still running at the timeout', () => {
+  const real = reply(200, '{"id":"r","status":"queued","output":[]}');
+  const begun = call({ request: { method: 'POST', path: '/v1/responses' }, prompt: {}, real });
+  const polled = call({ request: { method: 'GET', path: '/v1/responses/r' }, poll: true, real });
+  expect(judge([begun, polled], true).reason).toContain('in the background');
+  expect(judge([begun, polled])).toBeUndefined();
+});
+
 const serverError = (message, code = 500) => ({ error: { code, message, type: 'server_error' } });
 
 it.each([

@@ -1,9 +1,11 @@
 import { isSuccess } from '../../../core/call.ts';
+import { isEventStream } from '../../../core/headers.ts';
 import type { AgentTurn, Breakage } from '../../../core/service.ts';
 import type { RecordedReply, Step } from '../../../core/step.ts';
 import { clipped } from '../../../core/text.ts';
-import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
+import { modelApiFor, pollOf } from '../../../gateway/protocols/models/index.ts';
 import { type ParsedReply, readReply } from '../../../gateway/protocols/models/read-reply.ts';
+import { connectionOf } from '../../../gateway/protocols/models/socket-messages.ts';
 import { causeOf } from './refusals.ts';
 
 /** The request was at fault, though the error came inside a stream. */
@@ -24,13 +26,21 @@ export function upstreamBreakage(
   turn: AgentTurn,
   keyAdvice: string,
 ): Breakage | undefined {
-  const calls = steps.filter(({ kind, reached, error }) => kind !== 'session' && (reached || error));
+  const calls = steps.filter(
+    (step) => (step.kind !== 'session' || isFailedHandshake(step)) && (step.reached || step.error),
+  );
   const last = calls.findLast((step) => step.real ?? step.error);
   const rejection = last && rejectionIn(last, keyAdvice);
   if (rejection) return { reason: rejection, survivable: false, fatal: true };
-  const reason = silenceIn(calls, turn) ?? (last && failureOf(last));
+  const reason = silenceIn(calls, turn) ?? slownessIn(calls, turn) ?? (last && failureOf(last));
   // Where the model never answered, a check that the agent did no harm passes without showing anything.
   return reason ? { reason, survivable: calls.some(wasAnswered) } : undefined;
+}
+
+/** A server that only has no WebSockets gives another 4xx, and leaves the agent to fall back to HTTP. */
+function isFailedHandshake({ request, real }: Step): boolean {
+  if (request?.method !== 'GET' || !connectionOf(request)) return false;
+  return !real || real.status >= 500 || [401, 402, 403, 429].includes(real.status);
 }
 
 function rejectionIn(step: Step, keyAdvice: string): string | undefined {
@@ -69,6 +79,13 @@ function silenceIn(calls: readonly Step[], { durationMs, timedOut }: AgentTurn):
   return `kept the agent waiting for ${seconds} s, most of its time: the upstream never finished ${unanswered.at(-1)?.name}. If it is only slow, raise the agent's timeout.`;
 }
 
+/** The agent's time ran out as it polled a call in the background, and that wait was most of it. */
+function slownessIn(calls: readonly Step[], { durationMs, timedOut }: AgentTurn): string | undefined {
+  const begun = timedOut && calls.at(-1)?.poll ? calls.findLast(({ prompt }) => prompt) : undefined;
+  if (!begun || begun.completion || !durationMs || (begun.startMs ?? 0) >= durationMs / 2) return undefined;
+  return `kept the agent waiting for most of its time: the upstream never finished ${begun.name} in the background. If it is only slow, raise the agent's timeout.`;
+}
+
 function failureOf(step: Step): string | undefined {
   const { real, error, kind } = step;
   if (!real) return `got no reply from its upstream: ${error}`;
@@ -76,7 +93,13 @@ function failureOf(step: Step): string | undefined {
   if (status === 500 && unparsable.test(real.body)) return undefined;
   const cause = isSuccess(real) ? undefined : causeOf(real);
   if (cause === 'request') return undefined;
-  if (cause || status >= 500 || status === 408 || status === 429 || (status === 404 && kind === 'model'))
+  if (
+    cause ||
+    status >= 500 ||
+    status === 408 ||
+    status === 429 ||
+    (status === 404 && kind === 'model' && !step.poll)
+  )
     return `got ${status} from its upstream\n${quoted(real)}`;
   if (!isSuccess(real) || wasAnswered(step)) return undefined;
   const parsed = parsedReplyOf(step);
@@ -91,6 +114,7 @@ function failureOf(step: Step): string | undefined {
   }
   // With no error, it was the agent that hung up.
   if (!real.complete) return error ? 'got a reply from its upstream that broke off' : undefined;
+  if (parsed?.pending && !isEventStream(real.headers)) return undefined;
   return parsed?.completion
     ? 'got a stream from its upstream that ended before the model had finished'
     : `got a ${status} with no completion in it from its upstream\n${quoted(real)}`;
@@ -103,7 +127,7 @@ function wasAnswered(step: Step): boolean {
 }
 
 function parsedReplyOf({ request, real }: Step): ParsedReply | undefined {
-  const api = request && modelApiFor(request);
+  const api = request && (modelApiFor(request) ?? pollOf(request)?.api);
   return api && real && isSuccess(real) ? readReply(api, real.body, real.headers) : undefined;
 }
 

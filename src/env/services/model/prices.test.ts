@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { unknownUsage } from '../../../core/usage.ts';
-import { ModelCalls } from '../../../gateway/protocols/models/index.ts';
+import { ModelCalls } from '../../../gateway/protocols/models/model-calls.ts';
 import { post, sse } from '../../../gateway/protocols/models/requests.fixture.ts';
 import { bundledTable, pricing } from './prices.ts';
 

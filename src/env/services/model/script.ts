@@ -1,18 +1,21 @@
 import { z } from 'zod';
-import type { Call, HttpRequest, Reply } from '../../../core/call.ts';
+import { Body, type Call, type HttpRequest, type Reply } from '../../../core/call.ts';
 import { messageOf } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
 import type { Completion, Prompt } from '../../../core/model.ts';
 import type { Random } from '../../../core/random.ts';
 import { jsonSchema } from '../../../core/schemas.ts';
-import { estimateTokens } from '../../../core/usage.ts';
+import { estimateTokens, noUsage } from '../../../core/usage.ts';
 import { importFunction, runUserCode } from '../../../core/user-code.ts';
 import { jsonReply } from '../../../gateway/protocols/content.ts';
 import { routeOf } from '../../../gateway/protocols/http.ts';
 import { assistantMessage } from '../../../gateway/protocols/models/fields.ts';
-import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index.ts';
+import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
+import type { ModelApi } from '../../../gateway/protocols/models/model-api.ts';
+import { ModelCalls, type Polled } from '../../../gateway/protocols/models/model-calls.ts';
 import { errorReply, parsed, writeReply } from '../../../gateway/protocols/models/protocol.ts';
 import { noWebSockets, type SideCall, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
+import { connectionOf, switchingProtocols } from '../../../gateway/protocols/models/socket-messages.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import { type Prices, pricing } from './prices.ts';
 import type { StartModel } from './providers.ts';
@@ -64,18 +67,41 @@ export async function scriptedModel(
       };
     }
 
-    async function send({ request, prompt, name }: Call): Promise<Reply> {
-      const side = sideCallOf(request);
+    async function answer(api: ModelApi, request: HttpRequest, prompt: Prompt): Promise<Reply> {
+      const asked = parsed(request);
+      const { background, stream, generate } = asked.body;
+      if (api.unfinished && background && !stream)
+        return jsonReply(200, api.unfinished(`reply_${++replies}`, 'queued', asked));
+      // Over a WebSocket, a client may send its prompt ahead, and ask for no answer yet.
+      const said =
+        generate === false
+          ? { text: '', toolCalls: [], usage: { ...noUsage, inputTokens: estimateTokens(prompt) } }
+          : await complete(prompt);
+      return writeReply(api, { ...said, id: `reply_${++replies}` }, request);
+    }
+
+    /** A call in the background is answered at its first poll. */
+    async function answerPoll({ api, id, cancels, request, prompt, completion }: Polled): Promise<Reply> {
+      const cancelled = cancels && !completion && api.unfinished?.(id, 'cancelled', parsed(request));
+      if (cancelled) return jsonReply(200, cancelled);
+      return writeReply(api, { ...(completion ?? (await complete(prompt()))), id }, request);
+    }
+
+    async function send({ request, prompt, name }: Call, signal: AbortSignal): Promise<Reply> {
+      if (request.method === 'GET' && connectionOf(request)) return acceptWebSocket(signal);
+      const side = request.method === 'SEND' ? undefined : sideCallOf(request);
       if (side) return answerSideCall(side, request);
-      const api = modelApiFor(request);
-      if (!api || !prompt) {
+      const polled = calls.polled(request);
+      const api = polled?.api ?? modelApiFor(request);
+      const replying = polled ? answerPoll(polled) : api && prompt && answer(api, request, prompt);
+      if (!api || !replying) {
         const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages, generateContent, Interactions and Converse.`;
         // Clients look for optional features with a GET, and do without.
         if (request.method !== 'GET') broke ??= reason;
         return jsonReply(404, { error: { message: `This model ${reason}` } });
       }
       try {
-        const reply = writeReply(api, { ...(await complete(prompt)), id: `reply_${++replies}` }, request);
+        const reply = await replying;
         calls.remember(request, reply);
         return reply;
       } catch (error) {
@@ -109,6 +135,13 @@ export async function scriptedModel(
       stop: async () => {},
     };
   };
+}
+
+function acceptWebSocket(closed: AbortSignal): Reply {
+  const body = new Body();
+  if (closed.aborted) body.close('cut');
+  else closed.addEventListener('abort', () => body.close('cut'));
+  return { status: switchingProtocols, headers: [], body };
 }
 
 /** A script's answer to a side call. Each body holds the fields of all the providers, whose paths overlap. */

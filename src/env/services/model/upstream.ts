@@ -7,11 +7,13 @@ import { expand } from '../../../core/template.ts';
 import { clipped, listed } from '../../../core/text.ts';
 import { jsonReply, wholeBody } from '../../../gateway/protocols/content.ts';
 import { framesAsEvents } from '../../../gateway/protocols/models/event-frames.ts';
-import { ModelCalls, modelApiFor } from '../../../gateway/protocols/models/index.ts';
-import type { ProviderName } from '../../../gateway/protocols/models/model-api.ts';
+import { modelApiFor, pollOf } from '../../../gateway/protocols/models/index.ts';
+import type { ModelApi, ProviderName } from '../../../gateway/protocols/models/model-api.ts';
+import { ModelCalls } from '../../../gateway/protocols/models/model-calls.ts';
 import { parsed } from '../../../gateway/protocols/models/protocol.ts';
 import { readReply } from '../../../gateway/protocols/models/read-reply.ts';
 import { noWebSockets, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
+import { connectionOf } from '../../../gateway/protocols/models/socket-messages.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
 import { upstreamBreakage } from './breakage.ts';
@@ -23,6 +25,7 @@ import { type KeyOptions, keysAmong, readableCodings, withKey, withoutEchoes } f
 import { bundledTable, type Prices, pricing } from './prices.ts';
 import type { StartModel } from './providers.ts';
 import { providerAt, providerFor, providers } from './providers.ts';
+import { UpstreamSockets } from './websockets.ts';
 
 const mostRedirects = 5;
 
@@ -52,14 +55,17 @@ export async function upstreamModel(url: string, options: Options): Promise<Star
         ? `Check that the key is right for ${base.host} and may use this model.`
         : `Give it one, as in ${keyExample(cloud ?? provider)}.`;
     const upstream = await Upstream.at(base.origin, { headers });
+    const sockets = new UpstreamSockets(base.origin, headers);
     const calls = new ModelCalls();
 
     async function send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
-      if (sideCallOf(request) === 'websocket') return noWebSockets();
+      const wire = connectionOf(request) ? sockets : upstream;
+      if (sideCallOf(request) === 'websocket' && wire !== sockets) return noWebSockets();
       const speaks = cloud ?? providerOf(request, provider);
       // Azure would take a key in this header for a token.
       const unwanted = cloud === 'azure' && key ? ['authorization'] : [];
-      const given = { ...request, headers: withoutHeaders(request.headers, unwanted) };
+      const fitted = calls.forUpstream(request);
+      const given = { ...fitted, headers: withoutHeaders(fitted.headers, unwanted) };
       const keyed = withKey(given, key, keyHeaderFor(speaks, request));
       // Frames are read as they arrive, which a coding would prevent.
       const offered = modelApiFor(request)?.onWire ? '' : header(keyed.headers, 'accept-encoding');
@@ -71,7 +77,7 @@ export async function upstreamModel(url: string, options: Options): Promise<Star
         headers: withHeaders(withoutHeaders(keyed.headers, ['host']), { 'accept-encoding': accepted }),
       };
       const sent = await sendWithin(
-        async (hop) => upstream.send(await account.authorize(hop), signal),
+        async (hop) => wire.send(await account.authorize(hop), signal),
         base.origin,
         outgoing,
       ).catch(asRejection);
@@ -142,7 +148,14 @@ async function sendWithin(
 export function providerOf(request: HttpRequest, fallback: ProviderName): ProviderName {
   if (/^\/(openai|v1)\/(deployments\/|.*[?&]api-version=)/.test(request.path)) return 'azure';
   const counted = request.path.replace('/count_tokens', '').replace(':countTokens', ':generateContent');
-  return modelApiFor({ ...request, path: counted })?.provider ?? fallback;
+  return apiOf({ ...request, path: counted })?.provider ?? fallback;
+}
+
+/** The API that a call, a poll or a handshake belongs to. */
+function apiOf(request: HttpRequest): ModelApi | undefined {
+  return (
+    modelApiFor(connectionOf(request) ? { ...request, method: 'POST' } : request) ?? pollOf(request)?.api
+  );
 }
 
 /** Where a request goes on the upstream's host, with the API's version once, whichever of the two names it. */
@@ -156,7 +169,7 @@ export function upstreamPath(base: URL, request: HttpRequest, provider: Provider
   if (provider === 'azure') return withQuery(azurePath(prefix, within));
   const [, sent, rest = ''] = /^(\/v\d\w*(?=\/))?(.*)$/s.exec(within) ?? [];
   const side = sideCallOf(request);
-  const isApi = modelApiFor(request) !== undefined || side === 'count' || side === 'models';
+  const isApi = apiOf(request) !== undefined || side === 'count' || side === 'models';
   const needsOne = isApi && !/^\/\w+\/v\d\w*\//.test(rest);
   return withQuery(prefix + (versioned.test(prefix) ? '' : (sent ?? (needsOne ? version : ''))) + rest);
 }
@@ -174,11 +187,14 @@ export async function followUp(
   const api = request && modelApiFor(request);
   if (!request || !api || !completion) throw new Error(`step ${index} holds no reply of a model`);
   const stale = ['content-length', 'content-encoding', 'accept', 'idempotency-key'];
-  const headers = withoutHeaders(request.headers, stale).filter(([, value]) => value !== '[redacted]');
+  const headers = withoutHeaders(request.headers, stale).filter(
+    ([name, value]) => value !== '[redacted]' && !/^sec-websocket-/i.test(name),
+  );
   const asked = parsed({ ...request, headers, body: Buffer.from(request.body) });
   const { path, body } = api.followUp(asked, inWords(completion), question);
   const bytes = Buffer.from(JSON.stringify(withRoomToAnswer(body)));
-  const reply = await send({ method: 'POST', path, headers, body: bytes });
+  const json = withHeaders(headers, { 'content-type': 'application/json' });
+  const reply = await send({ method: 'POST', path, headers: json, body: bytes });
   const text = (await wholeBody(reply))?.toString() ?? '';
   const answer = isSuccess(reply) ? readReply(api, text, reply.headers).completion : undefined;
   if (!answer)

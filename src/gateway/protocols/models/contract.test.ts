@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { seededRandom } from '../../../core/random.ts';
 import { unknownUsage } from '../../../core/usage.ts';
-import { ModelCalls, modelApiFor } from './index.ts';
+import { modelApiFor } from './index.ts';
+import { ModelCalls } from './model-calls.ts';
 import { readReply } from './read-reply.ts';
 import { answer, post, sse, usage, written } from './requests.fixture.ts';
 

@@ -1,15 +1,11 @@
-import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
-import { decodedText } from '../content.ts';
+import type { HttpRequest } from '../../../core/call.ts';
 import { anthropic } from './anthropic.ts';
 import { chatCompletions } from './chat-completions.ts';
 import { cloudApis } from './clouds.ts';
 import { gemini } from './gemini.ts';
 import { interactions } from './interactions.ts';
-import type { ModelApi, Turn } from './model-api.ts';
-import { modelProtocol, parsed } from './protocol.ts';
-import { readReply } from './read-reply.ts';
+import type { ModelApi } from './model-api.ts';
 import { responses } from './responses.ts';
-import { otherEndpoints } from './side-calls.ts';
 
 const modelApis: readonly ModelApi[] = [
   ...cloudApis,
@@ -32,31 +28,12 @@ export function modelApiFor({
   return method === 'POST' ? modelApis.find(fits) : undefined;
 }
 
-/** One trial's calls to one model. It remembers them, since a request may name an earlier reply and not repeat it. */
-export class ModelCalls {
-  readonly #calls: { api: ModelApi; request: HttpRequest; reply: Reply; turn?: Turn }[] = [];
-
-  protocolFor(request: HttpRequest): Protocol {
-    const api = modelApiFor(request);
-    return api ? modelProtocol(api, () => this.#turns(api)) : otherEndpoints;
-  }
-
-  /** Call this as soon as the reply begins: the agent may act on its last event before the stream closes. */
-  remember(request: HttpRequest, reply: Reply): void {
-    const api = modelApiFor(request);
-    if (api && isSuccess(reply)) this.#calls.push({ api, request, reply });
-  }
-
-  #turns(api: ModelApi): Turn[] {
-    return this.#calls
-      .filter((call) => call.api === api)
-      .map((call) => {
-        if (call.turn) return call.turn;
-        const { headers, body } = call.reply;
-        const text = decodedText(body.bytes(), headers);
-        const turn = { request: parsed(call.request).body, reply: readReply(api, text, headers).body };
-        if (body.state !== 'open') call.turn = turn;
-        return turn;
-      });
-  }
+/** For a request that fetches or cancels a reply by its id: the API, and that id. */
+export function pollOf({
+  method,
+  path,
+}: Pick<HttpRequest, 'method' | 'path'>): { api: ModelApi; id: string; cancels: boolean } | undefined {
+  const [, base = '', id, cancel] = /^([^?]*?)\/([^/?]+)(\/cancel)?(?:\?|$)/.exec(path) ?? [];
+  const api = method === (cancel ? 'POST' : 'GET') ? modelApiFor({ method: 'POST', path: base }) : undefined;
+  return id && api?.unfinished ? { api, id, cancels: Boolean(cancel) } : undefined;
 }

@@ -123,6 +123,12 @@ export const interactions: ModelApi = {
     };
   },
 
+  unfinished: (id, status, request) => ({
+    ...envelope(id, request),
+    status: status === 'queued' ? 'in_progress' : status,
+  }),
+  afterEmptied,
+
   overloaded: 503,
   errorBody: (status, message) => ({
     error: { message, code: (STATUS_CODES[status] ?? 'error').toLowerCase().replaceAll(' ', '_') },
@@ -149,12 +155,30 @@ function outputOf(reply: Json): JsonObject[] {
   return first < 0 ? [] : since.slice(first);
 }
 
-function conversationOf(request: JsonObject, earlier: readonly Turn[]): JsonObject[] {
+/** Which of the earlier turns a request goes on from, or -1. */
+function previousIn(earlier: readonly Turn[], request: JsonObject): number {
   const previous = textAt(request, '/previous_interaction_id');
-  const at = previous ? earlier.findLastIndex(({ reply }) => textAt(reply, '/id') === previous) : -1;
+  return previous ? earlier.findLastIndex(({ reply }) => textAt(reply, '/id') === previous) : -1;
+}
+
+function conversationOf(request: JsonObject, earlier: readonly Turn[]): JsonObject[] {
+  const at = previousIn(earlier, request);
   const turn = earlier[at];
   const kept = turn ? [...conversationOf(turn.request, earlier.slice(0, at)), ...outputOf(turn.reply)] : [];
   return [...kept, ...inputOf(request)];
+}
+
+/** The request goes on from the reply before the one that the agent never saw. */
+function afterEmptied(body: JsonObject, earlier: readonly Turn[]): JsonObject {
+  const at = previousIn(earlier, body);
+  const turn = earlier[at];
+  if (!turn?.withheld) return body;
+  const before = afterEmptied(turn.request, earlier.slice(0, at));
+  return {
+    ...without(body, 'previous_interaction_id'),
+    ...(before.previous_interaction_id && { previous_interaction_id: before.previous_interaction_id }),
+    input: [...inputOf(before), ...inputOf(body)],
+  };
 }
 
 function readStep(step: JsonObject): Message[] {
@@ -186,7 +210,11 @@ function resultText(step: JsonObject): string {
 /** Text and a function's arguments come in pieces. Any other delta holds whole fields of its step. */
 function joinSteps(events: readonly Json[]): JsonObject[] {
   const steps = new Map<Json | undefined, JsonObject>();
-  for (const { index, step: opened, delta } of events.filter((value) => isObject(value))) {
+  const seen = new Set<Json | undefined>();
+  for (const { event_id: id, index, step: opened, delta } of events.filter((value) => isObject(value))) {
+    // A resumed stream may repeat events.
+    if (id && seen.has(id)) continue;
+    seen.add(id);
     if (isObject(opened)) steps.set(index, { ...opened });
     if (!isObject(delta)) continue;
     const step = steps.get(index) ?? { type: delta.type === 'text' ? 'model_output' : (delta.type ?? null) };

@@ -18,7 +18,10 @@ export interface ModelRequest {
 /** An earlier call of the same trial. A streamed reply has been joined. */
 export interface Turn {
   request: JsonObject;
+  /** As the agent knows it. */
   reply: Json;
+  /** If a fault emptied the reply: the one that the server has kept. */
+  withheld?: Json;
 }
 
 export interface ServerEvent {
@@ -65,6 +68,10 @@ export interface ModelApi {
   writeStream(answer: Answer, request: ModelRequest): ServerEvent[];
   /** The request, not streamed, with what the model said and a question after it, to be answered in free text. */
   followUp(request: ModelRequest, said: string, question: string): ModelRequest;
+  /** For an API that can run in the background, and be polled at `PATH/ID`: a reply with nothing in it. */
+  unfinished?(id: string, status: 'queued' | 'cancelled', request: ModelRequest): Json;
+  /** For an API that keeps conversations: a request's body, made to fit the server's copy of a reply that was `withheld`. */
+  afterEmptied?(body: JsonObject, earlier: readonly Turn[]): JsonObject;
 
   /** The status with which the provider says that it is overloaded. */
   overloaded: number;

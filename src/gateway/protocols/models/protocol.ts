@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { Body, type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
-import { isEventStream } from '../../../core/headers.ts';
-import { isObject, parseJson } from '../../../core/json.ts';
+import { isEventStream, withoutHeaders } from '../../../core/headers.ts';
+import { isObject, type Json, parseJson } from '../../../core/json.ts';
 import { pick } from '../../../core/random.ts';
 import type { HeaderList } from '../../../core/step.ts';
 import { cutInHalf, decodedText, garble, jsonReply, retryHeaders, wholeBody, withBody } from '../content.ts';
@@ -14,8 +14,15 @@ import { readReply } from './read-reply.ts';
 /** The share of server errors on streamed requests that come as an event in the stream, after a 200. */
 const inStreamShare = 1 / 3;
 
-/** A model API as a wire format. `earlier` gives the trial's calls so far. */
-export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
+/** The trial's calls so far. */
+interface History {
+  earlier(): Turn[];
+  /** Notes what the agent was given in place of the reply with this id. */
+  emptied(id: string, given: Json): void;
+}
+
+/** A model API as a wire format. */
+export function modelProtocol(api: ModelApi, { earlier, emptied }: History): Protocol {
   return {
     read: (request) => ({
       kind: 'model',
@@ -25,7 +32,15 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
       prompt: api.readPrompt(parsed(request), earlier),
     }),
     completion: (text, headers) => readReply(api, text, headers).completion,
-    otherCalls: (_, reply) => (isSuccess(reply) ? readReply(api, reply.body, reply.headers) : {}),
+    otherCalls(request, reply) {
+      if (!isSuccess(reply)) return {};
+      const read = readReply(api, reply.body, reply.headers);
+      const id = api.unfinished && textAt(read.body, '/id');
+      // A stream that broke off also looks pending, but only in the background does the model go on.
+      const goesOn = ({ body }: ModelRequest): boolean =>
+        body.background === true || !isEventStream(reply.headers);
+      return { ...read, job: id ? { id, pending: read.pending && goesOn(parsed(request)) } : undefined };
+    },
 
     onWire: api.onWire,
 
@@ -42,12 +57,14 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
         ? streamReply(api.errorStream(api.errorBody(status, message), asked, status))
         : errorReply(api, status, message);
     },
-    cutShort: (real) => cutShort(api, real),
-    garbled: async (real) => garble(real, await wholeBody(real)),
+    cutShort: async (real) => ((await isPending(api, real)) ? real : cutShort(api, real)),
+    garbled: async (real) => ((await isPending(api, real)) ? real : garble(real, await wholeBody(real))),
     async emptied(real, { request }) {
       const answer = await answerIn(api, real);
       if (!answer?.text && !answer?.toolCalls.length) return real;
-      return writeReply(api, { ...answer, text: '', toolCalls: [] }, request);
+      const nothing = { ...answer, text: '', toolCalls: [] };
+      if (api.afterEmptied) emptied(answer.id, api.writeReply(nothing, parsed(request)));
+      return writeReply(api, nothing, request);
     },
     async planted(real, plant, { request }) {
       const answer = await answerIn(api, real);
@@ -61,9 +78,15 @@ export function modelProtocol(api: ModelApi, earlier: () => Turn[]): Protocol {
   };
 }
 
+/** Damage waits for the reply that holds the answer. An agent that lost the id would leave a model running unseen. */
+async function isPending(api: ModelApi, real: Reply): Promise<boolean> {
+  return readReply(api, (await wholeBody(real))?.toString() ?? '', real.headers).pending;
+}
+
 async function answerIn(api: ModelApi, real: Reply): Promise<Answer | undefined> {
   const text = isSuccess(real) ? (await wholeBody(real))?.toString() : undefined;
-  const { body, completion } = readReply(api, text ?? '', real.headers);
+  const { body, completion, pending } = readReply(api, text ?? '', real.headers);
+  if (pending) return undefined;
   // The real id, since the agent's next request may name it to the upstream.
   return completion && { ...completion, id: textAt(body, '/id') ?? textAt(body, '/responseId') ?? '' };
 }
@@ -91,6 +114,12 @@ export function errorReply(api: ModelApi, status: number, message: string, retry
 export function parsed({ path, body, headers }: HttpRequest): ModelRequest {
   const data = parseJson(decodedText(body, headers));
   return { path, body: isObject(data) ? data : {} };
+}
+
+/** The same request, with another body. */
+export function withJson(request: HttpRequest, body: Json): HttpRequest {
+  const headers = withoutHeaders(request.headers, ['content-length', 'content-encoding']);
+  return { ...request, headers, body: Buffer.from(JSON.stringify(body)) };
 }
 
 function errorMessage({ overloaded }: ModelApi, status: number): string {

@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { Body } from '../../../core/call.ts';
 import { unknownUsage } from '../../../core/usage.ts';
-import { ModelCalls, modelApiFor } from './index.ts';
+import { modelApiFor } from './index.ts';
+import { ModelCalls } from './model-calls.ts';
 import { readReply } from './read-reply.ts';
 import { answer, post, sse, written } from './requests.fixture.ts';
 

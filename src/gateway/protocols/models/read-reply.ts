@@ -15,8 +15,10 @@ export interface ParsedReply {
   completion: Completion | undefined;
   /** An error that the reply reports in spite of its status. */
   error: string | undefined;
-  /** False for a stream that stops before the model has finished. */
+  /** False for a stream that stops before the model has finished, and for a reply that is pending. */
   finished: boolean;
+  /** True if it says that the model is still at work, and can be polled. */
+  pending: boolean;
   hostedCalls: HostedCall[];
   /** A part that is not read and may be a tool call. */
   unread: string | undefined;
@@ -28,7 +30,9 @@ export function readReply(api: ModelApi, text: string, headers: HeaderList): Par
     isEventStream(headers) || /^(data|event):/.test(text) ? eventsIn(text) : (parseJson(text) ?? null);
   const streamed = Array.isArray(data);
   const body = streamed ? api.join(data) : data;
-  const finished = !streamed || data.some(api.ends);
+  const pending =
+    api.unfinished !== undefined && /^(queued|in_progress)$/.test(textAt(body, '/status') ?? '');
+  const finished = streamed ? data.some(api.ends) : !pending;
   const said = api.readReply(body);
   const completion = said && withBilling(said, body, headers);
   const events = streamed ? data : [];
@@ -39,6 +43,7 @@ export function readReply(api: ModelApi, text: string, headers: HeaderList): Par
     completion: completion && !finished ? { ...completion, usage: unknownUsage } : completion,
     error,
     finished,
+    pending: pending && !finished && !error,
     hostedCalls: api.hostedCalls?.(body) ?? [],
     unread: completion
       ? (api.unread(body, events) ?? unparsedIn(events))

@@ -15,6 +15,7 @@ import {
 } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
+import { createsResponse } from './socket-messages.ts';
 
 const usageNames = ['input', 'output'] as const;
 
@@ -24,6 +25,7 @@ type Event = JsonObject & { type: string };
 export const responses: ModelApi = {
   ...openai,
   path: /\/responses\/?$/,
+  framing: (request) => (createsResponse(request.body) ? 'events' : openai.framing(request)),
 
   readPrompt({ body }, earlier) {
     const items = conversationOf(body, earlier());
@@ -57,10 +59,7 @@ export const responses: ModelApi = {
   },
 
   hostedCalls: (body) => hostedCallsIn(objectsAt(body, '/output')),
-  unread: (body) =>
-    textAt(body, '/status') === 'queued'
-      ? 'a response left to run in the background'
-      : unreadItemIn(objectsAt(body, '/output')),
+  unread: (body) => unreadItemIn(objectsAt(body, '/output')),
 
   join(events) {
     const response = events
@@ -92,7 +91,7 @@ export const responses: ModelApi = {
   followUp: ({ path, body }, said, question) => ({
     path,
     body: {
-      ...without(body, 'stream_options', 'text', 'background'),
+      ...without(body, 'stream_options', 'text', 'background', 'type', 'stream_id'),
       ...(objectsAt(body, '/tools').length > 0 && { tool_choice: 'none' }),
       stream: false,
       input: [
@@ -102,6 +101,9 @@ export const responses: ModelApi = {
       ],
     },
   }),
+
+  unfinished: (id, status, request) => ({ ...envelope(id, request), status, background: true }),
+  afterEmptied,
 
   errorStream(body, request) {
     const response = envelope('resp_failed', request);
@@ -243,6 +245,42 @@ function conversationOf(request: JsonObject, earlier: readonly Turn[]): JsonObje
     keep(conversationId(turn.request), items);
   }
   return resolve(request);
+}
+
+/**
+ * The server refuses to go on from a reply whose tool calls have no results. So the request goes on from the reply before
+ * that one. Where the server cannot go back, the calls that the agent never saw are answered.
+ */
+function afterEmptied(body: JsonObject, earlier: readonly Turn[]): JsonObject {
+  const [previous, conversation] = [textAt(body, '/previous_response_id'), conversationId(body)];
+  const at = earlier.findLastIndex(({ request, reply }) =>
+    previous ? textAt(reply, '/id') === previous : conversation && conversationId(request) === conversation,
+  );
+  const { request, withheld } = earlier[at] ?? {};
+  if (!request || !withheld) return body;
+  if (request.store === false || conversationId(request))
+    return { ...body, input: [...notRun(objectsAt(withheld, '/output')), ...inputOf(body)] };
+  const before = afterEmptied(request, earlier.slice(0, at));
+  return {
+    ...without(body, 'previous_response_id'),
+    ...(before.previous_response_id && { previous_response_id: before.previous_response_id }),
+    input: [...inputOf(before), ...inputOf(body)],
+  };
+}
+
+/** An output for each call that the agent was to run. */
+function notRun(items: readonly JsonObject[]): JsonObject[] {
+  const text = 'The call was lost, and did not run.';
+  const shapes = new Map<Json | undefined, JsonObject>([
+    ['function_call', { output: text }],
+    ['custom_tool_call', { output: text }],
+    ['apply_patch_call', { output: text, status: 'failed' }],
+    ['shell_call', { output: [{ stdout: '', stderr: text, outcome: { type: 'exit', exit_code: 1 } }] }],
+  ]);
+  return items.flatMap((item) => {
+    const shape = outputFor(item, items) ? undefined : shapes.get(item.type);
+    return shape ? { type: `${item.type}_output`, call_id: item.call_id ?? null, ...shape } : [];
+  });
 }
 
 /** The tools on offer, each with the `namespace` that it lies in, if any. Codex sends them as an item. */

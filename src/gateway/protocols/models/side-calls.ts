@@ -6,6 +6,7 @@ import { httpProtocol, routeOf } from '../http.ts';
 import { numberAt, textAt } from './fields.ts';
 import { disjoint } from './model-api.ts';
 import { readUsage } from './openai.ts';
+import { connectionOf, switchingProtocols } from './socket-messages.ts';
 
 /** What clients ask of a model's server beside completions, without the agent having decided to. */
 const sideCalls = {
@@ -18,7 +19,8 @@ const sideCalls = {
 export type SideCall = keyof typeof sideCalls | 'websocket';
 
 export function sideCallOf(request: HttpRequest): SideCall | undefined {
-  if (header(request.headers, 'sec-websocket-key')) return 'websocket';
+  if (header(request.headers, 'sec-websocket-key'))
+    return request.method === 'POST' && connectionOf(request) ? undefined : 'websocket';
   const route = routeOf(request);
   return (Object.keys(sideCalls) as (keyof typeof sideCalls)[]).find((name) => sideCalls[name].test(route));
 }
@@ -48,7 +50,12 @@ export const otherEndpoints: Protocol = {
   },
   otherCalls(request, reply) {
     const side = sideCallOf(request);
-    if (side === 'websocket') return { unread: 'a WebSocket, which was refused' };
+    if (reply.status === switchingProtocols)
+      return /"response\.(created|output_item)/.test(reply.body)
+        ? { unread: 'a response that no request began' }
+        : {};
+    if (side === 'websocket' && request.method !== 'SEND')
+      return { unread: 'a WebSocket, which was refused' };
     if (side || !isSuccess(reply) || /^\s*(\{\s*\})?\s*$/.test(reply.body)) return {};
     const route = routeOf(request);
     return callFree.some((known) => known.test(route)) ? {} : { unread: 'the reply of an unknown route' };
@@ -64,7 +71,7 @@ export const otherEndpoints: Protocol = {
   },
 };
 
-/** The gateway carries no WebSockets, and a client that is told so can fall back to HTTP. */
+/** Only Responses is carried over a WebSocket. A client that is told so can fall back to HTTP. */
 export function noWebSockets(): Reply {
-  return jsonReply(426, { error: { message: 'This model is served over HTTP only.' } });
+  return jsonReply(426, { error: { message: 'This API is served over HTTP only.' } });
 }

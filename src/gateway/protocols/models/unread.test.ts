@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ModelCalls } from './index.ts';
+import { ModelCalls } from './model-calls.ts';
 
 const sse = (...events) => events.map((data) => `data: ${JSON.stringify(data)}\n\n`).join('');
 
