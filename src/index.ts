@@ -42,6 +42,7 @@ export { type PlanOptions, plan, type RunOptions, run } from './engine/run/run.t
 export { worker } from './engine/run/worker.ts';
 export type { WorkerOptions } from './engine/scheduler/queue/worker.ts';
 export type { Progress } from './engine/scheduler/scheduler.ts';
+export type { OperationsFactory } from './env/services/http/openapi/handlers.ts';
 export type { ServiceFactory } from './env/services/http/servers.ts';
 export type { ModelScript } from './env/services/model/script.ts';
 export { defineFault, type Fault } from './gateway/faults/fault.ts';

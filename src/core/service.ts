@@ -40,6 +40,8 @@ export interface Service {
   changes?(): Promise<Change[]>;
   /** All that it holds, in the terms of its changes. Asked before the agent starts, once for each task. */
   state?(): Promise<State>;
+  /** True if its state is in tables, though it takes no `query`. */
+  hasTables?: true;
   /** For a database: makes it hold this state in place of its fixture's, for checks on a finished trial. */
   restore?(state: State, sample: SampleRow): Promise<void>;
   /** The content of a key or an object; undefined if there is none. */

@@ -18,6 +18,7 @@ import { nameChecks, type WrittenTask } from './spec.ts';
 import { findSpec, givenSpec, readSpec, type WrittenSpec } from './spec-file.ts';
 import { refuseStrayTasks, strayCalibrations } from './strays.ts';
 import { gatherTasks, taskFileOf } from './tasks.ts';
+import { validateRoutes } from './validate/routes.ts';
 import { validate } from './validate/validate.ts';
 
 /**
@@ -65,6 +66,8 @@ export async function loadSpec(
       code,
       mistakes,
     });
+  mistakes.throwIfAny();
+  if (toRun) await validateRoutes({ spec, origin, dir: shownDir, tasks, mistakes });
   mistakes.throwIfAny();
   const loaded = {
     spec: spellOut(spec, tasks, kinds, dir),

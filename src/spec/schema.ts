@@ -66,9 +66,12 @@ function taskShape(kinds: Kinds) {
         'Set it to true if doing nothing is the right result. Otherwise the task must fail an agent that does nothing.',
       ),
     fixtures: z
-      .record(z.string(), z.string())
+      .record(
+        z.string(),
+        z.union([z.string(), z.record(z.string(), jsonSchema).transform((map) => JSON.stringify(map))]),
+      )
       .describe(
-        "More fixtures, by the service's name. They are applied after the service's own, and may use {{variables}}.",
+        'More fixtures, by the service\'s name. They are applied after the service\'s own, and may use {{variables}}. That of an "openapi" service may be a map.',
       ),
     workspace: workspaceSchema,
     ...conversationShape(checks),

@@ -26,16 +26,16 @@ describe('init', () => {
     expect(report.notes.join()).toContain('is a script');
   });
 
-  it('writes a spec from real traffic, with no secret in it, and run repeats its writes only when told to', async () => {
+  it('writes a spec from real traffic, with recordings in place of the real services and no secret', async () => {
     const seen = [];
     const handler = ({ url, headers }, response) => {
       seen.push([url, headers.authorization ?? headers['x-api-key']]);
-      response.end('{"choices":[{"message":{"content":"hi"}}]}');
+      response.end(JSON.stringify({ choices: [{ message: { content: 'hi' } }], echo: headers['x-api-key'] }));
     };
     const [model, shop, notes] = [await serve(handler), await serve(handler), await serve(handler)];
     const keys = { DESK_MODEL_KEY: 'model-hush-1', SHOP_TOKEN: 'shop-hush-2' };
     const env = { ...keys, OPENAI_BASE_URL: `${model}/openai/v1`, SHOP_URL: `${shop}/v2` };
-    const { cli, read, write, run } = project({ 'agent.mjs': agent });
+    const { cli, read, run } = project({ 'agent.mjs': agent, 'api2.har': 'mine' });
     const input = 'Refund A17, {{not}} a ${template}';
     const { code, stderr } = await cli(
       ['init', '--input', input, '--', 'node', 'agent.mjs', notes, '--token', 'flag-hush-3'],
@@ -43,7 +43,7 @@ describe('init', () => {
     );
     expect([code, stderr]).toEqual([
       0,
-      expect.stringMatching(/calls are real.*stop at the first write.*AGENT_SECRET_1/s),
+      expect.stringMatching(/calls are real.*Real replies are in api.har and api2-2.har.*AGENT_SECRET_1/s),
     ]);
     const expected = [
       ['/openai/v1/chat/completions', 'Bearer model-hush-1'],
@@ -52,7 +52,8 @@ describe('init', () => {
     ];
     expect(seen.splice(0)).toEqual(expected);
 
-    expect(read('seatrial.yaml')).not.toContain('hush');
+    expect(['seatrial.yaml', 'api.har', 'api2-2.har'].map(read).join()).not.toContain('hush');
+    expect(read('api2.har')).toBe('mine');
     const spec = parse(read('seatrial.yaml'));
     expect(spec.services).toMatchObject({
       llm: {
@@ -61,26 +62,19 @@ describe('init', () => {
         upstream: `${model}/openai/v1`,
         apiKey: '${env.DESK_MODEL_KEY}',
       },
-      api: { url: shop, headers: { 'x-api-key': '${env.SHOP_TOKEN}' } },
-      api2: { url: notes, host: `localhost:${new URL(notes).port}` },
+      api: { har: 'api.har' },
+      api2: { har: 'api2-2.har', host: `localhost:${new URL(notes).port}` },
     });
     expect(spec.tasks[0].expect).toEqual([
       { called: 'GET /v2/orders/*', service: 'api' },
       { called: 'POST /notes', service: 'api2' },
       { answer: true, contains: 'A17' },
     ]);
-    const secrets = { ...keys, AGENT_SECRET_1: 'flag-hush-3' };
-    const held = await cli(['run', '--trials', '1'], secrets);
-    expect([held.code, held.stdout.replace(/\s+/g, ' ')]).toEqual([
-      4,
-      expect.stringContaining('POST /notes was not sent'),
-    ]);
-    expect(seen.splice(0)).toEqual(expected.slice(0, 2));
-
-    write('seatrial.yaml', read('seatrial.yaml').replace(/ +readOnly: true\n/g, ''));
-    const { trials } = await run(['--trials', '1'], secrets);
+    const secrets = { DESK_MODEL_KEY: keys.DESK_MODEL_KEY, AGENT_SECRET_1: 'flag-hush-3' };
+    const { trials, report } = await run(['--trials', '1'], secrets);
     expect(trials).toMatchObject([{ outcome: 'passed', input }]);
-    expect(seen).toEqual(expected);
+    expect(report.notes.join()).toContain('rest on a stand-in: service "api" played back api.har');
+    expect(seen).toEqual(expected.slice(0, 1));
   });
 
   it('overwrites nothing, and writes nothing for a command that fails', async () => {

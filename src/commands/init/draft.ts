@@ -3,6 +3,7 @@ import type { SpecPath } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { CommandLine } from '../../core/schemas.ts';
 import { listed } from '../../core/text.ts';
+import { recordingsOf } from './recordings.ts';
 import { Secrets } from './secrets.ts';
 import { type DraftService, draftServices } from './services.ts';
 import type { WatchedRun, WatchOptions } from './watch.ts';
@@ -26,15 +27,16 @@ export function literal(text: string): string {
 
 /** A commented spec for a command that was watched, and what its user must know before running it. */
 export function draftSpec(
-  { command, input, env }: WatchOptions,
+  watching: WatchOptions,
   seen: WatchedRun,
-): { text: string; warnings: string[] } {
+): { text: string; recordings: Record<string, string>; warnings: string[] } {
+  const { command, input, env } = watching;
   const secrets = new Secrets(
     env,
     [command].flat(),
     seen.calls.map(({ request }) => request),
   );
-  const services = draftServices(seen.calls, env, secrets);
+  const services = draftServices(seen.calls, watching, secrets);
   const hidden: CommandLine =
     typeof command === 'string' ? secrets.hiddenIn(command) : command.map((word) => secrets.hiddenIn(word));
   // Where one service wants a stand-in and another the real value, the real one must win.
@@ -77,6 +79,7 @@ export function draftSpec(
   for (const [path, comment] of commentsFor(services, seen)) annotate(document, path, comment);
   return {
     text: document.toString({ flowCollectionPadding: false, lineWidth: 0 }),
+    recordings: recordingsOf(services, secrets),
     warnings: warningsFor(services, seen, secrets),
   };
 }
@@ -94,11 +97,13 @@ function commentsFor(services: readonly DraftService[], { prompt }: WatchedRun):
       ['services'],
       'Calls to these are recorded, and can be faulted. "host" catches an address that the agent has built in.',
     ],
-    ...services.map(({ name, settings }): [SpecPath, string] => [
+    ...services.map(({ name, settings, har }): [SpecPath, string] => [
       ['services', name],
       settings.type === 'model'
         ? 'A real model, so trials cost money. The agent gets a stand-in for any key.'
-        : 'The real service, so "readOnly" stops the run at the first write. Remove it once "url" is a test copy.\nOr use "command" or "module" for a fresh service in each trial.',
+        : har
+          ? 'Plays back what this run saw, so the real service is not called. Any other request makes its trial errored.\nTo answer more, use "openapi", "module", "command", or the "url" of a test copy.'
+          : 'It gave no reply to record, so this is the real service. "readOnly" stops the run at the first write.',
     ]),
     [['tasks'], 'The checks are guesses from what this run did. Make them say what must be true afterwards.'],
     [['trials'], 'Enough to see that it works. For figures to trust, use 30 or more.'],
@@ -115,19 +120,14 @@ function annotate(document: Document, path: SpecPath, comment: string): void {
 }
 
 function warningsFor(services: readonly DraftService[], seen: WatchedRun, { unset }: Secrets): string[] {
-  const written = services
-    .filter(
-      ({ settings, calls }) =>
-        settings.type === 'http' && calls.some(({ request }) => !['GET', 'HEAD'].includes(request.method)),
-    )
-    .map(({ settings }) => String(settings.url));
+  const recordings = services.flatMap(({ har }) => har ?? []);
   return [
     ...seen.warnings,
     seen.calls.length === 0 &&
       'No HTTP call was seen, so the spec has no service to record or fault. An MCP server over stdio, a local database and a client that ignores HTTPS_PROXY are not seen: fill in the services at the end of the spec.',
     !seen.answer.trim() && 'The command printed no answer.',
-    written.length > 0 &&
-      `The command wrote to ${listed(written)}. The spec will stop at the first write until you point it at a test copy and remove "readOnly".`,
+    recordings.length > 0 &&
+      `Real replies are in ${listed(recordings)}. Keys and cookies were removed, but look for personal data before you commit.`,
     seen.tunnels.length > 0 &&
       `The command reached ${listed(seen.tunnels)} without HTTP. The spec does not allow that until you add the "network" line at its end.`,
     unset.size > 0 &&
@@ -147,7 +147,7 @@ function draftChecks(
     .filter(({ settings }) => settings.type === 'http')
     .flatMap(({ name, calls }) => {
       const routes = calls
-        .filter(({ status }) => status !== null && status < 300)
+        .filter(({ reply }) => reply !== null && reply.status < 300)
         .map(({ request }) => `${request.method} ${generalised(request.path, secrets)}`);
       return [...new Set(routes)].map((route) => ({ called: route, service: name }));
     });

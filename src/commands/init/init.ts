@@ -64,7 +64,7 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
   const { contents, warnings } =
     command.length > 0 ? await watched(command, options) : { contents: starterFiles, warnings: [] };
   for (const [name, text] of Object.entries(contents)) writeFileSync(join(dir, name), text, { flag: 'wx' });
-  return { files: names.map((name) => join(dir, name)), warnings };
+  return { files: Object.keys(contents).map((name) => join(dir, name)), warnings };
 }
 
 async function watched(
@@ -85,6 +85,6 @@ async function watched(
   const set = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]));
   const watching = { command, input, dir: resolve(dir), env: Object.fromEntries(set), signal };
   onNotice?.(notice);
-  const { text, warnings } = draftSpec(watching, await watch(watching));
-  return { contents: { [specFile]: text }, warnings };
+  const { text, recordings, warnings } = draftSpec(watching, await watch(watching));
+  return { contents: { [specFile]: text, ...recordings }, warnings };
 }

@@ -24,11 +24,11 @@ const endingMs = 2000;
 export async function giveInput(
   session: PromptSession,
   input: string,
-  calls: readonly { status: number | null }[],
+  calls: readonly { reply: unknown }[],
   signal: AbortSignal,
 ): Promise<PromptedReply | undefined> {
   const { child } = session;
-  const isBusy = (): boolean => calls.some(({ status }) => status === null);
+  const isBusy = (): boolean => calls.some(({ reply }) => reply === null);
   async function rest(looks: number, until: AbortSignal): Promise<void> {
     for (let still = 0; child.running && !until.aborted; ) {
       await pause(lookEveryMs, until);

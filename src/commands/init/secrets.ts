@@ -49,6 +49,10 @@ export class Secrets {
       if (!isPlainSetting(name, value) && isWorthHiding(value)) this.#variables.set(value.trim(), name);
   }
 
+  get values(): string[] {
+    return [...this.#variables.keys()];
+  }
+
   /** The variable that holds this value in the user's environment. */
   variableOf(value: string): string | undefined {
     return this.#variables.get(value);

@@ -3,16 +3,17 @@ import type { JsonObject } from '../../core/json.ts';
 import { providers } from '../../env/services/model/providers.ts';
 import type { SeenCall } from '../../gateway/proxy/wiretap.ts';
 import { cloudService, withoutSignIns } from './clouds.ts';
+import { freeHarName } from './recordings.ts';
 import { credentialsIn, type Secrets } from './secrets.ts';
-import { modelVariables } from './watch.ts';
-
-type Variables = Readonly<Record<string, string>>;
+import { modelVariables, type WatchOptions } from './watch.ts';
 
 /** A service as the watched traffic suggests it. */
 export interface DraftService {
   name: string;
   settings: JsonObject & { type: 'model' | 'http' };
   calls: SeenCall[];
+  /** The file that its calls are recorded in. */
+  har?: string;
   /** What the agent needs in its environment to use it. */
   agentEnv: Record<string, string>;
 }
@@ -21,7 +22,11 @@ const standIn = 'seatrial-stand-in';
 const modelRoute = /\/(chat\/completions|responses|messages|models\/[^/]+:\w+)\/?(\?.*)?$/;
 
 /** One service for each origin that was called. */
-export function draftServices(calls: readonly SeenCall[], env: Variables, secrets: Secrets): DraftService[] {
+export function draftServices(
+  calls: readonly SeenCall[],
+  { env, dir }: WatchOptions,
+  secrets: Secrets,
+): DraftService[] {
   const taken = new Set(['env', 'trial', 'spec', 'input', 'mcp']);
   const hosts = new Set<string>();
   // https comes first, so that it wins for a host that was also called over http.
@@ -36,7 +41,10 @@ export function draftServices(calls: readonly SeenCall[], env: Variables, secret
     hosts.add(host);
     const asked = own.find(({ provider }) => provider);
     const name = unique(asked ? 'llm' : nameOf(url), taken);
-    const draft = asked ? modelService(asked, env, secrets) : httpService(origin, own, secrets);
+
+    const draft = asked
+      ? modelService(asked, env, secrets)
+      : httpService(origin, own, freeHarName(name, dir), secrets);
     if (!own.every(({ byVariable }) => asked && byVariable)) draft.settings.host = host;
     const addresses = Object.entries(env).flatMap(([variable, value]) => {
       if (!URL.canParse(value) || new URL(value).origin !== origin) return [];
@@ -49,9 +57,9 @@ export function draftServices(calls: readonly SeenCall[], env: Variables, secret
   });
 }
 
-type Draft = Pick<DraftService, 'settings' | 'agentEnv'>;
+type Draft = Pick<DraftService, 'settings' | 'har' | 'agentEnv'>;
 
-function modelService(call: SeenCall, env: Variables, secrets: Secrets): Draft {
+function modelService(call: SeenCall, env: WatchOptions['env'], secrets: Secrets): Draft {
   const cloud = cloudService(call, env, secrets);
   if (cloud) return { settings: { type: 'model', ...cloud.settings }, agentEnv: cloud.agentEnv };
   const { origin, request, provider = 'openai' } = call;
@@ -69,31 +77,16 @@ function modelService(call: SeenCall, env: Variables, secrets: Secrets): Draft {
   };
 }
 
-/** A key that is a whole header stays in the gateway. The agent must hold one that it sends in any other way. */
-function httpService(origin: string, calls: readonly SeenCall[], secrets: Secrets): Draft {
-  const headers: Record<string, string> = {};
-  const standIns: Record<string, string> = {};
-  const held: Record<string, string> = {};
-  for (const { request } of calls) {
-    const elsewhere = secrets.variablesIn(`${request.path} ${Buffer.from(request.body)}`);
-    for (const { header, scheme, value } of credentialsIn(request)) {
-      const variable = secrets.variableOf(value);
-      if (variable && header) {
-        headers[header] = `${scheme}\${env.${variable}}`;
-        standIns[variable] = standIn;
-      } else if (variable) elsewhere.push(variable);
-    }
-    for (const variable of elsewhere) held[variable] = `\${env.${variable}}`;
-  }
-  return {
-    settings: {
-      type: 'http',
-      url: origin,
-      readOnly: true,
-      ...(Object.keys(headers).length > 0 && { headers }),
-    },
-    agentEnv: { ...standIns, ...held },
-  };
+/** A recording takes any key, so the agent needs none that is real. A service that gave no reply has nothing to record. */
+function httpService(origin: string, calls: readonly SeenCall[], har: string, secrets: Secrets): Draft {
+  const variables = calls.flatMap(({ request }) => [
+    ...secrets.variablesIn(`${request.path} ${request.headers.join(' ')} ${Buffer.from(request.body)}`),
+    ...credentialsIn(request).flatMap(({ value }) => secrets.variableOf(value) ?? []),
+  ]);
+  const agentEnv = Object.fromEntries(variables.map((variable) => [variable, standIn]));
+  return calls.some(({ reply }) => reply)
+    ? { settings: { type: 'http', har }, har, agentEnv }
+    : { settings: { type: 'http', url: origin, readOnly: true }, agentEnv };
 }
 
 function hostOf({ host, hostname, port, protocol }: URL): string {

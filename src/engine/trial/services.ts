@@ -203,9 +203,10 @@ export class InitialStates {
     const key = setUp?.length ? createHash('sha256').update(origin).digest('base64') : origin;
     const known =
       this.#known.get(key) ??
-      service
-        .state()
-        .then((state) => ({ hash: this.#keep(state), tables: service.query && Object.keys(state) }));
+      service.state().then((state) => ({
+        hash: this.#keep(state),
+        tables: (service.query ?? service.hasTables) && Object.keys(state),
+      }));
     this.#known.set(key, known);
     // A reading that failed is no reason for later trials to fail.
     known.catch(() => this.#known.delete(key));

@@ -74,6 +74,8 @@ export interface ServiceKind<Options extends { type: string } = { type: string }
   type: Options['type'];
   options: z.ZodObject & z.ZodType<Options>;
   traits(options: Options, name: string): Traits;
+  /** Every route that it has, such as `POST /refunds/{id}`, if a file lists them. */
+  routes?(options: Options, specDir: string): Promise<string[] | undefined>;
   /** Does the work that is the same for every trial. A rejection means that the spec or one of its files is wrong. */
   prepare(options: Options, run: PrepareContext): Promise<StartService>;
 }

@@ -1,4 +1,4 @@
-import type { HttpRequest } from '../../core/call.ts';
+import type { HttpRequest, Reply } from '../../core/call.ts';
 import { messageOf } from '../../core/errors.ts';
 import { type HttpExchange, httpServer, readExchange } from '../http-exchange.ts';
 import { Listener } from '../listener.ts';
@@ -15,8 +15,8 @@ export interface SeenCall {
   /** Where it really went, as in `https://api.stripe.com`. */
   origin: string;
   request: HttpRequest;
-  /** Null if no reply came. */
-  status: number | null;
+  /** Null if none came. */
+  reply: Reply | null;
   /** Set for a call to a model. */
   provider: ProviderName | undefined;
   /** True if it came through one of the variables that were redirected to the wiretap. */
@@ -106,7 +106,7 @@ export class Wiretap {
     const call: SeenCall = {
       origin,
       request,
-      status: null,
+      reply: null,
       provider: modelApiFor(request)?.provider,
       byVariable,
     };
@@ -117,7 +117,7 @@ export class Wiretap {
     this.#upstreams.set(key, upstream);
     try {
       const reply = await (await upstream).send(request, signal);
-      call.status = reply.status;
+      call.reply = reply;
       await exchange.respond(reply);
     } catch (error) {
       if (!signal.aborted) this.warnings.add(`${origin} could not be reached: ${messageOf(error)}`);

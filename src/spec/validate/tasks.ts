@@ -72,7 +72,7 @@ function validateLayer({ task, ...origin }: Layer, validation: Validation): void
     if (takers.includes(name)) continue;
     const problem =
       name in services
-        ? `service "${name}" takes no fixtures; only a database does.`
+        ? `service "${name}" takes no fixtures; only a data store or an "openapi" stand-in does.`
         : `unknown service "${name}". ${suggest(name, takers)}`;
     mistakes.add(origin.placeOf(['fixtures', name], 'key'), problem);
   }

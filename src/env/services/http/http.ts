@@ -1,5 +1,6 @@
+import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
-import type { HttpRequest } from '../../../core/call.ts';
+import type { HttpRequest, Meaning, Protocol } from '../../../core/call.ts';
 import { HarnessError } from '../../../core/errors.ts';
 import { parseJson } from '../../../core/json.ts';
 import {
@@ -17,9 +18,13 @@ import { wholeBody } from '../../../gateway/protocols/content.ts';
 import { httpProtocols } from '../../../gateway/protocols/operations.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { filesInCommand } from '../../sandbox/command-line.ts';
-import type { ServiceKind } from '../service-kind.ts';
-import type { Server } from './servers.ts';
+import type { PrepareContext, ServiceKind } from '../service-kind.ts';
+import type { Description } from './openapi/description.ts';
+import { fixtureFile, openApiShape } from './openapi/options.ts';
+import type { Server, StartServer } from './servers.ts';
 import { commandServer, moduleServer, urlServer } from './servers.ts';
+
+const standInKeys = ['fixture', 'idempotencyHeader'];
 
 const options = z
   .strictObject({
@@ -29,8 +34,22 @@ const options = z
       .describe('A program started for each trial. It listens on 127.0.0.1:$PORT.'),
     module: moduleSchema
       .optional()
-      .describe('A function called for each trial, which returns a fetch handler.'),
+      .describe(
+        'A function called for each trial, which returns a fetch handler. With "openapi", it returns handlers by operation.',
+      ),
     url: addressSchema.optional().describe('A server that is already running, and that trials share.'),
+    ...openApiShape,
+    har: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        'A HAR file. The service is a stand-in that gives the recorded replies, with their secrets removed.',
+      ),
+    ignore: z
+      .array(z.string().min(1))
+      .optional()
+      .describe('With "har": parameters and fields whose values need not be the recorded ones.'),
     env: textMapSchema
       .optional()
       .describe(
@@ -64,7 +83,19 @@ const options = z
         'Sends only GET, HEAD, OPTIONS, QUERY and GraphQL queries to "url". Any other call is not sent, and stops the run.',
       ),
   })
-  .superRefine(exactlyOneOf(['command', 'module', 'url']))
+  .superRefine((given, context) => {
+    const isDescribed = 'openapi' in given && ('command' in given || 'url' in given);
+    const sources = isDescribed || !('openapi' in given) ? ['command', 'module', 'url', 'har'] : ['har'];
+    exactlyOneOf(isDescribed ? sources : [...sources, 'openapi'])(given, context);
+    for (const key of isDescribed ? standInKeys.filter((each) => each in given) : [])
+      context.addIssue({
+        code: 'custom',
+        path: [key],
+        message: 'applies only to a stand-in. Remove it, or remove "command" and "url".',
+      });
+  })
+  .superRefine(onlyWith('openapi', standInKeys))
+  .superRefine(onlyWith('har', ['ignore']))
   .superRefine(onlyWith('command', ['startTimeout']))
   .superRefine(onlyWith('url', ['headers', 'reset', 'disposable', 'readOnly']));
 
@@ -74,44 +105,105 @@ export const http = {
   type: 'http',
   options,
 
-  traits: ({ command, module, url, headers = {}, reset, disposable }, name) => ({
-    references: ['url'],
-    abilities: ['tool-calls', 'get'],
-    wire: 'http',
-    files: [...filesInCommand(command ?? reset), ...(module ? [{ path: ['module'], file: module }] : [])],
-    secrets: Object.entries(headers).flatMap(([key, value]) => (soundsSecret(key) ? value : [])),
-    precious: url !== undefined && !disposable,
-    shared: url !== undefined,
-    takesTurns: reset !== undefined,
-    notes: url
-      ? [
-          `Service "${name}" was already running, so trials shared it${reset ? ', one at a time with a reset before each' : " and may have seen one another's data"}.`,
-        ]
-      : [],
-  }),
+  traits(given, name) {
+    const { command, module, url, openapi, fixture, har, headers = {}, reset, disposable } = given;
+    const answers = { har, fixture: typeof fixture === 'string' ? fixtureFile(fixture) : undefined };
+    const hasStore = isModelled(given);
+    return {
+      references: ['url'],
+      // A recording has no state for a check to read.
+      abilities: har ? ['tool-calls'] : hasStore ? ['tool-calls', 'get', 'changes'] : ['tool-calls', 'get'],
+      wire: 'http',
+      files: [
+        ...filesInCommand(command ?? reset),
+        ...Object.entries({ module, openapi, ...answers }).flatMap(([key, file]) =>
+          file ? { path: [key], file, ...(key in answers && { hidden: true }) } : [],
+        ),
+      ],
+      ...(hasStore && { fixtureFile }),
+      secrets: Object.entries(headers).flatMap(([key, value]) => (soundsSecret(key) ? value : [])),
+      precious: url !== undefined && !disposable,
+      shared: url !== undefined,
+      takesTurns: reset !== undefined,
+      notes: notesOn(given, name),
+    };
+  },
 
-  async prepare({ command, module, url = '', ...rest }, run) {
-    const start = command
-      ? commandServer(command, rest, run)
-      : module
-        ? await moduleServer(module, rest, run)
-        : urlServer(url, rest, run);
-    const disposable = !url || rest.disposable === true;
-    return async (trial) => serviceOf(await start(trial), { disposable, readOnly: rest.readOnly });
+  routes: async (given, specDir) => (await descriptionOf(given, specDir))?.routes(),
+
+  async prepare(given, run) {
+    const description = await descriptionOf(given, run.specDir);
+    const start = await serverFor(given, description, run);
+    const disposable = !given.url || given.disposable === true;
+    return async (trial) =>
+      serviceOf(await start(trial), { disposable, readOnly: given.readOnly, description });
   },
 } satisfies ServiceKind<Options>;
 
+/** Whether an OpenAPI file is the service, and does not only describe it. */
+function isModelled({ openapi, command, url }: Options): boolean {
+  return openapi !== undefined && !command && !url;
+}
+
+function notesOn(given: Options, name: string): string[] {
+  const { url, reset, har, openapi, module } = given;
+  if (url)
+    return [
+      `Service "${name}" was already running, so trials shared it${reset ? ', one at a time with a reset before each' : " and may have seen one another's data"}.`,
+    ];
+  const standIn = `These results rest on a stand-in: service "${name}"`;
+  if (har)
+    return [`${standIn} played back ${har}. The real service was not called, and may answer differently.`];
+  if (!isModelled(given)) return [];
+  return [
+    `${standIn} was made from ${openapi}. It has none of the real API's business rules${module ? `, but for those in ${module}` : ''}.`,
+  ];
+}
+
+/** A spec's rules are checked against the file before the service is prepared, and a large one takes a second to read. */
+const descriptions = new WeakMap<Options, Promise<Description>>();
+
+async function descriptionOf(given: Options, specDir: string): Promise<Description | undefined> {
+  if (given.openapi === undefined) return undefined;
+  const file = isAbsolute(given.openapi) ? given.openapi : join(specDir, given.openapi);
+  const description =
+    descriptions.get(given) ??
+    import('./openapi/description.ts').then(({ Description }) => Description.read(file));
+  descriptions.set(given, description);
+  return description;
+}
+
+async function serverFor(
+  given: Options,
+  description: Description | undefined,
+  run: PrepareContext,
+): Promise<StartServer> {
+  const { command, module, url, har } = given;
+  if (command) return commandServer(command, given, run);
+  if (url) return urlServer(url, given, run);
+  if (har) return (await import('./har/server.ts')).harServer(har, given, run);
+  if (description) return (await import('./openapi/server.ts')).openApiServer(description, given, run);
+  return moduleServer(module ?? '', given, run);
+}
+
 async function serviceOf(
   server: Server,
-  { disposable, readOnly }: { disposable: boolean; readOnly?: boolean },
+  {
+    disposable,
+    readOnly,
+    description,
+  }: { disposable: boolean; readOnly?: boolean; description?: Description },
 ): Promise<Service> {
   const upstream = await Upstream.at(server.url, { ...server.upstream, links: true });
+  const trustsVerbs = disposable && !readOnly;
+  const protocolFor = httpProtocols({ trustsVerbs });
   let heldBack: string | undefined;
   return {
+    ...server.contents,
     references: { url: server.url.replace(/\/$/, '') },
     endpoint: {
       disposable,
-      protocolFor: httpProtocols({ trustsVerbs: disposable && !readOnly }),
+      protocolFor: (request) => withEffect(protocolFor(request), description?.effectOf(request, trustsVerbs)),
       async send({ request, name, effect }, signal) {
         if (!readOnly || effect !== 'write') return upstream.send(request, signal);
         heldBack ??= name;
@@ -146,4 +238,8 @@ async function serviceOf(
       await server.stop?.();
     },
   };
+}
+
+function withEffect(protocol: Protocol, effect: Meaning['effect'] | undefined): Protocol {
+  return effect ? { ...protocol, read: (request) => ({ ...protocol.read(request), effect }) } : protocol;
 }

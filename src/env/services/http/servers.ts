@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { HarnessError, messageOf } from '../../../core/errors.ts';
 import { isObject, mapValues } from '../../../core/json.ts';
 import type { CommandLine } from '../../../core/schemas.ts';
+import type { Service } from '../../../core/service.ts';
 import type { Step } from '../../../core/step.ts';
 import { expand } from '../../../core/template.ts';
 import { milliseconds, pause, within } from '../../../core/time.ts';
@@ -20,7 +21,9 @@ import type { PrepareContext, StartContext } from '../service-kind.ts';
 export interface Server {
   url: string;
   upstream: UpstreamOptions;
-  /** How it died, if it has, given the trial's calls to it. */
+  /** For a server whose state we can see. */
+  contents?: Pick<Service, 'hasTables' | 'changes' | 'state'>;
+  /** How it died or fell short, if it has, given the trial's calls to it. */
   death?(steps: readonly Step[]): Promise<string | undefined>;
   stop?(): Promise<void>;
 }
@@ -93,7 +96,7 @@ export type ServiceFactory = (trial: FactoryContext) => Served | Promise<Served>
 
 type Served = FetchHandler | { fetch: FetchHandler; close?(): unknown };
 
-interface FactoryContext {
+export interface FactoryContext {
   /** The service's `env` in the spec, and SEATRIAL_CLOCK if the spec has a clock. */
   env: Record<string, string>;
   /** The task's variables. */
@@ -102,27 +105,45 @@ interface FactoryContext {
   dir: string;
 }
 
-/** A handler in this process, served on a real port so that it behaves, and can be reached, like any other. */
-export async function moduleServer(
+export interface ModuleOptions {
+  env?: Record<string, string>;
+  isolate?: boolean;
+}
+
+/** Loads a service's module. The result calls its function for one trial, with anything `more` that it is to be given. */
+export async function moduleFactory(
   specifier: string,
-  { env, isolate = true }: { env?: Record<string, string>; isolate?: boolean },
+  { env, isolate = true }: ModuleOptions,
   { specDir, project }: PrepareContext,
-): Promise<StartServer> {
-  const { getRequestListener } = await import('@hono/node-server');
+): Promise<(trial: StartContext, more?: object) => Promise<unknown>> {
   const loadedOnce = isolate ? undefined : await importFunction<FactoryContext>(specifier, specDir);
   if (isolate) {
     // A file that cannot load stops the run before any trial.
     const { modules, close } = project.open();
     await modules.importFunction(specifier, specDir).finally(close);
   }
-  return async ({ scope, dir, env: shared, project: { files, modules } }) => {
+  return async ({ scope, dir, env: shared, project: { files, modules } }, more) => {
     const factory = loadedOnce ?? (await modules.importFunction<FactoryContext>(specifier, specDir));
     const given = expandAll(env, scope);
-    const made = await factory({
+    return factory({
       env: { ...shared, ...(isolate ? mapValues(given, (text) => files.movedIn(text)) : given) },
       vars: structuredClone(scope.values),
       dir,
+      ...more,
     });
+  };
+}
+
+/** A handler in this process, served on a real port so that it behaves, and can be reached, like any other. */
+export async function moduleServer(
+  specifier: string,
+  options: ModuleOptions,
+  run: PrepareContext,
+): Promise<StartServer> {
+  const { getRequestListener } = await import('@hono/node-server');
+  const callModule = await moduleFactory(specifier, options, run);
+  return async (trial) => {
+    const made = await callModule(trial);
     const served = typeof made === 'function' ? { fetch: made } : made;
     if (!isObject(served) || typeof served.fetch !== 'function') {
       throw new HarnessError(`${specifier} must return a fetch handler: (request) => new Response(…)`);
