@@ -1,4 +1,5 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
+import { existsSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import { count, listed, some } from '../../core/text.ts';
 import { isRunFolder } from '../../record/reader.ts';
@@ -95,7 +96,10 @@ async function search(
   const { files, folders } = contentsOf(folder);
   const own: Finding[] = [];
   const others: string[] = [];
-  for (const file of files.filter((name) => dataFile.test(name))) {
+  const hidden = importers.flatMap(
+    ({ hiddenFiles = [] }) => hiddenFiles.map((name) => join(folder, name)).find(existsSync) ?? [],
+  );
+  for (const file of [...files.filter((name) => dataFile.test(name)), ...hidden]) {
     const input = await openInput(file);
     const importer = await importerOf(input, options);
     if (importer) own.push({ importer, input });

@@ -1,3 +1,4 @@
+import { deepeval } from './deepeval.ts';
 import { atif } from './harbor/atif.ts';
 import { harbor } from './harbor/harbor.ts';
 import type { Importer } from './importer.ts';
@@ -18,6 +19,7 @@ export const importers: Importer[] = [
   tau2,
   inspect,
   promptfoo,
+  deepeval,
   harbor,
   atif,
   terminalBench,

@@ -67,6 +67,8 @@ export interface Importer {
   nearMiss?(input: Input, options: ReadOptions): Promise<string | undefined>;
   /** Whether a folder beside this file is part of it, and so is not searched for other results. */
   owns?(input: Input, folder: string): boolean;
+  /** The hidden files in which the tool keeps its latest run, best first. A search of a folder takes one. */
+  hiddenFiles?: readonly string[];
   /** Set where one file is one repeat, so that files named together make one run. */
   repeatsByFile?: true;
   /** Set where the format names its scorers, so that one can be chosen. */

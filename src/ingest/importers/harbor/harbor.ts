@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { sum } from '../../../analysis/measure/arithmetic.ts';
 import type { Json } from '../../../core/json.ts';
 import { count } from '../../../core/text.ts';
 import { totalUsage } from '../../../core/usage.ts';
@@ -11,6 +12,7 @@ import { documentIn, firstAt, valuesAt } from '../files/json.ts';
 import type { Importer, ReadContext } from '../importer.ts';
 import { joined } from '../names.ts';
 import { byScorer, type Scored, type Scores, scoresFrom } from '../scorers.ts';
+import { numbered } from '../steps.ts';
 import { stepsOf, usageOf, withContinuations } from './atif.ts';
 
 // A job's folder has a result.json, and a folder for each trial with its own and with agent/trajectory.json.
@@ -72,13 +74,17 @@ async function* results(
           "A job's own file cuts long task names, so tasks that begin alike count as one. Give the job's folder with its trials.",
         );
       if (result.outcome === 'errored') errored++;
-      const file = folder && fileIn(join(folder, 'agent'), 'trajectory.json');
-      const parts = file ? await withContinuations(await documentIn(fileAt(file)), file, context) : [];
+      const trajectories = await Promise.all(
+        (folder ? trajectoriesIn(folder, trial) : []).map(async (file) => {
+          const parts = await withContinuations(await documentIn(fileAt(file)), file, context);
+          return { parts, steps: await stepsOf(parts, file, context) };
+        }),
+      );
       const counted = result.usage?.inputTokens !== null || result.usage?.usd !== null;
       yield {
         ...result,
-        steps: file ? await stepsOf(parts, file, context) : [],
-        usage: counted ? result.usage : usageOf(parts),
+        steps: numbered(trajectories.flatMap(({ steps }) => steps)),
+        usage: counted ? result.usage : usageOf(trajectories.flatMap(({ parts }) => parts)),
       };
     }
     const planned = isJob(input) ? Number(await firstAt(input, 'n_total_trials')) : found;
@@ -106,6 +112,16 @@ const isJob = ({ has }: Input): boolean => has('n_total_trials', 'stats');
 
 function fileIn(folder: string, name: string): string | undefined {
   return [join(folder, name), join(folder, `${name}.gz`)].find(existsSync);
+}
+
+/** A task of several steps has a trajectory for each. If the agent resumes its session, the last holds the others. */
+function trajectoriesIn(folder: string, { step_results = [], config }: HarborTrial): string[] {
+  const own = fileIn(join(folder, 'agent'), 'trajectory.json');
+  if (own) return [own];
+  const files = step_results
+    .flatMap(({ step_name }) => contentsNamed(join(folder, 'steps'), step_name) ?? [])
+    .flatMap((step) => fileIn(join(step, 'agent'), 'trajectory.json') ?? []);
+  return config?.agent.resume_trajectory ? files.slice(-1) : files;
 }
 
 /** A trial's file, or a job's: from its trials' folders, or else from what the job's own result.json keeps of them. */
@@ -203,17 +219,29 @@ const exceptionSchema = z
   })
   .nullish();
 
+const periodSchema = extra(z.object({ started_at: extraText, finished_at: extraText }));
+
 const trialSchema = z.object({
   id: extraText,
   task_name: z.string(),
   trial_name: extraText,
+  config: extra(z.object({ agent: z.object({ resume_trajectory: z.boolean() }) })),
   agent_info: extra(z.object({ name: extraText, model_info: extra(z.object({ name: extraText })) })),
   agent_result: contextSchema,
   verifier_result: z.object({ rewards: z.record(z.string(), z.number().nullable()).nullish() }).nullish(),
   exception_info: exceptionSchema,
-  step_results: extra(z.array(z.object({ agent_result: contextSchema, exception_info: exceptionSchema }))),
+  step_results: extra(
+    z.array(
+      z.object({
+        step_name: extraText,
+        agent_result: contextSchema,
+        agent_execution: periodSchema,
+        exception_info: exceptionSchema,
+      }),
+    ),
+  ),
   started_at: extraText,
-  agent_execution: extra(z.object({ started_at: extraText, finished_at: extraText })),
+  agent_execution: periodSchema,
 });
 
 type HarborTrial = z.infer<typeof trialSchema>;
@@ -232,6 +260,8 @@ function resultOf(trial: HarborTrial): Omit<Scored, 'file'> {
   const scores = scoresFrom(voiding ? [] : Object.entries(trial.verifier_result?.rewards ?? {}));
   const isOwn = !voiding && agentsOwn.test(exception?.exception_type ?? '');
   const contexts = agent_result ? [agent_result] : step_results.flatMap((step) => step.agent_result ?? []);
+  const periods = agent_execution ? [agent_execution] : step_results.map((step) => step.agent_execution);
+  const times = periods.flatMap((period) => msBetween(period?.started_at, period?.finished_at) ?? []);
   return {
     task: trial.task_name,
     agent: joined(agent_info?.name, agent_info?.model_info?.name),
@@ -242,7 +272,7 @@ function resultOf(trial: HarborTrial): Omit<Scored, 'file'> {
     reason: exception && [exception.exception_type, exception.exception_message].filter(Boolean).join(': '),
     stderr: exception?.exception_traceback,
     startedAt: isoTime(trial.started_at),
-    resources: { durationMs: msBetween(agent_execution?.started_at, agent_execution?.finished_at) },
+    resources: { durationMs: times.length > 0 ? sum(times) : null },
     usage: totalUsage(
       contexts.map((used) =>
         usageFrom(

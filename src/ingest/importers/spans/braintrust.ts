@@ -29,6 +29,8 @@ import { activityOf, answerIn, questionIn, resultsOfTraces, type Span, withoutMe
 
 const eventSchema = z.object({
   id: extraText,
+  /** On a row as the SDK logs it, which adds to the earlier row of its id. */
+  _is_merge: extra(z.boolean()),
   span_id: extraText,
   root_span_id: extraText,
   span_parents: extra(z.array(z.string())),
@@ -45,7 +47,8 @@ const eventSchema = z.object({
   metrics: extra(z.record(z.string(), extraNumber)),
 });
 
-type Event = Omit<z.infer<typeof eventSchema>, keyof Span> & Span & { trace: string; file: string };
+type Given = z.infer<typeof eventSchema>;
+type Event = Omit<Given, keyof Span> & Span & { given: Given; trace: string; file: string };
 
 const places = ['', 'events.*', 'data.*'];
 
@@ -103,32 +106,51 @@ async function* eventsIn(inputs: readonly Input[], context: ReadContext): AsyncG
     let position = 0;
     for await (const { value } of recordsIn(input, context)) {
       const given = parsePart(eventSchema, value, { file, part: `event ${++position}`, tool: 'Braintrust' });
-      const { span_attributes: { name, type } = {}, metrics = {} } = given;
-      const id = given.span_id ?? given.id ?? `${file} ${position}`;
-      const counts = {
-        input: metrics.prompt_tokens,
-        output: metrics.completion_tokens,
-        cacheRead: metrics.prompt_cached_tokens,
-        cacheWrite: metrics.prompt_cache_creation_tokens,
-        reasoning: metrics.completion_reasoning_tokens,
-      };
-      yield {
-        ...given,
-        file,
-        id,
-        parent: given.span_parents?.[0],
-        trace: given.root_span_id ?? id,
-        kind: type === 'llm' ? 'model' : type === 'tool' ? 'tool' : 'other',
-        name: name ?? type ?? 'span',
-        start: msFrom(metrics.start) ?? undefined,
-        end: msFrom(metrics.end) ?? undefined,
-        input: given.input ?? null,
-        output: given.output ?? null,
-        error: given.error ? asText(given.error) : undefined,
-        usage: usageFrom(counts, metrics.estimated_cost),
-      };
+      yield eventOf(given, given.span_id ?? given.id ?? `${file} ${position}`, file);
     }
   }
+}
+
+function eventOf(given: Given, id: string, file: string): Event {
+  const { span_attributes: { name, type } = {}, metrics = {} } = given;
+  const counts = {
+    input: metrics.prompt_tokens,
+    output: metrics.completion_tokens,
+    cacheRead: metrics.prompt_cached_tokens,
+    cacheWrite: metrics.prompt_cache_creation_tokens,
+    reasoning: metrics.completion_reasoning_tokens,
+  };
+  return {
+    ...given,
+    given,
+    file,
+    id,
+    parent: given.span_parents?.[0],
+    trace: given.root_span_id ?? id,
+    kind: type === 'llm' ? 'model' : type === 'tool' ? 'tool' : 'other',
+    name: name ?? type ?? 'span',
+    start: msFrom(metrics.start) ?? undefined,
+    end: msFrom(metrics.end) ?? undefined,
+    input: given.input ?? null,
+    output: given.output ?? null,
+    error: given.error ? asText(given.error) : undefined,
+    usage: usageFrom(counts, metrics.estimated_cost),
+  };
+}
+
+/** Pages of a fetch can repeat an event, and the first is the latest. The SDK logs a span in parts, which add up. */
+function merged(earlier: Event, { given }: Event): Event {
+  if (!given._is_merge && !earlier._is_merge) return earlier;
+  const { metrics, scores, metadata, span_attributes: span } = earlier.given;
+  const whole = {
+    ...earlier.given,
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value != null)),
+    metrics: { ...metrics, ...given.metrics },
+    scores: { ...scores, ...given.scores },
+    metadata: { ...metadata, ...given.metadata },
+    span_attributes: { ...span, ...given.span_attributes },
+  };
+  return eventOf(whole, earlier.id, earlier.file);
 }
 
 /** Scorers write to spans of their own. Where a trace has one name several times, Braintrust takes the mean. */
@@ -149,9 +171,9 @@ function scoresOf(events: readonly Event[]): Scores {
   return scores;
 }
 
-function resultOf(root: Event, found: readonly Event[], severalExperiments: boolean): Scored {
-  // Pages of a fetch can repeat an event, and the first is the latest.
-  const events = [...groupBy(found, ({ id }) => id).values()].flatMap((versions) => versions.slice(0, 1));
+function resultOf(first: Event, found: readonly Event[], severalExperiments: boolean): Scored {
+  const events = [...groupBy(found, ({ id }) => id).values()].map((versions) => versions.reduce(merged));
+  const root = events.find(({ id }) => id === first.id) ?? first;
   const scores = scoresOf(events);
   const task =
     events.find(({ span_attributes: span, parent }) => span?.type === 'task' && parent === root.id) ?? root;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { groupBy } from '../../../analysis/measure/grouping.ts';
-import { isObject, type Json, parseJson } from '../../../core/json.ts';
+import { atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
 import {
   anyJson,
   extra,
@@ -34,6 +34,15 @@ const cacheCounts = z.object({ cache_read: extraNumber, cache_creation: extraNum
 /** A decimal, which is often written as text. */
 const cost = extra(z.coerce.number());
 
+/** What the SDK sends, from which the server works out a run's own counts. */
+const sentUsage = extra(
+  z.object({
+    input_tokens: extraNumber,
+    output_tokens: extraNumber,
+    input_token_details: extra(cacheCounts),
+  }),
+);
+
 const runSchema = z.object({
   id: extraText,
   run_id: extraText,
@@ -62,6 +71,7 @@ const runSchema = z.object({
   /** Where the `langsmith` command puts the same figures. */
   token_usage: extra(z.object({ prompt_tokens: extraNumber, completion_tokens: extraNumber })),
   costs: extra(z.object({ total_cost: cost })),
+  extra: extra(z.object({ metadata: extra(z.object({ usage_metadata: sentUsage })) })),
   child_runs: extra(z.array(z.custom<Json>())),
 });
 
@@ -127,10 +137,12 @@ function withChildren(value: Json, file: string, part: string, above?: Run): Run
 function runOf(given: Given, place: Place): Run {
   const { run_type, prompt_token_details: details } = given;
   const tokens = given.token_usage ?? given;
-  const cache = details?.raw ?? details;
+  const output = parsedArguments(given.outputs);
+  const sent = given.extra?.metadata?.usage_metadata ?? sentUsage.parse(atPointer(output, '/usage_metadata'));
+  const cache = details?.raw ?? details ?? sent?.input_token_details;
   const counts = {
-    input: tokens.prompt_tokens,
-    output: tokens.completion_tokens,
+    input: tokens.prompt_tokens ?? sent?.input_tokens,
+    output: tokens.completion_tokens ?? sent?.output_tokens,
     cacheRead: cache?.cache_read,
     cacheWrite: cache?.cache_creation,
   };
@@ -142,7 +154,8 @@ function runOf(given: Given, place: Place): Run {
     start: instantOf(given.start_time),
     end: instantOf(given.end_time),
     input: parsedArguments(given.inputs),
-    output: parsedArguments(given.outputs),
+    // The SDK's way of saying that a function gave nothing, as when it threw.
+    output: isObject(output) && output.output === null && Object.keys(output).length === 1 ? null : output,
     error: given.error || undefined,
     usage: usageFrom(counts, given.total_cost || given.costs?.total_cost),
   };
@@ -207,16 +220,57 @@ const fixed = [
 
 async function isLangsmithCsv(input: Input, options: ReadOptions): Promise<boolean> {
   const names = await columnsOf(input, fixed, options);
-  return identifyingKeys.every((name) => names.includes(name));
+  return identifyingKeys.every((name) => names.includes(name)) || (isFrame(names) && !options.columns?.task);
+}
+
+/** A data frame from the SDK's `to_pandas` or `get_test_results`, which has a column for each key. */
+function isFrame(names: readonly string[]): boolean {
+  return [/^id$/, /^execution_time$/, /^feedback\./, /^inputs?\./].every((shape) =>
+    names.some((name) => shape.test(name)),
+  );
+}
+
+/** Its `id` is the run's. `get_test_results` drops the example's, so equal inputs are then one task. */
+function* runsInFrame(sheet: Sheet, file: string, context: ReadContext): Generator<Json> {
+  const { names, rows } = sheet;
+  const onBad = refusing(sheet, file);
+  const others = names.filter((name) => !name.startsWith('feedback.'));
+  const feedback = gradedKeys(sheet, others, context).map(
+    (key) => [key.slice('feedback.'.length), gradesIn(sheet, names.indexOf(key), onBad)] as const,
+  );
+  const times = numbersIn(sheet, names.indexOf('execution_time'), durations('execution_time'), onBad);
+  for (const [at, { cells }] of rows.entries()) {
+    const cell = (name: string): string | null => cells[names.indexOf(name)] || null;
+    const under = (prefix: RegExp): JsonObject | null => {
+      const own = names.filter((name) => prefix.test(name) && cell(name));
+      return own.length > 0
+        ? Object.fromEntries(own.map((name) => [name.replace(prefix, ''), cell(name)]))
+        : null;
+    };
+    yield {
+      id: cell('id'),
+      reference_example_id: cell('example_id'),
+      inputs: under(/^inputs?\./),
+      outputs: under(/^outputs\./),
+      error: cell('error'),
+      duration_ms: times[at] ?? null,
+      feedback_stats: Object.fromEntries(feedback.map(([key, scores]) => [key, scores[at] ?? null])),
+    };
+  }
 }
 
 /** Each row as the root run that the API would give. */
 async function* runsInCsv(input: Input, context: ReadContext): AsyncGenerator<Json> {
+  if (isFrame(await columnsOf(input, fixed, context))) {
+    for await (const sheet of downloadedSheets(input, fixed, 'id', context))
+      yield* runsInFrame(sheet, input.file, context);
+    return;
+  }
   for await (const sheet of downloadedSheets(input, fixed, 'status', context)) {
     const { names, rows } = sheet;
     const numbers = (name: string, units: Record<string, number>): (number | undefined)[] =>
       numbersIn(sheet, names.indexOf(name), units, refusing(sheet, input.file));
-    const feedback = gradedKeys(sheet, context).map(
+    const feedback = gradedKeys(sheet, fixed, context).map(
       (key) => [key, gradesIn(sheet, names.indexOf(key), refusing(sheet, input.file))] as const,
     );
     const [costs, times] = [numbers('total_cost', dollars), numbers('latency', durations('latency'))];
@@ -239,12 +293,13 @@ async function* runsInCsv(input: Input, context: ReadContext): AsyncGenerator<Js
 }
 
 /** Feedback in words, such as a category, is a grade only under a name such as `passed`. */
-function gradedKeys({ names, rows }: Sheet, { note }: ReadContext): string[] {
+function gradedKeys({ names, rows }: Sheet, others: readonly string[], { note }: ReadContext): string[] {
   return names.filter((name, column) => {
-    if (!name || fixed.includes(name)) return false;
+    if (!name || others.includes(name)) return false;
     if (roleOf(name, {}) === 'outcome') return true;
     const cells = rows.map((row) => row.cells[column] ?? '').filter((cell) => !isBlank(cell));
-    if (cells.filter(isNumeric).length >= cells.length / 2) return true;
+    if (cells.filter((cell) => isNumeric(cell) || /^(true|false)$/i.test(cell)).length >= cells.length / 2)
+      return true;
     note(`Left out "${name}", which holds words. If they are pass and fail, name it with --outcome-column.`);
     return false;
   });
