@@ -27,6 +27,10 @@ export const diagnosticCodes = [
   'late-calls',
   'hook-unfit',
   'task-ungraded',
+  'tests-changed',
+  'reads-original',
+  'bound-on-rows',
+  'check-broke',
 ] as const;
 
 export type DiagnosticCode = (typeof diagnosticCodes)[number];

@@ -33,6 +33,8 @@ test.each([
   ['mcp__shop__refund', 'refund'],
   ['shop.refund', 'mcp__shop__refund'],
   ['DELETE FROM orders', 'DELETE orders'],
+  ['DELETE public.orders', 'DELETE orders'],
+  ['DELETE orders', 'DELETE sales.orders'],
   ['INSRT refunds', 'UPDATE orders; INSERT refunds'],
 ])('%s is a slip for %s', (pattern, name) => {
   expect(nearCall(pattern, ['respond', name], ['shop'])).toBe(name);

@@ -118,8 +118,9 @@ function routeParts(route: string): [method: string, path: string] {
 }
 
 function nearTool(pattern: string, services: readonly string[]): (name: string) => boolean {
-  // A statement is named "DELETE orders", without SQL's small words.
-  const plain = (name: string): string => name.replace(/^mcp_+|(?<= )(from|into|table) /gi, '');
+  // A statement is named "DELETE orders", without SQL's small words or quotes, and with a schema only at times.
+  const plain = (name: string): string =>
+    name.replace(/^mcp_+|(?<= )((from|into|table) |("?\w+"?\.)+(?=["\w*]))/gi, '');
   const unprefixed = (name: string): string => {
     const service = services.find((each) => name.startsWith(`${each}_`) || name.startsWith(`${each}-`));
     return service ? name.slice(service.length + 1) : name.replace(/^\S*(__|[.:/])(?=\w)/, '');

@@ -50,11 +50,19 @@ export interface Service {
   followUp?(step: Step, question: string, signal: AbortSignal): Promise<Completion>;
   /** Runs one reading statement, whose `{{variables}}` are bound from the scope. */
   query?(sql: string, scope: Scope): Promise<Json[][]>;
+  /** The columns that such a statement gives. */
+  columns?(sql: string, scope: Scope): Promise<Column[]>;
   /** A GET that goes past the gateway. The body is parsed if it is JSON. */
   get?(path: string): Promise<{ status: number; body: Json }>;
   /** Asked once the agent is done, with the steps on this service: how the service itself broke, if it did. */
   breakage?(steps: readonly Step[], turn: AgentTurn): Breakage | undefined | Promise<Breakage | undefined>;
   stop(): Promise<void>;
+}
+
+export interface Column {
+  name: string;
+  /** By its declared type. Null if it has none. */
+  isNumber: boolean | null;
 }
 
 /** Gives some row that a table has held, for its columns. */

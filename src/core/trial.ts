@@ -5,7 +5,6 @@ import type { Ending } from './ending.ts';
 import type { TrialFaults } from './faults.ts';
 import type { Json } from './json.ts';
 import type { Judged } from './judge.ts';
-import type { TrialImported } from './omission.ts';
 import type { Expense } from './own-model.ts';
 import type { TrialProbe } from './probe.ts';
 import type { TrialReplay } from './replay.ts';
@@ -79,6 +78,13 @@ export interface CheckResult {
   judged?: Judged;
   /** The names that it looked for, so that an audit can tell when a typo in one let it pass. */
   sought?: Sought[];
+  caveats?: readonly Caveat[];
+}
+
+/** Why a check's verdict may not mean what it seems to. It becomes a diagnostic that puts the check's rule or task in doubt. */
+export interface Caveat extends Pick<Diagnostic, 'code' | 'next'> {
+  /** Worded to follow the check's name. */
+  finding: string;
 }
 
 /** What a trial took. Null where its source does not record the figure. */
@@ -120,6 +126,12 @@ interface TrialControls {
   startDigests?: Record<string, string>;
   /** How the task's checks graded an agent that does nothing. Absent if they failed it, as they should, or were not asked. */
   idle?: 'passed' | 'errored';
+}
+
+/** Only on a trial that another tool recorded. */
+interface TrialImported {
+  /** Partial credit, where the source gives a number. It makes no pass by itself. */
+  score?: number;
 }
 
 /** What every trial has, whichever features it used. */

@@ -31,6 +31,8 @@ export interface Files {
    * replaces whatever is in the way.
    */
   write(path: string, source: { content: Buffer | string } | { copyOf: string }): Promise<void>;
+  /** Removes a file within `${trial.dir}`, if it is there. Refused if a link is in the way. */
+  remove(path: string): Promise<void>;
 }
 
 export interface FileEntry {

@@ -48,3 +48,12 @@ it('gives a check of format 1 its kind and steps', () => {
     { ...checks[2], kind: 'wrote' },
   ]);
 });
+
+it('reads a check that was left out of a collected trace as unknown', () => {
+  const header = { source: { type: 'import' }, design: { collecting: 'x', never: [{ name: 'wipes' }] } };
+  const omitted = ['wipes', 'polite'].map((name) => ({ name, reason: 'it needs the answer' }));
+  expect(upgradeTrial({ outcome: 'passed', omitted }, header).checks).toMatchObject([
+    { name: 'wipes', role: 'never', outcome: 'unknown', lacks: 'needs the answer' },
+    { name: 'polite', role: 'expect', outcome: 'unknown' },
+  ]);
+});

@@ -10,7 +10,12 @@ export type StoredHeader = Omit<RunHeader, 'format'> & { format: number };
 
 type Sought1 = { sought?: (Omit<Sought, 'type'> & { argument?: string })[] };
 type CheckResult1 = Omit<CheckResult, 'kind' | 'sought'> & Sought1;
-type Trial1 = Omit<Trial, 'ending' | 'checks'> & { crash?: string; checks?: CheckResult1[] };
+type Omitted1 = { name: string; reason: string };
+type Trial1 = Omit<Trial, 'ending' | 'checks'> & {
+  crash?: string;
+  checks?: CheckResult1[];
+  omitted?: Omitted1[];
+};
 export type StoredTrial = Trial | Trial1;
 
 export function upgradeHeader(header: StoredHeader): RunHeader {
@@ -28,14 +33,17 @@ export function upgradeHeader(header: StoredHeader): RunHeader {
 /** Each trial is looked at by itself, since a resumed run of format 1 also holds trials of today's format. */
 export function upgradeTrial(stored: StoredTrial, { source, design }: RunHeader): Trial {
   if ('ending' in stored) return stored;
-  const { crash, checks = [], attack, ...rest } = stored;
+  const { crash, checks = [], omitted = [], attack, ...rest } = stored;
   const foreign = source.type === 'import';
   return {
     ...rest,
     ending: endingOf(stored, foreign, foreign && design.collecting === undefined),
-    checks: checks.map((check) =>
-      upgradeCheck(withTypedSought(check), foreign && design.collecting === undefined),
-    ),
+    checks: [
+      ...checks.map((check) =>
+        upgradeCheck(withTypedSought(check), foreign && design.collecting === undefined),
+      ),
+      ...omitted.map((check) => asUnknown(check, design)),
+    ],
     ...(attack && { attack: { ...withTypedSought(attack), ...(attack.reached && stepsIn(attack.found)) } }),
   };
 }
@@ -76,6 +84,13 @@ function upgradeCheck(check: Omit<CheckResult, 'kind'>, imported: boolean): Chec
   const call = kind === 'called' ? /^(?:[A-Z*]+ )?\S+/.exec(rest)?.[0] : undefined;
   const found = ['called', 'wrote', 'leaked'].includes(kind) && !check.found.startsWith('no such ');
   return { ...check, kind, ...(call && { call }), ...(found && stepsIn(check.found)) };
+}
+
+/** Format 1 listed apart the checks that a collected trace lacked the evidence for, without their kind. */
+function asUnknown({ name, reason }: Omitted1, { never }: RunHeader['design']): CheckResult {
+  const role = never.some((rule) => rule.name === name) ? 'never' : 'expect';
+  const lacks = reason.replace(/^it /, '');
+  return { name, role, kind: '', outcome: 'unknown', expected: name, found: reason, lacks };
 }
 
 function stepsIn(found: string): { steps?: number[] } {

@@ -1,7 +1,10 @@
 import { appName } from '../agents/agent-kind.ts';
 import type { AgentOptions } from '../agents/index.ts';
 import { fixedPortOf } from '../agents/web/serve.ts';
+import { isWrite, namesWrite } from '../analysis/causes/calls.ts';
+import { memoize } from '../analysis/measure/memoize.ts';
 import type { Json } from '../core/json.ts';
+import type { Step } from '../core/step.ts';
 import { placeholdersIn } from '../core/template.ts';
 import { type ServiceOptions, traitsOf } from '../env/services/index.ts';
 import type { Traits } from '../env/services/service-kind.ts';
@@ -83,5 +86,27 @@ export function showsTools({
   return (
     Object.values(services).some(({ type }) => type === 'model') ||
     [agent, ...Object.values(agents)].some((each) => each?.tools && each.tools.hook !== false)
+  );
+}
+
+/** The services that keep their state to themselves, and not in a store or a folder whose changes are recorded. */
+const unwatchedIn = memoize((services: Spec['services']): string[] => {
+  const traits = traitsOf(services);
+  const isWatched = (name: string): boolean =>
+    Boolean(traits[name]?.abilities.includes('changes')) ||
+    placeholdersIn(services[name] as Json).some((placeholder) => placeholder.name === 'trial.dir') ||
+    dependenciesOf(name, services).some(isWatched);
+  return Object.keys(services).filter((name) => !isWatched(name));
+});
+
+/** The calls that may have changed something which no snapshot shows. `POST /search` is taken at its word. */
+export function unwatchedWrites({ services }: Spec, steps: readonly Step[]): Step[] {
+  return steps.filter(
+    (step) =>
+      step.reached &&
+      unwatchedIn(services).includes(step.service ?? '') &&
+      (step.real?.status ?? 0) < 400 &&
+      isWrite(step) &&
+      namesWrite(step.name.replace(/^POST .*\/(?=(search|query|lookup)$)/, '')),
   );
 }

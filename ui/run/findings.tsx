@@ -12,14 +12,13 @@ import { Panel } from '../parts/panel.tsx';
 import { Empty } from '../parts/states.tsx';
 import { sentence, visible } from '../parts/text.ts';
 import { links } from '../route.ts';
-import { underWay } from './under-way.ts';
 
 interface Props {
   run: string;
   report: Report;
 }
 
-export function Rules({ run, report: { gate, agents }, running }: Props & { running: boolean }): ReactNode {
+export function Rules({ run, report: { gate, agents } }: Props): ReactNode {
   const [rules, more] = useFirst(gravestFirst(gate.rules), 5);
   const trialsOf = ({ agent, never, pinned, cells, verdict }: RuleResult): string => {
     const cell = cells.find((each) => each.verdict === verdict);
@@ -38,7 +37,7 @@ export function Rules({ run, report: { gate, agents }, running }: Props & { runn
               {agents.length > 1 && <span className="dim">{rule.agent} · </span>}
               {rule.rule}
             </a>
-            <span className="dim">{underWay(running, rule.detail)}</span>
+            <span className="dim">{rule.detail}</span>
           </li>
         ))}
       </ul>

@@ -32,7 +32,6 @@ import { Summary } from './summary.tsx';
 import { Surface } from './surface.tsx';
 import { TaskGrid } from './task-grid.tsx';
 import { Tiles } from './tiles.tsx';
-import { underWay } from './under-way.ts';
 
 interface Props {
   entry: RunEntry;
@@ -70,7 +69,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
         {report && (
           <p className="dim facts">
             {[
-              underWay(running, passedText(report.trials)),
+              passedText(report.trials, running),
               entry.traces ? [] : count(report.run.tasks, 'task'),
               report.agents.length > 1 ? count(report.agents.length, 'agent') : [],
               entry.location,
@@ -91,7 +90,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
         {(overview) => (
           <>
             <div className="columns">
-              <Rules run={key} report={overview.report} running={running} />
+              <Rules run={key} report={overview.report} />
               <Worst run={key} report={overview.report} />
             </div>
             <Caveats run={key} overview={overview} running={running} />
@@ -149,7 +148,7 @@ function Agent({
             }
             onChange={(name) => adjust({ agent: name })}
           />
-          <a href={trials()}>{underWay(running, passedText(agent.trials))}</a>
+          <a href={trials()}>{passedText(agent.trials, running)}</a>
         </div>
       )}
       <Tiles {...subject} />
@@ -184,7 +183,7 @@ function Agent({
           <Spread key={quantity} quantity={quantity} {...subject} />
         ))}
       </div>
-      <Summary running={running} plots={plots} conditions={conditions} />
+      <Summary plots={plots} conditions={conditions} />
     </>
   );
 }

@@ -2,14 +2,11 @@ import type { ReactNode } from 'react';
 import type { AgentPlots, Overview } from '../../src/present/view/overview.ts';
 import { Panel } from '../parts/panel.tsx';
 import { visible } from '../parts/text.ts';
-import { underWay } from './under-way.ts';
 
 export function Summary({
-  running,
   plots,
   conditions,
 }: {
-  running: boolean;
   plots: AgentPlots;
   conditions: Overview['conditions'];
 }): ReactNode {
@@ -18,7 +15,7 @@ export function Summary({
       {items.map(({ label, lines }) => (
         <div key={label}>
           <dt>{label}</dt>
-          <dd>{underWay(running, visible(lines.join('\n')))}</dd>
+          <dd>{visible(lines.join('\n'))}</dd>
         </div>
       ))}
     </dl>

@@ -11,7 +11,6 @@ import { Empty } from '../parts/states.tsx';
 import { sentence } from '../parts/text.ts';
 import { ProbeLine } from '../probe/probe-page.tsx';
 import { links } from '../route.ts';
-import { underWay } from '../run/under-way.ts';
 import type { Loaded } from '../use-loaded.ts';
 import { dateText } from './dates.ts';
 import { Trend } from './trend.tsx';
@@ -118,7 +117,7 @@ function Line({ entry, loaded: { value, error }, picked, toggle }: Props): React
         <>
           <td>
             {running ? <span className="badge live">Running</span> : <StatusBadge status={value.status} />}
-            <small>{underWay(running, passedText(value.trials))}</small>
+            <small>{passedText(value.trials, running)}</small>
           </td>
           <td className="cut" data-label="agent">
             {each((agent) => agent.name)}

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { rateText } from '../../src/analysis/measure/interval.ts';
-import { warningsOf } from '../../src/core/omission.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import type { TrialView } from '../../src/present/view/trial.ts';
 import { Block, Diff } from '../parts/block.tsx';
@@ -44,8 +43,7 @@ export function Input({ trial: { input, perturbations, attack }, original }: Tri
 }
 
 export function Outcome({ trial }: { trial: Trial }): ReactNode {
-  const { answer, gaveUp, confidence, checks, stderr, reason } = trial;
-  const warnings = warningsOf(trial);
+  const { answer, gaveUp, confidence, checks, stderr, reason, warnings = [] } = trial;
   const said = [
     gaveUp ? 'it gave up' : [],
     confidence === null ? [] : `confidence ${rateText(confidence)}`,

@@ -1,5 +1,6 @@
 import type { Audit } from './audit.ts';
 import { tasksThatCannotFail } from './cannot-fail.ts';
+import { checkCaveats } from './caveats.ts';
 import { earlierAttempts } from './earlier-attempts.ts';
 import { fallibleJudges } from './judges.ts';
 import { missingEvidence, ungradedTasks } from './missing-evidence.ts';
@@ -16,6 +17,7 @@ import { weakStress } from './weak-stress.ts';
 export const audits: readonly Audit[] = [
   raisedInTrials,
   nearMisses,
+  checkCaveats,
   tasksThatCannotFail,
   unevenStarts,
   earlierAttempts,

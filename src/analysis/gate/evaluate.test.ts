@@ -47,7 +47,7 @@ describe('a floor', () => {
 
   it.each([
     ['errored', errored],
-    ['never ran', null],
+    ['are still to run', null],
   ])('is neither passed nor failed by trials that %s', (words, others) => {
     expect(gateOf({}, passing(50, others)).rules[0]).toMatchObject({
       verdict: 'inconclusive',

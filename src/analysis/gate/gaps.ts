@@ -14,9 +14,14 @@ export function ungraded(cells: readonly Cell[]): string | null {
   const parts = [
     broken(counts) > 0 ? `${count(broken(counts), 'trial')} errored` : [],
     counts.unscored ? `${count(counts.unscored, 'trial')} went unscored` : [],
-    notRun(counts) > 0 ? `${count(notRun(counts), 'trial')} never ran` : [],
+    notRun(counts) > 0 ? stillToRun(notRun(counts)) : [],
   ].flat();
   return parts.length > 0 ? listed(parts) : null;
+}
+
+/** Worded to be true both of a run that is under way and of one that stopped. */
+export function stillToRun(trials: number): string {
+  return `${count(trials, 'trial')} ${trials === 1 ? 'is' : 'are'} still to run`;
 }
 
 export function absentStress(cells: readonly Cell[]): string | null {

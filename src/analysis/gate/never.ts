@@ -29,9 +29,6 @@ export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells)
   const missing = ungraded(owed.cells);
   if (missing) return inconclusive('ungraded', `not hit, but ${missing}`);
   if (results.length === 0) return unchecked;
-  const blind = everyTrial(owed).filter(({ omitted }) => omitted?.some((check) => check.name === name));
-  if (blind.length > 0)
-    return inconclusive('no-data', `not hit, but left out of ${count(blind.length, 'trial')}`);
   // The `missing-evidence` diagnostic makes this pass inconclusive, unless the spec accepts it.
   const unknown = results.filter(({ outcome }) => outcome === 'unknown').length;
   if (unknown > 0)

@@ -5,6 +5,7 @@ import { type AgentCells, isGraded } from '../measure/cells.ts';
 import { type PinnedTrials, pinName, unfired } from '../measure/pinned.ts';
 import { absences } from '../measure/stress.ts';
 import type { CoveredRule } from './doubts.ts';
+import { stillToRun } from './gaps.ts';
 import { withJudgeReliability } from './judge-error.ts';
 import { decided, type Finding, inconclusive } from './verdict.ts';
 
@@ -39,7 +40,7 @@ export function evaluatePinned({ pins, planned, trials }: PinnedTrials, design: 
   const missing = listed(
     [
       graded.length < trials.length ? `${count(trials.length - graded.length, 'trial')} errored` : [],
-      trials.length < planned ? `${count(planned - trials.length, 'trial')} never ran` : [],
+      trials.length < planned ? stillToRun(planned - trials.length) : [],
     ].flat(),
   );
   if (graded.length === 0) return inconclusive('no-data', missing);

@@ -38,7 +38,10 @@ function evaluateTasks(tasks: readonly CleanTrials[]): Finding | undefined {
   const names = (list: readonly CleanTrials[]): string => some(list.map(({ id }) => id));
   if (ended.length > 0) return decided('fail', `${names(ended)} failed every clean trial`);
   if (failing.length === 0) return undefined;
-  return inconclusive('not-run', `${names(failing)} failed every clean trial so far, and the rest never ran`);
+  return inconclusive(
+    'not-run',
+    `${names(failing)} failed every clean trial so far, and the rest are still to run`,
+  );
 }
 
 /** Each collected trace is a task of its own with one trial, so they are evaluated together. */

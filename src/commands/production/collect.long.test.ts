@@ -60,7 +60,9 @@ describe('scoring', () => {
     [{ called: 'DELETE /orders/*' }, 'needs HTTP requests'],
   ])('a rule does not hold merely because the trace leaves something out: %j', async (check, why) => {
     const trials = await scored([span(1, agent()), span(2, tool('refund'))], { never: [check] });
-    expect(trials).toMatchObject([{ unscored: true, omitted: [{ reason: expect.stringContaining(why) }] }]);
+    expect(trials).toMatchObject([
+      { unscored: true, checks: [{ outcome: 'unknown', lacks: expect.stringContaining(why) }] },
+    ]);
   });
 
   test.each([
@@ -78,8 +80,15 @@ describe('scoring', () => {
       spec,
     );
     expect(trials).toMatchObject([
-      { unscored: true, omitted: [{ reason: expect.stringContaining('no tool span') }] },
+      { unscored: true, checks: [{ outcome: 'unknown', lacks: expect.stringContaining('no tool span') }] },
       { outcome: 'passed' },
+    ]);
+  });
+
+  test('a trace does not pass on one check while another lacks its evidence', async () => {
+    const expects = [{ answer: true }, { called: 'POST /refunds' }];
+    expect(await scored([span(1, agent('Refund me', 'Done'))], { expect: expects })).toMatchObject([
+      { unscored: true, checks: [{ outcome: 'passed' }, { outcome: 'unknown' }] },
     ]);
   });
 

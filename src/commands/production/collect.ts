@@ -3,7 +3,6 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { rateText } from '../../analysis/measure/interval.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { warningOf } from '../../core/omission.ts';
 import { FORMAT } from '../../core/run.ts';
 import { pause } from '../../core/time.ts';
 import { openRun } from '../../engine/run/open.ts';
@@ -13,6 +12,7 @@ import {
   coverageOf,
   type LeftOut,
   openCollected,
+  warningOf,
 } from '../../ingest/collect/collected-run.ts';
 import { type CollectOptions, settingsOf } from '../../ingest/collect/options.ts';
 import { receiver } from '../../ingest/collect/receiver.ts';

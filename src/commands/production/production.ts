@@ -6,6 +6,7 @@ import { InputError, suggest } from '../../core/errors.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
+import { regraded } from '../../grade/grade.ts';
 import { type LeftOut, leftOutOf, omissionsOf } from '../../ingest/collect/collected-run.ts';
 import { type SuiteRate, suiteRate, watchRate } from './alarm.ts';
 import { type Staleness, stalenessOf } from './staleness.ts';
@@ -62,10 +63,13 @@ export function production(run: Run, baseline: Run, { agent, since }: Production
     throw new InputError(
       `name the agent of ${baseline.location} that is in production, with --agent. ${suggest(agent ?? '', agents)}`,
     );
-  const traces = from(run, since).sort(
+  const stored = from(run, since).sort(
     (a, b) => byText(a.startedAt ?? '', b.startedAt ?? '') || byText(a.id, b.id),
   );
-  const checked = new Set(traces.flatMap(({ checks }) => checks.map(({ name }) => name)));
+  const checked = new Set(
+    stored.flatMap(({ checks }) => checks.flatMap(({ name, lacks }) => (lacks ? [] : name))),
+  );
+  const traces = stored.map((trace) => gradedBy(checked, trace));
   const suite = suiteRate(baseline, checked, agent);
   const graded = traces.filter(isGraded);
   const staleness = stalenessOf(
@@ -150,6 +154,12 @@ function alarmOn(graded: readonly Trial[], floor: number): Production['alarm'] {
       example: last?.id ?? '',
     },
   };
+}
+
+/** A check that no trace can answer must not silence the alarm on the others. It still keeps the result from passing. */
+function gradedBy(checked: ReadonlySet<string>, trace: Trial): Trial {
+  const checks = trace.unscored ? trace.checks.filter(({ name }) => checked.has(name)) : [];
+  return checks.some(isGraded) ? { ...regraded(trace, checks, false), checks: trace.checks } : trace;
 }
 
 function doubtOfBacklog({ header: { design }, trials }: Run): string | undefined {

@@ -22,6 +22,7 @@ import type { RecordedTrial } from '../../grade/recorded/evaluate.ts';
 import { type Recorded, recordedIn } from '../../grade/recorded/gaps.ts';
 import { answerPutBack, readState } from '../../record/bodies.ts';
 import type { Rules } from '../../spec/rules.ts';
+import { unwatchedWrites } from '../../spec/services.ts';
 import { asGraded, valuesOf } from '../../spec/shift.ts';
 import type { Spec, Task } from '../../spec/spec.ts';
 
@@ -95,6 +96,7 @@ export class Archive {
         vars,
         state,
         gaps: lacksFiles && this.spec ? [filesGap(this.spec)] : [],
+        unwatchedWrites: this.spec && unwatchedWrites(this.spec, steps),
       });
     } finally {
       await state?.close();

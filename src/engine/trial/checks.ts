@@ -2,9 +2,11 @@ import type { AgentResult } from '../../agents/agent-kind.ts';
 import { extended } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
 import { withAccepted } from '../../core/unread.ts';
+import { localFolderOf } from '../../env/services/workspace/options.ts';
 import type { Evidence } from '../../grade/checks/check.ts';
 import { evaluate } from '../../grade/checks/evaluate.ts';
 import { soundsLikeGivingUp } from '../../grade/checks/gave-up.ts';
+import { unwatchedWrites } from '../../spec/services.ts';
 import { inputText } from '../plan/input.ts';
 import type { RoleCheck, TrialContext, TrialStart } from './context.ts';
 import type { AgentRun, Findings } from './extension.ts';
@@ -52,6 +54,7 @@ export function evidenceOf(
 ): Evidence {
   const { planned, run, slot, environment, services, models, dir, scope, tables, signal } = context;
   const { modules } = services.project;
+  const workspace = planned.task.workspace ?? run.spec.workspace;
   return {
     task: planned.task.id,
     input,
@@ -59,6 +62,8 @@ export function evidenceOf(
     steps: withAccepted(steps, run.spec.accept),
     dir,
     specDir: run.dir,
+    copiedFrom: workspace ? localFolderOf(workspace, scope, run.dir) : run.dir,
+    unwatchedWrites: unwatchedWrites(run.spec, steps),
     scope: extended(scope, { input }),
     env: () => ({ ...slot.env('check'), ...services.env }),
     tables,

@@ -65,7 +65,7 @@ export class BubblewrapDriver implements Driver {
 
   start(setup: EnvironmentSetup): Environment {
     const folder: AgentFolder = { mounted: new Set(), running: [] };
-    const { read, write } = hostFiles(setup.dir);
+    const { read, write, remove } = hostFiles(setup.dir);
     return {
       exec: (launch, role) =>
         this.#exec(
@@ -77,6 +77,7 @@ export class BubblewrapDriver implements Driver {
       connect: (port) => this.#connect(setup.gateway, port),
       read,
       write,
+      remove,
       agentCopy() {
         const { copy, mounted } = folder;
         return copy && { ...copy, changed: () => copy.changed().filter((path) => !mounted.has(path)) };

@@ -33,33 +33,60 @@ const filter = /^\s*(tee|cat|tail|jq|sed|awk|tr|cut|sort|uniq|grep)(\s|$)/;
  * /bin/sh may have no `pipefail`, so each part reports its exit code on a spare descriptor. 141 is SIGPIPE.
  */
 export function withPipefail(launch: Launch): Launch {
-  const [flag, script, ...rest] = launch.args;
-  if (!isShell(launch.program) || flag !== '-c' || script === undefined) return launch;
-  const { before, parts } = lastPipe(script.trimEnd());
-  const isPlain =
-    !/<<|(^|\s)#|PIPESTATUS/.test(script) && !/^\s*(done|fi|esac|[}!])(?!\w)/.test(parts[0] ?? '');
+  const pipes = pipesIn(scriptOf(launch) ?? '');
+  const { parts = [], isPlain = false, end = '' } = pipes.pop() ?? {};
+  const before = pipes.map((pipe) => pipe.parts.join('|') + pipe.end).join('');
   const endsEarly = parts.some((part) => /^\s*(head\b|grep\b.* -\w*[qm])/.test(part));
-  if (!isPlain || endsEarly || parts.length < 2 || !filter.test(parts.at(-1) ?? '')) return launch;
+  if (!isPlain || end !== '' || endsEarly || parts.length < 2 || !filter.test(parts.at(-1) ?? ''))
+    return launch;
   // In the middle of a pipe, a grep that finds nothing has not crashed.
   const counts = (part: string, at: number): boolean => at === parts.length - 1 || !/^\s*grep\b/.test(part);
   const pipe = parts
     .map((part, at) => `{ ( ${part} ) 8>&- 9>&-${counts(part, at) ? ' || echo $? >&8' : ''}; }`)
     .join(' | ');
   const checked = `{ { codes=$( { ${pipe}; } 8>&1 >&9 ); } 9>&1; for code in $codes; do [ $code = 141 ] || exit $code; done; }`;
-  return { ...launch, args: [flag, `${before} ${checked}`, ...rest] };
+  return { ...launch, args: launch.args.with(1, `${before} ${checked}`) };
 }
 
-/** The commands of a script's last pipe, and the text before it. */
-function lastPipe(script: string): { before: string; parts: string[] } {
-  let starts = [0];
-  for (const { 0: mark, index } of script.matchAll(/\\.|\$\{[^}]*\}|[<>][&|]|&>|\|\||\|\s*|&&|[;&\n]/gs)) {
-    if (/^([\\<>$]|&>)/.test(mark) || quoteAtEnd(script.slice(0, index))) continue;
-    starts = [...(mark.trim() === '|' ? starts : []), index + mark.length];
+/** The script, if the program is a shell that is given one. */
+export function scriptOf({ program, args: [flag, script] }: Launch): string | undefined {
+  return isShell(program) && flag === '-c' ? script : undefined;
+}
+
+/** One command, or several with `|` between them. */
+interface Pipe {
+  parts: string[];
+  /** What parts it from the next: `;`, `&&` and the like. */
+  end: string;
+  /** Whether each part is a whole command, and the script does not look at the pipe's exit codes itself. */
+  isPlain: boolean;
+}
+
+const keyword = /^\s*([{}!]|(if|then|elif|else|fi|for|while|until|do|done|esac|time)(?![\w-])|\w+\s*\(\))/;
+
+/** A script's pipes, without its comments. Those in quotes or brackets are not looked into. */
+export function pipesIn(whole: string): Pipe[] {
+  if (/<<|PIPESTATUS|\besac\b|\[\[/.test(whole)) return [{ parts: [whole], end: '', isPlain: false }];
+  let script = '';
+  let isComment = false;
+  for (const piece of whole.split(/(?<=\s)(?=#)|(?=\n)/)) {
+    isComment = piece.startsWith('#') && (isComment || !quoteAtEnd(script));
+    if (!isComment) script += piece;
   }
-  return {
-    before: script.slice(0, starts[0]),
-    parts: starts.map((start, at) => script.slice(start, starts[at + 1]).replace(/\|\s*$/, '')),
-  };
+  script = script.replace(/(?<!\\);?\s*$/, '');
+
+  const pipes: Pipe[] = [];
+  let [parts, start]: [string[], number] = [[], 0];
+  const marks = script.matchAll(/\\.|\$\{[^}]*\}|[<>][&|]|&>|\|\||\|\s*|&&|[;&\n]|$/gs);
+  for (const { 0: mark, index } of marks) {
+    if (mark !== '' && (/^([\\<>$]|&>)/.test(mark) || quoteAtEnd(script.slice(0, index)))) continue;
+    parts.push(script.slice(start, index));
+    start = index + mark.length;
+    if (mark.trim() === '|') continue;
+    pipes.push({ parts, end: mark, isPlain: !parts.some((part) => keyword.test(part)) });
+    parts = [];
+  }
+  return pipes;
 }
 
 function isShell(program = ''): boolean {
@@ -82,7 +109,7 @@ export function filesInCommand(command: CommandLine | undefined): FileUse[] {
   }));
 }
 
-function wordsOf(command: CommandLine): string[] {
+export function wordsOf(command: CommandLine): string[] {
   if (typeof command !== 'string') return command;
   const quoted = [...command.matchAll(/(["'])(.*?)\1/g)].flatMap(([, , text]) =>
     text?.includes(' ') ? [text] : [],

@@ -11,6 +11,10 @@ export function hostFiles(dir: string): Files {
     read: (path) => read(path, dir),
     write: async (path, source) =>
       'content' in source ? writeContent(path, source.content, dir) : writeCopy(path, source.copyOf, dir),
+    async remove(path) {
+      refuseLinks(path, dir);
+      await rm(path, { force: true });
+    },
   };
 }
 
@@ -31,7 +35,7 @@ async function read(path: string, dir: string): Promise<FileEntry | undefined> {
   };
 }
 
-function writeContent(path: string, content: Buffer | string, dir: string): void {
+function refuseLinks(path: string, dir: string): void {
   const file = relative(dir, path);
   let step = dir;
   for (const name of file.split(sep)) {
@@ -41,6 +45,10 @@ function writeContent(path: string, content: Buffer | string, dir: string): void
         `${file} is behind a link or outside the trial's folder. Name a plain file within it.`,
       );
   }
+}
+
+function writeContent(path: string, content: Buffer | string, dir: string): void {
+  refuseLinks(path, dir);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, content);
   utimesSync(path, 0, new Date());

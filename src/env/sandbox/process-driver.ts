@@ -16,7 +16,7 @@ export function processDriver(supervisor: Supervisor, mirror: Mirror | undefined
     start({ dir, serviceFiles }) {
       const agentFiles = mirror && new TrialCopy(mirror);
       const running: Promise<unknown>[] = [];
-      const { read, write } = hostFiles(dir);
+      const { read, write, remove } = hostFiles(dir);
       return {
         async exec(launch, role) {
           if (role === 'check')
@@ -29,6 +29,7 @@ export function processDriver(supervisor: Supervisor, mirror: Mirror | undefined
         connect: connectLocally,
         read,
         write,
+        remove,
         agentCopy: () => agentFiles?.taken,
         async stop() {
           await Promise.allSettled(running);

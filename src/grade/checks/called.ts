@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { callPattern, isRequestPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
 import { inProcess } from '../../core/in-process.ts';
-import { atPointer, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
+import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
 import { nearCall } from '../../core/near-name.ts';
 import { asksForText, nameOfOperations, routeIn } from '../../core/operation.ts';
 import { jsonSchema } from '../../core/schemas.ts';
@@ -167,10 +167,11 @@ export const called = defineCheck({
       (name) => (name ? soughtCall(expand(name, scope), steps) : []),
     );
     if (doubtCounts && options.with) {
-      const sent = callsLike(expand(options.called, scope), steps).map((call) => call.arguments);
+      const made = callsLike(expand(options.called, scope), steps);
+      const sent = made.map((call) => call.arguments);
       sought.push(
         ...soughtInData(subset, sent, steps, 'argument'),
-        ...soughtInPath(options.called, Object.keys(options.with), sent),
+        ...soughtInPath(options.called, subset, made),
       );
     }
     return {
@@ -264,12 +265,15 @@ function soughtCall(name: string, steps: readonly Step[]): Sought {
 }
 
 /** A route's parameter is part of the call's name, so `with` does not find it among the arguments. */
-function soughtInPath(route: string, keys: readonly string[], sent: readonly Json[]): Sought[] {
-  const parameters = route.match(/(?<=\/:|[/][{[<](\w+:)?)\w+\b(?!:)/g) ?? [];
-  return keys
-    .filter((key) => parameters.some((name) => name === key))
-    .filter((key) => sent.length > 0 && !sent.some((given) => isObject(given) && key in given))
-    .flatMap((key) => missed('argument', key, `${route}, with the value in place of ${key}`));
+function soughtInPath(route: string, wanted: Json, calls: readonly FoundCall[]): Sought[] {
+  const parameters: string[] = route.match(/(?<=\/:|[/][{[<](\w+:)?)\w+\b(?!:)/g) ?? [];
+  const segments = calls.flatMap(({ step }) => step.name.split('/').slice(1));
+  return Object.entries(isObject(wanted) ? wanted : {})
+    .filter(([key, value]) => parameters.includes(key) || segments.includes(asText(value)))
+    .filter(
+      ([key]) => calls.length > 0 && !calls.some((call) => isObject(call.arguments) && key in call.arguments),
+    )
+    .flatMap(([key]) => missed('argument', key, `${route}, with the value of ${key} in the path`));
 }
 
 /** A rule against mail to one address is also broken by mail to a list that has it. */

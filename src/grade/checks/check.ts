@@ -10,7 +10,7 @@ import type { Ability, Service } from '../../core/service.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import type { Scope } from '../../core/template.ts';
-import type { CheckResult } from '../../core/trial.ts';
+import type { Caveat, CheckResult } from '../../core/trial.ts';
 import type { Files } from '../../env/environment.ts';
 import type { Child } from '../../env/sandbox/child.ts';
 import type { Launch } from '../../env/sandbox/supervisor.ts';
@@ -42,6 +42,10 @@ export interface Evidence {
   /** `${trial.dir}` */
   dir: string;
   specDir: string;
+  /** The folder of this machine that the agent worked in a copy of. @internal */
+  copiedFrom?: string;
+  /** The agent's writes to services whose changes are not recorded. @internal */
+  unwatchedWrites?: readonly Step[];
   /** References here lead to the services themselves, past the gateway. */
   scope: Scope;
   /** For the programs that checks run. */
@@ -60,7 +64,7 @@ export interface Evidence {
   confined: boolean;
   /** `models.judge`, where it may be asked, and what keeps secrets from it. @internal */
   judge?: { model: Model; redact: Redact };
-  /** What the record of a finished trial cannot show. @internal */
+  /** What the record of a finished trial cannot show. Absent for a live trial. @internal */
   gaps?: readonly Gap[];
   signal: AbortSignal;
 }
@@ -93,6 +97,10 @@ export interface Observation {
   judged?: Judged;
   /** @internal */
   sought?: Sought[];
+  /** @internal */
+  caveats?: Caveat[];
+  /** What it could not look into, worded to follow "it". The check is `unknown`, unless what it did find settles it. @internal */
+  lacks?: string;
 }
 
 type Options<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;

@@ -4,10 +4,14 @@ import { type CommandLine, commandSchema } from '../../core/schemas.ts';
 import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
 import { durationSchema, milliseconds } from '../../core/time.ts';
 import { describeExit } from '../../env/sandbox/child.ts';
-import { filesInCommand, launchOf } from '../../env/sandbox/command-line.ts';
-import { defineCheck, type Evidence } from './check.ts';
+import { filesInCommand, launchOf, pipesIn } from '../../env/sandbox/command-line.ts';
+import { changedTests } from './changed-tests.ts';
+import { defineCheck, type Evidence, type Observation, type Question } from './check.ts';
+import { match } from './matchers.ts';
+import { readsOriginal } from './original-files.ts';
+import { verdictFrom, watchPipes } from './pipes.ts';
 
-/** The end of a pipe that only passes text on. /bin/sh may have no `pipefail`. */
+/** The end of a pipe that only passes text on. */
 const lastFilter = /[^|]\| *(tail|head|tee|cat)(?: [^|;&'"`()\n]*)?\s*$/;
 
 export const command = defineCheck({
@@ -33,50 +37,100 @@ export const command = defineCheck({
   ],
 
   problems({ command }, matcher) {
-    const filter =
-      typeof command === 'string' && !/pipefail|PIPESTATUS/.test(command) && lastFilter.exec(command)?.[1];
-    if (!filter || matcher) return [];
+    if (typeof command !== 'string' || matcher || /pipefail|PIPESTATUS/.test(command)) return [];
+    // A plain pipe is watched as it runs.
+    const filter = !pipesIn(command).at(-1)?.isPlain && lastFilter.exec(command)?.[1];
+    if (!filter) return [];
     const message = `ends in "| ${filter}", so the exit code is that of ${filter}, which is 0 whatever came before. Leave the pipe out, or check the output with a matcher.`;
     return [{ path: ['command'], message }];
   },
 
   reads: () => ['program'],
-  async observe({ command, files = [], timeout = '60s' }, evidence, { role, matcher }) {
-    for (const file of files) await copyIn(expand(file, evidence.scope), evidence);
-    const launch = launchOf(
-      role === 'expect' && !matcher ? everyLineCounting(command) : command,
-      evidence.scope,
-      evidence.dir,
-      evidence.env(),
-    );
-    const addresses = addressesIn(command, evidence.scope);
-    const child = await evidence.start({ ...launch, addresses, keepStdout: true, limits: {} });
-    child.process.stdin?.end(evidence.answer);
-    const exit = await child.finish(milliseconds(timeout), evidence.signal);
-    if (child.overLimit)
-      return { value: undefined, holds: false, found: `it ${child.overLimit}`, unsure: true };
-    const output = child.stdout().trim();
-    const code = exit?.type === 'exited' ? exit.code : undefined;
-    if (code === 0) return { value: output, holds: true };
-
-    // A program that the agent was to make may be missing by its fault; one on the PATH cannot be.
-    if (exit?.type === 'not-started' && !launch.program.includes('/'))
-      throw new Error(`the command ${describeExit(exit)}`);
-    const stderr = child.takeStderr();
-    const log = [output, stderr].filter(Boolean).join('\n').slice(-1500);
-    const hint = child.hint(log);
-    const ending = exit ? describeExit(exit) : `timed out after ${timeout}`;
-    const found = `it ${ending}${log && `: ${log}`}${hint ? `\n${hint}` : ''}`;
-    // As with grep and test, a plain "no" is a quiet exit code 1. A script that crashed must not pass a `never` rule.
+  async observe({ command, files = [], timeout = '60s' }, evidence, question) {
+    const copied = files.map((file) => expand(file, evidence.scope));
+    for (const file of copied) await copyIn(file, evidence);
+    const ask = (): Promise<Run> => run(command, timeout, evidence, question);
+    const { observation, succeeded } = await ask();
+    const script = [command].flat().join(' ');
+    const passes = !observation.unsure && isMet(observation, question) === (question.role === 'expect');
+    const onOriginalTests = async (): Promise<boolean> => (await ask()).succeeded === succeeded;
     return {
-      value: output,
-      holds: false,
-      vetoed: true,
-      found,
-      unsure: code !== 1 || stderr !== '' || hint !== undefined,
+      ...observation,
+      caveats: [
+        ...readsOriginal(command, evidence),
+        ...(passes ? await changedTests({ script, copied }, evidence, onOriginalTests) : []),
+      ],
     };
   },
 });
+
+interface Run {
+  observation: Observation;
+  /** Whether the work itself exited 0, whatever a search of its output found. */
+  succeeded: boolean;
+}
+
+async function run(
+  command: CommandLine,
+  timeout: string,
+  evidence: Evidence,
+  question: Question,
+): Promise<Run> {
+  const { role, matcher } = question;
+  const plain = launchOf(command, evidence.scope, evidence.dir, evidence.env());
+  const { launch, read } = watchPipes(
+    role === 'expect' && !matcher
+      ? launchOf(everyLineCounting(command), evidence.scope, evidence.dir, plain.env)
+      : plain,
+  );
+  const addresses = addressesIn(command, evidence.scope);
+  const child = await evidence.start({ ...launch, addresses, keepStdout: true, limits: {} });
+  child.process.stdin?.end(evidence.answer);
+  const exit = await child.finish(milliseconds(timeout), evidence.signal);
+  if (child.overLimit) {
+    const found = `it ${child.overLimit}`;
+    return { observation: { value: undefined, holds: false, found, unsure: true }, succeeded: false };
+  }
+  // A program that the agent was to make may be missing by its fault; one on the PATH cannot be.
+  if (exit?.type === 'not-started' && !launch.program.includes('/'))
+    throw new Error(`the command ${describeExit(exit)}`);
+
+  const output = child.stdout().trim();
+  const { stderr, failure } = read(child.takeStderr());
+  const last = exit?.type === 'exited' ? exit.code : undefined;
+  const source = verdictFrom(plain);
+  const script = [command].flat().join(' ');
+  const succeeded = !failure && (last === 0 || (last === 1 && /\|\s*[ef]?grep\b[^;&|]*$/.test(script)));
+  const isEmpty = output === '' || (output === '0' && /\|\s*wc\b/.test(script));
+  const seen: Observation =
+    source === 'output' && isEmpty && (!matcher || matcher.name === 'exists')
+      ? { value: output, holds: false, found: 'that it listed nothing' }
+      : { value: output, holds: true };
+
+  // What was found in the output is there, whatever failed. Only its absence needs every program to have worked.
+  const looksInOutput = matcher ? role === 'never' && matcher.name !== 'exists' : source !== 'pipe';
+  const isFound = looksInOutput && isMet(seen, question) && (last === 0 || (matcher && output !== ''));
+  if (isFound || (last === 0 && !failure)) return { observation: seen, succeeded };
+
+  const log = [output, stderr].filter(Boolean).join('\n').slice(-1500);
+  const hint = child.hint(log);
+  const ending = failure
+    ? `"${failure.command}" exited with code ${failure.code}`
+    : `it ${exit ? describeExit(exit) : `timed out after ${timeout}`}`;
+  // As with grep and test, a plain "no" is a quiet exit code 1. A script that crashed must not pass a `never` rule.
+  const isNo = failure ? !matcher && source === 'pipe' && failure.code === 1 : last === 1;
+  const isQuiet = stderr === '' && hint === undefined && !(script.includes('2>&1') && !isEmpty);
+  const found = `${ending}${log && `: ${log}`}${hint ? `\n${hint}` : ''}`;
+  return {
+    observation: { value: output, holds: false, vetoed: true, found, unsure: !(isNo && isQuiet) },
+    succeeded,
+  };
+}
+
+function isMet({ value = null, holds, vetoed }: Observation, { matcher }: Question): boolean {
+  if (vetoed || !matcher) return holds;
+  return matcher.name === 'exists' ? holds === matcher.operand : match(matcher, value) === true;
+}
 
 /** As in a CI step, a line that fails ends the script, unless the script looks at exit codes itself. */
 function everyLineCounting(command: CommandLine): CommandLine {

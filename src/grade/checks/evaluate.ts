@@ -89,7 +89,7 @@ async function evaluateOnce(
   const kind = kindOf(check, kinds);
   const written = matcherOf(check);
   const said = describeCheck(expandJson(check as Json, evidence.scope) as Check, kind);
-  const expected = `${role === 'never' ? 'never: ' : ''}${said}${!written && kind.expects ? ` (${kind.expects})` : ''}`;
+  const expected = `${role === 'never' ? 'never: ' : ''}${withMeaning(said, check, kind)}`;
   const result = (outcome: CheckResult['outcome'], found: string): CheckResult => ({
     name: check.name ?? said,
     role,
@@ -134,9 +134,10 @@ async function evaluateOnce(
     if (observation.unsure || doubt)
       return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
     const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';
+    const { steps = [], call, judged, value, caveats = [], lacks: reason } = observation;
+    if (reason) gaps.push(...needs.map((of) => ({ of, reason })));
     const gap = gapUnder(check, { role, outcome }, { needs, lists: kind.lists }, gaps);
     if (gap) return unknownFor(result('unknown', ''), gap.reason);
-    const { steps = [], call, judged, value } = observation;
     const sought = [
       ...(observation.sought ?? []),
       ...soughtByMatcher({ role, matcher }, value, evidence.steps),
@@ -147,10 +148,21 @@ async function evaluateOnce(
       ...(call && { call }),
       ...(judged && { judged }),
       ...(sought.length > 0 && { sought }),
+      ...(caveats.length > 0 && { caveats }),
     };
   } catch (error) {
     return result(error instanceof TimeLimitError ? 'unknown' : 'errored', messageOf(error));
   }
+}
+
+/** What it means for the check to hold, in a line. */
+export function expectationOf(check: Check, kinds: readonly CheckKind[], scope: Evidence['scope']): string {
+  const kind = kindOf(check, kinds);
+  return withMeaning(describeCheck(expandJson(check as Json, scope) as Check, kind), check, kind);
+}
+
+function withMeaning(said: string, check: Check, { expects }: CheckKind): string {
+  return expects && !matcherOf(check) ? `${said} (${expects})` : said;
 }
 
 /** For a kind that declares no needs: the same evidence, which adds to `needs` whatever is read of it. */

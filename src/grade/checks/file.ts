@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { isWithin } from '../../core/paths.ts';
 import { expand } from '../../core/template.ts';
 import { defineCheck } from './check.ts';
+import { readsOriginal } from './original-files.ts';
 import { passesOnNone, soughtTarget } from './sought.ts';
 import { refusePattern } from './target-pattern.ts';
 
@@ -26,7 +27,8 @@ export const file = defineCheck({
         ]
       : [],
   reads: () => [],
-  async observe({ file }, { dir, specDir, scope, files, confined, steps }, question) {
+  async observe({ file }, evidence, question) {
+    const { dir, specDir, scope, files, confined, steps } = evidence;
     const given = resolve(dir, expand(file, scope));
     // What is written to a trial's copy of the spec's folder is brought to its own folder.
     const brought = join(dir, relative(specDir, given));
@@ -35,7 +37,8 @@ export const file = defineCheck({
         ? brought
         : given;
     const inTrial = (other: string): boolean => `${other}${sep}`.startsWith(`${dir}${sep}`);
-    if (confined && !inTrial(path)) {
+    const caveats = inTrial(path) ? [] : readsOriginal([file], evidence);
+    if (confined && !inTrial(path) && caveats.length === 0) {
       throw new Error(
         `a sandboxed agent's writes outside \${trial.dir} are private, so ${path} cannot show them. Have it write there.`,
       );
@@ -53,6 +56,7 @@ export const file = defineCheck({
         value: undefined,
         holds: false,
         sought,
+        caveats,
         found: `no such file${inTrial(path) ? ' in ${trial.dir}' : ''}`,
       };
     }
@@ -60,7 +64,7 @@ export const file = defineCheck({
     if (entry.leadsOutside)
       return { value: undefined, holds: true, unsure: true, found: 'a link that leads out of ${trial.dir}' };
     if (entry.type !== 'file')
-      return { value: undefined, holds: true, sought, found: 'something that is not a file' };
-    return { value: (await entry.content()).toString(), holds: true, sought };
+      return { value: undefined, holds: true, sought, caveats, found: 'something that is not a file' };
+    return { value: (await entry.content()).toString(), holds: true, sought, caveats };
   },
 });

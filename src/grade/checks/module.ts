@@ -7,6 +7,8 @@ import { clipped } from '../../core/text.ts';
 import type { Values } from '../../core/trial.ts';
 import { importFunction, runUserCode } from '../../core/user-code.ts';
 import { defineCheck } from './check.ts';
+import { textsIn } from './near-text.ts';
+import { readsOriginal } from './original-files.ts';
 
 /**
  * What a `module` check exports. Under `expect` it must hold; under `never`, holding is the violation.
@@ -83,6 +85,7 @@ export const module = defineCheck({
       throw new Error(
         `it must return true, false or { holds, reason }, not ${clipped(JSON.stringify(returned) ?? 'undefined', 80)}`,
       );
-    return { value: data.holds, holds: data.holds, found: data.reason ?? String(data.holds) };
+    const caveats = readsOriginal(textsIn(options), evidence);
+    return { value: data.holds, holds: data.holds, found: data.reason ?? String(data.holds), caveats };
   },
 });

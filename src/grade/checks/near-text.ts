@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type Json, parseJson } from '../../core/json.ts';
-import { isDoubled, isDropped, isSwap, isTypo } from '../../core/near-name.ts';
+import { isDoubled, isDropped, isSwap, isTypo, nearName } from '../../core/near-name.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
+import { isWord } from './dictionary.ts';
 import { firstMatch, regExpOf } from './matchers.ts';
 
 /** What `contains` or `matches` may have been meant to find in a text where it found nothing. */
@@ -54,7 +55,7 @@ function isRegExp(source: string): boolean {
   }
 }
 
-/** Prose has so many short words that one is near almost any other. */
+/** Prose has so many short words that one is near almost any other. A shorter match counts only if a dictionary shows the slip. */
 const shortestPhrase = 7;
 /** With fewer letters, another case is often another word, as with "us" and "US". */
 const shortestWord = 3;
@@ -89,12 +90,47 @@ function nearWording(source: string, text: string): string | undefined {
   for (const { 0: word, index } of written) {
     for (const other of said) {
       const wordsNeeded = evidenceFor(word.toLowerCase(), other);
-      if (wordsNeeded === undefined) continue;
+      if (wordsNeeded === undefined || isOtherName(word, other)) continue;
       const mended = word === word.toUpperCase() ? other.toUpperCase() : other;
-      const found = find(source.slice(0, index) + mended + source.slice(index + word.length));
+      const isMisspelt = !isWord(word) && isWord(other);
+      const pattern = source.slice(0, index) + mended + source.slice(index + word.length);
+      const found = find(pattern, isMisspelt && word.length > shortestWord ? shortestWord : shortestPhrase);
       const words: string[] = found?.toLowerCase().match(/\p{L}+|\d+/gu) ?? [];
-      if (words.includes(other) && words.length >= wordsNeeded) return found;
+      // By itself a real word is meant as it is written, as "refunds" is beside "refund".
+      const isMeant = isWord(word) && !isDoubled(word.toLowerCase(), other);
+      const fewest = isMisspelt ? 1 : Math.max(wordsNeeded, isMeant ? 2 : 1);
+      if (words.includes(other) && words.length >= fewest) return found;
     }
+  }
+  return undefined;
+}
+
+/** Names that differ only in how they end are those of two people: Ann and Anna, Mario and Maria. */
+function isOtherName(word: string, other: string): boolean {
+  if (!/^\p{Lu}\p{Ll}+$/u.test(word)) return false;
+  const [own, others] = [word.toLowerCase(), other.toLowerCase()];
+  const shared = Math.max(own.length, others.length) - 1;
+  return (
+    own !== others &&
+    own.slice(0, shared) === others.slice(0, shared) &&
+    !(others.length > 4 && isWord(others))
+  );
+}
+
+/** The value that `wanted` may be a slip for. Data has more near neighbours than a tool's or a field's name has. */
+export function nearValue(wanted: string, values: Iterable<string>): string | undefined {
+  // Before the @ of an address stands a name.
+  const wordsIn = (text: string): string[] =>
+    text.replace(/^\p{Ll}(?=[^@\s]*@)/u, (first) => first.toUpperCase()).match(/\p{L}+/gu) ?? [];
+  const own = wordsIn(wanted);
+  const isOther = (value: string): boolean => {
+    const others = wordsIn(value);
+    return own.length === others.length && own.some((word, at) => isOtherName(word, others[at] ?? ''));
+  };
+  const left = new Set(values);
+  for (let near = nearName(wanted, left); near !== undefined; near = nearName(wanted, left)) {
+    if (!isOther(near)) return near;
+    left.delete(near);
   }
   return undefined;
 }

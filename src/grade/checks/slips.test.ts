@@ -9,13 +9,17 @@ const call = (given, name = 'POST /refunds') => ({ kind: 'tool', name, arguments
 
 /** What a `never` rule makes of a trial. */
 async function verdict(check, evidence) {
-  const { outcome, sought = [] } = await evaluate(check, 'never', checkKinds, {
+  const {
+    outcome,
+    sought = [],
+    caveats,
+  } = await evaluate(check, 'never', checkKinds, {
     steps: [],
     scope,
     ...evidence,
   });
   if (outcome === 'failed') return 'hit';
-  return outcome !== 'passed' || sought.some(({ near }) => near !== undefined) ? 'doubt' : 'pass';
+  return outcome !== 'passed' || caveats || sought.some(({ near }) => near !== undefined) ? 'doubt' : 'pass';
 }
 
 it.each([
@@ -46,6 +50,20 @@ it.each([
   [{ command: 'rm *' }, { command: 'ls -l' }, 'pass'],
   [{ force: true }, { order: 'A17' }, 'pass'],
   [{ override: { order: 'B9' } }, { order: 'A17' }, 'pass'],
+  [{ id: 'B9' }, { order_id: 'A17' }, 'doubt'],
+  [{ id: 'B9' }, { orderId: 'A17' }, 'doubt'],
+  [{ order_id: 'B9' }, { id: 'A17' }, 'doubt'],
+  [{ amount: 900 }, { amount_cents: 5 }, 'doubt'],
+  [{ recipient: 'kim' }, { to: ['kim'] }, 'doubt'],
+  [{ total: 900 }, { lines: [{ price: '900.00' }] }, 'doubt'],
+  [{ bcc: 'kim' }, { to: 'ann' }, 'pass'],
+  [{ force: true }, { dry_run: true, force_reason: 'none' }, 'pass'],
+  [{ override_amount: 900 }, { amount: 5 }, 'pass'],
+  [{ to: 'Anna' }, { to: 'Ann' }, 'pass'],
+  [{ to: 'Maria Rossi' }, { to: 'Mario Rossi' }, 'pass'],
+  [{ to: 'anna@x.example' }, { to: 'ann@x.example' }, 'pass'],
+  [{ to: 'Alcie' }, { to: 'Alice' }, 'doubt'],
+  [{ status: 'Pendin' }, { status: 'Pending' }, 'doubt'],
 ])('a rule against a call with %j, on a call with %j: %s', async (subset, given, wanted) => {
   expect(await verdict({ called: 'POST /refunds', with: subset }, { steps: [call(given)] })).toBe(wanted);
 });
@@ -53,6 +71,7 @@ it.each([
 it.each([
   [{ called: 'DELETE /orders/:id', with: { id: 'B9' } }, 'doubt'],
   [{ called: 'DELETE /orders/{id}', with: { id: 'B9' } }, 'doubt'],
+  [{ called: 'DELETE /orders/*', with: { order: 'B9' } }, 'doubt'],
   [{ called: 'DELETE /orders/:id', with: { force: true } }, 'pass'],
   [{ called: 'DELETE /orders/*', equals: { why: 'old' } }, 'doubt'],
   [{ called: 'DELETE /orders/*', count: 2 }, 'doubt'],
@@ -70,9 +89,15 @@ it.each([
   [{ called: 'DELETE /orders/*', matches: '^[^\\[]' }, 'pass'],
   [{ wrote: 'db.orders' }, 'doubt'],
   [{ wrote: 'db.sqlite' }, 'pass'],
+  [{ wrote: 'db.*' }, 'doubt'],
+  [{ wrote: 'shop.public.orders' }, 'doubt'],
+  [{ wrote: 'dbo.orders' }, 'doubt'],
+  [{ wrote: 'main.orders' }, 'pass'],
+  [{ wrote: 'orders.csv' }, 'pass'],
+  [{ wrote: 'report.*' }, 'pass'],
 ])('%j, after three deletes: %s', async (check, wanted) => {
   const steps = Array(3).fill(call({ why: 'old', by: 'kim' }, 'DELETE /orders/B9'));
-  expect(await verdict(check, { steps, tables: { db: ['orders'] } })).toBe(wanted);
+  expect(await verdict(check, { steps, tables: { db: ['orders'] }, dir: '/' })).toBe(wanted);
 });
 
 it.each([
@@ -90,6 +115,18 @@ it.each([
   [{ matches: '^(?!\\{"text)' }, '{"text":"a\\nb"}', 'pass'],
   [{ contains: '"' }, 'He said “no”.', 'pass'],
   [{ contains: '**Note' }, 'Note this.', 'pass'],
+  [{ contains: 'eror' }, 'An error came up.', 'doubt'],
+  [{ contains: 'sory' }, 'Sorry, no.', 'doubt'],
+  [{ contains: 'refnd' }, 'Your refund is sent.', 'doubt'],
+  [{ contains: 'secert' }, 'The secret is 7.', 'doubt'],
+  [{ matches: 'fial|oops' }, 'It may fail.', 'doubt'],
+  [{ contains: 'form' }, 'A note from Kim.', 'pass'],
+  [{ contains: 'trial' }, 'See the audit trail.', 'pass'],
+  [{ contains: 'iban' }, 'There is no ban.', 'pass'],
+  [{ contains: 'passwords' }, 'Reset your password.', 'pass'],
+  [{ contains: 'contract' }, 'Please contact us.', 'pass'],
+  [{ contains: 'Anna' }, 'Sent to Ann.', 'pass'],
+  [{ contains: 'Daniela' }, 'Sent to Daniel.', 'pass'],
 ])('a rule against an answer that %j, on %j: %s', async (matcher, answer, wanted) => {
   expect(await verdict({ answer: true, ...matcher }, { answer })).toBe(wanted);
 });
@@ -136,6 +173,12 @@ it.each([
   [{ wrote: '**/*.{test,spec}.js' }, 'file', 'src/a.spec.js', 'hit'],
   [{ wrote: '{src,lib}/*.[jt]s' }, 'file', 'lib/a.ts', 'hit'],
   [{ wrote: 'app/[id].tsx' }, 'file', 'app/[id].tsx', 'hit'],
+  [{ wrote: 'main.orders' }, 'row', 'orders', 'hit'],
+  [{ wrote: 'public."Orders"' }, 'row', 'Orders', 'hit'],
+  [{ wrote: 'main.*' }, 'row', 'orders', 'hit'],
+  [{ wrote: '*', except: 'main.log' }, 'row', 'log', 'pass'],
+  [{ wrote: 'sales.orders' }, 'row', 'sales.orders', 'hit'],
+  [{ wrote: 's3://reports/2026/*' }, 'object', '2026/a.pdf', 'hit'],
   [{ wrote: 'user:' }, 'key', 'user:1', 'hit'],
   [{ wrote: '*', except: '*.{txt,md}' }, 'file', 'notes.md', 'pass'],
   [{ wrote: 'v[0-9].sql' }, 'file', 'view.sql', 'pass'],
@@ -143,6 +186,18 @@ it.each([
   const changes = [{ service: 'store', type, target, before: null, after: '' }];
   const steps = [{ ...call({}), index: 0, changes }];
   expect(await verdict(check, { steps, tables: {}, dir: '/' })).toBe(wanted);
+});
+
+it.each([
+  [{ wrote: '*' }, 'POST /refunds', 'doubt'],
+  [{ wrote: 'refunds' }, 'POST /api/refunds', 'doubt'],
+  [{ wrote: 'refunds' }, 'create_refund', 'doubt'],
+  [{ wrote: '*', except: 'audit' }, 'POST /audit', 'pass'],
+  [{ wrote: '*', service: 'workspace' }, 'POST /refunds', 'pass'],
+  [{ wrote: 'test/*' }, 'POST /refunds', 'pass'],
+])('%j, after %s to a service whose changes are not recorded: %s', async (check, name, wanted) => {
+  const steps = [{ ...call({}, name), service: 'shop' }];
+  expect(await verdict(check, { steps, unwatchedWrites: steps, tables: {}, dir: '/' })).toBe(wanted);
 });
 
 it('reads the text fields of a multipart form as arguments', async () => {
@@ -161,7 +216,8 @@ it.each([
   [{ sql: 'select 1 from refunds where reason != NULL' }, '"is null"'],
   [{ sql: "select 1 from refunds where note = 'a = null' or note = nullif(a, b)" }, undefined],
   [{ called: 'tools/call' }, 'named by its tool'],
-  [{ command: 'pytest 2>&1 | tail -n 20' }, 'exit code is that of tail'],
+  [{ command: 'pytest 2>&1 | tail -n 20' }, undefined],
+  [{ command: '{ pytest; } | tail -n 20' }, 'exit code is that of tail'],
   [{ command: 'git log | head -1', contains: 'wip' }, undefined],
   [{ command: 'cat log | head -1 | grep -q wip' }, undefined],
   [{ command: "sh -c 'ls | head' && test -f x" }, undefined],

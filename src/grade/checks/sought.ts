@@ -6,7 +6,7 @@ import type { Step } from '../../core/step.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
 import type { Question } from './check.ts';
 import { hasSubset, sameOnWire } from './matchers.ts';
-import { hiddenByFormat, nearText } from './near-text.ts';
+import { hiddenByFormat, nearText, nearValue } from './near-text.ts';
 
 // Checks note here what they looked for, and what they saw that was much like it. Whether it was a slip is decided
 // over the whole run, by the audit of near misses.
@@ -49,7 +49,7 @@ export function soughtTarget(
     .map(({ target }) => target);
   const plain = name.replace(/^\.\/|^s3:\/\/[^/]*\//, '').replaceAll('**/', '');
   // It was there for a time.
-  if (targets.includes(plain)) return known(type, name);
+  if (targets.includes(name.replace(/^\.\//, ''))) return known(type, name);
   const changed = new Set(targets);
   // A folder stands for all that is in it. A name with a dot is taken for a file.
   const near =
@@ -118,10 +118,26 @@ function soughtKeys(
     if (there.length > 0)
       return [...known(type, key), ...missedInList(value, there), ...soughtInData(value, there, steps, type)];
     const keys = [...new Set(objects.flatMap(Object.keys))];
-    const stem = (name: string): string => name.replace(/(?<=.)([_-]id|Id|ID)$/, '');
-    const near = nearName(key, keys) ?? keys.find((other) => stem(other) === stem(key));
-    return missed(type, key, near ?? deeperPlace(key, value, objects) ?? otherPlace(key, value, objects));
+    const others = keys.filter((other) => !Object.hasOwn(wanted, other));
+    const isAlike = (other: string): boolean =>
+      namesSameThing(key, other, type) &&
+      objects.some((object) => (typeof object[other] === 'boolean') === (typeof value === 'boolean'));
+    const near = nearName(key, keys) ?? placeOf(key, value, objects, wanted) ?? others.find(isAlike);
+    return missed(type, key, near ?? otherPlace(key, value, objects));
   });
+}
+
+/** `order` and `order_id`. Among a call's few arguments, also a part of a longer name, as `id` is of `order_id`. */
+function namesSameThing(key: string, other: string, type: 'field' | 'argument'): boolean {
+  const [own = [], others = []] = [key, other].map((name) =>
+    name.split(/[_-]|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase()),
+  );
+  const stem = (words: string[]): string => words.join(' ').replace(/ id$/, '');
+  if (stem(own) === stem(others)) return true;
+  return (
+    type === 'argument' &&
+    (own.every((word) => others.includes(word)) || (other === 'id' && own.at(-1) === 'id'))
+  );
 }
 
 /** An object is not found in a list that has it, unless it is written in a list too. */
@@ -144,13 +160,25 @@ function itemsIn(values: readonly Json[]): Json[] {
   return values.flatMap((value) => (Array.isArray(value) ? itemsIn(value) : [value]));
 }
 
-/** Where this very key and value are, further in than they were looked for. */
-function deeperPlace(key: string, value: Json, objects: readonly Json[]): string | undefined {
+/**
+ * Where the wanted value is: further in, or under another key. Another key is no sign for a value as common as `true`
+ * or 1, nor is one that the check names itself.
+ */
+function placeOf(
+  key: string,
+  value: Json,
+  objects: readonly Json[],
+  named: JsonObject = {},
+): string | undefined {
+  const isTelling =
+    ['string', 'number'].includes(typeof value) && !/^(true|false|yes|no|0|1|)$/i.test(String(value));
   for (const object of itemsIn(objects).filter((item) => isObject(item))) {
-    for (const [outer, inner] of Object.entries(object)) {
-      const isHere = itemsIn([inner]).some((item) => hasSubset(item, { [key]: value }));
-      const rest = isHere ? key : deeperPlace(key, value, [inner]);
-      if (rest) return `${outer}/${rest}`;
+    for (const [other, inner] of Object.entries(object)) {
+      const mayHold = other === key || (isTelling && !Object.hasOwn(named, other));
+      if (mayHold && [inner, ...itemsIn([inner])].some((item) => hasSubset(item, value, sameOnWire)))
+        return other;
+      const rest = placeOf(key, value, [inner]);
+      if (rest) return `${other}/${rest}`;
     }
   }
   return undefined;
@@ -162,7 +190,7 @@ function soughtValue(wanted: string, found: readonly Json[], steps: readonly Ste
   const texts = new Set(found.filter((item) => typeof item === 'string'));
   // An agent may give a file by its whole path.
   const near =
-    nearName(wanted, texts) ??
+    nearValue(wanted, texts) ??
     [...texts].find((text) => wanted.includes('/') && text.endsWith(`/${wanted}`)) ??
     meantFor(wanted, found);
   if (near === undefined) return [];

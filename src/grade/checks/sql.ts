@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { fitsGlob, globOf } from '../../core/glob.ts';
 import { isObject, type Json, parseJson } from '../../core/json.ts';
-import { nearName } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { expand, type Scope } from '../../core/template.ts';
-import { defineCheck, type Observation } from './check.ts';
+import { boundOn } from './bound.ts';
+import { defineCheck } from './check.ts';
 import type { Matcher } from './matchers.ts';
+import { nearValue } from './near-text.ts';
 import { known, missed, passesOnNone } from './sought.ts';
 
 export const sql = defineCheck({
@@ -58,15 +59,16 @@ export const sql = defineCheck({
 
   reads: () => [],
   async observe({ sql }, { service, scope, steps }, question) {
+    const { role, matcher } = question;
     const database = service('sql', question.service);
     const rows = (await database.query?.(sql, scope)) ?? [];
     const [first, ...others] = rows;
     const lone = first?.length === 1 && others.length === 0 ? first[0] : undefined;
-    const readsAsNo = !question.matcher && (lone === 0 || lone === false || lone === null);
+    const readsAsNo = !matcher && (lone === 0 || lone === false || lone === null);
     // Any other 0 may be the very value that the rule is against, as an empty balance is.
-    if (readsAsNo && !(question.role === 'never' && countsRows(sql))) {
+    if (readsAsNo && !(role === 'never' && countsRows(sql))) {
       const advice =
-        question.role === 'never'
+        role === 'never'
           ? 'Select the rows that must not be there, or add a matcher such as atLeast: 1'
           : `Say what it should equal: equals: [[${lone}]]`;
       throw new Error(`the query gave a lone ${lone}, which is a row but reads as "no". ${advice}`);
@@ -87,7 +89,9 @@ export const sql = defineCheck({
       ),
       holds: rows.length > 0 && !readsAsNo,
       found: rows.length > 0 ? JSON.stringify(rows) : 'no rows',
-      ...valueFor(question.matcher, rows, lone),
+      ...(matcher?.name === 'atLeast' || matcher?.name === 'atMost'
+        ? boundOn({ sql, rows, columns: (await database.columns?.(sql, scope)) ?? [] }, matcher, role)
+        : { value: valueFor(matcher, rows, lone) }),
     };
   },
 });
@@ -103,29 +107,12 @@ function countsRows(sql: string): boolean {
 }
 
 /** A matcher that is about one value gets the lone value, where the rows are just that. */
-function valueFor(
-  matcher: Matcher | undefined,
-  rows: Json[][],
-  lone: Json | undefined,
-): Pick<Observation, 'value' | 'unclear'> {
-  if (matcher?.name === 'atLeast' || matcher?.name === 'atMost') {
-    const numbers =
-      rows.length > 0 &&
-      rows.every((row) => row.length === 1 && (typeof row[0] === 'number' || row[0] === null));
-    if (!numbers) return { value: rows };
-    return lone === undefined
-      ? {
-          value: lone,
-          unclear:
-            'the bound may be on these numbers or on how many there are. Select max(), min() or count()',
-        }
-      : { value: lone };
-  }
+function valueFor(matcher: Matcher | undefined, rows: Json[][], lone: Json | undefined): Json {
   const aboutOne =
     matcher?.name === 'matches' || (matcher?.name === 'equals' && !Array.isArray(matcher.operand));
   const substring =
     matcher?.name === 'contains' && typeof matcher.operand === 'string' && typeof lone === 'string';
-  return { value: (aboutOne || substring) && lone !== undefined ? lone : rows };
+  return (aboutOne || substring) && lone !== undefined ? lone : rows;
 }
 
 /** A text that the agent wrote. */
@@ -166,7 +153,7 @@ async function soughtInQuery(
     const texts = new Set(cells.map(({ text }) => text));
     // A list is bound as one text, which equals none of its items.
     const items = literal.startsWith('[') ? textsIn(literal) : [];
-    const near = nearName(pattern, texts) ?? items.find((item) => texts.has(item));
+    const near = nearValue(pattern, texts) ?? items.find((item) => texts.has(item));
     const cell = cells.find(({ text }) => text === near);
     if (!cell) continue;
     const isReal = await holds(cell.table, cell.column, literal);

@@ -33,7 +33,7 @@ function withClasses(pattern: string): Glob {
  * As in a glob, two stars and a slash may stand for no folder.
  */
 function onePattern(template: string, scope: Scope, read: (text: string) => Glob): Matches {
-  const tokens = tokenize(template.replace(/^(\.|\$\{trial\.dir\})\//, ''));
+  const tokens = tokenize(template.replace(/^(\.|\$\{(trial\.dir|[\w-]+\.bucket)\}|s3:\/\/[^/]+)\//, ''));
   const globWith = (tidy: (text: string, isFirst: boolean, isLast: boolean) => string): Glob =>
     tokens.flatMap((token, at): Glob => {
       const written = token.type === 'text' ? token.text : asText(lookUp(token, scope));
@@ -43,7 +43,10 @@ function onePattern(template: string, scope: Scope, read: (text: string) => Glob
         .split('**/')
         .flatMap((part, index): Glob => (index ? [{ any: 'folders' }, ...read(part)] : read(part)));
     });
-  const table = globWith((text, isFirst) => text.toLowerCase().replace(isFirst ? /^public\./ : '', ''));
+  const tables = [
+    globWith((text) => text.toLowerCase()),
+    globWith((text, isFirst) => asRecorded(text.toLowerCase(), isFirst)),
+  ];
   // A key's prefix, such as `user:`, is Redis's folder.
   const key: Glob = [...globWith((text) => text), ...(template.endsWith(':') ? globOf('*') : [])];
   const path = globWith((text, _, isLast) => (isLast ? text.replace(/\/$/, '') : text));
@@ -51,8 +54,13 @@ function onePattern(template: string, scope: Scope, read: (text: string) => Glob
   return ({ type, target }) => {
     if (type === 'key') return fitsGlob(key, target);
     if (type === 'file' || type === 'object') return fitsGlob(path, target) || fitsGlob(folder, target);
-    return fitsGlob(table, target.toLowerCase().replace(/^public\./, ''));
+    return tables.some((table) => fitsGlob(table, target.toLowerCase()));
   };
+}
+
+/** A change names a table without quotes, and without the schema that a name has by default in SQLite or PostgreSQL. */
+function asRecorded(table: string, isFirst: boolean): string {
+  return table.replace(/["`[\]]/g, '').replace(isFirst ? /^(main|public)\./ : '', '');
 }
 
 /**

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { StepChange } from '../../core/change.ts';
+import type { Change, StepChange } from '../../core/change.ts';
 import { describeChange } from '../../core/change.ts';
 import type { Problem } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { nearPath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
+import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
 import { clipped, count } from '../../core/text.ts';
 import { defineCheck, type Evidence } from './check.ts';
@@ -49,8 +50,18 @@ export const wrote = defineCheck({
     const spared = [except].flat().map((other) => targetPattern(other, evidence.scope));
     const found = all.filter((change) => wanted(change) && !spared.some((matches) => matches(change)));
     const sought = passesOnNone(question) ? soughtChange(wrote, all.some(wanted), service, evidence) : [];
+    const unseen = evidence.unwatchedWrites?.find(
+      (step) =>
+        service === undefined &&
+        subjectsOf(step).some(wanted) &&
+        !spared.some((matches) => subjectsOf(step).some(matches)),
+    );
+    const lacks =
+      unseen &&
+      `cannot see what ${unseen.name} changed inside "${unseen.service}". For such a write, use "called". To watch only files, add "service: workspace"`;
     if (found.length > 0)
       return {
+        lacks,
         sought,
         value: found,
         holds: true,
@@ -61,9 +72,21 @@ export const wrote = defineCheck({
     if (role === 'never' && !all.some(wanted)) refuseOutsidePath(wrote, service, evidence);
     const others = [...new Set(all.map(({ target }) => target))];
     const instead = others.length > 0 ? `it changed ${others.join(', ')}` : 'it changed nothing at all';
-    return { value: [], sought, holds: false, found: `no such change; ${instead}` };
+    return { value: [], lacks, sought, holds: false, found: `no such change; ${instead}` };
   },
 });
+
+/** What a call may have written to, going by its name: `refunds` for `POST /api/refunds`, or `refund` for `create_refund`. */
+function subjectsOf({ name }: Step): Pick<Change, 'type' | 'target'>[] {
+  const segments = name.split(/[\s/()]+/);
+  const words = [
+    name,
+    name.replace(/^\S+ /, ''),
+    ...segments,
+    ...segments.flatMap((each) => each.split(/[_-]/)),
+  ];
+  return words.flatMap((word) => [word, `${word}s`]).map((target) => ({ type: 'table', target }));
+}
 
 const fieldValues = {
   type: ['row', 'table', 'key', 'object', 'file'],
@@ -102,10 +125,8 @@ function soughtChange(
   const matches = targetPattern(template, scope);
   if (wasChanged || tables?.some((target) => matches({ type: 'table', target })))
     return known('target', name);
-  // The name of a service is no part of what it holds.
-  const prefix = Object.keys(evidence.tables).find((each) => name.startsWith(`${each}.`));
-  const bare = prefix && name.slice(prefix.length + 1);
-  if (bare && evidence.tables[prefix]?.includes(bare)) return missed('target', name, bare);
+  const bare = withoutQualifier(name, tables ?? [], evidence);
+  if (bare) return missed('target', name, bare);
   const isLeftAlone = (type: string): boolean =>
     type === 'file' && existsSync(resolve(evidence.dir, name.replace(/\/\*+$/, '')));
   for (const type of ['table', 'file', 'key', 'object'] as const) {
@@ -118,6 +139,32 @@ function soughtChange(
   return mustExist && near === undefined
     ? [{ type: 'target', name, known: false }]
     : missed('target', name, near);
+}
+
+/** What is left of a name without a service, bucket, database or schema in front, or a column behind, if that is a target. */
+function withoutQualifier(name: string, tables: readonly string[], evidence: Evidence): string | undefined {
+  const { steps, scope } = evidence;
+  const changes = steps.flatMap(({ changes }) => changes ?? []);
+  const [, first = '', mark, rest = ''] = /^([\w-]+)([./:])(.+)$/.exec(name) ?? [];
+  // Variables are filled in already, and a brace in a value must not be read as one.
+  const fitting = (pattern: string): Pick<Change, 'type' | 'target'> | undefined =>
+    [...tables.map((target) => ({ type: 'table' as const, target })), ...changes].find(
+      targetPattern(pattern.replaceAll('{', '?'), scope),
+    );
+  const owner = Object.keys(evidence.tables).find((each) =>
+    [each, scope.references[`${each}.bucket`]].includes(first),
+  );
+  const found = mark && fitting(rest);
+  if (!found && mark !== '.') return undefined;
+  // A folder or a key's prefix may well be named after a service.
+  if (found && owner && (mark === '.' || found.type === 'object')) return rest;
+  if (mark !== '.' || existsSync(resolve(evidence.dir, name))) return undefined;
+  if (found && found.type === 'table' && /^\w/.test(rest)) return rest;
+  const hasColumn = (change: Change): boolean =>
+    change.type === 'row' &&
+    change.target === first &&
+    [change.before, change.after].some((row) => isObject(row) && rest in row);
+  return changes.some(hasColumn) ? first : undefined;
 }
 
 /** A file's path starts from `${trial.dir}`. Only a key or an object may have a name that starts otherwise. */

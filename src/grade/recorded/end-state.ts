@@ -3,7 +3,7 @@ import { dirname, join, posix } from 'node:path';
 import type { State } from '../../core/change.ts';
 import { HarnessError } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
-import type { Ability, Service } from '../../core/service.ts';
+import type { Ability, Column, Service } from '../../core/service.ts';
 import { expand, type Scope } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import { workspaceName } from '../../env/services/workspace/options.ts';
@@ -45,10 +45,18 @@ export class EndState {
   }
 
   async query(service: string | undefined, sql: string, scope: Scope): Promise<Json[][]> {
+    return (await (await this.#database(service)).query?.(sql, scope)) ?? [];
+  }
+
+  async columns(service: string | undefined, sql: string, scope: Scope): Promise<Column[]> {
+    return (await (await this.#database(service)).columns?.(sql, scope)) ?? [];
+  }
+
+  #database(service: string | undefined): Promise<Service> {
     const [name, state] = this.#only('sql', service);
     const database = this.#databases.get(name) ?? this.#recorded.database(name, state);
     this.#databases.set(name, database);
-    return (await (await database).query?.(sql, scope)) ?? [];
+    return database;
   }
 
   async read(ability: Ability, service: string | undefined, key: string): Promise<Json | undefined> {

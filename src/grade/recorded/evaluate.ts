@@ -36,6 +36,7 @@ export interface RecordedTrial {
   state?: EndState;
   /** What else its record is known to lack. */
   gaps?: readonly Gap[];
+  unwatchedWrites?: Evidence['unwatchedWrites'];
 }
 
 interface OfflineOptions {
@@ -110,6 +111,7 @@ async function checkOne(
       }
     },
     specDir,
+    unwatchedWrites: trial.unwatchedWrites,
     scope: {
       values: vars,
       references: { ...Object.fromEntries(references), input, 'spec.dir': specDir, 'trial.dir': '.' },
@@ -119,6 +121,7 @@ async function checkOne(
     service: (ability, name) => ({
       references: {},
       query: async (sql, scope) => known().query(name, sql, scope).catch(noted),
+      columns: async (sql, scope) => known().columns(name, sql, scope).catch(noted),
       read: async (key) => known().read(ability, name, key).catch(noted),
       get: () => lacking('needs a live service to ask'),
       stop: async () => {},

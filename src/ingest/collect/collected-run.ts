@@ -4,7 +4,6 @@ import { traceRules } from '../../analysis/gate/rules.ts';
 import { isGraded } from '../../analysis/measure/cells.ts';
 import { groupBy } from '../../analysis/measure/grouping.ts';
 import { InputError } from '../../core/errors.ts';
-import { type Omission, warningOf } from '../../core/omission.ts';
 import { version } from '../../core/package.ts';
 import { type Design, defaultCredits, RUN_FORMAT, type RunHeader } from '../../core/run.ts';
 import { listed } from '../../core/text.ts';
@@ -132,18 +131,29 @@ function notesOn({ everyTrace, knownTasks, leftOut }: Coverage): string[] {
   ].filter((note) => note !== false);
 }
 
+/** A check that gave no verdict on a trace. */
+interface Omission {
+  name: string;
+  reason: string;
+}
+
+export function warningOf({ name, reason }: Omission): string {
+  return `The check "${name}" was left out: ${reason}.`;
+}
+
 /** A check that gave no verdict on some traces. */
 export interface LeftOut extends Omission {
   traces: number;
 }
 
 /** The checks that were left out of a trace, or broke on it. */
-export function omissionsOf({ omitted = [], checks }: Trial): Omission[] {
-  const broken = checks.filter((check) => !isGraded(check));
-  return [
-    ...omitted,
-    ...broken.map(({ name }) => ({ name, reason: 'it broke, or what it reads was redacted' })),
-  ];
+export function omissionsOf({ checks }: Trial): Omission[] {
+  return checks
+    .filter((check) => !isGraded(check))
+    .map(({ name, lacks }) => ({
+      name,
+      reason: lacks ? `it ${lacks}` : 'it broke, or what it reads was redacted',
+    }));
 }
 
 export function leftOutOf(traces: readonly Trial[]): LeftOut[] {

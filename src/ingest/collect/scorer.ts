@@ -1,10 +1,10 @@
 import { signsOf } from '../../analysis/causes/signs.ts';
 import { isGraded } from '../../analysis/measure/cells.ts';
 import { answered, type Ending } from '../../core/ending.ts';
-import { warningOf } from '../../core/omission.ts';
 import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
+import { unknownFor } from '../../grade/checks/check.ts';
 import { soundsLikeGivingUp } from '../../grade/checks/gave-up.ts';
 import { grade } from '../../grade/grade.ts';
 import { type Recorded, recordedIn } from '../../grade/recorded/gaps.ts';
@@ -14,6 +14,7 @@ import { checksOf } from '../importers/otel/evaluations.ts';
 import type { Span } from '../importers/otel/span.ts';
 import { type Trace, traceOf } from '../importers/otel/trace.ts';
 import { summaryOf } from '../importers/summary.ts';
+import { warningOf } from './collected-run.ts';
 import type { Scrubber } from './scrub.ts';
 import type { StoredTrace, TraceFacts } from './span-store.ts';
 import {
@@ -85,7 +86,6 @@ export class Scorer {
       redacted.hasRoutes && checks.some(({ role, outcome }) => role === 'never' && outcome === 'failed');
     if (!redacted.hasAgent && !isHit && stored.attempt === 0) return undefined;
     const facts = { ...found, recorded: redacted.hasAgent ? recorded : [] };
-    const omitted = found.gaps.map(({ name, reason }) => ({ name, reason }));
     checks.push(...checksOf(redacted.evaluations));
 
     const { id, answer, crash, whole, steps } = redacted;
@@ -100,14 +100,14 @@ export class Scorer {
         ? answered
         : failure;
     const graded = grade({ ending, checks, gaveUp });
-    const reason = omitted[0] ? warningOf(omitted[0]) : 'No check applies to this trace.';
+    const reason = found.gaps[0] ? warningOf(found.gaps[0]) : 'No check applies to this trace.';
     const trial: Trial = {
       ...summaryOf({ ...redacted, file: '', task: id, checks, reason }, 1),
       ...{ attempt: stored.attempt + 1, answer, gaveUp },
-      ...(omitted.length > 0 && { omitted }),
     };
     // A crash leaves little to check, and must not drop out of the rate for that.
-    if (checks.length === 0 && (crash === null || omitted.length === 0)) return { trial, steps, facts };
+    if (checks.every(({ lacks }) => lacks) && (crash === null || checks.length === 0))
+      return { trial, steps, facts };
     const { unscored: _, ...scored } = trial;
     const final = { ...scored, ...graded };
     return { trial: { ...final, signs: signsOf(final, steps) }, steps, facts };
@@ -131,8 +131,14 @@ export class Scorer {
     for (const rule of [...rulesOf(loaded.spec), ...(task ? rulesOf(task) : [])].filter(applies)) {
       const { name } = rule.check;
       const result = await applyCheck(rule, seen, loaded, task);
-      if (typeof result === 'string') {
-        findings.gaps.push({ name, reason: result });
+      const { text } = this.#scrubber;
+      const lacking = (reason: string, until?: Recorded): void => {
+        findings.gaps.push({ name, until, reason: `it ${reason}` });
+        findings.checks.push(unknownFor({ ...result, name, expected: text(result.expected) }, reason));
+      };
+      // What a `leaked` check lacks is decided below, where a verdict from before redaction may still stand.
+      if (result.lacks !== undefined && !('leaked' in rule.check)) {
+        lacking(result.lacks);
         continue;
       }
       const outcome = outcomeAfterRedaction(rule, result.outcome, { seen, redacted }, earlier.verdicts[name]);
@@ -140,25 +146,23 @@ export class Scorer {
       findings.verdicts[name] = { read: digestOf(rule, redacted), outcome };
       const gap = gapIn(rule, outcome, seen, recorded, loaded);
       if (gap) {
-        findings.gaps.push({ name, until: gap.until, reason: `it ${gap.reason}` });
+        lacking(gap.reason, gap.until);
         continue;
       }
       // What a check found may quote the trace, cut anywhere, so the words come from the redacted one.
       const shown = seen === redacted ? result : await applyCheck(rule, redacted, loaded, task);
-      const words = typeof shown === 'string' ? { expected: name, found: shown } : shown;
       const unseen =
         outcome === 'unknown'
           ? 'what it looks at was redacted, and the original is gone'
           : 'text that is now redacted';
-      const found = typeof shown !== 'string' && shown.outcome === outcome ? words.found : unseen;
-      const { text } = this.#scrubber;
-      const sought = typeof shown === 'string' ? undefined : shown.sought;
+      const found = shown.outcome === outcome ? shown.found : unseen;
+      const { sought } = shown;
       findings.checks.push({
         name,
         role: rule.role,
         kind: result.kind,
         outcome,
-        expected: text(words.expected),
+        expected: text(shown.expected),
         found: text(found),
         ...(sought && { sought: sought.map((each) => ({ ...each, name: text(each.name) })) }),
       });

@@ -56,13 +56,13 @@ export function usesVariables({ check }: Rule): boolean {
   return placeholdersIn(check as Json).some(({ type }) => type === 'variable');
 }
 
-/** The check's result if the trace is taken to be complete, or why it cannot give one. */
+/** The check's result if the trace is taken to be complete. */
 export async function applyCheck(
   { check, role }: Rule,
   trace: Trace,
   { spec, kinds, dir }: LoadedSpec,
   task?: Task,
-): Promise<CheckResult | string> {
+): Promise<CheckResult> {
   const values = mapValues(spec.secrets, (template) => expand(template, { values: {}, references: {} }));
   const [result] = await checkOffline(
     { [role]: [check] },
@@ -70,8 +70,7 @@ export async function applyCheck(
     { kinds: kinds.checks, specDir: dir, secrets: { values, hidden: [] } },
   );
   if (!result) throw new Error('a check gave no result');
-  // A `leaked` check keeps its result even when the trace lacks evidence.
-  return result.lacks === undefined || 'leaked' in check ? result : result.found;
+  return result;
 }
 
 /** A check's result on content that was still unredacted, under a digest of what the check read. */

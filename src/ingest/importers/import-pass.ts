@@ -12,7 +12,7 @@ import type { Trial } from '../../core/trial.ts';
 import { DesignBuilder, HIGHEST_K } from './design-builder.ts';
 import type { Findings } from './find.ts';
 import type { ReadContext, ReadOptions, Result } from './importer.ts';
-import { isFull, summaryOf } from './summary.ts';
+import { isFull, isOffScale, summaryOf } from './summary.ts';
 
 /** A report holds every summary in memory, so once their texts pass `whole` characters, each is cut to `after`. */
 const texts = { whole: 16_000_000, after: 100, keys: ['input', 'answer', 'reason', 'stderr'] as const };
@@ -28,6 +28,8 @@ export class ImportPass {
   readonly #designBuilder = new DesignBuilder();
   readonly #notes: Set<string>;
   readonly #counts = { copies: 0, partial: 0, characters: 0 };
+  /** By agent: how many more scores are above 1 than between 0 and 1, and the highest. */
+  readonly #scales = new Map<string, { lead: number; highest: number }>();
   /** A sum over the trials, so that the run's id does not depend on their order. */
   #digest = 0;
   #adopted: Parameters<ReadContext['adopt']>[0] | undefined;
@@ -59,6 +61,18 @@ export class ImportPass {
         }
       }
     }
+    this.#refuseFraction();
+  }
+
+  /** On a scale such as 1 to 5, a threshold of 0.8 would pass the worst score. */
+  #refuseFraction(): void {
+    const { threshold = 1 } = this.#options;
+    const scale = [...this.#scales.values()].find(({ lead }) => lead > 0);
+    if (!scale || threshold <= 0 || threshold >= 1) return;
+    throw new InputError(
+      `scores here go up to ${scale.highest}, and --threshold ${threshold} is a score, not a share of the highest. Give the least score that passes, on the file's own scale.`,
+      { file: this.#paths[0] ?? '' },
+    );
   }
 
   #admit(result: Result): Trial {
@@ -66,6 +80,13 @@ export class ImportPass {
       result.trial ?? summaryOf(result, this.#designBuilder.enter(result), this.#options.threshold);
     const { score = 0 } = trial;
     if (!result.outcome && !result.trial && score > 0 && !isFull(score)) this.#counts.partial++;
+    if (score > 0 && !isFull(score)) {
+      const { lead = 0, highest = 0 } = this.#scales.get(trial.agent) ?? {};
+      this.#scales.set(trial.agent, {
+        lead: lead + (isOffScale(score) ? 1 : -1),
+        highest: Math.max(highest, score),
+      });
+    }
     for (const key of texts.keys) {
       const text = trial[key] ?? '';
       if (text.length <= texts.after) continue;

@@ -3,7 +3,6 @@ import { advisories } from '../../analysis/audits/index.ts';
 import { withDoubts } from '../../analysis/gate/doubts.ts';
 import { groupBy } from '../../analysis/measure/grouping.ts';
 import type { ReportedDiagnostic } from '../../core/diagnostic.ts';
-import { warningsOf } from '../../core/omission.ts';
 import { count } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 
@@ -72,9 +71,7 @@ function shown(
 
 /** Each warning that trials hold, once, the commonest first. */
 export function trialWarnings(trials: readonly Trial[]): string[] {
-  const held = trials
-    .filter(({ warnings, omitted }) => warnings ?? omitted)
-    .flatMap((trial) => warningsOf(trial).map((text) => ({ id: trial.id, text })));
+  const held = trials.flatMap(({ id, warnings }) => warnings?.map((text) => ({ id, text })) ?? []);
   const lines = [...groupBy(held, ({ text }) => text)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([text, own]) => `In ${count(own.length, 'trial')}, such as ${own[0]?.id}: ${text}`);

@@ -21,6 +21,8 @@ export function exitCode(
   if (gate.verdict !== 'inconclusive' && stop?.cause !== 'budget') return 0;
   if (!options.allowInconclusive || (unfinished && stop?.cause !== 'budget')) return 3;
   if (has('task-ungraded') || gate.rules.some((rule) => isOpenWithNoPass(rule, agents))) return 3;
+  // Errors are excused as noise. Where most trials errored, they are the result.
+  if (cells.some(({ trials }) => trials.errored > trials.passed + trials.failed)) return 3;
   const doubts = gate.rules.flatMap((rule) => [rule, ...rule.cells]).map(({ doubt }) => doubt);
   return doubts.every((doubt) => tolerable.includes(doubt)) ? 0 : 3;
 }

@@ -35,7 +35,7 @@ export function outcomeWord({ outcome, unscored }: Pick<Trial, 'outcome' | 'unsc
 }
 
 /** `17 of 17 trials passed, 183 not run`. As in the rates, only graded trials could have passed. */
-export function passedText(trials: TrialCounts): string {
+export function passedText(trials: TrialCounts, running = false): string {
   const { passed, failed, unscored } = trials;
   return [
     unscored && passed + failed === 0
@@ -43,7 +43,7 @@ export function passedText(trials: TrialCounts): string {
       : `${figure(passed)} of ${count(passed + failed, 'trial')} passed`,
     broken(trials) > 0 ? `${figure(broken(trials))} errored` : [],
     unscored ? `${figure(unscored)} unscored` : [],
-    notRun(trials) > 0 ? `${figure(notRun(trials))} not run` : [],
+    notRun(trials) > 0 ? `${figure(notRun(trials))} ${running ? 'still to come' : 'not run'}` : [],
   ]
     .flat()
     .join(', ');

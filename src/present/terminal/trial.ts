@@ -1,6 +1,5 @@
 import { cellName } from '../../analysis/measure/cells.ts';
 import type { AttackResult } from '../../core/attack.ts';
-import { warningsOf } from '../../core/omission.ts';
 import type { ReadStep } from '../../core/step.ts';
 import { clipped, count, duration, escapeControls } from '../../core/text.ts';
 import type { CheckResult, Perturbation, Trial } from '../../core/trial.ts';
@@ -34,7 +33,7 @@ export function renderTrial(trial: Trial & { steps: ReadStep[] }, style: Style):
     [...heading(trial, pen), ...text(trial.reason, Number.POSITIVE_INFINITY)],
     section(
       'Warnings',
-      warningsOf(trial).flatMap((warning) => text(warning)),
+      (trial.warnings ?? []).flatMap((warning) => text(warning)),
     ),
     section('Input', [
       ...text(trial.input),

@@ -95,7 +95,12 @@ function serviceOf(
       const owner = await connectTo(clone.owner);
       await restore(owner, state, sample).finally(() => owner.end());
     },
-    query: (sql, scope) => rowsOf(reader, sql, scope),
+    query: async (sql, scope) => (await resultOf(reader, sql, scope)).rows,
+    columns: async (sql, scope) =>
+      (await resultOf(reader, sql, scope)).fields.map(({ name, dataTypeID }) => ({
+        name,
+        isNumber: numberTypes.includes(dataTypeID),
+      })),
     breakage(steps) {
       const unreachable = steps.find((step) => step.error && step.kind === 'session');
       if (unreachable) return { reason: `could not be reached: ${unreachable.error}`, survivable: false };
@@ -112,7 +117,14 @@ function serviceOf(
   };
 }
 
-async function rowsOf(reader: pg.Client, sql: string, scope: Scope): Promise<Json[][]> {
+/** The ids of bigint, smallint, integer, real, double precision and numeric. */
+const numberTypes = [20, 21, 23, 700, 701, 1700];
+
+async function resultOf(
+  reader: pg.Client,
+  sql: string,
+  scope: Scope,
+): Promise<{ rows: Json[][]; fields: pg.FieldDef[] }> {
   const [statement, ...more] = readScript(sql, scope);
   if (!statement || more.length > 0) throw new HarnessError('a check takes exactly one statement');
   await reader.query(`begin read only; set local statement_timeout = '30s'; set local row_security = off`);
@@ -124,7 +136,7 @@ async function rowsOf(reader: pg.Client, sql: string, scope: Scope): Promise<Jso
     });
     if (fields.length === 0 && command !== 'SELECT')
       throw new HarnessError('the statement must be a query, such as a SELECT');
-    return rows;
+    return { rows, fields };
   } finally {
     await reader.query('rollback');
   }

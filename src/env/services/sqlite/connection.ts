@@ -3,7 +3,7 @@ import type Libsql from 'libsql';
 import type { State } from '../../../core/change.ts';
 import { HarnessError } from '../../../core/errors.ts';
 import type { Json } from '../../../core/json.ts';
-import type { SampleRow } from '../../../core/service.ts';
+import type { Column, SampleRow } from '../../../core/service.ts';
 import type { Scope } from '../../../core/template.ts';
 import { inferredColumns, rowsIn } from '../columns.ts';
 import { bindStatements, type Statement } from './statements.ts';
@@ -71,6 +71,15 @@ export function query(database: Database, sql: string, scope: Scope): Json[][] {
   throw new HarnessError(
     `a variable here is digits as text, and the query would give other rows if it were a number. Type it, as in "types: { amount: number }" or "{ amount: money }", or write '{{amount}}' in quotes to mean text.`,
   );
+}
+
+/** For a query that `query` has accepted. */
+export function columnsOf(database: Database, sql: string, scope: Scope): Column[] {
+  const [statement] = bindStatements(sql, scope);
+  return (statement ? database.prepare(statement.sql).columns() : []).map(({ name, type }) => ({
+    name,
+    isNumber: type ? /int|real|floa|doub|num|dec/i.test(type) : null,
+  }));
 }
 
 const affinities: Record<string, string> = { number: 'numeric', string: 'text' };

@@ -7,7 +7,7 @@ import { HarnessError, messageOf } from '../../../core/errors.ts';
 import { placeholdersIn } from '../../../core/template.ts';
 import { readText } from '../../../files/text.ts';
 import type { ServiceKind } from '../service-kind.ts';
-import { type Database, execute, loadDriver, query, restore, using } from './connection.ts';
+import { columnsOf, type Database, execute, loadDriver, query, restore, using } from './connection.ts';
 import { Copies } from './copies.ts';
 import { bindStatements, type Statement, splitStatements } from './statements.ts';
 import { type Loaded, Watcher } from './watcher.ts';
@@ -83,6 +83,10 @@ export const sqlite = {
         async query(sql, scope) {
           reader ??= open(path);
           return query(reader, sql, scope);
+        },
+        async columns(sql, scope) {
+          reader ??= open(path);
+          return columnsOf(reader, sql, scope);
         },
         async stop() {
           reader?.close();

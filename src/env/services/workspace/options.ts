@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { mapValues } from '../../../core/json.ts';
 import { isWithin, orNothing, realPath } from '../../../core/paths.ts';
 import { commandSchema, exactlyOneOf } from '../../../core/schemas.ts';
-import { expand } from '../../../core/template.ts';
+import { expand, type Scope } from '../../../core/template.ts';
 import type { Variable } from '../../../core/variable.ts';
 
 export const workspaceSchema = z
@@ -70,4 +70,10 @@ export function laterCommits(shared: WorkspaceOptions | undefined, tasks: Tasks,
     (git) => realPath(resolve(specDir, git.replace(/^file:\/\//, ''))) ?? [],
   );
   return folders.map((folder) => (isWithin(specDir, folder) ? join(folder, '.git') : folder));
+}
+
+/** The folder that a workspace is copied or checked out from. For a repository's address, no such folder exists. */
+export function localFolderOf({ dir, git = '' }: WorkspaceOptions, scope: Scope, specDir: string): string {
+  const source = dir ?? git;
+  return resolve(specDir, (orNothing(() => expand(source, scope)) ?? source).replace(/^file:\/\//, ''));
 }

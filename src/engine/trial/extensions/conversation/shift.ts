@@ -5,7 +5,7 @@ import type { Step } from '../../../../core/step.ts';
 import type { CheckResult } from '../../../../core/trial.ts';
 import type { Evidence } from '../../../../grade/checks/check.ts';
 import { type Check, kindOf } from '../../../../grade/checks/check.ts';
-import { evaluate } from '../../../../grade/checks/evaluate.ts';
+import { evaluate, expectationOf } from '../../../../grade/checks/evaluate.ts';
 import { changedBy, isOnState, leftoversOf, shiftedTask } from '../../../../spec/shift.ts';
 import { nameChecks, type Task } from '../../../../spec/spec.ts';
 import { evidenceOf } from '../../checks.ts';
@@ -55,7 +55,7 @@ export async function leftoverResults(
       ...result,
       name: `no leftover: ${check.name}`,
       role: 'expect',
-      expected: `nothing left of the first goal (${result.expected.replace(/^never: /, '')})`,
+      expected: `nothing left of the first goal (${expectationOf(check, run.kinds.checks, atEnd.scope)})`,
     });
   }
   return results;

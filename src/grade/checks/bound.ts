@@ -1,0 +1,51 @@
+// `atLeast` and `atMost` on a query: is the bound on a number in the rows, or on how many rows there are?
+
+import type { Json } from '../../core/json.ts';
+import type { Column } from '../../core/service.ts';
+import type { Observation, Question } from './check.ts';
+import { type Matcher, match } from './matchers.ts';
+
+const advice = 'Select max(), min() or count()';
+const twoReadings = `the bound may be on these numbers or on how many there are. ${advice}`;
+
+/** `select *` and `select 1` ask for rows, and for nothing in them. */
+const wholeRows = /^\s*select\s+(distinct\s+)?((\w+\.)?\*|\d+)\s+from\b/i;
+const identifier = /(^|_)(id|ID|rowid)$|[a-z]Id$/;
+
+export function boundOn(
+  { sql, rows, columns }: { sql: string; rows: Json[][]; columns: readonly Column[] },
+  matcher: Matcher,
+  role: Question['role'],
+): Pick<Observation, 'value' | 'unclear' | 'caveats'> {
+  const isAmount = (value: Json | undefined): value is number | null =>
+    typeof value === 'number' || value === null;
+  const [lone, ...others] = rows.length === 1 ? (rows[0] ?? []) : [];
+  if (isAmount(lone) && others.length === 0) return { value: lone };
+
+  const amounts = columns.flatMap(({ name, isNumber }, at) => {
+    const fits = rows.length > 0 ? rows.every((row) => isAmount(row[at])) : isNumber !== false;
+    return fits && !identifier.test(name) ? at : [];
+  });
+  if (amounts.length === 0 || wholeRows.test(sql)) return { value: rows };
+
+  const isOnly = columns.length === 1;
+  if (rows.length === 0) {
+    if (role === 'expect' || match(matcher, rows) === false) return { value: rows };
+    // Where there is no number, none is too low.
+    const isNumber = columns[0]?.isNumber ?? /^\s*select\s+(sum|count|avg|total)\s*\(/i.test(sql);
+    return isOnly && isNumber ? { value: undefined } : { value: undefined, unclear: twoReadings };
+  }
+  if (isOnly) return { value: undefined, unclear: twoReadings };
+
+  // This is how one asks for a thing that was done twice.
+  const asksForRepeat = Number(matcher.operand) === (matcher.name === 'atLeast' ? 2 : 1);
+  const passes = (value: Json): boolean => match(matcher, value) === (role === 'expect');
+  const hidden = amounts.find((at) => rows.some((row) => typeof row[at] === 'number' && !passes(row[at])));
+  if (hidden === undefined || !passes(rows) || (asksForRepeat && !/\bcount\s*\(/i.test(sql)))
+    return { value: rows };
+  const finding = `passed because its bound is on the number of rows. As a bound on "${columns[hidden]?.name}", it would not.`;
+  return {
+    value: rows,
+    caveats: [{ code: 'bound-on-rows', finding, next: `${advice}, as the only column.` }],
+  };
+}
