@@ -146,7 +146,7 @@ async function sendWithin(
 
 /** Whose conventions a request follows. One server may speak several APIs, so its path comes before the spec. */
 export function providerOf(request: HttpRequest, fallback: ProviderName): ProviderName {
-  if (/^\/(openai|v1)\/(deployments\/|.*[?&]api-version=)/.test(request.path)) return 'azure';
+  if (/^\/((openai|v1)\/deployments\/|openai\/.*[?&]api-version=)/.test(request.path)) return 'azure';
   const counted = request.path.replace('/count_tokens', '').replace(':countTokens', ':generateContent');
   return apiOf({ ...request, path: counted })?.provider ?? fallback;
 }
