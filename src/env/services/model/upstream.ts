@@ -18,7 +18,7 @@ import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { expandAll } from '../../sandbox/command-line.ts';
 import { upstreamBreakage } from './breakage.ts';
 import { CloudAccount } from './clouds/account.ts';
-import { expandedCloudOptions } from './clouds/options.ts';
+import { cloudKeys, expandedCloudOptions } from './clouds/options.ts';
 import { azurePath, vertexSuffix } from './clouds/places.ts';
 import { SignInRefused } from './clouds/tokens.ts';
 import { type KeyOptions, keysAmong, readableCodings, withKey, withoutEchoes } from './keys.ts';
@@ -49,9 +49,9 @@ export async function upstreamModel(url: string, options: Options): Promise<Star
     const identity = JSON.stringify([base, login]);
     const account = accounts.get(identity) ?? new CloudAccount(base, login);
     accounts.set(identity, account);
-    const keys = keysAmong({ ...login, upstream: base.href, apiKey: key, headers });
+    const keys = keysAmong({ upstream: base.href, apiKey: key, headers });
     const keyAdvice =
-      keys.length > 0
+      keys.length + cloudKeys(login).length > 0
         ? `Check that the key is right for ${base.host} and may use this model.`
         : `Give it one, as in ${keyExample(cloud ?? provider)}.`;
     const upstream = await Upstream.at(base.origin, { headers });

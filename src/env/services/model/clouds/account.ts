@@ -29,7 +29,7 @@ export class CloudAccount {
     this.#base = base;
     this.#options = options;
     this.region = options.region || regionIn(base.href);
-    this.keys = new Set(cloudKeys(options));
+    this.keys = new Set(cloudKeys({ ...options, credentials: undefined }));
   }
 
   /** A request that is otherwise ready to go, since a signature covers its path and body. */
