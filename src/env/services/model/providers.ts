@@ -94,6 +94,8 @@ export const providers: Record<ProviderName, Provider> = {
     host: /(^|-)aiplatform\.(\w+\.rep\.)?googleapis\.com$/,
     env: (url) => ({
       GOOGLE_VERTEX_BASE_URL: url + vertexSuffix,
+      // The Python client reads this one if it is the environment, and not the code, that chooses Vertex.
+      GOOGLE_GEMINI_BASE_URL: url + vertexSuffix,
       ANTHROPIC_VERTEX_BASE_URL: `${url}/v1`,
       GOOGLE_GENAI_USE_VERTEXAI: 'true',
       // Google's libraries for JavaScript and for Python then ask no metadata server.

@@ -28,11 +28,8 @@ export function standInsFor(
     };
   }
   if (provider === 'bedrock') {
-    const keys = [
-      'AWS_ACCESS_KEY_ID',
-      'AWS_SECRET_ACCESS_KEY',
-      ...(apiKey ? ['AWS_BEARER_TOKEN_BEDROCK'] : []),
-    ];
+    // Also where the real key is an API key, which boto3 will not send without TLS.
+    const keys = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'];
     const place = region ?? 'us-east-1';
     return { agentEnv: { ...holdingStandIn(...keys), AWS_REGION: place, AWS_DEFAULT_REGION: place } };
   }

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished } from 'vitest';
 import { seededRandom } from '../../../../core/random.ts';
 import { answer, post, usage, written } from '../../../../gateway/protocols/models/requests.fixture.ts';
-import { modelSourceSchema } from '../model.ts';
+import { model as modelKind, modelSourceSchema } from '../model.ts';
 import { openModels } from '../own/open.ts';
 import { bundledTable } from '../prices.ts';
 import { providerFor } from '../providers.ts';
@@ -25,6 +25,14 @@ it.each([
   ['https://aiplatform.googleapis.com/v1/projects/p/locations/global/endpoints/openapi', 'openai', 'global'],
 ])('%s is for the SDKs of %s, in the region %s', (upstream, provider, region) => {
   expect([providerFor({ upstream }), regionIn(upstream)]).toEqual([provider, region]);
+});
+
+it("gives Python's SDKs variables with which they call the gateway", () => {
+  const envFor = (provider) =>
+    modelKind.traits({ upstream: 'http://127.0.0.1:9', provider, apiKey: 'k' }, 'llm').agentEnv;
+  expect(envFor('bedrock')).not.toHaveProperty('AWS_BEARER_TOKEN_BEDROCK');
+  const base = '${llm.url}/aiplatform.googleapis.com';
+  expect(envFor('vertex')).toMatchObject({ GOOGLE_VERTEX_BASE_URL: base, GOOGLE_GEMINI_BASE_URL: base });
 });
 
 const deployed = '/deployments/d/chat/completions?api-version=2024-10-21';
