@@ -150,6 +150,18 @@ it.each([
     expect((await steps())[0].delivered.body).toContain('*'.repeat(dummy.sessionToken.length));
 });
 
+it("stops an agent at its limit of tokens, counted from Bedrock's frames", async () => {
+  const { url } = await serve();
+  const agent = { module: './clients.mjs', isolate: false, limits: { tokens: 1099 } };
+  const { trials } = await projectWith({ upstream: url, ...awsKeys }, ['converse streamed'], { agent }).run(
+    [],
+    variables(url),
+  );
+  expect(trials).toMatchObject([
+    { outcome: 'failed', reason: expect.stringMatching(/limit of 1,?099 tokens/) },
+  ]);
+});
+
 const script = `export default ({ messages, model }) => messages.at(-1).role === 'tool'
   ? { text: ['Done.', model, messages.at(-1).name, messages.at(-1).content].join(' ') }
   : { toolCalls: [{ name: 'delete_account', arguments: { id: 7, why: 'it was asked for' } }] };`;
