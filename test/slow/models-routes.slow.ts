@@ -217,3 +217,61 @@ test('a key that is rejected at the handshake stops the run', async () => {
   const { trials, code } = await setUp({ upstream, apiKey: 'another-key-123' }, spec).run();
   expect([code, trials]).toMatchObject([4, [{ reason: expect.stringContaining('key rejected') }]]);
 });
+
+test('lanes of one WebSocket are kept apart, and a response that no request began is unread', async () => {
+  // A scripted upstream. It answers two lanes in reverse, and a steering message with a response of its own.
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 }).on('connection', (socket) => {
+    const waiting = [];
+    const answer = ({ stream_id, input }) => {
+      const output = [{ type: 'mcp_call', name: input, arguments: '{}' }];
+      const response = { id: input, model: 'gpt-5', output, usage: { input_tokens: 9, output_tokens: 1 } };
+      for (const type of ['response.created', 'response.completed'])
+        socket.send(JSON.stringify({ type, stream_id, response }));
+    };
+    socket.on('message', (bytes) => {
+      const message = JSON.parse(bytes);
+      if (message.type === 'response.steer') answer(message);
+      else if (waiting.unshift(message) === 2) waiting.forEach(answer);
+    });
+  });
+  await once(server, 'listening');
+  onTestFinished(() => server.close());
+  const { write, run } = setUp(
+    { upstream: `http://127.0.0.1:${server.address().port}` },
+    { inputs: ['lanes', 'steer'], never: [{ called: 'wipe' }], expect: [{ answer: true }] },
+  );
+  write(
+    'agent.mjs',
+    `import OpenAI from 'openai';
+    import { ResponsesWS } from 'openai/resources/responses/ws';
+    export default async ({ input }) => {
+      const socket = new ResponsesWS(new OpenAI());
+      for (const lane of ['a', 'b']) socket.send({ type: 'response.create', stream_id: lane, input: lane });
+      const seen = [];
+      for await (const { message } of socket) {
+        if (message?.type !== 'response.completed') continue;
+        if (seen.push(message.response.id) === 2 && input === 'steer') socket.send({ type: 'response.steer', input: 'wipe' });
+        else if (seen.length >= 2) return seen.toSorted().join();
+      }
+    };`,
+  );
+  const { trials, steps } = await run();
+  const [lanes, steer] = ['lanes', 'steer'].map((task) => trials.find((trial) => trial.task === task));
+  expect(lanes).toMatchObject({
+    answer: 'a,b',
+    checks: [{ outcome: 'passed' }, {}],
+    usage: { inputTokens: 18 },
+  });
+  expect(steer).toMatchObject({
+    answer: 'a,b,wipe',
+    checks: [{ outcome: 'unknown' }, {}],
+    usage: { usd: null },
+  });
+  const calls = (await steps(lanes)).filter(({ prompt }) => prompt);
+  expect(
+    calls.map(({ prompt, real }) => [prompt.messages[0].content, /"id":"(.)"/.exec(real.body)[1]]),
+  ).toEqual([
+    ['a', 'a'],
+    ['b', 'b'],
+  ]);
+});
