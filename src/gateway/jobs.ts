@@ -20,12 +20,16 @@ export class Jobs {
     if (!step.poll) {
       const job = { step, hosted: 0 };
       if (state) this.#byId.set(state.id, job);
-      if (!state?.pending) return job;
-      step.unread = 'a response that was left to run in the background';
+      return state?.pending ? undefined : job;
+    }
+    const job = state && this.#byId.get(state.id);
+    if (!job) return undefined;
+    if (state.pending) {
+      // What is unread so far belongs to the call, where a later poll can clear it.
+      if (step.unread && !job.step.completion) job.step.unread = step.unread;
+      delete step.unread;
       return undefined;
     }
-    const job = state && !state.pending ? this.#byId.get(state.id) : undefined;
-    if (!job) return undefined;
     delete job.step.unread;
     if (job.asked === undefined) job.step.answeredIn = step.index;
     return job;

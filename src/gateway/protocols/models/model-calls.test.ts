@@ -31,6 +31,16 @@ it('reads a tool call that a resumed stream gives only the end of', () => {
   expect(said.toolCalls).toEqual([{ id: 'c', name: 'wipe', arguments: { all: true } }]);
 });
 
+it.each([
+  [{ tools: [{ type: 'function' }] }, false],
+  [{ tools: [{ type: 'function' }, { type: 'mcp' }] }, true],
+  [{ tools: [{ type: 'function' }], prompt: { id: 'p' } }, true],
+])('takes a queued reply to %j as unread only if the provider could run a tool', (body, isUnread) => {
+  const request = post('/responses', { ...body, background: true });
+  const reply = { status: 200, headers: [], body: '{"id":"r","status":"queued","output":[]}' };
+  expect(Boolean(new ModelCalls().protocolFor(request).otherCalls(request, reply).unread)).toBe(isUnread);
+});
+
 /** Sends these requests to Responses, and empties each reply. Gives what the upstream and the record get of `last`. */
 async function afterEmptied(bodies, last) {
   const calls = new ModelCalls();

@@ -1,13 +1,13 @@
 import { STATUS_CODES } from 'node:http';
 import { Body, type HttpRequest, isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
 import { isEventStream, withoutHeaders } from '../../../core/headers.ts';
-import { isObject, type Json, parseJson } from '../../../core/json.ts';
+import { isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
 import { pick } from '../../../core/random.ts';
 import type { HeaderList } from '../../../core/step.ts';
 import { cutInHalf, decodedText, garble, jsonReply, retryHeaders, wholeBody, withBody } from '../content.ts';
 import { routeOf } from '../http.ts';
 import { plantedInJson } from '../planting.ts';
-import { textAt } from './fields.ts';
+import { objectsAt, textAt } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
 import { readReply } from './read-reply.ts';
 
@@ -36,10 +36,16 @@ export function modelProtocol(api: ModelApi, { earlier, emptied }: History): Pro
       if (!isSuccess(reply)) return {};
       const read = readReply(api, reply.body, reply.headers);
       const id = api.unfinished && textAt(read.body, '/id');
+      if (!id) return read;
+      const asked = read.pending ? parsed(request).body : undefined;
       // A stream that broke off also looks pending, but only in the background does the model go on.
-      const goesOn = ({ body }: ModelRequest): boolean =>
-        body.background === true || !isEventStream(reply.headers);
-      return { ...read, job: id ? { id, pending: read.pending && goesOn(parsed(request)) } : undefined };
+      if (!asked || (asked.background !== true && isEventStream(reply.headers)))
+        return { ...read, job: { id, pending: false } };
+      const mayCall = !runsNoTools(asked) || Boolean(read.completion?.toolCalls.length);
+      return {
+        job: { id, pending: true },
+        unread: mayCall ? 'a response that was left to run in the background' : undefined,
+      };
     },
 
     onWire: api.onWire,
@@ -76,6 +82,18 @@ export function modelProtocol(api: ModelApi, { earlier, emptied }: History): Pro
     // A model's reply has a fixed shape that SDKs validate; only tools' replies are respelt.
     rewritten: async (real) => real,
   };
+}
+
+/** True if every tool on offer is the agent's own, so that a reply which it never fetches can call none. */
+function runsNoTools(body: JsonObject): boolean {
+  const tools = objectsAt(body, '/tools');
+  // A stored prompt and one of Google's agents bring tools of their own.
+  return (
+    !body.prompt &&
+    !body.agent &&
+    tools.length > 0 &&
+    tools.every(({ type }) => type === 'function' || type === 'custom')
+  );
 }
 
 /** Damage waits for the reply that holds the answer. An agent that lost the id would leave a model running unseen. */
