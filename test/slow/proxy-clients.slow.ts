@@ -68,6 +68,24 @@ print(",".join(urllib.request.urlopen(url, context=context).read().decode() for 
 describe('a client with a CA bundle of its own', () => {
   const bundle = { 'bundle.pem': rootCertificates[0] };
 
+  it.skipIf(!has('python3', '--version'))(
+    'reaches a claimed host from Python, with no hooks (needs python3)',
+    async () => {
+      const script = `import ssl, urllib.request
+by_file = ssl.create_default_context(cafile="bundle.pem")
+by_text = ssl.create_default_context(cadata=open("bundle.pem").read())
+bare = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+bare.load_verify_locations("bundle.pem")
+assert len(bare.get_ca_certs()) == 2, "it should have its own root and the run's"
+read = lambda path, context: urllib.request.urlopen("https://api.pay.test/" + path, context=context).read().decode()
+print(",".join(map(read, "abc", [by_file, by_text, bare])))`;
+      await reach(
+        { command: ['python3', 'agent.py'], tools: { hook: false } },
+        { ...bundle, 'agent.py': script },
+      );
+    },
+  );
+
   it('reaches a claimed host from Node', async () => {
     const agent = `import { readFileSync } from 'node:fs';
       import { get } from 'node:https';

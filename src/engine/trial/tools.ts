@@ -4,11 +4,9 @@ import { delimiter, dirname, join } from 'node:path';
 import { accessOf } from '../../agents/index.ts';
 import { callPattern } from '../../core/call-pattern.ts';
 import { inProcess, toolPortVariable } from '../../core/in-process.ts';
-import { packageDir } from '../../core/package.ts';
+import { hooksDir } from '../../core/package.ts';
 import type { ToolPolicy } from '../../gateway/tools/hooked-tools.ts';
 import type { TrialContext } from './context.ts';
-
-const hooksDir = join(packageDir, 'dist/hooks');
 
 /** `env`, with the variables that load the hooks into any Python or Node program of the agent. */
 export function withHooks(

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import tls from 'node:tls';
+import { hooksDir } from '../../core/package.ts';
 import { loopbackNames } from './hosts.ts';
 
 interface ProxyOffer extends PreloadSettings {
@@ -63,6 +64,11 @@ export function withProxy(
   return {
     ...routed,
     ...Object.fromEntries(bundleVariables.map((name) => [name, bundle])),
+    // For the Python clients that bring their own roots.
+    SEATRIAL_CA_FILE: write('run-ca.pem', certificate),
+    PYTHONPATH: [
+      ...new Set([join(hooksDir, 'python'), ...(env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : [])]),
+    ].join(delimiter),
     // Node adds these to its own roots.
     NODE_EXTRA_CA_CERTS: write('ca.pem', certificate + (contentOf([env.NODE_EXTRA_CA_CERTS]) ?? '')),
   };

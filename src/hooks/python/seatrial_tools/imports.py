@@ -1,13 +1,14 @@
-"""Installs each framework's hook when the agent imports that framework."""
+"""Patches a module when the agent imports it: a framework, to hook its tools, or a TLS library."""
 
 from __future__ import annotations
 
+import os
 import sys
 from importlib import import_module
 
 TYPE_CHECKING = False  # Importing `typing` would slow each program's start.
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
@@ -22,18 +23,29 @@ FRAMEWORKS = {
 
 
 def watch() -> None:
-    sys.meta_path.insert(0, FrameworkFinder())
+    patches: dict[str, Callable[[ModuleType], None]] = {}
+    if "SEATRIAL_TOOLS_PORT" in os.environ:
+        patches.update(dict.fromkeys(FRAMEWORKS, install))
+    if "SEATRIAL_CA_FILE" in os.environ:
+        from .trust import PATCHES
+
+        patches.update(PATCHES)
+    # A .pth file runs before this does, and may have imported one.
+    for name in patches.keys() & sys.modules.keys():
+        patches[name](sys.modules[name])
+    sys.meta_path.insert(0, PatchingFinder(patches))
 
 
-class FrameworkFinder:
-    """Lets Python's own finders find a framework, and adds its hook to the end of the import."""
+class PatchingFinder:
+    """Lets Python's own finders find a module, and adds its patch to the end of the import."""
 
-    def __init__(self) -> None:
+    def __init__(self, patches: Mapping[str, Callable[[ModuleType], None]]) -> None:
+        self._patches = patches
         # Another finder may in turn ask all the others, as those of tracing libraries do.
         self._finding: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in FRAMEWORKS or name in self._finding:
+        if name not in self._patches or name in self._finding:
             return None
         self._finding.add(name)
         try:
@@ -48,13 +60,14 @@ class FrameworkFinder:
         def execute_and_hook(module: ModuleType) -> None:
             execute(module)
             if module.__name__ == name:
-                install(module, *FRAMEWORKS[name])
+                self._patches[name](module)
 
         spec.loader.exec_module = execute_and_hook  # type: ignore[method-assign]
         return spec
 
 
-def install(module: ModuleType, package: str, hook: str) -> None:
+def install(module: ModuleType) -> None:
+    package, hook = FRAMEWORKS[module.__name__]
     try:
         import_module(f"{__package__}.frameworks.{hook}").install(module)
     except Exception as error:  # The agent must run, whatever became of the names that a hook relies on.
