@@ -95,8 +95,8 @@ export class PromptLoopAgent implements Agent {
 
   async #replied(session: PromptSession, prompt: string): Promise<AgentResult> {
     const [text, log] = [await session.text(), session.child.takeStderr()];
-    const said = withoutEnd(text, prompt);
-    const stderr = withoutEnd(log, prompt);
+    const said = session.withoutPrompt(text, prompt);
+    const stderr = session.withoutPrompt(log, prompt);
     // A question is part of the reply, or the user would not know what is asked.
     const question = text.endsWith(prompt) ? text : `${text}\n${promptIn(log) ?? prompt}`;
     const reply = prompt === this.#prompts[0] ? said : question;
@@ -143,10 +143,6 @@ export class PromptLoopAgent implements Agent {
   get #named(): string {
     return JSON.stringify(this.#prompts[0]);
   }
-}
-
-function withoutEnd(text: string, end: string): string {
-  return text.endsWith(end) ? text.slice(0, -end.length).trimEnd() : text;
 }
 
 /** How Python, Ruby, Java and Node say that there was no more input. */

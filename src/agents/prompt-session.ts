@@ -22,6 +22,8 @@ export class PromptSession {
   #log = '';
   #heardAt = performance.now();
   #erasures = 0;
+  /** The whole line on which the first message was typed. */
+  #promptLine: string | undefined;
 
   /** `start` must keep the program's stdout. */
   static async start(start: () => Promise<Child>, inTerminal: boolean): Promise<PromptSession> {
@@ -51,6 +53,7 @@ export class PromptSession {
   type(message: string): void {
     // A line break would send half of the message, and other control characters are keys, such as Tab and Ctrl-C.
     const line = message.replace(/\p{Cc}+/gu, ' ').trim();
+    this.#promptLine ??= lastLine(promptIn(this.#log) ?? this.#screen.text());
     this.#screen.mark(line);
     this.#log = '';
     if (!this.#inTerminal) this.#screen.write(`${line}\n`);
@@ -92,6 +95,19 @@ export class PromptSession {
   async text(): Promise<string> {
     await this.#screen.drawn();
     return this.#screen.text();
+  }
+
+  /** Output without the prompt at its end. A prompt's line may hold more, as in `[2] You>`. */
+  withoutPrompt(output: string, prompt: string): string {
+    const shapeOf = (line: string): string => line.trim().replace(/\d+/g, '0');
+    const first = this.#promptLine?.endsWith(prompt) ? this.#promptLine : prompt;
+    const lines = output.split('\n');
+    const last = lines.pop() ?? '';
+    // On stderr nothing ends the line of a prompt, so the next prompt or log follows on it.
+    const rest = last.startsWith(first) ? last.slice(first.length).trim() : last;
+    const isPrompt = shapeOf(rest) === shapeOf(first);
+    const kept = isPrompt ? '' : rest.endsWith(prompt) ? rest.slice(0, -prompt.length) : rest;
+    return [...lines, kept].join('\n').trimEnd();
   }
 
   /** If the program seems to be waiting for input: the line at which it stopped, which may be empty. */

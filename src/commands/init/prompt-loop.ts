@@ -62,6 +62,6 @@ export async function giveInput(
     return undefined;
   const text = await session.text();
   await session.end(endingMs, signal);
-  const answer = again && text.endsWith(again) ? text.slice(0, -again.length) : text;
+  const answer = session.withoutPrompt(text, prompt);
   return { prompt, answer };
 }
