@@ -89,6 +89,8 @@ export interface Protocol {
   ): { hostedCalls?: HostedCall[]; unread?: string | undefined; job?: JobState | undefined };
   /** @internal For a wire whose replies are faulted and recorded in a plainer form: one as the agent must get it. */
   onWire?(reply: Reply): Reply;
+  /** @internal For a model API: the request with other texts for the tool results in its prompt. Undefined keeps one. */
+  withResults?(request: HttpRequest, texts: readonly (string | undefined)[]): HttpRequest;
   /** The service's way of saying 429 or 5xx. */
   refusal(status: number, retryAfterMs?: number): Reply;
   /** For a service with ways of failing of its own: one of them, unless the spec chose a `status` or `inStream`. */
@@ -125,6 +127,8 @@ export interface Exchange {
   hangUp(): void;
   /** @internal For a tool inside the agent that has run already: when it began, on the trial's clock. */
   begunAtMs?: number;
+  /** @internal For a tool that is known only from a prompt: the model's call of it. */
+  toolCall?: Step['toolCall'];
   /** True if cancelling this call could lose a write, though the call is not named as one. */
   mayWrite?(): boolean;
 }

@@ -10,8 +10,9 @@ const call = { id: 'c1', name: 'refund', arguments: { order: 'A17' } };
 /** The model asks for `asked`, and the agent comes back with a result for `reported`, or retries. Gives the tool steps. */
 function toolSteps(asked, { intact = true, reported = asked } = {}) {
   const log = new StepLog(() => {});
-  const ask = (...messages) =>
-    log.open([], {
+  const ask = (...messages) => {
+    log.settle(messages, 0);
+    return log.open([], {
       kind: 'model',
       service: 'llm',
       name: 'chat',
@@ -19,6 +20,7 @@ function toolSteps(asked, { intact = true, reported = asked } = {}) {
       startMs: 0,
       prompt: { model: null, tools, messages },
     });
+  };
   log.asked([asked], ask({ role: 'user', content: 'Go' }).index, intact);
   if (reported)
     ask(
@@ -68,7 +70,7 @@ test('the one result of a batch of actions shows that each of them ran', () => {
   const ask = (...messages) => log.open([], { kind: 'model', name: 'ask', prompt: { tools: [], messages } });
   const batch = ['click', 'type'].map((type) => ({ id: 'c1', name: 'computer', arguments: { type } }));
   log.asked(batch, ask().index, true);
-  ask({ role: 'tool', content: '', toolCallId: 'c1', name: 'computer' });
+  log.settle([{ role: 'tool', content: '', toolCallId: 'c1', name: 'computer' }], 0);
   expect(log.steps.filter(({ reached }) => reached).map((step) => step.arguments.type)).toEqual([
     'click',
     'type',

@@ -1,5 +1,5 @@
 import type { StepChange } from '../core/change.ts';
-import { atPointer, type Json } from '../core/json.ts';
+import { atPointer, type Json, parseJson } from '../core/json.ts';
 import type { HostedCall, Message, Tool, ToolCall } from '../core/model.ts';
 import { blankStep, isOpenSocket, type Step } from '../core/step.ts';
 
@@ -9,6 +9,13 @@ type Named = Pick<ToolCall, 'name' | 'arguments'>;
 
 /** A tool call that the model gave the agent, and whose result has not been seen yet. */
 type AskedCall = ToolCall & { askedAt: number };
+
+/** A tool's result, in the first prompt that holds it. */
+export interface NewResult {
+  message: Message;
+  /** Set if the tool ran and no step stands for it yet. `mayHaveMade` are calls on the wire that could be its own. */
+  unseen: { toolCall: AskedCall; startMs: number; mayHaveMade: Step[] } | undefined;
+}
 
 /**
  * The steps of one trial, in order. A tool that runs inside the agent is only seen in the model's traffic:
@@ -30,7 +37,6 @@ export class StepLog {
 
   /** Adds a step, which the caller fills in as the call goes on. `direct` are the changes since the one before. */
   open(direct: readonly StepChange[], opening: NewStep): Step {
-    if (opening.prompt) this.#settle(opening.prompt.messages, opening.startMs);
     this.changedBetween(direct);
     return this.#add(opening);
   }
@@ -122,44 +128,96 @@ export class StepLog {
     for (const call of this.#asked.splice(0)) this.#addToolStep(call, undefined, null);
   }
 
-  #settle(messages: readonly Message[], nowMs: number | null): void {
+  /**
+   * Closes the open tool calls that a prompt has results for, and gives those results. Call it before the prompt's step
+   * is opened. The caller makes the step of each that has `unseen`, which only those do that it `canTake`.
+   */
+  settle(messages: readonly Message[], nowMs: number, canTake = (_: Message): boolean => false): NewResult[] {
+    const answers = this.#answersIn(messages);
+    if (answers.size === 0) return [];
+    this.#attribute(answers);
+    this.#asked = this.#asked.filter((call) => !answers.has(call));
+    const results = [...answers.values()];
+    const taken = new Map<Message, NewResult['unseen']>();
+    for (const [call, result] of answers) {
+      const asking = this.steps[call.askedAt - 1];
+      const isAlone = results.indexOf(result) === results.lastIndexOf(result);
+      const ran = isAlone && !this.#wasOnWire(call) && couldRun(call, asking?.prompt?.tools ?? []);
+      if (ran && canTake(result))
+        taken.set(result, {
+          toolCall: call,
+          startMs: asking?.endMs ?? nowMs,
+          mayHaveMade: this.#rivals(call),
+        });
+      else this.#addToolStep(call, result.content, nowMs);
+    }
+    return messages.flatMap((message) =>
+      results.includes(message) ? { message, unseen: taken.get(message) } : [],
+    );
+  }
+
+  #answersIn(messages: readonly Message[]): Map<AskedCall, Message> {
+    const answers = new Map<AskedCall, Message>();
     const turn = messages.findLastIndex(({ role }) => role === 'assistant');
-    const results = messages.slice(turn + 1).filter(({ role }) => role === 'tool');
-    if (results.length === 0) return;
+    const results = messages
+      .slice(this.#startOfReply(messages, turn) + 1)
+      .filter(({ role }) => role === 'tool');
+    if (results.length === 0) return answers;
     // Some SDKs run a call that was cut short. The agent's own account says what it made of it.
     for (const { id, name, askedAt } of this.#damaged.splice(0)) {
       const own = messages[turn]?.toolCalls?.find((call) => call.id === id && call.name === name);
-      const isRetry = JSON.stringify(messages) === JSON.stringify(this.steps[askedAt - 1]?.prompt?.messages);
+      // The record holds a prompt as the model got it, so its results may have been rewritten.
+      const isRetry = outlineOf(messages) === outlineOf(this.steps[askedAt - 1]?.prompt?.messages ?? []);
       if (own && !isRetry) this.#asked.push({ ...own, askedAt });
     }
-    this.#attribute();
-    let previous: { call: AskedCall; result: Message | undefined } | undefined;
-    this.#asked = this.#asked.filter((call) => {
+    for (const [place, call] of this.#asked.entries()) {
       const byId = results.findIndex(({ toolCallId }) => call.id && toolCallId === call.id);
       const at = byId >= 0 ? byId : results.findIndex(({ name }) => name === call.name);
       // The actions of one batch share an id and a result.
-      const isBatched =
-        byId < 0 && call.id && previous?.call.id === call.id && previous.call.askedAt === call.askedAt;
-      const result = isBatched ? previous?.result : at >= 0 ? results.splice(at, 1)[0] : undefined;
-      previous = { call, result };
-      if (result) this.#addToolStep(call, result.content, nowMs);
-      return !result;
-    });
+      const previous = this.#asked[place - 1];
+      const isBatched = byId < 0 && call.id && previous?.id === call.id && previous.askedAt === call.askedAt;
+      const result = isBatched ? answers.get(previous) : at >= 0 ? results.splice(at, 1)[0] : undefined;
+      if (result) answers.set(call, result);
+    }
+    return answers;
+  }
+
+  /** Some agents put each result straight after its call, so one reply of the model's is several messages. */
+  #startOfReply(messages: readonly Message[], turn: number): number {
+    const open = new Set(this.#asked.map(({ id }) => id || undefined));
+    let start = turn;
+    for (let at = turn; at >= 0; at--) {
+      const { role, toolCalls = [] } = messages[at] ?? {};
+      if (role === 'tool') continue;
+      if (toolCalls.length === 0 || !toolCalls.every(({ id }) => open.delete(id))) break;
+      start = at;
+    }
+    return start;
   }
 
   /** Gives each call on the wire to the open tool call of its name, or else sharing most values; on a tie, to one with none yet. */
-  #attribute(): void {
+  #attribute(answers?: ReadonlyMap<AskedCall, Message>): void {
     if (this.#asked.length === 0) return;
     for (const step of this.steps) {
       if (step.kind !== 'tool' || !step.request || step.toolCall) continue;
-      const best = this.#likeliest(step, step.index);
+      const best = this.#likeliest(step, step.index, (call) => echoOf(step, answers?.get(call)));
       if (best) step.toolCall = best;
     }
   }
 
-  #likeliest(made: Named, before: number): AskedCall | undefined {
-    const score = (call: AskedCall): number => likeness(call, made) + (this.#wasOnWire(call) ? 0 : 1);
+  #likeliest(made: Named, before: number, more = (_: AskedCall): number => 0): AskedCall | undefined {
+    const score = (call: AskedCall): number =>
+      likeness(call, made) + more(call) + (this.#wasOnWire(call) ? 0 : 1);
     return this.#asked.filter(({ askedAt }) => askedAt < before).sort((a, b) => score(b) - score(a))[0];
+  }
+
+  /** The calls to services that were given to another tool call, though they fit this one as well. */
+  #rivals(call: AskedCall): Step[] {
+    return this.steps
+      .slice(call.askedAt)
+      .filter(
+        (step) => step.request && step.toolCall && likeness(call, step) >= likeness(step.toolCall, step),
+      );
   }
 
   #wasOnWire(call: AskedCall): boolean {
@@ -210,6 +268,18 @@ export function likeness(tool: Named, made: Named): number {
 function nameLikeness(asked: string, onWire: string): number {
   const named = asked.endsWith(onWire) && /(^|[\W_])$/.test(asked.slice(0, -onWire.length));
   return named ? (1e6 * onWire.length) / asked.length : 0;
+}
+
+/** From 0 to 2: how much of a service's reply a tool's result repeats, as a tool that made the call is likely to. */
+function echoOf({ delivered }: Step, result: Message | undefined): number {
+  if (!delivered?.body || !result) return 0;
+  const values = valuesIn(parseJson(delivered.body) ?? delivered.body).slice(0, 50);
+  return (2 * values.filter((value) => result.content.includes(value)).length) / (values.length + 1);
+}
+
+/** A conversation as text, without what its tools returned. */
+function outlineOf(messages: readonly Message[]): string {
+  return JSON.stringify(messages.map((message) => (message.role === 'tool' ? message.toolCallId : message)));
 }
 
 function valuesIn(value: Json): string[] {

@@ -1,9 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Call, type Exchange, isSuccess, type Reply } from '../core/call.ts';
+import {
+  type Call,
+  type Exchange,
+  type HttpRequest,
+  isSuccess,
+  type Protocol,
+  type Reply,
+} from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
 import { HarnessError, messageOf } from '../core/errors.ts';
 import { inProcess } from '../core/in-process.ts';
-import type { Completion, Prompt, ToolCall } from '../core/model.ts';
+import type { Completion, Message, Prompt, ToolCall } from '../core/model.ts';
 import type { Endpoint, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { pause, within } from '../core/time.ts';
@@ -13,7 +20,7 @@ import { AbortPool, Forwarding } from './forwarding.ts';
 import { Jobs } from './jobs.ts';
 import type { Meter } from './meter.ts';
 import { recordReply, recordRequest } from './recording.ts';
-import { StepLog } from './step-log.ts';
+import { type NewResult, StepLog } from './step-log.ts';
 
 /** How long a service gets, once the agent is gone, to finish what it was asked. Checks then see a settled state. */
 const drainMs = 5000;
@@ -23,6 +30,23 @@ const pollMs = 100;
 /** Turns of the event loop: enough to accept a connection and read its request, and a limit for a flood of them. */
 const arrivalTurns = { quiet: 4, most: 400 };
 
+/** How long a model's stream gets to close, once the agent has answered a tool call in it. */
+const closingMs = 2000;
+
+/** A call to a model, as the agent made it. */
+export interface PromptCall {
+  request: HttpRequest;
+  protocol: Protocol;
+  messages: readonly Message[];
+}
+
+/** Changes the tool results in prompts. */
+export interface ResultRewriter {
+  canTake(result: Message, call: PromptCall): boolean;
+  /** Makes a step of each result that is `unseen`, and gives the request that the model is to get. */
+  rewrite(call: PromptCall, results: readonly NewResult[]): Promise<HttpRequest>;
+}
+
 /** Every call of one trial: passed through the faults to its service, and recorded. */
 export class Traffic {
   /** What went wrong on our side, such as a plugin that threw. Any entry makes the trial errored. */
@@ -31,6 +55,8 @@ export class Traffic {
   readonly unfinishedWrites: Step[] = [];
   /** Told of each call as it becomes a step, before any fault. */
   onCall: ((call: Call, step: Step) => void) | undefined;
+  /** For the tools that are seen only in prompts. Without one they are recorded, and meet no fault. */
+  rewriter: ResultRewriter | undefined;
   readonly #stressor: Stressor;
   readonly #meter: Meter;
   readonly #snapshots: Snapshots;
@@ -158,11 +184,16 @@ export class Traffic {
   }
 
   async #pass(service: string, endpoint: Endpoint, exchange: Exchange): Promise<void> {
-    const { request, signal, begunAtMs } = exchange;
+    const { signal, begunAtMs, toolCall } = exchange;
+    const protocol = endpoint.protocolFor(exchange.request);
+    const sent = protocol.read(exchange.request);
+    const messages = sent.prompt?.messages ?? [];
+    const request = messages.some(({ role }) => role === 'tool')
+      ? await this.#withResults({ request: exchange.request, protocol, messages })
+      : exchange.request;
     const alreadyRun = begunAtMs !== undefined;
     const recorded = recordRequest(request);
     if (!this.#meter.carry(recorded.body.length)) return exchange.hangUp();
-    const protocol = endpoint.protocolFor(request);
     const {
       kind,
       name,
@@ -173,9 +204,9 @@ export class Traffic {
       continues,
       prompt,
       poll,
-    } = protocol.read(request);
-    // How often an agent polls depends on the model's speed.
-    if (kind !== 'session' && !poll && !this.#meter.admit()) return exchange.hangUp();
+    } = request === exchange.request ? sent : protocol.read(request);
+    // How often an agent polls depends on the model's speed. A tool seen in a prompt made no call to us.
+    if (kind !== 'session' && !poll && !toolCall && !this.#meter.admit()) return exchange.hangUp();
     const nth: Call['nth'] = (fits) => this.#log.nth(step, fits);
     const call: Call = {
       kind,
@@ -207,6 +238,7 @@ export class Traffic {
       request: recorded,
     });
     if (kind === 'tool' && effect === 'read') step.readOnly = true;
+    if (toolCall) step.toolCall = toolCall;
     if (commits) step.commits = commits;
     if (operations) step.operations = operations;
     if (poll) step.poll = poll;
@@ -245,6 +277,24 @@ export class Traffic {
 
     this.#record(step, call, endpoint, forwarding.real, delivered);
     if (this.#watch) await this.#watched(step);
+  }
+
+  /** Makes steps of the tools whose results are new in a prompt, and gives the request that the model is to get. */
+  async #withResults(asked: PromptCall): Promise<HttpRequest> {
+    const latest = asked.messages.findLast(({ role }) => role === 'tool');
+    const named = latest?.toolCallId || latest?.name;
+    // An agent may act on a stream's last event before the stream closes, and only then are its tool calls noted.
+    const closing = [...this.#forwardings].flatMap(({ step, real }) =>
+      step.kind === 'model' && named && real?.body.bytes().includes(named) ? real.body.settled() : [],
+    );
+    if (closing.length > 0) await within(Promise.all(closing), closingMs).then(() => nextTurn());
+    const { rewriter } = this;
+    const results = this.#log.settle(
+      asked.messages,
+      this.#now(),
+      (result) => rewriter?.canTake(result, asked) ?? false,
+    );
+    return rewriter?.rewrite(asked, results) ?? asked.request;
   }
 
   #isAlone(exchange?: Exchange): boolean {

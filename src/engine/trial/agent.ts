@@ -11,6 +11,7 @@ import { pinnedRules } from '../../gateway/faults/pinned.ts';
 import { Meter } from '../../gateway/meter.ts';
 import { environmentStress } from '../../gateway/respelling.ts';
 import { HookedTools } from '../../gateway/tools/hooked-tools.ts';
+import { RewrittenResults } from '../../gateway/tools/rewritten-results.ts';
 import { Traffic } from '../../gateway/traffic.ts';
 import { conditionMet } from '../../spec/under.ts';
 import { inputText } from '../plan/input.ts';
@@ -46,7 +47,9 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     Promise.all(watchers.map((watcher) => watcher(run.redact(structuredClone(step)), key)));
   const traffic = new Traffic(stressor, meter, services.snapshots(), watchers.length > 0 ? watch : undefined);
 
-  const tools = new HookedTools(traffic, toolPolicy(context));
+  const policy = toolPolicy(context);
+  const tools = new HookedTools(traffic, policy);
+  traffic.rewriter = new RewrittenResults(traffic, policy.mayRepeat);
 
   const agent = slot.agent(options);
   const { app } = agent;

@@ -10,6 +10,7 @@ import { plantedInJson } from '../planting.ts';
 import { objectsAt, textAt } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
 import { readReply } from './read-reply.ts';
+import { withResults } from './with-results.ts';
 
 /** The share of server errors on streamed requests that come as an event in the stream, after a 200. */
 const inStreamShare = 1 / 3;
@@ -31,6 +32,7 @@ export function modelProtocol(api: ModelApi, { earlier, emptied }: History): Pro
       arguments: null,
       prompt: api.readPrompt(parsed(request), earlier),
     }),
+    withResults: (request, texts) => withResults(api, request, texts),
     completion: (text, headers) => readReply(api, text, headers).completion,
     otherCalls(request, reply) {
       if (!isSuccess(reply)) return {};
