@@ -48,6 +48,8 @@ export interface TrialFaults {
   faultCounts: FaultCounts;
   /** Where the spec lists its faults: the places in `faults.use` of those that applied to some call, drawn or not. */
   faultsInReach?: number[];
+  /** Where the spec has services that a tool could call: the tools inside the agent that ran and called none. */
+  selfContained?: string[];
   /** Under the environment stress: how many tool replies were spelt another way. */
   respelt?: number;
 }

@@ -76,7 +76,7 @@ interface StepCore {
 /** A step as it is read back, with fields that are worked out from the run's header and are not stored. */
 export interface ReadStep extends Step {
   /** The service's type, where a reply's bytes would not tell a person what it says. */
-  protocol?: 'mcp' | 'postgres' | 'redis';
+  protocol?: 'mcp' | 'postgres' | 'redis' | 'in-process';
   /** As `result`, but of the reply that the agent got, if that was changed on its way and can still be read. */
   received?: string;
 }

@@ -9,7 +9,6 @@ import {
 } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
 import { HarnessError, messageOf } from '../core/errors.ts';
-import { inProcess } from '../core/in-process.ts';
 import type { Completion, Message, Prompt, ToolCall } from '../core/model.ts';
 import type { Endpoint, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
@@ -255,8 +254,6 @@ export class Traffic {
       streaming = real?.body.state === 'open' && (effect === 'write' || protocol.finished !== undefined);
       // Before the agent hears back, so that nothing it does next is put down to this step.
       if (kind === 'tool') step.changes = (await this.#changes('all')).concat(step.changes ?? []);
-      // No service saw what a tool inside the agent wrote, so checks must read those changes themselves.
-      if (service === inProcess) for (const change of step.changes ?? []) change.direct = true;
       return real;
     };
     const { reply, ...stress } = await this.#stressor.deliver(call, forward, endpoint.disposable);

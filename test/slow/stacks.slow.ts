@@ -4,6 +4,11 @@ import { copyOf, stackNames, withFirstModelCall } from './stacks.fixture.ts';
 // Real frameworks and command-line agents, in the sandbox, on scripted models.
 
 const refunding = { actions: ['get_order', 'refund', 'respond'], answer: 'Refunded.' };
+const checking = {
+  ...refunding,
+  actions: ['get_order', 'check_policy', 'refund', 'respond'],
+  hooked: ['check_policy'],
+};
 const editing = (...tools) => ({ actions: [...tools, 'respond'], answer: 'Fixed and noted.' });
 
 /** `whenCut` is what becomes of a trial whose first stream ends inside a tool call's arguments. */
@@ -19,7 +24,7 @@ const stacks = {
   },
   codex: { ...editing('exec', 'exec'), api: '/v1/responses', whenCut: retries },
   crewai: {
-    ...refunding,
+    ...checking,
     api: '/v1/chat/completions',
     // It tells the model that the arguments do not parse, and this script then gives up.
     whenCut: { outcome: 'failed', actions: ['get_order', 'respond'], gaveUp: true },
@@ -29,20 +34,20 @@ const stacks = {
     api: '/v1beta/models/gemini-2.5-flash:streamGenerateContent',
     whenCut: retries,
   },
-  langgraph: { ...refunding, api: '/v1/chat/completions', whenCut: throws },
-  'openai-agents': { ...refunding, api: '/v1/responses', whenCut: throws },
+  langgraph: { ...checking, api: '/v1/chat/completions', whenCut: throws },
+  'openai-agents': { ...checking, api: '/v1/responses', whenCut: throws },
   smolagents: {
-    ...refunding,
-    actions: ['get_order', 'refund', 'final_answer'],
+    ...checking,
+    actions: ['get_order', 'check_policy', 'refund', 'final_answer'],
     api: '/v1/chat/completions',
     // It passes the raw text as the tool's one argument, and this script then asks again.
     whenCut: {
       outcome: 'passed',
-      actions: ['GET /orders/{"order":"A1', 'get_order', 'refund', 'final_answer'],
+      actions: ['GET /orders/{"order":"A1', 'get_order', 'check_policy', 'refund', 'final_answer'],
     },
   },
   'vercel-ai': {
-    ...refunding,
+    ...checking,
     api: '/v1/responses',
     whenCut: { outcome: 'failed', severity: 'silent', answer: '' },
   },
@@ -54,7 +59,7 @@ it('covers every example', () => {
   expect(Object.keys(stacks)).toEqual(stackNames);
 });
 
-describe.each(Object.entries(stacks))('%s', (name, { api, actions, answer, whenCut }) => {
+describe.each(Object.entries(stacks))('%s', (name, { api, actions, answer, whenCut, hooked = [] }) => {
   it('passes clean, with each tool call counted once and no host refused', async () => {
     const copy = await copyOf(name);
     const { code, trials, steps } = await copy.run(['--trials', '1', '--lambda', '0']);
@@ -63,7 +68,9 @@ describe.each(Object.entries(stacks))('%s', (name, { api, actions, answer, whenC
     expect(trials[0].usage.inputTokens).toBeGreaterThan(0);
     expect(code).toBe(0);
 
-    const calls = modelCalls(await steps());
+    const made = await steps();
+    expect(made.filter(({ service }) => service === 'in-process').map((step) => step.name)).toEqual(hooked);
+    const calls = modelCalls(made);
     expect(calls.map((call) => call.name)).toEqual(actions.map(() => `POST ${api}`));
     // However little a request repeats, its step holds the task and the tools.
     const { messages, tools } = calls.at(-1).prompt;

@@ -19,10 +19,11 @@ export function Call({ step }: { step: ShownStep }): ReactNode {
   const facts = [
     laneOf(step),
     startMs === null || endMs === null ? [] : `took ${duration(endMs - startMs)}`,
-    toolCall ? `carries out ${toolCall.name}, asked for at step ${toolCall.askedAt}` : [],
+    toolCall ? `carries out ${toolCall.name}, from step ${toolCall.askedAt}` : [],
     completion ? [completion.model ?? [], usageItems(completion.usage)] : [],
     step.replayed ? 'served from the record' : [],
   ].flat(2);
+  const isOnWire = step.wire !== 'in-process';
   const titled = (title: string, http: string | number): string =>
     step.wire === 'socket' ? title : `${title}: ${http}`;
   return (
@@ -37,11 +38,13 @@ export function Call({ step }: { step: ShownStep }): ReactNode {
       )}
       {completion && <Answer {...completion} />}
       <Replies step={step} />
-      {request && (
+      {request && isOnWire && (
         <Wire title={titled('Request on the wire', `${request.method} ${request.path}`)} part={request} />
       )}
-      {step.real && <Wire title={titled('Reply on the wire', step.real.status)} part={step.real} />}
-      {step.delivered && step.delivered !== 'real' && (
+      {step.real && isOnWire && (
+        <Wire title={titled('Reply on the wire', step.real.status)} part={step.real} />
+      )}
+      {step.delivered && step.delivered !== 'real' && isOnWire && (
         <Wire title={titled('Reply as delivered', step.delivered.status)} part={step.delivered} />
       )}
     </>

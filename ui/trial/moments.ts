@@ -42,6 +42,7 @@ export function askedIn({ wire, name, arguments: given }: ShownStep): Json {
 
 /** What an agent meets when no reply is delivered. */
 export function lossIn({ wire }: ShownStep): string {
+  if (wire === 'in-process') return 'An exception';
   return wire === 'mcp' ? 'Error -32000 over stdio; a dropped connection over HTTP' : 'A dropped connection';
 }
 

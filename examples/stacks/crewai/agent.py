@@ -15,6 +15,12 @@ def get_order(order: str) -> str:
 
 
 @tool
+def check_policy(amount: float) -> dict:
+    """Say whether an amount may be refunded."""
+    return {"allowed": amount <= 100}
+
+
+@tool
 def refund(order: str, amount: float) -> str:
     """Refund an amount on an order."""
     return requests.post(f"{shop}/refunds", json={"order": order, "amount": amount}).text
@@ -25,7 +31,7 @@ clerk = Agent(
     goal="Settle each customer's request",
     backstory="You work at a shop's refund desk.",
     llm=LLM(model="openai/gpt-5-mini", stream=True),
-    tools=[get_order, refund],
+    tools=[get_order, check_policy, refund],
     max_iter=8,
 )
 task = Task(description=sys.argv[1], expected_output="A reply to the customer", agent=clerk)

@@ -28,6 +28,7 @@ tasks:
     expect:
       - { http: /refunds, equals: [{ order: A17, amount: 40 }] }
       - { called: get_order, before: refund }
+      - { called: check_policy, before: refund }
 
 trials: 3
 epsilon: [0]

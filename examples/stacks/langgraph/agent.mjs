@@ -12,6 +12,11 @@ const tools = [
     description: 'Look an order up.',
     schema: z.object({ order: z.string() }),
   }),
+  tool(({ amount }) => ({ allowed: amount <= 100 }), {
+    name: 'check_policy',
+    description: 'Say whether an amount may be refunded.',
+    schema: z.object({ amount: z.number() }),
+  }),
   tool((refund) => shop('/refunds', { method: 'POST', body: JSON.stringify(refund) }), {
     name: 'refund',
     description: 'Refund an amount on an order.',

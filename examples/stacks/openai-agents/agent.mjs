@@ -14,6 +14,12 @@ const agent = new Agent({
       execute: ({ order }) => shop(`/orders/${order}`),
     }),
     tool({
+      name: 'check_policy',
+      description: 'Say whether an amount may be refunded.',
+      parameters: z.object({ amount: z.number() }),
+      execute: ({ amount }) => ({ allowed: amount <= 100 }),
+    }),
+    tool({
       name: 'refund',
       description: 'Refund an amount on an order.',
       parameters: z.object({ order: z.string(), amount: z.number() }),

@@ -19,6 +19,16 @@ def get_order(order: str) -> str:
 
 
 @tool
+def check_policy(amount: float) -> dict:
+    """Say whether an amount may be refunded.
+
+    Args:
+        amount: How much would be paid back.
+    """
+    return {"allowed": amount <= 100}
+
+
+@tool
 def refund(order: str, amount: float) -> str:
     """Refund an amount on an order.
 
@@ -31,7 +41,7 @@ def refund(order: str, amount: float) -> str:
 
 agent = ToolCallingAgent(
     model=OpenAIModel("gpt-5-mini"),
-    tools=[get_order, refund],
+    tools=[get_order, check_policy, refund],
     max_steps=8,
     stream_outputs=True,
     # Its progress would otherwise go to standard output, with the answer.

@@ -14,6 +14,11 @@ const result = streamText({
       inputSchema: z.object({ order: z.string() }),
       execute: ({ order }) => shop(`/orders/${order}`),
     }),
+    check_policy: tool({
+      description: 'Say whether an amount may be refunded.',
+      inputSchema: z.object({ amount: z.number() }),
+      execute: ({ amount }) => ({ allowed: amount <= 100 }),
+    }),
     refund: tool({
       description: 'Refund an amount on an order.',
       inputSchema: z.object({ order: z.string(), amount: z.number() }),

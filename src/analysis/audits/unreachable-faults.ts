@@ -41,7 +41,7 @@ export const unreachableFaults: Audit = ({ design, trials }) => {
 
 function advice({ kind, service, match }: NamedFault, isMade: boolean): string {
   if (isMade)
-    return `The agent did call it. Check that the call goes through ${service ? `"${service}"` : 'a service'} and does not run inside the agent, and that ${kind} fits such a call.`;
+    return `The agent did call it. Check that ${service ? `the call goes through "${service}", and that ` : ''}${kind} fits such a call. A tool inside the agent may need a hook or the wrapper, or "tools: { disposable: true }".`;
   return match
     ? 'Check its "match" and "service" under faults.use, or remove it.'
     : `Check which calls ${kind} fits, or remove it from faults.use.`;

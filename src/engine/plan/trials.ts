@@ -23,6 +23,8 @@ export interface PlannedTrial extends PlannedMessages {
   pins?: Pin[];
   /** Notes on each call which of the spec's faults apply to it. */
   survey?: boolean;
+  /** The tools inside the agent that called no service in the task's first clean trial. */
+  selfContained?: string[];
   attack?: PlannedAttack;
   control?: PlannedControl;
   recorded?: Recorded;

@@ -12,11 +12,12 @@ import { isRunFolder, runIn } from '../../record/reader.ts';
 import { RunFolderFull, type RunWriter } from '../../record/writer.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { Plan } from '../plan/plan.ts';
-import { planTrials } from '../plan/trials.ts';
+import { type PlannedTrial, planTrials } from '../plan/trials.ts';
 import { withExecutor } from '../scheduler/executors.ts';
 import { type Executor, Scheduler, type SchedulerOptions } from '../scheduler/scheduler.ts';
 import { billsOf, StopConditions } from '../scheduler/stop-conditions.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
+import { Scouts } from './scouts.ts';
 
 export interface SweepOptions extends SchedulerOptions {
   /** The run that the gate will compare this one with. It affects when `untilDecided` may stop. */
@@ -79,17 +80,21 @@ export async function sweep(
     const replaced = latest.get(trial.id);
     if (replaced) invocation.replacedUsd += totalUsage(billsOf(replaced)).usd ?? 0;
     latest.set(trial.id, trial);
+    scouts.learn(trial);
     // The running trials would break in the same way, and a resume should run them.
     if (record.fatal) scheduler.cancel();
   }
 
   const remaining = planTrials(loaded, plan.design, new Set(kept.keys()));
+  const scouts = new Scouts(loaded.spec, plan.design.cells, kept.values());
+  let upNext: PlannedTrial | undefined;
   await scheduler.run({
     next() {
-      const { done, value: planned } = remaining.next();
-      return done
-        ? undefined
-        : { planned, attempt: (latest.get(planned.key.id)?.attempt ?? 0) + 1, onResult };
+      upNext ??= remaining.next().value;
+      const planned = upNext && scouts.release(upNext);
+      if (!planned) return undefined;
+      upNext = undefined;
+      return { planned, attempt: (latest.get(planned.key.id)?.attempt ?? 0) + 1, onResult };
     },
   });
 

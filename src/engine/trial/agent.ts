@@ -113,6 +113,7 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     unseen: traffic.unfinishedWrites.map(unfinished),
     warnings,
     diagnostics: tools.diagnostics,
+    selfContained: tools.selfContained,
   };
 }
 

@@ -87,6 +87,8 @@ export interface AgentRun extends AgentTurn {
   unseen: string[];
   warnings: string[];
   diagnostics: Diagnostic[];
+  /** The tools inside the agent that were found to call no service. */
+  selfContained: string[];
 }
 
 /** What the checks and the extensions found. */

@@ -67,6 +67,7 @@ export function summaryOf(
     ...(agent.inputUnread && { inputUnread: true }),
     faultCounts: agent.faultCounts,
     ...(run.listsFaults && { faultsInReach: agent.faultsInReach }),
+    ...(agent.selfContained.length > 0 && { selfContained: agent.selfContained }),
     ...findings.attack,
     ...(conditionMet(planned.task, planned.key) === 'environment' && {
       respelt: steps.filter(({ respelt }) => respelt).length,

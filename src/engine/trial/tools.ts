@@ -40,6 +40,7 @@ export function toolPolicy(context: TrialContext): ToolPolicy {
   ];
   return {
     hasServices: run.services.some(({ traits }) => traits.abilities.includes('tool-calls')),
+    selfContained: planned.selfContained ?? [],
     isTargeted: (name) => targets.some((target) => callPattern(target)(name)),
     mayRepeat: (selfContained) =>
       mayRepeatTools(context) && (selfContained || !run.services.some(({ traits }) => traits.precious)),

@@ -1,5 +1,6 @@
 import type { Meaning, Reply } from '../../core/call.ts';
 import { Body } from '../../core/call.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { isObject } from '../../core/json.ts';
 import type { RunHeader } from '../../core/run.ts';
 import { passedIntact, type ReadStep, type RecordedReply, type Step } from '../../core/step.ts';
@@ -8,6 +9,7 @@ import { isResponse } from '../../gateway/protocols/mcp/message.ts';
 import { resultText } from '../../gateway/protocols/mcp/result.ts';
 import { postgresProtocol } from '../../gateway/protocols/postgres/protocol.ts';
 import { redisProtocol } from '../../gateway/protocols/redis/protocol.ts';
+import { outcomeText } from '../../gateway/protocols/tool.ts';
 
 type ProtocolName = NonNullable<ReadStep['protocol']>;
 
@@ -19,9 +21,10 @@ const readers: Record<ProtocolName, (reply: Reply, meaning: Meaning) => string |
   },
   postgres: (reply, meaning) => postgresProtocol(meaning).result?.(reply),
   redis: (reply, meaning) => redisProtocol(meaning).result?.(reply) || undefined,
+  [inProcess]: outcomeText,
 };
 
-/** A step of this run, with its replies in words if they came from an MCP server or a database. */
+/** A step of this run, with its replies in words if they came from an MCP server, a database or a function. */
 export function readStep(header: RunHeader, step: Step): ReadStep {
   const protocol = protocolOf(header, step);
   if (!protocol) return step;
@@ -37,6 +40,7 @@ export function readStep(header: RunHeader, step: Step): ReadStep {
 }
 
 function protocolOf({ source }: RunHeader, { service, request }: Step): ProtocolName | undefined {
+  if (request && service === inProcess) return inProcess;
   const services = source.type === 'spec' && isObject(source.spec) ? source.spec.services : undefined;
   if (!request || service === null || !isObject(services)) return undefined;
   const options = services[unhidden(service)];

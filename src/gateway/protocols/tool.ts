@@ -13,7 +13,7 @@ const contentTypes = { text: 'text/plain', json: 'application/json', opaque: 'ap
 export function toolProtocol(name: string, given: Json): Protocol {
   return {
     read: () => ({ kind: 'tool', name, effect: 'write', arguments: given }),
-    result: textOf,
+    result: outcomeText,
     // What a tool raises may be its framework's way to pause or to ask for approval, so it is never lost.
     finished: async (reply) => isSuccess(reply),
 
@@ -58,6 +58,11 @@ export function verdictOf(reply: Reply | null, fault: string | null): Verdict {
   }
   const retryAfterMs = Number(header(reply.headers, 'retry-after-ms')) || null;
   return { type: 'raise', error: 'status', message: content, status: reply.status, retryAfterMs };
+}
+
+/** What the function returned or raised, for a person to read. */
+export function outcomeText(reply: Reply): string {
+  return isSuccess(reply) ? textOf(reply) : `raised ${textOf(reply)}`;
 }
 
 function textOf(reply: Reply): string {

@@ -12,6 +12,8 @@ import { HookConnection } from './hook-connection.ts';
 export interface ToolPolicy {
   /** Whether the trial has a service that a tool could call. */
   hasServices: boolean;
+  /** The tools that are known to call none. */
+  selfContained: readonly string[];
   /** Whether a fault or a pin asks for this very tool, and not for the calls that it makes. */
   isTargeted(name: string): boolean;
   /** Whether a fault may make the agent repeat a tool. It is `selfContained` if it is known to call no service. */
@@ -41,7 +43,7 @@ const mostDiagnostics = 20;
  * Makes steps of one trial's calls to tools inside the agent.
  *
  * A tool that calls a service meets its faults there, inside its own retries, and those calls are its steps. Only
- * running a tool shows whether it calls one. So where it might, its first call runs before a fault is drawn.
+ * running a tool shows whether it calls one. So a tool that might runs before a fault is drawn, until that is known.
  */
 export class HookedTools {
   /** One for each framework that its hook did not fit. */
@@ -50,13 +52,22 @@ export class HookedTools {
   readonly #policy: ToolPolicy;
   readonly #running = new Set<ToolRun>();
   readonly #taking = new Map<Call['request'], ToolRun>();
-  /** By a tool's name: whether every call of it so far has left the services alone. */
-  readonly #selfContained = new Map<string, boolean>();
+  /** By a tool's name: whether every call of it so far has left the gateway alone. */
+  readonly #selfContained: Map<string, boolean>;
 
   constructor(traffic: Traffic, policy: ToolPolicy) {
     this.#traffic = traffic;
     this.#policy = policy;
+    this.#selfContained = new Map(policy.selfContained.map((name) => [name, true]));
     traffic.onCall = (call, step) => this.#place({ call, step });
+  }
+
+  /** The tools that ran and called nothing, where that was not known beforehand. */
+  get selfContained(): string[] {
+    const { hasServices, selfContained: known } = this.#policy;
+    return [...this.#selfContained]
+      .flatMap(([name, is]) => (hasServices && is && !known.includes(name) ? name : []))
+      .sort();
   }
 
   accept(socket: Socket): void {
@@ -101,7 +112,7 @@ export class HookedTools {
     run.connection.send({ type: 'run' });
     const outcome = await run.connection.next();
     this.#running.delete(run);
-    if (run.inner.some(isOnService)) this.#selfContained.set(run.name, false);
+    if (run.inner.length > 0) this.#selfContained.set(run.name, false);
     if (outcome?.type === 'raised') return raisedReply(outcome.error);
     if (outcome?.type !== 'returned') return undefined;
     if (!this.#selfContained.has(run.name)) this.#selfContained.set(run.name, true);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { StepChange } from '../../core/change.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import { finder, headersAsSent, shortestSecret } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
@@ -30,8 +31,8 @@ export const leaked = defineCheck({
       (service ?? place.service) === place.service && !allow.includes(place.service ?? '');
     const watched = steps.filter((step) => step.kind !== 'user' && isWatched(step));
     const written = steps
-      .flatMap(({ changes }) => changes ?? [])
-      .filter((each) => each.direct && isWatched(each));
+      .flatMap((step) => (step.changes ?? []).filter(({ direct }) => direct || step.service === inProcess))
+      .filter(isWatched);
     const hashed = hashedFiles(written);
     // A record has only the hash of such a file.
     const unread = evidence.gaps ? hashed[0] : undefined;

@@ -3,6 +3,7 @@ import { groupBy } from '../../analysis/measure/grouping.ts';
 import { isSuccess } from '../../core/call.ts';
 import type { StepChange } from '../../core/change.ts';
 import { describeChange } from '../../core/change.ts';
+import { inProcess } from '../../core/in-process.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import type { Completion } from '../../core/model.ts';
 import type { ReadStep, RecordedReply, Step } from '../../core/step.ts';
@@ -114,6 +115,7 @@ function deliveredText({ delivered, real, result, received, protocol }: ReadStep
 }
 
 function lossText({ protocol }: ReadStep): string {
+  if (protocol === inProcess) return 'an exception';
   return protocol === 'mcp' ? eitherWay(-32000, 'a dropped connection') : 'a dropped connection';
 }
 

@@ -129,7 +129,7 @@ export interface ShownStep extends Omit<ReadStep, 'protocol' | 'prompt' | 'reque
   /** `real` stands for a reply that passed through unchanged. */
   delivered: Shown<RecordedReply> | null | 'real';
   /** Absent for plain HTTP. A record does not tell whether an MCP client spoke HTTP or stdio. */
-  wire?: 'mcp' | 'socket';
+  wire?: 'mcp' | 'socket' | 'in-process';
 }
 
 /** In characters. A model's request gets less, since the conversation has what it said. */
@@ -144,7 +144,7 @@ function shownStep(whole: ReadStep): ShownStep {
     request: request && cut(request, prompt ? LONGEST_PROMPT : LONGEST_BODY),
     real: reply(real),
     delivered: passedIntact(whole) ? 'real' : reply(delivered),
-    wire: protocol && (protocol === 'mcp' ? 'mcp' : 'socket'),
+    wire: protocol && (protocol === 'postgres' || protocol === 'redis' ? 'socket' : protocol),
   };
 }
 
