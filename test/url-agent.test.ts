@@ -36,6 +36,7 @@ describe('a url agent', () => {
         headers: { authorization: 'Bearer ${env.DESK}', 'x-api-key': 'written-out-key' },
         body: { question: '${input}', id: '${trial.id}', shop: '${shop.url}', n: '{{n}}' },
         output: { answer: '/result', confidence: '/p' },
+        settle: '10ms',
       },
       services: { shop },
       tasks: [{ input: 'a "b" & c', vars: { n: 2 }, expect: [{ called: 'GET /orders' }] }],

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { asText, atPointer, isObject, type Json } from '../core/json.ts';
 import { clipped } from '../core/text.ts';
 import {
@@ -34,7 +35,7 @@ export function answerIn({ events, declared, otherLines }: Stream): StreamedAnsw
   if (!texts.some(Boolean)) {
     // Progress in figures may come before a result that is data.
     const [field] = unread.slice(0, -1).flatMap(textFieldsOf);
-    const last = events.at(-1);
+    const last = events.findLast((event) => !isEcho(event));
     const isResult = last && !closing.test(last.kind) && !isDelta(last) && !atPointer(last.data, '/choices');
     return {
       answer: (unread.at(-1) ?? (isResult ? last : undefined))?.data ?? '',
@@ -57,10 +58,7 @@ export function saidSoFar(output: string, contentType?: string): string {
 
 /** All that a stream's events hold at a JSON Pointer. Undefined if none holds anything there. */
 export function answerAt({ events }: Stream, pointer: string): StreamedAnswer | undefined {
-  // An app may send the user's own message back first, which is never its answer.
-  const holders = events.filter(
-    ({ kind, data }) => atPointer(data, pointer) !== undefined && !/\b(user|human)\b/.test(kind),
-  );
+  const holders = events.filter((event) => atPointer(event.data, pointer) !== undefined && !isEcho(event));
   const spoken = holders.filter((event) => !isAside(event));
   const chosen = new Set(spoken.length > 0 ? spoken : holders.slice(-1));
   const values = events.map((event) => (chosen.has(event) ? atPointer(event.data, pointer) : undefined));
@@ -71,10 +69,20 @@ export function answerAt({ events }: Stream, pointer: string): StreamedAnswer | 
   // Data that is streamed is sent whole each time.
   if (typeof last !== 'string') return { answer: last, error };
   const texts = events.map((event, index): EventText | undefined => {
-    const text = values[index];
+    const text = isResent(event, events[index - 1]) ? undefined : values[index];
     return text && typeof text === 'string' ? { text, form: formOf(event, pointer.split('/')) } : undefined;
   });
   return { answer: joined(events, texts), error };
+}
+
+/** An app may send the user's own message back, which is never its answer. */
+function isEcho({ kind }: StreamEvent): boolean {
+  return /\b(user|human)\b/.test(kind);
+}
+
+/** A message with a role and a time is sent whole, so one that is the same as the last adds nothing. */
+function isResent({ data }: StreamEvent, previous: StreamEvent | undefined): boolean {
+  return isObject(data) && 'role' in data && 'timestamp' in data && isDeepStrictEqual(data, previous?.data);
 }
 
 /** Lines of JSON may also be records, which are an answer as they stand. Those have more fields, and no such names. */

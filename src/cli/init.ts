@@ -11,15 +11,18 @@ export function initCommand(program: Command): void {
     .description('write a spec from one real run of your agent, or a small working project')
     .argument('[command...]', "the agent's command line, after --")
     .option('--input <text>', 'what to ask the agent, on stdin and in ${input}')
+    .option('--url <path>', 'for a web app: the path that takes a message (default: look for it)')
     .addOption(formatOption())
-    .action(async (words: string[], { input, format }: { input?: string; format: Format }) => {
-      const { init } = await import('../index.ts');
-      // The watchdog ends the command once this process has gone.
-      process.once('SIGINT', () => process.exit(interrupted));
-      const [first = '', second] = words;
-      const command = second === undefined && /\s/.test(first) ? first : words;
-      const result = await init({ command, input, onNotice: say });
-      for (const warning of result.warnings) say(`Warning: ${warning}`);
-      print(result, format, ({ files }) => `Wrote ${listed(files)}. Read the spec, then: seatrial run\n`);
-    });
+    .action(
+      async (words: string[], { input, url, format }: { input?: string; url?: string; format: Format }) => {
+        const { init } = await import('../index.ts');
+        // The watchdog ends the command once this process has gone.
+        process.once('SIGINT', () => process.exit(interrupted));
+        const [first = '', second] = words;
+        const command = second === undefined && /\s/.test(first) ? first : words;
+        const result = await init({ command, input, url, onNotice: say });
+        for (const warning of result.warnings) say(`Warning: ${warning}`);
+        print(result, format, ({ files }) => `Wrote ${listed(files)}. Read the spec, then: seatrial run\n`);
+      },
+    );
 }

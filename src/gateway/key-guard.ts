@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { readlinkSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { mapValues } from '../core/json.ts';
-import { namesIn, orNothing } from '../core/paths.ts';
-import { processIds, procFile, treeOf } from '../core/processes.ts';
+import { processIds, procFile } from '../core/processes.ts';
+import { madeBy, processesListening } from '../core/sockets.ts';
 import type { HeaderList } from '../core/step.ts';
 import type { HttpExchange } from './http-exchange.ts';
 
@@ -76,52 +75,7 @@ export class KeyGuard {
   }
 }
 
-// Which process is at the other end of a connection on loopback. This reads /proc, so elsewhere it finds none.
-
 /** The processes that were started with this text in their environment. */
 function processesGiven(text: string): number[] {
   return processIds().filter((pid) => procFile(pid, 'environ').includes(text));
-}
-
-/** The processes that listen on this TCP port. Process 1 may do so for a server, and is every program's ancestor. */
-function processesListening(port: number): number[] {
-  const listeners = tcpSockets().filter(({ localPort, remotePort }) => localPort === port && !remotePort);
-  return processIds().filter((pid) => pid !== 1 && holdsAny(pid, listeners));
-}
-
-/** Whether one of these processes, or a descendant, made the connection that we accepted as `socket`. */
-function madeBy(socket: Socket, processes: readonly number[]): boolean {
-  const ends = tcpSockets().filter(
-    ({ localPort, remotePort }) => localPort === socket.remotePort && remotePort === socket.localPort,
-  );
-  // Another loopback address could have a connection between the same two ports.
-  return ends.length === 1 && processes.flatMap(treeOf).some((pid) => holdsAny(pid, ends));
-}
-
-interface TcpSocket {
-  localPort: number;
-  /** 0 for a listener. */
-  remotePort: number;
-  inode: string;
-}
-
-/** The kernel's proc_net_tcp.rst gives the columns. A socket that no process holds has inode 0. */
-function tcpSockets(): TcpSocket[] {
-  const portOf = (address: string): number => Number.parseInt(address.split(':')[1] ?? '', 16);
-  return ['tcp', 'tcp6']
-    .flatMap((table) => procFile('net', table).trim().split('\n').slice(1))
-    .map((row) => row.trim().split(/\s+/))
-    .map(([, local = '', remote = '', ...rest]) => ({
-      localPort: portOf(local),
-      remotePort: portOf(remote),
-      inode: rest[6] ?? '0',
-    }))
-    .filter(({ inode }) => inode !== '0');
-}
-
-function holdsAny(pid: number, sockets: readonly TcpSocket[]): boolean {
-  return namesIn(`/proc/${pid}/fd`).some((descriptor) => {
-    const target = orNothing(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
-    return sockets.some(({ inode }) => target === `socket:[${inode}]`);
-  });
 }

@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { reservePort } from '../../src/env/services/ports.ts';
 import { project, serve } from '../project.fixture.ts';
 
 const agent = `
@@ -15,6 +17,21 @@ const agent = `
   await fetch(SHOP_URL + '/orders/A17', { headers: { 'x-api-key': SHOP_TOKEN } });
   await fetch(process.argv[2] + '/notes', { method: 'POST' });
   console.log('Refunded A17 with ' + SHOP_TOKEN);`;
+
+const app = `
+  import { createServer } from 'node:http';
+  import { json } from 'node:stream/consumers';
+  async function ask(messages) {
+    const body = JSON.stringify({ messages, tools: [{ type: 'function', function: { name: 'look_up' } }] });
+    const reply = await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST', body });
+    const { message } = (await reply.json()).choices[0];
+    return message.content ?? ask([...messages, message, { role: 'tool', tool_call_id: 'c1', content: 'sent' }]);
+  }
+  createServer(async (request, response) => {
+    if (request.url !== '/chat') return response.writeHead(404).end();
+    const { question } = await json(request);
+    response.end(JSON.stringify({ id: 1, reply: await ask([{ role: 'user', content: question }]) }));
+  }).listen(THE_PORT, '127.0.0.1');`;
 
 describe('init', () => {
   it('with no command writes a project that passes with no key', async () => {
@@ -75,6 +92,66 @@ describe('init', () => {
     expect(trials).toMatchObject([{ outcome: 'passed', input }]);
     expect(report.notes.join()).toContain('rest on a stand-in: service "api" played back api.har');
     expect(seen).toEqual(expected.slice(0, 1));
+  });
+
+  it.each([
+    [
+      'in its own fields',
+      'process.env.PORT',
+      { url: '/chat', body: { question: '${input}' }, output: { answer: '/reply' } },
+    ],
+    ['on a port that its command names', 'process.argv[2]', { serve: ['node', 'app.mjs', '$PORT'] }],
+  ])('finds how a web app takes a message %s, and the tools that it runs', async (_, port, expected) => {
+    const asked = [];
+    const model = await serve(async (request, response) => {
+      const { messages } = await json(request);
+      asked.push(messages[0].content);
+      const call = { id: 'c1', type: 'function', function: { name: 'look_up', arguments: '{}' } };
+      const message = messages.length > 1 ? { content: 'A17 is on its way.' } : { tool_calls: [call] };
+      response.end(JSON.stringify({ choices: [{ message: { role: 'assistant', ...message } }] }));
+    });
+    const { cli, read, run } = project({ 'app.mjs': app.replace('THE_PORT', port) });
+    const own = String((await reservePort()).port);
+    const env = { OPENAI_BASE_URL: `${model}/v1` };
+    expect(await cli(['init', '--input', 'Where is A17?', '--', 'node', 'app.mjs', own], env)).toMatchObject({
+      code: 0,
+    });
+    expect(parse(read('seatrial.yaml'))).toMatchObject({
+      agent: expected,
+      tasks: [{ expect: [{ called: 'look_up' }, { answer: true, contains: 'A17' }] }],
+    });
+    // It was asked once.
+    expect(asked.splice(0)).toHaveLength(2);
+    expect((await run(['--trials', '1'])).trials).toMatchObject([
+      { outcome: 'passed', answer: 'A17 is on its way.' },
+    ]);
+    expect(asked).toEqual(['Where is A17?', 'Where is A17?']);
+  });
+
+  it.each([
+    // The rest of the server can then be a service of its own, which is played back.
+    ['process.env.OPENAI_BASE_URL', 0, '1 of 1 trial passed'],
+    ['process.argv[2]', 4, '/refunds was not sent'],
+  ])('repeats no write on a server that also has the model, at %s', async (base, exit, said) => {
+    const seen = [];
+    const origin = await serve(({ url }, response) => {
+      seen.push(url);
+      response.end('{"choices":[{"message":{"content":"hi"}}]}');
+    });
+    const { cli } = project({
+      'agent.mjs': `
+          await fetch(${base} + '/chat/completions', { method: 'POST', body: '{"messages":[]}' });
+          await fetch(process.argv[2] + '/refunds', { method: 'POST' });
+          console.log('Done');`,
+    });
+    const written = await cli(['init', '--', 'node', 'agent.mjs', `${origin}/v1`], {
+      OPENAI_BASE_URL: `${origin}/v1`,
+    });
+    expect(written).toMatchObject({ code: 0 });
+    seen.length = 0;
+    const { code, stdout } = await cli(['run', '--trials', '1']);
+    expect([code, seen]).toEqual([exit, ['/v1/chat/completions']]);
+    expect(stdout.replace(/\s+/g, ' ')).toContain(said);
   });
 
   it('overwrites nothing, and writes nothing for a command that fails', async () => {

@@ -74,13 +74,11 @@ describe("work that follows a web agent's reply", () => {
 it('a running agent is reset before each trial, one trial at a time', async () => {
   let said = 0;
   const url = await serve(async (request, response) => {
-    said = request.url === '/reset' ? 0 : said + 1;
+    if (request.url === '/reset') said = 0;
+    if (request.method === 'GET') return response.end(String(said));
+    said++;
     await sleep(50);
-    response.end(
-      request.method === 'GET' || said === 1
-        ? `${request.method === 'GET' ? said : 'done'}`
-        : 'I remember you',
-    );
+    response.end(said === 1 ? 'done' : 'I remember you');
   });
   const spec = (reset) => ({
     agent: { url, reset, settle: '10ms' },

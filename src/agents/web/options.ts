@@ -35,7 +35,7 @@ export const webOptions = {
   settle: durationSchema
     .optional()
     .describe(
-      'How long the app must make no new call after its last reply, before the trial is graded. Default: 2s, or 10s after a 202.',
+      "How long the app must make no new call after its last reply, before the trial is graded. Default: 2s. After a 202 it is 10s, or the agent's timeout until the first call.",
     ),
 };
 

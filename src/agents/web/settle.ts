@@ -18,18 +18,23 @@ export async function settle(
   gateway: SlotContext['gateway'],
   signal: AbortSignal,
 ): Promise<void> {
-  const usualMs = reply?.status === 202 ? acceptedMs : leftoverGraceMs;
-  const quietMs = given ? milliseconds(given) : usualMs;
-  const startedAt = performance.now();
-  const limitMs = quietMs + (timeout ? milliseconds(timeout) : 0);
+  const isAccepted = reply?.status === 202 && !given;
+  const quietMs = isAccepted ? acceptedMs : given ? milliseconds(given) : leftoverGraceMs;
+  const timeoutMs = timeout ? milliseconds(timeout) : 0;
   const work = new LateWork(gateway.steps);
+  // Work that was accepted and has yet to make a call may be waiting its turn, for as long as the agent may take.
+  const isQueued = (): boolean =>
+    isAccepted &&
+    gateway.servicePorts.length > 0 &&
+    gateway.steps.every(({ kind }) => kind !== 'tool' && kind !== 'model');
+  const startedAt = performance.now();
   for (let busyAt = startedAt; !signal.aborted; await pause(Math.min(lookEveryMs, quietMs), signal)) {
     const now = performance.now();
     const service = work.underWay(gateway.steps);
-    if (service === undefined && now - busyAt >= quietMs) return;
-    if (service === undefined) continue;
-    busyAt = now;
-    if (now - startedAt >= limitMs) return gateway.lateCalls.note(service);
+    if (service !== undefined) {
+      busyAt = now;
+      if (now - startedAt >= quietMs + timeoutMs) return gateway.lateCalls.note(service);
+    } else if (now - busyAt >= Math.max(quietMs, isQueued() ? timeoutMs : 0)) return;
   }
 }
 

@@ -3,8 +3,12 @@ import type { SpecPath } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { CommandLine } from '../../core/schemas.ts';
 import { listed } from '../../core/text.ts';
+import { writesBesideModel } from '../../env/services/model/read-only.ts';
+import { modelApiFor } from '../../gateway/protocols/models/index.ts';
+import { parsed } from '../../gateway/protocols/models/protocol.ts';
 import { recordingsOf } from './recordings.ts';
 import { Secrets } from './secrets.ts';
+import { servedBy } from './served-app.ts';
 import { type DraftService, draftServices } from './services.ts';
 import type { WatchedRun, WatchOptions } from './watch.ts';
 
@@ -46,7 +50,7 @@ export function draftSpec(
   const document = new Document({
     version: 1,
     agent: {
-      command: hidden,
+      ...(seen.app ? servedBy(hidden, seen.app) : { command: hidden }),
       ...(seen.prompt && { conversation: { prompt: seen.prompt } }),
       ...(agentEnv.length > 0 && { env: Object.fromEntries(agentEnv) }),
       timeout: `${Math.max(1, Math.ceil((4 * seen.durationMs) / 60_000))}m`,
@@ -84,10 +88,12 @@ export function draftSpec(
   };
 }
 
-function commentsFor(services: readonly DraftService[], { prompt }: WatchedRun): [SpecPath, string][] {
-  const talk = prompt
-    ? 'The input is typed at the prompt; what it prints before the next prompt is the answer.'
-    : 'The input is on stdin and in ${input}; stdout is the answer.';
+function commentsFor(services: readonly DraftService[], { prompt, app }: WatchedRun): [SpecPath, string][] {
+  const talk = app
+    ? 'The app is started for each trial. Each message is a POST to "url".'
+    : prompt
+      ? 'The input is typed at the prompt; what it prints before the next prompt is the answer.'
+      : 'The input is on stdin and in ${input}; stdout is the answer.';
   return [
     [
       ['agent'],
@@ -100,7 +106,7 @@ function commentsFor(services: readonly DraftService[], { prompt }: WatchedRun):
     ...services.map(({ name, settings, har }): [SpecPath, string] => [
       ['services', name],
       settings.type === 'model'
-        ? 'A real model, so trials cost money. The agent gets a stand-in for any key.'
+        ? 'A real model, so trials cost money. The agent gets a stand-in for any key.\n"readOnly" stops the run at any write to that server which is not a call to the model.'
         : har
           ? 'Plays back what this run saw, so the real service is not called. Any other request makes its trial errored.\nTo answer more, use "openapi", "module", "command", or the "url" of a test copy.'
           : 'It gave no reply to record, so this is the real service. "readOnly" stops the run at the first write.',
@@ -121,6 +127,12 @@ function annotate(document: Document, path: SpecPath, comment: string): void {
 
 function warningsFor(services: readonly DraftService[], seen: WatchedRun, { unset }: Secrets): string[] {
   const recordings = services.flatMap(({ har }) => har ?? []);
+  const written = services
+    .filter(
+      ({ settings, calls }) =>
+        settings.type === 'model' && calls.some(({ request }) => writesBesideModel(request)),
+    )
+    .map(({ settings }) => String(settings.upstream));
   return [
     ...seen.warnings,
     seen.calls.length === 0 &&
@@ -128,6 +140,8 @@ function warningsFor(services: readonly DraftService[], seen: WatchedRun, { unse
     !seen.answer.trim() && 'The command printed no answer.',
     recordings.length > 0 &&
       `Real replies are in ${listed(recordings)}. Keys and cookies were removed, but look for personal data before you commit.`,
+    written.length > 0 &&
+      `The command wrote to ${listed(written)}, beside its calls to the model. The spec will stop at the first write until you remove "readOnly".`,
     seen.tunnels.length > 0 &&
       `The command reached ${listed(seen.tunnels)} without HTTP. The spec does not allow that until you add the "network" line at its end.`,
     unset.size > 0 &&
@@ -157,7 +171,20 @@ function draftChecks(
     ?.find((word) => word.length > 1 && answer.includes(word) && !secrets.areIn(input));
   const said =
     answer.trim() || called.length === 0 ? [{ answer: true, ...(echoed && { contains: echoed }) }] : [];
-  return [...called.slice(0, mostCalls), ...said];
+  const tools = toolsRun(services).map((name) => ({ called: literal(name) }));
+  return [...[...called, ...tools].slice(0, mostCalls), ...said];
+}
+
+/** The tools whose results the model was given. That shows those which run inside the agent, and make no call of their own. */
+function toolsRun(services: readonly DraftService[]): string[] {
+  const prompts = services
+    .flatMap(({ calls }) => calls)
+    .flatMap(({ request }) => modelApiFor(request)?.readPrompt(parsed(request), () => []) ?? []);
+  const offered = prompts.flatMap(({ tools }) => tools.map(({ name }) => name));
+  const answered = prompts.flatMap(({ messages }) =>
+    messages.flatMap(({ role, name }) => (role === 'tool' && name) || []),
+  );
+  return [...new Set(answered)].filter((name) => offered.includes(name));
 }
 
 /** A path with `*` for each part that is not a plain word: an id, or perhaps a key. */

@@ -11,6 +11,8 @@ export interface InitOptions {
   command?: string | readonly string[];
   /** What to ask it, on stdin and in `${input}`. */
   input?: string;
+  /** For a command that serves a web app: the path that takes a message. Default: it is looked for. */
+  url?: string;
   /** Where the command runs and the files go. Default: the working folder. */
   dir?: string;
   /** The command's environment. Default: this process's. */
@@ -39,7 +41,11 @@ const notice =
  * const { files, warnings } = await init({ command: ['python', 'agent.py'], input: 'Refund order A17.' });
  */
 export async function init(options: InitOptions = {}): Promise<InitResult> {
-  const { command = [], input, dir = '.' } = options;
+  const { command = [], input, url, dir = '.' } = options;
+  if (url !== undefined && !(url.startsWith('/') && command.length > 0))
+    throw new InputError(
+      '--url takes a path in the app that the command serves, as in: seatrial init --url /chat -- npm start',
+    );
   if (input !== undefined && command.length === 0)
     throw new InputError(
       'an input needs a command to give it to, as in: seatrial init --input Hello -- node agent.mjs',
@@ -71,6 +77,7 @@ async function watched(
   given: string | readonly string[],
   {
     input = defaultInput,
+    url,
     dir = '.',
     env = process.env,
     onNotice,
@@ -80,10 +87,16 @@ async function watched(
   const [{ draftSpec, literal }, { watch }] = await Promise.all([import('./draft.ts'), import('./watch.ts')]);
   // An argument that is the input must follow the task, or every trial would be asked the same thing.
   const template = (word: string): string =>
-    word === input ? '${input}' : word.split('${input}').map(literal).join('${input}');
+    word === input
+      ? '${input}'
+      : word
+          .replace(/\$\{PORT\}(?!\w)/g, '$$PORT')
+          .split('${input}')
+          .map(literal)
+          .join('${input}');
   const command: CommandLine = typeof given === 'string' ? template(given) : given.map(template);
   const set = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]));
-  const watching = { command, input, dir: resolve(dir), env: Object.fromEntries(set), signal };
+  const watching = { command, input, url, dir: resolve(dir), env: Object.fromEntries(set), signal };
   onNotice?.(notice);
   const { text, recordings, warnings } = draftSpec(watching, await watch(watching));
   return { contents: { [specFile]: text, ...recordings }, warnings };

@@ -33,39 +33,63 @@ export function draftServices(
   const origins = [...new Set(withoutSignIns(calls).map(({ origin }) => origin))].sort(
     (a, b) => Number(b.startsWith('https')) - Number(a.startsWith('https')),
   );
-  return origins.flatMap((origin) => {
-    const own = calls.filter((call) => call.origin === origin);
-    const url = new URL(origin);
-    const host = hostOf(url);
-    if (hosts.has(host)) return [];
-    hosts.add(host);
-    const asked = own.find(({ provider }) => provider);
-    const name = unique(asked ? 'llm' : nameOf(url), taken);
-
-    const draft = asked
-      ? modelService(asked, env, secrets)
-      : httpService(origin, own, freeHarName(name, dir), secrets);
-    if (!own.every(({ byVariable }) => asked && byVariable)) draft.settings.host = host;
-    const addresses = Object.entries(env).flatMap(([variable, value]) => {
-      if (!URL.canParse(value) || new URL(value).origin !== origin) return [];
-      if (asked && modelVariables.includes(variable)) return [];
-      const path = value.slice(origin.length);
-      const plain = !asked && value.startsWith(origin) && /^[\w/.-]*$/.test(path) && !secrets.areIn(path);
-      return [[variable, plain ? `\${${name}.url}${path}` : `\${env.${variable}}`]];
+  return origins
+    .flatMap((origin) => partsOf(calls.filter((call) => call.origin === origin)))
+    .flatMap((own) => {
+      const origin = own[0]?.origin ?? '';
+      const url = new URL(origin);
+      const host = hostOf(url);
+      const asked = own.find(({ provider }) => provider);
+      const isSplit = calls.some((call) => call.origin === origin && !own.includes(call));
+      const claims = !own.every(({ byVariable }) => asked && byVariable);
+      if (claims && hosts.has(host)) return [];
+      if (claims) hosts.add(host);
+      const name = unique(asked ? 'llm' : nameOf(url), taken);
+      const draft = asked
+        ? modelService(asked, env, secrets)
+        : httpService(origin, own, freeHarName(name, dir), secrets);
+      if (claims) draft.settings.host = host;
+      const addresses = Object.entries(env).flatMap(([variable, value]) => {
+        if (!URL.canParse(value) || new URL(value).origin !== origin) return [];
+        // Where the origin is two services, the model's variables are the one's and all others are the other's.
+        if (modelVariables.includes(variable) ? asked || isSplit : asked && isSplit) return [];
+        const path = value.slice(origin.length);
+        const plain = !asked && value.startsWith(origin) && /^[\w/.-]*$/.test(path) && !secrets.areIn(path);
+        return [[variable, plain ? `\${${name}.url}${path}` : `\${env.${variable}}`]];
+      });
+      return {
+        name,
+        calls: own,
+        ...draft,
+        agentEnv: { ...Object.fromEntries(addresses), ...draft.agentEnv },
+      };
     });
-    return { name, calls: own, ...draft, agentEnv: { ...Object.fromEntries(addresses), ...draft.agentEnv } };
-  });
+}
+
+/** One origin's calls, by service. A model that is reached through its variable can be kept apart from the rest. */
+function partsOf(calls: readonly SeenCall[]): SeenCall[][] {
+  const asked = calls.filter(({ provider }) => provider);
+  if (asked.length === 0 || !asked.every(({ byVariable }) => byVariable)) return [[...calls]];
+  return [true, false]
+    .map((way) => calls.filter(({ byVariable }) => byVariable === way))
+    .filter(({ length }) => length > 0);
 }
 
 type Draft = Pick<DraftService, 'settings' | 'har' | 'agentEnv'>;
 
 function modelService(call: SeenCall, env: WatchOptions['env'], secrets: Secrets): Draft {
   const cloud = cloudService(call, env, secrets);
-  if (cloud) return { settings: { type: 'model', ...cloud.settings }, agentEnv: cloud.agentEnv };
+  if (cloud)
+    return { settings: { type: 'model', ...cloud.settings, readOnly: true }, agentEnv: cloud.agentEnv };
   const { origin, request, provider = 'openai' } = call;
   const { keyVariable } = providers[provider];
   const base = request.path.replace(modelRoute, '').replace(/\?.*/s, '');
-  const settings: Draft['settings'] = { type: 'model', provider, upstream: secrets.hiddenIn(origin + base) };
+  const settings: Draft['settings'] = {
+    type: 'model',
+    provider,
+    upstream: secrets.hiddenIn(origin + base),
+    readOnly: true,
+  };
   const keys = credentialsIn(request);
   if (keys.length === 0) return { settings, agentEnv: {} };
   const known = keys.map(({ value }) => secrets.variableOf(value)).find(Boolean);

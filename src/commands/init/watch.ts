@@ -1,5 +1,6 @@
 import { noTerminal } from '../../agents/prompt-loop.ts';
 import { PromptSession } from '../../agents/prompt-session.ts';
+import { withPortReferences } from '../../agents/web/serve.ts';
 import { InputError } from '../../core/errors.ts';
 import type { CommandLine } from '../../core/schemas.ts';
 import { describeExit, withLog } from '../../env/sandbox/child.ts';
@@ -7,8 +8,10 @@ import { launchOf } from '../../env/sandbox/command-line.ts';
 import { Supervisor } from '../../env/sandbox/supervisor.ts';
 import { canOpenTerminal } from '../../env/sandbox/terminal.ts';
 import { providers } from '../../env/services/model/providers.ts';
+import { reservePort } from '../../env/services/ports.ts';
 import { type SeenCall, Wiretap } from '../../gateway/proxy/wiretap.ts';
 import { giveInput } from './prompt-loop.ts';
+import { askApp, type WatchedApp } from './served-app.ts';
 
 export interface WatchOptions {
   /** A template. */
@@ -16,6 +19,8 @@ export interface WatchOptions {
   input: string;
   dir: string;
   env: Readonly<Record<string, string>>;
+  /** For a web app: the path that takes a message, if the user gave it. */
+  url?: string;
   signal: AbortSignal;
 }
 
@@ -26,6 +31,8 @@ export interface WatchedRun {
   answer: string;
   /** For a command that asks for its input: what it asks with. */
   prompt?: string;
+  /** For a command that serves a web app: how it is asked. */
+  app?: WatchedApp;
   durationMs: number;
   warnings: string[];
 }
@@ -41,15 +48,20 @@ export const modelVariables = Object.values(providers).flatMap(({ env }) =>
 const redirected = modelVariables.filter((name) => !(name in providers.bedrock.env('')));
 
 /** Runs the command once, for real, with no sandbox. */
-export async function watch(
-  { command, input, dir, env, signal }: WatchOptions,
-  terminal = false,
-): Promise<WatchedRun> {
+export async function watch(options: WatchOptions, terminal = false): Promise<WatchedRun> {
+  const { command, input, dir, env, signal } = options;
+  const { port, release } = await reservePort();
+  const PORT = env.PORT ?? String(port);
   const supervisor = new Supervisor();
   const tap = new Wiretap();
   try {
     const tapped = await tap.environment(env, redirected, supervisor.scratch);
-    const launch = launchOf(command, { values: {}, references: { input } }, dir, tapped);
+    const launch = launchOf(
+      withPortReferences({ serve: command }).serve,
+      { values: {}, references: { input, PORT } },
+      dir,
+      { ...tapped, PORT },
+    );
     const startedAt = performance.now();
     const child = supervisor.start({ ...launch, terminal, keepStdout: true });
     const ended = child.finish(limitMinutes * 60_000, signal);
@@ -59,9 +71,14 @@ export async function watch(
       tap.calls,
       signal,
     );
+    const served = prompted
+      ? undefined
+      : await askApp({ ...options, child, port: Number(PORT), calls: tap.calls, startedAt });
+    if (served) await child.kill();
     const exit = await ended;
     signal.throwIfAborted();
     const warnings = [...tap.warnings];
+    if (served) return { calls: tap.calls, tunnels: [...tap.tunnels], ...served, warnings };
     if (!prompted && (exit?.type !== 'exited' || exit.code !== 0)) {
       // With no call made, a second run repeats nothing.
       if (
@@ -70,7 +87,7 @@ export async function watch(
         noTerminal.test(child.log + child.stdout()) &&
         canOpenTerminal()
       )
-        return await watch({ command, input, dir, env, signal }, true);
+        return await watch(options, true);
       const how = exit ? describeExit(exit) : `did not end in ${limitMinutes} minutes`;
       const problem = `the command ${how}, so no spec was written. It must read its input from stdin or \${input}, print an answer and exit 0.`;
       throw new InputError(withLog([problem, ...warnings].join('\n'), child));
@@ -79,6 +96,7 @@ export async function watch(
     const said = prompted ?? { answer: child.stdout() };
     return { calls: tap.calls, tunnels: [...tap.tunnels], ...said, durationMs, warnings };
   } finally {
+    release();
     await tap.close();
     await supervisor.close();
   }

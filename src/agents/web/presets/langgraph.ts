@@ -44,9 +44,10 @@ export const langgraph: Preset = {
         asText(atPointer(each, '/value') ?? ''),
       );
       interrupted = questions.length > 0;
-      // A graph with a state of its own answers with that state.
-      const said = 'messages' in state || interrupted ? repliesAfter(fresh, id) : [JSON.stringify(state)];
       const problem = state.__error__ === undefined ? undefined : sentError(state.__error__);
+      // A graph with a state of its own answers with that state.
+      const said =
+        'messages' in state || interrupted || problem ? repliesAfter(fresh, id) : [JSON.stringify(state)];
       return { text: paragraphs([...said, ...questions]), data: state, problem };
     };
   },

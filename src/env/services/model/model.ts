@@ -7,6 +7,7 @@ import { cloudKeys, cloudShape, oneWayIn } from './clouds/options.ts';
 import { keysAmong } from './keys.ts';
 import { pricesSchema } from './prices.ts';
 import { providerFor, providers, standInKey } from './providers.ts';
+import { withoutWrites } from './read-only.ts';
 import { scriptedModel } from './script.ts';
 import { upstreamModel } from './upstream.ts';
 
@@ -35,7 +36,17 @@ export const modelSourceSchema = z
   .superRefine(onlyWith('accessKeyId', ['secretAccessKey', 'sessionToken']))
   .superRefine(oneWayIn);
 
-const options = modelSourceSchema.safeExtend({ type: z.literal('model') });
+const options = modelSourceSchema
+  .safeExtend({
+    type: z.literal('model'),
+    readOnly: z
+      .boolean()
+      .optional()
+      .describe(
+        'Sends only reads and calls to the model to "upstream". Any other call is not sent, and stops the run.',
+      ),
+  })
+  .superRefine(onlyWith('upstream', ['readOnly']));
 
 export const model = {
   type: 'model',
@@ -67,8 +78,9 @@ export const model = {
     };
   },
 
-  async prepare({ script, upstream = '', ...rest }, run) {
-    const start = await (script ? scriptedModel(script, rest.prices, run) : upstreamModel(upstream, rest));
+  async prepare({ script, upstream = '', readOnly, ...rest }, run) {
+    const source = await (script ? scriptedModel(script, rest.prices, run) : upstreamModel(upstream, rest));
+    const start = readOnly ? withoutWrites(source) : source;
     return async (trial) => ({ ...(await start(trial)), signIn: standInToken });
   },
 } satisfies ServiceKind<z.output<typeof options>>;
