@@ -88,7 +88,9 @@ export async function meetsContract({ file, packages, args = [], as = 'command' 
   own.write('seatrial.yaml', { ...spec, agent: hooked, tasks: [{ id: 'faults', ...task, pin: pins }] });
   const faulted = await own.run();
 
-  for (const { outcome, reason, stderr, diagnostics } of [...clean.trials, ...faulted.trials])
+  // With no hook, not every framework's prompts show that a tool ran.
+  const trials = [...clean.trials.filter(({ agent: each }) => each !== 'bare'), ...faulted.trials];
+  for (const { outcome, reason, stderr, diagnostics } of trials)
     expect({ outcome, diagnostics }, `${reason}\n${stderr}`).toEqual({ outcome: 'passed' });
   await isUnchangedWithNoFault(clean);
   await meetsEachFault(faulted);

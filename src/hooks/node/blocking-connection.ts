@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
-import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import type { MessagePort } from 'node:worker_threads';
 import type { FromHook, ToHook } from '../../core/in-process.ts';
+import { builtin } from './builtin.ts';
 
 /** With no `message`, it closes the connection. */
 export interface Question {
@@ -32,7 +33,7 @@ export class BlockingConnection {
     Atomics.store(answered, 0, 0);
     channel.postMessage({ ...this.#address, message });
     Atomics.wait(answered, 0, 0);
-    return receiveMessageOnPort(channel)?.message as ToHook | undefined;
+    return builtin('node:worker_threads').receiveMessageOnPort(channel)?.message as ToHook | undefined;
   }
 
   close(): void {
@@ -41,6 +42,7 @@ export class BlockingConnection {
 }
 
 function startRelay(): RelayData {
+  const { MessageChannel, Worker } = builtin('node:worker_threads');
   const { port1, port2 } = new MessageChannel();
   const answered = new Int32Array(new SharedArrayBuffer(4));
   const workerData: RelayData = { channel: port2, answered };

@@ -1,8 +1,9 @@
 // Runs a tool's call past the gateway, which records it and may give it a fault.
 
-import { AsyncLocalStorage } from 'node:async_hooks';
+import type { AsyncLocalStorage } from 'node:async_hooks';
 import { type FromHook, type ToHook, toolPortVariable } from '../../core/in-process.ts';
 import { BlockingConnection } from './blocking-connection.ts';
+import { builtin } from './builtin.ts';
 import { Connection } from './connection.ts';
 import { conclude, encodeArguments, messageFor, type Outcome } from './values.ts';
 
@@ -19,8 +20,14 @@ interface Running {
   over: boolean;
 }
 
-const running = new AsyncLocalStorage<Running>();
+let storage: AsyncLocalStorage<Running> | undefined;
 const firstPort = process.env[toolPortVariable];
+
+/** Holds the call that is running, for the calls made inside it. */
+function running(): AsyncLocalStorage<Running> {
+  storage ??= new (builtin('node:async_hooks').AsyncLocalStorage)();
+  return storage;
+}
 
 /** A module agent's process may serve many trials. An agent may also clear its environment. */
 function port(): number {
@@ -34,7 +41,7 @@ export async function callTool({ name, input, signal }: ToolCall, work: () => un
   try {
     const verdict = await askUntil(signal, gateway, announcement);
     if (!mayRun(verdict)) return conclude(verdict);
-    const outcome = await settled(() => running.run(inside, work));
+    const outcome = await settled(() => running().run(inside, work));
     inside.over = true;
     return conclude(await askUntil(signal, gateway, messageFor(outcome)), outcome);
   } finally {
@@ -79,7 +86,7 @@ export function callToolNow({ name, input }: ToolCall, work: () => unknown): unk
   if (!mayRun(verdict)) return end(verdict);
   let value: unknown;
   try {
-    value = running.run(inside, work);
+    value = running().run(inside, work);
   } catch (error) {
     return report({ error });
   }
@@ -98,7 +105,7 @@ export function isGeneratorFunction(value: unknown): boolean {
 
 /** A framework may pass one call through several hooked functions, and the user may have wrapped it as well. */
 function isRunning(name: string): boolean {
-  const current = running.getStore();
+  const current = running().getStore();
   return current?.name === name && !current.over;
 }
 
@@ -106,7 +113,7 @@ let calls = 0;
 
 function begin(name: string, input: unknown): { announcement: FromHook; inside: Running } {
   const id = `${process.pid}-${++calls}`;
-  const parent = running.getStore()?.id ?? null;
+  const parent = running().getStore()?.id ?? null;
   return {
     announcement: { type: 'call', id, parent, name, arguments: encodeArguments(input) },
     inside: { id, name, over: false },

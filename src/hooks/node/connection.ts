@@ -1,5 +1,6 @@
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { FromHook, ToHook } from '../../core/in-process.ts';
+import { builtin } from './builtin.ts';
 
 /** One connection to the gateway. Asking gives undefined where it cannot be reached, as once the trial is over. */
 export class Connection {
@@ -8,7 +9,8 @@ export class Connection {
   #awaiting: ((answer: ToHook | undefined) => void) | undefined;
 
   constructor(port: number) {
-    this.#socket = connect({ host: '127.0.0.1', port, noDelay: true })
+    this.#socket = builtin('node:net')
+      .connect({ host: '127.0.0.1', port, noDelay: true })
       .setEncoding('utf8')
       .on('error', () => {})
       .on('close', () => this.#awaiting?.(undefined))

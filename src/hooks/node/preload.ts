@@ -4,11 +4,11 @@ import { existsSync, realpathSync } from 'node:fs';
 import Module from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isMainThread } from 'node:worker_threads';
+import { builtin } from './builtin.ts';
 import { reportUnfit } from './calls.ts';
 import type { Hook } from './frameworks/hook.ts';
 import { hooks } from './frameworks/index.ts';
-import { type Patch, patched, patcher } from './patches.ts';
+import { type Patch, patcher } from './patches.ts';
 import { wrapTool } from './wrapper.ts';
 
 const installerName = 'seatrial.installHook';
@@ -20,8 +20,9 @@ Object.defineProperties(globalThis, {
   [Symbol.for(installerName)]: { value: install, configurable: true },
 });
 patchCommonJs();
-// Node runs this file in the thread of its module hooks too.
-if (isMainThread) patchEsModules();
+// Module hooks slow a program's start, so one with no framework in reach gets none. Their thread runs this file too.
+if (hasFramework() && builtin('node:worker_threads').isMainThread)
+  Module.register?.(new URL('./loader.js', import.meta.url), { data: patches });
 
 /** Only code inside a module can replace one of its bindings. At the end, it moves no line. */
 function patchFor({ package: name, file, binding }: Hook, index: number): Patch {
@@ -54,26 +55,6 @@ function patchCommonJs(): void {
     const code = codeFor(file);
     return compile.call(this, code && !source.includes(code) ? source + code : source, file, ...rest);
   };
-}
-
-/** From Node 22.15. Its types are newer than ours. */
-interface InThreadHooks {
-  registerHooks?(hooks: {
-    load(
-      url: string,
-      context: unknown,
-      next: (url: string, context: unknown) => { format?: string },
-    ): unknown;
-  }): void;
-}
-
-function patchEsModules(): void {
-  // Module hooks slow a program's start, so one with no framework in reach gets none.
-  if (!hasFramework()) return;
-  const { registerHooks } = Module as InThreadHooks;
-  if (registerHooks)
-    registerHooks({ load: (url, context, next) => patched(next(url, context), codeFor(url)) });
-  else Module.register?.(new URL('./loader.js', import.meta.url), { data: patches });
 }
 
 function hasFramework(): boolean {

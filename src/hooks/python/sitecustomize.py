@@ -6,7 +6,6 @@ It loads the hooks, and then the `sitecustomize` that it hides, if there is one.
 import os
 import sys
 from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
 
 import seatrial_tools.imports
 
@@ -16,6 +15,8 @@ def run_hidden_module() -> None:
     others = [folder for folder in sys.path if os.path.abspath(folder) != here]
     spec = PathFinder.find_spec(__name__, others)
     if spec and spec.loader:
+        from importlib.util import module_from_spec  # Slow to import, and seldom needed.
+
         sys.modules[__name__] = module_from_spec(spec)
         spec.loader.exec_module(sys.modules[__name__])
 
