@@ -1,7 +1,7 @@
-// What a hook adds to one call of a tool, as the agent measures it. Exits 1 if a median is 2 ms or more.
+// What a hook adds to one call of a tool, in the agent's own time and in CPU time. Exits 1 if a median is 2 ms or more.
 //
 //   npm run build && node bench/hooks.mjs
-import { folderWith, seatrial, specOf, timed } from './speed/bench.mjs';
+import { folderWith, median, seatrial, specOf, timed } from './speed/bench.mjs';
 
 const calls = 2000;
 const targetMs = 2;
@@ -9,15 +9,17 @@ const targetMs = 2;
 const inNode = (prefix) => `
 const look = globalThis.seatrialTool(${prefix} function look({ order }) { return { order, paid: 40 }; });
 const times = [];
-for (let call = 0; call < ${calls}; call++) {
+const before = process.cpuUsage();
+for (let call = 0; call < process.env.CALLS; call++) {
   const began = performance.now();
   await look({ order: 'A' + call });
   times.push(performance.now() - began);
 }
-console.log(JSON.stringify(times));`;
+const { user, system } = process.cpuUsage(before);
+console.log(JSON.stringify([times, (user + system) / 1e6]));`;
 
 const inPython = (isAsync) => `
-import asyncio, time
+import asyncio, os, time
 from seatrial_tools import tool
 
 @tool
@@ -25,12 +27,12 @@ ${isAsync ? 'async ' : ''}def look(order):
     return {"order": order, "paid": 40}
 
 async def main():
-    times = []
-    for call in range(${calls}):
+    times, before = [], time.process_time()
+    for call in range(int(os.environ["CALLS"])):
         began = time.perf_counter()
         ${isAsync ? 'await ' : ''}look(f"A{call}")
         times.append(1000 * (time.perf_counter() - began))
-    print(times)
+    print([times, time.process_time() - before])
 
 asyncio.run(main())`;
 
@@ -41,16 +43,25 @@ const agents = [
   ['Node, async', 'node', 'agent.mjs', inNode('async')],
 ];
 
-console.log('| Tool | Median | 95th percentile |\n|---|---|---|');
-for (const [label, program, file, source] of agents) {
-  const spec = specOf({ command: [program, file], timeout: '5m' }, 1, { expect: [{ answer: true }] });
-  const cwd = folderWith({ [file]: source, 'seatrial.json': spec });
-  await timed([...seatrial, 'run'], { cwd });
+async function measure(program, file, source, count) {
+  const agent = { command: [program, file], env: { CALLS: String(count) }, timeout: '5m' };
+  const cwd = folderWith({
+    [file]: source,
+    'seatrial.json': specOf(agent, 1, { expect: [{ answer: true }] }),
+  });
+  const { cpuSeconds } = await timed([...seatrial, 'run'], { cwd });
   const [trial] = JSON.parse((await timed([...seatrial, 'trials', '--format', 'json'], { cwd })).stdout);
-  if (trial.resources.steps !== calls)
-    throw new Error(`${label}: ${trial.resources.steps} calls were recorded`);
-  const times = JSON.parse(trial.answer).sort((a, b) => a - b);
-  const [median, high] = [0.5, 0.95].map((share) => times[share * calls]);
-  console.log(`| ${label} | ${median.toFixed(2)} ms | ${high.toFixed(2)} ms |`);
-  if (median >= targetMs) process.exitCode = 1;
+  if (trial.resources.steps !== count)
+    throw new Error(`${trial.resources.steps} of ${count} calls were recorded`);
+  const [times, agentSeconds] = JSON.parse(trial.answer);
+  return { medianMs: median(times), agentSeconds, cpuSeconds };
+}
+
+const idle = await measure(...agents[0].slice(1), 1);
+console.log('| Tool | Median time | CPU in the agent | CPU in Seatrial |\n|---|---|---|---|');
+for (const [label, ...agent] of agents) {
+  const { medianMs, agentSeconds, cpuSeconds } = await measure(...agent, calls);
+  const cpuMs = [agentSeconds, cpuSeconds - idle.cpuSeconds].map((seconds) => (1000 * seconds) / calls);
+  console.log(`| ${[label, ...[medianMs, ...cpuMs].map((ms) => `${ms.toFixed(2)} ms`)].join(' | ')} |`);
+  if (medianMs >= targetMs) process.exitCode = 1;
 }
