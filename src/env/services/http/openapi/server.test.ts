@@ -83,6 +83,7 @@ describe('resources', () => {
     expect((await call('GET /teams/red/tickets/2')).body.ticket).toMatchObject({
       number: 2,
       title: 'red',
+      state: 'open',
       assignee: { login: 'kim' },
     });
     expect((await call('GET /teams/blue/tickets/2')).status).toBe(404);

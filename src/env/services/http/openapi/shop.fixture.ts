@@ -139,6 +139,7 @@ export const shop = {
         id: { ...text, format: 'uuid' },
         number: integer,
         title: text,
+        state: { ...text, nullable: true, description: 'One of `closed` or `open`.' },
         assignee: { nullable: true, allOf: [object({ login: text })] },
       }),
       Error: object({ error: object({ message: text }) }, ['error']),

@@ -5,8 +5,11 @@ import { namingFields } from './resources.ts';
 import { listOf, type Schemas, type Shape, snakeCase } from './schemas.ts';
 
 const deepest = 6;
-const firstState =
-  /^(open|active|pending|new|created|draft|queued|placed|available|requires_payment_method)$/i;
+/** The states that a new item may be in, with the likeliest first. `succeeded` is that of a payment which went through. */
+const firstStates =
+  'requires_payment_method draft open active new created queued placed available succeeded pending'.split(
+    ' ',
+  );
 const blankText: Record<string, string> = {
   uri: 'https://example.invalid/',
   email: 'nobody@example.invalid',
@@ -37,27 +40,39 @@ export function completed(
     if (Object.hasOwn(given, field)) return [];
     const own = schemas.shapeOf(schema);
     const time = isCreationTime(field) || isUpdateTime(field) ? timeFor(own, now) : undefined;
-    const isState = /^(status|state)$/.test(field) && own.values.length > 0;
+    const state = /^(status|state)$/.test(field) ? firstStateOf(own) : undefined;
     if (own.keywords.writeOnly) return [];
     if (own.keywords.default !== undefined) return [[field, own.keywords.default]];
     if (time !== undefined) return [[field, time]];
+    if (state !== undefined) return [[field, state]];
     if (own.nullable) return [[field, null]];
-    return shape.required.includes(field) || isState ? [[field, blank(schemas, own, field, now, depth)]] : [];
+    const isGiven = shape.required.includes(field) || (own.type === 'array' && !own.keywords.minItems);
+    return isGiven ? [[field, blank(schemas, own, now, depth)]] : [];
   });
   return { ...given, ...Object.fromEntries(added) };
 }
 
-function blank(schemas: Schemas, shape: Shape, field: string, now: Date, depth: number): Json {
+/** A file that has no `enum` of states may name them in a description or an example. */
+function firstStateOf({ type, values, keywords }: Shape): Json | undefined {
+  const described =
+    type === 'string' ? (String(keywords.description).match(/(?<=[`'"])\w+(?=[`'"])/g) ?? []) : [];
+  const states =
+    values.length > 0 ? values : [...described, keywords.example ?? listOf(keywords.examples)[0]];
+  const [usual] = firstStates.flatMap((first) =>
+    states.filter((state) => String(state).toLowerCase() === first),
+  );
+  return usual ?? values[0];
+}
+
+function blank(schemas: Schemas, shape: Shape, now: Date, depth: number): Json {
   const { type, values, keywords } = shape;
-  if (values.length > 0) return values.find((value) => firstState.test(String(value))) ?? values[0] ?? null;
+  if (values.length > 0) return values[0] ?? null;
   if (type === 'array') return [];
   if (type === 'boolean') return false;
   if (type === 'object') return depth < deepest ? completed(schemas, shape, {}, now, depth + 1) : {};
   if (/^(date|date-time|unix-time)$/.test(String(keywords.format))) return timeFor(shape, now) ?? null;
   if (type === 'integer' || type === 'number') return Math.max(0, Number(keywords.minimum ?? 0));
   if (type !== 'string') return null;
-  const example = keywords.example ?? listOf(keywords.examples)[0];
-  if (/^(status|state)$/.test(field) && typeof example === 'string') return example;
   return blankText[String(keywords.format)] ?? '';
 }
 
@@ -69,7 +84,7 @@ export function conformed(schemas: Schemas, shape: Shape, fields: JsonObject, no
     if (isObject(value)) return value;
     if (own.type === 'string' && typeof value === 'number') return String(value);
     const types = typeof value === 'number' ? ['integer', 'number'] : ['string'];
-    const field = ['login', 'username', 'number', ...namingFields].find((name) =>
+    const field = ['login', 'username', 'number', ...namingFields, 'ref'].find((name) =>
       types.includes(schemas.propertyOf(own, name)?.type ?? ''),
     );
     return field ? completed(schemas, own, { [field]: value }, now) : value;
