@@ -31,12 +31,16 @@ async function parseJsonData(text: string, file: string): Promise<Json> {
   const [first] = errors;
   if (!first) return value;
   const lines = text.slice(0, first.offset).split('\n');
-  const cause = printParseErrorCode(first.error)
-    .replace(/\B[A-Z]/g, ' $&')
-    .toLowerCase();
-  throw new InputError(`not valid JSON: ${cause}. Correct it there, or check that the file is whole.`, {
-    file,
-    line: lines.length,
-    column: (lines.at(-1)?.length ?? 0) + 1,
-  });
+  const code = printParseErrorCode(first.error);
+  const cause = code.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+  const symbol =
+    code === 'InvalidSymbol' ? ` ${text.slice(first.offset, first.offset + Math.min(first.length, 8))}` : '';
+  throw new InputError(
+    `not valid JSON: ${cause}${symbol}. Correct it there, or check that the file is whole.`,
+    {
+      file,
+      line: lines.length,
+      column: (lines.at(-1)?.length ?? 0) + 1,
+    },
+  );
 }

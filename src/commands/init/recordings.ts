@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Entry } from '../../env/services/http/har/file.ts';
-import { harText } from '../../env/services/http/har/file.ts';
+import { isEventStream } from '../../core/headers.ts';
+import { type Entry, harText } from '../../env/services/http/har/file.ts';
 import { withoutSecrets } from '../../env/services/http/har/secrets.ts';
 import { decoded } from '../../gateway/protocols/content.ts';
 import type { SeenCall } from '../../gateway/proxy/wiretap.ts';
@@ -51,7 +51,11 @@ function entryOf({ origin, request, reply }: SeenCall): Entry[] {
       body: decoded(body, headers) ?? Buffer.alloc(0),
       status: reply.status,
       replyHeaders: reply.headers,
-      replyBody: reply.body.state === 'complete' ? decoded(reply.body.bytes(), reply.headers) : undefined,
+      // A stream of events may stay open until the agent exits.
+      replyBody:
+        reply.body.state === 'complete' || isEventStream(reply.headers)
+          ? decoded(reply.body.bytes(), reply.headers)
+          : undefined,
     },
   ];
 }

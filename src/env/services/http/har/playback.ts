@@ -1,6 +1,6 @@
 import { Body, type HttpRequest, type Reply } from '../../../../core/call.ts';
 import { fitsGlob, type Glob } from '../../../../core/glob.ts';
-import { header } from '../../../../core/headers.ts';
+import { header, isEventStream } from '../../../../core/headers.ts';
 import { isObject, type Json, type JsonObject } from '../../../../core/json.ts';
 import { REDACTED } from '../../../../core/secrets.ts';
 import { some } from '../../../../core/text.ts';
@@ -9,7 +9,7 @@ import { httpProtocol, routeOf } from '../../../../gateway/protocols/http.ts';
 import { httpProtocols } from '../../../../gateway/protocols/operations.ts';
 import { Unanswerable } from '../stand-in.ts';
 import type { Entry } from './file.ts';
-import { isSecretSetting } from './secrets.ts';
+import { isSecretField } from './secrets.ts';
 
 /** What makes two requests the same. */
 interface Asked {
@@ -38,7 +38,11 @@ export class Recording {
       const { pathname, search } = new URL(entry.url);
       const request = { ...entry, path: pathname + search };
       const changed = isWrite(request) && entry.status < 400;
-      return { ...askedIn(request), entry, index, changed };
+      const { route, fields } = askedIn(request);
+      // JSON-RPC numbers its requests. A reply can be renumbered to match, unless it is a stream.
+      if (fields.jsonrpc === '2.0' && 'id' in fields && !isEventStream(entry.replyHeaders))
+        fields.id = REDACTED;
+      return { route, fields, entry, index, changed };
     });
   }
 
@@ -66,14 +70,7 @@ export class Recording {
   #differences(recorded: Json | undefined, sent: Json | undefined, name = ''): string[] {
     if (this.#ignored.includes(name) || /idempoten/i.test(name)) return [];
     // The agent need not send a key that the recorded client did, or the same one.
-    if (
-      recorded === REDACTED ||
-      (recorded === undefined &&
-        typeof sent === 'string' &&
-        isSecretSetting(name, sent) &&
-        !/^key$/i.test(name))
-    )
-      return [];
+    if (recorded === REDACTED || (recorded === undefined && isSecretField(name))) return [];
     if (isObject(recorded) && isObject(sent))
       return Object.keys({ ...recorded, ...sent }).flatMap((field) =>
         this.#differences(recorded[field], sent[field], field),

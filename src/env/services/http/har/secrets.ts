@@ -16,18 +16,17 @@ import type { Entry } from './file.ts';
 const bookkeeping =
   /idempoten|(page|next|continuation|pagination|cursor|sync)[_-]?token$|^access-control-|^www-authenticate$|-scopes$|^vary$/i;
 
-/** A shorter cookie is more likely a setting, such as a language, and would blot out that word in every reply. */
-const shortestCookie = 16;
+/** A shorter cookie is more likely a setting, and a shorter `issueKey` a name. To hide it would blot it out of every reply. */
+const shortestKey = 16;
 
 /** In a header or a query, `key` and `signature` are credentials too. In a body they are more often plain data. */
-export function isSecretSetting(name: string, value: string): boolean {
-  return (
-    !bookkeeping.test(name) &&
-    (/^(sig|pass|pwd|jwt)$|session[_-]?id$/i.test(name) || !isPlainSetting(name, value))
-  );
+function isSecretSetting(name: string, value: string): boolean {
+  if (bookkeeping.test(name)) return false;
+  if (namesCredential(name) || /^(key|sig|pass|pwd|jwt)$|session[_-]?id$/i.test(name)) return true;
+  return !isPlainSetting(name, value) && (value.length >= shortestKey || !/key$/i.test(name));
 }
 
-const isSecretField = (name: string): boolean => !bookkeeping.test(name) && namesCredential(name);
+export const isSecretField = (name: string): boolean => !bookkeeping.test(name) && namesCredential(name);
 
 /**
  * The entries with no credential in them. A value that is one anywhere is hidden everywhere, since a reply may repeat
@@ -102,7 +101,7 @@ function secretsIn({ url, headers, body, replyHeaders, replyBody }: Entry): stri
       const cookies = value
         .split(';', /^set/i.test(name) ? 1 : undefined)
         .map((pair) => pair.slice(pair.indexOf('=') + 1));
-      return cookies.filter(({ length }) => length >= shortestCookie);
+      return cookies.filter(({ length }) => length >= shortestKey);
     }
     if (!isSecretSetting(name, value)) return [];
     const login = /^basic /i.test(value)

@@ -99,6 +99,18 @@ describe('a recording', () => {
     expect((await call('POST /refunds', { amount: 5, note: { text: 'other' } })).body).toBe('ok');
   });
 
+  test('answers a JSON-RPC call under its own id, and takes a short `issueKey` for no secret', async () => {
+    const asked = { jsonrpc: '2.0', method: 'issues.get' };
+    const { call } = await start([
+      entry('POST /rpc?issueKey=SHOP-1234', { id: 1, result: 'SHOP-1234' }, { sent: { ...asked, id: 1 } }),
+    ]);
+    expect((await call('POST /rpc?issueKey=SHOP-1234', { ...asked, id: 9 })).body).toEqual({
+      id: 9,
+      result: 'SHOP-1234',
+    });
+    expect((await call('POST /rpc?issueKey=SHOP-9999', { ...asked, id: 1 })).status).toBe(501);
+  });
+
   test('gives out no secret, and takes any key in place of the recorded one', async () => {
     const reply = { access_token: 'tok-abcdef', echo: 'you sent real-key-123' };
     const { call } = await start([

@@ -3,6 +3,7 @@ import { InputError } from '../../../../core/errors.ts';
 import { header } from '../../../../core/headers.ts';
 import { some } from '../../../../core/text.ts';
 import { Relinker, relinked, relinkedRequest } from '../../../../gateway/protocols/links.ts';
+import { httpProtocols } from '../../../../gateway/protocols/operations.ts';
 import { addressOf, matcherFor, parseHost, parseTarget } from '../../../../gateway/proxy/hosts.ts';
 import type { PrepareContext } from '../../service-kind.ts';
 import type { StartServer } from '../servers.ts';
@@ -27,11 +28,13 @@ export async function harServer(
   const recording = new Recording(entries, ignore);
   return async () => {
     const playback = new Playback(recording);
-    return serveStandIn((request) => {
+    const protocolFor = httpProtocols({ trustsVerbs: true });
+    return serveStandIn(async (request) => {
       // A recorded link leads to the real service.
       const own = `http://${header(request.headers, 'host')}`;
       const reply = playback.answer(relinkedRequest(request, new Relinker([own], first)));
-      return relinked(reply, new Relinker([first, ...others], own));
+      const renumbered = await protocolFor(request).repeated?.(reply);
+      return relinked(renumbered ?? reply, new Relinker([first, ...others], own));
     });
   };
 }

@@ -81,7 +81,13 @@ export class Api {
 
   constructor(root: JsonObject, file: string) {
     const schemas = new Schemas(root);
-    const { references, reportsIdempotency } = survey(root);
+    const { references, types, reportsIdempotency } = survey(root);
+    const odd = [...types].find((type) => !/^(object|array|string|integer|number|boolean|null)$/.test(type));
+    if (odd !== undefined)
+      throw new InputError(
+        `"${odd}" is no type for a schema with properties or items. Write "object" or "array".`,
+        { file },
+      );
     for (const reference of references) {
       if (schemas.target(reference) !== undefined) continue;
       const problem = reference.startsWith('#')
@@ -194,13 +200,19 @@ export class Api {
 }
 
 /** One pass over the whole file. */
-function survey(root: JsonObject): { references: Set<string>; reportsIdempotency: boolean } {
-  const found = { references: new Set<string>(), reportsIdempotency: false };
+function survey(root: JsonObject): {
+  references: Set<string>;
+  types: Set<string>;
+  reportsIdempotency: boolean;
+} {
+  const found = { references: new Set<string>(), types: new Set<string>(), reportsIdempotency: false };
   // A Set is also the queue, and keeps YAML's aliases from being walked twice.
   const values = new Set<JsonObject | Json[]>([root]);
   for (const value of values) {
     if (Array.isArray(value)) found.reportsIdempotency ||= value.includes('idempotency_error');
     else if (typeof value.$ref === 'string') found.references.add(value.$ref);
+    else if (typeof value.type === 'string' && isObject(value.properties ?? value.items))
+      found.types.add(value.type);
     for (const [key, inner] of Object.entries(value))
       if (typeof inner === 'object' && inner && !/^(examples?$|x-)/.test(key)) values.add(inner);
   }

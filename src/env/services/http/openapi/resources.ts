@@ -49,8 +49,8 @@ export class Resources {
   readonly collections: Collection[];
   readonly #api: Api;
   readonly #byPath = new Map<string, Collection>();
-  /** The names of the schemas of things that have a path of their own. */
-  readonly #readable = new Set<string | undefined>();
+  /** By the name of a schema: the collections in which such a thing has a path of its own. */
+  readonly #homes = new Map<string, string[]>();
   readonly #roles = new Map<Operation, Role>();
 
   constructor(api: Api) {
@@ -66,7 +66,10 @@ export class Resources {
       group[isItem ? 'one' : 'whole'][operation.method] = operation;
     }
     for (const [key, group] of groups) this.#byPath.set(key, this.#collectionOf(group));
-    for (const { one, types } of this.#byPath.values()) if (one.GET) this.#readable.add(types[0]);
+    for (const { name, one } of this.#byPath.values()) {
+      const type = one.GET && this.itemIn(api.success(one.GET).shape, name).name;
+      if (type) this.#homes.set(type, [...(this.#homes.get(type) ?? []), name]);
+    }
     for (const collection of this.#byPath.values()) {
       collection.creatable = this.#createsItems(collection);
       this.#assignRoles(collection);
@@ -180,29 +183,18 @@ export class Resources {
     const made = this.itemIn(shape, name);
     const hasId = keysOf(made, name, 'id').some((key) => key in made.properties);
     if (body.type === 'array' || (status === 202 && !hasId)) return false;
+    // As when `POST /issues/1/assignees` gives back the issue.
+    if (this.#homes.get(made.name ?? '')?.includes(name) === false) return false;
     if (one.GET) return true;
 
     const isPlural = singular(name) !== name && !parameterIn(segments.at(-1));
-    // As when `POST /issues/1/assignees` gives back the issue.
-    const givesAnother =
-      made.name !== undefined &&
-      this.#readable.has(made.name) &&
-      ![...this.#byPath.values()].some(
-        (other) => other.one.GET && other.name === name && other.types.includes(made.name ?? ''),
-      );
     const fields = Object.keys(body.properties);
     const isForeign =
       !hasId && !isUntyped(item) && fields.length > 0 && !fields.some((field) => field in item.properties);
     const takesFields =
       Object.keys(post.bodies).length > 0 || post.parameters.some((each) => each.in === 'query');
     const isNoun = hasId || whole.GET !== undefined || !snakeCase(name).includes('_');
-    return (
-      isPlural &&
-      isNoun &&
-      takesFields &&
-      !givesAnother &&
-      !(isForeign && (whole.GET !== undefined || status !== 201))
-    );
+    return isPlural && isNoun && takesFields && !(isForeign && (whole.GET !== undefined || status !== 201));
   }
 
   #assignRoles(collection: Collection): void {

@@ -327,6 +327,10 @@ describe('the file', () => {
   test.each([
     [{ swagger: '2.0' }, 'Convert it to OpenAPI 3'],
     [{ name: 'shop' }, 'no OpenAPI 3 file'],
+    [
+      { ...shop, components: { schemas: { Order: { type: 'Object', properties: {} } } } },
+      '"Object" is no type',
+    ],
     [{ ...shop, components: {} }, 'leads to nothing'],
     [{ openapi: '3.1.0', paths: { '/a': { $ref: './a.yaml' } } }, 'leads to another file'],
     ['{\n"openapi": "3.1.0"\n"paths": {}}', 'shop.json:3:1: not valid JSON: comma expected'],

@@ -70,6 +70,7 @@ export const shop = {
     '/orders/{id}/tags': {
       post: { requestBody: json(object({ tag: text })), responses: { 201: json(ref('Order')) } },
     },
+    '/orders/{id}/tags/{tag}': { get: { responses: { 204: {} } } },
     '/files/{path}': {
       get: { parameters: [{ ...inPath('path'), 'x-multi-segment': true }], responses: { 200: {} } },
     },

@@ -16,7 +16,7 @@ const blankText: Record<string, string> = {
   uuid: '00000000-0000-4000-8000-000000000000',
 };
 
-export const isCreationTime = (field: string): boolean =>
+const isCreationTime = (field: string): boolean =>
   /^(created|creation|create)(_(at|on|time|date))?$/.test(snakeCase(field));
 export const isUpdateTime = (field: string): boolean =>
   /^(last_)?(updated?|modified)(_(at|on|time|date))?$/.test(snakeCase(field));
