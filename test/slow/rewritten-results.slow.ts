@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { project, root, small } from '../project.fixture.ts';
@@ -57,6 +58,31 @@ describe('a tool in a hand-written loop', () => {
       expect(faults).toMatchObject([{ kind, name: 'refund', step: 2 }]);
       expect([faultCounts.delivered, actions]).toEqual([1, ['refund', 'refund', 'respond']]);
     }
+  });
+
+  it.each([
+    ['bedrock', 'clouds-clients', ['converse plain', 'converse streamed', 'invoke streamed']],
+    ['vertex', 'clouds-clients', ['predict plain', 'gemini plain']],
+    ['azure', 'clouds-clients', ['azure plain']],
+    ['openai', 'models-routes', ['responses socket', 'responses background']],
+    ['gemini', 'models-routes', ['interactions plain', 'interactions streamed']],
+  ])('has its result rewritten on the routes of %s', async (provider, fixture, inputs) => {
+    const services = { llm: { type: 'model', script: './model.mjs', provider } };
+    const model = `export default ({ messages, tools }) => messages.at(-1).role === 'tool'
+      ? { text: 'Saw ' + messages.at(-1).content }
+      : { toolCalls: [{ name: tools[0].name, arguments: { id: 7 } }] };`;
+    const pin = [{ kind: 'lost-response', service: 'in-process', name: '*' }];
+    const tasks = inputs.map((input) => ({
+      input,
+      pin,
+      expect: [{ answer: true, contains: 'Saw Error: Connection reset' }],
+    }));
+    const source = readFileSync(join(root, `test/${fixture}.fixture.ts`), 'utf8');
+    const { trials } = await project(
+      { 'model.mjs': model, 'agent.mjs': source, 'seatrial.json': spec({ services, tasks, concurrency: 1 }) },
+      { packages: true },
+    ).run();
+    expect(new Set(trials.map(({ input, reason }) => reason ?? input))).toEqual(new Set(inputs));
   });
 
   const faulted = {
