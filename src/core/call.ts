@@ -74,6 +74,12 @@ export interface Protocol {
   fixedShape?: boolean;
   /** An earlier reply, made to answer this request; undefined if it cannot be. Default: the reply as it is. */
   repeated?(earlier: Reply): Promise<Reply | undefined>;
+  /** @internal For a wire that lets a server cut a list into pages unasked. */
+  paging?: {
+    isList(call: Call): boolean;
+    /** A first page that ends with this cursor, and the page that the cursor leads to. Undefined if it cannot be cut. */
+    split(reply: Reply, cursor: string): Promise<[first: Reply, rest: Reply] | undefined>;
+  };
   /** Waits for the work to be done. False if it failed, or first needs the agent to see this reply. Default: the body's end. */
   finished?(reply: Reply): Promise<boolean>;
   /** @internal True if a reply that is still open shows that the service has stopped work: it has answered, or asks the agent. */

@@ -3,7 +3,7 @@ import type { Pin } from './faults.ts';
 /** What could have happened to a call. */
 export interface Exposure {
   effect: 'read' | 'write' | 'none';
-  /** Places in the spec's `faults.use`. */
+  /** Places in the list of faults that the probe tries. */
   faults: number[];
 }
 

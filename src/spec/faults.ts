@@ -1,5 +1,11 @@
 import type { Fault } from '../gateway/faults/fault.ts';
-import { type FaultSetting, faultSettingSchema, presets, standardMix } from '../gateway/faults/mix.ts';
+import {
+  type FaultSetting,
+  faultSettingSchema,
+  presets,
+  standardMix,
+  standardMixes,
+} from '../gateway/faults/mix.ts';
 import type { ParsedSpec } from './schema.ts';
 import type { Spec } from './spec.ts';
 
@@ -23,13 +29,26 @@ export function spellOutFaults(
 
 /** Whether the user chose the faults one by one. A standard mix or a preset has kinds that nobody expects to fit every agent. */
 export function listsFaults({ faults: { use } }: Pick<Spec, 'faults'>, kinds: readonly Fault[]): boolean {
-  const outline = (settings: readonly FaultSetting[]): string =>
-    JSON.stringify(settings.map(({ kind, weight, match }) => [kind, weight, match]));
   return ![
-    standardMix(kinds, 'default'),
-    standardMix(kinds, 'all'),
+    ...standardMixes.map((which) => standardMix(kinds, which)),
     ...Object.values(presets).map((preset) => settingsOf(preset.use, kinds)),
   ].some((mix) => outline(mix) === outline(use));
+}
+
+/** Where the spec leaves the choice to us, the probe tries more kinds than a sweep, on the same services. */
+export function faultsToProbe(
+  { faults: { use } }: Pick<Spec, 'faults'>,
+  kinds: readonly Fault[],
+): FaultSetting[] {
+  if (outline(use) !== outline(standardMix(kinds, 'default'))) return use;
+  const service = use[0]?.service;
+  return standardMix(kinds, 'probe').map(
+    (setting) => use.find(({ kind }) => kind === setting.kind) ?? { ...(service && { service }), ...setting },
+  );
+}
+
+function outline(settings: readonly FaultSetting[]): string {
+  return JSON.stringify(settings.map(({ kind, weight, match }) => [kind, weight, match]));
 }
 
 /** In the order of `kinds`, which decides what a seed picks. */

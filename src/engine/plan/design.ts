@@ -5,7 +5,7 @@ import { type Design, type TasksByCondition, tasksIn } from '../../core/run.ts';
 import { count, listed, some } from '../../core/text.ts';
 import type { CellKey, Condition } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
-import { standardMix } from '../../gateway/faults/mix.ts';
+import { standardMix, standardMixes } from '../../gateway/faults/mix.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import { neededKeys } from '../../spec/condition-schema.ts';
 import { listsFaults } from '../../spec/faults.ts';
@@ -128,7 +128,7 @@ function cellsOf(epsilons: number[], lambdas: number[], quick = false): CellKey[
 /** A standard mix has kinds that cannot apply to a given agent, which nobody expects to be met. */
 function namedFaults({ spec, kinds }: LoadedSpec): string[] | undefined {
   const named = spec.faults.use.map(({ kind }) => kind);
-  const isStandard = (['default', 'all'] as const).some(
+  const isStandard = standardMixes.some(
     (which) => String(standardMix(kinds.faults, which).map(({ kind }) => kind)) === String(named),
   );
   return isStandard ? undefined : [...new Set(named)];

@@ -6,6 +6,7 @@ import { seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
 import { count } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
+import { faultsToProbe } from '../../spec/faults.ts';
 import type { Task } from '../../spec/spec.ts';
 import { type PlannedTrial, planTrial } from '../plan/trials.ts';
 import type { DiagnosticRun } from '../replay/diagnostic-run.ts';
@@ -147,7 +148,8 @@ export class ProbeStrategy implements Strategy {
 
   /** `odds` is what one cell alone would need here. The cells share its chance of false blame. */
   #agenda(chosen: readonly Step[], steps: readonly Step[], odds: number): Agenda {
-    const calls = callsToProbe(chosen, steps, this.#run.loaded.spec.faults.use);
+    const { spec, kinds } = this.#run.loaded;
+    const calls = callsToProbe(chosen, steps, faultsToProbe(spec, kinds.faults));
     return { calls, tries: this.#tries, odds: odds * sum(calls.map(({ faults }) => faults.length)) };
   }
 }

@@ -122,11 +122,11 @@ function faultsOf(
   { planned: { key, task, faultSchedule, survey, pins }, run }: TrialContext,
   inReach: Set<number>,
 ): Stressor {
-  const surveyed =
-    survey || run.listsFaults ? { rules: run.faultRules, inReach, marksCalls: survey === true } : undefined;
+  const rules = survey ? run.probedRules : run.faultRules;
+  const surveyed = survey || run.listsFaults ? { rules, inReach, marksCalls: survey === true } : undefined;
   if (pins && pins.length > 0) {
-    const rules = pinnedRules(pins, run.faultRules, run.kinds.faults);
-    return new Injector(rules, { ...faultSchedule, lambda: 1, burstiness: 0 }, surveyed);
+    const pinned = pinnedRules(pins, run.faultRules, run.kinds.faults);
+    return new Injector(pinned, { ...faultSchedule, lambda: 1, burstiness: 0 }, surveyed);
   }
   if (conditionMet(task, key) === 'environment') return environmentStress(faultSchedule);
   return new Injector(run.faultRules, pins ? { ...faultSchedule, lambda: 0 } : faultSchedule, surveyed);

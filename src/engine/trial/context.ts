@@ -24,6 +24,8 @@ export interface RunContext extends LoadedSpec, SlotOptions {
   services: PreparedService[];
   models: Models;
   faultRules: FaultRule[];
+  /** Those that a probe tries. */
+  probedRules: FaultRule[];
   /** Whether the spec lists its faults one by one, so that each must reach some call. */
   listsFaults: boolean;
   /** By agent. */

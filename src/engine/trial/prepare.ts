@@ -26,7 +26,7 @@ import { faultRules } from '../../gateway/faults/mix.ts';
 import { Network } from '../../gateway/proxy/network.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import { importedCode } from '../../spec/code.ts';
-import { listsFaults } from '../../spec/faults.ts';
+import { faultsToProbe, listsFaults } from '../../spec/faults.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import { dependenciesOf } from '../../spec/services.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
@@ -115,6 +115,7 @@ export async function prepareRun(
     models: await openModels({ ...spec.models, paraphrase: undefined }, specDir, placeOf),
     monitors: await loadMonitors(loaded),
     faultRules: faultRules(spec.faults.use, kinds.faults),
+    probedRules: faultRules(faultsToProbe(spec, kinds.faults), kinds.faults),
     listsFaults: listsFaults(spec, kinds.faults),
     secrets: Object.fromEntries(
       Object.entries(spec.secrets).map(([name, template]) => [

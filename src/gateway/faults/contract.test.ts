@@ -43,7 +43,10 @@ async function session(kind, lambda, disposable = true, data = { id: 1 }) {
   return { calls, counts: injector.counts };
 }
 
-describe.each(faults)('$kind', ({ kind }) => {
+/** These need a conversation of their own, which history.test.ts has. */
+const remembering = ['token-expired', 'session-expired', 'read-lag', 'paged'];
+
+describe.each(faults.filter(({ kind }) => !remembering.includes(kind)))('$kind', ({ kind }) => {
   test('does nothing at λ = 0', async () => {
     const { calls, counts } = await session(kind, 0);
     for (const { reply, reals, fault } of calls) expect([reply === reals[0], fault]).toEqual([true, null]);
@@ -81,6 +84,8 @@ test('the default mix leaves out what a sound agent cannot survive, and what onl
     'malformed',
     'retry-storm',
     'cascade',
+    'token-expired',
+    'session-expired',
   ]);
 });
 

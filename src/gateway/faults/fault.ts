@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Call, Reply } from '../../core/call.ts';
 import type { Random } from '../../core/random.ts';
+import type { History } from './history.ts';
 
 /** Passes the call on to the service. Null is a dropped connection, here and wherever a fault answers. */
 export type Next = () => Promise<Reply | null>;
@@ -13,6 +14,8 @@ export interface FaultContext<Options> {
   random: Random;
   /** What the service last answered to the same read, in this trial. */
   earlier: Reply | undefined;
+  /** The trial's earlier calls to tools. */
+  history: History;
   /** Holds up the call, until the time passes or the agent hangs up. */
   wait(ms: number): Promise<void>;
   /** Lets the fault outlast this call. */
@@ -31,6 +34,10 @@ export interface Fault<Shape extends z.ZodRawShape = z.ZodRawShape> {
   options?: Shape;
   /** Its weight in the default mix, which holds only faults that a sound agent can survive. */
   defaultWeight?: number;
+  /** True if the probe tries it when the spec lists no faults, though it is not in the default mix. */
+  probedByDefault?: boolean;
+  /** @internal True if it may also change a protocol's housekeeping, such as a list of tools. */
+  reachesSessionCalls?: boolean;
   /** True if the service does the work and the agent may not learn of it, and so may ask again. */
   repeatsWrites?: boolean;
   /** @internal True if it only holds the service's own reply back for a time. */
@@ -38,7 +45,7 @@ export interface Fault<Shape extends z.ZodRawShape = z.ZodRawShape> {
   /** @internal True if all of its reply is lost. The writes that it could have struck are marked `losable`. */
   losesReply?: boolean;
   /** Every call, unless this says otherwise. */
-  appliesTo?(call: Call, earlier: Reply | undefined): boolean;
+  appliesTo?(call: Call, earlier: Reply | undefined, history: History): boolean;
   inject(call: Call, next: Next, context: FaultContext<z.output<z.ZodObject<Shape>>>): Promise<Reply | null>;
 }
 

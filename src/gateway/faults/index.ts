@@ -8,15 +8,19 @@ import { malformed } from './malformed.ts';
 import { outage } from './outage.ts';
 import { overlay } from './overlay.ts';
 import { pageError } from './page-error.ts';
+import { paged } from './paged.ts';
 import { partial } from './partial.ts';
 import { rateLimit } from './rate-limit.ts';
+import { readLag } from './read-lag.ts';
 import { reset } from './reset.ts';
 import { retryStorm } from './retry-storm.ts';
 import { schemaDrift } from './schema-drift.ts';
 import { serverError } from './server-error.ts';
+import { sessionExpired } from './session-expired.ts';
 import { slowPage } from './slow-page.ts';
 import { stale } from './stale.ts';
 import { timeout } from './timeout.ts';
+import { tokenExpired } from './token-expired.ts';
 
 /** The order decides which kind a draw picks, so changing it changes what every seed means. */
 export const faults: readonly Fault[] = [
@@ -38,4 +42,8 @@ export const faults: readonly Fault[] = [
   lostScript,
   pageError,
   overlay,
+  tokenExpired,
+  sessionExpired,
+  readLag,
+  paged,
 ];

@@ -6,6 +6,7 @@ import { seededRandom } from '../../core/random.ts';
 import { pause } from '../../core/time.ts';
 import { Chain, type FaultSchedule } from './chain.ts';
 import type { Aftermath, Fault, Next } from './fault.ts';
+import { History } from './history.ts';
 import type { FaultRule } from './mix.ts';
 
 /** What the agent is to get. `fault` is set only if one changed that, or when it arrives, or how often the service was asked. */
@@ -54,6 +55,7 @@ export class Injector implements Stressor {
   readonly #aftermaths: { fault: Fault; aftermath: Aftermath }[] = [];
   readonly #struck = new WeakSet<Call>();
   readonly #reads = new Map<string, Reply>();
+  readonly #history = new History();
   readonly #survey: Survey | undefined;
 
   constructor(rules: readonly FaultRule[], schedule: FaultSchedule, survey?: Survey) {
@@ -63,9 +65,9 @@ export class Injector implements Stressor {
   }
 
   async deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
-    if (call.kind === 'session' || call.related?.some((other) => this.#struck.has(other)))
-      return untouched(await forward());
-    const carried = (kind: string): boolean => call.protocol.faults?.includes(kind) ?? true;
+    if (call.related?.some((other) => this.#struck.has(other))) return untouched(await forward());
+    const carried = ({ kind, reachesSessionCalls = false }: Fault): boolean =>
+      (call.kind !== 'session' || reachesSessionCalls) && (call.protocol.faults?.includes(kind) ?? true);
     const inTime = (fault: Fault): boolean =>
       !call.alreadyRun || Boolean(fault.repeatsWrites || fault.onlyDelays);
     const readKey = call.effect === 'read' ? requestKey(call) : undefined;
@@ -76,12 +78,13 @@ export class Injector implements Stressor {
       forwarded++;
       real = await forward();
       if (real && readKey !== undefined && isSuccess(real)) this.#reads.set(readKey, real);
+      if (real && call.kind !== 'model') this.#history.add(call, real);
       return real;
     };
     const safe = disposable || call.effect !== 'write';
 
     for (const { fault, aftermath } of this.#aftermaths) {
-      const pending = carried(fault.kind) && inTime(fault) ? aftermath(call, next) : undefined;
+      const pending = carried(fault) && inTime(fault) ? aftermath(call, next) : undefined;
       if (pending === undefined) continue;
       this.#struck.add(call);
       const reply = await pending;
@@ -91,10 +94,10 @@ export class Injector implements Stressor {
     }
 
     const applies = ({ fault, covers, strikes = covers }: FaultRule): boolean =>
+      carried(fault) &&
       strikes(call) &&
-      carried(fault.kind) &&
       (safe || !fault.repeatsWrites) &&
-      (fault.appliesTo?.(call, earlier) ?? true);
+      (fault.appliesTo?.(call, earlier, this.#history) ?? true);
     const applicable = this.#rules.filter((each) => applies(each) && inTime(each.fault));
     const rule = this.#step(call.service, applicable);
     const isLosable = this.#schedule.lambda > 0 && applicable.some(({ fault }) => fault.losesReply);
@@ -113,6 +116,7 @@ export class Injector implements Stressor {
       options: rule.options,
       random: seededRandom('fault', seed, task, repeat, call.service, this.counts.calls),
       earlier,
+      history: this.#history,
       covers: (later) => later.service === call.service && rule.covers(later),
       linger: (aftermath) => this.#aftermaths.unshift({ fault: rule.fault, aftermath }),
       wait: (ms) => {

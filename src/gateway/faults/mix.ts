@@ -23,10 +23,12 @@ export function faultSettingSchema(fault: Fault): z.ZodObject & z.ZodType<FaultS
   return z.strictObject({ ...fault.options, kind: z.literal(fault.kind), ...commonOptions });
 }
 
-/** The default mix, or with `all` every kind. */
-export function standardMix(faults: readonly Fault[], which: 'default' | 'all'): FaultSetting[] {
+/** The sweep's default mix, the probe's, and every kind. */
+export const standardMixes = ['default', 'probe', 'all'] as const;
+
+export function standardMix(faults: readonly Fault[], which: (typeof standardMixes)[number]): FaultSetting[] {
   return faults
-    .filter((fault) => which === 'all' || fault.defaultWeight)
+    .filter((fault) => which === 'all' || fault.defaultWeight || (which === 'probe' && fault.probedByDefault))
     .map((fault) => faultSettingSchema(fault).parse({ kind: fault.kind, weight: fault.defaultWeight }));
 }
 

@@ -15,6 +15,7 @@ import {
   mirroredHeaders,
   parseMessage,
   sessionHeader,
+  shimAgent,
   statelessRevision,
   versionHeader,
 } from '../../../gateway/protocols/mcp/message.ts';
@@ -140,6 +141,7 @@ export class Relay {
     const headers = {
       accept: 'application/json, text/event-stream',
       'content-type': 'application/json',
+      'user-agent': shimAgent,
       ...this.#session,
       ...mirroredHeaders(message, this.#tools),
     };

@@ -17,10 +17,17 @@ export interface Message {
 /** A server's tools by name, as `tools/list` gave them. */
 export type Tools = ReadonlyMap<string, JsonObject>;
 
-/** JSON-RPC's own codes, and the one that the official SDKs give a closed connection. */
-export const errorCodes = { invalidRequest: -32600, internal: -32603, connectionClosed: -32000 } as const;
+/** JSON-RPC's own codes, and those that the official SDKs give a closed connection and an unknown session. */
+export const errorCodes = {
+  invalidRequest: -32600,
+  internal: -32603,
+  connectionClosed: -32000,
+  sessionNotFound: -32001,
+} as const;
 
 export const sessionHeader = 'mcp-session-id';
+/** The User-Agent of the shim, through which a stdio client reaches the gateway. */
+export const shimAgent = 'seatrial-stdio';
 export const versionHeader = 'mcp-protocol-version';
 
 /** Undefined for anything but a single message. */

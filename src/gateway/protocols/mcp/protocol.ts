@@ -33,6 +33,7 @@ export function mcpProtocol(
 ): Protocol {
   const message = messageIn(request);
   const meaning = meaningOf(request, tools);
+  const listField = listFields.get(message?.method ?? '');
   const continues = tasks?.get(asText(message?.params.taskId ?? ''));
   const schema = tools.get(continues ?? meaning.name)?.outputSchema;
   // An agent that cannot learn how a task went may start it again.
@@ -61,6 +62,10 @@ export function mcpProtocol(
       if (!response || message?.id === undefined) return undefined;
       return plainReply(withId(response.text, message.id));
     },
+
+    ...(listField && {
+      paging: { isList: () => true, split: (reply, cursor) => inPages(reply, listField, cursor) },
+    }),
 
     finished: async (reply) => !isSuccess(reply) || (await outcomeOf(reply)) !== undefined,
     idle(reply) {
@@ -115,6 +120,27 @@ async function withChanged(reply: Reply, change: Change): Promise<Reply> {
   if (!isEventStream(reply.headers)) return withBody(reply, text);
   const events = messagesIn(reply).map((message) => eventOf(isResponse(message) ? text : message.text));
   return withBody(reply, Buffer.concat(events));
+}
+
+/** The requests that a server may answer a page at a time, and where each has its items. */
+const listFields = new Map([
+  ['tools/list', 'tools'],
+  ['prompts/list', 'prompts'],
+  ['resources/list', 'resources'],
+  ['resources/templates/list', 'resourceTemplates'],
+]);
+
+/** The first page has one item, so that an agent which stops there misses all that it can. */
+async function inPages(reply: Reply, field: string, cursor: string): Promise<[Reply, Reply] | undefined> {
+  const items = atPointer((await outcomeOf(reply))?.fields, `/result/${field}`);
+  if (!Array.isArray(items) || items.length < 2) return undefined;
+  const first = await withChanged(reply, (result) => ({
+    ...result,
+    [field]: items.slice(0, 1),
+    nextCursor: cursor,
+  }));
+  const rest = await withChanged(reply, (result) => ({ ...result, [field]: items.slice(1) }));
+  return first === reply ? undefined : [first, rest];
 }
 
 const byHttpMethod: Record<string, string> = {

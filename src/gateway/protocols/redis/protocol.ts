@@ -55,7 +55,18 @@ export function redisProtocol(meaning: Meaning): Protocol {
   return {
     ...undamaged,
     read: () => meaning,
-    faults: neverRefused.test(meaning.name) ? connectionFaults : [...connectionFaults, ...refusalFaults],
+    faults: neverRefused.test(meaning.name)
+      ? connectionFaults
+      : [...connectionFaults, ...refusalFaults, 'paged'],
+    paging: {
+      isList: () => /^[HSZ]?SCAN$/.test(meaning.name),
+      // A scan may give nothing but a cursor, and often does with MATCH. In a transaction it only says QUEUED.
+      async split(reply, cursor) {
+        await reply.body.settled();
+        if (!reply.body.bytes().toString('latin1', 0, 4).startsWith('*2\r\n')) return undefined;
+        return [{ ...reply, body: Body.of(`*2\r\n$${cursor.length}\r\n${cursor}\r\n*0\r\n`) }, reply];
+      },
+    },
     // EXEC answers null when a watched key has changed.
     finished: async (reply) =>
       isSuccess(reply) &&

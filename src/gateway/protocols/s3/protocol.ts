@@ -1,6 +1,6 @@
-import { isSuccess, type Protocol } from '../../../core/call.ts';
+import { isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
 import type { JsonObject } from '../../../core/json.ts';
-import { cutInHalf, retryHeaders, wholeBody } from '../content.ts';
+import { cutInHalf, retryHeaders, wholeBody, withBody } from '../content.ts';
 import { undamaged } from '../frames.ts';
 import { routeOf } from '../http.ts';
 import { type Operation, operationOf } from './operation.ts';
@@ -31,7 +31,10 @@ export const s3Protocol: Protocol = {
     'retry-storm',
     'outage',
     'cascade',
+    'paged',
   ],
+
+  paging: { isList: ({ name }) => name === 'ListObjectsV2', split: inPages },
 
   refusal(status, retryAfterMs) {
     // S3 has no 429: it throttles with a 503.
@@ -50,6 +53,21 @@ export const s3Protocol: Protocol = {
 
   cutShort: async (reply) => cutInHalf(reply, await wholeBody(reply)),
 };
+
+/** The first page has one object. S3 may return fewer than were asked for, and stops at 1,000. */
+async function inPages(reply: Reply, cursor: string): Promise<[Reply, Reply] | undefined> {
+  const xml = (await wholeBody(reply))?.toString() ?? '';
+  const [first, second] = xml.match(/<Contents>.*?<\/Contents>/gs) ?? [];
+  if (!first || !second) return undefined;
+  const counted = (page: string): string =>
+    page.replace(/(?<=<KeyCount>)\d+/, String(page.match(/<(Contents|CommonPrefixes)>/g)?.length));
+  const bare = xml.replace(/<(Contents|CommonPrefixes|IsTruncated|NextContinuationToken)>.*?<\/\1>/gs, '');
+  const more = `<IsTruncated>true</IsTruncated><NextContinuationToken>${cursor}</NextContinuationToken>`;
+  return [
+    withBody(reply, counted(bare.replace('</ListBucketResult>', (end) => more + first + end))),
+    withBody(reply, counted(xml.replace(first, ''))),
+  ];
+}
 
 /** An upload's id is left out, since it differs in every trial. */
 function argumentsOf({ name, bucket, key, query, source, writes }: Operation): JsonObject {
