@@ -17,6 +17,7 @@ createServer(async (request, response) => {
   appendFileSync('history', said + '\\n');
   if (said.endsWith('crash')) process.exit(3);
   if (said.endsWith('later')) setTimeout(() => fetch(SHOP + '/refunds', { method: 'POST' }), 50);
+  if (said.endsWith('stall')) return setInterval(() => fetch(SHOP + '/notes', { method: 'POST' }).catch(() => {}), 20);
   deaf = said.endsWith('deaf');
   response.writeHead(said.endsWith('later') ? 202 : 200, { 'set-cookie': 'visit=1; HttpOnly' });
   response.end(history().length + ' ' + (request.headers.cookie ?? 'new'), () => said.endsWith('quit') && process.exit(0));

@@ -80,6 +80,8 @@ export interface Agent {
 /** A web app that is started for one trial, and that checks may ask. */
 export interface ServedApp {
   readonly started: boolean;
+  /** Whether a turn ran out of time. The app is left up for the checks, and may well be still at work. */
+  readonly timedOut: boolean;
   /** Takes a port for this trial, and gives the references to it. */
   reserve(): Promise<Record<string, string>>;
   /** Resolves once it listens, or to why it does not. The first turn does this itself. */

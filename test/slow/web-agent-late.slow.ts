@@ -94,3 +94,27 @@ it('a running agent is reset before each trial, one trial at a time', async () =
     reason: expect.stringMatching(/reset command exited with code 1\nno such table/),
   });
 });
+
+it('a served app that timed out can still be asked by checks, and its calls put nothing in doubt', async () => {
+  const { trials } = await project({
+    'app.mjs': app,
+    'shop.mjs': `export default () => () => new Response('7');`,
+    'seatrial.json': {
+      ...small,
+      trials: 1,
+      agent: {
+        serve: 'node app.mjs $PORT',
+        url: '/chat/',
+        form: { prompt: '${input}' },
+        env: { SHOP: '${shop.url}' },
+        timeout: '3s',
+      },
+      services: { shop },
+      tasks: [
+        { input: 'stall', never: [{ name: 'kept', http: '/history', service: 'agent', contains: 'stall' }] },
+      ],
+    },
+  }).run();
+  expect(trials).toMatchObject([{ ending: { type: 'timed-out' }, violations: ['kept'] }]);
+  expect(trials[0].diagnostics).toBeUndefined();
+});

@@ -73,6 +73,7 @@ export class WebClient {
     return this.#request({ method: 'GET', url, headers: { ...own, accept: 'application/json, */*' } });
   }
 
+  /** Ends the conversation. A GET still works. */
   cancel(): void {
     this.#cancelled.abort();
     this.#sending?.cancel();
@@ -128,7 +129,7 @@ export class WebClient {
   }
 
   async #deliver(request: WebRequest): Promise<WebReply> {
-    this.#cancelled.signal.throwIfAborted();
+    if (request.method === 'POST') this.#cancelled.signal.throwIfAborted();
     const socket = await this.#connect?.().catch((error: unknown) => {
       throw new NoReply({ type: 'unsent', reason: messageOf(error) });
     });

@@ -101,11 +101,11 @@ interface Running {
 /** A web app that lasts one trial: through every turn, and then while the checks may ask it. */
 class ServeAgent implements Agent, ServedApp {
   readonly app = this;
+  timedOut = false;
   readonly #options: Options;
   readonly #gateway: SlotContext['gateway'];
   #port: { port: number; release(): void } | undefined;
   #running: Running | undefined;
-  #timedOut = false;
 
   constructor(settings: Options, gateway: SlotContext['gateway']) {
     this.#options = settings;
@@ -171,7 +171,7 @@ class ServeAgent implements Agent, ServedApp {
     if (outcome?.ending === 'answered' || outcome?.ending === 'errored')
       return { ...outcome, stderr: child.takeStderr() };
     if (!outcome) {
-      this.#timedOut = true;
+      this.timedOut = true;
       client.cancel();
       const why = explained(`timed out after ${timeoutMs / 1000}s`, child.takeStderr(), child);
       return { ending: 'failed', how: 'timed-out', ...why };
@@ -191,9 +191,7 @@ class ServeAgent implements Agent, ServedApp {
   async endTrial(signal: AbortSignal): Promise<void> {
     if (!this.#running) return;
     const { child, client } = this.#running;
-    // As a command that timed out is. Its calls from now on would only be late.
-    if (this.#timedOut) await child.kill();
-    else if (child.running) await settle(this.#options, client.reply, this.#gateway, signal);
+    if (child.running && !this.timedOut) await settle(this.#options, client.reply, this.#gateway, signal);
   }
 
   async failure(
@@ -227,7 +225,7 @@ class ServeAgent implements Agent, ServedApp {
     const [running, port] = [this.#running, this.#port];
     this.#running = undefined;
     this.#port = undefined;
-    this.#timedOut = false;
+    this.timedOut = false;
     running?.client.cancel();
     await running?.child.kill();
     port?.release();

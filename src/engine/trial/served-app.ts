@@ -45,8 +45,10 @@ export function asideTraffic(app: ServedApp, { slot, restrictions }: TrialContex
   const stressor: Stressor = {
     counts: { calls: 0, delivered: 0, followOn: 0 },
     async deliver({ service, kind, effect }, forward) {
-      const isLate = !asked.has(app) && (kind === 'model' || (kind === 'tool' && effect === 'write'));
-      if (isLate) slot.gateway.lateCalls.note(service);
+      const isLate =
+        (app.timedOut || !asked.has(app)) && (kind === 'model' || (kind === 'tool' && effect === 'write'));
+      // A trial that timed out has failed already, as a command's does when it is killed.
+      if (isLate && !app.timedOut) slot.gateway.lateCalls.note(service);
       const reply = isLate || restrictions?.outOfReach(service) ? null : await forward();
       return { reply, fault: null, followOn: false };
     },
