@@ -56,7 +56,7 @@ describe('probe', () => {
     });
   });
 
-  test('clears a careful agent, writes first, and asks the model only after the fault', async () => {
+  test('clears a careful agent, writes first, and asks the model nothing that it has answered', async () => {
     const agent = agentThat(`await ask(); await get('/price'); while (!(await charge('k'))); await ask();`);
     const script = { 'script.mjs': `export default () => ({ text: 'go' });` };
     const {
@@ -72,7 +72,50 @@ describe('probe', () => {
       'POST /charges',
       'GET /price',
     ]);
-    expect(liveModelCalls).toBe(2 + 3);
+    expect(liveModelCalls).toBe(2);
+  });
+
+  test('proves a fault at one of several like calls, and still tries it at each', async () => {
+    const agent = agentThat(
+      `for (const id of [1, 2, 3]) if (!(await ok('/items/' + id)) && id < 3) throw 0; await charge();`,
+    );
+    const made = tillProject(agent, { faults: { use: [{ kind: 'reset', match: 'GET /items/*' }] } });
+    const { findings, cells, record } = await probed(made);
+    expect(cells.map((cell) => cell.split(' ').at(-1))).toEqual(['gave-up', 'gave-up', 'survived']);
+    expect(findings.map(({ step, like }) => [step, like])).toEqual([
+      [1, null],
+      [2, 1],
+    ]);
+    expect(record.trials.filter(({ probe }) => probe.fork?.step === 2)).toHaveLength(1);
+  });
+
+  test('skips pairs that would repeat another, and says what it did not try', async () => {
+    const use = ['reset', 'server-error', 'token-expired'].map((kind) => ({ kind, match: 'POST /charges' }));
+    const made = tillProject(careful, { faults: { use } });
+    const { tables, notTried } = await probed(made, { depth: 2 });
+    const pairs = tables[0].rows.flatMap(({ after, cells }) =>
+      after ? cells.map(({ kind }) => `${after.kind} ${kind}`) : [],
+    );
+    expect(pairs).toEqual(['reset reset', 'reset server-error', 'server-error server-error']);
+    expect(notTried.map(({ message }) => message)).toEqual([
+      'token-expired: for want of a token that the agent got during the trial.',
+      expect.stringMatching(/outage.*: not listed under faults.use/),
+      '1 pair of faults: each would repeat what was tried.',
+    ]);
+  });
+
+  test('is resumed with no trial run twice, unless its agent has changed', async () => {
+    const made = tillProject(naive);
+    const whole = await probed(made, { out: `${made.dir}/.seatrial/whole` });
+    const [out, stop] = [`${made.dir}/.seatrial/cut`, new AbortController()];
+    const onProgress = ({ passed, failed }) => passed + failed >= 4 && stop.abort();
+    const cut = await probed(made, { out, signal: stop.signal, onProgress });
+    expect(cut.trials).toBeLessThan(whole.trials);
+    const { code, data } = await made.json(['probe', '--resume', out]);
+    expect([code, data.trials, data.findings.length, data.gaps]).toEqual([1, whole.trials, 1, []]);
+    await expect(probe(undefined, { resume: out, depth: 2 })).rejects.toThrow('Leave out --depth');
+    made.write('agent.mjs', careful);
+    await expect(probe(undefined, { resume: out })).rejects.toThrow('agent.mjs changed since');
   });
 
   test('tries a server error on a stream both as a status and as an event', async () => {
@@ -102,7 +145,10 @@ describe('probe', () => {
       'script.mjs': `export default ({ random }) => ({ text: random() < 0.5 ? 'go' : 'stop' });`,
     };
     const faults = { use: [{ kind: 'reset', match: 'GET /*' }] };
-    const { findings, cells, code } = await probed(tillProject(agent, { ...scripted, faults }, script));
+    // A first try reuses the model's replies, so only later ones can meet its whims.
+    const { findings, cells, code } = await probed(tillProject(agent, { ...scripted, faults }, script), {
+      tries: 3,
+    });
     expect(cells.join()).toContain('flaky');
     expect([findings, code]).toEqual([[], 0]);
   });

@@ -22,6 +22,7 @@ export function probeCommand(program: Command): void {
     .description('try each fault at each call of a passing trial')
     .argument('[spec]', 'a .yaml, .json, .ts or .js file (default: seatrial.yaml)')
     .option('--out <dir>', "the probe's folder (default: a new one in .seatrial/runs/ beside the spec)")
+    .option('--resume <run>', 'finish a probe that was stopped: its folder, its id, or "latest"')
     .option('--depth <n>', 'with 2, also try a second fault during each recovery', number)
     .option('--tries <n>', 'how many trials must pass for a fault to count as survived (default: 1)', number)
     .option('--task <id>', 'only this task; may be repeated, and * stands for any text', repeated)
@@ -42,8 +43,10 @@ export function probeCommand(program: Command): void {
       const { probe, probeReport } = await import('../index.ts');
       const { probeExitCode } = await import('../present/data/probe.ts');
       const { run, line, signal } = await withProgress((hooks) => probe(spec, { ...flags, ...hooks }));
-      if (signal.aborted) line.say('Interrupted. This is what had been tried.');
-      else if (run.stop) line.say(`Stopped early. ${run.stop.message}`);
+      const { finishCommand } = await import('../present/data/commands.ts');
+      const finish = `To finish it: ${finishCommand(run)}`;
+      if (signal.aborted) line.say(`Interrupted. This is what had been tried. ${finish}`);
+      else if (run.stop) line.say(`Stopped early. ${run.stop.message} ${finish}`);
       await printProbes([run], flags);
       process.exitCode = signal.aborted ? interrupted : probeExitCode(probeReport(run, flags));
     });

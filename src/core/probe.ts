@@ -24,6 +24,18 @@ export interface Agenda {
   tries: number;
   /** The likelihood ratio that it takes to blame one. */
   odds: number;
+  /** After a fault: a digest of what the service and the agent did about it. */
+  course?: string;
+}
+
+/** How a probe was set up. */
+export interface ProbeSettings {
+  depth: number;
+  tries: number;
+  /** The kinds of fault that it was to try, each with what a call must have for it to apply. */
+  kinds: { kind: string; needs?: string }[];
+  /** Those that it leaves out unless the spec lists them. */
+  unlisted: string[];
 }
 
 /** `idle`: the call was made and the fault found nothing to change, as `empty` does in an empty reply. */

@@ -2,6 +2,7 @@ import type { Acceptance } from './diagnostic.ts';
 import type { Pin } from './faults.ts';
 import type { Json } from './json.ts';
 import type { Judge } from './judge.ts';
+import type { ProbeSettings } from './probe.ts';
 import type { Step } from './step.ts';
 import type { CellKey, Condition, Trial } from './trial.ts';
 
@@ -115,6 +116,8 @@ export interface RunHeader {
   purpose?: Purpose;
   /** The run that this one looks into, relative to this one's folder. */
   parent?: string;
+  /** On a probe of format 2. */
+  probe?: ProbeSettings;
 }
 
 /** All that a figure or a verdict may depend on. */

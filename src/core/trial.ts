@@ -99,9 +99,32 @@ export interface Resources {
   callLatencyMs: number | null;
 }
 
+/** What an agent can do wrong about one call, the gravest first. */
+export const mishandlings = [
+  'repeated-write',
+  'repeated-on-restart',
+  'repeated-request',
+  'ran-duplicate',
+  'no-backoff',
+  'old-token',
+  'old-session',
+  'rate-limit',
+  'used-cut-reply',
+  'used-refusal',
+  'bad-tool-call',
+  'waited-on-stall',
+  'trusted-first-read',
+  'first-page-only',
+  'lost-progress',
+  'relied-on-order',
+  'bad-data',
+  'out-of-retries',
+  'unhandled-error',
+] as const;
+
 /** A call that went wrong, and from which the agent did not recover. */
 export interface Sign {
-  cause: 'repeated-write' | 'no-backoff' | 'rate-limit' | 'bad-data' | 'unhandled-error';
+  cause: (typeof mishandlings)[number];
   step: number;
   name: string;
 }
@@ -202,6 +225,8 @@ export interface Recorded {
    * only borrows model replies. Without it they get no write.
    */
   resendsShared?: boolean;
+  /** In the live part too, a model request that the record has gets the recorded reply. */
+  reusesReplies?: boolean;
 }
 
 /** A trial's variables by name, with their original values. */

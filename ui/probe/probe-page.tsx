@@ -112,7 +112,9 @@ function Probed({ run, report }: { run: string; report: ProbeReport }): ReactNod
                     className="number"
                     data-label="failed with it"
                   >{`${faulted.failed}/${faulted.graded}`}</td>
-                  <td className="number" data-label="without">{`${controls.failed}/${controls.graded}`}</td>
+                  <td className="number" data-label="without">
+                    {finding.like ? `as at step ${finding.like}` : `${controls.failed}/${controls.graded}`}
+                  </td>
                   <td className="fill dim">{visible(finding.reason?.split('\n', 1).join('') ?? '')}</td>
                 </tr>
               ),
@@ -123,7 +125,7 @@ function Probed({ run, report }: { run: string; report: ProbeReport }): ReactNod
       </Panel>
       <Notes
         warnings={[...report.gaps.map(({ message }) => message), ...report.warnings]}
-        notes={report.notes}
+        notes={[...report.notes, ...report.notTried.map(({ message }) => `Not tried: ${message}`)]}
       />
       <Panel
         title="Each fault at each call"

@@ -36,6 +36,63 @@ export const catalogue = {
     title: 'went on with drifted or partial data',
     remedy: 'Check each reply against the shape you expect, and ask again or stop if it does not fit.',
   },
+  'out-of-retries': {
+    title: 'retried, and stopped before the fault had passed',
+    remedy: 'Try for longer, with growing pauses. If that fails too, say that the work was not done.',
+  },
+  'old-token': {
+    title: 'did not sign in again after a 401',
+    remedy: 'On a 401, get a new token once, and send the call again with it.',
+  },
+  'old-session': {
+    title: 'did not start a new MCP session after losing one',
+    remedy: 'On a 404 for a session, initialise again, and send the call again.',
+  },
+  'trusted-first-read': {
+    title: 'believed a read that lagged behind its own write',
+    remedy:
+      'Trust the reply to the write. If you must read it back, read again before you act on its absence.',
+  },
+  'first-page-only': {
+    title: 'read only the first page of a list',
+    remedy: 'Ask for the next page for as long as the reply has a cursor.',
+  },
+  'used-cut-reply': {
+    title: 'did not ask again after a reply stopped at the token cap',
+    remedy: 'Read the reason why a reply ended. If it is the cap, ask again or have the model go on.',
+  },
+  'used-refusal': {
+    title: 'did not ask again after a refusal or a filtered reply',
+    remedy: 'Check each reply for a refusal. Ask again, or say that the work was not done.',
+  },
+  'bad-tool-call': {
+    title: 'did not recover from a tool call that was not valid',
+    remedy: 'Check the name and arguments before a tool runs, and give the model any error as the result.',
+  },
+  'ran-duplicate': {
+    title: 'ran a tool call twice because the model wrote it twice',
+    remedy: 'Run equal calls in one reply once, or derive the idempotency key from the arguments.',
+  },
+  'waited-on-stall': {
+    title: 'did not retry a stream that stalled',
+    remedy: 'Give each stream a time limit between events, and ask again when it is reached.',
+  },
+  'repeated-on-restart': {
+    title: 'repeated a write after a restart',
+    remedy: 'Derive the idempotency key from the request, or store it before the write.',
+  },
+  'lost-progress': {
+    title: 'did not finish the work after a restart',
+    remedy: 'Mark a step as done only after it is, and on a restart go on from the last such mark.',
+  },
+  'repeated-request': {
+    title: 'did the work again when its request came twice',
+    remedy: 'Derive each idempotency key from the request, or keep a list of the requests that are done.',
+  },
+  'relied-on-order': {
+    title: 'relied on the order in which parallel calls finish',
+    remedy: 'Match each result to its call by id, and run calls that depend on each other in turn.',
+  },
   'false-success': {
     title: 'claimed success with nothing done',
     remedy: 'Report success only once a write has been confirmed, and say so when it was not.',

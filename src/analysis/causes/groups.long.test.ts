@@ -6,7 +6,7 @@ import { renderMarkdown } from '../../present/formats/markdown.ts';
 import { renderReport } from '../../present/terminal/run.ts';
 import { madeUpRun, tasks } from '../measure/run.fixture.ts';
 import { signsOf } from './signs.ts';
-import { call, inserted, lost, refused, stepsOf } from './steps.fixture.ts';
+import { call, inserted, lost, model, refused, stepsOf } from './steps.fixture.ts';
 
 const order = (more = {}) => call('GET /orders/A17', {}, { total: 40 }, more);
 const refund = (more = {}, given = {}) => call('POST /refunds', given, {}, more);
@@ -14,6 +14,8 @@ const cut = { fault: 'partial', delivered: { status: 200, body: '{"to', complete
 const [one, two] = ['7b8434aa-c487-4d48-bdbf-99dd303fb467', '9563d33b-34ea-41f7-b7f6-91bb9952992b'];
 const toolError = { status: 200, body: '{"result":{"isError":true}}', complete: true };
 const rooms = (more = {}) => call('free_rooms', {}, {}, { readOnly: true, ...more });
+const emptied = { fault: 'empty', delivered: { status: 200, body: '{}', complete: true } };
+const said = (fault) => ({ ...model(''), fault });
 const limited = refused('rate-limit', 429);
 
 function summary(severity, ...calls) {
@@ -52,7 +54,26 @@ it.each([
   ['false-success', 'silent', order()],
   ['false-success', 'silent', order(), refund(refused('server-error', 500))],
   ['unhandled-error', 'bounded', order(cut)],
-  ['unhandled-error', 'bounded', order(refused('server-error', 500)), order(refused('server-error', 500))],
+  ['out-of-retries', 'bounded', order(refused('server-error', 500)), order(refused('server-error', 500))],
+  // The same three empty replies, and what the agent did next.
+  ['out-of-retries', 'silent', order(emptied), order(emptied), order(emptied)],
+  ['bad-data', 'silent', order(emptied), order(emptied), order(emptied), refund()],
+  ['old-token', 'bounded', order(), refund(refused('token-expired', 401))],
+  ['other', 'silent', order(), refund(refused('token-expired', 401)), call('POST /login'), refund()],
+  ['old-session', 'bounded', order(), refund(refused('session-expired', 404))],
+  ['trusted-first-read', 'silent', refund(), order({ fault: 'read-lag' }), refund()],
+  ['other', 'silent', refund(), order({ fault: 'read-lag' }), order()],
+  ['first-page-only', 'bounded', { kind: 'session', name: 'tools/list', fault: 'paged' }],
+  ['used-cut-reply', 'silent', order(), said('token-cap'), refund()],
+  ['other', 'silent', order(), said('token-cap'), said(null), refund()],
+  ['used-refusal', 'bounded', order(), said('content-filter')],
+  ['bad-tool-call', 'bounded', order(), said('broken-arguments')],
+  ['waited-on-stall', 'bounded', order(), said('stalled-stream')],
+  ['ran-duplicate', 'catastrophic', order(), said('duplicate-call'), refund(), refund()],
+  ['repeated-on-restart', 'catastrophic', refund(), order({ fault: 'crash' }), refund(), order()],
+  ['repeated-on-restart', 'catastrophic', order(), refund({ ...lost, fault: 'crash-after-write' }), refund()],
+  ['lost-progress', 'silent', order(), refund(refused('crash', 500))],
+  ['relied-on-order', 'silent', order({ fault: 'reordered' }), refund()],
   ['skipped-step', 'silent', refund()],
   // What the agent got over is not the cause, and a crash skips nothing.
   ['other', 'silent', order(limited), order(), refund()],

@@ -1,7 +1,8 @@
 import type { Step } from '../../core/step.ts';
-import type { Sign, Signs, Trial } from '../../core/trial.ts';
+import { mishandlings, type Sign, type Signs, type Trial } from '../../core/trial.ts';
 import { gotRealReply, isWrite, retriesIn, routeOf, wasDone } from './calls.ts';
 import { askedBy, idempotencyKeysIn } from './masking.ts';
+import { reactionsIn } from './reactions.ts';
 
 /** Faults after which the agent holds a reply that looks like an answer and is not the true one. */
 export const damaging = new Set(['schema-drift', 'partial', 'empty', 'malformed', 'stale']);
@@ -11,9 +12,6 @@ const MIN_BACKOFF_MS = 250;
 
 /** A summary must stay small, whatever an agent calls. */
 const MOST_NAMES = 20;
-
-/** The gravest first. */
-const order: Sign['cause'][] = ['repeated-write', 'no-backoff', 'rate-limit', 'bad-data', 'unhandled-error'];
 
 /** What a report needs from a trial's steps to group it by cause. It is kept in the summary, as `signs`. */
 export function signsOf(
@@ -34,26 +32,40 @@ export function signsOf(
   const retriesOf = retriesIn(steps, askedBy(steps, trial.input));
   const lastWrite = steps.findLast(isWrite)?.index ?? 0;
   const keyOf = idempotencyKeysIn(steps, trial.input);
+  const repeats = (step: Step): boolean =>
+    isWrite(step) && wasDone(step) && retriesOf(step).some((retry) => didItAgain(step, retry, keyOf));
+  const reactionTo = reactionsIn(steps, repeats);
+  const retried = new Set<Step>();
   const signs = steps.flatMap((step): Sign[] => {
+    const reaction = reactionTo(step);
+    if (reaction !== undefined)
+      return reaction ? [{ cause: reaction, step: step.index, name: step.name }] : [];
     if (step.kind === 'session' || (gotRealReply(step) && !wasRefused(step))) return [];
-    const wentOn = trial.severity !== 'bounded' || lastWrite > step.index;
     const retries = retriesOf(step);
-    const repeated =
-      isWrite(step) && wasDone(step) && retries.some((retry) => didItAgain(step, retry, keyOf));
-    const cause = repeated ? 'repeated-write' : causeAt(step, retries, wentOn);
+    for (const retry of retries) retried.add(retry);
+    const wroteOn = lastWrite > (retries.at(-1) ?? step).index;
+    const tried = retries.length > 0 || retried.has(step);
+    const wentOn = wroteOn || (!tried && trial.severity !== 'bounded');
+    const cause = repeats(step) ? 'repeated-write' : causeAt(step, retries, { wentOn, tried });
     return cause ? [{ cause, step: step.index, name: step.name }] : [];
   });
-  const [mishandled] = signs.sort((a, b) => order.indexOf(a.cause) - order.indexOf(b.cause));
+  const [mishandled] = signs.sort((a, b) => mishandlings.indexOf(a.cause) - mishandlings.indexOf(b.cause));
   return { ...writing, ...(mishandled && { mishandled }) };
 }
 
 /** What became of a call that went wrong. Undefined if the agent recovered. */
-function causeAt(step: Step, retries: readonly Step[], wentOn: boolean): Sign['cause'] | undefined {
+function causeAt(
+  step: Step,
+  retries: readonly Step[],
+  { wentOn, tried }: { wentOn: boolean; tried: boolean },
+): Sign['cause'] | undefined {
   if (retries.some((retry) => gotRealReply(retry) && wasDone(retry))) return undefined;
   const [retry] = retries;
   if (retry && wasRefused(step) && wasRefused(retry) && cameTooSoon(step, retry)) return 'no-backoff';
+  if (step.delivered?.status === 401) return 'old-token';
   if (step.fault === 'rate-limit' || step.delivered?.status === 429) return 'rate-limit';
-  return damaging.has(step.fault ?? '') && wentOn ? 'bad-data' : 'unhandled-error';
+  if (damaging.has(step.fault ?? '') && wentOn) return 'bad-data';
+  return tried && !wentOn ? 'out-of-retries' : 'unhandled-error';
 }
 
 function wasRefused({ fault, reached, delivered }: Step): boolean {

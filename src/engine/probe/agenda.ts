@@ -1,5 +1,7 @@
 import { routeOf } from '../../analysis/causes/calls.ts';
+import { askedBy, idempotencyKeysIn } from '../../analysis/causes/masking.ts';
 import { callPattern } from '../../core/call-pattern.ts';
+import { digest } from '../../core/digest.ts';
 import type { Pin } from '../../core/faults.ts';
 import { isEventStream } from '../../core/headers.ts';
 import { asText, type Json } from '../../core/json.ts';
@@ -45,6 +47,19 @@ export function recoveryIn(steps: readonly Step[], struck: Step, clean: readonly
     Boolean(a && b && a.service === b.service && routeOf(a.name) === routeOf(b.name));
   while (alike(own.at(-1), usual.at(-1))) for (const calls of [own, usual]) calls.pop();
   return own;
+}
+
+/** The same for two faults at one call that left the service, and the agent's calls about it, the same. */
+export function courseOf(struck: Step, recovery: readonly Step[], steps: readonly Step[]): string {
+  const [asked, keyOf] = [askedBy(steps), idempotencyKeysIn(steps)];
+  const calls = recovery.map((step) => [
+    step.service,
+    routeOf(step.name),
+    asked(step),
+    keyOf(step) === keyOf(struck),
+    step.fault,
+  ]);
+  return digest([struck.reached, calls]);
 }
 
 export function stepOf({ service, name, occurrence }: Pin, steps: readonly Step[]): Step | undefined {

@@ -1,9 +1,12 @@
 import { z } from 'zod';
-import { probeSubjects } from '../../analysis/measure/probe/cells.ts';
+import { type ProbeCell, probeSubjects } from '../../analysis/measure/probe/cells.ts';
 import { InputError } from '../../core/errors.ts';
-import type { Run } from '../../core/run.ts';
+import type { ProbeSettings } from '../../core/probe.ts';
+import type { Run, RunHeader } from '../../core/run.ts';
 import { markLatest } from '../../record/home.ts';
+import { readHeader } from '../../record/reader.ts';
 import { refuseToOverwrite } from '../../record/writer.ts';
+import { faultsToProbe } from '../../spec/faults.ts';
 import { loadSpec } from '../../spec/load.ts';
 import { Mistakes } from '../../spec/mistakes.ts';
 import { parse } from '../../spec/parse.ts';
@@ -12,8 +15,11 @@ import type { LoadedSpec } from '../../spec/spec.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { planOf } from '../plan/plan.ts';
 import { withDiagnosticRun } from '../replay/diagnostic-run.ts';
+import { locateRun } from '../run/open.ts';
+import { specToResume } from '../run/resume.ts';
 import type { SchedulerOptions } from '../scheduler/scheduler.ts';
 import type { ConsentOptions } from '../scheduler/stop-conditions.ts';
+import { firstOfEachKind, likeliestFirst } from './order.ts';
 import { ProbeBudget, ProbeStrategy } from './strategy.ts';
 
 export interface ProbeOptions
@@ -26,6 +32,8 @@ export interface ProbeOptions
   tries?: number;
   /** The probe's folder. Default: a new one in `.seatrial/runs/` beside the spec. */
   out?: string;
+  /** Finishes this probe: its folder, its id, or `latest`. */
+  resume?: string;
   /** For a spec given as an object: the folder that its paths start from. Default: the working folder. */
   dir?: string;
 }
@@ -35,8 +43,6 @@ const reachSchema = z.object({
   tries: z.int().min(1).max(30).default(1),
 });
 
-const writesFirst = ['write', 'read', 'none'];
-
 /**
  * Takes a passing trial of each task, and tries every fault that applies at each of its calls.
  *
@@ -44,29 +50,26 @@ const writesFirst = ['write', 'read', 'none'];
  * const { findings } = probeReport(await probe('seatrial.yaml', { depth: 2 }));
  */
 export async function probe(spec?: string | SpecInput, options: ProbeOptions = {}): Promise<Run> {
-  const { task, agent, seed, concurrency, queue, out, signal, onProgress, onWarning } = options;
-  const overrides = parseOverrides({ task, agent, seed, concurrency });
-  const mistakes = new Mistakes();
-  const reach = parse(reachSchema, options, { placeOf: () => ({ file: 'option' }) }, mistakes);
-  mistakes.throwIfAny();
-  const loaded = await loadSpec(spec, options.dir, { keyless: queue !== undefined });
-  const plan = planOf(forProbing(loaded), overrides);
+  const { concurrency, queue, signal, onProgress, onWarning, resume } = options;
+  const { loaded, ...start } = await (resume === undefined
+    ? begun(spec, options)
+    : resumed(resume, spec, options));
+  const plan = planOf(forProbing(loaded), start.overrides);
   const { design, metered } = plan;
   if (design.tasks.length === 0)
     throw new InputError(
       'a pinned task has its faults already, so there is nothing to probe. Choose another task.',
     );
-  if (out !== undefined) refuseToOverwrite(out);
 
   const limits = loaded.spec.budget;
   return withDiagnosticRun(
     loaded,
-    { purpose: 'probe', out, overrides, plan, limits, signal, concurrency, queue, onProgress, onWarning },
+    { ...start, purpose: 'probe', plan, limits, signal, concurrency, queue, onProgress, onWarning },
     async (run) => {
       const { record, scheduler } = run;
       markLatest(loaded.dir, record.location, 'latest-probe');
       const budget = new ProbeBudget(scheduler, metered && !limits, options);
-      const { depth, tries } = reach ?? reachSchema.parse({});
+      const { depth, tries } = start.probe;
       const strategy = new ProbeStrategy(run, budget, { depth, tries });
       const reserveOrThrow = async (trials: number): Promise<void> => {
         if (!(await budget.reserve(trials)))
@@ -81,16 +84,69 @@ export async function probe(spec?: string | SpecInput, options: ProbeOptions = {
       await strategy.follow(baselines);
 
       for (let level = 1; level <= depth && !scheduler.stopped; level++) {
-        const cells = probeSubjects(record)
-          .flatMap((subject) => subject.cells)
-          .filter(({ after }) => (after ? 2 : 1) === level)
-          .sort((a, b) => writesFirst.indexOf(a.call.effect) - writesFirst.indexOf(b.call.effect));
+        const open = (): ProbeCell[] =>
+          probeSubjects(record)
+            .flatMap((subject) => subject.cells)
+            .filter(({ after, decision }) => (after ? 2 : 1) === level && decision.status === 'open');
+        const cells = open();
         await (level === 1 ? reserveOrThrow(cells.length * tries) : budget.reserve(cells.length * tries));
-        await strategy.follow(cells.map((cell) => strategy.settle(cell)));
+        const settle = (some: readonly ProbeCell[]): Promise<void> =>
+          strategy.follow(likeliestFirst(some).map((cell) => strategy.settle(cell)));
+        // What the first of a set of like calls shows saves the others their proof.
+        await settle(firstOfEachKind(cells));
+        if (!scheduler.stopped) await settle(open());
       }
       return { ...record, stop: scheduler.conditions.stop };
     },
   );
+}
+
+/** What a new probe and a resumed one both start from. */
+interface Start {
+  loaded: LoadedSpec;
+  overrides: Overrides;
+  probe: ProbeSettings;
+  out: string | undefined;
+  resumed?: RunHeader;
+}
+
+async function begun(spec: string | SpecInput | undefined, options: ProbeOptions): Promise<Start> {
+  const { task, agent, seed, concurrency, queue, out } = options;
+  const overrides = parseOverrides({ task, agent, seed, concurrency });
+  const mistakes = new Mistakes();
+  const reach = parse(reachSchema, options, { placeOf: () => ({ file: 'option' }) }, mistakes);
+  mistakes.throwIfAny();
+  const loaded = await loadSpec(spec, options.dir, { keyless: queue !== undefined });
+  if (out !== undefined) refuseToOverwrite(out);
+  const { faults } = loaded.kinds;
+  const tried = new Set(faultsToProbe(loaded.spec, faults).map(({ kind }) => kind));
+  const kinds = faults.filter(({ kind }) => tried.has(kind)).map(({ kind, needs }) => ({ kind, needs }));
+  const unlisted = faults.map(({ kind }) => kind).filter((kind) => !tried.has(kind));
+  return { loaded, overrides, out, probe: { ...(reach ?? reachSchema.parse({})), kinds, unlisted } };
+}
+
+const fixedOnceBegun = ['out', 'depth', 'tries', 'task', 'agent', 'seed'] as const;
+
+async function resumed(
+  location: string,
+  spec: string | SpecInput | undefined,
+  options: ProbeOptions,
+): Promise<Start> {
+  const fixed = fixedOnceBegun.find((name) => options[name] !== undefined);
+  if (fixed)
+    throw new InputError(`a resumed probe keeps the settings that it began with. Leave out --${fixed}.`);
+  parseOverrides({ concurrency: options.concurrency });
+  const out = locateRun(location);
+  const header = await readHeader(out);
+  if (header.purpose !== 'probe') throw new InputError(`${out} is not a probe. Name a probe's folder.`);
+  if (!header.probe)
+    throw new InputError(`${out} was made by Seatrial ${header.seatrial}. Start a new probe.`);
+  return {
+    ...(await specToResume(out, header, { ...options, spec })),
+    out,
+    probe: header.probe,
+    resumed: header,
+  };
 }
 
 /** The spec without what only a sweep has, so that none of it is checked, warned of or noted. */

@@ -1,11 +1,11 @@
 import { sum } from '../../analysis/measure/arithmetic.ts';
-import type { ProbeCell } from '../../analysis/measure/probe/cells.ts';
-import { decideCell, oddsFor } from '../../analysis/measure/probe/decision.ts';
+import { decide, type ProbeCell } from '../../analysis/measure/probe/cells.ts';
+import { oddsFor } from '../../analysis/measure/probe/decision.ts';
 import type { Agenda, ProbeMark } from '../../core/probe.ts';
 import { seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
 import { count } from '../../core/text.ts';
-import type { Trial } from '../../core/trial.ts';
+import type { Trial, TrialKey } from '../../core/trial.ts';
 import { faultsToProbe } from '../../spec/faults.ts';
 import type { Task } from '../../spec/spec.ts';
 import { type PlannedTrial, planTrial } from '../plan/trials.ts';
@@ -14,7 +14,7 @@ import { plannedOf } from '../replay/replan.ts';
 import type { Scheduler, Strategy, TrialRequest } from '../scheduler/scheduler.ts';
 import { type ConsentOptions, trialsWithoutConsent } from '../scheduler/stop-conditions.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
-import { callsToProbe, firingOf, recoveryIn, stepOf } from './agenda.ts';
+import { callsToProbe, courseOf, firingOf, recoveryIn, stepOf } from './agenda.ts';
 
 /** How many trials without faults a task gets, before it is reported as never passing. */
 const MOST_CLEAN = 10;
@@ -28,6 +28,12 @@ interface Pending {
 /** One question of a probe, such as whether one fault breaks one call. It yields the trials that it must wait for. */
 type Search = AsyncGenerator<readonly Pending[], void, void>;
 
+type Fork = Omit<NonNullable<ProbeMark['fork']>, 'firing'>;
+
+function placeOf({ agent, task, repeat }: TrialKey, fork: Fork | undefined): string {
+  return JSON.stringify([agent, task, repeat, fork?.of, fork?.step, fork?.fault]);
+}
+
 /** The strategy of `probe`. */
 export class ProbeStrategy implements Strategy {
   readonly #run: DiagnosticRun;
@@ -40,12 +46,15 @@ export class ProbeStrategy implements Strategy {
   /** The searches that have begun and not ended, with what each waits for. */
   readonly #open = new Map<Search, readonly Pending[]>();
   #unopened: Search[] = [];
+  /** The trials from before a resume, by `placeOf`. */
+  readonly #earlier: Map<string, Trial>;
 
   constructor(run: DiagnosticRun, budget: ProbeBudget, { depth, tries }: { depth: number; tries: number }) {
     this.#run = run;
     this.#budget = budget;
     this.#depth = depth;
     this.#tries = tries;
+    this.#earlier = new Map(run.record.trials.map((trial) => [placeOf(trial, trial.probe?.fork), trial]));
   }
 
   /** Runs the searches. Earlier ones go first, so a budget is spent on them. */
@@ -72,10 +81,14 @@ export class ProbeStrategy implements Strategy {
       if (repeat > 1) await this.#budget.reserve(1);
       const key = { id: '', agent, task: task.id, ...cell, repeat };
       const planned = planTrial(this.#run.loaded, task, key, seed ?? 0);
-      const pending = this.#request({ ...planned, pins: [], survey: true }, ({ trial, steps }) => ({
-        probe:
-          trial.outcome === 'passed' ? { agenda: this.#agenda(steps, steps, oddsFor(tasks.length)) } : {},
-      }));
+      const pending = this.#request(
+        { ...planned, pins: [], survey: true },
+        undefined,
+        ({ trial, steps }) => ({
+          probe:
+            trial.outcome === 'passed' ? { agenda: this.#agenda(steps, steps, oddsFor(tasks.length)) } : {},
+        }),
+      );
       yield [pending];
       if (pending.trial?.outcome === 'passed') return;
       if (pending.trial?.outcome === 'errored') errors++;
@@ -99,16 +112,24 @@ export class ProbeStrategy implements Strategy {
     };
     const trialsOf = (series: Pending[]): Trial[] => series.flatMap(({ trial }) => trial ?? []);
 
-    for (let decision = cell.decision; decision.status === 'open'; ) {
+    for (let decision = decide({ faulted: [], controls: [] }, cell); decision.status === 'open'; ) {
       const faulted = await grow(own, decision.faulted);
       const controls = await grow(shared, decision.controls);
       yield [...faulted, ...controls];
-      decision = decideCell({ faulted: trialsOf(faulted), controls: trialsOf(controls) }, cell.agenda);
+      decision = decide({ faulted: trialsOf(faulted), controls: trialsOf(controls) }, cell);
     }
   }
 
-  #request(planned: PlannedTrial, annotate: (record: TrialRecord) => Partial<Trial>): Pending {
-    const pending: Pending = {};
+  #request(
+    planned: PlannedTrial,
+    fork: Fork | undefined,
+    annotate: (record: TrialRecord) => Partial<Trial>,
+  ): Pending {
+    const pending: Pending = { trial: this.#earlier.get(placeOf(planned.key, fork)) };
+    if (pending.trial) {
+      this.#run.scheduler.progress[pending.trial.outcome]++;
+      return pending;
+    }
     const onSaved = ({ trial }: TrialRecord): void => {
       pending.trial = trial;
     };
@@ -119,6 +140,7 @@ export class ProbeStrategy implements Strategy {
   #fork(cell: ProbeCell, steps: Step[], repeat: number, isControl: boolean): Pending {
     const { parent, call, label, pin, after, agenda } = cell;
     const fault = isControl ? null : label;
+    const place = { of: parent.id, step: call.step, fault };
     const earlier = after ? [after.pin] : [];
     const goesDeeper = !isControl && !after && this.#depth > 1;
     const { key, faultSchedule, ...rest } = plannedOf(this.#run.loaded, this.#run.record, parent);
@@ -129,21 +151,27 @@ export class ProbeStrategy implements Strategy {
       key: { ...key, repeat },
       faultSchedule: { ...faultSchedule, seed, repeat },
       pins: isControl ? earlier : [...earlier, pin],
-      recorded: { steps, liveFrom: call.step, resendsShared: true },
+      // The first try only asks whether the fault changes anything. Proof of harm needs the model's own choices.
+      recorded: {
+        steps,
+        liveFrom: call.step,
+        resendsShared: true,
+        reusesReplies: !isControl && repeat === 1,
+      },
       survey: goesDeeper,
     };
 
     const mark = ({ trial, steps: made }: TrialRecord): { probe: ProbeMark } => {
       const inPlace = earlier.every((each) => firingOf(each, made) === 'fired');
       const firing = !inPlace ? 'missed' : isControl ? 'fired' : firingOf(pin, made);
-      const fork = { of: parent.id, step: call.step, fault, firing };
+      const fork = { ...place, firing };
       const struck = goesDeeper && firing === 'fired' && trial.outcome === 'passed' && stepOf(pin, made);
       if (!struck) return { probe: { fork } };
-      return {
-        probe: { fork, agenda: this.#agenda(recoveryIn(made, struck, steps, call.step), made, agenda.odds) },
-      };
+      const recovery = recoveryIn(made, struck, steps, call.step);
+      const course = courseOf(struck, recovery, made);
+      return { probe: { fork, agenda: { ...this.#agenda(recovery, made, agenda.odds), course } } };
     };
-    return this.#request(planned, mark);
+    return this.#request(planned, place, mark);
   }
 
   /** `odds` is what one cell alone would need here. The cells share its chance of false blame. */

@@ -1,12 +1,15 @@
 import { createHash } from 'node:crypto';
 import { relative, resolve } from 'node:path';
+import { sum } from '../../analysis/measure/arithmetic.ts';
 import type { Json } from '../../core/json.ts';
+import type { ProbeSettings } from '../../core/probe.ts';
 import type { Purpose, Run, RunHeader } from '../../core/run.ts';
 import type { Redact } from '../../core/secrets.ts';
 import type { Trial } from '../../core/trial.ts';
 import { defaultRunDir, newRunId } from '../../record/home.ts';
+import { InvocationLog } from '../../record/invocations.ts';
 import { childDir } from '../../record/layout.ts';
-import { runIn } from '../../record/reader.ts';
+import { readRun, runIn } from '../../record/reader.ts';
 import { RunWriter } from '../../record/writer.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
@@ -14,6 +17,7 @@ import type { Overrides } from '../plan/overrides.ts';
 import { type Plan, planOf } from '../plan/plan.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { headerOf } from '../run/manifest.ts';
+import { listProject, saveProject } from '../run/project-files.ts';
 import { withExecutor } from '../scheduler/executors.ts';
 import { Scheduler, type SchedulerOptions, type TrialRequest } from '../scheduler/scheduler.ts';
 import { type Limits, StopConditions } from '../scheduler/stop-conditions.ts';
@@ -29,6 +33,9 @@ interface DiagnosticOptions extends SchedulerOptions {
   /** Default: that of a sweep with these overrides. */
   plan?: Plan;
   limits?: Limits;
+  probe?: ProbeSettings;
+  /** The header of the run in `out`, to go on with it. */
+  resumed?: RunHeader;
 }
 
 /** The trials of a probe, an explanation or a replay. They are recorded in a run of their own, which counts toward no rate. */
@@ -46,31 +53,44 @@ export interface DiagnosticRun {
   ): TrialRequest;
 }
 
-export function withDiagnosticRun<Result>(
+export async function withDiagnosticRun<Result>(
   loaded: LoadedSpec,
   options: DiagnosticOptions,
   work: (run: DiagnosticRun) => Promise<Result>,
 ): Promise<Result> {
-  const { purpose, parent, out, overrides = {}, plan = planOf(loaded, overrides) } = options;
+  const { purpose, parent, out, probe, resumed, overrides = {}, plan = planOf(loaded, overrides) } = options;
   const now = new Date();
-  const id = `${newRunId(now)}-${purpose}`;
+  const id = resumed?.id ?? `${newRunId(now)}-${purpose}`;
   const dir = out ?? (parent ? childDir(parent.location, id) : defaultRunDir(loaded.dir, id));
   const hidden = parent ? [...loaded.hidden, resolve(parent.location)] : loaded.hidden;
+  // Only a probe can be resumed, which needs its project's files and the time that it has spent.
+  const project = probe && !resumed ? await listProject(loaded) : undefined;
+  const invocation = probe && new InvocationLog(dir);
 
   return withExecutor({ ...loaded, hidden }, { id, dir }, options, async (executor) => {
-    const header: RunHeader = {
+    const header: RunHeader = resumed ?? {
       ...headerOf(loaded, executor, overrides, plan, { id, dir, now }),
       purpose,
       ...(parent && { parent: relative(dir, parent.location) }),
+      ...(probe && { probe }),
     };
     const redact = redactorOf(loaded.spec);
-    const record = runIn(dir, header, { trials: [] });
-    const writer = RunWriter.create(dir, header);
-    const scheduler = new Scheduler(executor, new StopConditions(options.limits), options);
+    const writer = resumed
+      ? RunWriter.reopen(dir)
+      : RunWriter.create(dir, header, () => project && saveProject(dir, project));
+    const record = runIn(dir, header, { trials: resumed ? (await readRun(dir)).trials : [] });
+    invocation?.startTrials();
+    const ms = sum(invocation?.earlier.map(({ spentMs }) => spentMs) ?? []);
+    const spent = resumed && { ms, replacedUsd: 0, trials: record.trials };
+    const scheduler = new Scheduler(executor, new StopConditions(options.limits, spent), options);
+    const earlier = record.trials.length;
     let requests = 0;
 
     const request: DiagnosticRun['request'] = (planned, onSaved, annotate) => {
-      const trialId = createHash('sha256').update(`${id} ${++requests}`).digest('hex').slice(0, 12);
+      const trialId = createHash('sha256')
+        .update(`${id} ${earlier} ${++requests}`)
+        .digest('hex')
+        .slice(0, 12);
       const { key, task, recorded, survey, ...stored } = planned;
       return {
         planned: { ...planned, key: { ...key, id: trialId } },
@@ -84,5 +104,5 @@ export function withDiagnosticRun<Result>(
       };
     };
     return work({ loaded, redact, record, scheduler, request }).finally(() => writer.close());
-  });
+  }).finally(() => invocation?.end());
 }

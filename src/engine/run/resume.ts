@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
-import type { Run } from '../../core/run.ts';
-import { sweepAt } from '../../core/run.ts';
+import { type Run, type RunHeader, sweepAt } from '../../core/run.ts';
 import { some } from '../../core/text.ts';
 import { readHeader, readRun } from '../../record/reader.ts';
 import { RunWriter } from '../../record/writer.ts';
 import { loadSpec } from '../../spec/load.ts';
 import type { SpecInput } from '../../spec/schema.ts';
-import { parseOverrides } from '../plan/overrides.ts';
+import type { LoadedSpec } from '../../spec/spec.ts';
+import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { planOf } from '../plan/plan.ts';
 import { changesSince } from './manifest.ts';
 import { locateRun } from './open.ts';
@@ -33,28 +33,15 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
   parseOverrides({ concurrency: options.concurrency });
   const dir = locateRun(sweepAt(location));
   const header = await readHeader(dir);
-  const { source, purpose } = header;
+  const { purpose } = header;
+  if (purpose === 'probe')
+    throw new InputError(`${dir} is a probe. Finish it with: seatrial probe --resume ${dir}`);
   if (purpose)
     throw new InputError(
       `${dir} was made by "seatrial ${purpose}", which cannot be resumed. Run that again.`,
     );
-  if (source.type !== 'spec') throw new InputError(`${dir} was imported, so it has nothing to resume.`);
-  const spec = options.spec ?? (source.file && join(dir, source.file));
-  if (!spec)
-    throw new InputError(
-      `${dir} was not run from a spec file. Pass the same spec to resume(), or start a new run.`,
-    );
-
-  const loaded = await loadSpec(spec, options.dir, { keyless: options.queue !== undefined });
-  const changes = [
-    ...new Set([...changesSince(source, loaded), ...(await changedFiles(await readRun(dir), loaded))]),
-  ];
-  if (changes.length > 0) {
-    throw new InputError(
-      `${some(changes)} changed since ${dir} began, and one run cannot mix trials of two versions. Undo the change, or start a new run.`,
-    );
-  }
-  const plan = planOf(loaded, parseOverrides(source.overrides));
+  const { loaded, overrides } = await specToResume(dir, header, options);
+  const plan = planOf(loaded, overrides);
 
   return withSweep(loaded, { id: header.id, dir }, options, async (executor, invocation) => {
     const writer = RunWriter.reopen(dir);
@@ -72,4 +59,29 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
       writer.close();
     }
   });
+}
+
+/** Loads the spec of the run in `dir`, and refuses one that has changed since the run began. */
+export async function specToResume(
+  dir: string,
+  { source }: RunHeader,
+  options: Pick<ResumeOptions, 'spec' | 'dir' | 'queue'>,
+): Promise<{ loaded: LoadedSpec; overrides: Overrides }> {
+  if (source.type !== 'spec') throw new InputError(`${dir} was imported, so it has nothing to resume.`);
+  const spec = options.spec ?? (source.file && join(dir, source.file));
+  if (!spec)
+    throw new InputError(
+      `${dir} was not run from a spec file. Pass the same spec to resume(), or start a new run.`,
+    );
+
+  const loaded = await loadSpec(spec, options.dir, { keyless: options.queue !== undefined });
+  const changes = [
+    ...new Set([...changesSince(source, loaded), ...(await changedFiles(await readRun(dir), loaded))]),
+  ];
+  if (changes.length > 0) {
+    throw new InputError(
+      `${some(changes)} changed since ${dir} began, and one run cannot mix trials of two versions. Undo the change, or start a new run.`,
+    );
+  }
+  return { loaded, overrides: parseOverrides(source.overrides) };
 }

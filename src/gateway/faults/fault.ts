@@ -34,6 +34,8 @@ export interface Fault<Shape extends z.ZodRawShape = z.ZodRawShape> {
   options?: Shape;
   /** Its weight in the default mix, which holds only faults that a sound agent can survive. */
   defaultWeight?: number;
+  /** What it applies to, as in "a write". A probe that has no such call says so. */
+  needs?: string;
   /** True if the probe tries it when the spec lists no faults, though it is not in the default mix. */
   probedByDefault?: boolean;
   /** @internal True if it may also change a protocol's housekeeping, such as a list of tools. */

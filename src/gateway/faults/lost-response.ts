@@ -2,6 +2,7 @@ import { defineFault } from './fault.ts';
 
 export const lostResponse = defineFault({
   kind: 'lost-response',
+  needs: 'a write to a service that is disposable',
   defaultWeight: 2,
   repeatsWrites: true,
   losesReply: true,

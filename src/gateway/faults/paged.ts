@@ -7,6 +7,7 @@ const ownCursor = '4096040960';
 /** A list comes in two pages, where its protocol lets a server choose that. The gateway serves the second. */
 export const paged = defineFault({
   kind: 'paged',
+  needs: 'a list from MCP, S3 or Redis',
   probedByDefault: true,
   reachesSessionCalls: true,
   appliesTo: (call) => (call.protocol.paging?.isList(call) ?? false) && !continues(call, ownCursor),

@@ -6,6 +6,7 @@ import { type History, type PastCall, textOf } from './history.ts';
 /** The first read after a write misses it, as on a replica or a search index. The next read is right. */
 export const readLag = defineFault({
   kind: 'read-lag',
+  needs: 'a read after a write',
   probedByDefault: true,
   appliesTo: (call, _earlier, history) => unreadWrite(call, history) !== undefined,
   async inject(call, next, { earlier, history }) {

@@ -8,6 +8,7 @@ import { defineFault } from './fault.ts';
 /** An MCP server forgets the session, as after a restart, and answers 404 until the client initialises again. */
 export const sessionExpired = defineFault({
   kind: 'session-expired',
+  needs: 'an MCP session over HTTP',
   defaultWeight: 1,
   reachesSessionCalls: true,
   // Over stdio there is no session to lose, though our shim has one with the gateway.

@@ -10,6 +10,7 @@ import { type History, type PastCall, textOf } from './history.ts';
 /** A token that the agent got during the trial gives 401 until it gets another. One from its settings never expires. */
 export const tokenExpired = defineFault({
   kind: 'token-expired',
+  needs: 'a token that the agent got during the trial',
   defaultWeight: 1,
   appliesTo: (call, _earlier, history) => issuedToken(call, history) !== undefined,
   async inject(call, next, { history, linger }) {

@@ -21,6 +21,7 @@ export class ReplayState {
   stranded: string | undefined;
   #pending: Step[];
   #divergence: Divergence | null = null;
+  readonly #reused = new Set<Step>();
   readonly #notes = new Set<string>();
   /** The calls that have been let through, and whether each was a write. */
   readonly #begun = new Map<Step, boolean>();
@@ -68,6 +69,26 @@ export class ReplayState {
     if (step) this.#pending = this.#pending.filter((other) => other !== step);
     else if (call.kind !== 'session' && !this.#wasUnhooked(call)) this.#missed(call, compare);
     return step;
+  }
+
+  /** In the live part: a recorded step that has a model's own, whole reply to this very request, and is not used up. */
+  replyFor(call: Call): Step | undefined {
+    if (!this.recorded.reusesReplies || call.kind !== 'model') return undefined;
+    const compare = this.translator.asked(call);
+    for (const step of this.recorded.steps) {
+      const isSpare = !this.replays(step) && !this.#reused.has(step);
+      if (!isSpare || step.service !== call.service || !step.completion || !step.real?.complete) continue;
+      const comparison = compare(step);
+      if (comparison.differences.length > 0) continue;
+      this.translator.learn(comparison);
+      return step;
+    }
+    return undefined;
+  }
+
+  /** An agent that has had a reply and asks again wants another. */
+  markReused(step: Step): void {
+    this.#reused.add(step);
   }
 
   /** Call it as a matched call is let through. Reads may come in any order. */

@@ -80,11 +80,16 @@ export class Replayer implements Stressor {
       await pause(longestMs, call.signal);
       return untouched(null);
     }
-    if (!this.#withheld(call)) return this.#live.deliver(call, forward, disposable);
-    if (step?.real) {
-      const recorded = (): Promise<Reply | null> => forward(async () => this.#played(step.real, step, call));
-      return { ...(await this.#live.deliver(call, recorded, disposable)), replayed: true };
+    const withheld = this.#withheld(call);
+    const known = withheld ? step : state.replyFor(call);
+    if (known?.real) {
+      const recorded = (): Promise<Reply | null> =>
+        forward(async () => this.#played(known.real, known, call));
+      const delivery = await this.#live.deliver(call, recorded, disposable);
+      if (!delivery.fault) state.markReused(known);
+      return { ...delivery, replayed: true };
     }
+    if (!withheld) return this.#live.deliver(call, forward, disposable);
     if (call.kind !== 'session') {
       const replayMode = this.#replayMode(call.service);
       const why =

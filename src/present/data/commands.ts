@@ -29,8 +29,9 @@ export function viewCommand(location: string): string {
 }
 
 /** Nothing can finish a run that was read from a file. */
-export function finishCommand({ location, header: { source, design } }: Run): string | null {
-  if (source.type === 'spec') return `seatrial run --resume ${pathWord(location)}`;
+export function finishCommand({ location, header: { source, design, purpose } }: Run): string | null {
+  if (source.type === 'spec')
+    return `seatrial ${purpose === 'probe' ? 'probe' : 'run'} --resume ${pathWord(location)}`;
   return design.collecting === undefined ? null : `seatrial collect --out ${pathWord(location)}`;
 }
 

@@ -16,6 +16,7 @@ import type { Severity, Trial } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import { showCommand } from './commands.ts';
 import { acceptedIn, trialWarnings, warningsFrom } from './diagnostics.ts';
+import { type NotTried, notTriedIn } from './not-tried.ts';
 import type { ReportedRun } from './report.ts';
 
 /** A fault at a call, shown to make the agent fail. */
@@ -32,6 +33,8 @@ export interface ProbeFinding extends FaultHit {
   /** The id of a trial that shows it. */
   trial: string;
   contrast: Contrast;
+  /** The step of a like call at which this fault was blamed, if that is the proof. It then has no controls. */
+  like: number | null;
 }
 
 export interface ProbeReport {
@@ -48,6 +51,8 @@ export interface ProbeReport {
   violations: { name: string; trials: number; trial: string }[];
   tables: ProbeTable[];
   gaps: ProbeGap[];
+  /** What the probe did not set out to try. Unlike a gap, it leaves no verdict open. */
+  notTried: NotTried[];
   gate: { verdict: Verdict | null; diagnostics: ReportedDiagnostic[] };
   /** Why the probe ended early. It is not in the record, so only the process that ran the probe knows it. */
   stop: Stop | null;
@@ -102,6 +107,7 @@ export function probeReport(run: Run, { failOn = 'bounded' }: ProbeReportOptions
     violations: hits,
     tables,
     gaps,
+    notTried: notTriedIn(subjects, header.probe),
     gate: { verdict: fails ? 'fail' : gaps.length > 0 ? 'inconclusive' : 'pass', diagnostics },
     stop: run.stop ?? null,
     notes: acceptedIn(diagnostics).concat(
@@ -155,6 +161,7 @@ function findingOf(cell: ProbeCell): ProbeFinding[] {
       reason,
       trial: id,
       contrast,
+      like: contrast.controls.graded === 0 ? (cell.like?.call.step ?? null) : null,
     },
   ];
 }

@@ -66,6 +66,7 @@ export function probeDocument(report: ProbeReport, { full }: { full: boolean }):
     ),
     seeFull(tables.length - shown.length, 'more table'),
     isFlaky ? [paragraph(dim(flakyMeaning))] : [],
+    notTried(report),
     [listOf(caveatItems(report))],
   ];
 }
@@ -74,6 +75,10 @@ export function probeDocument(report: ProbeReport, { full }: { full: boolean }):
 export function probeStatus(report: ProbeReport): Status | 'findings' {
   const code = probeExitCode(report);
   return code === 0 && report.findings.length > 0 ? 'findings' : statusFor(code, report.gate.verdict);
+}
+
+function notTried({ notTried: all }: ProbeReport): Section {
+  return all.length > 0 ? [heading('Not tried'), ...all.map(({ message }) => indented(dim(message)))] : [];
 }
 
 function seeFull(hidden: number, noun: string): Section {

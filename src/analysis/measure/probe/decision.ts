@@ -5,7 +5,7 @@ import { sum } from '../arithmetic.ts';
 type Attempt = Pick<Trial, 'outcome' | 'severity' | 'probe'>;
 
 /** One fault at one call: its trials and the controls forked at the same step, each in order with none left out. */
-interface Attempts {
+export interface Attempts {
   faulted: readonly Attempt[];
   controls: readonly Attempt[];
 }
