@@ -53,8 +53,14 @@ function patchCommonJs(): void {
   const compile = prototype._compile;
   prototype._compile = function (source, file, ...rest) {
     const code = codeFor(file);
-    return compile.call(this, code && !source.includes(code) ? source + code : source, file, ...rest);
+    return compile.call(this, code ? withCode(source, code) : source, file, ...rest);
   };
+}
+
+/** tsx turns an ES module into CommonJS inside a function, which hides its bindings from what follows. */
+function withCode(source: string, code: string): string {
+  const end = source.startsWith('__filename=') ? source.lastIndexOf('\n})()') : -1;
+  return end < 0 ? source + code : source.slice(0, end) + code + source.slice(end);
 }
 
 function hasFramework(): boolean {
