@@ -3,7 +3,7 @@ import type { Json } from './json.ts';
 /** The service that a step names when it is a call to a tool inside the agent's own process. */
 export const inProcess = 'in-process';
 
-// What a hook in the agent's process and the gateway say to each other. Each call has a TCP connection of its own,
+// What a hook in the agent's process and the gateway say to each other. A TCP connection carries one call at a time,
 // with one line of JSON for each message:
 //
 //   hook: call ──▶ gateway: run ──▶ hook: returned or raised ──▶ gateway: keep, replace or raise

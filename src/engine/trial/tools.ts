@@ -48,7 +48,7 @@ export function toolPolicy(context: TrialContext): ToolPolicy {
 }
 
 /** Whether a fault may make the agent repeat a tool: the spec says so, or no tool can reach anything real. */
-export function mayRepeatTools({ planned, run }: TrialContext): boolean {
+function mayRepeatTools({ planned, run }: TrialContext): boolean {
   const agent = run.spec.agents[planned.key.agent];
   if (!agent) return false;
   const isSealed = accessOf(agent, run.driver.confined) === 'sandboxed' && !run.spec.network?.allow.length;

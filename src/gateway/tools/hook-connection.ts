@@ -26,6 +26,8 @@ export class HookConnection {
   readonly #closed = new AbortController();
   #pieces: Buffer[] = [];
   #size = 0;
+  /** The next call may come while the last is still being recorded. */
+  #early: FromHook | undefined;
   #awaiting: ((message: FromHook | undefined) => void) | undefined;
 
   constructor(socket: Socket) {
@@ -43,7 +45,9 @@ export class HookConnection {
   next(): Promise<FromHook | undefined> {
     return new Promise((resolve) => {
       if (this.signal.aborted) resolve(undefined);
+      else if (this.#early) resolve(this.#early);
       else this.#awaiting = resolve;
+      this.#early = undefined;
     });
   }
 
@@ -66,6 +70,7 @@ export class HookConnection {
       const { data } = messageSchema.safeParse(parseJson(Buffer.concat(this.#pieces).toString()));
       [this.#pieces, this.#size] = [[], 0];
       if (data && this.#awaiting) this.#hand(data);
+      else if (data?.type === 'call' && !this.#early) this.#early = data;
       else this.close();
     }
   }

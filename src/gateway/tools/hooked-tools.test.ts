@@ -80,6 +80,13 @@ it.for([
   expect(await end()).toMatchObject([{ fault: damaged === undefined ? null : kind, result: content }]);
 });
 
+it('takes one call after another on a connection', async () => {
+  const { hook, end } = await trialWith('reset');
+  const { call } = hook();
+  expect([await call('book'), await call('pay')]).toMatchObject([{ type: 'raise' }, { type: 'raise' }]);
+  expect(await end()).toMatchObject([{ name: 'book' }, { name: 'pay' }]);
+});
+
 it('never hides what a tool raised', async () => {
   const { call, ask } = (await trialWith('lost-response')).hook();
   await call('book');

@@ -71,14 +71,15 @@ export class HookedTools {
   }
 
   accept(socket: Socket): void {
-    const connection = new HookConnection(socket);
-    void this.#traffic.track(
-      connection.next().then((message) => {
-        if (message?.type === 'call') return this.#serve({ ...message, connection, inner: [] });
-        if (message?.type === 'unfit') this.#noteUnfit(message);
-        return connection.close();
-      }),
-    );
+    void this.#traffic.track(this.#listen(new HookConnection(socket)));
+  }
+
+  async #listen(connection: HookConnection): Promise<void> {
+    let message = await connection.next();
+    for (; message?.type === 'call'; message = await connection.next())
+      await this.#serve({ ...message, connection, inner: [] });
+    if (message?.type === 'unfit') this.#noteUnfit(message);
+    connection.close();
   }
 
   async #serve(run: ToolRun): Promise<void> {

@@ -1,7 +1,8 @@
-"""One connection to the gateway, with a line of JSON for each message. core/in-process.ts defines the messages."""
+"""One call's connection to the gateway, with a line of JSON for each message. core/in-process.ts defines them."""
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import socket
@@ -17,12 +18,24 @@ if TYPE_CHECKING:
 PORT = int(os.environ.get("SEATRIAL_TOOLS_PORT", "0"))
 CHUNK_BYTES = 1 << 16
 
+# Sockets whose last call is over. Opening one would be a large part of a call's cost.
+idle: list[socket.socket] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=idle.clear)
+
+
+@atexit.register
+def close_idle() -> None:
+    for peer in idle:
+        peer.close()
+
 
 class Connection:
     """Asking gives None where the gateway cannot be reached, as once the trial is over."""
 
     def __init__(self) -> None:
         self._socket: socket.socket | None = None
+        self._is_over = False
 
     def ask(self, message: Message) -> Message | None:
         received = bytearray()
@@ -35,7 +48,7 @@ class Connection:
                 received += chunk
         except OSError:
             return None
-        return message_in(received)
+        return self._read(received)
 
     async def ask_async(self, message: Message) -> Message | None:
         """Lets other tasks run meanwhile, and the framework's own timeout cancel it."""
@@ -52,13 +65,22 @@ class Connection:
                 received += chunk
         except OSError:
             return None
-        return message_in(received)
+        return self._read(received)
 
     def close(self) -> None:
-        if self._socket:
+        """Before the call is over, this tells the gateway that the agent has stopped waiting."""
+        if self._socket and self._is_over:
+            idle.append(self._socket)
+        elif self._socket:
             self._socket.close()
 
+    def _read(self, line: bytearray) -> Message | None:
+        answer: Message | None = json.loads(line) if line.endswith(b"\n") else None
+        self._is_over = answer is not None and answer["type"] != "run"
+        return answer
+
     def _open(self) -> socket.socket:
+        self._socket = self._socket or take_idle()
         if self._socket is None:
             self._socket = socket.socket()
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -70,5 +92,18 @@ def line_of(message: Message) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
-def message_in(line: bytearray) -> Message | None:
-    return json.loads(line) if line.endswith(b"\n") else None
+def take_idle() -> socket.socket | None:
+    """The gateway closes them at the end of a trial, so each is looked at first."""
+    while True:
+        try:
+            peer = idle.pop()
+        except IndexError:
+            return None
+        try:
+            peer.setblocking(False)
+            peer.recv(1)
+        except BlockingIOError:
+            return peer
+        except OSError:
+            pass
+        peer.close()
