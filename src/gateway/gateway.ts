@@ -163,6 +163,7 @@ export class Gateway {
 
   /** Sends the rest of the trial's calls through other traffic. The agent's connections stay open. */
   divert(traffic: Traffic): void {
+    this.#releaseHooks();
     this.#router?.divert(traffic);
   }
 
@@ -193,6 +194,11 @@ export class Gateway {
     for (const { wire, listener } of this.#services.values())
       listener.release(wire === 'http' ? 'stateless' : 'stateful');
     this.#proxyListener?.release('stateless');
+    this.#releaseHooks();
+  }
+
+  /** From now on the agent's tools run with no fault and no record. */
+  #releaseHooks(): void {
     this.#tools = undefined;
     this.#toolListener?.release('stateful');
   }

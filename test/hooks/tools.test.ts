@@ -179,3 +179,17 @@ test("a hook that does not fit says so, and the agent and its user's sitecustomi
   const unfit = report.diagnostics.filter(({ code }) => code === 'hook-unfit');
   expect(unfit.map(({ subject }) => subject).sort()).toEqual(['ai', 'smolagents']);
 });
+
+test("a served app's tools are steps, and its hook's open connection does not hold the trial up", async () => {
+  const { trials } = await runInProcess({
+    'app.cjs': `const book = seatrialTool(async function book() { return 'Held.'; });
+      require('node:http').createServer(async (_, reply) => reply.end(await book())).listen(process.env.PORT, '127.0.0.1');`,
+    'seatrial.yaml': {
+      ...small,
+      trials: 1,
+      agent: { serve: ['node', 'app.cjs'], url: '/chat', tools: {} },
+      tasks: [{ input: 'Book.', expect: [{ called: 'book', count: 1 }] }],
+    },
+  });
+  expect(trials).toMatchObject([{ outcome: 'passed', answer: 'Held.' }]);
+});
