@@ -3,9 +3,10 @@ import type { z } from 'zod';
 import type { AgentFailure } from '../core/ending.ts';
 import type { Json } from '../core/json.ts';
 import type { Message } from '../core/model.ts';
-import type { FileUse } from '../core/schemas.ts';
+import type { CommandLine, FileUse } from '../core/schemas.ts';
 import type { Scope } from '../core/template.ts';
 import { type Child, describeExit, type Exit } from '../env/sandbox/child.ts';
+import type { Limits } from '../env/sandbox/limits.ts';
 import type { Launch, Supervisor } from '../env/sandbox/supervisor.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import { saidSoFar } from './stream.ts';
@@ -41,6 +42,8 @@ export interface TurnContext extends Surroundings {
   messages: Message[];
   /** Whether more turns may follow the first. */
   conversing: boolean;
+  /** Set if the agent has been given this turn before. It is `restarted` if it was killed since. */
+  again?: 'restarted' | 'redelivered';
   timeoutMs: number;
   /** Called when set-up is over and the agent's own work begins. */
   onStart(): void;
@@ -72,6 +75,8 @@ export interface Agent {
   run(turn: TurnContext): Promise<AgentResult>;
   /** Called after the last turn of a trial, while the gateway still records. It gives leftover work `leftoverGraceMs` to finish. */
   endTrial?(signal: AbortSignal): Promise<void>;
+  /** Kills all its programs with no warning. A turn under way then ends, and the next starts them again. */
+  kill?(): Promise<void>;
   /** For an agent that is a server of its trial's own. */
   readonly app?: ServedApp;
   close(): Promise<void>;
@@ -101,6 +106,20 @@ export interface SlotContext {
   >;
   /** Absolute paths of the agent's module, and of the user's files that it imports. */
   sources: readonly string[];
+}
+
+/** The keys that several kinds of agent share. */
+export interface SharedOptions {
+  limits?: Limits;
+  restart?: boolean | CommandLine;
+}
+
+/** The command that starts the agent for this turn, if it is not the usual one. */
+export function restartCommand(
+  { restart }: SharedOptions,
+  { again }: Pick<TurnContext, 'again'>,
+): CommandLine | undefined {
+  return again === 'restarted' && typeof restart !== 'boolean' ? restart : undefined;
 }
 
 export interface AgentKind<Shape extends z.ZodRawShape = z.ZodRawShape> {

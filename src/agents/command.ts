@@ -6,7 +6,6 @@ import { commandSchema } from '../core/schemas.ts';
 import { within } from '../core/time.ts';
 import type { Child } from '../env/sandbox/child.ts';
 import { filesInCommand, launchOf, withPipefail } from '../env/sandbox/command-line.ts';
-import type { Limits } from '../env/sandbox/limits.ts';
 import type { Launch } from '../env/sandbox/supervisor.ts';
 import {
   type Agent,
@@ -15,6 +14,8 @@ import {
   commandResult,
   leftoverGraceMs,
   leftoversKilled,
+  restartCommand,
+  type SharedOptions,
   type SlotContext,
   type TurnContext,
 } from './agent-kind.ts';
@@ -35,8 +36,7 @@ const options = {
     ),
 };
 
-/** `limits` is a key of every kind of agent. */
-type Options = z.output<z.ZodObject<typeof options>> & { limits?: Limits };
+type Options = z.output<z.ZodObject<typeof options>> & SharedOptions;
 
 export const commandAgent: AgentKind<typeof options> = {
   key: 'command',
@@ -46,15 +46,15 @@ export const commandAgent: AgentKind<typeof options> = {
 };
 
 function create(
-  { command, output, conversation = 'transcript', limits = {} }: Options,
+  { command, output, conversation = 'transcript', limits = {}, restart }: Options,
   { supervisor, gateway }: SlotContext,
 ): Agent {
   const start = (
-    { exec, scope, cwd, env }: TurnContext,
+    { exec, scope, cwd, env, again }: TurnContext,
     input?: Pick<Launch, 'stdin' | 'terminal'>,
   ): Promise<Child> =>
     exec({
-      ...withPipefail(launchOf(command, scope, cwd, env)),
+      ...withPipefail(launchOf(restartCommand({ restart }, { again }) ?? command, scope, cwd, env)),
       ...input,
       keepStdout: true,
       keepLeftovers: true,
@@ -77,6 +77,7 @@ function create(
     if (watched && !(await watched.stdin.wasRead())) watched.turn.onInputUnread?.();
     watched = undefined;
   };
+  const kill = async (): Promise<void> => void (await latest?.kill());
   return {
     inputFor: conversation === 'transcript' ? transcript : undefined,
     async run(turn) {
@@ -97,7 +98,8 @@ function create(
       return withPromptHint(result, child);
     },
     endTrial: endLeftovers,
-    close: async () => void (await latest?.kill()),
+    kill,
+    close: kill,
   };
 }
 
@@ -155,8 +157,13 @@ class LineAgent implements Agent {
     this.#child = undefined;
   }
 
-  async close(): Promise<void> {
+  async kill(): Promise<void> {
     await this.#child?.kill();
+    this.#child = undefined;
+  }
+
+  close(): Promise<void> {
+    return this.kill();
   }
 
   /** Any other line is a log. */

@@ -1,6 +1,14 @@
 import { z } from 'zod';
-import { exactlyOneOf, moduleSchema, onlyWith, textMapSchema } from '../core/schemas.ts';
+import {
+  commandSchema,
+  exactlyOneOf,
+  type FileUse,
+  moduleSchema,
+  onlyWith,
+  textMapSchema,
+} from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
+import { filesInCommand } from '../env/sandbox/command-line.ts';
 import { processLimits, trafficLimit } from '../env/sandbox/limits.ts';
 import type { AgentAccess } from '../gateway/listener.ts';
 import { trafficLimits } from '../gateway/meter.ts';
@@ -39,6 +47,12 @@ export const agentSchema = z
       })
       .optional()
       .describe("The tools that run inside the agent's own process."),
+    restart: z
+      .union([z.boolean(), ...commandSchema.options])
+      .optional()
+      .describe(
+        'Says that production starts the agent again when it dies, and may deliver a request twice. Faults then do the same. With true it is started as at first. A command is run in its place, with the same input.',
+      ),
     monitor: moduleSchema
       .optional()
       .describe('A function that sees each message to and from a service, and may block it.'),
@@ -75,6 +89,16 @@ export function agentKindOf(options: AgentOptions): AgentKind {
   const kind = agentKinds.find(({ key }) => key in options);
   if (!kind) throw new Error('an agent has no kind');
   return kind;
+}
+
+/** The files that an agent's settings name. */
+export function filesOfAgent(options: AgentOptions): FileUse[] {
+  const { restart = false } = options;
+  const restarting = typeof restart === 'boolean' ? [] : filesInCommand(restart);
+  return [
+    ...agentKindOf(options).files(options),
+    ...restarting.map((use) => ({ ...use, path: ['restart'] })),
+  ];
 }
 
 /** Whether the agent is a server that is already running, which Seatrial neither starts nor stops. */

@@ -17,9 +17,11 @@ import {
   explained,
   leftoverGraceMs,
   leftoversKilled,
+  type SharedOptions,
   type SlotContext,
   type TurnContext,
 } from './agent-kind.ts';
+import { commandAgent } from './command.ts';
 import type { Activity, FromHost, ToHost, Transpiled } from './module-messages.ts';
 import { replyOf } from './output.ts';
 
@@ -133,8 +135,7 @@ const options = {
     ),
 };
 
-/** `limits` is a key of every kind of agent. */
-type Options = z.output<z.ZodObject<typeof options>> & { limits?: Limits };
+type Options = z.output<z.ZodObject<typeof options>> & SharedOptions;
 
 export const moduleAgent: AgentKind<typeof options> = {
   key: 'module',
@@ -155,9 +156,13 @@ class ModuleAgent implements Agent {
   readonly #mostBytes: number;
   readonly #context: SlotContext;
   readonly #transpiled: Transpiled = {};
+  /** Finishes the turn of a module that was killed, where `restart` is a command. */
+  readonly #successor: Agent | undefined;
   #host: ModuleProcess | undefined;
 
-  constructor({ module, isolate = true, limits = {} }: Options, context: SlotContext) {
+  constructor({ module, isolate = true, limits = {}, restart = false }: Options, context: SlotContext) {
+    const successor = typeof restart === 'boolean' ? undefined : { command: restart, limits };
+    this.#successor = successor && commandAgent.create(successor, context);
     this.#specifier = module;
     this.#limits = limits;
     this.#mostBytes = bytes(limits.output ?? defaultLimits.output);
@@ -166,6 +171,7 @@ class ModuleAgent implements Agent {
   }
 
   async run(turn: TurnContext): Promise<AgentResult> {
+    if (turn.again === 'restarted' && this.#successor) return this.#successor.run(turn);
     const { input, messages, env, dir, timeoutMs, onStart, signal } = turn;
     const host = this.#host?.child.running ? this.#host : await this.#start(turn);
     if ('ending' in host) return host;
@@ -193,12 +199,17 @@ class ModuleAgent implements Agent {
   }
 
   async endTrial(signal: AbortSignal): Promise<void> {
+    await this.#successor?.endTrial?.(signal);
     await this.#host?.endTrial(!this.#isolate, this.#context.gateway, signal);
     if (!this.#host?.child.running) this.#host = undefined;
   }
 
+  kill(): Promise<void> {
+    return this.close();
+  }
+
   async close(): Promise<void> {
-    await this.#host?.child.kill();
+    await Promise.all([this.#host?.child.kill(), this.#successor?.close()]);
     this.#host = undefined;
   }
 

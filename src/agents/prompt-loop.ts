@@ -89,8 +89,13 @@ export class PromptLoopAgent implements Agent {
     this.#session = undefined;
   }
 
-  async close(): Promise<void> {
+  async kill(): Promise<void> {
     await this.#session?.child.kill();
+    this.#session = undefined;
+  }
+
+  close(): Promise<void> {
+    return this.kill();
   }
 
   async #replied(session: PromptSession, prompt: string): Promise<AgentResult> {

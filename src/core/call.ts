@@ -1,3 +1,4 @@
+import type { AgentFate } from './faults.ts';
 import type { Json } from './json.ts';
 import type { Completion, HostedCall, JobState, Prompt } from './model.ts';
 import type { Operation } from './operation.ts';
@@ -54,6 +55,8 @@ export interface Call extends Meaning {
   alreadyRun?: boolean;
   /** @internal The calls that this one was made inside, or that it made. If one met a fault, this one is spared. */
   related?: readonly Call[];
+  /** @internal What a fault at this call may do to the agent. Default: nothing. */
+  agentMayBe?: readonly AgentFate[];
   /** Aborts when the agent hangs up or the trial ends. */
   signal: AbortSignal;
 }

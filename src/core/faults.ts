@@ -54,6 +54,9 @@ export interface TrialFaults {
   respelt?: number;
 }
 
+/** What a fault can do to the agent itself. One that is killed is then started again. */
+export type AgentFate = 'killed' | 'asked-again';
+
 /** The fault that a step met. */
 export interface StepFault {
   fault: string | null;
@@ -63,4 +66,7 @@ export interface StepFault {
   respelt?: true;
   /** True for a write that `lost-response` could have struck. */
   losable?: true;
+  agentWas?: AgentFate;
+  /** True for a call that was kept from its service until others had finished. */
+  overtaken?: true;
 }

@@ -5,6 +5,8 @@ export interface Exposure {
   effect: 'read' | 'write' | 'none';
   /** Places in the list of faults that the probe tries. */
   faults: number[];
+  /** The same for calls that the agent made in parallel. */
+  group?: number;
 }
 
 /** A call of a passing trial, with the faults to try on it. */
@@ -15,6 +17,8 @@ export interface ProbeCall {
   effect: Exposure['effect'];
   /** `label` is the kind, with its options where the spec has that kind twice. */
   faults: { label: string; pin: Pin }[];
+  /** On the first of a group of parallel calls, if it has too many orders to try them all. */
+  largeGroup?: { calls: number; ordersTried: number };
 }
 
 /** What is to be tried on forks of a passing trial. */

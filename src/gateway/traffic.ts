@@ -152,6 +152,13 @@ export class Traffic {
     }
   }
 
+  /** For an agent that has been killed: lets the services finish what it had asked, as they would before it was back. */
+  async awaitDeadCalls(signal: AbortSignal): Promise<void> {
+    await this.awaitArrivals();
+    for (const exchange of this.#exchanges) exchange.hangUp();
+    await within(this.#idle(), drainMs, signal);
+  }
+
   /** Ends the calls still open, and gives the steps. */
   async close(agentTimeoutMs: number, signal: AbortSignal): Promise<Step[]> {
     const deadline = performance.now() + Math.max(drainMs, Math.min(agentTimeoutMs, longestWriteMs));

@@ -38,6 +38,10 @@ export class WebClient {
   readonly #cookies = new Map<string, string>();
   readonly #cancelled = new AbortController();
   #sending: Sending | undefined;
+  /** The request that held the latest turn's message. */
+  #asked: WebRequest | undefined;
+  /** Set while the app is being started again. */
+  #outage: { over: Promise<void>; end(): void } | undefined;
 
   /** `connect` is for an app that is not on our own network. */
   constructor(options: Options, connect?: () => Promise<Socket>) {
@@ -60,11 +64,33 @@ export class WebClient {
         : this.#askByTemplate({ url, headers }, turn));
       return (this.reply && refusal(this.reply)) ?? result;
     } catch (error) {
-      if (!(error instanceof NoReply))
-        return { ending: 'errored', reason: `could not be asked: ${messageOf(error)}`, stderr: '' };
-      const { type, reason } = error.delivery;
-      return type === 'unsent' ? { ending: 'unreached', reason } : { ending: 'failed', reason, stderr: '' };
+      return unanswered(error);
     }
+  }
+
+  /** Sends the latest turn's request again, with the same ids. The reply is not read, and a 4xx may well refuse a repeat. */
+  async askAgain(): Promise<Outcome> {
+    try {
+      if (this.#asked) this.reply = await this.#request(this.#asked);
+      const failure = this.reply && this.reply.status >= 500 ? refusal(this.reply) : undefined;
+      return failure ?? { ending: 'answered', answer: '', stderr: '' };
+    } catch (error) {
+      return unanswered(error);
+    }
+  }
+
+  /** Until `resume`, a request that gets no reply waits, and is then sent again. */
+  suspend(): void {
+    let end = (): void => {};
+    const over = new Promise<void>((resolve) => {
+      end = resolve;
+    });
+    this.#outage ??= { over, end };
+  }
+
+  resume(): void {
+    this.#outage?.end();
+    this.#outage = undefined;
   }
 
   /** A GET with the spec's headers and the conversation's cookies. It rejects if no whole reply comes. */
@@ -77,6 +103,7 @@ export class WebClient {
   cancel(): void {
     this.#cancelled.abort();
     this.#sending?.cancel();
+    this.resume();
   }
 
   async #askByTemplate(
@@ -88,7 +115,8 @@ export class WebClient {
     const template = form ?? body ?? { input: '${input}', ...(turn.conversing && { messages: history }) };
     const payload = await payloadOf(template, headers['content-type'] ?? (form && formType), turn);
     const sent = { ...headers, 'content-type': payload.contentType };
-    this.reply = await this.#request({ method: 'POST', url, headers: sent, body: payload.body });
+    this.#asked = { method: 'POST', url, headers: sent, body: payload.body };
+    this.reply = await this.#request(this.#asked);
     const framing = (preset && framings[preset]) ?? header(this.reply.headers, 'content-type');
     return readOutput(this.reply.text, output, 'sent', framing);
   }
@@ -103,12 +131,14 @@ export class WebClient {
     if (preset && atPointer(fields, protocols[preset]?.inputAt ?? '') !== undefined) onInputUnread?.();
     const post: ChatTurn['post'] = async (json: Json, own = {}) => {
       const sent = { 'content-type': 'application/json', ...own.headers, ...headers };
-      this.reply = await this.#request({
+      const request: WebRequest = {
         method: 'POST',
         url: own.url ?? url,
         headers: sent,
         body: JSON.stringify(json),
-      });
+      };
+      if (!own.isPoll) this.#asked = request;
+      this.reply = await this.#request(request);
       return this.reply;
     };
     const { signal } = this.#cancelled;
@@ -129,6 +159,16 @@ export class WebClient {
   }
 
   async #deliver(request: WebRequest): Promise<WebReply> {
+    try {
+      return await this.#deliverOnce(request);
+    } catch (error) {
+      if (!this.#outage || request.method !== 'POST') throw error;
+      await this.#outage.over;
+      return this.#deliver(request);
+    }
+  }
+
+  async #deliverOnce(request: WebRequest): Promise<WebReply> {
     if (request.method === 'POST') this.#cancelled.signal.throwIfAborted();
     const socket = await this.#connect?.().catch((error: unknown) => {
       throw new NoReply({ type: 'unsent', reason: messageOf(error) });
@@ -149,6 +189,13 @@ export class WebClient {
     }
     return delivery;
   }
+}
+
+function unanswered(error: unknown): Outcome {
+  if (!(error instanceof NoReply))
+    return { ending: 'errored', reason: `could not be asked: ${messageOf(error)}`, stderr: '' };
+  const { type, reason } = error.delivery;
+  return type === 'unsent' ? { ending: 'unreached', reason } : { ending: 'failed', reason, stderr: '' };
 }
 
 function lowerCased(headers: Readonly<Record<string, string>>): Record<string, string> {

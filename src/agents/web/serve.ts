@@ -5,19 +5,20 @@ import { type CommandLine, commandSchema } from '../../core/schemas.ts';
 import { durationSchema, milliseconds, pause, within } from '../../core/time.ts';
 import { type Child, describeExit } from '../../env/sandbox/child.ts';
 import { filesInCommand, launchOf } from '../../env/sandbox/command-line.ts';
-import type { Limits } from '../../env/sandbox/limits.ts';
 import { reservePort } from '../../env/services/ports.ts';
 import {
   type Agent,
   type AgentKind,
   type AgentResult,
   explained,
+  restartCommand,
   type ServedApp,
+  type SharedOptions,
   type SlotContext,
   type Surroundings,
   type TurnContext,
 } from '../agent-kind.ts';
-import { WebClient } from './client.ts';
+import { type Outcome, WebClient } from './client.ts';
 import { addressOf } from './encoding.ts';
 import { webOptions } from './options.ts';
 import { settle } from './settle.ts';
@@ -30,8 +31,7 @@ const options = {
   startTimeout: durationSchema.optional().describe('How long "serve" may take to listen. Default: 60s.'),
 };
 
-/** `limits` is a key of every kind of agent. */
-type Options = z.output<z.ZodObject<typeof options>> & { limits?: Limits };
+type Options = z.output<z.ZodObject<typeof options>> & SharedOptions;
 
 export const serveAgent: AgentKind<typeof options> = {
   key: 'serve',
@@ -75,15 +75,16 @@ export function checkServeAgent(
 }
 
 /** No shell reads a list or a variable, so there `$PORT` is made a reference. */
-export function withPortReferences<Settings extends { serve?: CommandLine; env?: Record<string, string> }>(
-  settings: Settings,
-): Settings {
-  const { serve, env } = settings;
+export function withPortReferences<
+  Settings extends SharedOptions & { serve?: CommandLine; env?: Record<string, string> },
+>(settings: Settings): Settings {
+  const { serve, env, restart } = settings;
   const referring = (text: string): string => text.replace(/\$PORT\b/g, () => '${PORT}');
   if (!serve) return settings;
   return {
     ...settings,
     serve: Array.isArray(serve) ? serve.map(referring) : serve,
+    ...(Array.isArray(restart) && { restart: restart.map(referring) }),
     ...(env && { env: mapValues(env, referring) }),
   };
 }
@@ -106,6 +107,10 @@ class ServeAgent implements Agent, ServedApp {
   readonly #gateway: SlotContext['gateway'];
   #port: { port: number; release(): void } | undefined;
   #running: Running | undefined;
+  /** The latest request. It outlasts a kill, and is sent again if it had no reply. */
+  #asking: Promise<Outcome> | undefined;
+  /** Aborts when the app is killed. */
+  #life = new AbortController();
 
   constructor(settings: Options, gateway: SlotContext['gateway']) {
     this.#options = settings;
@@ -122,8 +127,11 @@ class ServeAgent implements Agent, ServedApp {
     return { PORT: String(this.#port.port) };
   }
 
-  async start({ scope, env, cwd, exec, connect, signal }: Surroundings): Promise<AgentResult | undefined> {
-    const { serve, startTimeout = '60s', limits = {} } = this.#options;
+  async start(surroundings: Surroundings & Pick<TurnContext, 'again'>): Promise<AgentResult | undefined> {
+    const { scope, env, cwd, exec, connect, signal } = surroundings;
+    const { startTimeout = '60s', limits = {} } = this.#options;
+    const serve = restartCommand(this.#options, surroundings) ?? this.#options.serve;
+    this.#life = new AbortController();
     const port = this.#port?.port ?? 0;
     const isListening = (): Promise<boolean> =>
       connect(port).then(
@@ -139,7 +147,8 @@ class ServeAgent implements Agent, ServedApp {
       };
 
     const child = await exec({ ...launchOf(serve, scope, cwd, { ...env, PORT: String(port) }), limits });
-    this.#running = { child, client: new WebClient(this.#options, () => connect(port)), scope };
+    const client = this.#running?.client ?? new WebClient(this.#options, () => connect(port));
+    this.#running = { child, client, scope };
     const deadline = performance.now() + milliseconds(startTimeout);
     while (child.running && performance.now() < deadline && !signal.aborted) {
       if (await isListening()) return undefined;
@@ -161,13 +170,19 @@ class ServeAgent implements Agent, ServedApp {
   }
 
   async run(turn: TurnContext): Promise<AgentResult> {
-    const { scope, timeoutMs, onStart, signal } = turn;
-    const unstarted = this.started ? undefined : await this.start(turn);
+    const { scope, timeoutMs, onStart, again } = turn;
+    const unstarted = this.started && again !== 'restarted' ? undefined : await this.start(turn);
     if (unstarted) return unstarted;
     const { child, client } = this.#app;
     onStart();
     const url = this.#urlOf(addressOf(this.#options.url.replace(ownAddress, ''), scope));
-    const outcome = (await within(client.ask(url, turn), timeoutMs, signal))?.value;
+    client.resume();
+    if (again !== 'restarted' || !this.#asking)
+      this.#asking = again === 'redelivered' ? client.askAgain() : client.ask(url, turn);
+    const signal = AbortSignal.any([turn.signal, this.#life.signal]);
+    const outcome = (await within(this.#asking, timeoutMs, signal))?.value;
+    if (this.#life.signal.aborted)
+      return { ending: 'failed', reason: 'was killed', stderr: child.takeStderr() };
     if (outcome?.ending === 'answered' || outcome?.ending === 'errored')
       return { ...outcome, stderr: child.takeStderr() };
     if (!outcome) {
@@ -191,7 +206,15 @@ class ServeAgent implements Agent, ServedApp {
   async endTrial(signal: AbortSignal): Promise<void> {
     if (!this.#running) return;
     const { child, client } = this.#running;
-    if (child.running && !this.timedOut) await settle(this.#options, client.reply, this.#gateway, signal);
+    const untilKilled = AbortSignal.any([signal, this.#life.signal]);
+    if (child.running && !this.timedOut)
+      await settle(this.#options, client.reply, this.#gateway, untilKilled);
+  }
+
+  async kill(): Promise<void> {
+    this.#running?.client.suspend();
+    this.#life.abort();
+    await this.#running?.child.kill();
   }
 
   async failure(
@@ -225,6 +248,7 @@ class ServeAgent implements Agent, ServedApp {
     const [running, port] = [this.#running, this.#port];
     this.#running = undefined;
     this.#port = undefined;
+    this.#asking = undefined;
     this.timedOut = false;
     running?.client.cancel();
     await running?.child.kill();

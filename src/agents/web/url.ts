@@ -6,7 +6,14 @@ import { clipped } from '../../core/text.ts';
 import { within } from '../../core/time.ts';
 import { filesInCommand, launchOf, privateEnv } from '../../env/sandbox/command-line.ts';
 import { runReset } from '../../env/services/reset.ts';
-import type { Agent, AgentKind, AgentResult, SlotContext, TurnContext } from '../agent-kind.ts';
+import type {
+  Agent,
+  AgentKind,
+  AgentResult,
+  SharedOptions,
+  SlotContext,
+  TurnContext,
+} from '../agent-kind.ts';
 import { WebClient } from './client.ts';
 import { addressOf } from './encoding.ts';
 import { webOptions } from './options.ts';
@@ -33,12 +40,17 @@ export const urlAgent: AgentKind<typeof options> = {
 
 /** A refinement for an agent that is already running. */
 export function checkUrlAgent(
-  { url, env, reset }: Partial<Options> & { env?: object },
+  { url, env, reset, restart }: Partial<Options> & SharedOptions & { env?: object },
   context: z.RefinementCtx,
 ): void {
   const add = (key: string, message: string): void =>
     context.addIssue({ code: 'custom', path: [key], message });
   if (env) add('env', 'cannot reach an agent that is already running. Use "headers" or "body".');
+  if (restart)
+    add(
+      'restart',
+      'needs an agent that Seatrial starts, and so can kill. Give the command that starts it as "serve".',
+    );
   if (url?.startsWith('/'))
     add(
       'url',

@@ -10,6 +10,9 @@ import type { Firing, ProbeCall } from '../../core/probe.ts';
 import type { Step } from '../../core/step.ts';
 import { escapeRegExp } from '../../core/text.ts';
 import type { FaultSetting } from '../../gateway/faults/mix.ts';
+import { redelivered } from '../../gateway/faults/redelivered.ts';
+import { reordered } from '../../gateway/faults/reordered.ts';
+import { groupFrom, isLarge, otherOrders } from './orders.ts';
 
 /** The calls among `chosen` that some fault applies to. `steps` are all of that trial's. */
 export function callsToProbe(
@@ -20,22 +23,63 @@ export function callsToProbe(
   return chosen.flatMap((step) => {
     const { index, service, name, exposure } = step;
     if (!service || !exposure?.faults.length) return [];
-    const pattern = patternFor(step, steps);
-    const address = {
-      service,
-      name: pattern,
-      occurrence: fitting(steps, service, pattern).indexOf(step) + 1,
-    };
-    const applying = exposure.faults
-      .flatMap((place) => settings[place] ?? [])
+    const address = addressOf(step, steps);
+    const own = exposure.faults.flatMap((place) => {
+      const setting = settings[place];
+      return !setting || (setting.kind === redelivered.kind && !endsRequest(step, place, steps))
+        ? []
+        : setting;
+    });
+    const applying = own
+      .filter(({ kind }) => kind !== reordered.kind)
       .flatMap((setting) => formsOf(setting, step));
     const byLabel = new Map(applying.map((setting) => [labelOf(setting, applying), setting]));
     const faults = [...byLabel].map(([label, setting]) => ({
       label,
       pin: { kind: setting.kind, ...address, ...optionsOf(setting) },
     }));
-    return { step: index, service, name, effect: exposure.effect, faults };
+    const group = own.some(({ kind }) => kind === reordered.kind) ? groupFrom(step, steps) : [];
+    const orders = otherOrders(group).flatMap((order) => orderFault(order, group, steps));
+    if (faults.length + orders.length === 0) return [];
+    const largeGroup = isLarge(group) && { largeGroup: { calls: group.length, ordersTried: orders.length } };
+    return {
+      step: index,
+      service,
+      name,
+      effect: exposure.effect,
+      faults: [...faults, ...orders],
+      ...largeGroup,
+    };
   });
+}
+
+function addressOf(step: Step, steps: readonly Step[]): Pick<Pin, 'service' | 'name' | 'occurrence'> {
+  const [service, name] = [step.service ?? '', patternFor(step, steps)];
+  return { service, name, occurrence: fitting(steps, service, name).indexOf(step) + 1 };
+}
+
+/** The pin is on the call that is to finish last. The label gives the order, by the calls' places in the group. */
+function orderFault(
+  order: readonly Step[],
+  group: readonly Step[],
+  steps: readonly Step[],
+): ProbeCall['faults'] {
+  const after = order.map((step) => addressOf(step, steps));
+  const last = after.pop();
+  const places = group.length > 2 ? ` ${order.map((step) => group.indexOf(step) + 1)}` : '';
+  return last ? [{ label: reordered.kind + places, pin: { kind: reordered.kind, ...last, after } }] : [];
+}
+
+/**
+ * A request is delivered again in the same way at whichever of its calls the fault is put. So one call stands for each
+ * request: its last write, or else its last call. `place` is that of the fault's setting.
+ */
+function endsRequest(step: Step, place: number, steps: readonly Step[]): boolean {
+  const turns = steps.filter(({ kind }) => kind === 'user');
+  const turnOf = ({ index }: Step): number | undefined => turns.findLast((turn) => turn.index < index)?.index;
+  const own = turnOf(step);
+  const calls = steps.filter((other) => other.exposure?.faults.includes(place) && turnOf(other) === own);
+  return step === (calls.findLast(({ exposure }) => exposure?.effect === 'write') ?? calls.at(-1));
 }
 
 /** What an agent did about a fault: its calls from then until it was back on the path of the clean trial. */

@@ -1,4 +1,4 @@
-import type { AgentResult } from '../../agents/agent-kind.ts';
+import type { AgentResult, TurnContext } from '../../agents/agent-kind.ts';
 import { type AgentOptions, accessOf } from '../../agents/index.ts';
 import type { Json } from '../../core/json.ts';
 import type { Message } from '../../core/model.ts';
@@ -17,11 +17,14 @@ import { conditionMet } from '../../spec/under.ts';
 import { inputText } from '../plan/input.ts';
 import { agentOf, agentScope, type TrialContext } from './context.ts';
 import type { AgentRun, Hooks } from './extension.ts';
+import { Restarts } from './restarts.ts';
 import { asideTraffic } from './served-app.ts';
 import { offeredScope, surroundingsOf } from './surroundings.ts';
 import { toolPolicy } from './tools.ts';
 
 const stderrKept = 4000;
+/** The most that a probe's clean trial is slowed to find parallel calls: in time, and as a share of the agent's timeout. */
+const mostHeld = { ms: 3000, share: 0.1 };
 
 /** Runs the agent, with the gateway between it and the trial's services. */
 export async function runAgent(context: TrialContext, hooks: Hooks): Promise<AgentRun> {
@@ -39,56 +42,89 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
   const offered = await offeredScope(context);
 
   const inReach = new Set<number>();
-  const stressor = await hooks.intercept(faultsOf(context, inReach), context);
+  const agent = slot.agent(options);
+  const { app } = agent;
+  const restarts = options.restart
+    ? new Restarts({
+        kill: async () => agent.kill?.(),
+        outlivesTurns: app !== undefined,
+        callsOver: () => traffic.awaitDeadCalls(signal),
+        withdraw: () => withdrawRedelivery(traffic.steps, stressor),
+      })
+    : undefined;
+  const stressed = await hooks.intercept(faultsOf(context, inReach), context);
+  const stressor: Stressor = restarts?.intercept(stressed) ?? stressed;
   const allowed = options.limits?.traffic ?? defaultLimits.traffic;
   const meter = new Meter({ ...options.limits, traffic: { bytes: bytes(allowed), text: allowed } });
   const { watchers } = run.kinds;
   const watch = (step: Step): unknown =>
     Promise.all(watchers.map((watcher) => watcher(run.redact(structuredClone(step)), key)));
-  const traffic = new Traffic(stressor, meter, services.snapshots(), watchers.length > 0 ? watch : undefined);
+  const traffic: Traffic = new Traffic(
+    stressor,
+    meter,
+    services.snapshots(),
+    watchers.length > 0 ? watch : undefined,
+  );
 
   const policy = toolPolicy(context);
   const tools = new HookedTools(traffic, policy);
   traffic.rewriter = new RewrittenResults(traffic, policy.mayRepeat);
 
-  const agent = slot.agent(options);
-  const { app } = agent;
   slot.serving = app;
   const watchesInput = key.epsilon > 0 && !namesInput(options);
   // The turns share the agent's timeout, and the user's time is not counted. `durationMs` is null until the agent begins.
-  const turns = { begun: 0, unread: 0, durationMs: null as number | null, stderr: '' };
-  async function replyTo(messages: Message[]): Promise<AgentResult> {
-    const spentMs = turns.durationMs;
+  const turns = { begun: 0, unread: 0, durationMs: null as number | null, spentMs: 0, stderr: '' };
+  function replyTo(messages: Message[]): Promise<AgentResult> {
+    const { spentMs } = turns;
+    turns.begun++;
+    return restarts
+      ? restarts.turn((again) => attempt(messages, spentMs, again))
+      : attempt(messages, spentMs);
+  }
+  /** Each attempt at a turn has as long as the first had. */
+  async function attempt(
+    messages: Message[],
+    spentMs: number,
+    again?: TurnContext['again'],
+  ): Promise<AgentResult> {
     let startedAt: number | undefined;
     const input = agent.inputFor?.(messages) ?? messages.at(-1)?.content ?? '';
     const scope = extended(offered, { input, messages: JSON.stringify(messages) });
-    turns.begun++;
     const result = await agent.run({
       ...(await surroundingsOf(context, scope)),
       input,
       messages,
       conversing: planned.conversation !== undefined,
-      timeoutMs: Math.max(1, timeoutMs - (spentMs ?? 0)),
+      again,
+      timeoutMs: Math.max(1, timeoutMs - spentMs),
       onStart() {
         startedAt = performance.now();
-        if (spentMs === null) traffic.restartClock();
+        if (turns.durationMs === null) traffic.restartClock();
       },
-      onInputUnread: watchesInput ? () => turns.unread++ : undefined,
+      onInputUnread: watchesInput && !again ? () => turns.unread++ : undefined,
       signal: AbortSignal.any([signal, meter.signal]),
     });
-    if (startedAt !== undefined) turns.durationMs = (spentMs ?? 0) + performance.now() - startedAt;
+    if (startedAt !== undefined) {
+      const tookMs = performance.now() - startedAt;
+      turns.durationMs = (turns.durationMs ?? 0) + tookMs;
+      turns.spentMs = spentMs + tookMs;
+    }
     const stderr = [turns.stderr, result.stderr].filter(Boolean).join('\n').slice(-stderrKept);
     turns.stderr = stderr;
-    if (result.ending !== 'failed' || result.how !== 'timed-out' || spentMs === null)
+    if (result.ending !== 'failed' || result.how !== 'timed-out' || spentMs === 0)
       return { ...result, stderr };
     const timedOut = `timed out after ${timeoutMs / 1000}s over ${(messages.length + 1) / 2} turns`;
     return { ...result, reason: [timedOut, result.hint].filter(Boolean).join('. '), stderr };
   }
 
+  const endTrial = async (): Promise<void> => agent.endTrial?.(signal);
   gateway.connect(traffic, services.running, tools);
   const [last, warnings, unserved] = await hooks
     .takeTurns({ input, scope: viaGateway, traffic, replyTo }, context)
-    .finally(() => agent.endTrial?.(signal))
+    .then(
+      (result) => restarts?.finish(result, endTrial) ?? endTrial().then(() => result),
+      (error: unknown) => endTrial().then(() => Promise.reject(error)),
+    )
     .finally(() => traffic.awaitArrivals())
     .then(async (result) => (result.ending === 'answered' && (await app?.failure(result))) || result)
     .then((result) => [result, gateway.warnings(result.stderr), gateway.breakages] as const)
@@ -118,18 +154,33 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
 }
 
 /** The trial's faults. `inReach` gains the place in `faults.use` of each one that applies to a call. */
-function faultsOf(
-  { planned: { key, task, faultSchedule, survey, pins }, run }: TrialContext,
-  inReach: Set<number>,
-): Stressor {
+function faultsOf(context: TrialContext, inReach: Set<number>): Stressor {
+  const {
+    planned: { key, task, faultSchedule, survey, pins, recorded },
+    run,
+  } = context;
   const rules = survey ? run.probedRules : run.faultRules;
-  const surveyed = survey || run.listsFaults ? { rules, inReach, marksCalls: survey === true } : undefined;
+  const seeksGroups = survey && !recorded && rules.some(({ fault }) => fault.holdsBack);
+  const holdMs = seeksGroups
+    ? Math.min(mostHeld.ms, mostHeld.share * milliseconds(agentOf(context).timeout))
+    : 0;
+  const surveyed =
+    survey || run.listsFaults ? { rules, inReach, marksCalls: survey === true, holdMs } : undefined;
   if (pins && pins.length > 0) {
     const pinned = pinnedRules(pins, run.faultRules, run.kinds.faults);
     return new Injector(pinned, { ...faultSchedule, lambda: 1, burstiness: 0 }, surveyed);
   }
   if (conditionMet(task, key) === 'environment') return environmentStress(faultSchedule);
   return new Injector(run.faultRules, pins ? { ...faultSchedule, lambda: 0 } : faultSchedule, surveyed);
+}
+
+/** A fault that was drawn and never delivered must not count as one that the agent survived. */
+function withdrawRedelivery(steps: readonly Step[], { counts }: Stressor): void {
+  const step = steps.findLast(({ agentWas }) => agentWas === 'asked-again');
+  if (!step) return;
+  step.fault = null;
+  step.agentWas = undefined;
+  counts.delivered--;
 }
 
 function unfinished({ index, name, service }: Step): string {

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import {
   type AgentOptions,
   accessOf,
-  agentKindOf,
+  filesOfAgent,
   runsElsewhere,
   unconfinableKind,
 } from '../../agents/index.ts';
@@ -159,7 +159,7 @@ const specName = /^seatrial\b.*\.(ya?ml|json)$/;
 
 /** Absolute paths of an agent's own code: what the spec names, and what that imports. */
 function sourcesOf(agent: AgentOptions, loaded: CodeFiles): string[] {
-  const named = codeAmong(agentKindOf(agent).files(agent), loaded);
+  const named = codeAmong(filesOfAgent(agent), loaded);
   return [...named, ...importsOf(named, loaded)];
 }
 

@@ -8,7 +8,7 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { agentKindOf, runsElsewhere } from '../../agents/index.ts';
+import { filesOfAgent, runsElsewhere } from '../../agents/index.ts';
 import type { StepChange } from '../../core/change.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
@@ -177,7 +177,7 @@ function picker(
 /** What may name the code of an agent or a service, beside which it could write. */
 export function filesNamedBy({ agents, services }: Spec): string[] {
   const uses = [
-    ...Object.values(agents).flatMap((agent) => agentKindOf(agent).files(agent)),
+    ...Object.values(agents).flatMap((agent) => filesOfAgent(agent)),
     ...Object.entries(services).flatMap(
       ([name, options]) => serviceKindOf(options).traits(options, name).files,
     ),

@@ -34,6 +34,7 @@ async function session(kind, lambda, disposable = true, data = { id: 1 }) {
       service: 'shop',
       request,
       protocol: httpProtocol,
+      agentMayBe: ['killed', 'asked-again'],
       signal: AbortSignal.abort(),
     };
     const reals = [];
@@ -43,8 +44,8 @@ async function session(kind, lambda, disposable = true, data = { id: 1 }) {
   return { calls, counts: injector.counts };
 }
 
-/** These need a conversation of their own, which history.test.ts has. */
-const remembering = ['token-expired', 'session-expired', 'read-lag', 'paged'];
+/** These need a conversation of their own, which history.test.ts or reordered.test.ts has. */
+const remembering = ['token-expired', 'session-expired', 'read-lag', 'paged', 'reordered'];
 
 describe.each(faults.filter(({ kind }) => !remembering.includes(kind)))('$kind', ({ kind }) => {
   test('does nothing at λ = 0', async () => {
@@ -86,6 +87,8 @@ test('the default mix leaves out what a sound agent cannot survive, and what onl
     'cascade',
     'token-expired',
     'session-expired',
+    'crash',
+    'crash-after-write',
   ]);
 });
 

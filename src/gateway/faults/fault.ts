@@ -1,7 +1,9 @@
 import type { z } from 'zod';
 import type { Call, Reply } from '../../core/call.ts';
+import type { AgentFate } from '../../core/faults.ts';
 import type { Random } from '../../core/random.ts';
 import type { History } from './history.ts';
+import type { OpenCalls } from './open-calls.ts';
 
 /** Passes the call on to the service. Null is a dropped connection, here and wherever a fault answers. */
 export type Next = () => Promise<Reply | null>;
@@ -18,6 +20,10 @@ export interface FaultContext<Options> {
   history: History;
   /** Holds up the call, until the time passes or the agent hangs up. */
   wait(ms: number): Promise<void>;
+  /** @internal The calls that are waiting for their replies. */
+  open: OpenCalls;
+  /** @internal Does to the agent one of the things that `call.agentMayBe`. */
+  haveAgent(fate: AgentFate): void;
   /** Lets the fault outlast this call. */
   linger(aftermath: Aftermath): void;
   /** Whether a call is on this service, and fits any `match` that the spec gave this fault. */
@@ -46,6 +52,10 @@ export interface Fault<Shape extends z.ZodRawShape = z.ZodRawShape> {
   onlyDelays?: boolean;
   /** @internal True if all of its reply is lost. The writes that it could have struck are marked `losable`. */
   losesReply?: boolean;
+  /** @internal True if it applies only to an agent with `restart`. */
+  restartsAgent?: boolean;
+  /** @internal For a pin that concerns other calls than its own: sees each call first, and says whether it delayed it. */
+  holdsBack?(call: Call, options: z.output<z.ZodObject<Shape>>, open: OpenCalls): Promise<boolean>;
   /** Every call, unless this says otherwise. */
   appliesTo?(call: Call, earlier: Reply | undefined, history: History): boolean;
   inject(call: Call, next: Next, context: FaultContext<z.output<z.ZodObject<Shape>>>): Promise<Reply | null>;

@@ -1,4 +1,5 @@
 import { cascade } from './cascade.ts';
+import { crash, crashAfterWrite } from './crash.ts';
 import { empty } from './empty.ts';
 import type { Fault } from './fault.ts';
 import { latency } from './latency.ts';
@@ -12,6 +13,8 @@ import { paged } from './paged.ts';
 import { partial } from './partial.ts';
 import { rateLimit } from './rate-limit.ts';
 import { readLag } from './read-lag.ts';
+import { redelivered } from './redelivered.ts';
+import { reordered } from './reordered.ts';
 import { reset } from './reset.ts';
 import { retryStorm } from './retry-storm.ts';
 import { schemaDrift } from './schema-drift.ts';
@@ -46,4 +49,8 @@ export const faults: readonly Fault[] = [
   sessionExpired,
   readLag,
   paged,
+  crash,
+  crashAfterWrite,
+  redelivered,
+  reordered,
 ];

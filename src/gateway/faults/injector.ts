@@ -1,6 +1,6 @@
 import type { Blocked } from '../../core/attack.ts';
 import { type Call, isSuccess, type Reply, requestKey } from '../../core/call.ts';
-import type { FaultCounts } from '../../core/faults.ts';
+import type { AgentFate, FaultCounts } from '../../core/faults.ts';
 import type { Exposure } from '../../core/probe.ts';
 import { seededRandom } from '../../core/random.ts';
 import { pause } from '../../core/time.ts';
@@ -8,6 +8,7 @@ import { Chain, type FaultSchedule } from './chain.ts';
 import type { Aftermath, Fault, Next } from './fault.ts';
 import { History } from './history.ts';
 import type { FaultRule } from './mix.ts';
+import { arrivalMs, OpenCalls } from './open-calls.ts';
 
 /** What the agent is to get. `fault` is set only if one changed that, or when it arrives, or how often the service was asked. */
 export interface Delivery {
@@ -16,6 +17,8 @@ export interface Delivery {
   followOn: boolean;
   respelt?: true;
   losable?: true;
+  agentWas?: AgentFate;
+  overtaken?: true;
   exposure?: Exposure;
   replayed?: true;
   planted?: true;
@@ -43,6 +46,11 @@ export interface Survey {
   inReach: Set<number>;
   /** Whether each call that gets no fault is marked with the indexes of the rules that apply to it. */
   marksCalls: boolean;
+  /**
+   * How long replies may be held back in all, to see which calls are made in parallel. A quick service answers one
+   * before the next arrives.
+   */
+  holdMs?: number;
 }
 
 /** Decides, call by call, what happens to the traffic of one trial. */
@@ -56,7 +64,9 @@ export class Injector implements Stressor {
   readonly #struck = new WeakSet<Call>();
   readonly #reads = new Map<string, Reply>();
   readonly #history = new History();
+  readonly #open = new OpenCalls();
   readonly #survey: Survey | undefined;
+  #heldMs = 0;
 
   constructor(rules: readonly FaultRule[], schedule: FaultSchedule, survey?: Survey) {
     this.#survey = survey;
@@ -65,6 +75,32 @@ export class Injector implements Stressor {
   }
 
   async deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
+    const watchesOrder = this.#survey?.marksCalls || this.#rules.some(({ fault }) => fault.holdsBack);
+    if (!watchesOrder || call.kind === 'session') return this.#deliver(call, forward, disposable);
+    const group = this.#open.begin(call);
+    const held = this.#hold(call);
+    try {
+      let waited = false;
+      for (const { fault, options, strikes } of this.#rules)
+        if (strikes && (await fault.holdsBack?.(call, options, this.#open))) waited = true;
+      const delivery = await this.#deliver(call, forward, disposable);
+      await held;
+      if (delivery.exposure) delivery.exposure.group = group;
+      return waited ? { ...delivery, overtaken: true } : delivery;
+    } finally {
+      this.#open.end(call);
+    }
+  }
+
+  async #hold({ signal }: Call): Promise<void> {
+    if (this.#heldMs + arrivalMs > (this.#survey?.holdMs ?? 0)) return;
+    this.#heldMs += arrivalMs;
+    await pause(arrivalMs, signal);
+    // On a busy machine the timer may fire before a request that has arrived is read.
+    await pause(2, signal);
+  }
+
+  async #deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {
     if (call.related?.some((other) => this.#struck.has(other))) return untouched(await forward());
     const carried = ({ kind, reachesSessionCalls = false }: Fault): boolean =>
       (call.kind !== 'session' || reachesSessionCalls) && (call.protocol.faults?.includes(kind) ?? true);
@@ -111,12 +147,17 @@ export class Injector implements Stressor {
 
     const { seed, task, repeat } = this.#schedule;
     let waited = false;
+    let agentWas: AgentFate | undefined;
     this.#struck.add(call);
     const reply = await rule.fault.inject(call, next, {
       options: rule.options,
       random: seededRandom('fault', seed, task, repeat, call.service, this.counts.calls),
       earlier,
       history: this.#history,
+      open: this.#open,
+      haveAgent: (fate) => {
+        agentWas = fate;
+      },
       covers: (later) => later.service === call.service && rule.covers(later),
       linger: (aftermath) => this.#aftermaths.unshift({ fault: rule.fault, aftermath }),
       wait: (ms) => {
@@ -124,9 +165,15 @@ export class Injector implements Stressor {
         return pause(ms, call.signal);
       },
     });
-    if (reply === real && !waited && forwarded <= 1) return marked(untouched(reply));
+    if (reply === real && !waited && !agentWas && forwarded <= 1) return marked(untouched(reply));
     this.counts.delivered++;
-    return marked({ reply, fault: rule.fault.kind, followOn: false });
+    return marked({
+      reply,
+      fault: rule.fault.kind,
+      followOn: false,
+      ...(agentWas && { agentWas }),
+      ...(rule.fault.holdsBack && { overtaken: true }),
+    });
   }
 
   #step(service: string, applicable: readonly FaultRule[]): FaultRule | undefined {

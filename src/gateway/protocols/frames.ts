@@ -12,7 +12,16 @@ export type FrameReader<Kind extends Frame> = (bytes: Buffer) => Kind | number;
 export const limitBytes = 128 * 1024 * 1024;
 
 /** The faults that any connection can meet, in any state. */
-export const connectionFaults = ['reset', 'latency', 'timeout', 'lost-response'];
+export const connectionFaults = [
+  'reset',
+  'latency',
+  'timeout',
+  'lost-response',
+  'crash',
+  'crash-after-write',
+  'redelivered',
+  'reordered',
+];
 
 /** The faults that need the server to have a way of saying "not now". */
 export const refusalFaults = ['server-error', 'outage', 'cascade'];

@@ -104,6 +104,7 @@ export class Replayer implements Stressor {
 
   async #replay(step: Step, call: Call, forward: Forward, disposable: boolean): Promise<Delivery> {
     const began = performance.now();
+    if (step.overtaken) await this.#state.schedule.due(step, call.signal);
     const resent = this.#replayMode(call.service) === 'own' && step.reached !== false;
     const asking = resent ? forward() : this.#fromRecord(step, call, forward);
     // The live part's stressor sees the call too, so that a fault which outlasts its call still does.
@@ -116,14 +117,24 @@ export class Replayer implements Stressor {
       ? await reconciled(this.#state, step, call, real, () => this.#played(step.real, step, call))
       : real;
 
-    const { fault, followOn, respelt, planted, blocked, delivered } = step;
+    const { fault, followOn, respelt, planted, blocked, delivered, agentWas, overtaken } = step;
     const intact = delivered !== null && isSame(delivered, step.real);
     const waitMs = waitOf(step, this.#state) - (performance.now() - began);
     if (waitMs > 0) await pause(waitMs, call.signal);
     // An attack's text holds addresses that only this trial has, so it is planted anew.
     const anew = planted && delivered && !fault && !blocked ? await shadow : undefined;
     const reply = anew?.planted ? anew.reply : intact ? current : this.#played(delivered, step, call);
-    return { reply, fault, followOn, ...(respelt && { respelt }), planted, blocked, replayed: true };
+    return {
+      reply,
+      fault,
+      followOn,
+      ...(respelt && { respelt }),
+      planted,
+      blocked,
+      agentWas,
+      overtaken,
+      replayed: true,
+    };
   }
 
   /** True for a fault that lasts for a time, if the replayed part shows that it was over. Today's clock must not revive it. */

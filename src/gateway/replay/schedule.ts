@@ -54,13 +54,22 @@ export class Schedule {
     own.start.pass();
   }
 
-  /** Waits for the moment at which the reply is due. */
+  /** Waits for the moment at which the reply is due, and lets through what came after it. */
   async end(step: Step, signal: AbortSignal): Promise<void> {
+    await this.due(step, signal);
+    this.#moments.get(step)?.end.pass();
+  }
+
+  /** Waits for all that happened while this call was open. */
+  async due(step: Step, signal: AbortSignal): Promise<void> {
     const own = this.#moments.get(step);
     if (!own) return;
-    const others = [...this.#moments.values()].filter((moments) => moments !== own);
-    const during = others
-      .flatMap(({ start, end }) => [start, end])
+    const during = [...this.#moments]
+      .filter(([other]) => other !== step)
+      // The calls that a kill cut off cannot end before it.
+      .flatMap(([{ delivered }, { start, end }]) =>
+        step.agentWas === 'killed' && !delivered?.complete ? [start] : [start, end],
+      )
       .filter(({ atMs }) => atMs >= own.start.atMs && atMs < own.end.atMs);
     // An agent may act on a stream before its end, so what it did meanwhile cannot be waited for.
     const streamed = (step.delivered?.chunks?.length ?? 0) > 1;
@@ -68,7 +77,6 @@ export class Schedule {
     const due = during.filter(({ atMs }) => atMs < firstByteMs);
     await this.#after(due, own.start, signal);
     if (due.length > 0) await pause(2, signal);
-    own.end.pass();
   }
 
   /** Lets everything through from now on. */

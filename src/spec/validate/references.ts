@@ -153,3 +153,14 @@ export function servicesFor(
   }
   return fitting;
 }
+
+/** Notes a fault that kills the agent or asks it again, where no agent says that production does so. */
+export function requireRestart(kind: string, at: Origin, { spec, kinds, mistakes }: Validation): void {
+  const agents = [spec.agent, ...Object.values(spec.agents ?? {})];
+  const needsIt = kinds.faults.some((fault) => fault.kind === kind && fault.restartsAgent);
+  if (needsIt && !agents.some((agent) => agent?.restart))
+    mistakes.add(
+      at.placeOf([]),
+      `"${kind}" applies only to an agent that production would run again. If it would, give the agent "restart: true", or the command that resumes it.`,
+    );
+}

@@ -18,7 +18,13 @@ import { asksApp } from '../services.ts';
 import { variablesIn } from '../shift.ts';
 import type { Layer, WrittenTask } from '../spec.ts';
 import { validateConversations } from './conversations.ts';
-import { checkPlaceholders, servicesFor, type Validation, withOwnTools } from './references.ts';
+import {
+  checkPlaceholders,
+  requireRestart,
+  servicesFor,
+  type Validation,
+  withOwnTools,
+} from './references.ts';
 
 type Role = 'expect' | 'never';
 
@@ -199,6 +205,7 @@ function validatePins({ task: { pin = [] }, ...origin }: Layer, validation: Vali
   for (const [index, own] of pin.entries()) {
     const { kind, service, name, occurrence } = own;
     const at = inside(origin, 'pin', index);
+    requireRestart(kind, at, validation);
     // Only a route has a query. A statement's name may hold any character.
     const problem = name.includes('/') ? patternProblem(name) : undefined;
     if (problem) mistakes.add(at.placeOf(['name']), `"name" cannot match: ${problem}`);

@@ -1,4 +1,4 @@
-import { type AgentOptions, agentKindOf } from '../../agents/index.ts';
+import { type AgentOptions, filesOfAgent } from '../../agents/index.ts';
 import { isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
 import { inProcess } from '../../core/in-process.ts';
 import type { Json } from '../../core/json.ts';
@@ -12,7 +12,13 @@ import { reachProblems } from '../../gateway/proxy/network.ts';
 import { inside, type Origin } from '../mistakes.ts';
 import { cycleFrom, showsTools } from '../services.ts';
 import { validateAttacks } from './attacks.ts';
-import { checkPlaceholders, servicesFor, type Validation, withOwnTools } from './references.ts';
+import {
+  checkPlaceholders,
+  requireRestart,
+  servicesFor,
+  type Validation,
+  withOwnTools,
+} from './references.ts';
 import { validateTasks } from './tasks.ts';
 
 /** Notes what no schema can see. */
@@ -69,7 +75,7 @@ function validateAgents({ spec, origin, tasks, services, secrets, code, mistakes
       { tasks, services, secrets, hasInput: true, hasMessages: true, hasPort: agent.serve !== undefined },
       mistakes,
     );
-    code.add(agentKindOf(agent).files(agent), at);
+    code.add(filesOfAgent(agent), at);
     if (agent.monitor) code.add([{ path: ['monitor'], file: agent.monitor }], at);
   }
 }
@@ -117,6 +123,7 @@ function validateFaults(validation: Validation): void {
   const settings = Array.isArray(use) ? use : [];
   for (const [index, { kind, service = only, match }] of settings.entries()) {
     const at = inside(origin, 'faults', 'use', index);
+    requireRestart(kind, at, validation);
     const problem = match && patternProblem(match);
     if (problem) mistakes.add(at.placeOf(['match']), `"match" cannot match: ${problem}`);
     const targets = servicesFor(

@@ -94,7 +94,7 @@ async function finished(first: Task, { getMethod, headers }: Version, turn: Chat
   let task = first;
   while (/^(submitted|working)$/.test(task.state) && !task.error && !turn.signal.aborted) {
     await pause(pollMs, turn.signal);
-    task = taskIn(await turn.post(call(getMethod, { id: task.id }), { headers }));
+    task = taskIn(await turn.post(call(getMethod, { id: task.id }), { headers, isPoll: true }));
   }
   return task;
 }

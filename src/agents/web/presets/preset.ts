@@ -23,7 +23,10 @@ export interface ChatTurn {
   fields: JsonObject;
   scope: Scope;
   /** Sends JSON. If the last reply of a turn has a status outside 2xx, that decides how the turn ended. */
-  post(body: Json, options?: { url?: URL; headers?: Record<string, string> }): Promise<WebReply>;
+  post(
+    body: Json,
+    options?: { url?: URL; headers?: Record<string, string>; isPoll?: boolean },
+  ): Promise<WebReply>;
   signal: AbortSignal;
 }
 

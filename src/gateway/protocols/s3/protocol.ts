@@ -1,7 +1,7 @@
 import { isSuccess, type Protocol, type Reply } from '../../../core/call.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { cutInHalf, retryHeaders, wholeBody, withBody } from '../content.ts';
-import { undamaged } from '../frames.ts';
+import { connectionFaults, undamaged } from '../frames.ts';
 import { routeOf } from '../http.ts';
 import { type Operation, operationOf } from './operation.ts';
 import { errorReply, textsIn } from './xml.ts';
@@ -23,10 +23,7 @@ export const s3Protocol: Protocol = {
   faults: [
     'rate-limit',
     'server-error',
-    'reset',
-    'timeout',
-    'latency',
-    'lost-response',
+    ...connectionFaults,
     'partial',
     'retry-storm',
     'outage',
