@@ -27,7 +27,9 @@ const contentOf = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : und
 const named = process.argv.slice(2);
 // The hooks' contract also needs frameworks that no example uses.
 const contract = fileURLToPath(new URL('../hooks', import.meta.url));
-for (const name of named.length > 0 ? named : [...readdirSync(examples), contract]) {
+for (const name of named.length > 0
+  ? named
+  : [...readdirSync(examples), 'langgraph/checkpointed', contract]) {
   const cwd = resolve(examples, name);
   for (const { pins, into, commands } of installers) {
     const [wanted, installed] = [join(cwd, pins), join(cwd, into, '.installed-pins')];

@@ -1,3 +1,4 @@
+import { needsRestart } from './crash.ts';
 import { defineFault } from './fault.ts';
 
 /**
@@ -6,6 +7,7 @@ import { defineFault } from './fault.ts';
  */
 export const redelivered = defineFault({
   kind: 'redelivered',
+  needs: needsRestart,
   probedByDefault: true,
   restartsAgent: true,
   repeatsWrites: true,

@@ -21,6 +21,7 @@ type Address = z.output<typeof addressSchema>;
 /** A call is overtaken: it reaches its service, and is answered, only after those that were made beside it. */
 export const reordered = defineFault({
   kind: 'reordered',
+  needs: 'calls that are made in parallel',
   options: {
     after: z
       .array(addressSchema)

@@ -34,9 +34,25 @@ export function notTriedIn(
         needs ? `for want of ${needs}` : 'for want of a call that can carry it',
       ),
     ),
+    ordersLeftOut(subjects),
     unlisted.length > 0 ? leftOut(unlisted, 'not listed under faults.use') : [],
     pairs > 0
       ? { kinds: [], message: `${count(pairs, 'pair')} of faults: each would repeat what was tried.` }
       : [],
   ].flat();
+}
+
+/** One entry for all the groups of parallel calls that were too large to try in every order. */
+function ordersLeftOut(subjects: readonly ProbeSubject[]): NotTried[] {
+  const groups = subjects.flatMap(({ task, cells }) =>
+    [...new Set(cells.map(({ call }) => call))].flatMap(({ step, largeGroup }) =>
+      largeGroup ? { task, step, ...largeGroup } : [],
+    ),
+  );
+  const [first] = groups;
+  if (!first) return [];
+  const example = `the ${first.calls} parallel calls from step ${first.step} of task ${first.task}`;
+  const others = groups.length > 1 ? `, and likewise for ${count(groups.length - 1, 'other group')}` : '';
+  const message = `reordered: all but ${count(first.ordersTried, 'other order')} of ${example}${others}.`;
+  return [{ kinds: ['reordered'], message }];
 }
