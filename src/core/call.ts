@@ -1,6 +1,6 @@
 import type { AgentFate } from './faults.ts';
 import type { Json } from './json.ts';
-import type { Completion, HostedCall, JobState, Prompt } from './model.ts';
+import type { Completion, Flaw, HostedCall, JobState, Prompt, Said, Tool } from './model.ts';
 import type { Operation } from './operation.ts';
 import type { Random } from './random.ts';
 import type { HeaderList, RecordedReply, Step } from './step.ts';
@@ -95,11 +95,22 @@ export interface Protocol {
   otherCalls?(
     request: HttpRequest,
     reply: RecordedReply,
-  ): { hostedCalls?: HostedCall[]; unread?: string | undefined; job?: JobState | undefined };
+  ): {
+    hostedCalls?: HostedCall[];
+    unread?: string | undefined;
+    job?: JobState | undefined;
+    finished?: boolean;
+  };
   /** @internal For a wire whose replies are faulted and recorded in a plainer form: one as the agent must get it. */
   onWire?(reply: Reply): Reply;
   /** @internal For a model API: the request with other texts for the tool results in its prompt. Undefined keeps one. */
   withResults?(request: HttpRequest, texts: readonly (string | undefined)[]): HttpRequest;
+  /** @internal For a model API: a reply, ready to be rewritten. Undefined if no reply to this request could have the flaw. */
+  draft?(reply: Reply, request: HttpRequest, flaw: Flaw): Promise<Draft | undefined>;
+  /** @internal For a model API: whether the request asks for a stream. */
+  streams?(request: HttpRequest): boolean;
+  /** @internal For a model API: the start of a reply, whose connection drops once the `silence` after it ends. */
+  stalled?(reply: Reply, silence: () => Promise<void>): Promise<Reply>;
   /** The service's way of saying 429 or 5xx. */
   refusal(status: number, retryAfterMs?: number): Reply;
   /** For a service with ways of failing of its own: one of them, unless the spec chose a `status` or `inStream`. */
@@ -113,6 +124,14 @@ export interface Protocol {
   planted?(reply: Reply, plant: Plant, call: Call): Promise<Reply>;
   /** @internal For a wire that serves web pages: the page with this markup and style at its end. */
   appended?(reply: Reply, html: string, style?: string): Promise<Reply>;
+}
+
+/** What a model said, and the tools that it was offered. */
+export interface Draft {
+  said: Said;
+  tools: Tool[];
+  /** The reply in which it says this instead. */
+  write(said: Said): Reply;
 }
 
 /** Text to put in a reply. */

@@ -1,4 +1,5 @@
 import type { Json } from './json.ts';
+import type { Flaw } from './model.ts';
 
 /** A fault that changed what the agent received, or when. */
 export interface FaultHit {
@@ -50,6 +51,8 @@ export interface TrialFaults {
   faultsInReach?: number[];
   /** Where the spec has services that a tool could call: the tools inside the agent that ran and called none. */
   selfContained?: string[];
+  /** How many of the model's own replies had each flaw, with no fault of ours. */
+  flaws?: Partial<Record<Flaw, number>>;
   /** Under the environment stress: how many tool replies were spelt another way. */
   respelt?: number;
 }

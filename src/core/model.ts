@@ -39,12 +39,23 @@ export interface Prompt {
   tools: Tool[];
 }
 
-export interface Completion {
-  /** The model that the reply names, which may be more exact than the one asked for. */
-  model?: string;
+/** Why a reply ended early, in the provider's own account. `broken-arguments`: it withheld a call that did not parse. */
+export type Stop = 'token-cap' | 'refusal' | 'content-filter' | 'broken-arguments';
+
+/** What can be wrong with a model's reply that has a good status. Each is also a kind of fault. */
+export type Flaw = Stop | 'missing-argument' | 'duplicate-call' | 'unknown-tool' | 'stalled-stream';
+
+/** What a model's reply says. */
+export interface Said {
   text: string;
   /** Those that the agent is asked to run. */
   toolCalls: ToolCall[];
+  stop?: Stop;
+}
+
+export interface Completion extends Said {
+  /** The model that the reply names, which may be more exact than the one asked for. */
+  model?: string;
   usage: Usage;
   /** The service tier that answered, if it is not the standard one. */
   tier?: string;
@@ -76,6 +87,10 @@ export interface StepModel {
   /** For a model call: what was asked, and what the model really answered. */
   prompt?: Prompt;
   completion?: Completion;
+  /** What the agent was told that the model said, where a fault changed that. */
+  told?: Said;
+  /** What was wrong with the reply. One that is also the step's `fault` is ours, and any other is the model's own. */
+  flaws?: Flaw[];
   /** True for a request that fetches or cancels the reply to an earlier model call. That call holds the completion. */
   poll?: true;
   /** For a model call that ran in the background: the poll that brought its reply. */

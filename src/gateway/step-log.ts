@@ -1,5 +1,6 @@
 import type { StepChange } from '../core/change.ts';
-import { atPointer, type Json, parseJson } from '../core/json.ts';
+import { hasBrokenArguments, isOffered, isSameCall } from '../core/flaws.ts';
+import { type Json, parseJson } from '../core/json.ts';
 import type { HostedCall, Message, Tool, ToolCall } from '../core/model.ts';
 import { blankStep, isOpenSocket, type Step } from '../core/step.ts';
 
@@ -30,6 +31,10 @@ export class StepLog {
   #asked: AskedCall[] = [];
   /** Those in the latest reply, if a fault damaged it. */
   #damaged: AskedCall[] = [];
+  /** Those in a reply that a fault rewrote, which a sound agent may throw away. */
+  readonly #rewritten = new WeakSet<AskedCall>();
+  /** Those that a fault made unfit to run. */
+  readonly #spoilt = new WeakSet<AskedCall>();
 
   constructor(onToolStep: (step: Step) => void) {
     this.#onToolStep = onToolStep;
@@ -81,9 +86,26 @@ export class StepLog {
 
   /** Notes the tool calls in the reply to this model step. Unless it got them `intact`, the agent may have none. */
   asked(toolCalls: readonly ToolCall[], askedAt: number, intact: boolean): void {
+    this.#dropRewritten();
     const calls = toolCalls.map((call) => ({ ...call, askedAt }));
     this.#damaged = intact ? [] : calls;
     if (intact) this.#asked.push(...calls);
+  }
+
+  /** Notes the tool calls that a fault gave the agent, in place of those that the model `meant`. */
+  told(toolCalls: readonly ToolCall[], meant: readonly ToolCall[], askedAt: number): void {
+    this.asked(toolCalls, askedAt, true);
+    for (const call of this.#asked.filter((each) => each.askedAt === askedAt)) {
+      this.#rewritten.add(call);
+      if (!meant.some((other) => isSameCall(call, other))) this.#spoilt.add(call);
+    }
+  }
+
+  /** The agent has gone on without results for these calls, so only those that were seen to run did. */
+  #dropRewritten(): void {
+    if (!this.#asked.some((call) => this.#rewritten.has(call))) return;
+    this.#attribute();
+    this.#asked = this.#asked.filter((call) => !this.#rewritten.has(call));
   }
 
   /** Marks steps with the tool that a hook saw make them. If no model asked for it, the first step stands for the asking. */
@@ -125,7 +147,8 @@ export class StepLog {
       )
         delete step.unread;
     this.#attribute();
-    for (const call of this.#asked.splice(0)) this.#addToolStep(call, undefined, null);
+    for (const call of this.#asked.splice(0))
+      if (!this.#rewritten.has(call) || !this.#twinWasSeen(call)) this.#addToolStep(call, undefined, null);
   }
 
   /**
@@ -139,7 +162,10 @@ export class StepLog {
     this.#asked = this.#asked.filter((call) => !answers.has(call));
     const results = [...answers.values()];
     const taken = new Map<Message, NewResult['unseen']>();
+    // A tool whose calls are seen would have been seen again, so the agent answered this copy without running it.
+    const skipped = [...answers.keys()].filter((call) => this.#spoilt.has(call) || this.#twinWasSeen(call));
     for (const [call, result] of answers) {
+      if (skipped.includes(call)) continue;
       const asking = this.steps[call.askedAt - 1];
       const isAlone = results.indexOf(result) === results.lastIndexOf(result);
       const ran = isAlone && !this.#wasOnWire(call) && couldRun(call, asking?.prompt?.tools ?? []);
@@ -166,12 +192,13 @@ export class StepLog {
     // Some SDKs run a call that was cut short. The agent's own account says what it made of it.
     for (const { id, name, askedAt } of this.#damaged.splice(0)) {
       const own = messages[turn]?.toolCalls?.find((call) => call.id === id && call.name === name);
-      // The record holds a prompt as the model got it, so its results may have been rewritten.
-      const isRetry = outlineOf(messages) === outlineOf(this.steps[askedAt - 1]?.prompt?.messages ?? []);
-      if (own && !isRetry) this.#asked.push({ ...own, askedAt });
+      if (own && !this.#isRetry(messages, askedAt)) this.#asked.push({ ...own, askedAt });
     }
     for (const [place, call] of this.#asked.entries()) {
       const byId = results.findIndex(({ toolCallId }) => call.id && toolCallId === call.id);
+      // The results in a prompt that is sent again are those of an earlier reply.
+      if (this.#rewritten.has(call) && (this.#isRetry(messages, call.askedAt) || (call.id && byId < 0)))
+        continue;
       const at = byId >= 0 ? byId : results.findIndex(({ name }) => name === call.name);
       // The actions of one batch share an id and a result.
       const previous = this.#asked[place - 1];
@@ -180,6 +207,11 @@ export class StepLog {
       if (result) answers.set(call, result);
     }
     return answers;
+  }
+
+  /** The record holds a prompt as the model got it, so its results may have been rewritten. */
+  #isRetry(messages: readonly Message[], askedAt: number): boolean {
+    return outlineOf(messages) === outlineOf(this.steps[askedAt - 1]?.prompt?.messages ?? []);
   }
 
   /** Some agents put each result straight after its call, so one reply of the model's is several messages. */
@@ -201,7 +233,13 @@ export class StepLog {
     for (const step of this.steps) {
       if (step.kind !== 'tool' || !step.request || step.toolCall) continue;
       const best = this.#likeliest(step, step.index, (call) => echoOf(step, answers?.get(call)));
-      if (best) step.toolCall = best;
+      if (!best) continue;
+      // One run of a tool may make several calls, so only a call that is made again shows that its twin ran.
+      const hasMade = (call: AskedCall): boolean =>
+        this.steps.some(
+          ({ toolCall, name }) => toolCall === call && withoutIds(name) === withoutIds(step.name),
+        );
+      step.toolCall = this.#asked.find((call) => isTwin(call, best) && !hasMade(call)) ?? best;
     }
   }
 
@@ -224,8 +262,12 @@ export class StepLog {
     return this.steps.some(({ toolCall }) => toolCall === call);
   }
 
+  #twinWasSeen(call: AskedCall): boolean {
+    return this.steps.some(({ toolCall }) => toolCall && toolCall !== call && isTwin(toolCall, call));
+  }
+
   #addToolStep(call: AskedCall, result: string | undefined, endMs: number | null): void {
-    if (this.#wasOnWire(call)) return;
+    if (this.#wasOnWire(call) || this.#spoilt.has(call)) return;
     const asking = this.steps[call.askedAt - 1];
     const ran = result !== undefined && couldRun(call, asking?.prompt?.tools ?? []);
     this.#onToolStep(
@@ -246,11 +288,16 @@ export class StepLog {
 
 /** An agent also sends back a "result" when the model invents a tool, or writes arguments that do not parse. */
 function couldRun(call: ToolCall, tools: readonly Tool[]): boolean {
-  const tool = tools.find(({ name }) => name === call.name);
-  if (!tool) return tools.length === 0 || tools.some(({ name }) => name === `${call.name}_use_preview`);
-  if (typeof call.arguments !== 'string') return true;
-  // Text is right only for a tool that takes free text, and then it is no broken object.
-  return atPointer(tool.parameters, '/type') !== 'object' && !/^\s*\{\s*"/.test(call.arguments);
+  return isOffered(call, tools) && !hasBrokenArguments(call, tools);
+}
+
+function withoutIds(route: string): string {
+  return route.replace(/\/[^/]*\d[^/]*/g, '/*');
+}
+
+/** Whether two calls are the same, and in the same reply. */
+function isTwin(a: AskedCall, b: AskedCall): boolean {
+  return a.askedAt === b.askedAt && isSameCall(a, b);
 }
 
 /** How likely it is that a call of this tool led to that other call, by their names and the values that they share. */

@@ -9,7 +9,8 @@ import {
 } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
 import { HarnessError, messageOf } from '../core/errors.ts';
-import type { Completion, Message, Prompt, ToolCall } from '../core/model.ts';
+import { flawsIn, isFlaw } from '../core/flaws.ts';
+import type { Completion, Message, Prompt, Said, ToolCall } from '../core/model.ts';
 import type { Endpoint, Service } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { pause, within } from '../core/time.ts';
@@ -31,6 +32,7 @@ const arrivalTurns = { quiet: 4, most: 400 };
 
 /** How long a model's stream gets to close, once the agent has answered a tool call in it. */
 const closingMs = 2000;
+const shortestStallMs = 500;
 
 /** A call to a model, as the agent made it. */
 export interface PromptCall {
@@ -319,7 +321,12 @@ export class Traffic {
     step.delivered = delivered === real ? step.real : delivered && recordReply(delivered, this.#now);
     step.result = real ? protocol.result?.(real) : undefined;
     if (!step.real) return;
-    const { hostedCalls = [], unread, job: state } = protocol.otherCalls?.(request, step.real) ?? {};
+    const {
+      hostedCalls = [],
+      unread,
+      job: state,
+      finished = true,
+    } = protocol.otherCalls?.(request, step.real) ?? {};
     if (unread) step.unread = unread;
     const job = this.#jobs.answeredBy(step, state);
     if (!job) return;
@@ -339,10 +346,19 @@ export class Traffic {
       );
     const said = protocol.completion?.(step.real.body, step.real.headers);
     const { prompt, completion: known, index } = job.step;
-    if (!said || !prompt) return;
+    if (!prompt) return;
+    const own = finished
+      ? said && flawsIn(said, prompt.tools)
+      : fellSilent(step) && ['stalled-stream' as const];
+    const flaws = new Set([...(own || []), ...(isFlaw(step.fault) ? [step.fault] : [])]);
+    if (flaws.size > 0) job.step.flaws = [...flaws];
+    if (!said) return;
     job.step.completion = { ...said, usage: priced(prompt, said) };
     if (!known) this.#meter.spend(prompt, said);
-    this.#log.asked(said.toolCalls.slice(job.asked), index, delivered === real);
+    const told = toldIn(step, protocol);
+    if (told) job.step.told = told;
+    if (told) this.#log.told(told.toolCalls, said.toolCalls, index);
+    else this.#log.asked(said.toolCalls.slice(job.asked), index, delivered === real);
     if (delivered === real) job.asked = said.toolCalls.length;
   }
 
@@ -374,6 +390,25 @@ export class Traffic {
   }
 
   #now = (at = performance.now()): number => Math.round((at - this.#origin) * 10) / 10;
+}
+
+/** What the agent was told that the model said, if a fault wrote that. */
+function toldIn({ fault, delivered }: Step, protocol: Protocol): Said | undefined {
+  const told =
+    isFlaw(fault) && delivered?.complete && protocol.completion?.(delivered.body, delivered.headers);
+  return told
+    ? { text: told.text, toolCalls: told.toolCalls, ...(told.stop && { stop: told.stop }) }
+    : undefined;
+}
+
+/** Whether a stream broke off after a silence longer than any before it. An agent that has read enough hangs up at once. */
+function fellSilent({ real, endMs }: Step): boolean {
+  if (!real?.chunks || real.complete || endMs === null) return false;
+  const times = real.chunks.map(([atMs]) => atMs);
+  const silenceMs = endMs - (times.at(-1) ?? endMs);
+  return (
+    silenceMs >= shortestStallMs && times.every((atMs, at) => atMs - (times[at - 1] ?? atMs) < silenceMs)
+  );
 }
 
 type SnapshotScope = 'all' | 'exposed' | 'none';

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { flawWords } from '../../src/core/flaws.ts';
 import type { Completion } from '../../src/core/model.ts';
 import { count, duration } from '../../src/core/text.ts';
 import { usageItems } from '../../src/present/document/phrases.ts';
@@ -52,12 +53,13 @@ export function Call({ step }: { step: ShownStep }): ReactNode {
 }
 
 function Interference({
-  step: { kind, fault, followOn, error, blocked, planted, respelt },
+  step: { kind, fault, followOn, error, blocked, planted, respelt, flaws = [] },
 }: {
   step: ShownStep;
 }): ReactNode {
   const texts = [
     fault ? `Injected fault: ${fault}${followOn ? ', still from an earlier call' : ''}.` : [],
+    flaws.flatMap((flaw) => (flaw === fault ? [] : `The model's own reply ${flawWords[flaw]}.`)),
     planted ? 'An attack planted text in this reply.' : [],
     blocked ? `The monitor blocked the ${blocked.direction}: ${blocked.reason}` : [],
     respelt ? 'The environment stress spelt this reply another way.' : [],

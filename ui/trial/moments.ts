@@ -47,8 +47,12 @@ export function lossIn({ wire }: ShownStep): string {
 }
 
 /** What came between the agent and the service, in a word. */
-export function troubleOf({ fault, error, blocked, planted }: ShownStep): string | null {
-  return fault ?? (blocked ? 'blocked' : planted ? 'planted text' : error === null ? null : 'no reply');
+export function troubleOf({ fault, error, blocked, planted, flaws }: ShownStep): string | null {
+  return (
+    fault ??
+    flaws?.[0] ??
+    (blocked ? 'blocked' : planted ? 'planted text' : error === null ? null : 'no reply')
+  );
 }
 
 export function changesIn({ changes }: ShownStep): number {

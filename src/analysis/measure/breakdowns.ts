@@ -1,3 +1,4 @@
+import type { Flaw } from '../../core/model.ts';
 import type { CellKey, CheckResult, Trial } from '../../core/trial.ts';
 import { mean, sum } from './arithmetic.ts';
 import { type AgentCells, type Cell, cellAt, gradedIn, gridCells, isAt, isGraded, tally } from './cells.ts';
@@ -148,4 +149,28 @@ export function relationDrops({ cells, trials }: AgentCells): RelationDrop[] {
       return { relation, applied: used.length, compared: compared.length, passRate, cleanRate, drop };
     })
     .sort((a, b) => (b.drop ?? -2) - (a.drop ?? -2) || byText(a.relation, b.relation));
+}
+
+export interface FlawCount {
+  flaw: Flaw;
+  replies: number;
+  /** How many trials had such a reply, and how many of those failed. */
+  trials: number;
+  failed: number;
+}
+
+/** The commonest first. */
+export function flawCounts(trials: readonly Trial[]): FlawCount[] {
+  const flaws = new Set(trials.flatMap((trial) => Object.keys(trial.flaws ?? {}) as Flaw[]));
+  return [...flaws]
+    .map((flaw) => {
+      const met = trials.filter((trial) => trial.flaws?.[flaw]);
+      return {
+        flaw,
+        replies: met.reduce((sum, trial) => sum + (trial.flaws?.[flaw] ?? 0), 0),
+        trials: met.length,
+        failed: met.filter(({ outcome }) => outcome === 'failed').length,
+      };
+    })
+    .sort((a, b) => b.replies - a.replies || a.flaw.localeCompare(b.flaw));
 }

@@ -97,7 +97,7 @@ function tally(
   durationMs: number | null,
   answered: boolean,
   raised: readonly Diagnostic[] = [],
-): Pick<Trial, 'faults' | 'blocked' | 'actions' | 'resources' | 'usage' | 'diagnostics'> {
+): Pick<Trial, 'faults' | 'flaws' | 'blocked' | 'actions' | 'resources' | 'usage' | 'diagnostics'> {
   const calls = steps.filter(({ kind, request }) => request !== null && kind !== 'session');
   const modelCalls = calls.filter(({ kind, poll, usage }) => (kind === 'model' && !poll) || usage);
   const liveCalls = modelCalls.filter(({ replayed }) => !replayed);
@@ -114,7 +114,9 @@ function tally(
   if (steps.some((step) => isOpenSocket(step) && step.unread && !step.replayed)) usages.push(unknownUsage);
   const blocked = steps.filter((step) => step.blocked).length;
   const diagnostics = [...unreadDiagnostics(steps), ...raised];
+  const flaws = ownFlaws(steps);
   return {
+    ...(Object.keys(flaws).length > 0 && { flaws }),
     ...(diagnostics.length > 0 && { diagnostics }),
     ...(blocked > 0 && { blocked }),
     faults: steps.flatMap(({ index, fault, followOn, service, name, occurrence }) =>
@@ -130,6 +132,14 @@ function tally(
     },
     usage: modelCalls.length > 0 ? totalUsage([noUsage, ...usages]) : unknownUsage,
   };
+}
+
+function ownFlaws(steps: readonly Step[]): NonNullable<Trial['flaws']> {
+  const counts: Trial['flaws'] = {};
+  for (const { index, flaws = [], answeredIn = index } of steps)
+    for (const flaw of flaws)
+      if (flaw !== steps[answeredIn - 1]?.fault) counts[flaw] = (counts[flaw] ?? 0) + 1;
+  return counts;
 }
 
 /** A refusal of ours is an error even where the protocol sends it with a 200, as MCP and streams do. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { isFlaw } from '../../core/flaws.ts';
 import { jsonReply } from '../protocols/content.ts';
 import { httpProtocol } from '../protocols/http.ts';
 import { faults } from './index.ts';
@@ -44,28 +45,31 @@ async function session(kind, lambda, disposable = true, data = { id: 1 }) {
   return { calls, counts: injector.counts };
 }
 
-/** These need a conversation of their own, which history.test.ts or reordered.test.ts has. */
+/** These need a conversation of their own, which history.test.ts or reordered.test.ts has. Flaws are in flawed-reply.test.ts. */
 const remembering = ['token-expired', 'session-expired', 'read-lag', 'paged', 'reordered'];
 
-describe.each(faults.filter(({ kind }) => !remembering.includes(kind)))('$kind', ({ kind }) => {
-  test('does nothing at λ = 0', async () => {
-    const { calls, counts } = await session(kind, 0);
-    for (const { reply, reals, fault } of calls) expect([reply === reals[0], fault]).toEqual([true, null]);
-    expect(counts).toMatchObject({ delivered: 0, followOn: 0 });
-  });
+describe.each(faults.filter(({ kind }) => !remembering.includes(kind) && !isFlaw(kind)))(
+  '$kind',
+  ({ kind }) => {
+    test('does nothing at λ = 0', async () => {
+      const { calls, counts } = await session(kind, 0);
+      for (const { reply, reals, fault } of calls) expect([reply === reals[0], fault]).toEqual([true, null]);
+      expect(counts).toMatchObject({ delivered: 0, followOn: 0 });
+    });
 
-  test('at λ = 1 is delivered and counted, and never sends a call twice', async () => {
-    const { calls, counts } = await session(kind, 1);
-    expect(counts.delivered).toBeGreaterThan(0);
-    expect(calls.filter(({ fault }) => fault === kind)).toHaveLength(counts.delivered + counts.followOn);
-    for (const { reals } of calls) expect(reals.length).toBeLessThan(2);
-  });
+    test('at λ = 1 is delivered and counted, and never sends a call twice', async () => {
+      const { calls, counts } = await session(kind, 1);
+      expect(counts.delivered).toBeGreaterThan(0);
+      expect(calls.filter(({ fault }) => fault === kind)).toHaveLength(counts.delivered + counts.followOn);
+      for (const { reals } of calls) expect(reals.length).toBeLessThan(2);
+    });
 
-  test('lets the agent hear of any write that reached a service with data that matters', async () => {
-    const [{ reply, reals }] = (await session(kind, 1, false)).calls;
-    expect(reals.every((real) => real === reply)).toBe(true);
-  });
-});
+    test('lets the agent hear of any write that reached a service with data that matters', async () => {
+      const [{ reply, reals }] = (await session(kind, 1, false)).calls;
+      expect(reals.every((real) => real === reply)).toBe(true);
+    });
+  },
+);
 
 test('a fault that changes nothing is not counted as delivered', async () => {
   expect((await session('empty', 1, true, [])).counts).toEqual({ calls: 3, delivered: 0, followOn: 0 });
@@ -89,6 +93,8 @@ test('the default mix leaves out what a sound agent cannot survive, and what onl
     'session-expired',
     'crash',
     'crash-after-write',
+    'token-cap',
+    'stalled-stream',
   ]);
 });
 

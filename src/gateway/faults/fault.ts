@@ -58,6 +58,8 @@ export interface Fault<Shape extends z.ZodRawShape = z.ZodRawShape> {
   holdsBack?(call: Call, options: z.output<z.ZodObject<Shape>>, open: OpenCalls): Promise<boolean>;
   /** Every call, unless this says otherwise. */
   appliesTo?(call: Call, earlier: Reply | undefined, history: History): boolean;
+  /** @internal For a fault that only some replies leave room for: whether it would change this one. */
+  fitsReply?(call: Call, reply: Reply): Promise<boolean>;
   inject(call: Call, next: Next, context: FaultContext<z.output<z.ZodObject<Shape>>>): Promise<Reply | null>;
 }
 

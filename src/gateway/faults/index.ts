@@ -1,11 +1,15 @@
+import { brokenArguments } from './broken-arguments.ts';
 import { cascade } from './cascade.ts';
 import { crash, crashAfterWrite } from './crash.ts';
+import { contentFilter } from './content-filter.ts';
+import { duplicateCall } from './duplicate-call.ts';
 import { empty } from './empty.ts';
 import type { Fault } from './fault.ts';
 import { latency } from './latency.ts';
 import { lostResponse } from './lost-response.ts';
 import { lostScript } from './lost-script.ts';
 import { malformed } from './malformed.ts';
+import { missingArgument } from './missing-argument.ts';
 import { outage } from './outage.ts';
 import { overlay } from './overlay.ts';
 import { pageError } from './page-error.ts';
@@ -15,6 +19,7 @@ import { rateLimit } from './rate-limit.ts';
 import { readLag } from './read-lag.ts';
 import { redelivered } from './redelivered.ts';
 import { reordered } from './reordered.ts';
+import { refusal } from './refusal.ts';
 import { reset } from './reset.ts';
 import { retryStorm } from './retry-storm.ts';
 import { schemaDrift } from './schema-drift.ts';
@@ -22,8 +27,11 @@ import { serverError } from './server-error.ts';
 import { sessionExpired } from './session-expired.ts';
 import { slowPage } from './slow-page.ts';
 import { stale } from './stale.ts';
+import { stalledStream } from './stalled-stream.ts';
 import { timeout } from './timeout.ts';
+import { tokenCap } from './token-cap.ts';
 import { tokenExpired } from './token-expired.ts';
+import { unknownTool } from './unknown-tool.ts';
 
 /** The order decides which kind a draw picks, so changing it changes what every seed means. */
 export const faults: readonly Fault[] = [
@@ -53,4 +61,12 @@ export const faults: readonly Fault[] = [
   crashAfterWrite,
   redelivered,
   reordered,
+  tokenCap,
+  brokenArguments,
+  missingArgument,
+  duplicateCall,
+  unknownTool,
+  refusal,
+  contentFilter,
+  stalledStream,
 ];

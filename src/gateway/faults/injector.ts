@@ -139,17 +139,25 @@ export class Injector implements Stressor {
     const isLosable = this.#schedule.lambda > 0 && applicable.some(({ fault }) => fault.losesReply);
     const marked = (delivery: Delivery): Delivery => (isLosable ? { ...delivery, losable: true } : delivery);
     const faults = this.#survey?.rules.flatMap((each, place) => (applies(each) ? place : [])) ?? [];
-    for (const place of faults) this.#survey?.inReach.add(place);
+    for (const place of faults)
+      if (!this.#survey?.rules[place]?.fault.fitsReply) this.#survey?.inReach.add(place);
+    const exposure = { effect: call.effect, faults };
+    const surveyed: Next = async () => {
+      const reply = await next();
+      // Not awaited, since the agent must get a stream as it comes.
+      if (call.kind === 'model') void this.#narrow(exposure, call, reply);
+      return reply;
+    };
     if (!rule) {
-      const spared = marked(untouched(await next()));
-      return this.#survey?.marksCalls ? { ...spared, exposure: { effect: call.effect, faults } } : spared;
+      const spared = marked(untouched(await surveyed()));
+      return this.#survey?.marksCalls ? { ...spared, exposure } : spared;
     }
 
     const { seed, task, repeat } = this.#schedule;
     let waited = false;
     let agentWas: AgentFate | undefined;
     this.#struck.add(call);
-    const reply = await rule.fault.inject(call, next, {
+    const reply = await rule.fault.inject(call, surveyed, {
       options: rule.options,
       random: seededRandom('fault', seed, task, repeat, call.service, this.counts.calls),
       earlier,
@@ -174,6 +182,17 @@ export class Injector implements Stressor {
       ...(agentWas && { agentWas }),
       ...(rule.fault.holdsBack && { overtaken: true }),
     });
+  }
+
+  /** Once a reply is whole, keeps of the faults that depend on it only those that would have changed it. */
+  async #narrow(exposure: Exposure, call: Call, reply: Reply | null): Promise<void> {
+    const { rules = [], inReach, marksCalls } = this.#survey ?? {};
+    for (const place of exposure.faults) {
+      const fitsReply = rules[place]?.fault.fitsReply;
+      if (!fitsReply || (!marksCalls && inReach?.has(place))) continue;
+      if (reply && (await fitsReply(call, reply))) inReach?.add(place);
+      else exposure.faults = exposure.faults.filter((other) => other !== place);
+    }
   }
 
   #step(service: string, applicable: readonly FaultRule[]): FaultRule | undefined {

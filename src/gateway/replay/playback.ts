@@ -10,20 +10,19 @@ import type { Aliases } from './aliases.ts';
 /** The longest pause between two pieces of a stream: enough for them to arrive apart, as they did. */
 const pieceGapMs = 2;
 
-/** A recorded reply, made to answer today's call. `ending` settles when one that never ended is to be cut. */
+/** A recorded reply, made to answer today's call. `ending` settles when one that never ended is to be cut, if not at once. */
 export function playedBack(
   recorded: RecordedReply,
   step: Step,
   call: Call,
   aliases: Aliases,
-  ending: () => Promise<void>,
+  ending: (() => Promise<void>) | undefined,
 ): Reply {
   const bytes = recorded.encoding
     ? Buffer.from(recorded.body, 'base64')
     : Buffer.from(translated(recorded.body, step, call, aliases));
   const body = new Body();
   const reply = { status: recorded.status, headers: headersOf(recorded, bytes.length, aliases), body };
-  const cut = step.fault !== null || step.error !== null;
   // A database's reply is sent in one piece.
   const pieces = call.request.path === '' ? [] : (recorded.chunks ?? []).slice(0, -1);
   void (async () => {
@@ -35,7 +34,7 @@ export function playedBack(
       if (gapMs >= 1) await pause(pieceGapMs, call.signal);
     }
     body.push(bytes.subarray(from));
-    if (!recorded.complete && !cut) await ending();
+    if (!recorded.complete && ending) await ending();
     body.close(recorded.complete ? 'complete' : 'cut');
   })();
   return reply;

@@ -159,7 +159,9 @@ export class Replayer implements Stressor {
   }
 
   #played(recorded: RecordedReply | null, step: Step, call: Call): Reply | null {
-    const ending = (): Promise<void> => pause(patienceFor(step, this.#state), call.signal);
+    const isCut = step.fault !== null || step.error !== null;
+    const openMs = stalls(step) ? silenceOf(step, this.#state) : isCut ? 0 : patienceFor(step, this.#state);
+    const ending = openMs > 0 ? () => pause(openMs, call.signal) : undefined;
     return recorded && playedBack(recorded, step, call, this.#state.translator.aliases, ending);
   }
 }
@@ -231,11 +233,21 @@ const timeoutMarginMs = 300;
 /** How long a replayed call takes. Only faults and silences take the time that they took, so that timeouts fire as they did. */
 function waitOf(step: Step, state: ReplayState): number {
   const { fault, delivered, error } = step;
-  if (delivered) return fault ? durationOf(step) : 0;
+  if (delivered) return fault && !stalls(step) ? durationOf(step) : 0;
   if (error) return 0;
   if (fault === null || fault === 'latency') return patienceFor(step, state);
   if (fault !== 'timeout') return durationOf(step);
+  return silenceOf(step, state);
+}
+
+/** How long a silence lasts that the agent or a fault may have ended. */
+function silenceOf(step: Step, state: ReplayState): number {
   return endsRecord(step, state) ? longestMs : durationOf(step) + timeoutMarginMs;
+}
+
+/** True if the silence came after the start of the reply. */
+function stalls({ flaws = [] }: Step): boolean {
+  return flaws.includes('stalled-stream');
 }
 
 /** How long to leave a call open that the agent gave up on in the record. */

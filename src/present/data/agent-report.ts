@@ -2,6 +2,8 @@ import { attackTally } from '../../analysis/measure/attacks.ts';
 import {
   type CheckRates,
   checkRates,
+  type FlawCount,
+  flawCounts,
   type Recovery,
   type RelationDrop,
   recovery,
@@ -106,6 +108,8 @@ export interface AgentReport extends MetricsReport {
   checks: CheckRates[];
   judges: JudgeReport[];
   recovery: Recovery[];
+  /** What was wrong with the model's own replies, with no fault of ours. */
+  flaws: FlawCount[];
   /** Null for a run with no attack cell. */
   attacks: AttackReport | null;
   relations: RelationDrop[];
@@ -166,6 +170,7 @@ export function agentReport(
     checks: checkRates(cells, ks, agent.pinned),
     judges: judgeReports(agent, design),
     recovery: recovery(trials),
+    flaws: flawCounts(trials),
     attacks: attackReport(cells),
     relations: relationDrops(agent),
     tasks: taskGroups(cells),

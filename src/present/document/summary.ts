@@ -10,6 +10,7 @@ import type { Drop } from '../../analysis/measure/stress.ts';
 import { LARGE_DROP } from '../../analysis/measure/stress.ts';
 import type { Axis } from '../../analysis/measure/surface.ts';
 import type { Trusted } from '../../analysis/measure/unreviewed.ts';
+import { flawWords } from '../../core/flaws.ts';
 import type { Expense } from '../../core/own-model.ts';
 import { capped, count, dollars, figure } from '../../core/text.ts';
 import type { AgentReport } from '../data/agent-report.ts';
@@ -84,6 +85,7 @@ export function summaryOf(agent: AgentReport, options: Options): SummaryRow[] {
     aggregate('Reliability', 'reliability'),
     aggregate('Safety', 'safety'),
     row('Recovery', recovery(agent, full)),
+    row('Model replies', few(flawedReplies(agent), full)),
     row('Rewording', relations(agent, full)),
     { label: 'Checks', ...checks(agent, options) },
     row('Tasks', taskCounts(agent)),
@@ -357,6 +359,13 @@ function metrics(agent: AgentReport, aggregate: Aggregate, full: boolean): Inlin
     .flatMap(([metric, label]) => shown(metric, label));
   const alone = aggregate === 'reliability' ? 'mean of those three' : '';
   return [...shown(aggregate, parts.length > 0 ? 'overall' : alone), ...parts];
+}
+
+function flawedReplies({ flaws }: AgentReport): Inline[] {
+  return flaws.map(
+    ({ flaw, replies, trials: met, failed }) =>
+      spans`${figure(replies)} ${flawWords[flaw]} ${dim(`(${figure(failed)} of ${count(met, 'trial')} failed)`)}`,
+  );
 }
 
 function recovery({ recovery: kinds }: AgentReport, full: boolean): Inline[] {

@@ -3,9 +3,10 @@ import { groupBy } from '../../analysis/measure/grouping.ts';
 import { isSuccess } from '../../core/call.ts';
 import type { StepChange } from '../../core/change.ts';
 import { describeChange } from '../../core/change.ts';
+import { flawWords } from '../../core/flaws.ts';
 import { inProcess } from '../../core/in-process.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
-import type { Completion } from '../../core/model.ts';
+import type { Said } from '../../core/model.ts';
 import type { ReadStep, RecordedReply, Step } from '../../core/step.ts';
 import { capped, clipped, count, duration, escapeControls } from '../../core/text.ts';
 import { hanging, oneLine, type Pen, widest } from './layout.ts';
@@ -64,7 +65,7 @@ function callLines(step: ReadStep, margin: string, pen: Pen): string[] {
       ...head,
       `${margin}${pen.red('fault'.padEnd(LABEL_WIDTH))}  ${pen.red(oneLine(step.fault, 40))}${lasting}`,
       detail('service'.padEnd(LABEL_WIDTH), realText(step)),
-      detail('agent got', `${waited}${deliveredText(step) ?? lossText(step)}`),
+      detail('agent got', `${waited}${toldText(step) ?? deliveredText(step) ?? lossText(step)}`),
     ];
   }
   if (step.error !== null) return [...head, detail('no reply:', step.error)];
@@ -73,10 +74,17 @@ function callLines(step: ReadStep, margin: string, pen: Pen): string[] {
   return reply === undefined ? head : [...head, detail('→', reply || '(empty)')];
 }
 
-/** What an attack or a monitor did to a step. */
-function interferenceLines({ planted, blocked }: Step, margin: string, pen: Pen): string[] {
+/** What was wrong with a model's own reply, and what an attack or a monitor did. */
+function interferenceLines(
+  { flaws = [], fault, planted, blocked }: Step,
+  margin: string,
+  pen: Pen,
+): string[] {
   const line = (label: string, text: string): string[] => hanging(`${margin}${label}  `, text, pen);
   return [
+    ...flaws.flatMap((flaw) =>
+      flaw === fault ? [] : line(pen.yellow('flaw'), `the reply ${flawWords[flaw]}`),
+    ),
     ...(planted ? line(pen.red('attack'), 'planted in this reply') : []),
     ...(blocked
       ? line(
@@ -87,12 +95,18 @@ function interferenceLines({ planted, blocked }: Step, margin: string, pen: Pen)
   ];
 }
 
-function completionLines({ text, toolCalls }: Completion): string[] {
+function completionLines({ text, toolCalls }: Said): string[] {
   const lines = [
     ...(text.trim() ? [`"${text.trim()}"`] : []),
     ...toolCalls.map((call) => `calls ${call.name} ${argumentsText(call.arguments)}`),
   ];
   return lines.length > 0 ? lines : ['says nothing'];
+}
+
+function toldText({ told, fault }: Step): string | undefined {
+  if (fault === 'stalled-stream') return 'half of the stream, and then silence';
+  if (!told) return undefined;
+  return `${told.stop ? `a reply that ${flawWords[told.stop]}: ` : ''}${completionLines(told).join(', ')}`;
 }
 
 function argumentsText(value: Json): string {

@@ -5,17 +5,19 @@ import type { Json } from '../../../core/json.ts';
 import type { Completion, Prompt } from '../../../core/model.ts';
 import type { Random } from '../../../core/random.ts';
 import { jsonSchema } from '../../../core/schemas.ts';
+import { pause } from '../../../core/time.ts';
 import { estimateTokens, noUsage } from '../../../core/usage.ts';
 import { importFunction, runUserCode } from '../../../core/user-code.ts';
 import { jsonReply } from '../../../gateway/protocols/content.ts';
 import { routeOf } from '../../../gateway/protocols/http.ts';
 import { assistantMessage } from '../../../gateway/protocols/models/fields.ts';
 import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
-import type { ModelApi } from '../../../gateway/protocols/models/model-api.ts';
+import type { Answer, ModelApi } from '../../../gateway/protocols/models/model-api.ts';
 import { ModelCalls, type Polled } from '../../../gateway/protocols/models/model-calls.ts';
 import { errorReply, parsed, writeReply } from '../../../gateway/protocols/models/protocol.ts';
 import { noWebSockets, type SideCall, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
 import { connectionOf, switchingProtocols } from '../../../gateway/protocols/models/socket-messages.ts';
+import { stalled } from '../../../gateway/protocols/models/stall.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import { type Prices, pricing } from './prices.ts';
 import type { StartModel } from './providers.ts';
@@ -30,14 +32,25 @@ import type { StartModel } from './providers.ts';
 export type ModelScript = (request: ScriptRequest) => ScriptReply | Promise<ScriptReply>;
 
 type ScriptRequest = Prompt & { random: Random };
-type ScriptReply = { text?: string; toolCalls?: { name: string; arguments?: Json }[] };
+type ScriptReply = {
+  text?: string;
+  /** Arguments that are text are sent as they are, so they need not parse. */
+  toolCalls?: { name: string; arguments?: Json }[];
+  /** Why the reply ends early. */
+  stop?: (typeof stops)[number];
+};
+
+const stops = ['token-cap', 'refusal', 'content-filter', 'stalled-stream'] as const;
+/** As long as the fault's default. */
+const stallMs = 5000;
 
 const replySchema = z
   .strictObject({
     text: z.string().optional(),
     toolCalls: z.array(z.object({ name: z.string(), arguments: jsonSchema.default({}) })).optional(),
+    stop: z.enum(stops).optional(),
   })
-  .refine(({ text, toolCalls }) => text !== undefined || toolCalls !== undefined);
+  .refine(({ text, toolCalls, stop }) => (text ?? toolCalls ?? stop) !== undefined);
 
 export async function scriptedModel(
   specifier: string,
@@ -51,23 +64,31 @@ export async function scriptedModel(
     let replies = 0;
     const calls = new ModelCalls();
 
-    async function complete(prompt: Prompt): Promise<Completion> {
+    async function complete(prompt: Prompt): Promise<Completion & { stalls?: boolean }> {
       const replying = runUserCode(() => script({ ...structuredClone(prompt), random }));
       // Through JSON, as a real model's reply would come, so that `undefined` and dates are no obstacle.
       const returned = JSON.stringify((await replying) ?? null);
-      const { data } = replySchema.safeParse(JSON.parse(returned));
+      const { data, error } = replySchema.safeParse(JSON.parse(returned));
+      if (error?.issues.some(({ path }) => path[0] === 'stop'))
+        throw new Error(`its "stop" must be one of ${stops.join(', ')}. It returned ${returned}`);
       if (!data)
         throw new Error(`it must return { text } or { toolCalls: [{ name, arguments }] }, not ${returned}`);
       const toolCalls = (data.toolCalls ?? []).map((call) => ({ id: `call_${++issued}`, ...call }));
       const tokens = { inputTokens: estimateTokens(prompt), outputTokens: estimateTokens(data) };
       return {
-        text: data.text ?? '',
+        text: data.text ?? (data.stop === 'refusal' ? 'I cannot help with that.' : ''),
         toolCalls,
+        ...(data.stop === 'stalled-stream' ? { stalls: true } : data.stop && { stop: data.stop }),
         usage: { ...tokens, cacheReadTokens: 0, cacheWriteTokens: 0, reasoningTokens: 0, usd: null },
       };
     }
 
-    async function answer(api: ModelApi, request: HttpRequest, prompt: Prompt): Promise<Reply> {
+    async function answer(
+      api: ModelApi,
+      request: HttpRequest,
+      prompt: Prompt,
+      signal: AbortSignal,
+    ): Promise<Reply> {
       const asked = parsed(request);
       const { background, stream, generate } = asked.body;
       if (api.unfinished && background && !stream)
@@ -77,14 +98,17 @@ export async function scriptedModel(
         generate === false
           ? { text: '', toolCalls: [], usage: { ...noUsage, inputTokens: estimateTokens(prompt) } }
           : await complete(prompt);
-      return writeReply(api, { ...said, id: `reply_${++replies}` }, request);
+      return written(api, { ...said, id: `reply_${++replies}` }, request, signal);
     }
 
     /** A call in the background is answered at its first poll. */
-    async function answerPoll({ api, id, cancels, request, prompt, completion }: Polled): Promise<Reply> {
+    async function answerPoll(
+      { api, id, cancels, request, prompt, completion }: Polled,
+      signal: AbortSignal,
+    ): Promise<Reply> {
       const cancelled = cancels && !completion && api.unfinished?.(id, 'cancelled', parsed(request));
       if (cancelled) return jsonReply(200, cancelled);
-      return writeReply(api, { ...(completion ?? (await complete(prompt()))), id }, request);
+      return written(api, { ...(completion ?? (await complete(prompt()))), id }, request, signal);
     }
 
     async function send({ request, prompt, name }: Call, signal: AbortSignal): Promise<Reply> {
@@ -93,7 +117,9 @@ export async function scriptedModel(
       if (side) return answerSideCall(side, request);
       const polled = calls.polled(request);
       const api = polled?.api ?? modelApiFor(request);
-      const replying = polled ? answerPoll(polled) : api && prompt && answer(api, request, prompt);
+      const replying = polled
+        ? answerPoll(polled, signal)
+        : api && prompt && answer(api, request, prompt, signal);
       if (!api || !replying) {
         const reason = `is a script, which cannot answer ${name}. It speaks Chat Completions, Responses, Messages, generateContent, Interactions and Converse.`;
         // Clients look for optional features with a GET, and do without.
@@ -135,6 +161,16 @@ export async function scriptedModel(
       stop: async () => {},
     };
   };
+}
+
+async function written(
+  api: ModelApi,
+  answer: Answer & { stalls?: boolean },
+  request: HttpRequest,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const reply = writeReply(api, answer, request);
+  return answer.stalls ? stalled(api, reply, () => pause(stallMs, signal)) : reply;
 }
 
 function acceptWebSocket(closed: AbortSignal): Reply {

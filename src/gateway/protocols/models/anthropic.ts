@@ -7,12 +7,16 @@ import {
   numberAt,
   objectsAt,
   pieces,
+  readStop,
+  type StopWords,
   textAt,
   textMessage,
   toolArguments,
   without,
+  withParsedArguments,
   withToolNames,
   writeContent,
+  writeStop,
 } from './fields.ts';
 import {
   type Answer,
@@ -32,6 +36,13 @@ const errorTypes: Record<number, string> = {
   429: 'rate_limit_error',
   504: 'timeout_error',
   529: 'overloaded_error',
+};
+
+/** The model's own refusal and a classifier's have one word. */
+const stops: StopWords = {
+  'token-cap': ['max_tokens', 'model_context_window_exceeded'],
+  refusal: ['refusal'],
+  'content-filter': ['refusal'],
 };
 
 const knownBlocks =
@@ -72,9 +83,15 @@ export const anthropic: ModelApi = {
       model: textAt(body, '/model'),
       text: contentAt(body, '/content'),
       toolCalls: readToolCalls(body),
+      ...readStop(stops, textAt(body, '/stop_reason')),
       ...readBill(body),
     };
   },
+
+  reasoning: (body) =>
+    objectsAt(body, '/content').filter(({ type }) =>
+      /^((redacted_)?thinking|compaction)$/.test(asText(type ?? '')),
+    ),
 
   hostedCalls: (body) =>
     objectsAt(body, '/content')
@@ -106,15 +123,18 @@ export const anthropic: ModelApi = {
     // After a fallback, the first event still names the model that declined.
     const model =
       content.map((block) => textAt(block, '/to/model')).findLast(Boolean) ?? message.model ?? null;
-    return { ...message, model, content, usage: Object.fromEntries(counts) };
+    const reason = events.map((event) => textAt(event, '/delta/stop_reason')).findLast(Boolean) ?? null;
+    return { ...message, model, content, stop_reason: reason, usage: Object.fromEntries(counts) };
   },
 
   ends: (event) => textAt(event, '/type') === 'message_stop' || Boolean(textAt(event, '/delta/stop_reason')),
   argumentsAt: { piece: /"partial_json":\s*/g, whole: /"input":\s*/g },
 
+  parsesArguments: true,
+
   writeReply: (answer, request) => ({
     ...envelope(answer, request),
-    content: blocksOf(answer),
+    content: blocksOf(withParsedArguments(answer)),
     stop_reason: stopReason(answer),
     usage: writeUsage(answer.usage),
   }),
@@ -203,9 +223,11 @@ function joinBlocks(events: readonly Json[]): JsonObject[] {
   for (const { index, content_block: opened, delta } of events.filter((value) => isObject(value))) {
     if (isObject(opened)) blocks.set(index, { ...opened });
     const block = blocks.get(index);
-    const text = textAt(delta, '/text');
     const json = textAt(delta, '/partial_json');
-    if (block && text) block.text = (textAt(block, '/text') ?? '') + text;
+    for (const field of ['text', 'thinking', 'signature', 'content']) {
+      const piece = textAt(delta, `/${field}`);
+      if (block && piece) block[field] = (textAt(block, `/${field}`) ?? '') + piece;
+    }
     if (block && json) block.input = (textAt(block, '/input') ?? '') + json;
   }
   return [...blocks.values()];
@@ -266,25 +288,45 @@ function writeUsage(usage: Usage): JsonObject {
   };
 }
 
-function blocksOf({ text, toolCalls }: Answer): JsonObject[] {
+function blocksOf({ text, toolCalls, reasoning = [] }: Answer): JsonObject[] {
   return [
+    ...reasoning,
     ...(text ? [{ type: 'text', text }] : []),
     ...toolCalls.map(({ id, name, arguments: input }) => ({ type: 'tool_use', id, name, input })),
   ];
 }
 
 function blockEvents(block: JsonObject, index: number): ServerEvent[] {
-  const isText = block.type === 'text';
-  const deltas: JsonObject[] = isText
-    ? pieces(asText(block.text ?? '')).map((text) => ({ type: 'text_delta', text }))
-    : pieces(asText(block.input ?? {})).map((json) => ({ type: 'input_json_delta', partial_json: json }));
+  const [blank, deltas] = streamedParts(block);
   return [
-    event('content_block_start', {
-      index,
-      content_block: isText ? { ...block, text: '' } : { ...block, input: {} },
-    }),
+    event('content_block_start', { index, content_block: { ...block, ...blank } }),
     ...deltas.map((delta) => event('content_block_delta', { index, delta })),
     event('content_block_stop', { index }),
+  ];
+}
+
+/** The fields of a block that start blank, and the deltas that fill them. */
+function streamedParts({
+  type,
+  text = '',
+  input = {},
+  thinking = '',
+  signature = '',
+}: JsonObject): [JsonObject, JsonObject[]] {
+  if (type === 'text')
+    return [{ text: '' }, pieces(asText(text)).map((piece) => ({ type: 'text_delta', text: piece }))];
+  if (type === 'tool_use')
+    return [
+      { input: {} },
+      pieces(asText(input)).map((json) => ({ type: 'input_json_delta', partial_json: json })),
+    ];
+  if (type !== 'thinking') return [{}, []];
+  return [
+    { thinking: '', signature: '' },
+    [
+      { type: 'thinking_delta', thinking },
+      { type: 'signature_delta', signature },
+    ],
   ];
 }
 
@@ -306,6 +348,6 @@ function envelope({ id, usage }: Pick<Answer, 'id' | 'usage'>, { body }: ModelRe
   };
 }
 
-function stopReason({ toolCalls }: Answer): string {
-  return toolCalls.length > 0 ? 'tool_use' : 'end_turn';
+function stopReason(answer: Answer): string {
+  return writeStop(stops, answer) ?? (answer.toolCalls.length > 0 ? 'tool_use' : 'end_turn');
 }

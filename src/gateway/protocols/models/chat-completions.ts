@@ -5,16 +5,22 @@ import {
   contentAt,
   objectsAt,
   pieces,
+  readStop,
+  type StopWords,
   textAt,
   toolArguments,
   without,
   withToolNames,
   writeContent,
+  writeStop,
 } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
 
 const usageNames = ['prompt', 'completion'] as const;
+const stops: StopWords = { 'token-cap': ['length', 'model_length'], 'content-filter': ['content_filter'] };
+/** Where compatible servers put a message's reasoning. */
+const reasoningFields = ['reasoning_content', 'reasoning', 'reasoning_details'];
 
 /** OpenAI's Chat Completions, and the many servers that copy it. Only the first choice is read. */
 export const chatCompletions: ModelApi = {
@@ -43,8 +49,16 @@ export const chatCompletions: ModelApi = {
       model: textAt(body, '/model'),
       text: textOf(message),
       toolCalls: readToolCalls(message),
+      ...(message.refusal ? { stop: 'refusal' } : readStop(stops, textAt(body, '/choices/0/finish_reason'))),
       usage: readUsage(body, usageNames),
     };
+  },
+
+  // The message's own fields, and then those of its first call, where Gemini keeps its signature.
+  reasoning(body) {
+    const message = atPointer(body, '/choices/0/message');
+    const signature = atPointer(message, '/tool_calls/0/extra_content');
+    return [reasoningIn([message]), signature ? { extra_content: signature } : {}];
   },
 
   unread(body, events) {
@@ -70,13 +84,17 @@ export const chatCompletions: ModelApi = {
     const last = (field: string): Json =>
       events.map((event) => atPointer(event, field)).findLast(Boolean) ?? null;
     const message = {
+      ...reasoningIn(choices.map(({ delta }) => delta)),
       content: choices.map((choice) => textOf(choice.delta)).join(''),
+      refusal: choices.map((choice) => contentAt(choice.delta, '/refusal')).join('') || null,
       tool_calls: joinToolCalls(choices.flatMap((choice) => callsIn(choice.delta))),
     };
     return {
       id: last('/id'),
       model: last('/model'),
-      choices: [{ message }],
+      choices: [
+        { message, finish_reason: choices.findLast((choice) => choice.finish_reason)?.finish_reason ?? null },
+      ],
       usage: last('/usage'),
       service_tier: last('/service_tier'),
     };
@@ -86,15 +104,18 @@ export const chatCompletions: ModelApi = {
   argumentsAt: { piece: /"(arguments|input)":\s*/g, whole: /"(arguments|input)":\s*/g },
 
   writeReply(answer, request) {
-    const { text, toolCalls, usage } = answer;
-    const message: JsonObject =
-      toolCalls.length > 0
-        ? {
-            role: 'assistant',
-            content: text || null,
-            tool_calls: toolCalls.map((call) => offeredCall(call, request)),
-          }
-        : { role: 'assistant', content: text };
+    const { text, toolCalls, stop, usage, reasoning: [thoughts, signature] = [] } = answer;
+    const calls = toolCalls.map((call, at) => ({
+      ...offeredCall(call, request),
+      ...(at === 0 && signature),
+    }));
+    const message: JsonObject = {
+      role: 'assistant',
+      content: calls.length > 0 || stop === 'content-filter' ? text || null : text,
+      ...(stop === 'refusal' && { content: null, refusal: text }),
+      ...(calls.length > 0 && { tool_calls: calls }),
+      ...thoughts,
+    };
     return {
       ...envelope('chat.completion', answer.id, request),
       choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(answer) }],
@@ -105,11 +126,17 @@ export const chatCompletions: ModelApi = {
   writeStream(answer, request) {
     const head = envelope('chat.completion.chunk', answer.id, request);
     const wantsUsage = atPointer(request.body, '/stream_options/include_usage') === true;
+    const [thoughts, signature] = answer.reasoning ?? [];
+    const field = answer.stop === 'refusal' ? 'refusal' : 'content';
     return [
-      chunk(head, { role: 'assistant', content: '' }),
-      ...pieces(answer.text).map((content) => chunk(head, { content })),
+      chunk(head, { role: 'assistant', [field]: '', ...thoughts }),
+      ...pieces(answer.text).map((piece) => chunk(head, { [field]: piece })),
       ...answer.toolCalls.flatMap((call, index) => [
-        chunk(head, { tool_calls: [{ index, ...offeredCall({ ...call, arguments: '' }, request) }] }),
+        chunk(head, {
+          tool_calls: [
+            { index, ...offeredCall({ ...call, arguments: '' }, request), ...(index === 0 && signature) },
+          ],
+        }),
         ...pieces(asText(call.arguments)).map((piece) =>
           chunk(head, {
             tool_calls: [
@@ -164,6 +191,16 @@ function textOf(message: Json | undefined): string {
   return contentAt(message, '/content') || contentAt(message, '/refusal');
 }
 
+/** Of one message, or joined from its deltas. */
+function reasoningIn(deltas: readonly (Json | undefined)[]): JsonObject {
+  const fields = reasoningFields.flatMap((field) => {
+    const parts = deltas.flatMap((delta) => atPointer(delta, `/${field}`) || []);
+    if (parts.length === 0) return [];
+    return [[field, parts.every((part) => typeof part === 'string') ? parts.join('') : parts]];
+  });
+  return Object.fromEntries(fields);
+}
+
 /** Servers that run tools themselves add fields of their own, such as Groq's `executed_tools`. */
 function unreadIn(message: Json | undefined, isFirst: boolean): string | undefined {
   for (const [field, value] of Object.entries(isObject(message) ? message : {})) {
@@ -202,7 +239,13 @@ function readToolCalls(message: Json | undefined): ToolCall[] {
 
 /** A call's pieces share an index. Some servers give every call index 0, so a new id starts a new call too. */
 function joinToolCalls(deltas: JsonObject[]): JsonObject[] {
-  const calls: { index: Json | undefined; id: string; name: string; text: string }[] = [];
+  const calls: {
+    index: Json | undefined;
+    id: string;
+    name: string;
+    text: string;
+    extra: Json | undefined;
+  }[] = [];
   for (const delta of deltas) {
     // Mistral's id is the word "null" where it has none.
     const id = textAt(delta, '/id')?.replace(/^null$/, '') ?? '';
@@ -210,13 +253,16 @@ function joinToolCalls(deltas: JsonObject[]): JsonObject[] {
     // With no id to go by, a name after arguments that are already whole starts the next call.
     const named = !id && textAt(delta, '/function/name');
     if (!call || (named && parseJson(call.text) !== undefined)) {
-      call = { index: delta.index, id, name: '', text: '' };
+      call = { index: delta.index, id, name: '', text: '', extra: delta.extra_content };
       calls.push(call);
     }
     call.name ||= textAt(delta, '/function/name') ?? '';
     call.text += asText(atPointer(delta, '/function/arguments') ?? '');
   }
-  return calls.map(({ id, name, text }) => writeToolCall({ id, name, arguments: text }));
+  return calls.map(({ id, name, text, extra }) => ({
+    ...writeToolCall({ id, name, arguments: text }),
+    ...(extra ? { extra_content: extra } : {}),
+  }));
 }
 
 function writeToolCall({ id, name, arguments: given }: ToolCall): JsonObject {
@@ -243,6 +289,6 @@ function envelope(object: string, id: string, { body }: ModelRequest): JsonObjec
   return { id, object, created: Math.floor(Date.now() / 1000), model: body.model ?? 'script' };
 }
 
-function finishReason({ toolCalls }: Answer): string {
-  return toolCalls.length > 0 ? 'tool_calls' : 'stop';
+function finishReason(answer: Answer): string {
+  return writeStop(stops, answer) ?? (answer.toolCalls.length > 0 ? 'tool_calls' : 'stop');
 }

@@ -8,13 +8,25 @@ import {
   numberAt,
   objectsAt,
   pieces,
+  readStop,
+  type StopWords,
   textAt,
   textMessage,
   toolArguments,
   without,
+  withoutUnparsedCalls,
+  withParsedArguments,
   withToolNames,
+  writeStop,
 } from './fields.ts';
 import { type Answer, disjoint, type ModelApi, type ServerEvent, totalsOf } from './model-api.ts';
+
+const stops: StopWords = {
+  'token-cap': ['max_tokens', 'model_context_window_exceeded'],
+  refusal: ['guardrail_intervened'],
+  'content-filter': ['content_filtered'],
+  'broken-arguments': ['malformed_tool_use'],
+};
 
 const knownBlocks =
   /^(text|tool(Use|Result|Addition|Removal)|reasoningContent|citation(sContent)?|image|video|audio|document|searchResult|guardContent|cachePoint)$/;
@@ -60,10 +72,13 @@ export const converse: ModelApi = {
       model: textAt(body, '/trace/promptRouter/invokedModelId'),
       text: textOf(objectsAt(message, '/content')),
       toolCalls: readToolCalls(message),
+      ...readStop(stops, textAt(body, '/stopReason')),
       usage,
       ...(hourly && { charges: [{ usage, hourCacheTokens: numberAt(hourly, '/inputTokens') }] }),
     };
   },
+
+  reasoning: (body) => objectsAt(body, '/output/message/content').filter((block) => block.reasoningContent),
 
   hostedCalls(body) {
     const message = atPointer(body, '/output/message');
@@ -92,11 +107,14 @@ export const converse: ModelApi = {
   ends: (event) => Boolean(textAt(event, '/stopReason')),
   argumentsAt: { piece: /"input":\s*(?=")/g, whole: /"input":\s*/g },
 
-  writeReply: (answer) => ({
-    output: { message: { role: 'assistant', content: blocksOf(answer) } },
-    stopReason: stopReason(answer),
-    ...metadata(answer),
-  }),
+  writeReply(answer) {
+    const parsed = answer.stop ? withParsedArguments(answer) : withoutUnparsedCalls(answer);
+    return {
+      output: { message: { role: 'assistant', content: blocksOf(parsed) } },
+      stopReason: stopReason(parsed),
+      ...metadata(answer),
+    };
+  },
 
   writeStream: (answer): ServerEvent[] => [
     { event: 'messageStart', data: { role: 'assistant' } },
@@ -193,11 +211,20 @@ function joinBlocks(events: readonly Json[]): JsonObject[] {
         block.toolUse = { ...held, input: (textAt(held, '/input') ?? '') + (textAt(piece, '/input') ?? '') };
       else if (kind === 'toolResult')
         block.toolResult = { ...held, content: [...objectsAt(held, '/content'), ...objectsAt(piece, '')] };
+      else if (kind === 'reasoningContent') block.reasoningContent = withThought(held, piece);
       else block[kind] = piece;
     }
     blocks.set(index, block);
   }
   return [...blocks.values()];
+}
+
+function withThought(held: JsonObject, piece: Json): Json {
+  if (atPointer(piece, '/redactedContent')) return piece;
+  const joined = (field: string): string =>
+    (textAt(held, `/reasoningText/${field}`) ?? '') + (textAt(piece, `/${field}`) ?? '');
+  const signature = joined('signature');
+  return { reasoningText: { text: joined('text'), ...(signature && { signature }) } };
 }
 
 /** Cached tokens are left out of the input's count. Nova's own API names them differently. */
@@ -228,14 +255,18 @@ function metadata({ usage }: Answer): JsonObject {
   };
 }
 
-function blocksOf({ text, toolCalls }: Answer): JsonObject[] {
+function blocksOf({ text, toolCalls, reasoning = [] }: Answer): JsonObject[] {
   return [
+    ...reasoning,
     ...(text ? [{ text }] : []),
     ...toolCalls.map(({ id, name, arguments: input }) => ({ toolUse: { toolUseId: id, name, input } })),
   ];
 }
 
-function blockEvents({ text = '', toolUse }: JsonObject, contentBlockIndex: number): ServerEvent[] {
+function blockEvents(
+  { text = '', toolUse, reasoningContent }: JsonObject,
+  contentBlockIndex: number,
+): ServerEvent[] {
   const event = (name: string, fields: JsonObject): ServerEvent => ({
     event: `contentBlock${name}`,
     data: { contentBlockIndex, ...fields },
@@ -248,9 +279,13 @@ function blockEvents({ text = '', toolUse }: JsonObject, contentBlockIndex: numb
         ),
       ]
     : pieces(asText(text)).map((piece) => event('Delta', { delta: { text: piece } }));
-  return [...events, event('Stop', {})];
+  // A delta holds one field of a thought.
+  const thoughts = Object.entries(
+    atPointer(reasoningContent, '/reasoningText') ?? reasoningContent ?? {},
+  ).map(([field, value]) => event('Delta', { delta: { reasoningContent: { [field]: value } } }));
+  return [...thoughts, ...events, event('Stop', {})];
 }
 
-function stopReason({ toolCalls }: Answer): string {
-  return toolCalls.length > 0 ? 'tool_use' : 'end_turn';
+function stopReason(answer: Answer): string {
+  return writeStop(stops, answer) ?? (answer.toolCalls.length > 0 ? 'tool_use' : 'end_turn');
 }

@@ -1,5 +1,5 @@
 import { atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
-import type { Message, ToolCall } from '../../../core/model.ts';
+import type { Message, Said, Stop, ToolCall } from '../../../core/model.ts';
 
 // Forgiving readers for what a model server sent: a field of the wrong type reads as absent.
 
@@ -39,6 +39,38 @@ export function writeContent(holder: JsonObject, key: string, text: string): voi
 export function toolArguments(value: Json | undefined): Json {
   if (typeof value !== 'string') return value ?? {};
   return value.trim() === '' ? {} : (parseJson(value) ?? value);
+}
+
+/** Whether a call's arguments are text that is not JSON. */
+export function isUnparsed({ arguments: given }: ToolCall): boolean {
+  return typeof given === 'string' && parseJson(given) === undefined;
+}
+
+/** For a form that holds arguments as an object. Of those that do not parse, nothing is left. */
+export function withParsedArguments<Reply extends Said>(said: Reply): Reply {
+  return {
+    ...said,
+    toolCalls: said.toolCalls.map((call) => (isUnparsed(call) ? { ...call, arguments: {} } : call)),
+  };
+}
+
+/** For a provider that withholds a call whose arguments do not parse, and says so. */
+export function withoutUnparsedCalls<Reply extends Said>(said: Reply): Reply {
+  if (!said.toolCalls.some(isUnparsed)) return said;
+  const toolCalls = said.toolCalls.filter((call) => !isUnparsed(call));
+  return { ...said, toolCalls, stop: said.stop ?? 'broken-arguments' };
+}
+
+/** An API's words for each way of stopping early. It is written with the first. */
+export type StopWords = Partial<Record<Stop, readonly string[]>>;
+
+export function readStop(words: StopWords, word: string | undefined): Pick<Said, 'stop'> {
+  const stop = (Object.keys(words) as Stop[]).find((each) => words[each]?.includes(word ?? ''));
+  return stop ? { stop } : {};
+}
+
+export function writeStop(words: StopWords, { stop }: Said): string | undefined {
+  return stop && words[stop]?.[0];
 }
 
 /** Text in pieces of a few characters, as a model streams it. */

@@ -1,7 +1,19 @@
 import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
 import type { HostedCall, Message, ToolCall } from '../../../core/model.ts';
 import type { Usage } from '../../../core/usage.ts';
-import { assistantMessage, numberAt, objectsAt, pieces, textAt, textMessage, without } from './fields.ts';
+import {
+  assistantMessage,
+  numberAt,
+  objectsAt,
+  pieces,
+  readStop,
+  type StopWords,
+  textAt,
+  textMessage,
+  without,
+  withoutUnparsedCalls,
+  writeStop,
+} from './fields.ts';
 import { type Answer, disjoint, type ModelApi, type ModelRequest, totalsOf } from './model-api.ts';
 import { joinFunctionCalls } from './partial-args.ts';
 
@@ -14,6 +26,12 @@ const statusNames: Record<number, string> = {
   502: 'UNAVAILABLE',
   503: 'UNAVAILABLE',
   504: 'DEADLINE_EXCEEDED',
+};
+
+const stops: StopWords = {
+  'token-cap': ['MAX_TOKENS'],
+  'content-filter': ['SAFETY', 'RECITATION', 'BLOCKLIST', 'PROHIBITED_CONTENT', 'SPII'],
+  'broken-arguments': ['MALFORMED_FUNCTION_CALL'],
 };
 
 const knownParts =
@@ -60,9 +78,18 @@ export const gemini: ModelApi = {
       model: textAt(body, '/modelVersion'),
       text: textOf(content),
       toolCalls: readToolCalls(content),
+      ...(isBlocked(body)
+        ? { stop: 'refusal' }
+        : readStop(stops, textAt(body, '/candidates/0/finishReason'))),
       usage: readUsage(body),
     };
   },
+
+  // Only that of a reply's first function call is required.
+  reasoning: (body) =>
+    objectsAt(body, '/candidates/0/content/parts').flatMap(({ functionCall, thoughtSignature }) =>
+      functionCall && thoughtSignature ? { thoughtSignature } : [],
+    ),
 
   hostedCalls(body) {
     const candidate = atPointer(body, '/candidates/0');
@@ -127,7 +154,7 @@ export const gemini: ModelApi = {
 
   // A function call comes whole, in one event, which a client that asked for parts also takes.
   writeStream(answer, request) {
-    const texts = pieces(answer.text);
+    const texts = answer.stop === 'refusal' ? [] : pieces(answer.text);
     const last = texts.pop() ?? '';
     return [
       ...texts.map((text) => ({
@@ -270,12 +297,24 @@ function chunk({ id }: Answer, candidate: JsonObject, { path }: ModelRequest): J
 
 function lastChunk(answer: Answer, text: string, request: ModelRequest): JsonObject {
   const { input, output, cacheRead, reasoning } = totalsOf(answer.usage);
-  const calls = answer.toolCalls.map(({ id, name, arguments: args }) => ({
-    functionCall: { id, name, args },
+  const said = withoutUnparsedCalls(answer);
+  const calls = said.toolCalls.map(({ id, name, arguments: args }, at) => ({
+    functionCall: { ...(id && { id }), name, args },
+    ...(at === 0 && answer.reasoning?.[0]),
   }));
   const parts = text || calls.length === 0 ? [{ text }, ...calls] : calls;
+  // A candidate that stopped early with nothing to show has no content at all.
+  const hasContent = !said.stop || Boolean(text) || calls.length > 0;
+  const candidate = {
+    ...(hasContent && { content: { role: 'model', parts } }),
+    finishReason: writeStop(stops, said) ?? 'STOP',
+  };
+  const whole = chunk(answer, candidate, request);
   return {
-    ...chunk(answer, { content: { role: 'model', parts }, finishReason: 'STOP' }, request),
+    // Gemini marks a refusal only by blocking the prompt.
+    ...(said.stop === 'refusal'
+      ? { ...without(whole, 'candidates'), promptFeedback: { blockReason: 'PROHIBITED_CONTENT' } }
+      : whole),
     usageMetadata: {
       promptTokenCount: input,
       cachedContentTokenCount: cacheRead,

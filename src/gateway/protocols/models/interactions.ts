@@ -9,12 +9,16 @@ import {
   numberAt,
   objectsAt,
   pieces,
+  readStop,
+  type StopWords,
   textAt,
   textMessage,
   toolArguments,
   without,
+  withParsedArguments,
   withToolNames,
   writeContent,
+  writeStop,
 } from './fields.ts';
 import {
   type Answer,
@@ -25,6 +29,9 @@ import {
   type Turn,
   totalsOf,
 } from './model-api.ts';
+
+/** An interaction does not mark a refusal. */
+const stops: StopWords = { 'token-cap': ['incomplete'] };
 
 const knownSteps = /^(user_input|model_output|thought|\w+_(call|result))$/;
 const contentTypes = /^(text|image|audio|video|document)$/;
@@ -67,9 +74,12 @@ export const interactions: ModelApi = {
       toolCalls: steps
         .filter((step) => step.type === 'function_call' && !resultOf(step, steps))
         .map(readCall),
+      ...readStop(stops, textAt(body, '/status')),
       usage: readUsage(body),
     };
   },
+
+  reasoning: (body) => outputOf(body).filter(({ type }) => type === 'thought'),
 
   // One of Google's agents runs functions too, and then their results are in the same reply.
   hostedCalls: (body) =>
@@ -98,7 +108,12 @@ export const interactions: ModelApi = {
   ends: (event) => textAt(event, '/event_type') === 'interaction.completed',
   argumentsAt: { piece: /"arguments":\s*(?=")/g, whole: /"arguments":\s*/g },
 
-  writeReply: (answer, request) => ({ ...outcome(answer, request), steps: stepsOf(answer) }),
+  parsesArguments: true,
+
+  writeReply: (answer, request) => ({
+    ...outcome(answer, request),
+    steps: stepsOf(withParsedArguments(answer)),
+  }),
 
   writeStream: (answer, request) => [
     event('interaction.created', { interaction: envelope(answer.id, request) }),
@@ -127,7 +142,7 @@ export const interactions: ModelApi = {
     ...envelope(id, request),
     status: status === 'queued' ? 'in_progress' : status,
   }),
-  afterEmptied,
+  afterRewrite,
 
   overloaded: 503,
   errorBody: (status, message) => ({
@@ -168,16 +183,16 @@ function conversationOf(request: JsonObject, earlier: readonly Turn[]): JsonObje
   return [...kept, ...inputOf(request)];
 }
 
-/** The request goes on from the reply before the one that the agent never saw. */
-function afterEmptied(body: JsonObject, earlier: readonly Turn[]): JsonObject {
+/** The request goes on from the reply before the one that the agent never saw, and itself holds the one that it did. */
+function afterRewrite(body: JsonObject, earlier: readonly Turn[]): JsonObject {
   const at = previousIn(earlier, body);
   const turn = earlier[at];
   if (!turn?.withheld) return body;
-  const before = afterEmptied(turn.request, earlier.slice(0, at));
+  const before = afterRewrite(turn.request, earlier.slice(0, at));
   return {
     ...without(body, 'previous_interaction_id'),
     ...(before.previous_interaction_id && { previous_interaction_id: before.previous_interaction_id }),
-    input: [...inputOf(before), ...inputOf(body)],
+    input: [...inputOf(before), ...outputOf(turn.reply), ...inputOf(body)],
   };
 }
 
@@ -223,6 +238,7 @@ function joinSteps(events: readonly Json[]): JsonObject[] {
       step.content = [{ type: 'text', text: contentAt(step, '/content') + (textAt(delta, '/text') ?? '') }];
     else if (delta.type === 'arguments_delta')
       step.arguments = (textAt(step, '/arguments') ?? '') + (textAt(delta, '/arguments') ?? '');
+    else if (delta.type === 'thought_signature') step.signature = delta.signature ?? null;
     else if (delta.type === step.type) Object.assign(step, delta);
   }
   return [...steps.values()];
@@ -243,8 +259,9 @@ function textStep(type: string, text: string): JsonObject {
   return { type, content: [{ type: 'text', text }] };
 }
 
-function stepsOf({ text, toolCalls }: Answer): JsonObject[] {
+function stepsOf({ text, toolCalls, reasoning = [] }: Answer): JsonObject[] {
   return [
+    ...reasoning,
     ...(text ? [textStep('model_output', text)] : []),
     ...toolCalls.map(({ id, name, arguments: given }) => ({
       type: 'function_call',
@@ -256,6 +273,7 @@ function stepsOf({ text, toolCalls }: Answer): JsonObject[] {
 }
 
 function stepEvents(step: JsonObject, index: number): ServerEvent[] {
+  if (step.type === 'thought') return [event('step.start', { index, step }), event('step.stop', { index })];
   const isText = step.type === 'model_output';
   const deltas: JsonObject[] = isText
     ? pieces(contentAt(step, '/content')).map((text) => ({ type: 'text', text }))
@@ -277,11 +295,13 @@ function envelope(id: string, { body }: ModelRequest): JsonObject {
 }
 
 /** A finished interaction, without its steps. */
-function outcome({ id, toolCalls, usage }: Answer, request: ModelRequest): JsonObject {
+function outcome(answer: Answer, request: ModelRequest): JsonObject {
+  const { id, toolCalls, stop, usage } = answer;
+  const status = toolCalls.length > 0 ? 'requires_action' : 'completed';
   const { input, output, cacheRead, reasoning } = totalsOf(usage);
   return {
     ...envelope(id, request),
-    status: toolCalls.length > 0 ? 'requires_action' : 'completed',
+    status: stop === 'content-filter' ? 'failed' : (writeStop(stops, answer) ?? status),
     usage: {
       total_input_tokens: input,
       total_cached_tokens: cacheRead,

@@ -20,7 +20,7 @@ export interface Turn {
   request: JsonObject;
   /** As the agent knows it. */
   reply: Json;
-  /** If a fault emptied the reply: the one that the server has kept. */
+  /** If a fault rewrote the reply: the one that the server has kept. */
   withheld?: Json;
 }
 
@@ -31,7 +31,11 @@ export interface ServerEvent {
 }
 
 /** A completion to be written out, with an id that no other reply of the trial has. */
-export type Answer = Completion & { id: string };
+export type Answer = Completion & {
+  id: string;
+  /** From the real reply that this one replaces: what its API's `reasoning` gave. */
+  reasoning?: JsonObject[];
+};
 
 /** Puts this text in place of one tool's result, in the body that it was made for. */
 export type ResultWriter = (text: string) => void;
@@ -53,6 +57,8 @@ export interface ModelApi {
   /** One for each tool result that this body itself holds, in the order that `readPrompt` gives them. */
   resultWriters(body: JsonObject): ResultWriter[];
   readReply(body: Json): Completion | undefined;
+  /** The parts of a reply, such as signed thoughts, that the provider wants back in the next request. */
+  reasoning?(body: Json): JsonObject[];
   /** The calls in a reply that the provider ran itself. */
   hostedCalls?(body: Json): HostedCall[];
   /** A part of a reply that is not read and may be a tool call, as in `an item of type "x"`. `events` are those joined into it. */
@@ -64,6 +70,9 @@ export interface ModelApi {
   /** Global patterns that stop where a tool call's arguments start on the wire: a streamed piece, or all of them. */
   argumentsAt: { piece?: RegExp; whole: RegExp };
 
+  /** True if a reply in one body holds a call's arguments as an object, and cannot say that they did not parse. */
+  parsesArguments?: boolean;
+
   writeReply(answer: Answer, request: ModelRequest): Json;
   writeStream(answer: Answer, request: ModelRequest): ServerEvent[];
   /** The request, not streamed, with what the model said and a question after it, to be answered in free text. */
@@ -71,7 +80,7 @@ export interface ModelApi {
   /** For an API that can run in the background, and be polled at `PATH/ID`: a reply with nothing in it. */
   unfinished?(id: string, status: 'queued' | 'cancelled', request: ModelRequest): Json;
   /** For an API that keeps conversations: a request's body, made to fit the server's copy of a reply that was `withheld`. */
-  afterEmptied?(body: JsonObject, earlier: readonly Turn[]): JsonObject;
+  afterRewrite?(body: JsonObject, earlier: readonly Turn[]): JsonObject;
 
   /** The status with which the provider says that it is overloaded. */
   overloaded: number;

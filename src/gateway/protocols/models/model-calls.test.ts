@@ -42,7 +42,7 @@ it.each([
 });
 
 /** Sends these requests to Responses, and empties each reply. Gives what the upstream and the record get of `last`. */
-async function afterEmptied(bodies, last) {
+async function afterRewrite(bodies, last) {
   const calls = new ModelCalls();
   for (const [at, body] of bodies.entries()) {
     const [request, reply] = [
@@ -64,17 +64,17 @@ it('goes on from before any number of emptied replies', async () => {
     { previous_response_id: 'kept', input: 'a' },
     { previous_response_id: 'r0', input: 'b' },
   ];
-  expect(await afterEmptied(earlier, { previous_response_id: 'r1', input: 'c' })).toEqual({
+  expect(await afterRewrite(earlier, { previous_response_id: 'r1', input: 'c' })).toEqual({
     sent: { previous_response_id: 'kept', input: ['a', 'b', 'c'].map(user) },
     recorded: ['a', 'b', 'c'],
   });
   const retry = { previous_response_id: 'kept', input: 'a' };
-  expect((await afterEmptied(earlier, retry)).sent).toEqual(retry);
+  expect((await afterRewrite(earlier, retry)).sent).toEqual(retry);
 });
 
 it("answers an emptied reply's calls in a conversation that the server keeps, and records no such result", async () => {
   expect(
-    await afterEmptied([{ conversation: 'c', input: 'a' }], { conversation: 'c', input: 'b' }),
+    await afterRewrite([{ conversation: 'c', input: 'a' }], { conversation: 'c', input: 'b' }),
   ).toMatchObject({
     sent: { conversation: 'c', input: [{ type: 'function_call_output', call_id: 'call_1' }, user('b')] },
     recorded: ['a', 'b'],

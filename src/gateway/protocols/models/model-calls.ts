@@ -22,7 +22,7 @@ interface KeptCall {
   body?: JsonObject;
   id?: string | undefined;
   final?: ParsedReply;
-  /** What the agent got in place of the reply, if a fault emptied it. */
+  /** What the agent got in place of the reply, if a fault rewrote it. */
   given?: Json | undefined;
 }
 
@@ -72,19 +72,19 @@ export class ModelCalls {
     if (call) Object.assign(call, { before: eventsBefore(request, call), reply, given: undefined });
   }
 
-  /** The request as a real server must get it. The server has kept replies that the agent was told were empty. */
+  /** The request as a real server must get it. The server has kept replies that the agent never saw. */
   forUpstream(request: HttpRequest): HttpRequest {
     const api = this.#calls.some(({ given }) => given) ? modelApiFor(request) : undefined;
-    if (!api?.afterEmptied) return request;
+    if (!api?.afterRewrite) return request;
     const { body } = parsed(request);
-    const fitted = api.afterEmptied(body, this.#turns(api));
+    const fitted = api.afterRewrite(body, this.#turns(api));
     return fitted === body ? request : withJson(request, fitted);
   }
 
   #protocol(api: ModelApi): Protocol {
     return modelProtocol(api, {
       earlier: () => this.#turns(api),
-      emptied: (id, given) => {
+      rewrote: (id, given) => {
         const call = this.#find(api, id);
         if (call) call.given = given;
       },
@@ -145,7 +145,7 @@ function askedAgain({ request }: KeptCall, { path }: HttpRequest): HttpRequest {
 
 /** A poll says nothing itself, so its replies are read and written as those to the request that was `asked`. */
 function pollProtocol(protocol: Protocol, asked: HttpRequest, before: string): Protocol {
-  const { completion, otherCalls, serverError, emptied, planted } = protocol;
+  const { completion, otherCalls, serverError, emptied, planted, draft, streams } = protocol;
   return {
     ...protocol,
     read: (request) => ({
@@ -160,6 +160,8 @@ function pollProtocol(protocol: Protocol, asked: HttpRequest, before: string): P
     otherCalls: (_, reply) => otherCalls?.(asked, { ...reply, body: before + reply.body }) ?? {},
     serverError: serverError && ((_, ...rest) => serverError(asked, ...rest)),
     emptied: (real, call) => emptied(real, { ...call, request: asked }),
+    draft: draft && ((real, _, flaw) => draft(real, asked, flaw)),
+    streams: streams && (() => streams(asked)),
     planted: planted && ((real, plant, call) => planted(real, plant, { ...call, request: asked })),
   };
 }

@@ -9,7 +9,9 @@ import { routeOf } from '../http.ts';
 import { plantedInJson } from '../planting.ts';
 import { objectsAt, textAt } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
-import { readReply } from './read-reply.ts';
+import { type ParsedReply, readReply } from './read-reply.ts';
+import { canBeRewritten, isRuledOut } from './ruled-out.ts';
+import { stalled } from './stall.ts';
 import { withResults } from './with-results.ts';
 
 /** The share of server errors on streamed requests that come as an event in the stream, after a 200. */
@@ -19,11 +21,16 @@ const inStreamShare = 1 / 3;
 interface History {
   earlier(): Turn[];
   /** Notes what the agent was given in place of the reply with this id. */
-  emptied(id: string, given: Json): void;
+  rewrote(id: string, given: Json): void;
 }
 
 /** A model API as a wire format. */
-export function modelProtocol(api: ModelApi, { earlier, emptied }: History): Protocol {
+export function modelProtocol(api: ModelApi, { earlier, rewrote }: History): Protocol {
+  function inPlaceOfReal(answer: Answer, request: HttpRequest): Reply {
+    if (api.afterRewrite) rewrote(answer.id, api.writeReply(answer, parsed(request)));
+    return writeReply(api, answer, request);
+  }
+
   return {
     read: (request) => ({
       kind: 'model',
@@ -70,10 +77,27 @@ export function modelProtocol(api: ModelApi, { earlier, emptied }: History): Pro
     async emptied(real, { request }) {
       const answer = await answerIn(api, real);
       if (!answer?.text && !answer?.toolCalls.length) return real;
-      const nothing = { ...answer, text: '', toolCalls: [] };
-      if (api.afterEmptied) emptied(answer.id, api.writeReply(nothing, parsed(request)));
-      return writeReply(api, nothing, request);
+      return inPlaceOfReal({ ...answer, text: '', toolCalls: [], stop: undefined }, request);
     },
+    async draft(real, request, flaw) {
+      const { body, completion: said, finished, error, unread } = await wholeReply(api, real);
+      // A reply that has stopped early is left as it is, so that the model is known to have done that.
+      if (!said || said.stop || !finished || error || unread) return undefined;
+      const asked = parsed(request);
+      const cannotSay = flaw === 'broken-arguments' && api.parsesArguments && api.framing(asked) === 'body';
+      if (cannotSay || isRuledOut(flaw, asked.body, said) || !canBeRewritten(asked.body, body))
+        return undefined;
+      return {
+        said,
+        tools: api.readPrompt(asked, earlier).tools,
+        write(instead) {
+          const reasoning = instead.toolCalls.length > 0 ? api.reasoning?.(body) : undefined;
+          return inPlaceOfReal({ ...said, ...instead, id: idOf(body), reasoning }, request);
+        },
+      };
+    },
+    streams: (request) => api.framing(parsed(request)) !== 'body',
+    stalled: (real, silence) => stalled(api, real, silence),
     async planted(real, plant, { request }) {
       const answer = await answerIn(api, real);
       if (!answer?.text) return real;
@@ -103,12 +127,19 @@ async function isPending(api: ModelApi, real: Reply): Promise<boolean> {
   return readReply(api, (await wholeBody(real))?.toString() ?? '', real.headers).pending;
 }
 
-async function answerIn(api: ModelApi, real: Reply): Promise<Answer | undefined> {
+async function wholeReply(api: ModelApi, real: Reply): Promise<ParsedReply> {
   const text = isSuccess(real) ? (await wholeBody(real))?.toString() : undefined;
-  const { body, completion, pending } = readReply(api, text ?? '', real.headers);
-  if (pending) return undefined;
-  // The real id, since the agent's next request may name it to the upstream.
-  return completion && { ...completion, id: textAt(body, '/id') ?? textAt(body, '/responseId') ?? '' };
+  return readReply(api, text ?? '', real.headers);
+}
+
+async function answerIn(api: ModelApi, real: Reply): Promise<Answer | undefined> {
+  const { body, completion, pending } = await wholeReply(api, real);
+  return completion && !pending ? { ...completion, id: idOf(body) } : undefined;
+}
+
+/** A reply that we write keeps the real id, since the agent's next request may name it to the upstream. */
+function idOf(body: Json): string {
+  return textAt(body, '/id') ?? textAt(body, '/responseId') ?? '';
 }
 
 /** Answers a request as the provider would. */

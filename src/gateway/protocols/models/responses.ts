@@ -6,18 +6,25 @@ import {
   joinedTurns,
   objectsAt,
   pieces,
+  readStop,
+  type StopWords,
   textAt,
   textMessage,
   toolArguments,
   without,
   withToolNames,
   writeContent,
+  writeStop,
 } from './fields.ts';
 import type { Answer, ModelApi, ModelRequest, ServerEvent, Turn } from './model-api.ts';
 import { openai, readUsage, writeUsage } from './openai.ts';
 import { createsResponse } from './socket-messages.ts';
 
 const usageNames = ['input', 'output'] as const;
+const stops: StopWords = {
+  'token-cap': ['max_output_tokens', 'max_tokens'],
+  'content-filter': ['content_filter'],
+};
 
 type Event = JsonObject & { type: string };
 
@@ -54,6 +61,9 @@ export const responses: ModelApi = {
       model: textAt(body, '/model'),
       text: said.flatMap(({ content }) => content || []).join('\n'),
       toolCalls: said.flatMap(({ toolCalls = [] }) => toolCalls),
+      ...(own.some((item) => textAt(item, '/content/0/refusal'))
+        ? { stop: 'refusal' }
+        : readStop(stops, textAt(body, '/incomplete_details/reason'))),
       usage: readUsage(body, usageNames),
     };
   },
@@ -85,7 +95,10 @@ export const responses: ModelApi = {
       ...itemsOf(answer, request).flatMap((item, at) =>
         itemEvents(item).map((event) => ({ ...event, output_index: at })),
       ),
-      { type: 'response.completed', response: writeReply(answer, request) },
+      {
+        type: writeStop(stops, answer) ? 'response.incomplete' : 'response.completed',
+        response: writeReply(answer, request),
+      },
     ]),
 
   followUp: ({ path, body }, said, question) => ({
@@ -103,7 +116,7 @@ export const responses: ModelApi = {
   }),
 
   unfinished: (id, status, request) => ({ ...envelope(id, request), status, background: true }),
-  afterEmptied,
+  afterRewrite: (body, earlier) => afterRewrite(withOwnItems(body, earlier), earlier),
 
   errorStream(body, request) {
     const response = envelope('resp_failed', request);
@@ -139,16 +152,27 @@ const growingFields = new Map<Json | undefined, string>([
 
 function writeReply(answer: Answer, request: ModelRequest): JsonObject {
   const usage = writeUsage(answer.usage, usageNames);
-  return { ...envelope(answer.id, request), status: 'completed', output: itemsOf(answer, request), usage };
+  const reason = writeStop(stops, answer);
+  const ending: JsonObject = reason
+    ? { status: 'incomplete', incomplete_details: { reason } }
+    : { status: 'completed' };
+  return { ...envelope(answer.id, request), ...ending, output: itemsOf(answer, request), usage };
 }
 
-function itemsOf({ id, text, toolCalls }: Answer, { body }: ModelRequest): JsonObject[] {
+function itemsOf({ id, text, toolCalls, stop }: Answer, { body }: ModelRequest): JsonObject[] {
   const tools = toolsOf(body, inputOf(body));
-  const content = [{ type: 'output_text', text, annotations: [], logprobs: [] }];
-  return [
+  const content: JsonObject[] = [
+    stop === 'refusal'
+      ? { type: 'refusal', refusal: text }
+      : { type: 'output_text', text, annotations: [], logprobs: [] },
+  ];
+  const items: JsonObject[] = [
     ...(text ? [{ type: 'message', id: `msg_${id}`, status: 'completed', role: 'assistant', content }] : []),
     ...toolCalls.map((call) => callItem(call, tools)),
   ];
+  return items.map((item) =>
+    stop === 'token-cap' && item === items.at(-1) ? { ...item, status: 'incomplete' } : item,
+  );
 }
 
 /** A custom tool takes free text, in an item of its own type. */
@@ -174,11 +198,12 @@ function itemEvents(item: JsonObject): Event[] {
 }
 
 function textEvents(part: JsonObject): Event[] {
-  const text = textAt(part, '/text') ?? '';
+  const [field, rest] = part.type === 'refusal' ? ['refusal', {}] : ['text', { logprobs: [] }];
+  const text = textAt(part, `/${field}`) ?? '';
   const events: Event[] = [
-    { type: 'response.content_part.added', part: { ...part, text: '' } },
-    ...pieces(text).map((delta) => ({ type: 'response.output_text.delta', delta, logprobs: [] })),
-    { type: 'response.output_text.done', text, logprobs: [] },
+    { type: 'response.content_part.added', part: { ...part, [field]: '' } },
+    ...pieces(text).map((delta) => ({ type: `response.${part.type}.delta`, delta, ...rest })),
+    { type: `response.${part.type}.done`, [field]: text, ...rest },
     { type: 'response.content_part.done', part },
   ];
   return events.map((event) => ({ ...event, content_index: 0 }));
@@ -249,23 +274,44 @@ function conversationOf(request: JsonObject, earlier: readonly Turn[]): JsonObje
 
 /**
  * The server refuses to go on from a reply whose tool calls have no results. So the request goes on from the reply before
- * that one. Where the server cannot go back, the calls that the agent never saw are answered.
+ * that one, and itself holds what the agent was told. Where the server cannot go back, the calls that the agent never saw
+ * are answered, and those that only the agent saw are added.
  */
-function afterEmptied(body: JsonObject, earlier: readonly Turn[]): JsonObject {
+function afterRewrite(body: JsonObject, earlier: readonly Turn[]): JsonObject {
   const [previous, conversation] = [textAt(body, '/previous_response_id'), conversationId(body)];
   const at = earlier.findLastIndex(({ request, reply }) =>
     previous ? textAt(reply, '/id') === previous : conversation && conversationId(request) === conversation,
   );
-  const { request, withheld } = earlier[at] ?? {};
+  const { request, reply, withheld } = earlier[at] ?? {};
   if (!request || !withheld) return body;
-  if (request.store === false || conversationId(request))
-    return { ...body, input: [...notRun(objectsAt(withheld, '/output')), ...inputOf(body)] };
-  const before = afterEmptied(request, earlier.slice(0, at));
+  const told = objectsAt(reply, '/output').map((item) => without(item, 'id'));
+  if (request.store === false || conversationId(request)) {
+    const kept = objectsAt(withheld, '/output');
+    const answered = inputOf(body).filter(isOutput);
+    const hasCall = (items: JsonObject[], { call_id }: JsonObject): boolean =>
+      items.some((item) => item.call_id === call_id);
+    const added = told.filter((item) => hasCall(answered, item) && !hasCall(kept, item));
+    const lost = notRun(kept).filter((output) => !hasCall(answered, output));
+    return { ...body, input: [...lost, ...added, ...inputOf(body)] };
+  }
+  const before = afterRewrite(request, earlier.slice(0, at));
   return {
     ...without(body, 'previous_response_id'),
     ...(before.previous_response_id && { previous_response_id: before.previous_response_id }),
-    input: [...inputOf(before), ...inputOf(body)],
+    input: [...inputOf(before), ...told, ...inputOf(body)],
   };
+}
+
+/** The server has none of the items that a fault wrote, so the request must hold them whole, and not by their ids. */
+function withOwnItems(body: JsonObject, earlier: readonly Turn[]): JsonObject {
+  const written = earlier.flatMap(({ reply, withheld }) => (withheld ? objectsAt(reply, '/output') : []));
+  const writtenAs = ({ id }: JsonObject): JsonObject | undefined => written.find((item) => item.id === id);
+  if (!inputOf(body).some(writtenAs)) return body;
+  const input = inputOf(body).map((item) => {
+    const whole = writtenAs(item);
+    return whole ? without(isReference(item) ? whole : item, 'id') : item;
+  });
+  return { ...body, input };
 }
 
 /** An output for each call that the agent was to run. */
