@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { figure } from '../../src/core/text.ts';
+import { flawWords } from '../../src/core/flaws.ts';
+import { figure, listed } from '../../src/core/text.ts';
 import { dropText } from '../../src/present/document/phrases.ts';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';
@@ -31,6 +32,11 @@ export function Recovery({ agent, trials }: Subject): ReactNode {
             </tr>
           ))}
         </Table>
+      )}
+      {agent.flaws.length > 0 && (
+        <p className="dim">
+          {`Of the model's own replies, ${listed(agent.flaws.map(({ flaw, replies }) => `${figure(replies)} ${flawWords[flaw]}`))}.`}
+        </p>
       )}
     </Panel>
   );

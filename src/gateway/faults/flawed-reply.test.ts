@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { flawsIn, flawWords } from '../../core/flaws.ts';
 import { Meter } from '../meter.ts';
@@ -142,6 +143,7 @@ it('offers the probe only the flaws that a reply could have', async () => {
   const survey = { rules, inReach: new Set(), marksCalls: true };
   const { ask, close } = trial('', new Injector([], schedule, survey));
   await ask(chatPath, chat, { ...answer, toolCalls: [] });
+  await setImmediate();
   const [{ exposure }] = await close();
   const flaws = (places) => [...places].map((at) => rules[at].fault.kind).filter((kind) => kind in flawWords);
   expect(flaws(exposure.faults)).toEqual(['token-cap', 'refusal', 'content-filter']);

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Body } from '../../../core/call.ts';
 import { eventsAsFrames, framesAsEvents } from './event-frames.ts';
-import { ModelCalls, modelApiFor } from './index.ts';
+import { modelApiFor } from './index.ts';
+import { ModelCalls } from './model-calls.ts';
 import { readReply } from './read-reply.ts';
 import { answer, post, sse, written } from './requests.fixture.ts';
 
