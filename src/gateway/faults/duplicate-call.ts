@@ -3,6 +3,7 @@ import { defineReplyFault } from './flawed-reply.ts';
 /** Each tool call in the reply comes twice, under two ids. */
 export const duplicateCall = defineReplyFault({
   kind: 'duplicate-call',
+  needs: 'a tool call, where parallel calls are allowed',
   change: (said) =>
     said.toolCalls.length > 0
       ? { ...said, toolCalls: said.toolCalls.flatMap((call) => [call, { ...call, id: anotherId(call.id) }]) }

@@ -2,7 +2,7 @@ import type { Call, Reply } from '../../core/call.ts';
 import type { Flaw, Said, Tool, ToolCall } from '../../core/model.ts';
 import type { Fault } from './fault.ts';
 
-interface ReplyFault extends Pick<Fault, 'defaultWeight'> {
+interface ReplyFault extends Pick<Fault, 'defaultWeight' | 'needs'> {
   kind: Flaw;
   /** What the model is to say instead. Undefined for a reply that cannot have this flaw. */
   change(said: Said, tools: readonly Tool[]): Said | undefined;

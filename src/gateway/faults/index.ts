@@ -1,7 +1,7 @@
 import { brokenArguments } from './broken-arguments.ts';
 import { cascade } from './cascade.ts';
-import { crash, crashAfterWrite } from './crash.ts';
 import { contentFilter } from './content-filter.ts';
+import { crash, crashAfterWrite } from './crash.ts';
 import { duplicateCall } from './duplicate-call.ts';
 import { empty } from './empty.ts';
 import type { Fault } from './fault.ts';
@@ -18,8 +18,8 @@ import { partial } from './partial.ts';
 import { rateLimit } from './rate-limit.ts';
 import { readLag } from './read-lag.ts';
 import { redelivered } from './redelivered.ts';
-import { reordered } from './reordered.ts';
 import { refusal } from './refusal.ts';
+import { reordered } from './reordered.ts';
 import { reset } from './reset.ts';
 import { retryStorm } from './retry-storm.ts';
 import { schemaDrift } from './schema-drift.ts';

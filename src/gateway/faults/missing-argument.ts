@@ -6,6 +6,7 @@ import { defineReplyFault, withCallChanged } from './flawed-reply.ts';
 /** A tool call lacks an argument that its schema requires. Where the prompt does not list the tool, any one will do. */
 export const missingArgument = defineReplyFault({
   kind: 'missing-argument',
+  needs: 'a tool call with a required argument, and not strict',
   change: (said, tools) =>
     withCallChanged(said, (call) => {
       const given = call.arguments;

@@ -4,6 +4,7 @@ import { defineFault } from './fault.ts';
 /** A model's stream goes silent halfway. A sound agent gives up on it, drops the half that it has, and asks again. */
 export const stalledStream = defineFault({
   kind: 'stalled-stream',
+  needs: "a model's stream",
   // SDKs put no limit on a stream that has begun, so the silence needs an end of its own.
   options: {
     duration: durationSchema

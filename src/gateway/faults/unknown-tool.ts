@@ -6,6 +6,7 @@ const longestStem = 58;
 /** A call names a tool that is not on offer, though one much like it is. */
 export const unknownTool = defineReplyFault({
   kind: 'unknown-tool',
+  needs: 'a call of a tool that the model chose',
   change: (said, tools) =>
     withCallChanged(said, (call) => {
       for (let version = 2; ; version++) {
