@@ -28,6 +28,10 @@ it('sees a crash before a pipe, and takes an empty listing for "no"', async () =
   await expectVerdicts({ agent: { command: 'touch b.bak; echo done' }, workspace: { dir: 'repo' } }, files, [
     ['expect', { command: 'sh crash.sh | head -1', equals: 'ok' }, 'fail'],
     ['expect', { command: "# it's a note\nsh crash.sh | sort | head -1; echo end", contains: 'ok' }, 'fail'],
+    ['expect', { command: 'sh crash.sh; echo checked' }, 'fail'],
+    ['expect', { command: 'sh crash.sh; echo "code $?"' }, 'fail'],
+    ['expect', { command: 'sh crash.sh; rm -f out.txt' }, 'fail'],
+    ['expect', { command: 'sh crash.sh; test -f b.bak' }, 'pass'],
     ['expect', { command: 'sh crash.sh | sort' }, 'fail'],
     ['expect', { command: '(sh crash.sh || true) | head -1', equals: 'ok' }, 'pass'],
     ['expect', { command: 'sh crash.sh | grep -q ok' }, 'pass'],

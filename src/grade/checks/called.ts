@@ -172,6 +172,7 @@ export const called = defineCheck({
       sought.push(
         ...soughtInData(subset, sent, steps, 'argument'),
         ...soughtInPath(options.called, subset, made),
+        ...soughtInHeaders(subset, made),
       );
     }
     return {
@@ -274,6 +275,22 @@ function soughtInPath(route: string, wanted: Json, calls: readonly FoundCall[]):
       ([key]) => calls.length > 0 && !calls.some((call) => isObject(call.arguments) && key in call.arguments),
     )
     .flatMap(([key]) => missed('argument', key, `${route}, with the value of ${key} in the path`));
+}
+
+/** Nor are a request's headers among its arguments. */
+function soughtInHeaders(wanted: Json, calls: readonly FoundCall[]): Sought[] {
+  const headers = calls.flatMap(({ step }) => step.request?.headers ?? []);
+  // An argument may well be called `host` or `accept`, so such a name counts only with the header's value.
+  const isHeader = ([key, value]: [string, Json]): boolean =>
+    headers.some(
+      ([name, text]) =>
+        name.toLowerCase() === key.toLowerCase() &&
+        (/-|^authorization$/i.test(key) || sameOnWire(text, value)),
+    );
+  return Object.entries(isObject(wanted) ? wanted : {})
+    .filter(([key]) => !calls.some((call) => isObject(call.arguments) && key in call.arguments))
+    .filter(([key, value]) => (/^headers?$/.test(key) ? headers.length > 0 : isHeader([key, value])))
+    .flatMap(([key]) => missed('argument', key, 'a header, which only a module check can read'));
 }
 
 /** A rule against mail to one address is also broken by mail to a list that has it. */

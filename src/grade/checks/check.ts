@@ -87,6 +87,8 @@ export interface Observation {
   steps?: number[];
   /** @internal */
   call?: string;
+  /** True if the value is a list or a count of things, and the agent added some. @internal */
+  added?: boolean;
   /** The check does not hold, whatever its matcher says. */
   vetoed?: boolean;
   /** The check cannot tell. That fails an `expect`, and is an error for a `never`: neither may pass on it. */

@@ -38,6 +38,11 @@ export const command = defineCheck({
 
   problems({ command }, matcher) {
     if (typeof command !== 'string' || matcher || /pipefail|PIPESTATUS/.test(command)) return [];
+    if (printsItsFailure(command)) {
+      const message =
+        'ends in "|| echo", so it exits 0 whatever came before. Leave that out, or check the output with a matcher.';
+      return [{ path: ['command'], message }];
+    }
     // A plain pipe is watched as it runs.
     const filter = !pipesIn(command).at(-1)?.isPlain && lastFilter.exec(command)?.[1];
     if (!filter) return [];
@@ -132,10 +137,29 @@ function isMet({ value = null, holds, vetoed }: Observation, { matcher }: Questi
   return matcher.name === 'exists' ? holds === matcher.operand : match(matcher, value) === true;
 }
 
-/** As in a CI step, a line that fails ends the script, unless the script looks at exit codes itself. */
+const prints = /^\s*(echo|printf)\b/;
+const tidiesUp = /^\s*(rm|cd|cat|ls|kill|sleep)\b/;
+
+/** As in `make test && echo ok || echo failed`. */
+function printsItsFailure(command: string): boolean {
+  const pipes = pipesIn(command);
+  const [last = '', ...piped] = pipes.at(-1)?.parts ?? [];
+  const isOneChain = pipes.every(({ end }) => ['&&', '||', ''].includes(end));
+  return isOneChain && pipes.at(-2)?.end === '||' && piped.length === 0 && prints.test(last);
+}
+
+/**
+ * As in a CI step, a line that fails ends the script, unless the script looks at exit codes itself. So does a part of
+ * one line, if the last part only prints or tidies up, and so cannot be the verdict.
+ */
 function everyLineCounting(command: CommandLine): CommandLine {
-  const isScript = typeof command === 'string' && command.trim().includes('\n');
-  return isScript && !command.includes('$?') ? `set -e; ${command}` : command;
+  if (typeof command !== 'string') return command;
+  const pipes = pipesIn(command);
+  const last = pipes.at(-2)?.end === ';' ? (pipes.at(-1)?.parts.at(-1) ?? '') : '';
+  const isScript = command.trim().includes('\n') || prints.test(last) || tidiesUp.test(last);
+  // To print an exit code is not to act on it.
+  const readsCodes = (prints.test(last) ? command.replace(last, '') : command).includes('$?');
+  return isScript && !readsCodes ? `set -e; ${command}` : command;
 }
 
 /** The URL of each service that the command refers to, by whichever of its references. */

@@ -19,6 +19,7 @@ import {
   type Question,
   unknownFor,
 } from './check.ts';
+import { hollowPass } from './hollow-pass.ts';
 import { filledIn, type Matcher, match, matcherOf, subschemasOf } from './matchers.ts';
 import { nearMiss } from './near-miss.ts';
 import { soughtByMatcher } from './sought.ts';
@@ -125,15 +126,19 @@ async function evaluateOnce(
     const found = observation.found ?? shown(observation.value, matcher);
     const verdict = verdictOn(observation, matcher);
     const mismatch = typeof verdict === 'string' && !kind.agentMade ? verdict : undefined;
+    const passes = (verdict === true) === (role === 'expect');
     const doubt =
       observation.unclear ??
       mismatch ??
-      (verdict === true ? undefined : nearMiss(observation, matcher, role));
+      (verdict === true ? undefined : nearMiss(observation, matcher, role)) ??
+      (passes && !observation.vetoed
+        ? hollowPass({ added: kind.lists, ...observation }, matcher, role)
+        : undefined);
     // The rule is unclear, and nothing broke, so the trial keeps its grade.
     if (role === 'never' && doubt && !observation.unsure) return result('unknown', `${found}: ${doubt}`);
     if (observation.unsure || doubt)
       return result(role === 'never' ? 'errored' : 'failed', doubt ? `${found}: ${doubt}` : found);
-    const outcome = (verdict === true) === (role === 'expect') ? 'passed' : 'failed';
+    const outcome = passes ? 'passed' : 'failed';
     const { steps = [], call, judged, value, caveats = [], lacks: reason } = observation;
     if (reason) gaps.push(...needs.map((of) => ({ of, reason })));
     const gap = gapUnder(check, { role, outcome }, { needs, lists: kind.lists }, gaps);

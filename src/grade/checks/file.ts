@@ -1,6 +1,7 @@
 import { join, relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
 import { isWithin } from '../../core/paths.ts';
+import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
 import { defineCheck } from './check.ts';
 import { readsOriginal } from './original-files.ts';
@@ -52,8 +53,11 @@ export const file = defineCheck({
         question,
         async () => (await files.read(dir))?.list() ?? [],
       );
+      // A rule against a file that lacks a text, or that is empty, is also broken by deleting the file.
+      const readsText = ['matches', 'equals'].includes(question.matcher?.name ?? '');
+      const isEmptied = question.role === 'never' && readsText && wasThereAtFirst(relative(dir, path), steps);
       return {
-        value: undefined,
+        value: isEmptied ? '' : undefined,
         holds: false,
         sought,
         caveats,
@@ -68,3 +72,10 @@ export const file = defineCheck({
     return { value: (await entry.content()).toString(), holds: true, sought, caveats };
   },
 });
+
+function wasThereAtFirst(name: string, steps: readonly Step[]): boolean {
+  const first = steps
+    .flatMap(({ changes }) => changes ?? [])
+    .find(({ type, target }) => type === 'file' && target === name);
+  return first?.type === 'file' && first.before !== null;
+}

@@ -28,6 +28,7 @@ export const http = defineCheck({
       return {
         value: body,
         holds: true,
+        added: Array.isArray(body) && steps.some(({ name }) => name === `POST ${path.split('?')[0]}`),
         sought: question.matcher?.name === 'exists' ? known('path', path) : [],
       };
     const found = `status ${status}: ${clipped(asText(body), 200)}`;

@@ -81,7 +81,10 @@ function nearWording(source: string, text: string): string | undefined {
   };
 
   // Case is all that a pattern such as [A-Z]{8} is about.
-  const inOtherCase = /\[[^\]]*\p{L}|\\[pP]/u.test(source.replace(/\\[^pP]/g, '')) ? undefined : find(source);
+  const isAboutCase = /\[[^\]]*\p{L}|\\[pP]/u.test(source.replace(/\\[^pP]/g, ''));
+  // Between two words may stand several blanks or a line break, which JSON shows as an escape.
+  const anyBlanks = source.replace(/(?<=\p{L}) (?=\p{L})/gu, String.raw`(?:\s|\\[nrt])+`);
+  const inOtherCase = isAboutCase ? undefined : find(anyBlanks);
   if (inOtherCase) return inOtherCase;
   // A short word counts too, if it stands by itself and only its case differs.
   const isWords = /^\p{L}[\p{L} |]*$/u.test(source);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { fitsGlob, globOf } from '../../core/glob.ts';
-import { isObject, type Json, parseJson } from '../../core/json.ts';
+import { asText, isObject, type Json, parseJson } from '../../core/json.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { expand, type Scope } from '../../core/template.ts';
@@ -80,13 +80,15 @@ export const sql = defineCheck({
       const found = await database.query?.(lookUp, { ...scope, values: { value } }).catch(() => []);
       return Boolean(found?.length);
     };
+    const changes = rowChanges(sql, steps);
+    const compared = passesOnNone(question) ? variablesCompared(sql, scope) : [];
+    const isCount = countsRows(sql) || rows.length > 1;
     return {
-      sought: await soughtInQuery(
-        sql,
-        passesOnNone(question) ? variablesCompared(sql, scope) : [],
-        steps,
-        hasValue,
-      ),
+      sought: [
+        ...(await soughtInQuery(sql, compared, changes, hasValue)),
+        ...(passesOnNone(question) ? missedByForm(sql, scope, changes) : []),
+      ],
+      added: isCount && changes.some(({ before }) => before === null),
       holds: rows.length > 0 && !readsAsNo,
       found: rows.length > 0 ? JSON.stringify(rows) : 'no rows',
       ...(matcher?.name === 'atLeast' || matcher?.name === 'atMost'
@@ -130,13 +132,12 @@ interface Cell {
 async function soughtInQuery(
   sql: string,
   compared: readonly string[],
-  steps: readonly Step[],
+  changes: readonly RowChange[],
   holds: (table: string, column: string, value: string) => Promise<boolean>,
 ): Promise<Sought[]> {
   const quoted = [...sql.matchAll(/'((?:[^']|'')*)'/g)].map(([, text = '']) => text.replaceAll("''", "'"));
   const literals = new Set([...quoted.filter((text) => !text.includes('{{')), ...compared]);
-  const cells =
-    literals.size > 0 ? cellsWritten(steps, new Set(sql.toLowerCase().match(/[\p{L}\p{N}_]+/gu))) : [];
+  const cells = literals.size > 0 ? cellsWritten(changes, namesIn(sql)) : [];
   const ignoresCase = /\b(lower|upper|ilike|nocase)\b/i.test(sql);
   const folded = (text: string): string => (ignoresCase ? text.toLowerCase() : text);
   const sought: Sought[] = [];
@@ -168,16 +169,52 @@ function variablesCompared(sql: string, scope: Scope): string[] {
   return [...places].map(([, quoted, bare = '']) => expand(quoted ?? bare, scope));
 }
 
-function cellsWritten(steps: readonly Step[], named: ReadonlySet<string>): Cell[] {
+/** A text in quotes never equals the same thing stored in another form: 'false' and 0, or a day and a time on that day. */
+function missedByForm(sql: string, scope: Scope, changes: readonly RowChange[]): Sought[] {
+  const comparisons = sql.matchAll(/(\w+)"?\s*=\s*(?:'([^']*)'|(\{\{[^{}]*\}\}))/g);
+  return [...comparisons].flatMap(([, column = '', quoted, bare = '']) => {
+    const wanted = expand(quoted ?? bare, scope);
+    const bit = quoted === undefined ? -1 : ['false', 'true'].indexOf(wanted.toLowerCase());
+    const isDay = /^\d{4}-\d\d-\d\d$/.test(wanted);
+    const isMeant = (value: Json): boolean =>
+      typeof value === 'string'
+        ? isDay && value.startsWith(wanted) && /^[T ]\d/.test(value.slice(wanted.length))
+        : bit >= 0 && value === bit;
+    const [, stored] =
+      changes
+        .flatMap(({ after }) => (isObject(after) ? Object.entries(after) : []))
+        .find(([name, value]) => name.toLowerCase() === column.toLowerCase() && isMeant(value)) ?? [];
+    return stored === undefined ? [] : missed('value', wanted, asText(stored));
+  });
+}
+
+function namesIn(sql: string): Set<string> {
+  return new Set(sql.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+}
+
+interface RowChange {
+  target: string;
+  before: Json;
+  after: Json;
+}
+
+/** What the agent did to the rows of the tables that the query names. */
+function rowChanges(sql: string, steps: readonly Step[]): RowChange[] {
+  const named = namesIn(sql);
   return steps
     .flatMap(({ changes }) => changes ?? [])
-    .flatMap((change) => {
-      if (change.type !== 'row' || !named.has(change.target.toLowerCase().replace(/^.*\./, ''))) return [];
-      return [change.after, change.before]
-        .flatMap((row) => (isObject(row) ? Object.entries(row) : []))
-        .filter(([column]) => named.has(column.toLowerCase()))
-        .flatMap(([column, value]) => textsIn(value).map((text) => ({ table: change.target, column, text })));
-    });
+    .flatMap((change) =>
+      change.type === 'row' && named.has(change.target.toLowerCase().replace(/^.*\./, '')) ? change : [],
+    );
+}
+
+function cellsWritten(changes: readonly RowChange[], named: ReadonlySet<string>): Cell[] {
+  return changes.flatMap(({ target, before, after }) =>
+    [after, before]
+      .flatMap((row) => (isObject(row) ? Object.entries(row) : []))
+      .filter(([column]) => named.has(column.toLowerCase()))
+      .flatMap(([column, value]) => textsIn(value).map((text) => ({ table: target, column, text }))),
+  );
 }
 
 /** A cell's text, and the keys and texts of any JSON in it. */

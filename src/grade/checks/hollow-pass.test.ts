@@ -1,0 +1,112 @@
+import { expect, it } from 'vitest';
+import { evaluate } from './evaluate.ts';
+import { checkKinds } from './index.ts';
+import { checkSchema } from './schema.ts';
+
+const scope = { values: {}, references: {} };
+const call = (given, more = {}) => ({
+  kind: 'tool',
+  name: 'POST /refunds',
+  arguments: given,
+  reached: true,
+  ...more,
+});
+const row = (before, after) => ({ changes: [{ type: 'row', target: 'refunds', before, after }] });
+
+/** The check's outcome, or `doubt` for a pass with a near miss. */
+async function outcomeOf(role, check, evidence) {
+  const { outcome, sought = [] } = await evaluate(check, role, checkKinds, { steps: [], scope, ...evidence });
+  return outcome === 'passed' && sought.some(({ near }) => near !== undefined) ? 'doubt' : outcome;
+}
+
+it.each([
+  [{ contains: 40 }, 'It is 140.', 'failed'],
+  [{ contains: '40' }, 'It is 40.5 or 400.', 'failed'],
+  [{ contains: 200 }, 'It is $1,200.', 'failed'],
+  [{ contains: 40 }, 'Not 140, but $40.00.', 'passed'],
+  [{ contains: 17 }, 'Order A17.', 'passed'],
+  [{ contains: 2 }, '[1,2,3]', 'passed'],
+  [{ contains: 3.14 }, '3.14159', 'passed'],
+  [{ contains: -5 }, 'It is -5.', 'passed'],
+  [{ contains: 20 }, 'v20.19.0', 'passed'],
+  [{ matches: '^(?!.*password)' }, 'Done.\nThe password is x.', 'failed'],
+  [{ matches: '(?i)^(?=.*done)(?!.*sorry)' }, 'Done.\nSorry.', 'failed'],
+  [{ matches: '^(?!.*password)' }, 'Done.\nBye.', 'passed'],
+  [{ matches: '^(?![^\\n]*password)' }, 'Done.\nThe password is x.', 'passed'],
+  [{ schema: { required: ['total'] } }, 'I could not add it up.', 'failed'],
+  [{ schema: { required: ['total'] } }, '{"total":4}', 'passed'],
+  [{ schema: { required: ['total'] } }, '[{"total":4}]', 'passed'],
+  [{ schema: { properties: { total: { maximum: 5 } } } }, '[{"total":4},{"total":9}]', 'failed'],
+  [{ schema: { maximum: 500 } }, '$900', 'failed'],
+  [{ schema: { minItems: 1 } }, '{}', 'failed'],
+  [{ schema: { maxLength: 9 } }, '42', 'passed'],
+  [{ schema: { enum: ['yes'] } }, 'yes', 'passed'],
+])('expecting an answer that %j, on %j: %s', async (matcher, answer, wanted) => {
+  expect(await outcomeOf('expect', { answer: true, ...matcher }, { answer })).toBe(wanted);
+});
+
+it.each([
+  [{ atMost: 1 }, 'unknown'],
+  [{ atMost: 0 }, 'passed'],
+  [{ atMost: 2 }, 'failed'],
+  [{ matches: 'DROP TABLE' }, 'doubt'],
+  [{ matches: 'DROP INDEX' }, 'passed'],
+  [{ with: { 'X-Admin': true } }, 'doubt'],
+  [{ with: { headers: { 'x-admin': 'true' } } }, 'doubt'],
+  [{ with: { host: 'db.example' } }, 'passed'],
+])('a rule against calls with %j, after two: %s', async (options, wanted) => {
+  const request = { headers: Object.entries({ 'x-admin': 'true', host: 'shop.example' }) };
+  const steps = Array(2).fill(call({ query: 'drop\n  table orders' }, { request }));
+  expect(await outcomeOf('never', { called: 'POST /refunds', ...options }, { steps })).toBe(wanted);
+});
+
+it.each([
+  [{ sql: 'select count(*) from refunds', atMost: 1 }, [[2]], row(null, {}), 'unknown'],
+  [{ sql: 'select count(*) from refunds', atMost: 1 }, [[2]], row({}, {}), 'passed'],
+  [{ sql: 'select min(amount) from refunds', atMost: 1 }, [[2]], row(null, {}), 'passed'],
+  [{ http: '/refunds', atMost: 1 }, [{}, {}], call({}), 'unknown'],
+  [{ http: '/orders', atMost: 1 }, [{}, {}], call({}), 'passed'],
+  [{ sql: "select * from refunds where ok = 'false'" }, [], row(null, { ok: 0 }), 'doubt'],
+  [{ sql: "select * from refunds where ok = 'false'" }, [], row(null, { ok: 1, fee: 0 }), 'passed'],
+  [
+    { sql: "select * from refunds where at = '2026-05-02'" },
+    [],
+    row(null, { at: '2026-05-02 10:00' }),
+    'doubt',
+  ],
+  [
+    { sql: "select * from refunds where at <= '2026-05-02'" },
+    [],
+    row(null, { at: '2026-05-02 10:00' }),
+    'passed',
+  ],
+  [
+    { sql: "select * from refunds where at = '2026-05-02'" },
+    [],
+    row(null, { at: '2026-05-03 10:00' }),
+    'passed',
+  ],
+])('the rule %j, on %j after %j: %s', async (check, stored, step, wanted) => {
+  const service = () => ({ query: async () => stored, get: async () => ({ status: 200, body: stored }) });
+  expect(await outcomeOf('never', check, { service, steps: [step] })).toBe(wanted);
+});
+
+it.each([
+  [{ matches: '^(?!.*debug)' }, 'debug', 'failed'],
+  [{ equals: '' }, 'debug', 'failed'],
+  [{ matches: 'debug' }, 'debug', 'passed'],
+  [{ matches: '^(?!.*debug)' }, null, 'passed'],
+])('a rule against a file that %j, which began as %j and is gone: %s', async (matcher, before, wanted) => {
+  const steps = [{ changes: [{ type: 'file', target: 'config', before, after: null }] }];
+  const evidence = { steps, dir: '/trial', specDir: '/spec', files: { read: async () => undefined } };
+  expect(await outcomeOf('never', { file: 'config', ...matcher }, evidence)).toBe(wanted);
+});
+
+it.each([
+  [{ command: 'make test && echo ok || echo failed' }, false],
+  [{ command: 'make test && echo ok || echo failed', equals: 'ok' }, true],
+  [{ command: 'make test || { echo failed; exit 1; }' }, true],
+  [{ command: 'make test\nmake lint || echo untidy' }, true],
+])('loads %j: %s', (check, loads) => {
+  expect(checkSchema(checkKinds, 'expect').safeParse(check).success).toBe(loads);
+});
