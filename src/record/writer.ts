@@ -126,6 +126,11 @@ export class RunWriter {
     return this.#shared(JSON.parse(this.store(result)) as Trial);
   }
 
+  /** Replaces the summary of a stored trial. Its steps stay as they are. */
+  amend(trial: Trial): Trial {
+    return this.append({ trial, steps: [] });
+  }
+
   /** The summary goes last: a trial counts only once all of it is on disk. Gives the summary's line. */
   store({ trial, steps }: TrialWithSteps): string {
     // The timer has not had its turn if this process was suspended, or appends without a pause.

@@ -103,6 +103,13 @@ export async function withDiagnosticRun<Result>(
         },
       };
     };
-    return work({ loaded, redact, record, scheduler, request }).finally(() => writer.close());
+    try {
+      const result = await work({ loaded, redact, record, scheduler, request });
+      for (const trial of scheduler.regrade(record.trials))
+        record.trials[record.trials.findIndex(({ id }) => id === trial.id)] = writer.amend(trial);
+      return result;
+    } finally {
+      writer.close();
+    }
   }).finally(() => invocation?.end());
 }

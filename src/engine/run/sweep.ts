@@ -98,8 +98,12 @@ export async function sweep(
     },
   });
 
+  const refused = conditions.refusals.conclude();
+  const regraded = scheduler.regrade(latest.values());
+  for (const trial of regraded) latest.set(trial.id, writer.amend(trial));
+
   const isComplete = progress.passed + progress.failed + progress.errored >= plan.trials;
-  let stop = isComplete ? undefined : conditions.stop;
+  let stop = isComplete && regraded.length === 0 ? undefined : (refused ?? conditions.stop);
   if (stop?.cause === 'budget')
     stop = { ...stop, message: `${stop.message} To go on, change "budget" in the spec, and resume.` };
   return runIn(dir, header, { trials: [...latest.values()], stop });

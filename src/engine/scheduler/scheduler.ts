@@ -113,6 +113,19 @@ export class Scheduler {
     this.#cancel.abort();
   }
 
+  /** Those of these trials that a refusing account is now known to have spoilt, graded again. The caller stores them. */
+  regrade(trials: Iterable<Trial>): Trial[] {
+    const regraded = [...trials].flatMap((before) => {
+      const after = this.conditions.refusals.regraded(before);
+      if (!after) return [];
+      this.progress[before.outcome]--;
+      this.progress[after.outcome]++;
+      return after;
+    });
+    if (regraded.length > 0) this.reportProgress();
+    return regraded;
+  }
+
   reportProgress(): void {
     this.#options.onProgress?.({ ...this.progress });
   }

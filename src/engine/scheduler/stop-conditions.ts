@@ -1,10 +1,10 @@
 import type { Stop } from '../../core/run.ts';
-import { clipped, count } from '../../core/text.ts';
+import { count } from '../../core/text.ts';
 import { milliseconds } from '../../core/time.ts';
 import type { Trial } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
-import { uniformRefusal } from '../../env/services/model/refusals.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
+import { RefusalWatch } from './refusal-watch.ts';
 
 export interface Limits {
   usd?: number | null;
@@ -25,19 +25,17 @@ interface Spent {
 
 /** After this many errors and no graded trial, going on would only repeat them. */
 const errorsToGiveUp = 20;
-/** After this many trials in a row in which the model refused every call alike. A 429 may pass, so it gets the longer count. */
-const refusalsToGiveUp = 5;
 
 /** Decides when no more trials should start: a budget is spent, the set-up is broken, or the verdict is settled. */
 export class StopConditions {
   /** The first reason to stop, once there is one. */
   stop: Stop | undefined;
+  readonly refusals = new RefusalWatch();
   readonly #limits: Limits;
   readonly #outOfTime: ReturnType<typeof timeBudget>;
   readonly #charge: ReturnType<typeof moneyBudget>;
   #errors = 0;
   #anyGraded = false;
-  #refused = { form: '', trials: 0 };
 
   constructor(limits: Limits = {}, spent?: Spent) {
     this.#limits = limits;
@@ -64,8 +62,8 @@ export class StopConditions {
 
   /** `running` counts the other trials that have started and not ended. */
   checkResult(record: TrialRecord, running: number): void {
-    this.stop ??=
-      this.#broken(record) ?? this.#refusedAlike(record) ?? this.#overBudget(record.trial, running);
+    const refused = this.refusals.observe(record);
+    this.stop ??= this.#broken(record) ?? refused ?? this.#overBudget(record.trial, running);
     if (!this.stop && this.#limits.isDecided?.(record.trial))
       this.stop = { cause: 'decided', message: 'The verdict is settled.' };
   }
@@ -75,18 +73,6 @@ export class StopConditions {
     this.#anyGraded ||= trial.outcome !== 'errored';
     if (this.#anyGraded || ++this.#errors < errorsToGiveUp) return undefined;
     return { cause: 'broken', message: `The first ${errorsToGiveUp} trials all errored.` };
-  }
-
-  /** For a spent or barred account whose words are not known. */
-  #refusedAlike({ steps }: TrialRecord): Stop | undefined {
-    const refusal = uniformRefusal(steps);
-    const trials = refusal?.form === this.#refused.form ? this.#refused.trials + 1 : 1;
-    this.#refused = { form: refusal?.form ?? '', trials };
-    if (!refusal || trials < (refusal.status === 429 ? errorsToGiveUp : refusalsToGiveUp)) return undefined;
-    return {
-      cause: 'broken',
-      message: `The model refused every call of the last ${trials} trials in the same way (${refusal.status}). Check its account.\n${clipped(refusal.body.trim(), 500)}`,
-    };
   }
 
   #overBudget(trial: Trial, running: number): Stop | undefined {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { causeOf, uniformRefusal } from './refusals.ts';
+import { causeOf, unexplainedRefusal } from './refusals.ts';
 
 const refusal = (status, message) => ({
   status,
@@ -41,7 +41,10 @@ it.each([
 });
 
 it('gives refusals of no known cause one form, if every call met it', () => {
-  const formOf = (...replies) => uniformRefusal(replies.map((real) => ({ kind: 'model', real })))?.form;
+  const formOf = (...replies) => {
+    const refusal = unexplainedRefusal(replies.map((real) => ({ kind: 'model', real })));
+    return refusal?.everyCall ? refusal.form : undefined;
+  };
   const frozen = (id) => refusal(400, `Frozen, see case ${id}`);
   expect([formOf(frozen('a1'), frozen('b2')), formOf(frozen('c3'))]).toEqual(
     Array(2).fill('400 Frozen, see case '),

@@ -103,11 +103,15 @@ export function causeOf({ status, body }: Refusal): RefusalCause | undefined {
   return aboutAccount.test(words) ? 'account' : undefined;
 }
 
-/**
- * If the model refused every call of a trial in the same words, and those tell of no cause that passes or that lies in
- * the request: the last refusal, and a form of it that is the same in any trial.
- */
-export function uniformRefusal(steps: readonly Step[]): (Refusal & { form: string }) | undefined {
+export interface UnexplainedRefusal extends Refusal {
+  /** What stays the same of it from one trial to the next. */
+  form: string;
+  /** Whether each of the trial's calls met it. */
+  everyCall: boolean;
+}
+
+/** The model's last reply in a trial, if that is a refusal which tells of no cause that passes or that lies in the request. */
+export function unexplainedRefusal(steps: readonly Step[]): UnexplainedRefusal | undefined {
   const replies = steps.flatMap(({ kind, real, replayed }) =>
     kind === 'model' && real && !replayed ? real : [],
   );
@@ -116,8 +120,9 @@ export function uniformRefusal(steps: readonly Step[]): (Refusal & { form: strin
   const formOf = ({ status, body }: Refusal): string =>
     `${status} ${errorIn(body).message.replace(/\S*\d\S*/g, '')}`;
   const [form, cause] = [formOf(last), causeOf(last)];
-  const isUniform = cause !== 'busy' && cause !== 'request' && replies.every((each) => formOf(each) === form);
-  return isUniform ? { status: last.status, body: last.body, form } : undefined;
+  if (cause === 'busy' || cause === 'request') return undefined;
+  const everyCall = replies.every((each) => formOf(each) === form);
+  return { status: last.status, body: last.body, form, everyCall };
 }
 
 function errorIn(body: string): { message: string; codes: string } {
