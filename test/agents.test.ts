@@ -39,6 +39,36 @@ describe('a command agent', () => {
     expect(trials.map(({ answer }) => answer)).toEqual(Array(3).fill('|Asia/Tokyo|0'));
   });
 
+  test("is told to ask no metadata server for the machine's credentials, unless its env says otherwise", async () => {
+    const names = [
+      'AWS_EC2_METADATA_DISABLED',
+      'METADATA_SERVER_DETECTION',
+      'NO_GCE_CHECK',
+      'AZURE_POD_IDENTITY_AUTHORITY_HOST',
+    ];
+    const command = `echo ${names.map((name) => `$${name}`).join(' ')}`;
+    const { trials } = await project({
+      'agent.mjs': `export default () => ${JSON.stringify(names)}.map((name) => process.env[name]).join(' ');`,
+      'seatrial.json': {
+        ...small,
+        trials: 1,
+        sandbox: 'off',
+        tasks: anyAnswer,
+        agents: {
+          command: { command },
+          shared: { module: './agent.mjs', isolate: false },
+          own: { command, env: { AWS_EC2_METADATA_DISABLED: 'false' } },
+        },
+      },
+    }).run();
+    const others = 'none true http://managed-identity-is-off.invalid';
+    expect(Object.fromEntries(trials.map(({ agent, answer }) => [agent, answer]))).toEqual({
+      command: `true ${others}`,
+      shared: `true ${others}`,
+      own: `false ${others}`,
+    });
+  });
+
   test('each way of ending gets its outcome and severity', async () => {
     const output = { answer: '/result', confidence: '/p', gaveUp: '/failed' };
     const trials = await trialsOf(

@@ -33,6 +33,16 @@ export async function surroundingsOf(context: TrialContext, scope: Scope): Promi
   };
 }
 
+/** On a cloud's machine, an SDK that has no key asks a metadata server for the machine's own. These turn that off. */
+const noMachineCredentials = {
+  AWS_EC2_METADATA_DISABLED: 'true',
+  // Google's libraries for JavaScript and for Python.
+  METADATA_SERVER_DETECTION: 'none',
+  NO_GCE_CHECK: 'true',
+  // Azure's have no switch, but take another address for the server. No name under .invalid resolves.
+  AZURE_POD_IDENTITY_AUTHORITY_HOST: 'http://managed-identity-is-off.invalid',
+};
+
 function envOf(scope: Scope, context: TrialContext): Record<string, string> {
   const { run, slot, services } = context;
   // With several models, the first in the spec is the one that the SDKs' variables lead to.
@@ -53,6 +63,7 @@ function envOf(scope: Scope, context: TrialContext): Record<string, string> {
   });
   return mergeEnvironments(
     slot.env('agent'),
+    noMachineCredentials,
     services.env,
     paths,
     expandAll({ ...provided, ...agentOf(context).env }, scope),

@@ -81,7 +81,6 @@ export const providers: Record<ProviderName, Provider> = {
       AWS_BEDROCK_RUNTIME_ENDPOINT: url,
       ANTHROPIC_BEDROCK_BASE_URL: url,
       ANTHROPIC_BEDROCK_MANTLE_BASE_URL: `${url}/anthropic`,
-      AWS_EC2_METADATA_DISABLED: 'true',
     }),
     keyHeader: 'authorization',
     keyVariable: 'AWS_BEARER_TOKEN_BEDROCK',
@@ -98,9 +97,6 @@ export const providers: Record<ProviderName, Provider> = {
       GOOGLE_GEMINI_BASE_URL: url + vertexSuffix,
       ANTHROPIC_VERTEX_BASE_URL: `${url}/v1`,
       GOOGLE_GENAI_USE_VERTEXAI: 'true',
-      // Google's libraries for JavaScript and for Python then ask no metadata server.
-      METADATA_SERVER_DETECTION: 'none',
-      NO_GCE_CHECK: 'true',
     }),
     keyHeader: 'x-goog-api-key',
     keyVariable: 'GOOGLE_API_KEY',

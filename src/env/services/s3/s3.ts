@@ -80,7 +80,6 @@ export const s3 = {
       AWS_SECRET_ACCESS_KEY: `\${${name}.secretAccessKey}`,
       AWS_REGION: `\${${name}.region}`,
       AWS_DEFAULT_REGION: `\${${name}.region}`,
-      AWS_EC2_METADATA_DISABLED: 'true',
       S3_BUCKET: `\${${name}.bucket}`,
     },
   }),
