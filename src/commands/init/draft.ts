@@ -1,4 +1,5 @@
 import { Document, isMap, isNode, isScalar, visit } from 'yaml';
+import type { HttpRequest } from '../../core/call.ts';
 import type { SpecPath } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { CommandLine } from '../../core/schemas.ts';
@@ -6,6 +7,7 @@ import { listed } from '../../core/text.ts';
 import { writesBesideModel } from '../../env/services/model/read-only.ts';
 import { modelApiFor } from '../../gateway/protocols/models/index.ts';
 import { parsed } from '../../gateway/protocols/models/protocol.ts';
+import { readHttp } from '../../gateway/protocols/operations.ts';
 import { recordingsOf } from './recordings.ts';
 import { Secrets } from './secrets.ts';
 import { servedBy } from './served-app.ts';
@@ -162,7 +164,7 @@ function draftChecks(
     .flatMap(({ name, calls }) => {
       const routes = calls
         .filter(({ reply }) => reply !== null && reply.status < 300)
-        .map(({ request }) => `${request.method} ${generalised(request.path, secrets)}`);
+        .flatMap(({ request }) => patternsFor(request, secrets));
       return [...new Set(routes)].map((route) => ({ called: route, service: name }));
     });
   // An id that the user gave and the answer repeats is likely to be there in any right answer.
@@ -173,6 +175,15 @@ function draftChecks(
     answer.trim() || called.length === 0 ? [{ answer: true, ...(echoed && { contains: echoed }) }] : [];
   const tools = toolsRun(services).map((name) => ({ called: literal(name) }));
   return [...[...called, ...tools].slice(0, mostCalls), ...said];
+}
+
+/** One route of a GraphQL or JSON-RPC API serves every operation, so a check on it would pass on any of them. */
+function patternsFor(request: HttpRequest, secrets: Secrets): string[] {
+  const { operations = [] } = readHttp(request);
+  const named = operations.flatMap(({ type, fields }) =>
+    fields.map(({ name }) => literal(`${type} ${name}`)),
+  );
+  return named.length > 0 ? named : [`${request.method} ${generalised(request.path, secrets)}`];
 }
 
 /** The tools whose results the model was given. That shows those which run inside the agent, and make no call of their own. */

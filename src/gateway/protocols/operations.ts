@@ -34,6 +34,11 @@ export function httpProtocols({ trustsVerbs }: Settings): (request: HttpRequest)
   };
 }
 
+/** One request by itself, outside any trial. */
+export function readHttp(request: HttpRequest): ReturnType<Protocol['read']> {
+  return httpProtocols({ trustsVerbs: true })(request).read(request);
+}
+
 function operationsOf(request: HttpRequest, given: Json, texts: PersistedTexts): Operation[] {
   const { method, path, headers } = request;
   if (!isObject(given) || !['GET', 'POST', 'QUERY'].includes(method)) return [];

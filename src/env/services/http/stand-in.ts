@@ -4,11 +4,13 @@ import type { HttpRequest, Reply } from '../../../core/call.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { httpServer, readExchange } from '../../../gateway/http-exchange.ts';
 import { jsonReply } from '../../../gateway/protocols/content.ts';
-import { httpProtocol } from '../../../gateway/protocols/http.ts';
+import { readHttp } from '../../../gateway/protocols/operations.ts';
 import type { Server } from './servers.ts';
 
 /** A stand-in does not know what the real service would say. The message gives the cause and the next step. */
 export class Unanswerable extends Error {}
+
+export const takeItOver = 'Take the operation over in the service\'s "module".';
 
 /**
  * Serves a stand-in on a real port. A request that it cannot answer gets a 501, and makes the trial errored: what the
@@ -23,7 +25,7 @@ export async function serveStandIn(
     try {
       return await answer(request);
     } catch (error) {
-      const { kind, name } = httpProtocol.read(request);
+      const { kind, name } = readHttp(request);
       const cause = error instanceof Unanswerable ? error.message : `it broke: ${messageOf(error)}`;
       const gap = `is a stand-in, and cannot answer ${name}: ${cause}`;
       if (kind !== 'session') firstGap ??= gap;

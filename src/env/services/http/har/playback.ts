@@ -1,12 +1,13 @@
+import { stripIgnoredCharacters } from 'graphql';
 import { Body, type HttpRequest, type Reply } from '../../../../core/call.ts';
 import { fitsGlob, type Glob } from '../../../../core/glob.ts';
 import { header, isEventStream } from '../../../../core/headers.ts';
-import { isObject, type Json, type JsonObject } from '../../../../core/json.ts';
+import { isObject, type Json, type JsonObject, mapValues } from '../../../../core/json.ts';
 import { REDACTED } from '../../../../core/secrets.ts';
 import { some } from '../../../../core/text.ts';
 import { withBody } from '../../../../gateway/protocols/content.ts';
 import { httpProtocol, routeOf } from '../../../../gateway/protocols/http.ts';
-import { httpProtocols } from '../../../../gateway/protocols/operations.ts';
+import { readHttp } from '../../../../gateway/protocols/operations.ts';
 import { Unanswerable } from '../stand-in.ts';
 import type { Entry } from './file.ts';
 import { isSecretField } from './secrets.ts';
@@ -15,6 +16,8 @@ import { isSecretField } from './secrets.ts';
 interface Asked {
   /** `POST /refunds` */
   route: string;
+  /** For GraphQL and JSON-RPC, as in `mutation refundOrder`. No `ignore` lets one be answered as another. */
+  operations: string;
   /** Its query's parameters and its body's fields. */
   fields: JsonObject;
 }
@@ -38,22 +41,28 @@ export class Recording {
       const { pathname, search } = new URL(entry.url);
       const request = { ...entry, path: pathname + search };
       const changed = isWrite(request) && entry.status < 400;
-      const { route, fields } = askedIn(request);
+      const { route, operations, fields } = askedIn(request);
       // JSON-RPC numbers its requests. A reply can be renumbered to match, unless it is a stream.
       if (fields.jsonrpc === '2.0' && 'id' in fields && !isEventStream(entry.replyHeaders))
         fields.id = REDACTED;
-      return { route, fields, entry, index, changed };
+      return { route, operations, fields, entry, index, changed };
     });
   }
 
   /** Those that ask the same as this request. Throws if there is none. */
   like(request: HttpRequest): Recorded[] {
     const asked = askedIn(request);
-    const onRoute = this.calls.filter(({ route }) => fits(route, asked.route, 'name'));
+    const onRoute = this.calls.filter(
+      ({ route, operations }) => fits(route, asked.route, 'name') && operations === asked.operations,
+    );
     const differing = onRoute.map((call) => this.#differences(call.fields, asked.fields));
     const same = onRoute.filter((_, at) => differing[at]?.length === 0);
     const [nearest] = differing.sort((a, b) => a.length - b.length);
     if (!nearest) throw new Unanswerable('it was not recorded. Record it too, or use "openapi" or "module".');
+    if (asked.operations && nearest.includes('query'))
+      throw new Unanswerable(
+        'it was recorded only with another "query". Record this one too, or use "module".',
+      );
     if (same.length === 0)
       throw new Unanswerable(
         `it was recorded only with another ${some(nearest.map((field) => `"${field}"`))}. Record this one too, or list under "ignore" the fields that do not matter.`,
@@ -132,7 +141,7 @@ export class Playback {
 }
 
 function isWrite(request: HttpRequest): boolean {
-  const { effect } = httpProtocols({ trustsVerbs: true })(request).read(request);
+  const { effect } = readHttp(request);
   return effect === 'write' && !/^POST .*[/:]_?search$/.test(routeOf(request));
 }
 
@@ -142,7 +151,22 @@ function askedIn(request: HttpRequest): Asked {
   // A client picks a new boundary for each form.
   const boundary = /boundary="?([^";]+)/i.exec(header(request.headers, 'content-type') ?? '')?.[1];
   if (boundary && typeof fields.body === 'string') fields.body = fields.body.replaceAll(boundary, '');
-  return { route: routeOf(request).replace(/(?<=[^ ])\/$/, ''), fields };
+  const { operations = [] } = readHttp(request);
+  const texts = operations.flatMap(({ type, arguments: own }) =>
+    type === 'rpc' || type === 'persisted' ? [] : (own.query ?? []),
+  );
+  return {
+    route: routeOf(request).replace(/(?<=[^ ])\/$/, ''),
+    operations: operations.flatMap(({ type, fields }) => fields.map(({ name }) => `${type} ${name}`)).join(),
+    fields: texts.length > 0 ? mapValues(fields, (value) => withoutLayout(value, texts)) : fields,
+  };
+}
+
+/** The value with each of these GraphQL documents freed of its spaces, commas and comments. */
+function withoutLayout(value: Json, documents: readonly Json[]): Json {
+  if (typeof value === 'string') return documents.includes(value) ? stripIgnoredCharacters(value) : value;
+  if (Array.isArray(value)) return value.map((item) => withoutLayout(item, documents));
+  return isObject(value) ? mapValues(value, (item) => withoutLayout(item, documents)) : value;
 }
 
 /** Anything may stand where a secret was taken out. */

@@ -29,6 +29,20 @@ const prepare = (entries, options = {}) =>
 const start = async (entries, options) => (await prepare(entries, options))();
 
 describe('a recording', () => {
+  test('matches GraphQL in any layout, and never answers one operation as another', async () => {
+    const entries = [entry('POST /graphql', { data: 1 }, { sent: { query: '{order(id:"A 1"){id total}}' } })];
+    const strict = await start(entries);
+    const ask = async ({ call }, query) => (await call('POST /graphql', { query })).status;
+    expect(await ask(strict, '{ order(id: "A 1") { id, total } } # mine')).toBe(200);
+    expect(await ask(strict, '{order(id:"A1"){id total}}')).toBe(501);
+    expect(await strict.gap()).toMatch(
+      /query \(order\).*another "query"\. Record this one too, or use "module"/,
+    );
+    const loose = await start(entries, { ignore: ['query'] });
+    expect(await ask(loose, '{ order { id } }')).toBe(200);
+    expect(await ask(loose, 'mutation { deleteOrder { id } }')).toBe(501);
+  });
+
   test('answers whatever the order of parameters and fields, and leads its links to itself', async () => {
     const { call, service, gap } = await start([
       entry('GET /orders?a=1&b=2', { next: 'https://shop.example/orders?page=2' }),

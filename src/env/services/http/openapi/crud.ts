@@ -2,7 +2,7 @@ import type { Reply } from '../../../../core/call.ts';
 import { isObject, type Json, type JsonObject } from '../../../../core/json.ts';
 import type { HeaderList } from '../../../../core/step.ts';
 import { emptyReply, jsonReply } from '../../../../gateway/protocols/content.ts';
-import { splitPath, Unanswerable } from '../stand-in.ts';
+import { splitPath, takeItOver, Unanswerable } from '../stand-in.ts';
 import type { Api, Declared } from './api.ts';
 import { Page, queryParameters, unknownParameter } from './listing.ts';
 import { type Location, locationOf, type Resources } from './resources.ts';
@@ -10,8 +10,6 @@ import { isUntyped, objectOf, type Shape, snakeCase } from './schemas.ts';
 import { type Row, type Store, shown } from './store.ts';
 import type { Input } from './validation.ts';
 import { completed } from './values.ts';
-
-const takeItOver = 'Take the operation over in the service\'s "module".';
 
 /** Fields of a body that ask for another reply, or for no effect. Storing one would not do what it asks. */
 const instruction = /^(expand|dry_run|validate_only|preview)$/;
@@ -35,7 +33,7 @@ export class Crud {
     const role = this.#resources.roleOf(operation);
     if (!role)
       throw new Unanswerable(
-        `${operation.name} is no plain create, list, read, update or delete. ${takeItOver}`,
+        `${operation.name} is no plain create, list, read, update or delete of things that the file lets a client read. ${takeItOver}`,
       );
     const at = locationOf(role.collection, operation.path, params);
     if (role.action === 'list') return this.#list(input, at);

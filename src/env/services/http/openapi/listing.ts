@@ -1,7 +1,7 @@
 import { header } from '../../../../core/headers.ts';
 import { isObject, type Json, type JsonObject } from '../../../../core/json.ts';
 import type { HeaderList } from '../../../../core/step.ts';
-import { splitPath, Unanswerable } from '../stand-in.ts';
+import { splitPath, takeItOver, Unanswerable } from '../stand-in.ts';
 import type { Api, Parameter } from './api.ts';
 import type { Collection } from './resources.ts';
 import { type Shape, snakeCase } from './schemas.ts';
@@ -31,9 +31,7 @@ const bounds: Record<string, (order: number) => boolean> = {
 
 /** For a query parameter that would change the reply in a way that the file does not tell. To ignore it would be to lie. */
 export function unknownParameter(name: string): Unanswerable {
-  return new Unanswerable(
-    `it does not know what "${name}" does. Take the operation over in the service's "module".`,
-  );
+  return new Unanswerable(`it does not know what "${name}" does. ${takeItOver}`);
 }
 
 /** The declared query parameters that may change a reply: all but keys and the API's version. */

@@ -19,6 +19,8 @@ export interface Collection {
   keys: string[];
   single: boolean;
   creatable: boolean;
+  /** For a list such as `/gists/starred`: the collection of which it is a part. */
+  partOf?: Collection;
 }
 
 export interface Role {
@@ -194,18 +196,43 @@ export class Resources {
     const takesFields =
       Object.keys(post.bodies).length > 0 || post.parameters.some((each) => each.in === 'query');
     const isNoun = hasId || whole.GET !== undefined || !snakeCase(name).includes('_');
-    return isPlural && isNoun && takesFields && !(isForeign && (whole.GET !== undefined || status !== 201));
+    if (!isPlural || !isNoun || !takesFields || (isForeign && (whole.GET !== undefined || status !== 201)))
+      return false;
+    // What can be neither read back nor listed is no resource, as with GitHub's `merges`.
+    return [...this.#byPath.values()].some(
+      (other) => areRelated(other, collection) && (other.one.GET !== undefined || this.#isListed(other)),
+    );
+  }
+
+  #isListed({ name, whole, single }: Collection): boolean {
+    const all = whole.GET && this.#api.success(whole.GET).shape;
+    return all !== undefined && !single && (isUntyped(all) || this.listIn(all, name) !== undefined);
+  }
+
+  /** For a path that only lists, such as `/pet/findByStatus`: the collection above it, if that has the same things. */
+  #parentOf({ segments, whole, one, types }: Collection): Collection | undefined {
+    const parent = this.collectionAt(segments.slice(0, -1));
+    const onlyLists = Object.keys(whole).join() === 'GET' && Object.keys(one).length === 0;
+    return onlyLists && !parent?.single && parent?.types.some((type) => types.includes(type))
+      ? parent
+      : undefined;
   }
 
   #assignRoles(collection: Collection): void {
     const { name, whole, one, single, creatable, item, types } = collection;
-    const assign = (operation: Operation | undefined, action: Role['action']): void => {
+    const assign = (operation: Operation | undefined, action: Role['action'], to = collection): void => {
       if (operation && this.#api.success(operation).isJson)
-        this.#roles.set(operation, { action, collection });
+        this.#roles.set(operation, { action, collection: to });
     };
-    const all = whole.GET && this.#api.success(whole.GET).shape;
-    if (all && (single || isUntyped(all) || this.listIn(all, name)))
-      assign(whole.GET, single ? 'read' : 'list');
+    if (single) assign(whole.GET, 'read');
+    if (whole.GET && this.#isListed(collection)) {
+      const parent = this.#parentOf(collection);
+      const { shape } = this.#api.success(whole.GET);
+      if (parent && isFinder(name, whole.GET) && this.listIn(shape, parent.name))
+        assign(whole.GET, 'list', parent);
+      else assign(whole.GET, 'list');
+      collection.partOf = parent;
+    }
     if (creatable) assign(whole.POST, 'create');
     assign(one.GET, 'read');
     assign(one.DELETE, 'delete');
@@ -224,6 +251,12 @@ export class Resources {
     const { shape } = this.#api.success(operation);
     return (shape.type ?? 'object') === 'object' && !this.listIn(shape, name);
   }
+}
+
+/** Whether only its parameters choose the items of a list, as with `search`, or `findByStatus` with a `status`. */
+function isFinder(name: string, { parameters }: Operation): boolean {
+  const rest = snakeCase(name).replace(readingVerb, '');
+  return rest === '' || parameters.some((each) => rest === `by_${snakeCase(each.name)}`);
 }
 
 /** `number` for `{issue_number}`. For `{repo}`, which names no field, any of those that may name a thing. */

@@ -17,6 +17,22 @@ const fixture = {
 };
 
 describe('resources', () => {
+  test('are created at a path that reads nothing, if another path lists them', async () => {
+    const { call } = await startShop();
+    await call('POST /products/p/refunds', form({ amount: 5 }));
+    expect((await call('GET /refunds')).body.data).toMatchObject([{ amount: 5 }]);
+  });
+
+  test('are found by a finder as they are now, and a list that may be stale is not given', async () => {
+    const { call, gap } = await startShop({ fixture: { ...fixture, '/orders/overdue': [{ id: 'A' }] } });
+    expect(ids((await call('GET /orders/overdue')).body)).toEqual(['A']);
+    await call('DELETE /orders/A');
+    expect(ids((await call('GET /orders/findByStatus?status=open')).body)).toEqual(['C']);
+    expect(await gap()).toBeUndefined();
+    expect((await call('GET /orders/overdue')).status).toBe(501);
+    expect(await gap()).toContain('/orders has changed');
+  });
+
   test('are created, read, updated and deleted, and each change is reported once', async () => {
     const { call, service, gap } = await startShop();
     const made = await call('POST /v1/orders', { item: 'tea', note: 'hot', password: 'p', status: 'paid' });
@@ -224,6 +240,8 @@ describe('what cannot be modelled', () => {
     ['POST /orders/A/cancel', undefined, 'POST /orders/{id}/cancel is no plain create'],
     ['POST /orders/search', { text: 'tea' }, 'is no plain create'],
     ['POST /orders/A/tags', { tag: 'x' }, 'is no plain create'],
+    ['POST /merges', { base: 'main' }, 'is no plain create'],
+    ['POST /dispatches', { event: 'deploy' }, 'is no plain create'],
     ['GET /files/a/b.txt', undefined, 'no data for /files'],
     ['GET /orders?q=tea', undefined, 'does not know what "q" does'],
     ['GET /orders?sort=popularity', undefined, 'does not know what "sort" does'],

@@ -50,6 +50,21 @@ export const shop = {
     '/orders/search': {
       post: { requestBody: json(object({ text })), responses: { 200: json(list(ref('Order'))) } },
     },
+    '/orders/findByStatus': {
+      get: { parameters: [query('status', text)], responses: { 200: json(list(ref('Order'))) } },
+    },
+    '/orders/overdue': { get: { responses: { 200: json(list(ref('Order'))) } } },
+    '/merges': {
+      post: { requestBody: json(object({ base: text })), responses: { 201: json(object({ id: text })) } },
+    },
+    '/dispatches': { post: { requestBody: json(object({ event: text })), responses: { 204: {} } } },
+    '/products/{product}/refunds': {
+      post: {
+        parameters: [inPath('product')],
+        requestBody: form(newRefund),
+        responses: { 200: json(ref('Refund')) },
+      },
+    },
     '/orders/{id}': {
       parameters: [inPath('id')],
       get: { responses: { 200: json(ref('Order')), default: json(ref('Error')) } },

@@ -1,7 +1,7 @@
 import type { Change, State } from '../../../../core/change.ts';
 import { isNumeral, type Json, type JsonObject } from '../../../../core/json.ts';
 import type { Random } from '../../../../core/random.ts';
-import { Unanswerable } from '../stand-in.ts';
+import { takeItOver, Unanswerable } from '../stand-in.ts';
 import { areRelated, type Collection, type Location, type Resources, singular } from './resources.ts';
 import { isUntyped, type Schemas, type Shape, snakeCase } from './schemas.ts';
 import { Refusal } from './validation.ts';
@@ -30,6 +30,8 @@ export class Store {
   /** The collections that a fixture gives, even as empty. */
   readonly #seeded = new Set<Collection>();
   readonly #written = new Set<Collection>();
+  /** The collections that the trial has changed. */
+  readonly #changed = new Set<Collection>();
   #changes: Change[] = [];
 
   constructor(schemas: Schemas, resources: Resources, random: Random) {
@@ -48,6 +50,7 @@ export class Store {
       else this.insert(at, item, now);
     }
     this.#changes = [];
+    this.#changed.clear();
   }
 
   rows({ collection, scope }: Location): Row[] {
@@ -82,6 +85,11 @@ export class Store {
   }
 
   requireKnown({ collection }: Location): void {
+    const { partOf } = collection;
+    if (partOf && [...this.#changed].some((other) => areRelated(other, partOf)))
+      throw new Unanswerable(
+        `/${partOf.segments.join('/')} has changed, and the file does not tell which of its items belong in this list. ${takeItOver}`,
+      );
     const isFilled = [...this.#seeded, ...this.#written].some((other) => areRelated(other, collection));
     if (collection.single || !(collection.creatable || isFilled))
       throw new Unanswerable(
@@ -169,6 +177,7 @@ export class Store {
   }
 
   #note({ collection }: Row, before: Json, after: Json): void {
+    this.#changed.add(collection);
     this.#changes.push({ type: 'row', target: collection.name, before, after });
   }
 
