@@ -58,7 +58,7 @@ test('a tool inside the agent is a point to crash at, before it runs and after',
     id: kind,
     input: 'Note it.',
     pin: [{ kind, service: 'in-process', name: 'note' }],
-    expect: [{ answer: { equals: 'x' } }],
+    expect: [{ answer: true, equals: 'x' }],
   }));
   const made = notesProject(
     { command: ['node', 'tool.mjs'], tools: { hook: true, disposable: true } },
@@ -92,7 +92,7 @@ test('no write to a running server is repeated', async () => {
     id: kind,
     input: 'Save.',
     pin: [{ kind, service: 'api', name }],
-    expect: [{ answer: 'Saved.' }],
+    expect: [{ answer: true, equals: 'Saved.' }],
   });
   const made = notesProject(
     { command: ['node', 'both.mjs'], env: { FORGETFUL: '1' } },
