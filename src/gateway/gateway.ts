@@ -123,6 +123,7 @@ export class Gateway {
       // A sandbox's loopback is its own: it holds the ports named in the spec, and any server that the agent starts.
       through: confined ? '^(?!localhost:)' : network.named,
       loopback: !confined && network.localPorts.length > 0,
+      hasHosts: network.hasHosts,
       log: this.#log,
       login: this.#guard?.login,
       certificate: network.hasClaims ? (await network.authority()).certificate : undefined,

@@ -47,6 +47,28 @@ print(",".join(urllib.request.urlopen(url, context=context).read().decode() for 
     },
   );
 
+  it.skipIf(!has('python3', '--version'))(
+    'is reached by Python clients that ignore HTTPS_PROXY, plain and async (needs python3)',
+    async () => {
+      const script = `import asyncio, http.client, socket
+def read(connection, path):
+    connection.request("GET", path)
+    return connection.getresponse().read().decode()
+async def ask():
+    reader, writer = await asyncio.open_connection("api.pay.test", 443, ssl=True)
+    writer.write(b"GET /a HTTP/1.0\\r\\nHost: api.pay.test\\r\\n\\r\\n")
+    return (await reader.read()).decode().split("\\r\\n\\r\\n")[1]
+by_name = http.client.HTTPConnection("api.pay.test", 8080)
+by_name.sock = socket.socket()
+first = asyncio.run(ask())
+by_name.sock.connect(("api.pay.test", 8080))
+own = socket.create_server(("localhost", 0))
+assert socket.create_connection(own.getsockname()).getpeername() == own.getsockname()
+print(first, read(by_name, "/b"), read(http.client.HTTPSConnection("img.cdn.test"), "/c"), sep=",")`;
+      await reach({ command: ['python3', 'agent.py'], tools: { hook: false } }, { 'agent.py': script });
+    },
+  );
+
   it("is reached by a Node command's fetch and https, with its own NODE_OPTIONS kept", async () => {
     const main = `import agent from './client.mjs'; if (process.title === 'mine') console.log(await agent());`;
     await reach(

@@ -8,6 +8,8 @@ import { loopbackNames } from './hosts.ts';
 interface ProxyOffer extends PreloadSettings {
   /** Whether connections to this machine go through the proxy too. */
   loopback: boolean;
+  /** Whether the proxy leads to any host, and does not only refuse. */
+  hasHosts: boolean;
 }
 
 /** Each replaces its readers' roots: OpenSSL, Python's ssl, httpx and Go; requests; curl; git; the AWS SDKs; gRPC; httplib2; Deno. */
@@ -34,7 +36,7 @@ const systemBundles = [
 export function withProxy(
   env: Readonly<Record<string, string>>,
   dir: string,
-  { loopback, ...preload }: ProxyOffer,
+  { loopback, hasHosts, ...preload }: ProxyOffer,
 ): Record<string, string> {
   const write = (name: string, content: string): string => {
     // The preload may hold the proxy's password.
@@ -56,6 +58,7 @@ export function withProxy(
       no_proxy: direct,
     },
     NODE_OPTIONS: `--require ${JSON.stringify(script)} ${env.NODE_OPTIONS ?? ''}`.trim(),
+    ...(hasHosts && pythonVariables(env, preload)),
   };
   const { certificate } = preload;
   if (!certificate) return routed;
@@ -66,11 +69,22 @@ export function withProxy(
     ...Object.fromEntries(bundleVariables.map((name) => [name, bundle])),
     // For the Python clients that bring their own roots.
     SEATRIAL_CA_FILE: write('run-ca.pem', certificate),
-    PYTHONPATH: [
-      ...new Set([join(hooksDir, 'python'), ...(env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : [])]),
-    ].join(delimiter),
     // Node adds these to its own roots.
     NODE_EXTRA_CA_CERTS: write('ca.pem', certificate + (contentOf([env.NODE_EXTRA_CA_CERTS]) ?? '')),
+  };
+}
+
+/** Python's counterpart of the preload is in hooks/python, and takes its settings from these. */
+function pythonVariables(
+  env: Readonly<Record<string, string>>,
+  { port, through, login }: PreloadSettings,
+): Record<string, string> {
+  const folders = [join(hooksDir, 'python'), ...(env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : [])];
+  return {
+    PYTHONPATH: [...new Set(folders)].join(delimiter),
+    SEATRIAL_PROXY_PORT: String(port),
+    SEATRIAL_PROXY_THROUGH: through,
+    ...(login && { SEATRIAL_PROXY_AUTHORIZATION: `Basic ${btoa(login)}` }),
   };
 }
 

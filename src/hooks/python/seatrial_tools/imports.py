@@ -1,4 +1,4 @@
-"""Patches a module when the agent imports it: a framework, to hook its tools, or a TLS library."""
+"""Patches a module when the agent imports it: a framework, to hook its tools, or a network library."""
 
 from __future__ import annotations
 
@@ -27,9 +27,13 @@ def watch() -> None:
     if "SEATRIAL_TOOLS_PORT" in os.environ:
         patches.update(dict.fromkeys(FRAMEWORKS, install))
     if "SEATRIAL_CA_FILE" in os.environ:
-        from .trust import PATCHES
+        from . import trust
 
-        patches.update(PATCHES)
+        patches.update(trust.PATCHES)
+    if "SEATRIAL_PROXY_PORT" in os.environ:
+        from . import proxy
+
+        patches.update(proxy.PATCHES)
     # A .pth file runs before this does, and may have imported one.
     for name in patches.keys() & sys.modules.keys():
         patches[name](sys.modules[name])
