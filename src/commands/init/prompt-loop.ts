@@ -13,8 +13,8 @@ const lookEveryMs = 50;
 const restingLooks = { atStart: 6, afterInput: 60 };
 /** Where processes cannot be inspected, a program gets this many looks to start up. */
 const blindLooks = 60;
-/** One that never rests, as with a spinner, is not kept from its input for longer. */
-const longestStartMs = 30_000;
+/** One that never rests is not kept from its input for longer. If it has shown nothing, such as a spinner, it may still be loading. */
+const longestStartMs = { showing: 30_000, silent: 180_000 };
 const endingMs = 2000;
 
 /**
@@ -24,21 +24,27 @@ const endingMs = 2000;
 export async function giveInput(
   session: PromptSession,
   input: string,
-  calls: readonly { reply: unknown }[],
+  calls: readonly { pending: boolean }[],
   signal: AbortSignal,
 ): Promise<PromptedReply | undefined> {
   const { child } = session;
-  const isBusy = (): boolean => calls.some(({ reply }) => reply === null);
-  async function rest(looks: number, until: AbortSignal): Promise<void> {
+  const isBusy = (): boolean => calls.some(({ pending }) => pending);
+  /** False if the time ran out first. */
+  async function rest(looks: number, until: AbortSignal, limitMs = Infinity): Promise<boolean> {
+    const deadline = performance.now() + limitMs;
     for (let still = 0; child.running && !until.aborted; ) {
+      if (performance.now() > deadline) return false;
       await pause(lookEveryMs, until);
       const asleep = isAsleep(child.process.pid ?? 0);
       still = asleep === false || isBusy() ? 0 : still + 1;
-      if (still >= (asleep ? looks : blindLooks)) return;
+      if (still >= (asleep ? looks : blindLooks)) break;
     }
+    return true;
   }
 
-  await rest(restingLooks.atStart, AbortSignal.any([signal, AbortSignal.timeout(longestStartMs)]));
+  let rested = await rest(restingLooks.atStart, signal, longestStartMs.showing);
+  if (!rested && !child.log && !(await session.text()))
+    rested = await rest(restingLooks.atStart, signal, longestStartMs.silent - longestStartMs.showing);
   const shown = child.running ? await session.waitingAt() : undefined;
   // A prompt may hold a count or the time, as in `[2] You>`. What follows its last digit stays the same.
   const prompt = shown && promptIn(shown)?.replace(/^.*\d/, '').trim();
@@ -58,8 +64,9 @@ export async function giveInput(
   const again = await session.prompt((text) => (text.endsWith(prompt) ? prompt : undefined), isBusy, until);
   over.abort();
   if (!again) await child.ended;
-  if ((await stalled) || (!again && (child.exit?.type !== 'exited' || child.exit.code !== 0)))
-    return undefined;
+  // A line that a busy program showed only once was a part of its log.
+  const askedOnce = rested && child.exit?.type === 'exited' && child.exit.code === 0;
+  if ((await stalled) || !(again || askedOnce)) return undefined;
   const text = await session.text();
   await session.end(endingMs, signal);
   const answer = session.withoutPrompt(text, prompt);

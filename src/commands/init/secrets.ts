@@ -28,6 +28,13 @@ export function credentialsIn({ headers, path }: HttpRequest): Credential[] {
   return [...inHeaders, ...inQuery].filter(({ value }) => isWorthHiding(value));
 }
 
+/** What the agent gets in place of a key. Some clients check a key's prefix, such as `rk_test_` or `xoxb-`, so that stays. */
+export function standInKey(key = ''): string {
+  // Only before a long random run: the first word of a passphrase is no prefix.
+  const [prefix = ''] = /^[a-z]{2,5}(?:_(?:test|live)_|[-_])(?=.*[A-Za-z\d]{16})/.exec(key.trim()) ?? [];
+  return `${prefix.replace('_live_', '_test_')}seatrial-stand-in`;
+}
+
 /** The secrets of a watched run, each with the environment variable that a spec reads it from. */
 export class Secrets {
   /** Variables that the spec reads and the user has yet to set. */

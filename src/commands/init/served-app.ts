@@ -77,9 +77,9 @@ export async function askApp(watching: Watching): Promise<Asked | undefined> {
   return undefined;
 }
 
-/** A call that could not be sent has no reply either, but those of a model are the ones that take long. */
-function isWaiting({ reply, provider }: SeenCall): boolean {
-  return (reply === null || reply.body.state === 'open') && provider !== undefined;
+/** Only a model's call shows work: another may be a stream of events that stays open. */
+function isWaiting({ pending, reply, provider }: SeenCall): boolean {
+  return (pending || reply?.body.state === 'open') && provider !== undefined;
 }
 
 async function portsOf({ child, port }: Watching): Promise<number[]> {

@@ -4,7 +4,7 @@ import { providers } from '../../env/services/model/providers.ts';
 import type { SeenCall } from '../../gateway/proxy/wiretap.ts';
 import { cloudService, withoutSignIns } from './clouds.ts';
 import { freeHarName } from './recordings.ts';
-import { credentialsIn, type Secrets } from './secrets.ts';
+import { credentialsIn, type Secrets, standInKey } from './secrets.ts';
 import { modelVariables, type WatchOptions } from './watch.ts';
 
 /** A service as the watched traffic suggests it. */
@@ -18,7 +18,6 @@ export interface DraftService {
   agentEnv: Record<string, string>;
 }
 
-const standIn = 'seatrial-stand-in';
 const modelRoute = /\/(chat\/completions|responses|messages|models\/[^/]+:\w+)\/?(\?.*)?$/;
 
 /** One service for each origin that was called. */
@@ -47,7 +46,7 @@ export function draftServices(
       const name = unique(asked ? 'llm' : nameOf(url), taken);
       const draft = asked
         ? modelService(asked, env, secrets)
-        : httpService(origin, own, freeHarName(name, dir), secrets);
+        : httpService(origin, own, freeHarName(name, dir), env, secrets);
       if (claims) draft.settings.host = host;
       const addresses = Object.entries(env).flatMap(([variable, value]) => {
         if (!URL.canParse(value) || new URL(value).origin !== origin) return [];
@@ -97,17 +96,23 @@ function modelService(call: SeenCall, env: WatchOptions['env'], secrets: Secrets
   const variable = known ?? keyVariable;
   return {
     settings: { ...settings, apiKey: `\${env.${variable}}` },
-    agentEnv: variable === keyVariable ? {} : { [variable]: standIn },
+    agentEnv: variable === keyVariable ? {} : { [variable]: standInKey(env[variable]) },
   };
 }
 
 /** A recording takes any key, so the agent needs none that is real. A service that gave no reply has nothing to record. */
-function httpService(origin: string, calls: readonly SeenCall[], har: string, secrets: Secrets): Draft {
+function httpService(
+  origin: string,
+  calls: readonly SeenCall[],
+  har: string,
+  env: WatchOptions['env'],
+  secrets: Secrets,
+): Draft {
   const variables = calls.flatMap(({ request }) => [
     ...secrets.variablesIn(`${request.path} ${request.headers.join(' ')} ${Buffer.from(request.body)}`),
     ...credentialsIn(request).flatMap(({ value }) => secrets.variableOf(value) ?? []),
   ]);
-  const agentEnv = Object.fromEntries(variables.map((variable) => [variable, standIn]));
+  const agentEnv = Object.fromEntries(variables.map((variable) => [variable, standInKey(env[variable])]));
   return calls.some(({ reply }) => reply)
     ? { settings: { type: 'http', har }, har, agentEnv }
     : { settings: { type: 'http', url: origin, readOnly: true }, agentEnv };

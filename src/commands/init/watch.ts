@@ -65,12 +65,11 @@ export async function watch(options: WatchOptions, terminal = false): Promise<Wa
     const startedAt = performance.now();
     const child = supervisor.start({ ...launch, terminal, keepStdout: true });
     const ended = child.finish(limitMinutes * 60_000, signal);
-    const prompted = await giveInput(
-      await PromptSession.start(async () => child, terminal),
-      input,
-      tap.calls,
-      signal,
-    );
+    // One that has its input as an argument asks for none, whatever its log looks like.
+    const mayPrompt = terminal || ![command].flat().some((word) => word.includes('${input}'));
+    const prompted = mayPrompt
+      ? await giveInput(await PromptSession.start(async () => child, terminal), input, tap.calls, signal)
+      : void child.process.stdin?.end(input);
     const served = prompted
       ? undefined
       : await askApp({ ...options, child, port: Number(PORT), calls: tap.calls, startedAt });

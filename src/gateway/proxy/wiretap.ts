@@ -17,6 +17,8 @@ export interface SeenCall {
   request: HttpRequest;
   /** Null if none came. */
   reply: Reply | null;
+  /** Whether a reply may still come: the call has not been answered, failed or been given up. */
+  pending: boolean;
   /** Set for a call to a model. */
   provider: ProviderName | undefined;
   /** True if it came through one of the variables that were redirected to the wiretap. */
@@ -52,7 +54,13 @@ export class Wiretap {
       const url = env[name] ?? '';
       if (/^https?:\/\/[^@]+$/.test(url) && URL.canParse(url)) turned[name] = await this.#standInFor(url);
     }
-    return withProxy(turned, dir, { port, through: '', loopback: true, certificate: authority.certificate });
+    return withProxy(turned, dir, {
+      port,
+      through: '',
+      loopback: true,
+      hasHosts: true,
+      certificate: authority.certificate,
+    });
   }
 
   async close(): Promise<void> {
@@ -107,6 +115,7 @@ export class Wiretap {
       origin,
       request,
       reply: null,
+      pending: true,
       provider: modelApiFor(request)?.provider,
       byVariable,
     };
@@ -118,8 +127,10 @@ export class Wiretap {
     try {
       const reply = await (await upstream).send(request, signal);
       call.reply = reply;
+      call.pending = false;
       await exchange.respond(reply);
     } catch (error) {
+      call.pending = false;
       if (!signal.aborted) this.warnings.add(`${origin} could not be reached: ${messageOf(error)}`);
       exchange.hangUp();
     }
