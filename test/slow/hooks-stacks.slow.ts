@@ -21,6 +21,10 @@ test.for([
     { file: 'vercel-ai.mjs', packages: join(root, 'node_modules'), args: ['require'] },
   ],
   ['openai-agents in Python', { file: 'openai_agents_sdk.py', packages: python }],
+  [
+    'openai-agents 0.5 in Python',
+    { file: 'openai_agents_sdk.py', packages: join(root, 'test/hooks/older/.venv') },
+  ],
   ['langgraph in Python', { file: 'langgraph_graph.py', packages: python }],
   [
     'langgraph in Python, with no event loop',

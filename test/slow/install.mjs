@@ -25,11 +25,11 @@ const installers = [
 const contentOf = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : undefined);
 
 const named = process.argv.slice(2);
-// The hooks' contract also needs frameworks that no example uses.
-const contract = fileURLToPath(new URL('../hooks', import.meta.url));
+// The hooks' contract also needs frameworks that no example uses, and older releases.
+const contract = ['../hooks', '../hooks/older'].map((path) => fileURLToPath(new URL(path, import.meta.url)));
 for (const name of named.length > 0
   ? named
-  : [...readdirSync(examples), 'langgraph/checkpointed', contract]) {
+  : [...readdirSync(examples), 'langgraph/checkpointed', ...contract]) {
   const cwd = resolve(examples, name);
   for (const { pins, into, commands } of installers) {
     const [wanted, installed] = [join(cwd, pins), join(cwd, into, '.installed-pins')];

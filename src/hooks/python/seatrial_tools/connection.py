@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import _socket
 import atexit
 import json
 import os
 import socket
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -82,10 +83,18 @@ class Connection:
     def _open(self) -> socket.socket:
         self._socket = self._socket or take_idle()
         if self._socket is None:
-            self._socket = socket.socket()
+            self._socket = unwatched_socket()
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._socket.connect(("127.0.0.1", PORT))
         return self._socket
+
+
+def unwatched_socket() -> socket.socket:
+    """Of the C class, which nothing can patch: `langgraph dev` has Python's raise if it blocks in an event loop.
+
+    gevent puts a class of its own there, which lets other greenlets run, and that one is kept.
+    """
+    return cast("socket.socket", _socket.socket()) if issubclass(socket.socket, _socket.socket) else socket.socket()
 
 
 def line_of(message: Message) -> bytes:

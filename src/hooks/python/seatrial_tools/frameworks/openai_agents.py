@@ -11,7 +11,7 @@ from ..calls import hooked
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import ModuleType
+    from types import CellType, ModuleType
 
 
 class Tool(Protocol):
@@ -23,8 +23,11 @@ def install(agents: ModuleType) -> None:
     # Many projects have a package of their own by this name.
     if not hasattr(agents, "function_tool"):
         return
-    invoker_class = agents.tool._FailureHandlingFunctionToolInvoker
-    if not hasattr(invoker_class(print, print), "_invoke_tool_impl"):
+    invoker_class = getattr(agents.tool, "_FailureHandlingFunctionToolInvoker", None)
+    if invoker_class is None:
+        if work_cell(agents.function_tool(lambda: None, name_override="sample").on_invoke_tool) is None:
+            raise AttributeError("a tool has neither an invoker nor _on_invoke_tool_impl")
+    elif not hasattr(invoker_class(print, print), "_invoke_tool_impl"):
         raise AttributeError("a tool's invoker has no _invoke_tool_impl")
     finish = agents.FunctionTool.__post_init__
 
@@ -33,13 +36,23 @@ def install(agents: ModuleType) -> None:
         finish(tool)
         invoker = tool.on_invoke_tool
         describe = functools.partial(describe_call, tool)
-        if isinstance(invoker, invoker_class):
+        if invoker_class and isinstance(invoker, invoker_class):
             invoker._invoke_tool_impl = hooked(invoker._invoke_tool_impl, describe)
+        elif cell := work_cell(invoker):
+            cell.cell_contents = hooked(cell.cell_contents, describe)
         # A tool that is made by hand has no such handler. A bound method must stay one, since copies rebind it.
         elif inspect.isfunction(invoker) and inspect.iscoroutinefunction(invoker):
             tool.on_invoke_tool = hooked(invoker, describe)
 
     agents.FunctionTool.__post_init__ = finish_and_hook
+
+
+def work_cell(invoker: object) -> CellType | None:
+    """In older releases the invoker is a closure, and this holds the work."""
+    if not inspect.isfunction(invoker):
+        return None
+    cells = dict(zip(invoker.__code__.co_freevars, invoker.__closure__ or ()))
+    return cells.get("_on_invoke_tool_impl")
 
 
 def describe_call(tool: Tool, context: object, written: str) -> tuple[str, object] | None:
