@@ -5,7 +5,7 @@ import { header, isEventStream } from '../../../../core/headers.ts';
 import { isObject, type Json, type JsonObject, mapValues } from '../../../../core/json.ts';
 import { REDACTED } from '../../../../core/secrets.ts';
 import { some } from '../../../../core/text.ts';
-import { withBody } from '../../../../gateway/protocols/content.ts';
+import { emptyReply, withBody } from '../../../../gateway/protocols/content.ts';
 import { httpProtocol, routeOf } from '../../../../gateway/protocols/http.ts';
 import { readHttp } from '../../../../gateway/protocols/operations.ts';
 import { Unanswerable } from '../stand-in.ts';
@@ -47,6 +47,11 @@ export class Recording {
         fields.id = REDACTED;
       return { route, operations, fields, entry, index, changed };
     });
+  }
+
+  hasRoute(request: HttpRequest): boolean {
+    const asked = askedIn(request);
+    return this.calls.some(({ route }) => fits(route, asked.route, 'name'));
   }
 
   /** Those that ask the same as this request. Throws if there is none. */
@@ -104,6 +109,7 @@ export class Playback {
   }
 
   answer(request: HttpRequest): Reply {
+    if (isOptionalInMcp(request) && !this.#recording.hasRoute(request)) return emptyReply(405);
     const same = this.#recording.like(request);
     const choices = isWrite(request) ? same : this.#current(same);
     // A request that was recorded several times, as a poll is, gets each reply in turn and then the last again.
@@ -138,6 +144,12 @@ export class Playback {
       `it was recorded only ${when} ${write?.route}, which may change its reply. Record it on both sides of that call.`,
     );
   }
+}
+
+/** An MCP server may refuse to open a stream or to end a session. Clients do not wait for these, so recordings often lack them. */
+function isOptionalInMcp({ method, headers }: HttpRequest): boolean {
+  const isMcp = ['mcp-protocol-version', 'mcp-session-id'].some((name) => header(headers, name));
+  return isMcp && ['GET', 'DELETE'].includes(method);
 }
 
 function isWrite(request: HttpRequest): boolean {

@@ -82,6 +82,13 @@ describe('a recording', () => {
     }
   });
 
+  test("refuses an MCP client's stream that it lacks, as a server may", async () => {
+    const { call, gap } = await start([entry('POST /mcp', {})]);
+    expect((await call('GET /mcp', undefined, { 'mcp-protocol-version': '2025-11-25' })).status).toBe(405);
+    expect(await gap()).toBeUndefined();
+    expect((await call('GET /mcp')).status).toBe(501);
+  });
+
   const recorded = [
     entry('GET /refunds?all=1', []),
     entry('POST /refunds', 'ok', { sent: { amount: 5, note: { text: 'a' } } }),
