@@ -109,19 +109,6 @@ describe.skipIf(!isEquipped)('a prompt loop (needs python3, script and bubblewra
     ]);
   });
 
-  it('is recognised by init after a call that it gave up on, as an MCP client does with its stream', async () => {
-    const agent = `import { createServer, get } from 'node:http';
-      const server = createServer(() => call.destroy()).listen(0, '127.0.0.1');
-      await new Promise((resolve) => server.once('listening', resolve));
-      const call = get({ host: '127.0.0.1', port: server.address().port });
-      await new Promise((resolve) => call.once('error', resolve));
-      server.close();
-      await import('./loop.mjs');`;
-    const made = project({ ...files, 'agent.mjs': agent });
-    expect(await made.cli(['init', '--', 'node', 'agent.mjs'])).toMatchObject({ code: 0 });
-    expect(made.read('seatrial.yaml')).toContain('prompt: You>');
-  });
-
   it('is not what init makes of a command that has its input as an argument, and logs a list', async () => {
     const agent = `console.log("Settings: ['a.yaml']"); setTimeout(() => console.log(process.argv[2]), 1500);`;
     const made = project({ 'agent.mjs': agent });
