@@ -67,6 +67,7 @@ export class Injector implements Stressor {
   readonly #open = new OpenCalls();
   readonly #survey: Survey | undefined;
   #heldMs = 0;
+  #holding: Promise<void> | undefined;
 
   constructor(rules: readonly FaultRule[], schedule: FaultSchedule, survey?: Survey) {
     this.#survey = survey;
@@ -78,7 +79,10 @@ export class Injector implements Stressor {
     const watchesOrder = this.#survey?.marksCalls || this.#rules.some(({ fault }) => fault.holdsBack);
     if (!watchesOrder || call.kind === 'session') return this.#deliver(call, forward, disposable);
     const group = this.#open.begin(call);
-    const held = this.#hold(call);
+    this.#holding ??= this.#hold(call).finally(() => {
+      this.#holding = undefined;
+    });
+    const held = this.#holding;
     try {
       let waited = false;
       for (const { fault, options, strikes } of this.#rules)
@@ -92,12 +96,18 @@ export class Injector implements Stressor {
     }
   }
 
-  async #hold({ signal }: Call): Promise<void> {
-    if (this.#heldMs + arrivalMs > (this.#survey?.holdMs ?? 0)) return;
-    this.#heldMs += arrivalMs;
-    await pause(arrivalMs, signal);
-    // On a busy machine the timer may fire before a request that has arrived is read.
-    await pause(2, signal);
+  /** Keeps back the replies to all open calls until no more arrive. Where two have come, a third is waited for longer. */
+  async #hold(first: Call): Promise<void> {
+    const leftMs = (): number => (this.#survey?.holdMs ?? 0) - this.#heldMs;
+    const others = (): number => this.#open.after(first).length;
+    for (let seen = -1; seen < others() && leftMs() >= arrivalMs; ) {
+      seen = others();
+      const ms = Math.min(seen === 0 ? arrivalMs : 4 * arrivalMs, leftMs());
+      this.#heldMs += ms;
+      await pause(ms, first.signal);
+      // On a busy machine the timer may fire before a request that has arrived is read.
+      await pause(2, first.signal);
+    }
   }
 
   async #deliver(call: Call, forward: Next, disposable: boolean): Promise<Delivery> {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { jsonReply } from '../protocols/content.ts';
 import { httpProtocol } from '../protocols/http.ts';
@@ -61,4 +62,11 @@ test('a survey groups the calls that were open at one time, but not a call with 
   const outer = post('outer');
   made.push(...(await Promise.all([outer, post('inner', { related: [outer.call] })])));
   expect(made.map(({ exposure }) => exposure.group)).toEqual([1, 2, 2, 3, 4]);
+});
+
+test('a survey keeps a group open for calls that straggle in', async () => {
+  const survey = { rules: listed, inReach: new Set(), marksCalls: true, holdMs: 3000 };
+  const { post } = through(new Injector([], always, survey));
+  const made = await Promise.all([post('a'), post('b'), sleep(150).then(() => post('c'))]);
+  expect(made.map(({ exposure }) => exposure.group)).toEqual([1, 1, 1]);
 });
