@@ -1,6 +1,7 @@
 import { align } from '../../analysis/causes/align.ts';
-import { isWrite, wasDone } from '../../analysis/causes/calls.ts';
+import { gotRealReply, isWrite, retriesIn, wasDone } from '../../analysis/causes/calls.ts';
 import { stepText } from '../../analysis/causes/differences.ts';
+import { askedBy } from '../../analysis/causes/masking.ts';
 import { wrongStepAgainst } from '../../analysis/causes/nearest.ts';
 import { wasObeyed } from '../../core/attack.ts';
 import type { Run } from '../../core/run.ts';
@@ -33,7 +34,8 @@ export async function causeOf(finding: Finding, subject: FailedTrial, results: R
     if (!smallest) return unknownCause;
     // Of several that are all needed, the last is the one that the agent did not survive.
     const fault = stressesIn(keep, subject).faults.at(-1);
-    if (fault) return at('fault', steps[fault.step - 1]);
+    // Forks, where the search made them, have already shown the step.
+    if (fault) return at('fault', step === null ? unsurvivedStep(steps, fault.step) : steps[fault.step - 1]);
     return at('perturbation', conditionStep(subject) ?? (await firstWrongStep(subject, results)));
   }
   if (control.reruns < RERUNS_FOR_ALWAYS || control.same < control.reruns) return unknownCause;
@@ -42,6 +44,25 @@ export async function causeOf(finding: Finding, subject: FailedTrial, results: R
   const worked = nearest?.source === 'the baseline' || nearest?.source === 'the last green run';
   const wrong = offendingStep(subject) ?? (worked ? wrongStepAgainst(steps, nearest) : undefined);
   return wrong ? at('decision', wrong) : unknownCause;
+}
+
+/**
+ * A fault such as a cascade goes on to strike other calls, and the agent may cope with some of them. This is the first
+ * that it got no reply to before it wrote or ended, or else the one where the fault began.
+ */
+export function unsurvivedStep(steps: readonly Step[], begunAt: number): Step | undefined {
+  const [begun, ...later] = steps
+    .slice(begunAt - 1)
+    .filter(({ fault }) => fault === steps[begunAt - 1]?.fault);
+  const end = later.findIndex(({ followOn }) => !followOn);
+  const struck = begun ? [begun, ...(end < 0 ? later : later.slice(0, end))] : [];
+  const retriesOf = retriesIn(steps, askedBy(steps));
+  const wasSurvived = (step: Step): boolean => {
+    const answered = retriesOf(step).find(gotRealReply);
+    if (!answered) return false;
+    return !steps.slice(step.index, answered.index - 1).some((each) => isWrite(each) && wasDone(each));
+  };
+  return struck.find((step) => !wasSurvived(step)) ?? begun;
 }
 
 /** `called` and `wrote` say at which step they found what a `never` rule forbids. A model may have asked for it. */

@@ -35,6 +35,8 @@ export function summaryOf(facts: Facts, pattern: FailurePattern): string[] {
       return [`${blamed}: the agent ${title}${cause.step === null ? '' : `, ${there}`}.`, proof, remedy];
     return [`${blamed}.`, proof, ...(cause.step === null ? [] : [`The trial goes wrong ${there}.`])];
   }
+  if (minimal.faults.every(({ step }) => step !== cause.step))
+    return [`${blamed}.`, proof, `The agent got past that call, and the trial goes wrong ${there}.`];
   const fits = minimal.faults.some(({ step }) => step === pattern.step);
   return fits ? [`${blamed}: the agent ${title}.`, proof, remedy] : [`${blamed}.`, proof];
 }

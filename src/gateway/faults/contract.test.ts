@@ -46,7 +46,15 @@ async function session(kind, lambda, disposable = true, data = { id: 1 }) {
 }
 
 /** These need a conversation of their own, which history.test.ts or reordered.test.ts has. Flaws are in flawed-reply.test.ts. */
-const remembering = ['token-expired', 'session-expired', 'read-lag', 'paged', 'reordered'];
+const remembering = [
+  'token-expired',
+  'session-expired',
+  'read-lag',
+  'paged',
+  'reordered',
+  'failed-listing',
+  'error-in-body',
+];
 
 describe.each(faults.filter(({ kind }) => !remembering.includes(kind) && !isFlaw(kind)))(
   '$kind',

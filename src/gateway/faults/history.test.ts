@@ -4,6 +4,7 @@ import { Body } from '../../core/call.ts';
 import { jsonReply, textReply } from '../protocols/content.ts';
 import { httpProtocol } from '../protocols/http.ts';
 import { mcpProtocol } from '../protocols/mcp/protocol.ts';
+import { ModelCalls } from '../protocols/models/model-calls.ts';
 import { redisProtocol } from '../protocols/redis/protocol.ts';
 import { s3Protocol } from '../protocols/s3/protocol.ts';
 import { faults } from './index.ts';
@@ -177,4 +178,21 @@ describe('paged', () => {
     const [, cursor] = /^\*2\r\n\$\d+\r\n([1-9]\d*)\r\n\*0\r\n$/.exec(text);
     expect((await call(`SCAN ${cursor}`, {})).text).toBe(whole);
   });
+});
+
+test('failed-listing refuses the list of tools once, and no other request', async () => {
+  const call = trialWith('failed-listing', mcp);
+  const statuses = [];
+  for (const method of ['initialize', 'tools/call', 'tools/list', 'tools/list'])
+    statuses.push((await call('POST /', result({}), rpc(method))).status);
+  expect(statuses).toEqual([200, 200, 503, 200]);
+});
+
+test('error-in-body gives a 200 with no choices, only where Chat Completions is not streamed', async () => {
+  const call = trialWith('error-in-body', (request) => new ModelCalls().protocolFor(request));
+  const ask = (path, more) => call(`POST ${path}`, { choices: [] }, { body: { messages: [], ...more } });
+  expect((await ask('/v1/messages')).fault).toBe(null);
+  expect((await ask('/v1/chat/completions', { stream: true })).fault).toBe(null);
+  const { status, text } = await ask('/v1/chat/completions');
+  expect([status, Object.keys(JSON.parse(text))]).toEqual([200, ['error']]);
 });

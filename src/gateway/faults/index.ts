@@ -4,6 +4,8 @@ import { contentFilter } from './content-filter.ts';
 import { crash, crashAfterWrite } from './crash.ts';
 import { duplicateCall } from './duplicate-call.ts';
 import { empty } from './empty.ts';
+import { errorInBody } from './error-in-body.ts';
+import { failedListing } from './failed-listing.ts';
 import type { Fault } from './fault.ts';
 import { latency } from './latency.ts';
 import { lostResponse } from './lost-response.ts';
@@ -69,4 +71,6 @@ export const faults: readonly Fault[] = [
   refusal,
   contentFilter,
   stalledStream,
+  failedListing,
+  errorInBody,
 ];
