@@ -15,6 +15,7 @@ const folders = [
   'docs',
   'docs/reference',
   'bench',
+  'bench/bugs',
   'bench/planted',
   'bench/stacks',
   'examples/stacks',
