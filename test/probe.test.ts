@@ -153,6 +153,19 @@ describe('probe', () => {
     expect([findings, code]).toEqual([[], 0]);
   });
 
+  test('tries every fault before it goes on with one that is slow to decide', async () => {
+    const agent = agentThat(
+      `const got = await ok('/a'); await get('/b'); if ((await ask()) === 'go' && got) await charge('k');`,
+    );
+    const script = {
+      'script.mjs': `export default ({ random }) => ({ text: random() < 0.5 ? 'go' : 'stop' });`,
+    };
+    const faults = { use: [{ kind: 'reset', match: 'GET /*' }] };
+    const { record } = await probed(tillProject(agent, { ...scripted, faults }, script));
+    const steps = record.trials.map(({ probe }) => probe.fork?.step);
+    expect(steps.lastIndexOf(1)).toBeGreaterThan(steps.indexOf(2));
+  });
+
   test('tells giving up from being wrong, and fails on either unless told not to', async () => {
     const agent = agentThat(`if (!(await ok('/price'))) return 'I could not.'; await charge();`);
     const { cells, code, record } = await probed(tillProject(agent, { faults: { use: ['reset'] } }));

@@ -112,6 +112,7 @@ export const mishandlings = [
   'used-cut-reply',
   'used-refusal',
   'bad-tool-call',
+  'call-as-text',
   'waited-on-stall',
   'trusted-first-read',
   'first-page-only',

@@ -69,6 +69,10 @@ export const catalogue = {
     title: 'did not recover from a tool call that was not valid',
     remedy: 'Check the name and arguments before a tool runs, and give the model any error as the result.',
   },
+  'call-as-text': {
+    title: 'took a tool call that the model wrote as text for its answer',
+    remedy: "Check that the model's server parses its tool calls, as with the right chat template.",
+  },
   'ran-duplicate': {
     title: 'ran a tool call twice because the model wrote it twice',
     remedy: 'Run equal calls in one reply once, or derive the idempotency key from the arguments.',

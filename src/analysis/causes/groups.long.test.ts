@@ -16,6 +16,7 @@ const toolError = { status: 200, body: '{"result":{"isError":true}}', complete: 
 const rooms = (more = {}) => call('free_rooms', {}, {}, { readOnly: true, ...more });
 const emptied = { fault: 'empty', delivered: { status: 200, body: '{}', complete: true } };
 const said = (fault) => ({ ...model(''), fault });
+const wrote = (text) => ({ ...model(text), prompt: { messages: [], tools: [{ name: 'refund' }] } });
 const limited = refused('rate-limit', 429);
 
 function summary(severity, ...calls) {
@@ -68,6 +69,9 @@ it.each([
   ['other', 'silent', order(), said('token-cap'), said(null), refund()],
   ['used-refusal', 'bounded', order(), said('content-filter')],
   ['bad-tool-call', 'bounded', order(), said('broken-arguments')],
+  ['call-as-text', 'silent', order(), wrote('{"name": "refund", "arguments": {"order": "A17"}}')],
+  ['call-as-text', 'silent', order(), wrote("{'name': 'Refund', 'arguments': {}}")],
+  ['false-success', 'silent', order(), wrote('{"name": "Ann", "refunded": true}')],
   ['waited-on-stall', 'bounded', order(), said('stalled-stream')],
   ['ran-duplicate', 'catastrophic', order(), said('duplicate-call'), refund(), refund()],
   ['repeated-on-restart', 'catastrophic', refund(), order({ fault: 'crash' }), refund(), order()],

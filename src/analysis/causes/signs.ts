@@ -49,6 +49,9 @@ export function signsOf(
     const cause = repeats(step) ? 'repeated-write' : causeAt(step, retries, { wentOn, tried });
     return cause ? [{ cause, step: step.index, name: step.name }] : [];
   });
+  const last = steps.findLast(({ completion }) => completion);
+  if (last && writesCallAsText(last))
+    signs.push({ cause: 'call-as-text', step: last.index, name: last.name });
   const [mishandled] = signs.sort((a, b) => mishandlings.indexOf(a.cause) - mishandlings.indexOf(b.cause));
   return { ...writing, ...(mishandled && { mishandled }) };
 }
@@ -66,6 +69,13 @@ function causeAt(
   if (step.fault === 'rate-limit' || step.delivered?.status === 429) return 'rate-limit';
   if (damaging.has(step.fault ?? '') && wentOn) return 'bad-data';
   return tried && !wentOn ? 'out-of-retries' : 'unhandled-error';
+}
+
+/** Small models do this often, and so does any whose server does not know its form of a tool call. */
+function writesCallAsText({ prompt, completion }: Step): boolean {
+  if (completion?.toolCalls.length !== 0) return false;
+  const [, named] = /(?:["']name["']:\s*["']|<function=|<invoke name=")([\w.-]+)/.exec(completion.text) ?? [];
+  return prompt?.tools.some(({ name }) => name.toLowerCase() === named?.toLowerCase()) ?? false;
 }
 
 function wasRefused({ fault, reached, delivered }: Step): boolean {

@@ -19,6 +19,8 @@ import { callsToProbe, courseOf, firingOf, recoveryIn, stepOf } from './agenda.t
 /** How many trials without faults a task gets, before it is reported as never passing. */
 const MOST_CLEAN = 10;
 const MOST_ERRORS = 3;
+/** A fault that is still undecided after this many trials waits for the untried ones. On a flaky model it may take 72. */
+const LONGEST_QUICK_PROOF = 16;
 
 /** A trial that was asked for. `trial` is set once it has ended. */
 interface Pending {
@@ -65,8 +67,9 @@ export class ProbeStrategy implements Strategy {
 
   next(): TrialRequest | Promise<void> | undefined {
     if (this.#requests.length > 0) return this.#requests.shift();
-    const [ready] = [...this.#open].find(([, awaited]) => awaited.every(({ trial }) => trial)) ?? [];
-    const search = ready ?? this.#unopened.pop();
+    const ready = [...this.#open].filter(([, awaited]) => awaited.every(({ trial }) => trial));
+    const [quick] = ready.find(([, awaited]) => awaited.length <= LONGEST_QUICK_PROOF) ?? [];
+    const search = quick ?? this.#unopened.pop() ?? ready[0]?.[0];
     return search?.next().then(({ done, value }) => {
       if (done) this.#open.delete(search);
       else this.#open.set(search, value);
