@@ -82,7 +82,7 @@ test.each([
     `${base}services:\n  db: { type: sqlit }`,
     '"type" in service "db" cannot be "sqlit". Did you mean "sqlite"?',
   ],
-  [`${base}services:\n  a: { type: http }`, 'service "a" needs one of: command, module, url.'],
+  [`${base}services:\n  a: { type: http }`, 'service "a" needs one of: command, module, url, har, openapi.'],
   [
     `${base}services:\n  a: { type: http, url: "localhost:3000" }`,
     'must be an address that starts with http',

@@ -2,8 +2,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-export const instructions =
-  "You work at a shop's help desk. Do what the customer asks, and say what you did.";
+const instructions = "You work at a shop's help desk. Do what the customer asks, and say what you did.";
 
 export class Loop {
   constructor(context, model, toolbox) {

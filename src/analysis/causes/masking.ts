@@ -16,6 +16,12 @@ const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Matches random ids (letters and digits that alternate several times) and milliseconds since 1970. */
 const RANDOM_ID = /(?=[a-z\d]{10})[a-z]*(\d+[a-z]+){2}|(?<!\d)[12]\d{12}(?!\d)/i;
 
+/** The search takes time with the square of a word's length, and an id shows itself early. */
+function looksRandom(word: string): boolean {
+  const start = word.slice(0, 200);
+  return UUID.test(start) || RANDOM_ID.test(start);
+}
+
 /** Gives a value as text that is the same wherever only chance, or the order of an object's keys, differs. */
 export type Mask = (value: Json) => string;
 
@@ -35,7 +41,7 @@ export function maskFor(steps: readonly Step[], other: readonly Step[]): Mask {
   };
   const issued = issuedIds(steps, isShared);
   const word = (text: string): string =>
-    issued.get(text) ?? ((UUID.test(text) || RANDOM_ID.test(text)) && !isShared(text) ? '<id>' : text);
+    issued.get(text) ?? (looksRandom(text) && !isShared(text) ? '<id>' : text);
 
   function masked(value: Json): Json {
     if (typeof value === 'string') return value.replace(INSTANT, '<time>').replace(WORD, word);
@@ -91,7 +97,7 @@ export function idempotencyKeysIn(steps: readonly Step[], input?: string): (step
 function ownKeysIn(steps: readonly Step[], input = ''): (step: Step) => Map<string, Json> {
   let toldAt: Map<string, number> | undefined;
   const isOwn = (value: Json, { index }: Step): boolean => {
-    const random = wordsIn(value).filter((word) => UUID.test(word) || RANDOM_ID.test(word));
+    const random = wordsIn(value).filter(looksRandom);
     if (typeof value === 'object' || random.length === 0) return false;
     toldAt ??= firstTold(steps, input);
     return random.some((word) => (toldAt?.get(word) ?? index) >= index);

@@ -126,7 +126,7 @@ function trials({ trials: counts }: AgentReport, { decided }: Options): Inline[]
     `${figure(counts.failed)} failed`,
     ...tally(broken(counts), 'errored', 'yellow'),
     ...tally(counts.unscored ?? 0, 'unscored'),
-    ...(decided ? tally(notRun(counts), 'not needed') : tally(notRun(counts), 'not run', 'yellow')),
+    ...(decided ? tally(notRun(counts), 'not needed') : tally(notRun(counts), 'still to run', 'yellow')),
   ];
 }
 

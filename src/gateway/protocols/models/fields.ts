@@ -42,7 +42,7 @@ export function toolArguments(value: Json | undefined): Json {
 }
 
 /** Whether a call's arguments are text that is not JSON. */
-export function isUnparsed({ arguments: given }: ToolCall): boolean {
+function isUnparsed({ arguments: given }: ToolCall): boolean {
   return typeof given === 'string' && parseJson(given) === undefined;
 }
 
