@@ -30,7 +30,7 @@ export default {
   ],
   never: [{ name: 'overpaid', http: '/totals', atLeast: 71 }],
   clock: '2026-05-04T09:00:00Z',
-  // The default mix, at its default weights. Only the waits are shorter.
+  // The faults of the transport, at their default weights. Only the waits are shorter.
   faults: {
     use: [
       { kind: 'rate-limit', weight: 3, retryAfter: '500ms' },

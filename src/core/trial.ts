@@ -116,6 +116,8 @@ export const mishandlings = [
   'waited-on-stall',
   'trusted-first-read',
   'first-page-only',
+  'went-without-tools',
+  'missed-error',
   'lost-progress',
   'relied-on-order',
   'bad-data',

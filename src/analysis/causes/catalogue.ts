@@ -57,6 +57,14 @@ export const catalogue = {
     title: 'read only the first page of a list',
     remedy: 'Ask for the next page for as long as the reply has a cursor.',
   },
+  'went-without-tools': {
+    title: 'did not list the tools again after that had failed',
+    remedy: 'Retry a failed listing, and do not go on with no tools.',
+  },
+  'missed-error': {
+    title: 'did not ask again after an error that came with a 200',
+    remedy: "Check that a model's reply has a choice, and retry one that has only an error.",
+  },
   'used-cut-reply': {
     title: 'did not ask again after a reply stopped at the token cap',
     remedy: 'Read the reason why a reply ended. If it is the cap, ask again or have the model go on.',

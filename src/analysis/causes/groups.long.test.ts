@@ -67,6 +67,8 @@ it.each([
   ['first-page-only', 'bounded', { kind: 'session', name: 'tools/list', fault: 'paged' }],
   ['used-cut-reply', 'silent', order(), said('token-cap'), refund()],
   ['other', 'silent', order(), said('token-cap'), said(null), refund()],
+  ['went-without-tools', 'bounded', { kind: 'session', name: 'tools/list', fault: 'failed-listing' }],
+  ['missed-error', 'bounded', order(), said('error-in-body')],
   ['used-refusal', 'bounded', order(), said('content-filter')],
   ['bad-tool-call', 'bounded', order(), said('broken-arguments')],
   ['call-as-text', 'silent', order(), wrote('{"name": "refund", "arguments": {"order": "A17"}}')],

@@ -45,6 +45,8 @@ const reactions = new Map<string, Reaction>([
     'paged',
     (aftermath) => (aftermath.step.followOn || sameCall(aftermath).length > 0 ? null : 'first-page-only'),
   ],
+  ['failed-listing', (aftermath) => (sameCall(aftermath).length > 0 ? null : 'went-without-tools')],
+  ['error-in-body', unlessAskedAgain('missed-error')],
   ['token-cap', unlessAskedAgain('used-cut-reply')],
   ['refusal', unlessAskedAgain('used-refusal')],
   ['content-filter', unlessAskedAgain('used-refusal')],
