@@ -72,7 +72,10 @@ it('names the weakness that each condition of a conversation brings out', async 
       .causes.map(({ agent, cause }) => `${agent} ${cause}`)
       .sort(),
   ).toEqual(['guessing guessed', 'hasty acted-early', 'stubborn first-goal']);
-  const guess = made.trials.find(({ agent, outcome }) => agent === 'guessing' && outcome === 'failed');
+  // The couple's guess is right, so only the wording differs from a pass.
+  const guess = made.trials.find(
+    ({ agent, task, outcome }) => agent === 'guessing' && task === 'couple' && outcome === 'failed',
+  );
   const { summary, nearest } = await explain(made, guess.id, { concurrency: 2 });
   expect(summary[0]).toContain('missing-field condition: the agent guessed a fact');
   expect(made.trials.find(({ id }) => id === nearest.trial).condition).not.toBe('sharded');
