@@ -8,10 +8,10 @@ import {
   type Reply,
 } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
-import { HarnessError, messageOf } from '../core/errors.ts';
+import { messageOf } from '../core/errors.ts';
 import { flawsIn, isFlaw } from '../core/flaws.ts';
 import type { Completion, Message, Prompt, Said, ToolCall } from '../core/model.ts';
-import type { Endpoint, Service } from '../core/service.ts';
+import type { Endpoint } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { pause, within } from '../core/time.ts';
 import type { Usage } from '../core/usage.ts';
@@ -20,6 +20,7 @@ import { AbortPool, Forwarding } from './forwarding.ts';
 import { Jobs } from './jobs.ts';
 import type { Meter } from './meter.ts';
 import { recordReply, recordRequest } from './recording.ts';
+import type { SnapshotScope, Snapshots } from './snapshots.ts';
 import { type NewResult, StepLog } from './step-log.ts';
 
 /** How long a service gets, once the agent is gone, to finish what it was asked. Checks then see a settled state. */
@@ -409,39 +410,4 @@ function fellSilent({ real, endMs }: Step): boolean {
   return (
     silenceMs >= shortestStallMs && times.every((atMs, at) => atMs - (times[at - 1] ?? atMs) < silenceMs)
   );
-}
-
-type SnapshotScope = 'all' | 'exposed' | 'none';
-
-interface Watched {
-  name: string;
-  service: Service;
-  /** True for files, which the agent can change with no call. */
-  exposed: boolean;
-}
-
-/** Asks services what has changed, one round of questions at a time, so that no change is reported twice. */
-export class Snapshots {
-  readonly #watched: readonly Watched[];
-  #last: Promise<unknown> = Promise.resolve();
-
-  constructor(watched: readonly Watched[]) {
-    this.#watched = watched.filter(({ service }) => service.changes);
-  }
-
-  /** Even `none` waits its turn, so that calls go on in the order they came. */
-  take(which: SnapshotScope): Promise<StepChange[]> {
-    const asked = this.#watched.filter(({ exposed }) => which === 'all' || (which === 'exposed' && exposed));
-    const taken = this.#last.then(async () => (await Promise.all(asked.map(changesIn))).flat());
-    this.#last = taken.catch(() => {});
-    return taken;
-  }
-}
-
-async function changesIn({ name, service }: Watched): Promise<StepChange[]> {
-  try {
-    return ((await service.changes?.()) ?? []).map((change) => ({ service: name, ...change }));
-  } catch (error) {
-    throw new HarnessError(`a snapshot of "${name}" failed: ${messageOf(error)}`);
-  }
 }

@@ -9,7 +9,7 @@ import { extended, type Scope } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import type { TrialProject } from '../../env/services/project.ts';
 import type { StartService, Traits } from '../../env/services/service-kind.ts';
-import { Snapshots } from '../../gateway/traffic.ts';
+import { Snapshots } from '../../gateway/snapshots.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import type { Slot } from './slot.ts';
 

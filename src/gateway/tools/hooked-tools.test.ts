@@ -9,7 +9,8 @@ import { Listener } from '../listener.ts';
 import { Meter } from '../meter.ts';
 import { jsonReply } from '../protocols/content.ts';
 import { httpProtocol } from '../protocols/http.ts';
-import { Snapshots, Traffic } from '../traffic.ts';
+import { Snapshots } from '../snapshots.ts';
+import { Traffic } from '../traffic.ts';
 import { HookedTools } from './hooked-tools.ts';
 
 /** A trial in which every call meets this fault, if it can. */

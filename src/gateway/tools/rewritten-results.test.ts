@@ -7,7 +7,8 @@ import { jsonReply } from '../protocols/content.ts';
 import { httpProtocol } from '../protocols/http.ts';
 import { ModelCalls } from '../protocols/models/model-calls.ts';
 import { post, usage, written } from '../protocols/models/requests.fixture.ts';
-import { Snapshots, Traffic } from '../traffic.ts';
+import { Snapshots } from '../snapshots.ts';
+import { Traffic } from '../traffic.ts';
 import { RewrittenResults } from './rewritten-results.ts';
 
 const path = '/v1/chat/completions';
