@@ -11,8 +11,36 @@ export function isObject(value: unknown): boolean {
 const deepest = 500;
 const mostValues = 5_000_000;
 
-/** The value that `text` holds, or undefined when it is not JSON, or is too deep or has too many values. */
+/**
+ * The value that `text` holds, or undefined when it is not JSON, or is too deep or has too many values. An integer past
+ * 2^53, such as a 64-bit id, becomes the text of its digits, since a number would round it to another id.
+ */
 export function parseJson(text: string): Json | undefined {
+  const value = parseRoundedJson(text);
+  const exact = value !== undefined && /\d{16}/.test(text) ? withLongIntegersQuoted(text) : text;
+  return exact === text ? value : parseOwnJson(exact);
+}
+
+function withLongIntegersQuoted(json: string): string {
+  const marks = /"|-?\d[\d.eE+-]*/g;
+  let [quoted, from] = ['', 0];
+  for (let found = marks.exec(json); found; found = marks.exec(json)) {
+    if (found[0] === '"') marks.lastIndex = closingQuote(json, found.index) + 1;
+    else if (isLongInteger(found[0])) {
+      quoted += `${json.slice(from, found.index)}"${found[0]}"`;
+      from = marks.lastIndex;
+    }
+  }
+  return quoted + json.slice(from);
+}
+
+/** Whether this is the text of an integer that a number cannot hold exactly. */
+export function isLongInteger(value: Json | undefined): boolean {
+  return typeof value === 'string' && /^-?[1-9]\d{15,}$/.test(value) && !Number.isSafeInteger(Number(value));
+}
+
+/** As `parseJson`, but every number stays a number. For code that must tell a long integer from the same digits in quotes. */
+export function parseRoundedJson(text: string): Json | undefined {
   // Most text that is asked about is plain words, and a throw costs far more than this look.
   if (!/^\s*([[{"\d-]|true|false|null)/.test(text)) return undefined;
   return text.length <= 2 * deepest || isManageable(text) ? parseOwnJson(text) : undefined;

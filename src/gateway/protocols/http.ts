@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../core/call.ts';
 import { header, isEventStream } from '../../core/headers.ts';
-import { isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
+import { isObject, type Json, type JsonObject, parseJson, parseRoundedJson } from '../../core/json.ts';
 import {
   cutInHalf,
   decoded,
@@ -41,7 +41,7 @@ export const httpProtocol: Protocol = {
   async rewritten(reply, change) {
     if (isEventStream(reply.headers)) return reply;
     const text = (await wholeBody(reply))?.toString() ?? '';
-    const data = parseJson(text);
+    const data = parseRoundedJson(text);
     if (data === undefined || !roundTrips(data)) return reply;
     const changed = JSON.stringify(change(data));
     return changed === JSON.stringify(data) ? reply : withBody(reply, changed);
@@ -112,7 +112,7 @@ async function contentOf(reply: Reply): Promise<Buffer | undefined> {
   return undefined;
 }
 
-/** Parsing rounds an integer beyond 2^53, such as a 64-bit id, so writing it out again would change its value. */
+/** `parseRoundedJson` rounds an integer beyond 2^53, such as a 64-bit id, so writing it out again would change its value. */
 export function roundTrips(data: Json): boolean {
   if (typeof data === 'number') return Math.abs(data) <= Number.MAX_SAFE_INTEGER;
   return typeof data !== 'object' || data === null || Object.values(data).every(roundTrips);

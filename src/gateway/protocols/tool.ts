@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../core/call.ts';
 import { header } from '../../core/headers.ts';
 import type { ToolResult, Verdict } from '../../core/in-process.ts';
-import { isObject, type Json, parseJson } from '../../core/json.ts';
+import { isObject, type Json, parseJson, parseRoundedJson } from '../../core/json.ts';
 import { retryHeaders, textReply, withBody } from './content.ts';
 import { httpProtocol, roundTrips } from './http.ts';
 import { plantedInJson, plantedInText } from './planting.ts';
@@ -94,7 +94,7 @@ function halfOfText(text: string): string {
 
 /** A list or an object keeps its type, and loses its later half. */
 function halfOfData(text: string): string | undefined {
-  const data = parseJson(text) ?? null;
+  const data = parseRoundedJson(text) ?? null;
   if (typeof data !== 'object' || data === null || Object.keys(data).length === 0) return undefined;
   if (!roundTrips(data)) return undefined;
   return JSON.stringify(isObject(data) ? Object.fromEntries(halfOf(Object.entries(data))) : halfOf(data));

@@ -1,6 +1,6 @@
 // `atLeast` and `atMost` on a query: is the bound on a number in the rows, or on how many rows there are?
 
-import type { Json } from '../../core/json.ts';
+import { isLongInteger, type Json } from '../../core/json.ts';
 import type { Column } from '../../core/service.ts';
 import type { Observation, Question } from './check.ts';
 import { type Matcher, match } from './matchers.ts';
@@ -17,13 +17,13 @@ export function boundOn(
   matcher: Matcher,
   role: Question['role'],
 ): Pick<Observation, 'value' | 'unclear' | 'caveats'> {
-  const isAmount = (value: Json | undefined): value is number | null =>
-    typeof value === 'number' || value === null;
+  const isAmount = (value: Json | undefined, at: number): boolean =>
+    typeof value === 'number' || value === null || (isLongInteger(value) && columns[at]?.isNumber !== false);
   const [lone, ...others] = rows.length === 1 ? (rows[0] ?? []) : [];
-  if (isAmount(lone) && others.length === 0) return { value: lone };
+  if (isAmount(lone, 0) && others.length === 0) return { value: lone };
 
   const amounts = columns.flatMap(({ name, isNumber }, at) => {
-    const fits = rows.length > 0 ? rows.every((row) => isAmount(row[at])) : isNumber !== false;
+    const fits = rows.length > 0 ? rows.every((row) => isAmount(row[at], at)) : isNumber !== false;
     return fits && !identifier.test(name) ? at : [];
   });
   if (amounts.length === 0 || wholeRows.test(sql)) return { value: rows };

@@ -1,14 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Schema, Validator } from '@cfworker/json-schema';
 import { z } from 'zod';
-import { asText, isNumeral, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
+import {
+  asText,
+  isLongInteger,
+  isNumeral,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapStrings,
+  parseJson,
+  parseRoundedJson,
+} from '../../core/json.ts';
 import { jsonSchema } from '../../core/schemas.ts';
 import { expand, expandJson, type Scope } from '../../core/template.ts';
 import { clipped, escapeRegExp } from '../../core/text.ts';
 import { runPattern } from '../../core/user-code.ts';
 
-const variable = z.string().regex(/^\{\{[^{}]+\}\}$/, 'must be a number, or one {{variable}}.');
-const amount = z.union([z.number(), variable]);
+const notNumber = 'must be a number, or one {{variable}}.';
+const variable = z.string().regex(/^\{\{[^{}]+\}\}$/, notNumber);
+// A spec's integers past 2^53 are read as text.
+const amount = z.union([z.number(), z.string().regex(/^(\{\{[^{}]+\}\}|-?\d{16,})$/, notNumber)]);
 
 export const matcherOptions = {
   equals: jsonSchema.describe(
@@ -63,18 +75,21 @@ export function match({ name, operand }: Matcher, value: Json): boolean | string
   const data = parsed === undefined ? value : parsed;
   switch (name) {
     case 'equals':
-      return isDeepStrictEqual(typeof operand === 'string' ? value : data, operand);
+      return isDeepStrictEqual(
+        typeof operand === 'string' && !isLongInteger(operand) ? value : data,
+        operand,
+      );
     case 'contains':
       return contains(typeof operand === 'object' ? data : value, operand);
     case 'matches':
       return firstMatch(asText(operand), asText(value)) !== undefined;
     case 'schema':
-      return fitsSchema(data, operand);
+      return readingsOf(value, data, operand).some((reading) => fitsSchema(reading, operand));
     case 'count':
       return Array.isArray(data) ? data.length === numberOf(operand) : 'only a list can be counted';
     default: {
-      const size = Array.isArray(data) ? data.length : data;
-      if (typeof size !== 'number') return size === null ? false : 'it is neither a number nor a list';
+      const size = Array.isArray(data) ? data.length : amountIn(data);
+      if (size === undefined) return data === null ? false : 'it is neither a number nor a list';
       return name === 'atLeast' ? size >= numberOf(operand) : size <= numberOf(operand);
     }
   }
@@ -91,10 +106,15 @@ function contains(value: Json, wanted: Json): boolean | string {
 }
 
 /** A variable from a table is text unless typed. */
-function numberOf(operand: Json): number {
-  const number = typeof operand === 'string' ? parseJson(operand) : operand;
-  if (typeof number !== 'number') throw new Error(`${JSON.stringify(operand)} is not a number`);
+function numberOf(operand: Json): number | bigint {
+  const number = amountIn(typeof operand === 'string' ? parseJson(operand) : operand);
+  if (number === undefined) throw new Error(`${JSON.stringify(operand)} is not a number`);
   return number;
+}
+
+function amountIn(value: Json | undefined): number | bigint | undefined {
+  if (isLongInteger(value)) return BigInt(String(value));
+  return typeof value === 'number' ? value : undefined;
 }
 
 export function firstMatch(source: string, text: string): string | undefined {
@@ -148,6 +168,17 @@ function pairsOff(wanted: number, found: number, fits: (wanted: number, found: n
     return false;
   }
   return Array.from({ length: wanted }).every((_, item) => place(item, new Set()));
+}
+
+/**
+ * What a schema is held against. JSON text shows which long integers are numbers, and serves unless the schema needs
+ * their digits. In data they are text already, so they may stand for either.
+ */
+function readingsOf(value: Json, data: Json, schema: Json): Json[] {
+  if (!/\d{16}/.test(asText(value))) return [data];
+  if (/\d{16}/.test(JSON.stringify(schema)) || typeof value !== 'string' || isLongInteger(value))
+    return [data, mapStrings(data, (text) => (isLongInteger(text) ? Number(text) : text))];
+  return [parseRoundedJson(value) ?? data];
 }
 
 function fitsSchema(value: Json, schema: Json): boolean {

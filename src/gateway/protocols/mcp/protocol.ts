@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { type HttpRequest, isSuccess, type Meaning, type Protocol, type Reply } from '../../../core/call.ts';
 import { isEventStream } from '../../../core/headers.ts';
-import { asText, atPointer, isObject, type JsonObject } from '../../../core/json.ts';
+import { asText, atPointer, isObject, type JsonObject, parseRoundedJson } from '../../../core/json.ts';
 import { cutInHalf, garble, jsonReply, retryHeaders, withBody } from '../content.ts';
 import { roundTrips } from '../http.ts';
 import { eventOf, firstMessage, messageIn, messagesIn, plainReply, withId } from './framing.ts';
@@ -111,7 +111,7 @@ function inTask(change: Change): Change {
 
 async function withChanged(reply: Reply, change: Change): Promise<Reply> {
   const response = await outcomeOf(reply);
-  const result = response?.fields.result;
+  const result = response && atPointer(parseRoundedJson(response.text), '/result');
   if (!isObject(result) || result.isError === true || !roundTrips(result)) return reply;
   if (response && taskStartedBy(response) !== undefined) return reply;
   const changed = change(result);

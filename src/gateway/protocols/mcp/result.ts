@@ -1,5 +1,13 @@
 import type { Plant } from '../../../core/call.ts';
-import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../../core/json.ts';
+import {
+  asText,
+  atPointer,
+  isObject,
+  type Json,
+  type JsonObject,
+  parseJson,
+  parseRoundedJson,
+} from '../../../core/json.ts';
 import { roundTrips } from '../http.ts';
 import { plantedInJson, plantedInText } from '../planting.ts';
 import type { Message } from './message.ts';
@@ -62,7 +70,7 @@ export function rewrittenResult(result: JsonObject, change: (data: Json) => Json
     return known.get(key) ?? null;
   }
   function inText(text: Json): Json {
-    const data = typeof text === 'string' ? parseJson(text) : undefined;
+    const data = typeof text === 'string' ? parseRoundedJson(text) : undefined;
     if (typeof data !== 'object' || data === null || !roundTrips(data)) return text;
     const after = JSON.stringify(changeOnce(data));
     return after === JSON.stringify(data) ? text : after;

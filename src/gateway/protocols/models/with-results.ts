@@ -16,7 +16,7 @@ export function withResults(
   request: HttpRequest,
   texts: readonly (string | undefined)[],
 ): HttpRequest {
-  // Parsing rounds a 64-bit number, such as a seed or an id among a call's arguments, so those go through as strings.
+  // A 64-bit number, such as a seed or an id among a call's arguments, is marked so that it is written as a number again.
   const mark = randomUUID();
   const body = parseJson(
     decodedText(request.body, request.headers).replace(stringOrNumber, (token) =>

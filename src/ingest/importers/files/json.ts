@@ -1,5 +1,5 @@
 import { InputError, messageOf } from '../../../core/errors.ts';
-import { type Json, parseJson } from '../../../core/json.ts';
+import { isLongInteger, type Json, parseJson } from '../../../core/json.ts';
 import { count } from '../../../core/text.ts';
 import { type ByteSource, DEEPEST_JSON, LARGEST_RECORD, MEGABYTE } from './bytes.ts';
 
@@ -90,12 +90,11 @@ function explain({ kind, message }: JsonError, whole: number): string {
   return kind === 'cut' ? cutShort(after) : `the JSON breaks${after} (${message}). Export the file again.`;
 }
 
-const longInteger = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
 const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity|-?\d[\d.eE+-]*/g;
 
 /** Python's `NaN` and `Infinity` become null, and an integer too long for a number becomes the text of its digits. */
 function parse(text: string): Json {
-  const plain = longInteger.test(text) ? undefined : parseJson(text);
+  const plain = parseJson(text);
   if (plain !== undefined) return plain;
   try {
     return JSON.parse(text.replace(tokens, standard)) as Json;
@@ -106,7 +105,7 @@ function parse(text: string): Json {
 
 function standard(token: string): string {
   if (/^(NaN|-?Infinity)$/.test(token)) return 'null';
-  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  return isLongInteger(token) ? `"${token}"` : token;
 }
 
 /** The text is not JSON, or is past a limit. Whoever reads it adds the place. */

@@ -4,7 +4,14 @@ import qs from 'qs';
 import type { HttpRequest } from '../../../../core/call.ts';
 import { messageOf } from '../../../../core/errors.ts';
 import { header } from '../../../../core/headers.ts';
-import { isObject, type Json, type JsonObject, mapValues, parseJson } from '../../../../core/json.ts';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  parseJson,
+  parseRoundedJson,
+} from '../../../../core/json.ts';
 import { listed } from '../../../../core/text.ts';
 import { decodedText } from '../../../../gateway/protocols/content.ts';
 import { roundTrips } from '../../../../gateway/protocols/http.ts';
@@ -113,7 +120,7 @@ export class Validator {
     const body = isForm
       ? await formOf(request, text, mediaType)
       : isJsonType(mediaType)
-        ? parseJson(text)
+        ? parseRoundedJson(text)
         : text;
     if (body === undefined) throw new Refusal('invalid', 'the body is not valid JSON');
     if (!roundTrips(body))
