@@ -150,16 +150,17 @@ it.each([
     expect((await steps())[0].delivered.body).toContain('*'.repeat(dummy.sessionToken.length));
 });
 
-it("stops an agent at its limit of tokens, counted from Bedrock's frames", async () => {
+it.each([
+  ['converse', awsKeys],
+  ['predict', { provider: 'vertex', region: 'us-east5', credentials: '${env.GOOGLE}' }],
+  ['gemini', { provider: 'vertex', apiKey: '${env.KEY}' }],
+  ['azure', { provider: 'azure', apiKey: '${env.KEY}' }],
+])('stops an agent at its limit of tokens, on %s', async (client, llm) => {
   const { url } = await serve();
   const agent = { module: './clients.mjs', isolate: false, limits: { tokens: 1099 } };
-  const { trials } = await projectWith({ upstream: url, ...awsKeys }, ['converse streamed'], { agent }).run(
-    [],
-    variables(url),
-  );
-  expect(trials).toMatchObject([
-    { outcome: 'failed', reason: expect.stringMatching(/limit of 1,?099 tokens/) },
-  ]);
+  const shop = projectWith({ upstream: url, ...llm }, bothWays([client]), { agent });
+  const stopped = { outcome: 'failed', reason: expect.stringMatching(/limit of 1,?099 tokens/) };
+  expect((await shop.run([], variables(url))).trials).toMatchObject([stopped, stopped]);
 });
 
 const script = `export default ({ messages, model }) => messages.at(-1).role === 'tool'
@@ -183,6 +184,22 @@ it.each([
     expect(answer ?? reason).toBe(`Done. ${models[input.split(' ')[0]]} delete_account {"deleted":7}`);
 });
 
+/** How each call ends under the fault: the class of the SDK's error, with its status. */
+async function endingsUnder(fault, provider, calls) {
+  const agent = `import { clients } from './clients.mjs';
+    export default async () => {
+      const endings = [];
+      for (const [name, stream] of ${JSON.stringify(calls)})
+        endings.push(await (await clients[name]('Hi'))(stream).then(({ call, text }) => (call || text ? 'an answer' : 'nothing'),
+          (error) => [error.constructor.name, error.status ?? error.$metadata?.httpStatusCode].join(' ').trim()));
+      return endings.join();
+    };`;
+  const more = { agent: { module: './agent.mjs', isolate: false }, lambda: [1], faults: { use: [fault] } };
+  const files = { 'model.mjs': script, 'agent.mjs': agent };
+  const { trials } = await projectWith({ script: './model.mjs', provider }, ['go'], more, files).run();
+  return (trials[0].answer ?? trials[0].reason).split(',');
+}
+
 it.each([
   [{ kind: 'rate-limit' }, ['ThrottlingException 429', 'ThrottlingException 429', 'RateLimitError 429']],
   [
@@ -198,23 +215,28 @@ it.each([
   [{ kind: 'malformed' }, ['SyntaxError 200', 'SyntaxError', 'AnthropicError']],
   [{ kind: 'empty' }, ['nothing', 'nothing', 'nothing']],
 ])("makes Bedrock's SDKs raise their own errors on %j", async (fault, endings) => {
-  const agent = `import { clients } from './clients.mjs';
-    export default async () => {
-      const endings = [];
-      for (const [name, stream] of [['converse', false], ['converse', true], ['invoke', true]])
-        endings.push(await (await clients[name]('Hi'))(stream).then(({ call, text }) => (call || text ? 'an answer' : 'nothing'),
-          (error) => [error.constructor.name, error.status ?? error.$metadata?.httpStatusCode].join(' ').trim()));
-      return endings.join();
-    };`;
-  const more = { agent: { module: './agent.mjs', isolate: false }, lambda: [1], faults: { use: [fault] } };
-  const files = { 'model.mjs': script, 'agent.mjs': agent };
-  const { trials } = await projectWith(
-    { script: './model.mjs', provider: 'bedrock' },
-    ['go'],
-    more,
-    files,
-  ).run();
-  expect(trials[0].answer ?? trials[0].reason).toBe(endings.join());
+  const calls = [
+    ['converse', false],
+    ['converse', true],
+    ['invoke', true],
+  ];
+  expect(await endingsUnder(fault, 'bedrock', calls)).toEqual(endings);
+});
+
+it.each([
+  [{ kind: 'rate-limit' }, ['RateLimitError 429', 'ApiError 429', 'RateLimitError 429']],
+  [{ kind: 'outage' }, ['OverloadedError 529', 'ApiError 503', 'InternalServerError 503']],
+  [{ kind: 'server-error', status: 500, inStream: true }, ['APIError', 'ApiError 500', 'APIError']],
+  [{ kind: 'reset' }, ['APIConnectionError', 'TypeError', 'APIConnectionError']],
+  [{ kind: 'partial' }, ['AnthropicError', 'Error', 'OpenAIError']],
+  [{ kind: 'malformed' }, ['AnthropicError', 'SyntaxError', 'OpenAIError']],
+  [{ kind: 'empty' }, ['nothing', 'nothing', 'nothing']],
+])('makes the SDKs of Vertex and Azure raise their own errors on %j', async (fault, endings) => {
+  const streamed = (...names) => names.map((name) => [name, true]);
+  expect([
+    ...(await endingsUnder(fault, 'vertex', streamed('predict', 'gemini'))),
+    ...(await endingsUnder(fault, 'azure', streamed('azure'))),
+  ]).toEqual(endings);
 });
 
 it("lets AWS's client try again after a dropped call, as it does over HTTP/1", async () => {
