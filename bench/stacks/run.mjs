@@ -1,8 +1,8 @@
-// Probes each example under examples/stacks on one script, with the default mix and with six chosen faults, then tries
-// each patch in cures/ on the faults that it names. Exits 1 if a probe leaves a question open, or a finding has no
-// patch that does better. With the same --out, it goes on from the last run that finished.
+// Probes each example under examples/stacks on one script, in each study of studies.mjs, then tries each patch in cures/
+// on the faults that it names. Exits 1 if a probe leaves a question open, or a finding of a study with patches has
+// none that does better. With the same --out, it goes on from the last run that finished.
 //
-//   npm run bench:stacks -- [STACK...] [--only mix|chosen] [--trials 3] [-j 2] [--out DIR]
+//   npm run bench:stacks -- [STACK...] [--only mix|content|chosen] [--trials 3] [-j 2] [--out DIR]
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -117,6 +117,8 @@ for (const study of wanted) {
   for (const stack of stacks) {
     console.error(`Probing ${stack}: ${study}`);
     const probed = await probeStack(stack, study);
+    probes.push(probed);
+    if (!studies[study].casesOf) continue;
     const tried = [];
     for (const cure of curesOf(stack)) tried.push(...(await tryCure(probed, study, cure)));
     for (const { fault, step, severity } of probed.findings) {
@@ -124,7 +126,6 @@ for (const study of wanted) {
       if (!own.some(({ result }) => isBetter(result, resultsBySeverity[severity])))
         complain(`${stack}: no patch does better on ${fault} at step ${step}.`);
     }
-    probes.push(probed);
     reruns.push(...tried);
   }
   console.log(`Study "${study}". The model is a script. A number before a result is its step.\n`);

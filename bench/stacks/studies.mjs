@@ -1,4 +1,4 @@
-// The two probes of each stack. Each gives its spec, and the pinned tasks on which to try a patch for these faults.
+// The three probes of each stack. Each gives its spec. One that has patches also gives the pinned tasks to try them on.
 import { fileURLToPath } from 'node:url';
 
 export const chosen = [
@@ -10,9 +10,38 @@ export const chosen = [
   'lost-response',
 ];
 
+const transport = [
+  'rate-limit',
+  'server-error',
+  'reset',
+  'timeout',
+  'retry-storm',
+  'cascade',
+  'latency',
+  'lost-response',
+  'partial',
+  'empty',
+  'malformed',
+];
+
+const fitEveryStack = ['token-cap', 'stalled-stream', 'unknown-tool', 'refusal', 'content-filter'];
+
+/** Each needs something that only some stacks have, such as an MCP server or a tool that is not `strict`. */
+const fitSome = [
+  'broken-arguments',
+  'missing-argument',
+  'duplicate-call',
+  'error-in-body',
+  'read-lag',
+  'paged',
+  'failed-listing',
+  'token-expired',
+  'session-expired',
+];
+
 export const studies = {
   mix: {
-    specOf: (subject) => subject,
+    specOf: (subject) => ({ ...subject, faults: { use: transport } }),
     casesOf: (faults, findings) =>
       findings
         .filter(({ fault }) => faults.includes(fault))
@@ -21,6 +50,13 @@ export const studies = {
           step,
           pin: { kind, service, name, occurrence, ...(fault.endsWith(' in stream') && { inStream: true }) },
         })),
+  },
+  content: {
+    specOf: (subject) => ({
+      ...subject,
+      faults: { use: [...fitEveryStack, ...fitSome] },
+      accept: fitSome.map((subject) => ({ code: 'fault-unreachable', subject })),
+    }),
   },
   chosen: {
     specOf: (subject) => ({
