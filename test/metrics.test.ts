@@ -54,7 +54,7 @@ it('tells apart two agents that score 80%: one fails the same tasks, one fails a
   expect(same.metrics.outcomeConsistency).toBe(1);
   expect(scattered.metrics.outcomeConsistency).toBeLessThan(0.6);
 
-  const { stdout } = await user.cli(['report', report.run.location]);
+  const { stdout } = await user.cli(['report', report.run.location, '--full']);
   expect(stdout).toMatch(/1\.000 \S+ outcome +0\.\d+ \S+ outcome/);
   expect(stdout).toMatch(/8 steady · 2 always failing +.*\d+ flaky/);
 });

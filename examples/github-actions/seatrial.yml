@@ -19,15 +19,20 @@ jobs:
   gate:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    env:
+      # --no keeps npx from fetching a package of the same name.
+      SEATRIAL: npx --no -- seatrial
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      # Install: begin
       - uses: actions/setup-node@v4
         with:
           node-version: 22
           cache: npm
       - run: npm ci
+      # Install: end
 
       # Ubuntu 24.04's AppArmor denies bubblewrap the user namespaces that it needs. This lifts that for the whole
       # machine, which suits a runner that is thrown away. On your own, give bwrap an AppArmor profile instead.
@@ -54,19 +59,19 @@ jobs:
           done
           echo "::warning::There is no run from main yet, so this one has no baseline."
 
-      # Its exit code is the verdict. --no keeps npx from fetching a package of the same name.
+      # Its exit code is the verdict.
       # --yes skips the question before a long run on a real model, so give your spec a budget.
       - name: Run the gate
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }} # Whatever your spec reads as ${env.NAME}.
         run: |
-          npx --no -- seatrial run --yes --out seatrial-run ${BASELINE:+--baseline "$BASELINE"} \
+          $SEATRIAL run --yes --out seatrial-run ${BASELINE:+--baseline "$BASELINE"} \
             --format markdown >> "$GITHUB_STEP_SUMMARY"
 
       - name: Write the viewer as one file
         if: ${{ !cancelled() && hashFiles('seatrial-run/run.json') != '' }}
         run: |
-          npx --no -- seatrial gate seatrial-run ${BASELINE:+--baseline "$BASELINE"} \
+          $SEATRIAL gate seatrial-run ${BASELINE:+--baseline "$BASELINE"} \
             --format html > seatrial-run/run.html || test -s seatrial-run/run.html
 
       # The run holds every input, answer and call. Anyone who can read the repository can download it.

@@ -38,7 +38,7 @@ export interface ReportFlags {
 
 export function withReportFlags(command: Command, ...otherFormats: string[]): Command {
   return command
-    .option('--full', 'print every figure, and not only the main ones')
+    .option('--full', 'print every figure, and not only the verdict, the findings and pass^k')
     .option(
       '--streak <n>',
       'report the chance that this many tasks in a row all pass (default: 10)',
@@ -75,7 +75,7 @@ export function print<Result>(
 /** Prints one document for all of the runs. */
 export async function printReports(
   runs: readonly { run: Run; report: Report }[],
-  flags: ReportFlags,
+  flags: ReportFlags & { recheck?: string },
 ): Promise<void> {
   const { format } = flags;
   if (format !== 'text' && format !== 'json') {
@@ -86,8 +86,15 @@ export async function printReports(
   }
   const { renderReport } = await import('../present/terminal/run.ts');
   const reports = runs.map(({ report }) => report);
+  // These two flags tune figures that only the full report gives.
+  const full = flags.full || flags.streak !== undefined || flags.target !== undefined;
+  const recheck = flags.recheck === undefined ? [] : ['--recheck', flags.recheck];
   print(reports.length > 1 ? reports : reports[0], format, (_, style) =>
-    reports.map((report) => renderReport(report, style, flags)).join('\n'),
+    runs
+      .map(({ run, report }) =>
+        renderReport(report, style, { full, flags: [...(run.flags ?? []), ...recheck] }),
+      )
+      .join('\n'),
   );
 }
 

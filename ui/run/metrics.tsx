@@ -4,7 +4,7 @@ import { rateText } from '../../src/analysis/measure/interval.ts';
 import type { MetricName } from '../../src/analysis/measure/metrics/names.ts';
 import { BINS } from '../../src/analysis/measure/metrics/predictability.ts';
 import { figure } from '../../src/core/text.ts';
-import { metricFamilies } from '../../src/present/document/summary.ts';
+import { metricFamilies } from '../../src/present/document/summary/metrics.ts';
 import type { RowFilter } from '../../src/present/view/rows.ts';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, shareAxis } from '../parts/plot.tsx';

@@ -8,8 +8,8 @@ export function showCommand(location: string, trial: string, flags: readonly str
   return `seatrial show ${pathWord(location)} ${[trial, ...flags].map(shellWord).join(' ')}`;
 }
 
-export function reportCommand(location: string): string {
-  return `seatrial report ${pathWord(location)}`;
+export function reportCommand(location: string, flags: readonly string[] = []): string {
+  return ['seatrial report', pathWord(location), ...flags.map(shellWord)].join(' ');
 }
 
 export function explainCommand(location: string, trial: string, flags: readonly string[] = []): string {

@@ -29,8 +29,9 @@ import {
   styled,
 } from './model.ts';
 import { caveatItems, passedText, severityMeanings } from './phrases.ts';
-import type { SummaryRow } from './summary.ts';
-import { metricFamilies, summaryOf } from './summary.ts';
+import { metricFamilies } from './summary/metrics.ts';
+import type { SummaryRow } from './summary/rows.ts';
+import { summaryOf } from './summary/rows.ts';
 
 /** All that a run's report says. The terminal, Markdown and the card each choose their parts and their order. */
 export interface RunDocument {

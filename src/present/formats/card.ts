@@ -24,7 +24,7 @@ import {
 } from '../document/model.ts';
 import type { RunDocument } from '../document/run.ts';
 import { openQuestions, runDocument } from '../document/run.ts';
-import type { SummaryRow } from '../document/summary.ts';
+import type { SummaryRow } from '../document/summary/rows.ts';
 import type { Markup } from './markup.ts';
 import { markup } from './markup.ts';
 

@@ -11,7 +11,7 @@ import type { Inline, Section } from '../document/model.ts';
 import { dotted, listOf, named, rateOf, spans } from '../document/model.ts';
 import { caveatItems } from '../document/phrases.ts';
 import { runDocument } from '../document/run.ts';
-import type { SummaryRow } from '../document/summary.ts';
+import type { SummaryRow } from '../document/summary/rows.ts';
 import {
   asComment,
   blockSource,

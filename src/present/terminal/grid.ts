@@ -10,24 +10,34 @@ import type { Pen } from './layout.ts';
 import { fillLines, inChunks, oneLine, table, widest } from './layout.ts';
 
 const MOST_K = 8;
+const MOST_SHORT_LINES = 12;
 const LABEL_WIDTH = 20;
 const CELL_WIDTH = '0.000 0.000–0.000*  '.length;
 const ABSENT = '*';
 
-/** A key, then the tables of each agent. */
-export function drawGrids(document: RunDocument, pen: Pen): string[][] {
-  const ks = someK(document.ks, MOST_K);
-  const several = document.agents.length > 1;
-  const tables = document.agents.flatMap(({ name, grid }) => {
+/** A key, then the tables of each agent. Where those are long, the short report gives only the first and last k. */
+export function drawGrids(document: RunDocument, pen: Pen, full: boolean): string[][] {
+  const withEvery = agentTables(document, someK(document.ks, MOST_K), pen, full);
+  const hasSurface = document.agents.some(({ grid }) => grid.plain.length > 1);
+  const isLong = !full && hasSurface && withEvery.flat().length > MOST_SHORT_LINES;
+  const [first = [], ...rest] = isLong ? agentTables(document, someK(document.ks, 2), pen, full) : withEvery;
+  const title = drawBlock(heading('Reliability', dim(key(document))), pen);
+  return full ? [title, first, ...rest] : [[...title, ...first], ...rest];
+}
+
+function agentTables({ agents }: RunDocument, ks: readonly number[], pen: Pen, full: boolean): string[][] {
+  const several = agents.length > 1;
+  return agents.flatMap(({ name, grid }) => {
     const fits = widest([name]) <= LABEL_WIDTH;
     const title = several ? pen.bold(oneLine(name, pen.width)) : '';
     const own = tablesOf(grid, ks, fits ? title : '', pen);
     if (several && !fits) own[0]?.unshift(title);
     const nameWidth = widest(grid.cells.map(({ condition }) => condition));
-    const conditions = grid.conditions.flatMap((cell) => conditionLines(cell, ks, nameWidth, pen));
+    const conditions = grid.conditions.flatMap((cell) =>
+      conditionLines(full ? cell : { ...cell, findings: [] }, ks, nameWidth, pen),
+    );
     return [...own.slice(0, -1), [...(own.at(-1) ?? []), ...conditions]];
   });
-  return [drawBlock(heading('Reliability', dim(key(document))), pen), ...tables];
 }
 
 /** It explains only the signs that these grids use. */

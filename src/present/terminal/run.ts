@@ -1,11 +1,13 @@
 import { count } from '../../core/text.ts';
+import { reportCommand } from '../data/commands.ts';
 import type { ProbeReport } from '../data/probe.ts';
 import type { Report } from '../data/report.ts';
-import { dim, dotted, heading, type Inline, indented, listOf, type Section } from '../document/model.ts';
+import type { Inline, ListItem, Section } from '../document/model.ts';
+import { bold, dim, dotted, heading, indented, listOf, spans, styled } from '../document/model.ts';
 import { statusWord } from '../document/phrases.ts';
 import { probeDocument } from '../document/probe.ts';
 import { type RunDocument, runDocument } from '../document/run.ts';
-import type { SummaryRow } from '../document/summary.ts';
+import type { SummaryRow } from '../document/summary/rows.ts';
 import { drawBlock, drawInline, drawSection } from './draw.ts';
 import { drawGrids } from './grid.ts';
 import { fillLines, inChunks, oneLine, type Pen, page, penFor, type Style, table, widest } from './layout.ts';
@@ -15,24 +17,35 @@ type Agent = RunDocument['agents'][number];
 const MOST_RULES = 6;
 const NARROWEST_COLUMN = 29;
 
+interface Options {
+  /** Whether to give every figure. */
+  full?: boolean;
+  /** What `report` needs beside the run's location to read it in the same way. */
+  flags?: readonly string[];
+}
+
 /**
- * A report for a terminal: the verdict, the worst finding, the grid, then the main figures, or with `full` all of
- * them. Ends with a line break.
+ * A report for a terminal: the verdict, the findings, the grid and the next command. With `full` it has every figure.
+ * Rules that did not pass, warnings and notes are never left out. Ends with a line break.
  */
 export function renderReport(
   report: Report,
   style: Style,
-  { full = false }: { full?: boolean } = {},
+  { full = false, flags = [] }: Options = {},
 ): string {
   const pen = penFor(style);
   const document = runDocument(report, { full });
   const { status, name, facts, notMeasured, agents } = document;
   const verdict = [
     heading(statusWord(status), dotted([name, ...facts])),
-    ...rules(document),
+    ...rules(document, full),
     ...document.advice,
   ];
   const hasGrid = agents.length > 0 && !document.allUnscored;
+  const shown = agents.map((agent) => ({
+    ...agent,
+    summary: agent.summary.filter(({ headline }) => full || headline),
+  }));
   return page([
     drawSection(verdict, pen),
     drawSection(document.worst, pen),
@@ -40,26 +53,31 @@ export function renderReport(
     drawSection(document.errors, { ...pen, nameWidth: pen.width - 16 }),
     drawSection(document.unscored, pen),
     drawBlock(listOf(document.caveats), pen),
-    ...(hasGrid ? drawGrids(document, pen) : []),
-    ...summaries(agents, pen),
-    hasGrid && notMeasured.length > 0
+    ...(hasGrid ? drawGrids(document, pen, full) : []),
+    ...summaries(shown, pen),
+    full && hasGrid && notMeasured.length > 0
       ? drawSection([heading('Not measured'), ...notMeasured.map((gap) => indented(dim(gap)))], pen)
       : [],
+    full ? [] : [nextLine(report.run.location, flags, pen)],
   ]);
 }
 
-/** Where there are many rules, those that passed are only counted. */
-function rules({ rules: all }: RunDocument): Section {
-  const open = all.filter(({ mark }) => mark === 'fail' || mark === 'inconclusive');
-  const passed = all.filter(({ mark }) => mark === 'pass');
-  const hidden = open.length - MOST_RULES;
-  const isShort = open.length + passed.length <= MOST_RULES || passed.length < 2;
+/** Where there are many rules, the short report only counts those that passed. */
+function rules({ rules: all }: RunDocument, full: boolean): Section {
+  const marked = (...marks: ListItem['mark'][]): ListItem[] => all.filter(({ mark }) => marks.includes(mark));
+  const [open, passed] = [marked('fail', 'inconclusive'), marked('pass')];
+  const listsAll = full || open.length + passed.length <= MOST_RULES || passed.length < 2;
   return [
-    listOf(open.slice(0, MOST_RULES)),
-    ...(hidden > 0 ? [indented(dim(`… and ${hidden} more that did not pass`))] : []),
-    listOf(isShort ? passed : [{ mark: 'pass', text: `${count(passed.length, 'rule')} passed` }]),
-    listOf(all.filter(({ mark }) => mark === 'unjudged')),
+    listOf(open),
+    listOf(listsAll ? passed : [{ mark: 'pass', text: `${count(passed.length, 'rule')} passed` }]),
+    listOf(marked('unjudged')),
   ];
+}
+
+/** It is never wrapped, so that the command can be copied. */
+function nextLine(location: string, flags: readonly string[], pen: Pen): string {
+  const command = styled('cyan', reportCommand(location, [...flags, '--full']));
+  return drawInline(spans`${bold('Every figure')}  ${command}`, pen);
 }
 
 /** The agents side by side, as many to a table as fit. */
@@ -77,22 +95,18 @@ function summaries(agents: readonly Agent[], pen: Pen): string[][] {
         ...cells.map((lines) => lines[line] ?? (line === 0 ? pen.dim('–') : '')),
       ]);
     });
-    return table([...(agents.length > 1 ? [names] : []), ...body]);
+    return table([...(agents.length > 1 && body.length > 0 ? [names] : []), ...body]);
   });
 }
 
-function rowLines({ items, stacked, shorter }: SummaryRow, pen: Pen): string[] {
+function rowLines({ items, stacked }: SummaryRow, pen: Pen): string[] {
   const fill = (texts: readonly Inline[]): string[] =>
     fillLines(
       texts.map((text) => drawInline(text, pen)),
       pen.width,
       pen.dim(' · '),
     );
-  if (stacked) return items.flatMap((item) => fill([item]));
-  if (!shorter) return fill(items);
-  const choices = [items, ...shorter.wordings].map(fill);
-  const height = fill(shorter.toFit).length;
-  return choices.find(({ length }) => length <= height) ?? choices.at(-1) ?? [];
+  return stacked ? items.flatMap((item) => fill([item])) : fill(items);
 }
 
 /** A probe for a terminal. Ends with a line break. */

@@ -22,6 +22,7 @@ import { renderTrial } from './trial.ts';
 import { renderTrials } from './trials.ts';
 
 const plain = { colour: false, width: 80 };
+const inFull = { full: true };
 const plan = { tasks: tasks(30, 6), cells: grid([0, 0.1, 0.2], [0, 0.1, 0.2]), k: [1, 3, 5] };
 const shaky = ({ agent, lambda, repeat }) => (agent !== 'careful' && repeat <= lambda * 10 ? failed : {});
 const reply = (status: number, body: string) => ({ status, body, headers: [], complete: true });
@@ -43,10 +44,31 @@ describe('a report', () => {
     run.header.notes = ['The model is a script.'];
     const text = renderReport(report(run), plain);
     expect(text).toMatch(
-      /^no gate .*Worst failure.*seatrial show runs\/one .*is a script.*pass\^1 .*Volume/s,
+      /^no gate .*Worst failure.*seatrial show runs\/one .*is a script.*pass\^1 .*seatrial report runs\/one --full\n$/s,
     );
     expect(text).toMatch(/pass\^1 +ε 0–0\.2 +1\.000 0\.980–1\.000 +0\.833 \S+ +0\.667/);
-    expect(text.split('\n').length).toBeLessThan(45);
+    expect(text.split('\n').length).toBeLessThan(25);
+  });
+
+  it('leaves out no rule that did not pass, and no warning or note', () => {
+    const gate = tasks(9, 6).map(({ id }) => ({ metric: 'pass^1', atLeast: 0.9, task: id }));
+    const script = (key) => (key.task < 't5' ? failed : unfaulted);
+    const run = madeUpRun({ ...plan, tasks: tasks(9, 6), gate }, script);
+    run.header.notes = ['The model is a script.'];
+    const found = report(run);
+    const open = found.gate.rules.filter(({ verdict }) => verdict !== 'pass');
+    expect(new Set(open.map(({ verdict }) => verdict))).toEqual(new Set(['fail', 'inconclusive']));
+    expect([open.length > 8, found.warnings.length > 0]).toEqual([true, true]);
+    const text = renderReport(found, plain).replace(/\s+/g, ' ');
+    for (const said of [...open.map(({ rule, detail }) => `${rule}: ${detail}`), ...found.warnings, ...found.notes])
+      expect(text).toContain(said);
+  });
+
+  it('gives only the first and last k of a long grid, unless in full', () => {
+    const found = report(madeUpRun({ ...plan, agents: ['a', 'b'] }, (key) => (key.repeat <= key.epsilon * 10 ? failed : {})));
+    const ks = (full) => renderReport(found, plain, { full }).match(/^ {2}pass\^\d/gm).join('');
+    expect(ks(false)).toBe('  pass^1  pass^5'.repeat(2));
+    expect(ks(true)).toBe('  pass^1  pass^3  pass^5'.repeat(2));
   });
 
   it('says so when failures pass a gate of never rules alone', () => {
@@ -101,11 +123,12 @@ describe('a report', () => {
       madeUpRun({ ...plan, tasks: tagged }, (key) => ({ ...shaky(key), confidence: key.lambda ? 0.5 : 0.9 })),
     );
     const [brief, full] = [false, true].map((all) => renderReport(found, { ...plain, width }, { full: all }));
-    for (const words of ['calibration', 'Mean along', 'By length', 'p90']) {
+    for (const words of ['calibration', 'Mean along', 'By length', 'p90', 'By tag', 'Not measured']) {
       expect(full).toContain(words);
       expect(brief).not.toContain(words);
     }
-    expect(brief).toMatch(
+    expect(brief).toContain('Holdout');
+    expect(full).toMatch(
       /By tag.*billing.*Holdout.*0\.333 of work at confidence ≥ 0\.900.*type:\s+environment/s,
     );
     expect(full.split('\n').filter((line) => stringWidth(line) > width)).toEqual([]);
@@ -115,11 +138,11 @@ describe('a report', () => {
     const results = Object.entries({ reply: 'passed', state: 'failed' });
     const checks = results.map(([name, outcome]) => ({ name, role: 'expect', outcome }));
     const run = madeUpRun({}, () => ({ ...failed, checks }));
-    expect(renderReport(report(run), plain)).toMatch(/✗ state failed 10×.*✓ reply always passed/s);
+    expect(renderReport(report(run), plain, inFull)).toMatch(/✗ state failed 10×.*✓ reply always passed/s);
   });
 
   it.each([60, 80, 120])(
-    'gives the lowest pass^k on the line of a check that failed, in %d columns',
+    'gives the lowest pass^k of a check that failed, in %d columns',
     (width) => {
       const script = ({ lambda, repeat }) => {
         const outcome = lambda > 0 && repeat === 1 ? 'failed' : 'passed';
@@ -129,7 +152,7 @@ describe('a report', () => {
         };
       };
       const run = madeUpRun({ agents: ['a', 'b'], cells: grid([0], [0, 0.2]), k: [1, 5] }, script);
-      expect(renderReport(report(run), { ...plain, width })).toMatch(/✗ double-refund [^✗\n]*pass\^5 0\.500/);
+      expect(renderReport(report(run), { ...plain, width }, inFull)).toMatch(/✗ double-refund[^✗]*pass\^5\s+0\.500/);
     },
   );
 
@@ -140,7 +163,7 @@ describe('a report', () => {
 
   it('does not call a run unfinished that stopped because it was decided', () => {
     const plan = { tasks: tasks(1, 100), gate: [{ metric: 'pass^1', atLeast: 0.5 }], untilDecided: true };
-    const text = renderReport(report(madeUpRun(plan, ({ repeat }) => (repeat > 20 ? null : {}))), plain);
+    const text = renderReport(report(madeUpRun(plan, ({ repeat }) => (repeat > 20 ? null : {}))), plain, inFull);
     expect(text).toMatch(/^PASS.*20 of 20 trials passed.*Stopped early.*80 not needed/s);
     expect(text).not.toContain('unfinished');
   });
@@ -240,7 +263,7 @@ it('says that a task is steady on the grid alone, where there are conditions', (
     const run = madeUpRun({ tasks: tasks(2, 3), cells }, ({ condition }) =>
       condition === 'plain' ? {} : failed,
     );
-    return renderReport(report(run), { colour: false, width: 120 });
+    return renderReport(report(run), { colour: false, width: 120 }, inFull);
   };
   const clean = grid([0], [0]);
   expect(textOf([...clean, { ...clean[0], condition: 'sharded' }])).toContain(
