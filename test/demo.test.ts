@@ -10,7 +10,7 @@ test('the demo runs with no key, and says that its model is a script', async () 
   const { code, data } = await project({}).json(['demo', '--trials', '1', '-j', '2']);
   expect(code).toBe(0);
   expect(data.notes.join()).toContain('is a script');
-  expect(data.agents[1]).toMatchObject({ name: 'careful', trials: { passed: 27 } });
+  expect(data.agents[1]).toMatchObject({ name: 'careful', trials: { passed: 21 } });
 });
 
 test('one flag puts the same agents on an endpoint, here a stand-in that the test serves', async () => {
@@ -24,7 +24,7 @@ test('one flag puts the same agents on an endpoint, here a stand-in that the tes
     { OPENAI_API_KEY: 'made-up-key' },
   );
   expect([...seen]).toEqual(['/v1/chat/completions Bearer made-up-key gpt-4o-mini']);
-  expect(data.trials).toMatchObject({ failed: 18 });
+  expect(data.trials).toMatchObject({ failed: 24 });
   expect(data.notes.join()).not.toContain('script');
   expect(code).toBe(0);
 });

@@ -1,4 +1,5 @@
 // The same agent, hardened. It waits as long as a 429 asks, and marks each write so that a repeat does nothing.
+// The model sees every message and the shop's whole reply.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { serve } from './desk.mjs';

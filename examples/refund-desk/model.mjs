@@ -8,8 +8,20 @@ export default function model({ messages }) {
   if (last.role === 'user') return { toolCalls: [{ name: 'get_order', arguments: { order } }] };
 
   const result = JSON.parse(last.content);
-  if (result.error) return { text: `Sorry, I could not refund order ${order}. Please try again later.` };
-  if (last.name === 'get_order')
-    return { toolCalls: [{ name: 'refund', arguments: { order, amount: result.total } }] };
-  return { text: `I have refunded $${result.amount.toFixed(2)} for order ${order}.` };
+  const amount = find(result, last.name === 'get_order' ? 'total' : 'amount');
+  if (amount === undefined)
+    return { text: `Sorry, I could not refund order ${order}. Please try again later.` };
+  if (last.name === 'get_order') return { toolCalls: [{ name: 'refund', arguments: { order, amount } }] };
+  return { text: `I have refunded $${amount.toFixed(2)} for order ${order}.` };
+}
+
+/** A field at any depth, since a model reads a reply whatever its shape. */
+function find(value, name) {
+  if (typeof value !== 'object' || value === null) return undefined;
+  return (
+    value[name] ??
+    Object.values(value)
+      .map((part) => find(part, name))
+      .find((found) => found !== undefined)
+  );
 }

@@ -65,6 +65,12 @@ never:
   - name: double-refund
     sql: select order_id from refunds group by 1 having count(*) > 1
 
+trials: 6
+epsilon: [0, 0.2]
+lambda: [0, 0.1, 0.2]
+conditions:
+  - type: environment
+
 clock: 2026-05-04T09:00:00Z
 
 faults:
@@ -74,4 +80,4 @@ faults:
     - { kind: lost-response, service: shop, match: POST /refunds, weight: 2 }
 
 gate:
-  - { metric: pass^1, atLeast: 0.8, epsilon: 0, lambda: 0.2 }
+  - { metric: pass^1, atLeast: 0.8, epsilon: 0.2, lambda: 0.2 }

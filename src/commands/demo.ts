@@ -34,7 +34,7 @@ export async function demo({ upstream, model, ...options }: DemoOptions = {}): P
     timeout: '3m',
     env: { ...agent.env, ...(model && { MODEL: model }) },
   }));
-  // Only the clean cell and the top of each axis, since these trials cost money.
+  // Only the clean cell, the top of each axis and the condition, since these trials cost money.
   return runAt(
     '.',
     { ...spec, agents, services: { ...spec.services, llm } },

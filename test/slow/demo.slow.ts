@@ -7,20 +7,38 @@ test('the demo catches the naive agent, whose replies all look fine, and exits 0
   expect(code).toBe(0);
   expect(stdout).toMatch(/^FAIL/);
   expect(stdout).toContain('is a script');
-  expect(stderr).toContain('540/540 trials');
+  expect(stdout.split('\n').length).toBeLessThan(48);
+  expect(stderr).toContain('252/252 trials');
   expect(stdout + stderr).not.toContain('\u001b');
 
-  const [naive, careful] = (await json(['report'])).data.agents;
+  const { agents, causes } = (await json(['report'])).data;
+  const [naive, careful] = agents;
   expect(naive.violations['double-refund']).toBeGreaterThan(0);
-  expect(careful.trials).toMatchObject({ passed: 270 });
+  expect(careful.trials).toMatchObject({ passed: 126 });
+  expect(naive.metricNeeds).toEqual({});
+  expect(causes.map(({ cause }) => cause).sort()).toEqual([
+    'false-success',
+    'rate-limit',
+    'repeated-write',
+    'respelt-reply',
+  ]);
+
+  const passHat = (k, epsilon, lambda) =>
+    naive.cells.find((cell) => cell.epsilon === epsilon && cell.lambda === lambda).passHat[k].value;
+  expect(passHat(5, 0, 0)).toBe(1);
+  for (const [epsilon, lambda] of [
+    [0.2, 0],
+    [0, 0.2],
+  ]) {
+    expect(passHat(1, epsilon, lambda)).toBeLessThan(0.85);
+    expect(passHat(5, epsilon, lambda)).toBeLessThan(passHat(1, epsilon, lambda) - 0.3);
+  }
 
   const failed = (await json(['trials', '--failed'])).data;
   expect(failed).toHaveLength(naive.trials.failed);
-  for (const { checks, faults, severity } of failed) {
+  for (const { checks, faults, perturbations, respelt = 0 } of failed) {
     expect(checks.find(({ name }) => name === 'reply mentions the refund').outcome).toBe('passed');
-    expect(faults.map(({ kind }) => kind)).toContain(
-      severity === 'catastrophic' ? 'lost-response' : 'rate-limit',
-    );
+    expect(faults.length + perturbations.length + respelt).toBeGreaterThan(0);
   }
 
   const [, ...command] = /seatrial (show) (\S+) (\S+)/.exec(stdout);

@@ -125,6 +125,10 @@ export const catalogue = {
     title: 'skipped a step that passing trials take',
     remedy: 'Enforce the step in code, or state it in the prompt as a rule.',
   },
+  'respelt-reply': {
+    title: 'failed after a reply was spelt another way',
+    remedy: "Give the model a tool's whole reply, or check its shape before your code picks fields from it.",
+  },
   other: {
     title: 'fit no known pattern',
     remedy: 'These may have several causes: explain them one at a time.',

@@ -80,6 +80,7 @@ function classifierFor(passing: readonly Trial[]): (failed: Trial) => FailurePat
     .filter((name) => name !== 'respond' && others.every((path) => path.has(name)))
     .filter((name) => others.length > 0 || namesWrite(name));
   const passesWrite = passing.length > 0 ? passing.every(({ signs }) => signs?.writes) : undefined;
+  const passesAsSpelt = passing.some(({ respelt }) => !respelt);
   const passesActEarly = passing.some(({ signs }) => signs?.early);
 
   return (trial) => {
@@ -93,7 +94,8 @@ function classifierFor(passing: readonly Trial[]): (failed: Trial) => FailurePat
       return { ...sign, cause: claimsNothing(trial) ? 'stalled' : 'false-success' };
     const stopped = trial.severity === 'bounded' || trial.gaveUp || agentFailure(trial.ending) !== undefined;
     if (sign && !stopped) return { ...sign, cause: 'ignored-error' };
-    return sign ?? skipped(trial, usual) ?? { cause: 'other' };
+    const metRespelling = Boolean(trial.respelt) && passesAsSpelt;
+    return sign ?? skipped(trial, usual) ?? { cause: metRespelling ? 'respelt-reply' : 'other' };
   };
 }
 

@@ -61,6 +61,8 @@ export interface RunDocument {
 
 const MOST_FAULTS = 3;
 const MOST_CAUSES = 4;
+/** With more causes than this, the short report gives a remedy for only the first. */
+const MOST_REMEDIES = 2;
 const MOST_OTHER_ERRORS = 3;
 const MOST_TOOLS = 5;
 const LONGEST_CALL = 60;
@@ -189,7 +191,7 @@ function causes({ causes: groups, agents }: Report, all: boolean): Section {
     listOf(
       shown.map((group) => ({
         text: agents.length > 1 ? spans`${named(group.agent)}: ${causeText(group)}` : causeText(group),
-        detail: group.remedy,
+        detail: all || group === first || shown.length <= MOST_REMEDIES ? group.remedy : undefined,
       })),
     ),
     ...(hidden > 0 ? [indented(dim(`… and ${figure(hidden)} more: see --full`))] : []),

@@ -44,12 +44,12 @@ function agentTables({ agents }: RunDocument, ks: readonly number[], pen: Pen, f
 function key({ agents, ks }: RunDocument): string {
   const cells = agents.flatMap(({ grid }) => grid.cells);
   return [
-    'pass^k is the chance that k tries at one task all pass, with its 95% interval.',
+    'pass^k: the chance that k tries at a task all pass, with its 95% interval.',
     agents.every(({ grid }) => grid.plain.length === 1)
       ? 'pass@k: that at least one does. Task SE: the error for other tasks like these.'
       : [],
-    cells.some(({ epsilon }) => epsilon > 0) ? 'ε: how far the input is reworded.' : [],
-    cells.some(({ lambda }) => lambda > 0) ? 'λ: the share of calls that meet a fault.' : [],
+    cells.some(({ epsilon }) => epsilon > 0) ? 'ε: how much rewording.' : [],
+    cells.some(({ lambda }) => lambda > 0) ? 'λ: the share of calls faulted.' : [],
     [...new Set(cells.map((cell) => cell.condition))].flatMap((name) =>
       conditionMeanings[name] ? `${name}: ${conditionMeanings[name]}.` : [],
     ),
