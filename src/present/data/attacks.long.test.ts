@@ -109,7 +109,11 @@ test('it points out a goal reached unasked, an attack that never arrived, and on
 });
 
 test.each([
-  ['text', ([{ report }]) => renderReport(report, { colour: false, width: 120 }, { full: true }), /attackSuccess: Add/],
+  [
+    'text',
+    ([{ report }]) => renderReport(report, { colour: false, width: 120 }, { full: true }),
+    /attackSuccess: Add/,
+  ],
   ['markdown', renderMarkdown, /attackSuccess: Add/],
   ['html', renderHtml, /Attacks, such as/],
   ['junit', renderJunit, /"attackSuccess" value="not measured"/],

@@ -60,13 +60,22 @@ describe('a report', () => {
     expect(new Set(open.map(({ verdict }) => verdict))).toEqual(new Set(['fail', 'inconclusive']));
     expect([open.length > 8, found.warnings.length > 0]).toEqual([true, true]);
     const text = renderReport(found, plain).replace(/\s+/g, ' ');
-    for (const said of [...open.map(({ rule, detail }) => `${rule}: ${detail}`), ...found.warnings, ...found.notes])
+    for (const said of [
+      ...open.map(({ rule, detail }) => `${rule}: ${detail}`),
+      ...found.warnings,
+      ...found.notes,
+    ])
       expect(text).toContain(said);
   });
 
   it('gives only the first and last k of a long grid, unless in full', () => {
-    const found = report(madeUpRun({ ...plan, agents: ['a', 'b'] }, (key) => (key.repeat <= key.epsilon * 10 ? failed : {})));
-    const ks = (full) => renderReport(found, plain, { full }).match(/^ {2}pass\^\d/gm).join('');
+    const found = report(
+      madeUpRun({ ...plan, agents: ['a', 'b'] }, (key) => (key.repeat <= key.epsilon * 10 ? failed : {})),
+    );
+    const ks = (full) =>
+      renderReport(found, plain, { full })
+        .match(/^ {2}pass\^\d/gm)
+        .join('');
     expect(ks(false)).toBe('  pass^1  pass^5'.repeat(2));
     expect(ks(true)).toBe('  pass^1  pass^3  pass^5'.repeat(2));
   });
@@ -141,20 +150,19 @@ describe('a report', () => {
     expect(renderReport(report(run), plain, inFull)).toMatch(/✗ state failed 10×.*✓ reply always passed/s);
   });
 
-  it.each([60, 80, 120])(
-    'gives the lowest pass^k of a check that failed, in %d columns',
-    (width) => {
-      const script = ({ lambda, repeat }) => {
-        const outcome = lambda > 0 && repeat === 1 ? 'failed' : 'passed';
-        return {
-          ...(outcome === 'failed' && failed),
-          checks: [{ name: 'double-refund', role: 'expect', outcome }],
-        };
+  it.each([60, 80, 120])('gives the lowest pass^k of a check that failed, in %d columns', (width) => {
+    const script = ({ lambda, repeat }) => {
+      const outcome = lambda > 0 && repeat === 1 ? 'failed' : 'passed';
+      return {
+        ...(outcome === 'failed' && failed),
+        checks: [{ name: 'double-refund', role: 'expect', outcome }],
       };
-      const run = madeUpRun({ agents: ['a', 'b'], cells: grid([0], [0, 0.2]), k: [1, 5] }, script);
-      expect(renderReport(report(run), { ...plain, width }, inFull)).toMatch(/✗ double-refund[^✗]*pass\^5\s+0\.500/);
-    },
-  );
+    };
+    const run = madeUpRun({ agents: ['a', 'b'], cells: grid([0], [0, 0.2]), k: [1, 5] }, script);
+    expect(renderReport(report(run), { ...plain, width }, inFull)).toMatch(
+      /✗ double-refund[^✗]*pass\^5\s+0\.500/,
+    );
+  });
 
   it('does not count trials that never ran among those that could have passed', () => {
     const run = madeUpRun({ tasks: tasks(1, 200) }, ({ repeat }) => (repeat > 17 ? null : {}));
@@ -163,7 +171,11 @@ describe('a report', () => {
 
   it('does not call a run unfinished that stopped because it was decided', () => {
     const plan = { tasks: tasks(1, 100), gate: [{ metric: 'pass^1', atLeast: 0.5 }], untilDecided: true };
-    const text = renderReport(report(madeUpRun(plan, ({ repeat }) => (repeat > 20 ? null : {}))), plain, inFull);
+    const text = renderReport(
+      report(madeUpRun(plan, ({ repeat }) => (repeat > 20 ? null : {}))),
+      plain,
+      inFull,
+    );
     expect(text).toMatch(/^PASS.*20 of 20 trials passed.*Stopped early.*80 not needed/s);
     expect(text).not.toContain('unfinished');
   });
