@@ -33,19 +33,22 @@ export function casesOf(
   agents: readonly AgentCells[],
   baseline: Baseline | undefined,
 ): (Case | RuleResult)[] {
-  const written = rulesOf(design);
-  const implied = baseline ? rulesOf({ gate: [{ metric: 'pass^1', baseline: true }] }) : [];
-  const usesBaseline = ({ limit, agent }: Rule): boolean =>
-    limit === null && design.agents.includes(agent ?? design.agents[0] ?? '');
-  const rules = written.some(usesBaseline)
-    ? written
-    : [...written, ...implied.map((rule) => ({ ...rule, everyCell: true }))];
-  return rules.flatMap((rule) => {
+  return gateRules(design, baseline !== undefined).flatMap((rule) => {
     const subjects = agents.filter(({ name }) => (rule.agent ?? name) === name);
     if (rule.agent !== undefined && subjects.length === 0)
       return notEvaluated(rule, rule.agent, 'was not run');
     return subjects.map((agent) => caseOf(rule, agent, design, baseline));
   });
+}
+
+/** The rules under `gate`. A baseline that none of them uses implies one more. */
+export function gateRules(design: Design, hasBaseline: boolean): Rule[] {
+  const written = rulesOf(design);
+  const usesBaseline = ({ limit, agent }: Rule): boolean =>
+    limit === null && design.agents.includes(agent ?? design.agents[0] ?? '');
+  if (!hasBaseline || written.some(usesBaseline)) return written;
+  const implied = rulesOf({ gate: [{ metric: 'pass^1', baseline: true }] });
+  return [...written, ...implied.map((rule) => ({ ...rule, everyCell: true }))];
 }
 
 /** Each figure evaluated is one more chance to fail a sound agent, so they share the tail (Bonferroni). */

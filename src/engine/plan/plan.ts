@@ -1,5 +1,6 @@
 import { checkRules } from '../../analysis/gate/check-rules.ts';
 import { unpassable, unpriced } from '../../analysis/gate/feasible.ts';
+import { plannedRules, type RuleName } from '../../analysis/gate/rule-names.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import type { Design } from '../../core/run.ts';
@@ -27,6 +28,8 @@ export interface Estimate {
 export interface Plan {
   name: string;
   design: Design & { seed: number };
+  /** Those that the report will have for certain. */
+  rules: RuleName[];
   /** How many in all. */
   trials: number;
   /** Whether they call a real model, which may cost money. */
@@ -55,6 +58,7 @@ export function planOf(loaded: LoadedSpec, overrides: Overrides): Plan {
   return {
     name: spec.name,
     design,
+    rules: plannedRules(design, false),
     trials: plannedCount(design),
     metered: services.some(({ metered }) => metered),
     notes: [...services.flatMap((service) => service.notes ?? []), ...notes, ...attackNotes(spec, design)],

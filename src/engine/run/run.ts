@@ -1,5 +1,6 @@
 import { changedTasks } from '../../analysis/gate/earlier-run.ts';
 import { unusableBaseline } from '../../analysis/gate/feasible.ts';
+import { plannedRules } from '../../analysis/gate/rule-names.ts';
 import { mean, sum } from '../../analysis/measure/arithmetic.ts';
 import { InputError } from '../../core/errors.ts';
 import type { Run, RunRecord } from '../../core/run.ts';
@@ -44,6 +45,7 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   // Fixtures and scripts are loaded too, so that whatever would stop the run stops this.
   return withRunContext(loaded, undefined, async ({ driver }) => ({
     ...planned,
+    rules: plannedRules(planned.design, options.baseline !== undefined),
     notes: [...planned.notes, ...driver.notes],
     warnings: [...planned.warnings, ...baselineWarnings(loaded, planned, options)],
     estimate: await estimate(planned, loaded.dir, options.concurrency ?? loaded.spec.concurrency),

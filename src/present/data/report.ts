@@ -19,6 +19,7 @@ import type { CellKey, Trial } from '../../core/trial.ts';
 import { type AgentReport, agentReport } from './agent-report.ts';
 import { explainCommand, finishCommand, showCommand } from './commands.ts';
 import { acceptedIn, allDiagnostics, trialWarnings, warningsFrom } from './diagnostics.ts';
+import { type RuleExample, ruleExamples } from './rule-examples.ts';
 
 /** What a command needs to find a run. */
 type Place = Pick<Run, 'location' | 'flags'>;
@@ -39,6 +40,7 @@ export interface Report {
   agents: AgentReport[];
   gate: Gate;
   worst: WorstFailure | null;
+  examples: RuleExample[];
   /** Each failure is in one of these groups. The command explains the group's example. */
   causes: (FailureGroup & { command: string })[];
   errors: (ErrorGroup & { command: string })[];
@@ -96,6 +98,7 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     agents: reports,
     gate,
     worst: worst && describeFailure(worst, run),
+    examples: ruleExamples(run, agents, gate),
     causes: failureGroups(trials, design.never).map((group) => ({
       ...group,
       command: explainCommand(location, group.example.trial, run.flags),
@@ -122,6 +125,7 @@ export function reportOfAgent({ run, report: whole }: ReportedRun, agent: AgentR
     trials: agent.trials,
     gate: { ...whole.gate, rules, verdict: overall(rules) },
     worst: worst && describeFailure(worst, place),
+    examples: whole.examples.filter((example) => example.agent === agent.name),
     causes: whole.causes.filter((group) => group.agent === agent.name),
     errors: errorsIn(trials, place),
   };
