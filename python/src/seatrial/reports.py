@@ -1,4 +1,4 @@
-"""The types of what `--format json` prints. The names are those of the JSON, and keys not declared here are there too."""
+"""The types of what `--format json` prints, by the names in the JSON. Keys that are not declared are there too."""
 
 from typing import Literal
 
