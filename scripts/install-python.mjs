@@ -18,6 +18,8 @@ if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
     install('--no-build-isolation', '--editable', '.');
     writeFileSync(stamp, wanted);
   } catch {
-    console.error('python/.venv could not be made, so its tests will be skipped. They need Python 3.10 or later.');
+    console.error(
+      'python/.venv could not be made, so its tests will be skipped. They need Python 3.10 or later.',
+    );
   }
 }
