@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { AgentFate } from './faults.ts';
 import type { Json } from './json.ts';
 import type { Completion, Flaw, HostedCall, JobState, Prompt, Said, Tool } from './model.ts';
@@ -162,12 +163,14 @@ export interface Exchange {
 }
 
 /** The same for two calls that ask the same thing of the same service, as a call and its retry do. */
-export function requestKey({ service, request, protocol }: Call): string {
+export function requestKey({ service, request: { method, path, body }, protocol }: Call): string {
+  const asked = protocol.identity ?? body;
+  // Keys are kept for the whole trial, so they do not hold what was sent.
   return JSON.stringify([
     service,
-    request.method,
-    request.path,
-    protocol.identity ?? Buffer.from(request.body).toString('latin1'),
+    method,
+    path,
+    asked.length && createHash('sha256').update(asked).digest('base64'),
   ]);
 }
 
@@ -187,6 +190,8 @@ export class Body implements AsyncIterable<Uint8Array> {
   readonly chunks: { bytes: Uint8Array; at: number }[] = [];
   /** `cut`: the connection broke before the end. */
   state: 'open' | 'complete' | 'cut' = 'open';
+  /** How many bytes have arrived. */
+  size = 0;
   #readers: (() => void)[] = [];
 
   static of(content: string | Uint8Array, state: 'complete' | 'cut' = 'complete'): Body {
@@ -199,6 +204,7 @@ export class Body implements AsyncIterable<Uint8Array> {
   push(bytes: Uint8Array): void {
     if (bytes.length === 0 || this.state !== 'open') return;
     this.chunks.push({ bytes, at: performance.now() });
+    this.size += bytes.length;
     this.#wake();
   }
 
@@ -207,9 +213,22 @@ export class Body implements AsyncIterable<Uint8Array> {
     this.#wake();
   }
 
-  /** What has arrived so far. */
+  /** What has arrived so far. Do not change it. */
   bytes(): Buffer {
-    return Buffer.concat(this.chunks.map(({ bytes }) => bytes));
+    const { chunks, size } = this;
+    const pieces = chunks.map(({ bytes }) => bytes);
+    const [first] = pieces;
+    if (first && pieces.every((piece, at) => follows(piece, pieces[at - 1])))
+      return Buffer.from(first.buffer, first.byteOffset, size);
+    const whole = Buffer.concat(pieces);
+    if (this.state === 'open') return whole;
+    // The pieces become parts of the whole, so that a large body is held and joined only once.
+    let at = 0;
+    for (const chunk of chunks) {
+      chunk.bytes = whole.subarray(at, at + chunk.bytes.length);
+      at += chunk.bytes.length;
+    }
+    return whole;
   }
 
   /** Resolves once nothing more will arrive. */
@@ -218,9 +237,10 @@ export class Body implements AsyncIterable<Uint8Array> {
   }
 
   async *[Symbol.asyncIterator](): AsyncIterator<Uint8Array> {
+    const { chunks } = this;
     for (let next = 0; ; next++) {
-      while (next === this.chunks.length && this.state === 'open') await this.#change();
-      const chunk = this.chunks[next];
+      while (next === chunks.length && this.state === 'open') await this.#change();
+      const chunk = chunks[next];
       if (!chunk) return;
       yield chunk.bytes;
     }
@@ -233,4 +253,11 @@ export class Body implements AsyncIterable<Uint8Array> {
   #wake(): void {
     for (const reader of this.#readers.splice(0)) reader();
   }
+}
+
+function follows(piece: Uint8Array, previous: Uint8Array | undefined): boolean {
+  return (
+    !previous ||
+    (piece.buffer === previous.buffer && piece.byteOffset === previous.byteOffset + previous.length)
+  );
 }

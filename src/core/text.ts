@@ -67,3 +67,8 @@ export function escapeControls(text: string): string {
     character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** In V8, a part of a text keeps the whole of it in memory. This gives a copy that does not. */
+export function detached(part: string): string {
+  return structuredClone(part);
+}

@@ -15,6 +15,7 @@ import type { Endpoint } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { pause, within } from '../core/time.ts';
 import type { Usage } from '../core/usage.ts';
+import { Spool } from '../record/spool.ts';
 import type { Forward, Stressor } from './faults/injector.ts';
 import { AbortPool, Forwarding } from './forwarding.ts';
 import { Jobs } from './jobs.ts';
@@ -63,7 +64,7 @@ export class Traffic {
   readonly #meter: Meter;
   readonly #snapshots: Snapshots;
   readonly #watch: ((step: Step) => unknown) | undefined;
-  readonly #log = new StepLog((step) => this.track(this.#watched(step)));
+  readonly #log = new StepLog((step) => this.track(this.#watched(step).then(() => this.#setAside(step))));
   readonly #exchanges = new Set<Exchange>();
   /** Those exchanges that are a protocol's housekeeping, which may stay open for the whole trial. */
   readonly #sessions = new WeakSet<Exchange>();
@@ -73,6 +74,7 @@ export class Traffic {
   readonly #answered = new Map<Endpoint, Map<Call, Step>>();
   readonly #jobs = new Jobs();
   readonly #aborts = new AbortPool();
+  readonly #spool = new Spool();
   #taken = 0;
   #origin = performance.now();
 
@@ -284,6 +286,21 @@ export class Traffic {
 
     this.#record(step, call, endpoint, forwarding.real, delivered);
     if (this.#watch) await this.#watched(step);
+    this.#setAside(step, call, [forwarding.real, delivered]);
+  }
+
+  /** Faults and models remember calls and replies for the rest of the trial, so those go to disk with their step. */
+  #setAside(step: Step, call?: Call, replies: readonly (Reply | null)[] = []): void {
+    const spool = this.#spool;
+    try {
+      if (!spool.add(step) || !call) return;
+      spool.move(call, ['arguments', 'prompt']);
+      spool.move(call.request, ['body']);
+      for (const reply of replies)
+        if (reply && reply.body.state !== 'open') spool.move(reply.body, ['chunks']);
+    } catch (error) {
+      this.mishaps.push(`could not write step ${step.index} to the temporary folder: ${messageOf(error)}`);
+    }
   }
 
   /** Makes steps of the tools whose results are new in a prompt, and gives the request that the model is to get. */

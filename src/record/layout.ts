@@ -42,12 +42,12 @@ export function isInside(dir: string, file: string): boolean {
 }
 
 export function readInside(dir: string, file: string): string {
-  return bytesInside(dir, file).toString();
+  requireInside(dir, file);
+  return readFileSync(file).toString();
 }
 
-export function bytesInside(dir: string, file: string): Buffer {
+export function requireInside(dir: string, file: string): void {
   if (!isInside(dir, file)) throw new Error(`${file} leads outside the run's folder`);
-  return readFileSync(file);
 }
 
 /** Whenever the process dies, the file is either whole or absent. */

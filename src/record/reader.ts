@@ -5,16 +5,16 @@ import { isObject, parseOwnJson } from '../core/json.ts';
 import { RUN_FORMAT, type Run, type RunHeader } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
 import { headerFile, trialsFile } from './layout.ts';
-import { sharing } from './sharing.ts';
 import { readSteps } from './steps.ts';
+import { latestOf, trialTable } from './trial-table.ts';
 import { type StoredHeader, type StoredTrial, upgradeHeader, upgradeTrial } from './upgrade.ts';
 
 export function isRunFolder(dir: string): boolean {
   return existsSync(headerFile(dir));
 }
 
-/** Told the share of the summaries' bytes that has been read, and the trials so far, by id. */
-export type OnRead = (share: number, trials: ReadonlyMap<string, Trial>) => void;
+/** Told the share of the summaries' bytes that has been read, and the trials so far. */
+export type OnRead = (share: number, trials: { values(): Iterable<Trial> }) => void;
 
 /** Reads a run's header and summaries, which is safe while it is being written. Steps are read only when asked for. */
 export async function readRun(dir: string, onRead?: OnRead): Promise<Run> {
@@ -67,12 +67,12 @@ export async function readHeader(dir: string): Promise<RunHeader> {
 async function readTrials(file: string, header: RunHeader, onRead?: OnRead): Promise<Trial[]> {
   if (!existsSync(file))
     throw new InputError("the run's trials are missing. Copy a run's whole folder.", { file });
-  const latest = new Map<string, Trial>();
-  const shared = sharing();
+  const attempts: Trial[] = [];
+  const kept = trialTable();
   let line = 0;
   let unfinished = '';
   const { size } = statSync(file);
-  const stream = createReadStream(file, { encoding: 'utf8', highWaterMark: 1 << 20 });
+  const stream = createReadStream(file, { encoding: 'utf8', highWaterMark: 1 << 16 });
   for await (const chunk of stream) {
     const lines = (unfinished + chunk).split('\n');
     unfinished = lines.pop() ?? '';
@@ -87,11 +87,11 @@ async function readTrials(file: string, header: RunHeader, onRead?: OnRead): Pro
           { file, line },
         );
       }
-      latest.set(trial.id, shared(upgradeTrial(trial as unknown as StoredTrial, header)));
+      attempts.push(kept(upgradeTrial(trial as unknown as StoredTrial, header)));
     }
-    onRead?.(Math.min(1, stream.bytesRead / size), latest);
+    onRead?.(Math.min(1, stream.bytesRead / size), { values: () => latestOf(attempts) });
   }
-  return [...latest.values()];
+  return latestOf(attempts);
 }
 
 /** A power cut leaves zeros where blocks never reached the disk. The trials in them are lost, and a resume runs them. */

@@ -1,14 +1,18 @@
-import { writeFileSync } from 'node:fs';
+import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
 import type { Step } from '../core/step.ts';
 import type { Trial } from '../core/trial.ts';
 import { keepBody, readBody } from './bodies.ts';
-import { bytesInside, stepsFile } from './layout.ts';
+import { requireInside, stepsFile } from './layout.ts';
+import { spooled } from './spool.ts';
 
 /** A body over this size is kept apart, so that the same large reply in a thousand trials is stored once. */
 const largestInline = 16 * 1024;
 
-/** Steps are written in pieces of about this many characters, since all of them may not fit in one string. */
-const pieceLength = 2 ** 24;
+/** Steps are written and read in pieces of about this many characters, so that they are never all in memory. */
+const pieceLength = 2 ** 16;
+
+const longestLine = 2 ** 28;
 
 const wireKeys = ['request', 'real', 'delivered'] as const;
 
@@ -21,48 +25,64 @@ type StoredStep = Omit<Step, (typeof wireKeys)[number]> & Record<(typeof wireKey
 export function writeSteps(dir: string, trial: Trial, steps: readonly Step[], written: string[]): void {
   if (steps.length === 0) return;
   const file = stepsFile(dir, trial);
-  let flag = 'w';
-  let piece = '';
-  for (const [at, step] of steps.entries()) {
-    piece += lineOf(dir, step, written);
-    if (piece.length < pieceLength && at < steps.length - 1) continue;
-    writeFileSync(file, piece, { flag });
-    [flag, piece] = ['a', ''];
+  const descriptor = openSync(file, 'w');
+  try {
+    let piece = '';
+    for (const [at, step] of steps.entries()) {
+      piece += lineOf(dir, step, written);
+      if (piece.length < pieceLength && at < steps.length - 1) continue;
+      writeFileSync(descriptor, piece);
+      piece = '';
+    }
+  } finally {
+    closeSync(descriptor);
   }
   written.push(file);
 }
 
 export function readSteps(dir: string, trial: Trial): Step[] {
   if (!trial.resources.steps) return [];
-  const bytes = bytesInside(dir, stepsFile(dir, trial));
-  const steps: Step[] = [];
-  for (let at = 0; at < bytes.length; ) {
-    const end = bytes.indexOf('\n', at) + 1 || bytes.length;
-    const line = bytes.toString('utf8', at, end).trim();
-    if (line) steps.push(stepOf(dir, line));
-    at = end;
-  }
+  const steps = spooled(stepsIn(dir, stepsFile(dir, trial)));
   if (steps.length < trial.resources.steps)
     throw new Error(`only ${steps.length} of ${trial.resources.steps} are there`);
   return steps;
 }
 
+function* stepsIn(dir: string, file: string): Generator<Step> {
+  requireInside(dir, file);
+  const descriptor = openSync(file, 'r');
+  try {
+    const [block, decoder] = [Buffer.allocUnsafe(pieceLength), new StringDecoder()];
+    let unfinished = '';
+    for (let size = 1; size > 0; ) {
+      size = readSync(descriptor, block);
+      const [end = '', ...later] = (size > 0 ? decoder.write(block.subarray(0, size)) : '\n').split('\n');
+      const lines = [unfinished + end, ...later];
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) if (line.trim()) yield stepOf(dir, line);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 function lineOf(dir: string, step: Step, written: string[]): string {
-  const [request, real] = [step.request, step.real].map((part) => bodySetApart(dir, part, written));
+  const request = bodySetApart(dir, step.request, written);
+  const real = bodySetApart(dir, step.real, written);
   const delivered = step.delivered === step.real ? real : bodySetApart(dir, step.delivered, written);
   const unchanged =
     real !== null && (delivered === real || JSON.stringify(delivered) === JSON.stringify(real));
   const stored = { ...step, request, real, delivered: unchanged ? 'real' : delivered };
-  return `${JSON.stringify(isUnwieldy(step) ? { ...stored, arguments: null, result: undefined } : stored)}\n`;
+  return `${wieldyText(stored) ?? JSON.stringify({ ...stored, arguments: null, result: undefined })}\n`;
 }
 
 /** JSON spells a zero byte in six characters, so binary data of 90 MB would make a line that no string can hold. */
-function isUnwieldy({ request, real, arguments: given, result }: Step): boolean {
-  if ((request?.body.length ?? 0) + (real?.body.length ?? 0) < pieceLength) return false;
+function wieldyText(step: object): string | undefined {
   try {
-    return JSON.stringify([given, result]).length > 16 * pieceLength;
+    const text = JSON.stringify(step);
+    return text.length <= longestLine ? text : undefined;
   } catch {
-    return true;
+    return undefined;
   }
 }
 
@@ -73,8 +93,12 @@ function stepOf(dir: string, line: string): Step {
 }
 
 function bodySetApart(dir: string, part: { body: string } | null, written: string[]): StoredPart {
-  if (part === null || part.body.length <= largestInline) return part;
-  return { ...part, body: '', bodyHash: keepBody(dir, part.body, written) };
+  if (part === null) return null;
+  // A body that is on the disk is read once, here.
+  const copy = { ...part };
+  return copy.body.length <= largestInline
+    ? copy
+    : { ...copy, body: '', bodyHash: keepBody(dir, copy.body, written) };
 }
 
 function bodyPutBack(dir: string, part: StoredPart): StoredPart {

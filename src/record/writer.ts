@@ -17,8 +17,8 @@ import type { Trial } from '../core/trial.ts';
 import { answerSetApart } from './bodies.ts';
 import { bodiesDir, headerFile, stepsDir, trialsFile, writeWhole } from './layout.ts';
 import { Lock } from './lock.ts';
-import { sharing } from './sharing.ts';
 import { writeSteps } from './steps.ts';
+import { trialTable } from './trial-table.ts';
 
 /** Trials that make more files than this between two flushes are cheap to repeat, and are left to the system. */
 const mostFiles = 100;
@@ -71,7 +71,7 @@ export class RunWriter {
   readonly #flusher: Flusher;
   readonly #upkeep: NodeJS.Timeout;
   readonly #trials: number;
-  readonly #shared = sharing();
+  readonly #kept = trialTable();
   #renewedAt = Date.now();
   /** After a failed write nothing more is added, since it may have left half a line. */
   #failure: unknown;
@@ -123,7 +123,7 @@ export class RunWriter {
 
   /** Stores a trial, and gives its summary as a reader would. */
   append(result: TrialWithSteps): Trial {
-    return this.#shared(JSON.parse(this.store(result)) as Trial);
+    return this.#kept(JSON.parse(this.store(result)) as Trial);
   }
 
   /** Replaces the summary of a stored trial. Its steps stay as they are. */

@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { isObject, type Json, parseJson } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
+import { detached } from '../../core/text.ts';
 import { byText } from '../measure/grouping.ts';
 
 // Two trials never agree on ids made at random, on the time, or on idempotency keys. These are masked to compare them.
@@ -15,6 +17,9 @@ const INSTANT = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:(?!00(?!\.\d*[1-9]))\d\d(\.\d+)?(Z
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Matches random ids (letters and digits that alternate several times) and milliseconds since 1970. */
 const RANDOM_ID = /(?=[a-z\d]{10})[a-z]*(\d+[a-z]+){2}|(?<!\d)[12]\d{12}(?!\d)/i;
+
+/** A longer request is known by its hash. */
+const longestKept = 200;
 
 /** The search takes time with the square of a word's length, and an id shows itself early. */
 function looksRandom(word: string): boolean {
@@ -33,16 +38,23 @@ export function maskFor(steps: readonly Step[], other: readonly Step[]): Mask {
   // Most trials have no id to ask about, so the words of `other` are gathered only when one does.
   let shared: Set<string> | undefined;
   const isShared = (text: string): boolean => {
-    shared ??= new Set([
-      ...other.flatMap((step) => [step.name, step.arguments, replyOf(step)].flatMap(wordsIn)),
-      ...wordsIn(askedOf(other[0]?.prompt)),
-    ]);
+    shared ??= wordsKnownTo(other, () => true);
     return shared.has(text);
   };
   const issued = issuedIds(steps, isShared);
-  const word = (text: string): string =>
-    issued.get(text) ?? (looksRandom(text) && !isShared(text) ? '<id>' : text);
+  return maskBy((text) => issued.get(text) ?? (looksRandom(text) && !isShared(text) ? '<id>' : text));
+}
 
+/** Those that are `wanted` of the words in a trial's first prompt, calls and results. */
+function wordsKnownTo(steps: readonly Step[], wanted: (word: string) => boolean): Set<string> {
+  const known = new Set<string>();
+  const note = (word: string): unknown => wanted(word) && !known.has(word) && known.add(detached(word));
+  for (const step of steps) eachWord([step.name, step.arguments, replyOf(step)], note);
+  eachWord(askedOf(steps[0]?.prompt), note);
+  return known;
+}
+
+function maskBy(word: (text: string) => string): Mask {
   function masked(value: Json): Json {
     if (typeof value === 'string') return value.replace(INSTANT, '<time>').replace(WORD, word);
     if (typeof value === 'number') return word(String(value)) === String(value) ? value : word(String(value));
@@ -57,10 +69,24 @@ export function maskFor(steps: readonly Step[], other: readonly Step[]): Mask {
 }
 
 /**
- * Returns a function that gives a step's request as text, without the idempotency keys that a retry may generate again.
+ * Returns a function that gives a digest of a step's request, without the idempotency keys that a retry may generate
+ * again. A heavy trial's traffic is on disk, so this keeps only the words that it will ask about.
  */
 export function askedBy(steps: readonly Step[], input?: string): (step: Step) => string {
-  const mask = maskFor([], steps);
+  let shared: Set<string> | undefined;
+  const isShared = (text: string): boolean => {
+    if (!shared) {
+      const prompted = new Set<string>();
+      const note = (word: string): unknown =>
+        !prompted.has(word) && looksRandom(word) && prompted.add(detached(word));
+      for (const { prompt } of steps) eachWord(askedOf(prompt), note);
+      shared = wordsKnownTo(steps, (word) => prompted.has(word));
+    }
+    return shared.has(text);
+  };
+  const maskPrompt = maskBy((text) => (looksRandom(text) && !isShared(text) ? '<id>' : text));
+  // Every word of a call is one that the trial knows.
+  const maskCall = maskBy((text) => text);
   const keysOf = ownKeysIn(steps, input);
   const unkeyed = (step: Step): Json => {
     // Each try of a JSON-RPC call has an id of its own.
@@ -70,9 +96,14 @@ export function askedBy(steps: readonly Step[], input?: string): (step: Step) =>
     const keys = keysOf(step);
     return Object.fromEntries(Object.entries(step.arguments).filter(([field]) => !keys.has(field)));
   };
+  const digestOf = (step: Step): string => {
+    const { prompt } = step;
+    const text = prompt ? maskPrompt(askedOf(prompt)) : maskCall(unkeyed(step));
+    return text.length > longestKept ? createHash('sha256').update(text).digest('base64') : text;
+  };
   const known = new Map<Step, string>();
   return (step) => {
-    const asked = known.get(step) ?? mask(step.prompt ? askedOf(step.prompt) : unkeyed(step));
+    const asked = known.get(step) ?? digestOf(step);
     known.set(step, asked);
     return asked;
   };
@@ -97,8 +128,8 @@ export function idempotencyKeysIn(steps: readonly Step[], input?: string): (step
 function ownKeysIn(steps: readonly Step[], input = ''): (step: Step) => Map<string, Json> {
   let toldAt: Map<string, number> | undefined;
   const isOwn = (value: Json, { index }: Step): boolean => {
-    const random = wordsIn(value).filter(looksRandom);
-    if (typeof value === 'object' || random.length === 0) return false;
+    const random = randomWordsIn(value);
+    if (random.length === 0) return false;
     toldAt ??= firstTold(steps, input);
     return random.some((word) => (toldAt?.get(word) ?? index) >= index);
   };
@@ -106,15 +137,27 @@ function ownKeysIn(steps: readonly Step[], input = ''): (step: Step) => Map<stri
     new Map(fieldsOf(step).filter(([field, value]) => KEY_FIELD.test(field) && isOwn(value, step)));
 }
 
-/** By word, the step after which the agent had it from outside. A reply that echoes the agent's own does not count. */
+function randomWordsIn(value: Json): string[] {
+  return typeof value === 'object' ? [] : wordsIn(value).filter(looksRandom);
+}
+
+/**
+ * By word that may be a key, the step after which the agent had it from outside. A reply that echoes the agent's own
+ * does not count.
+ */
 function firstTold(steps: readonly Step[], input: string): Map<string, number> {
   const toldAt = new Map(wordsIn(input).map((word) => [word, 0]));
-  const said = new Set<string>();
+  const unheard = new Set(
+    steps.flatMap((step) =>
+      fieldsOf(step).flatMap(([field, value]) => (KEY_FIELD.test(field) ? randomWordsIn(value) : [])),
+    ),
+  );
+  for (const word of toldAt.keys()) unheard.delete(word);
   for (const step of steps) {
     const { kind, index, prompt, arguments: given } = step;
-    if (kind === 'tool') for (const word of wordsIn(given)) said.add(word);
-    const heard = [kind === 'user' ? given : replyOf(step), askedOf(prompt)].flatMap(wordsIn);
-    for (const word of heard) if (!said.has(word) && !toldAt.has(word)) toldAt.set(word, index);
+    if (kind === 'tool') eachWord(given, (word) => unheard.delete(word));
+    const heard = [kind === 'user' ? given : replyOf(step), askedOf(prompt)];
+    eachWord(heard, (word) => unheard.delete(word) && toldAt.set(detached(word), index));
   }
   return toldAt;
 }
@@ -156,8 +199,13 @@ function idsIn(value: Json): [field: string, id: string][] {
 }
 
 export function wordsIn(value: Json): string[] {
-  if (value === null) return [];
-  return typeof value === 'object'
-    ? Object.values(value).flatMap(wordsIn)
-    : (String(value).match(WORD) ?? []);
+  const words: string[] = [];
+  eachWord(value, (word) => words.push(word));
+  return words;
+}
+
+function eachWord(value: Json, take: (word: string) => unknown): void {
+  if (value === null) return;
+  if (typeof value === 'object') for (const item of Object.values(value)) eachWord(item, take);
+  else for (const word of String(value).match(WORD) ?? []) take(word);
 }

@@ -6,6 +6,7 @@ import type { Breakage } from '../../core/service.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
 import { endingOf, grade } from '../../grade/grade.ts';
+import { redactedSteps } from '../../record/spool.ts';
 import { conditionMet } from '../../spec/under.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { runAgent } from './agent.ts';
@@ -66,7 +67,7 @@ export async function runTrial(
     const { outcome, severity, input } = trial;
     const condition = conditionMet(planned.task, planned.key);
     trial.signs = signsOf({ outcome, severity, input, condition }, steps);
-    return run.redact({ trial, steps, fatal: fatal ?? bill.fatal });
+    return { ...run.redact({ trial, fatal: fatal ?? bill.fatal }), steps: redactedSteps(steps, run.redact) };
   } catch (error) {
     if (!(error instanceof HarnessError)) throw error;
     const { startedAt } = blank;

@@ -3,12 +3,32 @@ import type { HeaderList } from '../../core/step.ts';
 import { decodedText } from '../protocols/content.ts';
 
 /** An earlier call of the trial to a tool, with what its service answered. */
-export interface PastCall extends Pick<Call, 'service' | 'name' | 'effect' | 'arguments'> {
+export class PastCall implements Pick<Call, 'service' | 'name' | 'effect' | 'arguments'> {
   /** From 1, in the order of the answers. */
-  number: number;
-  method: string;
-  headers: HeaderList;
+  readonly number: number;
+  readonly service: string;
+  readonly name: string;
+  readonly effect: Call['effect'];
+  readonly method: string;
+  readonly headers: HeaderList;
   reply: Omit<Reply, 'body'> & Partial<Reply>;
+  readonly #call: Call;
+
+  constructor(number: number, call: Call, reply: Reply) {
+    this.number = number;
+    this.service = call.service;
+    this.name = call.name;
+    this.effect = call.effect;
+    this.method = call.request.method;
+    this.headers = call.request.headers;
+    this.reply = reply;
+    this.#call = call;
+  }
+
+  /** Read from the call, since a heavy trial's are moved to disk. */
+  get arguments(): Call['arguments'] {
+    return this.#call.arguments;
+  }
 }
 
 /** Faults look back for tokens and new records, which are recent and small. A heavy trial must not be held twice. */
@@ -24,20 +44,11 @@ export class History {
     return this.#count;
   }
 
-  add({ service, name, effect, arguments: given, request: { method, headers } }: Call, reply: Reply): void {
+  add(call: Call, reply: Reply): void {
     const last = this.calls.at(-1);
-    const size = last?.reply.body?.chunks.reduce((sum, { bytes }) => sum + bytes.length, 0) ?? 0;
-    if (last && size > kept.bodyBytes) last.reply = { ...last.reply, body: undefined };
-    this.calls.push({
-      number: ++this.#count,
-      service,
-      name,
-      effect,
-      arguments: given,
-      method,
-      headers,
-      reply,
-    });
+    if (last && (last.reply.body?.size ?? 0) > kept.bodyBytes)
+      last.reply = { ...last.reply, body: undefined };
+    this.calls.push(new PastCall(++this.#count, call, reply));
     if (this.calls.length > kept.calls) this.calls.shift();
   }
 

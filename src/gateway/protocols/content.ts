@@ -10,7 +10,8 @@ export function decoded(bytes: Uint8Array, headers: HeaderList): Buffer | undefi
   const coding = header(headers, 'content-encoding')?.trim().toLowerCase() ?? 'identity';
   const maxOutputLength = largestBodyBytes;
   try {
-    if (coding === 'identity' || bytes.length === 0) return Buffer.from(bytes);
+    if (coding === 'identity' || bytes.length === 0)
+      return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     if (coding === 'br')
       return brotliDecompressSync(bytes, { finishFlush: constants.BROTLI_OPERATION_FLUSH, maxOutputLength });
     return unzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength });

@@ -9,7 +9,7 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
 import { count } from '../../core/text.ts';
-import { type Check, defineCheck, type Question } from './check.ts';
+import { type Check, defineCheck, longestFound, type Question } from './check.ts';
 import { hasSubset, matcherOf, sameOnWire } from './matchers.ts';
 import { missed, soughtInData } from './sought.ts';
 
@@ -176,7 +176,8 @@ export const called = defineCheck({
       );
     }
     return {
-      value: calls.map((call) => call.arguments),
+      // A heavy trial's arguments are on disk, and most checks only count the calls.
+      value: calls.map((call) => (matcher && !countsOnly.includes(matcher.name) ? call.arguments : {})),
       holds: calls.length > 0,
       steps: own.map(({ index }) => index),
       call: expand(options.called, scope),
@@ -187,10 +188,12 @@ export const called = defineCheck({
   },
 });
 
+const countsOnly = ['exists', 'count', 'atLeast', 'atMost'];
+
 /** Whether the check's verdict depends on the calls' arguments, and not only on how many there were. */
 export function readsArguments(check: Check): boolean {
   const matcher = matcherOf(check)?.name ?? 'exists';
-  return 'with' in check || !['exists', 'count', 'atLeast', 'atMost'].includes(matcher);
+  return 'with' in check || !countsOnly.includes(matcher);
 }
 
 interface FoundCall {
@@ -208,20 +211,28 @@ function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
     steps.filter(({ kind, name, operations }) => kind === 'tool' && !operations && matches(name)).map(keyOf),
   );
   return steps.flatMap((step): FoundCall[] => {
-    const { name, kind, arguments: given, toolCall } = step;
+    const { name, kind, toolCall } = step;
     // Where the model's tool has the operation's name, the tool call is what is counted.
     const byOperation = step.operations && !matches(routeIn(name));
     if (byOperation && matches(name) && !(toolCall && matches(toolCall.name)))
       return operationsLike(matches, step);
-    if (!byOperation && matches(name) && (kind === 'tool' || isRoutePattern(text)))
-      return [{ step, arguments: given }];
+    if (!byOperation && matches(name) && (kind === 'tool' || isRoutePattern(text))) return [asCall(step)];
     // A Redis command may be named with its key, as a statement is with its table.
     if (text.includes(' ') && forEachKey(step).some(({ key }) => matches(`${name} ${key}`)))
-      return [{ step, arguments: given }];
+      return [asCall(step)];
     if (!toolCall || !matches(toolCall.name) || seen.has(keyOf(step))) return [];
     seen.add(keyOf(step));
     return [{ step, arguments: toolCall.arguments }];
   });
+}
+
+function asCall(step: Step): FoundCall {
+  return {
+    step,
+    get arguments() {
+      return step.arguments;
+    },
+  };
 }
 
 /** Each root field or method that matches is a call, with its own arguments over those of its request. */
@@ -299,15 +310,27 @@ function sameOrListed(found: Json, wanted: Json): boolean {
 }
 
 function describeCalls(calls: readonly FoundCall[]): string {
-  const each = calls.map((call) => withArguments(`step ${call.step.index}`, call.arguments));
-  return `${count(calls.length, 'call')}: ${each.join(', ')}`;
+  const each = firstFew(calls, (call) => withArguments(`step ${call.step.index}`, call.arguments));
+  return `${count(calls.length, 'call')}: ${each}`;
 }
 
 function describeOthers(steps: readonly Step[]): string {
-  const others = steps
-    .filter(({ kind }) => kind === 'tool')
-    .map((step) => withArguments(step.name, step.arguments));
-  return others.length > 0 ? `it made ${[...new Set(others)].join(', ')}` : 'it made none at all';
+  const tools = steps.filter(({ kind }) => kind === 'tool');
+  const others = firstFew(tools, (step) => withArguments(step.name, step.arguments));
+  return tools.length > 0 ? `it made ${others}` : 'it made none at all';
+}
+
+/** Each different description, up to more than a check's result can show. */
+function firstFew<Item>(items: readonly Item[], describe: (item: Item) => string): string {
+  const texts = new Set<string>();
+  let length = 0;
+  for (const item of items) {
+    const text = describe(item);
+    if (!texts.has(text)) length += text.length;
+    texts.add(text);
+    if (length > longestFound) break;
+  }
+  return [...texts].join(', ');
 }
 
 function withArguments(call: string, given: Json): string {

@@ -218,3 +218,6 @@ function isSettled(check: Check, verdict: Verdict): boolean {
     ? !held(verdict)
     : ['exists', 'atLeast', 'contains', 'matches'].includes(name) && held(verdict);
 }
+
+/** A result shows this many characters of what its check found. */
+export const longestFound = 2000;

@@ -14,6 +14,7 @@ import {
   gapsInSteps,
   gapUnder,
   kindOf,
+  longestFound,
   type Need,
   type Observation,
   type Question,
@@ -97,7 +98,7 @@ async function evaluateOnce(
     kind: kind.subject,
     outcome,
     expected: clipped(expected, 1000),
-    found: clipped(found, 2000),
+    found: clipped(found, longestFound),
   });
 
   const gaps = [...(evidence.gaps ?? []), ...gapsInSteps(evidence.steps)];

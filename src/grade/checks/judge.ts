@@ -5,7 +5,7 @@ import type { Model, Question } from '../../core/own-model.ts';
 import { seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
-import { clipped } from '../../core/text.ts';
+import { clipped, detached } from '../../core/text.ts';
 import { defineCheck } from './check.ts';
 
 export const judge = defineCheck({
@@ -132,7 +132,7 @@ function entryOf(step: Step): Transcript {
       call: name,
       arguments: step.arguments,
       ...(delivered && { status: delivered.status }),
-      result: over > 0 ? `${result?.slice(0, longestResult)}… (${over} more characters)` : result,
+      result: over > 0 ? detached(`${result?.slice(0, longestResult)}… (${over} more characters)`) : result,
     },
   ];
 }

@@ -6,6 +6,7 @@ import { expandJson } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
 import type { Values } from '../../core/trial.ts';
 import { importFunction, runUserCode } from '../../core/user-code.ts';
+import { copyOfSteps } from '../../record/spool.ts';
 import { defineCheck } from './check.ts';
 import { textsIn } from './near-text.ts';
 import { readsOriginal } from './original-files.ts';
@@ -65,7 +66,7 @@ export const module = defineCheck({
         return evidence.answer;
       },
       get steps() {
-        steps ??= structuredClone(evidence.steps);
+        steps ??= copyOfSteps(evidence.steps);
         return steps;
       },
       // A finished trial's files are laid out only for a check that asks.

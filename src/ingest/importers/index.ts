@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
-import { sharing } from '../../record/sharing.ts';
+import { trialTable } from '../../record/trial-table.ts';
 import { inNaturalOrder } from './files/bytes.ts';
 import { findResults } from './find.ts';
 import { ImportPass } from './import-pass.ts';
@@ -13,8 +13,8 @@ export async function readResults(paths: readonly string[], options: ReadOptions
   const findings = await findResults(paths, options);
   const pass = new ImportPass(paths, findings, options);
   const trials: Trial[] = [];
-  const shared = sharing();
-  for await (const { trial } of pass.trials()) trials.push(shared(trial));
+  const kept = trialTable();
+  for await (const { trial } of pass.trials()) trials.push(kept(trial));
   return {
     location,
     flags: flagsFor(paths, options),

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { gunzipSync } from 'node:zlib';
 import { Queue } from 'bullmq';
 import { count } from '../../../core/text.ts';
 import type { Trial } from '../../../core/trial.ts';
@@ -10,7 +9,7 @@ import type { TrialRecord } from '../../trial/run-trial.ts';
 import { blankTrial } from '../../trial/summary.ts';
 import { Attempts } from '../attempts.ts';
 import type { QueueConnection } from './connection.ts';
-import { Heartbeats, type Offer, queuePrefix, type Result, withSecretsNamed } from './messages.ts';
+import { Heartbeats, type Offer, queuePrefix, unpackResult, withSecretsNamed } from './messages.ts';
 
 /** A trial that has been handed over, and has no result yet. */
 interface Pending {
@@ -104,7 +103,7 @@ export class Dispatcher {
   async collect(trial: string, attempt: number, worker?: string): Promise<void> {
     const packed = this.#pending.has(trial) && (await this.#connection.result(this.#run.id, trial, attempt));
     if (!packed || attempt < (this.#pending.get(trial)?.asked ?? Number.POSITIVE_INFINITY)) return;
-    const { states, ...record } = JSON.parse(gunzipSync(packed).toString()) as Result;
+    const { states, ...record } = unpackResult(packed);
     for (const state of Object.values(states)) writeState(this.#run.dir, state);
     const begun = this.#attempts.journal.latest(trial);
     if (begun > attempt) {

@@ -1,7 +1,10 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
 import type { State } from '../../../core/change.ts';
 import { type Json, mapStrings } from '../../../core/json.ts';
 import { version } from '../../../core/package.ts';
+import { passedIntact, type Step } from '../../../core/step.ts';
 import { placeholdersIn } from '../../../core/template.ts';
+import { spooled } from '../../../record/spool.ts';
 import type { LoadedSpec, Spec } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
 import { hashOf, type Manifest, manifestOf, sourcesOf } from '../../run/manifest.ts';
@@ -53,6 +56,43 @@ export function withSecretsRestored(offer: Offer, spec: Spec): Offer {
 export interface Result extends TrialRecord {
   /** By hash: the services' initial states, unless the coordinator is known to have them. */
   states: Record<string, State>;
+}
+
+/** Steps are compressed in pieces of about this many characters, so that neither side has all of them in memory. */
+const pieceLength = 2 ** 20;
+
+/** Pieces of gzip, each after its length. The first has the summary, and each other a list of steps. */
+export function packResult({ steps, ...summary }: Result): Buffer {
+  const pieces = [framed(JSON.stringify(summary))];
+  let piece = '';
+  for (const [at, step] of steps.entries()) {
+    piece += (piece && ',') + JSON.stringify(passedIntact(step) ? { ...step, delivered: 'real' } : step);
+    if (piece.length < pieceLength && at < steps.length - 1) continue;
+    pieces.push(framed(`[${piece}]`));
+    piece = '';
+  }
+  return Buffer.concat(pieces.flat());
+}
+
+function framed(text: string): Buffer[] {
+  const [length, bytes] = [Buffer.alloc(4), gzipSync(text, { level: 1 })];
+  length.writeUInt32BE(bytes.length);
+  return [length, bytes];
+}
+
+export function unpackResult(packed: Buffer): Result {
+  let at = 0;
+  function next(): unknown {
+    const start = at + 4;
+    at = start + packed.readUInt32BE(at);
+    return JSON.parse(gunzipSync(packed.subarray(start, at)).toString());
+  }
+  function* steps(): Generator<Step> {
+    while (at < packed.length)
+      for (const step of next() as (Omit<Step, 'delivered'> & { delivered: Step['delivered'] | 'real' })[])
+        yield { ...step, delivered: step.delivered === 'real' ? step.real : step.delivered };
+  }
+  return { ...(next() as Omit<Result, 'steps'>), steps: spooled(steps()) };
 }
 
 /** From a coordinator to every worker, at each beat. */

@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
-import { gzipSync } from 'node:zlib';
 import { Worker } from 'bullmq';
 import { unconfinableKind } from '../../../agents/index.ts';
 import { HarnessError, InputError } from '../../../core/errors.ts';
@@ -22,6 +21,7 @@ import {
   type Identity,
   identityOf,
   type Offer,
+  packResult,
   queuePrefix,
   type Result,
   silentBeats,
@@ -253,7 +253,7 @@ class WorkerSession {
         states.map((hash) => [hash, readState(runContext.supervisor.scratch, hash)]),
       ),
     };
-    return { packed: gzipSync(JSON.stringify(result), { level: 1 }), states, sentAt: 0 };
+    return { packed: packResult(result), states, sentAt: 0 };
   }
 
   async #send(trial: string, { attempt, result }: Held): Promise<void> {

@@ -35,7 +35,7 @@ export const responses: ModelApi = {
   framing: (request) => (createsResponse(request.body) ? 'events' : openai.framing(request)),
 
   readPrompt({ body }, earlier) {
-    const items = conversationOf(body, earlier());
+    const items = conversationOf(body, namesEarlier(body) ? earlier() : []);
     return {
       model: textAt(body, '/model') ?? null,
       messages: [...textMessage('system', textAt(body, '/instructions') ?? ''), ...messagesOf(items)],
@@ -252,6 +252,12 @@ function inputOf(request: JsonObject): JsonObject[] {
   return typeof request.input === 'string'
     ? [{ role: 'user', content: request.input }]
     : objectsAt(request, '/input');
+}
+
+/** Most requests hold the whole conversation, and for those the earlier ones need not be read and kept. */
+function namesEarlier(request: JsonObject): boolean {
+  const previous = textAt(request, '/previous_response_id') ?? conversationId(request);
+  return previous !== undefined || inputOf(request).some(isReference);
 }
 
 /** All the items that the model sees, with those that the request only names taken from earlier turns. */
