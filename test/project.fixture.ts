@@ -21,9 +21,15 @@ export const root = fileURLToPath(new URL('..', import.meta.url));
 /** One cell and two trials: the least that a spec needs to say to be quick. */
 export const small = { trials: 2, epsilon: [0], lambda: [0] };
 
+/** A test is about the sweep alone, unless its spec has the key `probe`. Give that `undefined` for the default. */
+function unprobed(content) {
+  const isSpec = content?.tasks && (content.agent || content.agents);
+  return isSpec && !('probe' in content) ? { ...content, probe: false } : content;
+}
+
 /**
  * Writes a user's project into a fresh folder, and runs the built command line in it.
- * A file given as an object is written as JSON. `packages` lets its code import this repository's.
+ * A file given as an object is written as JSON, and a spec so given is `unprobed`. `packages` lets its code import this repository's.
  * `enter` are words to put before each command.
  */
 export function project(files, { packages = false, enter = [] } = {}) {
@@ -34,7 +40,7 @@ export function project(files, { packages = false, enter = [] } = {}) {
   function write(name, content) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     const raw = typeof content === 'string' || content instanceof Uint8Array;
-    writeFileSync(join(dir, name), raw ? content : JSON.stringify(content, null, 2));
+    writeFileSync(join(dir, name), raw ? content : JSON.stringify(unprobed(content), null, 2));
   }
   for (const [name, content] of Object.entries(files)) write(name, content);
 

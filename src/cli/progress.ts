@@ -38,12 +38,12 @@ export async function runAndReport(
 ): Promise<Report | undefined> {
   const { run, line, signal } = await withProgress(start);
   const { report } = await import('../index.ts');
-  const { withLocation, withoutLocation } = await import('../present/data/commands.ts');
+  const { finishCommand, withLocation, withoutLocation } = await import('../present/data/commands.ts');
   const anywhere = report(withoutLocation(run), { ...flags, baseline });
   const result = withLocation(anywhere, run.location);
-  if (signal.aborted && result.unfinished) {
+  if (signal.aborted && (result.unfinished || run.probe?.ended === false)) {
     line.say(
-      `Interrupted. To finish the run: ${result.unfinished.command}${flags.queue ? ', with the same --queue' : ''}`,
+      `Interrupted. To finish the run: ${finishCommand(run)}${flags.queue ? ', with the same --queue' : ''}`,
     );
     return undefined;
   }
@@ -74,12 +74,13 @@ class ProgressLine {
   }
 
   update(progress: Progress): void {
+    if (progress.probing && !this.#progress?.probing) this.end();
     this.#progress = progress;
     if (this.#first) return;
     this.#first = { at: performance.now(), done: doneIn(progress) };
     this.#printed.at = this.#first.at;
     this.#timer = setInterval(() => this.#draw(), redrawMs).unref();
-    if (!this.#live) this.say(`Running ${count(progress.planned - doneIn(progress), 'trial')}`);
+    if (!this.#live && !progress.probing) this.say(`Running ${count(progress.planned - doneIn(progress), 'trial')}`);
   }
 
   /** Prints a line that stays. */
@@ -103,6 +104,8 @@ class ProgressLine {
     if (!this.#progress || !this.#first) return;
     if (this.#live) this.#stream.write('\r\x1b[K');
     else this.say(`${counts(this.#progress)}, in ${clock(performance.now() - this.#first.at)}`);
+    this.#first = undefined;
+    this.#printed.tenth = 0;
   }
 
   #draw(): void {
@@ -131,6 +134,8 @@ function doneIn({ passed, failed, errored }: Progress): number {
 
 function counts(progress: Progress): string {
   const { planned, passed, failed, errored } = progress;
+  // A probe looks for failures, so their number would only alarm.
+  if (progress.probing) return `Probe: ${doneIn(progress)}/${planned} trials`;
   return `${doneIn(progress)}/${planned} trials: ${passed} passed, ${failed} failed${errored > 0 ? `, ${errored} errored` : ''}`;
 }
 

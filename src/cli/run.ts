@@ -31,6 +31,8 @@ const fixedOnceBegun = [
   'task',
   'agent',
   'untilDecided',
+  'probe',
+  'shareReplies',
   'dryRun',
 ];
 
@@ -74,6 +76,10 @@ export function withRunFlags(command: Command): Command {
     )
     .option('-y, --yes', 'run over 200 trials on a real model without asking')
     .option('--until-decided', 'stop as soon as the verdict is settled')
+    .option('--probe', 'probe after the sweep, even if the spec says not to')
+    .option('--no-probe', 'do not probe after the sweep')
+    .option('--share-replies', "share a real model's replies between trials, even if the spec says not to")
+    .option('--no-share-replies', 'have every trial ask the model itself')
     .option('--dry-run', 'check the spec and say what would run');
   return withReportFlags(command);
 }

@@ -71,6 +71,10 @@ export interface Design {
   judges?: Judge[];
   /** True if the run was to stop after the first whole round that settled its gate. */
   untilDecided?: boolean;
+  /** True if the trials of one agent, task, ε and repeat share a real model's replies. */
+  sharesReplies?: true;
+  /** True if a probe follows the sweep. */
+  probes?: true;
   /** On a collected run, whose tasks are its traces so far: a digest of the checks that score them. */
   collecting?: string;
 }
@@ -125,6 +129,19 @@ export interface RunRecord {
   header: RunHeader;
   /** The latest attempt at each finished trial. An unfinished run has fewer than its design plans. */
   trials: Trial[];
+  /** Only where the design `probes`. */
+  probe?: RunProbe;
+}
+
+/** Where a run keeps its own probe. */
+export const probeFolder = 'children/probe';
+
+/** The probe that follows a sweep. Its trials count toward no rate, but a `never` hit in one fails the gate. */
+export interface RunProbe {
+  /** Absent until it has begun. */
+  run?: Run;
+  /** True once it has tried everything, or all that its budget allowed. */
+  ended: boolean;
 }
 
 /** Why a run ended before its last trial. */

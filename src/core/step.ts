@@ -6,6 +6,7 @@ import type { StepModel } from './model.ts';
 import type { Operation } from './operation.ts';
 import type { StepProbe } from './probe.ts';
 import type { StepReplay } from './replay.ts';
+import type { StepSharing } from './shared-replies.ts';
 
 /** Headers in the order and spelling that they had on the wire. */
 export type HeaderList = [name: string, value: string][];
@@ -33,7 +34,7 @@ export interface RecordedReply extends RecordedBody {
 }
 
 /** One thing that happened in a trial. It is stored as one flat object. */
-export interface Step extends StepCore, StepFault, StepModel, StepAttack, StepReplay, StepProbe {}
+export interface Step extends StepCore, StepFault, StepModel, StepAttack, StepReplay, StepSharing, StepProbe {}
 
 /** What every step has, whichever features its trial used. */
 interface StepCore {

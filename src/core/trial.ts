@@ -8,6 +8,7 @@ import type { Judged } from './judge.ts';
 import type { Expense } from './own-model.ts';
 import type { TrialProbe } from './probe.ts';
 import type { TrialReplay } from './replay.ts';
+import type { Paid, TrialSharing } from './shared-replies.ts';
 import type { Sought } from './sought.ts';
 import type { Step } from './step.ts';
 import type { Usage } from './usage.ts';
@@ -213,8 +214,32 @@ export interface Trial
     TrialConversation,
     TrialAttack,
     TrialReplay,
+    TrialSharing,
     TrialProbe,
     TrialImported {}
+
+/** The same for the trials that may share a model's replies: those that differ only in what their services do. */
+export function replyGroupOf({ agent, task, epsilon, condition, repeat }: TrialKey): string | undefined {
+  return condition === 'plain' || condition === 'environment'
+    ? JSON.stringify([agent, task, epsilon, repeat])
+    : undefined;
+}
+
+/** What a trial added to the bill for the agent's model. */
+export function paidFor({ paid, resources, usage }: Trial): Paid {
+  return paid ?? { modelCalls: resources.modelCalls, usage };
+}
+
+/** What it would have added, had it shared no reply. */
+export function unsharedBill({ paid, resources, usage }: Trial): Paid {
+  return { modelCalls: paid ? (paid.modelCalls ?? 0) + paid.sharedCalls : resources.modelCalls, usage };
+}
+
+/** The model calls that an earlier trial paid for, whose replies a later one may have too. */
+export interface Lender {
+  trial: string;
+  steps: Step[];
+}
 
 /** An earlier trial, to be served again. */
 export interface Recorded {

@@ -48,6 +48,14 @@ export class InvocationLog {
     this.#save(false);
   }
 
+  /** What this invocation and the earlier ones have spent so far. */
+  get total(): Pick<Invocation, 'spentMs' | 'replacedUsd'> {
+    return this.earlier.reduce(
+      (sum, each) => ({ spentMs: sum.spentMs + each.spentMs, replacedUsd: sum.replacedUsd + each.replacedUsd }),
+      { spentMs: performance.now() - this.#startedAt, replacedUsd: this.replacedUsd },
+    );
+  }
+
   async end(): Promise<void> {
     if (!this.#heartbeat) return;
     clearInterval(this.#heartbeat);

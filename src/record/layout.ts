@@ -1,5 +1,6 @@
 import { readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
+import { probeFolder } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
 
 // The files of a run's folder, and how to read and write one safely.
@@ -20,6 +21,12 @@ export const bodiesDir = (dir: string): string => join(dir, 'bodies');
 
 /** A diagnostic run made from this one, such as a replay. */
 export const childDir = (dir: string, id: string): string => join(dir, 'children', id);
+
+/** The probe that follows a sweep. */
+export const probeDir = (dir: string): string => join(dir, probeFolder);
+
+/** In a probe that has ended by itself: whether a budget cut it short. */
+export const endingFile = (dir: string): string => join(dir, 'ending.json');
 
 /** In a run over a queue: a line for each attempt that a worker began. */
 export const journalFile = (dir: string): string => join(dir, 'begun.log');

@@ -2,9 +2,9 @@ import { createReadStream, existsSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { InputError, messageOf } from '../core/errors.ts';
 import { isObject, parseOwnJson } from '../core/json.ts';
-import { RUN_FORMAT, type Run, type RunHeader } from '../core/run.ts';
+import { RUN_FORMAT, type Run, type RunHeader, type RunProbe, type Stop } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
-import { headerFile, trialsFile } from './layout.ts';
+import { endingFile, headerFile, isInside, probeDir, readInside, trialsFile } from './layout.ts';
 import { readSteps } from './steps.ts';
 import { latestOf, trialTable } from './trial-table.ts';
 import { type StoredHeader, type StoredTrial, upgradeHeader, upgradeTrial } from './upgrade.ts';
@@ -20,7 +20,20 @@ export type OnRead = (share: number, trials: { values(): Iterable<Trial> }) => v
 export async function readRun(dir: string, onRead?: OnRead): Promise<Run> {
   const header = await readHeader(dir);
   const trials = await readTrials(trialsFile(dir), header, onRead);
-  return runIn(dir, withCollectedTasks(header, trials), { trials });
+  const run = runIn(dir, withCollectedTasks(header, trials), { trials });
+  return header.design.probes ? { ...run, probe: await readProbe(dir) } : run;
+}
+
+/** The probe of the sweep in `dir`, as far as it has got. */
+export async function readProbe(dir: string): Promise<RunProbe> {
+  const own = probeDir(dir);
+  if (!isRunFolder(own) || ![headerFile, trialsFile].every((file) => !existsSync(file(own)) || isInside(dir, file(own))))
+    return { ended: false };
+  const header = await readHeader(own);
+  const ending = existsSync(endingFile(own)) ? parseOwnJson(readInside(own, endingFile(own))) : undefined;
+  const { stop } = (ending ?? {}) as { stop?: Stop };
+  const run = runIn(own, header, { trials: await readTrials(trialsFile(own), header), stop });
+  return { run, ended: isObject(ending) };
 }
 
 export function runIn(dir: string, header: RunHeader, outcome: Pick<Run, 'trials' | 'stop'>): Run {

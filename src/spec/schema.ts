@@ -208,6 +208,18 @@ export function specSchema(kinds: Kinds) {
       .default({})
       .describe('How inputs are reworded.'),
     faults: faultsSchema(kinds).prefault({}).describe('Which faults are injected.'),
+    probe: z
+      .boolean()
+      .optional()
+      .describe(
+        'After the sweep, tries each fault at each call of a passing trial. Default: true, if some λ is above 0.',
+      ),
+    shareReplies: z
+      .boolean()
+      .optional()
+      .describe(
+        "Trials of one task, ε and repeat pay once for a real model's reply to the same request. Default: true.",
+      ),
     conditions: z
       .array(z.discriminatedUnion('type', [attackSchema(kinds.checks), ...simpleConditions]))
       .default([])

@@ -110,3 +110,10 @@ export function unwatchedWrites({ services }: Spec, steps: readonly Step[]): Ste
       namesWrite(step.name.replace(/^POST .*\/(?=(search|query|lookup)$)/, '')),
   );
 }
+
+/** The names of the services that pass calls on to a real model. */
+export function realModelsOf({ services }: Pick<Spec, 'services'>): string[] {
+  return Object.entries(services).flatMap(([name, service]) =>
+    service.type === 'model' && service.upstream ? name : [],
+  );
+}

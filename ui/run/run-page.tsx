@@ -102,7 +102,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
               <Agent
                 entry={entry}
                 overview={overview}
-                probe={entries.find((each) => each.name === name && each.purpose === 'probe')}
+                probe={probeFor(entry, entries)}
               />
             )}
           </>
@@ -112,6 +112,12 @@ export function RunPage({ entry, entries }: Props): ReactNode {
       {omission && <p className="notes">{omission}</p>}
     </main>
   );
+}
+
+/** The run's own probe, or else the latest that `seatrial probe` made of its spec. */
+function probeFor({ key, name }: RunEntry, entries: readonly RunEntry[]): RunEntry | undefined {
+  const probes = entries.filter((each) => each.name === name && each.purpose === 'probe');
+  return probes.find(({ parent }) => parent === key) ?? probes.find(({ parent }) => parent === null);
 }
 
 function Agent({
@@ -159,6 +165,7 @@ function Agent({
         )}
         {subject.ks.length > 1 && <Curves {...subject} />}
       </div>
+      {probe?.parent && <LatestProbe entry={probe} agent={agent.name} />}
       <TaskGrid {...subject} />
       {agent.recovery.length + agent.relations.length > 0 && (
         <div className="columns">
@@ -170,7 +177,7 @@ function Agent({
           )}
         </div>
       )}
-      {probe && <LatestProbe entry={probe} agent={agent.name} />}
+      {probe && !probe.parent && <LatestProbe entry={probe} agent={agent.name} />}
       <Conditions {...subject} />
       <Attacks {...subject} />
       <Judges {...subject} />

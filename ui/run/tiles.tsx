@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { count, figure } from '../../src/core/text.ts';
 import type { GridCell } from '../../src/present/document/grid.ts';
 import { passHatTitle, stressAbsentText } from '../../src/present/document/grid.ts';
+import { harmedNote } from '../../src/present/document/phrases.ts';
 import { Mark } from '../parts/marks.tsx';
 import { figureOf, Rate } from '../parts/rate.tsx';
 import type { Subject } from './subject.ts';
@@ -64,7 +65,7 @@ export function Tiles({ agent, grid, ks, trials }: Subject): ReactNode {
       {rules > 0 && (
         <Tile
           title="Broke a never rule"
-          note={`${count(rules, 'rule')}, every cell`}
+          note={harmedNote(rules, harmed)}
           href={trials({ severity: 'catastrophic' })}
         >
           <span className="rate">

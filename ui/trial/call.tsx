@@ -23,6 +23,7 @@ export function Call({ step }: { step: ShownStep }): ReactNode {
     toolCall ? `carries out ${toolCall.name}, from step ${toolCall.askedAt}` : [],
     completion ? [completion.model ?? [], usageItems(completion.usage)] : [],
     step.replayed ? 'served from the record' : [],
+    step.shared ? `reply shared with trial ${step.shared}` : [],
   ].flat(2);
   const isOnWire = step.wire !== 'in-process';
   const titled = (title: string, http: string | number): string =>

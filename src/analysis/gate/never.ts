@@ -1,26 +1,34 @@
 import { agentFailure } from '../../core/ending.ts';
-import { count } from '../../core/text.ts';
+import { count, figure } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
 import { type AgentCells, everyTrial, isGraded } from '../measure/cells.ts';
+import { distinctExecutions } from '../measure/executions.ts';
 import { absentStress, ungraded } from './gaps.ts';
 import { decided, type Finding, inconclusive } from './verdict.ts';
 
 /**
- * One hit in any trial fails. To pass, the rule must have had every chance to be hit in `owed`: all that the
+ * One hit in any trial fails, even in the probe. To pass, the rule must have had every chance to be hit in `owed`: all that the
  * design planned, or the rounds up to an early verdict.
  */
 export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells): Finding {
-  const hits = everyTrial(agent).filter(({ violations }) => violations.includes(name)).length;
-  if (hits > 0) {
-    const graded = everyTrial(agent).filter(isGraded).length;
-    return decided('fail', `hit in ${hits.toLocaleString('en-US')} of ${count(graded, 'trial')}`);
+  const hitIn = (trials: readonly Trial[] = []): Trial[] =>
+    trials.filter(({ violations }) => violations.includes(name));
+  const [hits, probed] = [hitIn(everyTrial(agent)), hitIn(agent.probe?.trials).length];
+  if (hits.length + probed > 0) {
+    const graded = everyTrial(agent).filter(isGraded);
+    const where = [
+      hits.length > 0 ? `in ${figure(distinctExecutions(hits))} of ${executions(graded)}` : [],
+      probed > 0 ? `in ${count(probed, 'trial')} of the probe` : [],
+    ];
+    return decided('fail', `hit ${where.flat().join(', and ')}`);
   }
   if (neverBegan(agent))
     return inconclusive('no-data', 'not hit, but the agent crashed in every trial before making any call');
   const absent = absentStress(agent.cells);
   if (absent) return inconclusive('no-stress', `not hit, but ${absent}`);
-  const results = everyTrial({ ...owed, pinned: agent.pinned })
-    .map(({ checks }) => checks.find((c) => c.role === 'never' && c.name === name))
-    .filter((result) => result !== undefined);
+  const resultIn = ({ checks }: Trial) => checks.find((c) => c.role === 'never' && c.name === name);
+  const checked = everyTrial({ ...owed, pinned: agent.pinned }).filter(resultIn);
+  const results = checked.flatMap((trial) => resultIn(trial) ?? []);
   const broken = results.filter(({ outcome }) => outcome === 'errored').length;
   if (broken > 0) {
     const doubt = broken === results.length ? 'no-data' : 'ungraded';
@@ -29,14 +37,22 @@ export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells)
   const missing = ungraded(owed.cells);
   if (missing) return inconclusive('ungraded', `not hit, but ${missing}`);
   if (results.length === 0) return unchecked;
+  if (agent.probe?.ended === false)
+    return inconclusive('not-run', "not hit, but the run's probe is unfinished or missing. Resume the run");
   // The `missing-evidence` diagnostic makes this pass inconclusive, unless the spec accepts it.
   const unknown = results.filter(({ outcome }) => outcome === 'unknown').length;
   if (unknown > 0)
     return decided('pass', `no hit seen, and unknown in ${unknown} of ${count(results.length, 'trial')}`);
   return decided(
     'pass',
-    `not hit in ${count(results.length, 'trial')}${owed === agent ? '' : ' before the early stop'}`,
+    `not hit in ${executions(checked)}${owed === agent ? '' : ' before the early stop'}`,
   );
+}
+
+/** `90 trials`, or where shared replies made some alike, `41 distinct executions (90 trials)`. */
+function executions(trials: readonly Trial[]): string {
+  const [distinct, all] = [distinctExecutions(trials), count(trials.length, 'trial')];
+  return distinct === trials.length ? all : `${count(distinct, 'distinct execution')} (${all})`;
 }
 
 /**

@@ -27,6 +27,8 @@ export interface AgentCells {
   trials: Trial[];
   /** Its regression tasks, whose trials are in neither of the above. */
   pinned?: PinnedTrials[];
+  /** Its trials in the run's probe, which bear only on `never` rules. */
+  probe?: { trials: Trial[]; ended: boolean };
 }
 
 export interface TrialCounts extends Record<'planned' | Outcome, number> {
@@ -37,7 +39,7 @@ export interface TrialCounts extends Record<'planned' | Outcome, number> {
 }
 
 /** Lays the trials out in the design's order, so that no figure depends on the order in which they ended. */
-export function arrange({ header: { design, purpose, id: run }, trials }: RunRecord): AgentCells[] {
+export function arrange({ header: { design, purpose, id: run }, trials, probe }: RunRecord): AgentCells[] {
   if (purpose) {
     throw new InputError(
       `${run} holds the trials of "seatrial ${purpose}", which were chosen and not drawn, so they make no rate. Name a run that "seatrial run" made.`,
@@ -63,6 +65,9 @@ export function arrange({ header: { design, purpose, id: run }, trials }: RunRec
       cells,
       trials: trialsOf(cells),
       pinned: pinnedTrials(design, name, all),
+      ...(probe && {
+ probe: { trials: probe.run?.trials.filter(({ agent }) => agent === name) ?? [], ended: probe.ended },
+ }),
     };
   });
   const strays = trials.length - sum(agents.map((agent) => everyTrial(agent).length));

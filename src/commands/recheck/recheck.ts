@@ -45,16 +45,7 @@ export async function recheck(
   // A rule for an unknown agent would drop out of the verdict. Other unknown names only make their rule inconclusive.
   unknownRuleNames(header, rules, 'agent').throwIfAny();
   const imported = header.source.type !== 'spec';
-  const found = await withArchive(original, rules, options.signal, async (archive) => {
-    const rechecker = new Rechecker(archive, rules, sameCodeAs(original, rules));
-    const all = new Map<Trial, Rechecked>();
-    for (const trial of original.trials.filter(
-      (each) => each.checks.length > 0 || each.ending.type !== 'broke',
-    ))
-      all.set(trial, await rechecker.apply(trial));
-    return all;
-  });
-
+  const found = await applyRules(original, rules, options.signal);
   const results = [...found.values()];
   const applied = new Set(results.flatMap(({ fresh }) => fresh.map(({ name }) => name)));
   const needsLive = tallied(results.flatMap((each) => each.unknown));
@@ -68,13 +59,15 @@ export async function recheck(
       `the spec has no check for any task of ${original.location}. Its tasks must have the run's ids.`,
     );
 
-  const trials = original.trials.map((trial) => {
-    const { checks, unknown } = found.get(trial) ?? {};
-    if (!checks || !unknown) return trial;
-    // If other trials were graded by a check, this one must not pass without it.
-    const lacking = unknown.filter(({ name }) => applied.has(name));
-    return regraded(trial, [...checks, ...lacking], imported);
-  });
+  const trials = regradeAll(original.trials, found, applied, imported);
+  const probed = original.probe?.run;
+  const probe = original.probe && {
+    ...original.probe,
+    run: probed && {
+      ...probed,
+      trials: regradeAll(probed.trials, await applyRules(probed, rules, options.signal), applied, false),
+    },
+  };
   const changed = original.trials.flatMap(({ id, outcome: from }, at) => {
     const to = trials[at]?.outcome ?? from;
     return to === from ? [] : { trial: id, from, to };
@@ -84,12 +77,38 @@ export async function recheck(
   const run: Run = {
     ...original,
     trials,
+    probe,
     header: { ...header, notes, design: designWith(header.design, rules, trials, needsLive) },
   };
   const baseline = options.baseline && earlierRun(run, options.baseline, { rechecked: true });
   const unrun = unrunPins(header, rules, { rechecked: true });
   const gate = evaluateGate(run.header.design, arrange(run), { baseline, unrun });
   return { run, report: withGaps(report(run, { gate, ...options }), summary) };
+}
+
+function applyRules(run: Run, rules: Rules, signal: AbortSignal | undefined): Promise<Map<Trial, Rechecked>> {
+  return withArchive(run, rules, signal, async (archive) => {
+    const rechecker = new Rechecker(archive, rules, sameCodeAs(run, rules));
+    const all = new Map<Trial, Rechecked>();
+    for (const trial of run.trials.filter((each) => each.checks.length > 0 || each.ending.type !== 'broke'))
+      all.set(trial, await rechecker.apply(trial));
+    return all;
+  });
+}
+
+function regradeAll(
+  trials: readonly Trial[],
+  found: ReadonlyMap<Trial, Rechecked>,
+  applied: ReadonlySet<string>,
+  imported: boolean,
+): Trial[] {
+  return trials.map((trial) => {
+    const { checks, unknown } = found.get(trial) ?? {};
+    if (!checks || !unknown) return trial;
+    // If other trials were graded by a check, this one must not pass without it.
+    const lacking = unknown.filter(({ name }) => applied.has(name));
+    return regraded(trial, [...checks, ...lacking], imported);
+  });
 }
 
 /** What one check says of each trial of a run. `needsLive` is why the record cannot answer, if it cannot. */

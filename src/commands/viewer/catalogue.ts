@@ -7,7 +7,7 @@ import { locateRun, openRuns } from '../../engine/run/open.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { entryOf, type RunEntry } from '../../present/view/runs.ts';
 import { findRun, nearestProject, probesBeside, runsBeside } from '../../record/home.ts';
-import { childDir, headerFile, isInside, trialsFile } from '../../record/layout.ts';
+import { childDir, endingFile, headerFile, isInside, probeDir, trialsFile } from '../../record/layout.ts';
 import { writerOf } from '../../record/lock.ts';
 import { isRunFolder, type OnRead, readHeader, readRun } from '../../record/reader.ts';
 
@@ -72,7 +72,7 @@ export class Catalogue {
       throw new InputError("this is a link out of the run's folder. Put the file itself there.", {
         file: stray,
       });
-    const running = writerOf(dir) !== null;
+    const running = [dir, probeDir(dir)].some((each) => writerOf(each) !== null);
     const stamp = stampOf(dir);
     const known = this.#known.get(dir);
     if (known?.stamp === stamp && known.running === running) return known;
@@ -110,9 +110,14 @@ function childrenOf(dir: string): string[] {
     .filter((child) => isRunFolder(child) && isInside(dir, child));
 }
 
+/** Those files of a run's own probe that its report depends on, if it has one. */
+export function probeFiles(dir: string): string[] {
+  return [trialsFile(probeDir(dir)), endingFile(probeDir(dir))].filter(existsSync);
+}
+
 /** Changes whenever a run's record does, and differs for a copy of it. */
 export function stampOf(dir: string): string {
-  return [headerFile(dir), trialsFile(dir)]
+  return [headerFile(dir), trialsFile(dir), ...probeFiles(dir)]
     .map((file) => statSync(file, { throwIfNoEntry: false }))
     .map((stats) => `${stats?.size} ${stats?.ctimeMs}`)
     .join(' ');

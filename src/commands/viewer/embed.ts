@@ -27,7 +27,10 @@ export async function withSteps<Each extends { run: Run; report: Report | ProbeR
       const suite = runs[Number(suiteFor(entryOf('', each.run), latestFirst)?.key)]?.run;
       const besideSuite = suite && setBeside(each.run, suite);
       const wanted = mostWanted(each.run, each.report, Object.values(besideSuite ?? {}).flatMap(examplesIn));
-      return { ...each, embedded: { ...(await embed(each.run, wanted, room)), besideSuite } };
+      const [probe, probed] = [each.run.probe?.run, 'probe' in each.report ? each.report.probe : null];
+      const probeRoom = probe && probed ? room / 4 : 0;
+      const ofProbe = probe && probed ? await embed(probe, mostWanted(probe, probed), probeRoom) : undefined;
+      return { ...each, embedded: { ...(await embed(each.run, wanted, room - probeRoom)), besideSuite, ofProbe } };
     }),
   );
 }

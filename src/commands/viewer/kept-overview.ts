@@ -10,7 +10,7 @@ import { type Overview, overviewOf } from '../../present/view/overview.ts';
 import type { RunEntry } from '../../present/view/runs.ts';
 import { headerFile, readInside, trialsFile } from '../../record/layout.ts';
 import { readRun } from '../../record/reader.ts';
-import { stampOf } from './catalogue.ts';
+import { probeFiles, stampOf } from './catalogue.ts';
 
 // A large run's overview is kept in its folder. It may be deleted at any time, and is then worked out again.
 
@@ -27,7 +27,7 @@ const fileOf = ({ location }: Folder): string => join(location, 'overview.json')
  * bundle's entry file covers all of the code, since it names each chunk by a hash of its content.
  */
 async function cacheKeyFor({ location, stamp }: Folder): Promise<string> {
-  const files = [join(packageDir, 'dist/index.js'), headerFile(location), trialsFile(location)];
+  const files = [join(packageDir, 'dist/index.js'), headerFile(location), trialsFile(location), ...probeFiles(location)];
   const digests = await Promise.all(files.map(digestOf));
   if (stampOf(location) !== stamp) throw new Error('the record has changed since it was read');
   return [version, ...digests].join(' ');

@@ -3,13 +3,13 @@ import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import { type Design, type TasksByCondition, tasksIn } from '../../core/run.ts';
 import { count, listed, some } from '../../core/text.ts';
-import type { CellKey, Condition } from '../../core/trial.ts';
+import { type CellKey, type Condition, replyGroupOf } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { standardMix, standardMixes } from '../../gateway/faults/mix.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import { neededKeys } from '../../spec/condition-schema.ts';
 import { listsFaults } from '../../spec/faults.ts';
-import { showsTools } from '../../spec/services.ts';
+import { realModelsOf, showsTools } from '../../spec/services.ts';
 import type { LoadedSpec, Spec, Task } from '../../spec/spec.ts';
 import { planMessages } from './input.ts';
 import { type Overrides, select } from './overrides.ts';
@@ -115,7 +115,26 @@ export function designOf(
     untilDecided: overrides.untilDecided,
   };
   const apart = separatePinned(loaded, design);
-  return { design: apart.design, notes: [...notes, ...apart.notes] };
+  return {
+    design: { ...apart.design, ...savingsAndProbe(spec, apart.design, overrides) },
+    notes: [...notes, ...apart.notes],
+  };
+}
+
+/** Either is on where it has something to do, unless the spec or a flag turns it off. */
+function savingsAndProbe(
+  spec: Spec,
+  { cells }: Design,
+  overrides: Overrides,
+): Pick<Design, 'sharesReplies' | 'probes'> {
+  const isOn = (key: 'probe' | 'shareReplies'): boolean => overrides[key] ?? spec[key] ?? true;
+  const groups = cells.flatMap((cell) => replyGroupOf({ ...cell, id: '', agent: '', task: '', repeat: 1 }) ?? []);
+  const canShare = realModelsOf(spec).length > 0 && new Set(groups).size < groups.length;
+  const canProbe = cells.some(({ lambda }) => lambda > 0) && canBeFaulted(spec);
+  return {
+    ...(canShare && isOn('shareReplies') && { sharesReplies: true }),
+    ...(canProbe && isOn('probe') && { probes: true }),
+  };
 }
 
 function cellsOf(epsilons: number[], lambdas: number[], quick = false): CellKey[] {

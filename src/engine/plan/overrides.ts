@@ -15,6 +15,10 @@ const overridesSchema = z
     seed: seedSchema,
     /** Stop after the first whole round that settles the gate. */
     untilDecided: z.boolean(),
+    /** With false, no probe follows the sweep. */
+    probe: z.boolean(),
+    /** With false, every trial asks the model itself. */
+    shareReplies: z.boolean(),
     /** Ids of the tasks to run, where `*` stands for any text. */
     task: z.array(z.string()).min(1),
     /** Names of the agents to run, likewise. */

@@ -5,7 +5,7 @@ import type { Pin } from '../../core/faults.ts';
 import { seededRandom } from '../../core/random.ts';
 import { type Design, tasksIn } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
-import type { CellKey, Recorded, TrialKey } from '../../core/trial.ts';
+import type { CellKey, Lender, Recorded, TrialKey } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { worded } from '../../gateway/attacks.ts';
 import type { FaultSchedule } from '../../gateway/faults/chain.ts';
@@ -28,6 +28,8 @@ export interface PlannedTrial extends PlannedMessages {
   attack?: PlannedAttack;
   control?: PlannedControl;
   recorded?: Recorded;
+  /** In a run that shares replies: what the earlier trials of its task, ε and repeat have to lend. */
+  lenders?: Lender[];
 }
 
 /**

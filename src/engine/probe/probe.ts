@@ -1,12 +1,10 @@
 import { z } from 'zod';
-import { type ProbeCell, probeSubjects } from '../../analysis/measure/probe/cells.ts';
 import { InputError } from '../../core/errors.ts';
 import type { ProbeSettings } from '../../core/probe.ts';
 import type { Run, RunHeader } from '../../core/run.ts';
 import { markLatest } from '../../record/home.ts';
 import { readHeader } from '../../record/reader.ts';
 import { refuseToOverwrite } from '../../record/writer.ts';
-import { faultsToProbe } from '../../spec/faults.ts';
 import { loadSpec } from '../../spec/load.ts';
 import { Mistakes } from '../../spec/mistakes.ts';
 import { parse } from '../../spec/parse.ts';
@@ -19,8 +17,8 @@ import { locateRun } from '../run/open.ts';
 import { specToResume } from '../run/resume.ts';
 import type { SchedulerOptions } from '../scheduler/scheduler.ts';
 import type { ConsentOptions } from '../scheduler/stop-conditions.ts';
-import { firstOfEachKind, likeliestFirst } from './order.ts';
-import { ProbeBudget, ProbeStrategy } from './strategy.ts';
+import { forProbing, kindsToProbe, search } from './search.ts';
+import { ProbeBudget } from './strategy.ts';
 
 export interface ProbeOptions
   extends Pick<Overrides, 'task' | 'agent' | 'seed'>,
@@ -65,38 +63,10 @@ export async function probe(spec?: string | SpecInput, options: ProbeOptions = {
   return withDiagnosticRun(
     loaded,
     { ...start, purpose: 'probe', plan, limits, signal, concurrency, queue, onProgress, onWarning },
-    async (run) => {
-      const { record, scheduler } = run;
-      markLatest(loaded.dir, record.location, 'latest-probe');
-      const budget = new ProbeBudget(scheduler, metered && !limits, options);
-      const { depth, tries } = start.probe;
-      const strategy = new ProbeStrategy(run, budget, { depth, tries });
-      const reserveOrThrow = async (trials: number): Promise<void> => {
-        if (!(await budget.reserve(trials)))
-          throw new InputError(`${scheduler.conditions.stop?.message} No fault was tried.`);
-      };
-
-      const ids = new Set(design.tasks.map(({ id }) => id));
-      const baselines = loaded.spec.tasks
-        .filter(({ id }) => ids.has(id))
-        .flatMap((each) => design.agents.map((name) => strategy.findPass(name, each)));
-      await reserveOrThrow(baselines.length);
-      await strategy.follow(baselines);
-
-      for (let level = 1; level <= depth && !scheduler.stopped; level++) {
-        const open = (): ProbeCell[] =>
-          probeSubjects(record)
-            .flatMap((subject) => subject.cells)
-            .filter(({ after, decision }) => (after ? 2 : 1) === level && decision.status === 'open');
-        const cells = open();
-        await (level === 1 ? reserveOrThrow(cells.length * tries) : budget.reserve(cells.length * tries));
-        const settle = (some: readonly ProbeCell[]): Promise<void> =>
-          strategy.follow(likeliestFirst(some).map((cell) => strategy.settle(cell)));
-        // What the first of a set of like calls shows saves the others their proof.
-        await settle(firstOfEachKind(cells));
-        if (!scheduler.stopped) await settle(open());
-      }
-      return { ...record, stop: scheduler.conditions.stop };
+    (run) => {
+      markLatest(loaded.dir, run.record.location, 'latest-probe');
+      const budget = new ProbeBudget(run.scheduler, metered && !limits, options);
+      return search(run, { ...start.probe, budget, signal });
     },
   );
 }
@@ -118,11 +88,7 @@ async function begun(spec: string | SpecInput | undefined, options: ProbeOptions
   mistakes.throwIfAny();
   const loaded = await loadSpec(spec, options.dir, { keyless: queue !== undefined });
   if (out !== undefined) refuseToOverwrite(out);
-  const { faults } = loaded.kinds;
-  const tried = new Set(faultsToProbe(loaded.spec, faults).map(({ kind }) => kind));
-  const kinds = faults.filter(({ kind }) => tried.has(kind)).map(({ kind, needs }) => ({ kind, needs }));
-  const unlisted = faults.map(({ kind }) => kind).filter((kind) => !tried.has(kind));
-  return { loaded, overrides, out, probe: { ...(reach ?? reachSchema.parse({})), kinds, unlisted } };
+  return { loaded, overrides, out, probe: { ...(reach ?? reachSchema.parse({})), ...kindsToProbe(loaded) } };
 }
 
 const fixedOnceBegun = ['out', 'depth', 'tries', 'task', 'agent', 'seed'] as const;
@@ -147,15 +113,4 @@ async function resumed(
     probe: header.probe,
     resumed: header,
   };
-}
-
-/** The spec without what only a sweep has, so that none of it is checked, warned of or noted. */
-function forProbing(loaded: LoadedSpec): LoadedSpec {
-  const { spec, placeOf } = loaded;
-  if (spec.faults.use.length === 0)
-    throw new InputError(
-      'there is no fault to try. List some, or leave "use" out.',
-      placeOf(['faults', 'use']),
-    );
-  return { ...loaded, spec: { ...spec, epsilon: [0], lambda: [0], k: [1], conditions: [], gate: [] } };
 }

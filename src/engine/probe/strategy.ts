@@ -77,7 +77,7 @@ export class ProbeStrategy implements Strategy {
   }
 
   /** Runs a task with no fault until it passes. The caller has reserved the first trial. */
-  async *findPass(agent: string, task: Task): Search {
+  async *findPass(agent: string, task: Task, isHopeless = false): Search {
     const { seed, tasks } = this.#run.record.header.design;
     const cell = { epsilon: 0, lambda: 0, condition: 'plain' as const };
     for (let repeat = 1, errors = 0; repeat <= MOST_CLEAN && errors < MOST_ERRORS; repeat++) {
@@ -93,7 +93,7 @@ export class ProbeStrategy implements Strategy {
         }),
       );
       yield [pending];
-      if (pending.trial?.outcome === 'passed') return;
+      if (pending.trial?.outcome === 'passed' || isHopeless) return;
       if (pending.trial?.outcome === 'errored') errors++;
     }
   }

@@ -6,6 +6,7 @@ import type { ProbeSettings } from '../../core/probe.ts';
 import type { Purpose, Run, RunHeader } from '../../core/run.ts';
 import type { Redact } from '../../core/secrets.ts';
 import type { Trial } from '../../core/trial.ts';
+import { readState, writeState } from '../../record/bodies.ts';
 import { defaultRunDir, newRunId } from '../../record/home.ts';
 import { InvocationLog } from '../../record/invocations.ts';
 import { childDir } from '../../record/layout.ts';
@@ -19,8 +20,8 @@ import type { PlannedTrial } from '../plan/trials.ts';
 import { headerOf } from '../run/manifest.ts';
 import { listProject, saveProject } from '../run/project-files.ts';
 import { withExecutor } from '../scheduler/executors.ts';
-import { Scheduler, type SchedulerOptions, type TrialRequest } from '../scheduler/scheduler.ts';
-import { type Limits, StopConditions } from '../scheduler/stop-conditions.ts';
+import { type Executor, Scheduler, type SchedulerOptions, type TrialRequest } from '../scheduler/scheduler.ts';
+import { type Limits, type Spent, StopConditions } from '../scheduler/stop-conditions.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 
 interface DiagnosticOptions extends SchedulerOptions {
@@ -36,6 +37,8 @@ interface DiagnosticOptions extends SchedulerOptions {
   probe?: ProbeSettings;
   /** The header of the run in `out`, to go on with it. */
   resumed?: RunHeader;
+  /** For work that is part of the parent's run: its executor, whose workers leave when that closes, and what it has spent. */
+  within?: { executor: Executor; spent: Spent };
 }
 
 /** The trials of a probe, an explanation or a replay. They are recorded in a run of their own, which counts toward no rate. */
@@ -58,7 +61,8 @@ export async function withDiagnosticRun<Result>(
   options: DiagnosticOptions,
   work: (run: DiagnosticRun) => Promise<Result>,
 ): Promise<Result> {
-  const { purpose, parent, out, probe, resumed, overrides = {}, plan = planOf(loaded, overrides) } = options;
+  const { purpose, parent, out, probe, resumed, within } = options;
+  const { overrides = {}, plan = planOf(loaded, overrides) } = options;
   const now = new Date();
   const id = resumed?.id ?? `${newRunId(now)}-${purpose}`;
   const dir = out ?? (parent ? childDir(parent.location, id) : defaultRunDir(loaded.dir, id));
@@ -67,7 +71,7 @@ export async function withDiagnosticRun<Result>(
   const project = probe && !resumed ? await listProject(loaded) : undefined;
   const invocation = probe && new InvocationLog(dir);
 
-  return withExecutor({ ...loaded, hidden }, { id, dir }, options, async (executor) => {
+  async function use(executor: Executor): Promise<Result> {
     const header: RunHeader = resumed ?? {
       ...headerOf(loaded, executor, overrides, plan, { id, dir, now }),
       purpose,
@@ -81,10 +85,18 @@ export async function withDiagnosticRun<Result>(
     const record = runIn(dir, header, { trials: resumed ? (await readRun(dir)).trials : [] });
     invocation?.startTrials();
     const ms = sum(invocation?.earlier.map(({ spentMs }) => spentMs) ?? []);
-    const spent = resumed && { ms, replacedUsd: 0, trials: record.trials };
+    const spent = within
+      ? { ...within.spent, trials: [...within.spent.trials, ...record.trials] }
+      : resumed && { ms, replacedUsd: 0, trials: record.trials };
     const scheduler = new Scheduler(executor, new StopConditions(options.limits, spent), options);
     const earlier = record.trials.length;
     let requests = 0;
+    const copied = new Set<string>();
+    /** The parent's executor keeps initial states in the parent's folder. */
+    function copyStates({ initialState = {} }: Trial, from: string): void {
+      for (const hash of Object.values(initialState).filter((each) => !copied.has(each)))
+        copied.add(writeState(dir, readState(from, hash)));
+    }
 
     const request: DiagnosticRun['request'] = (planned, onSaved, annotate) => {
       const trialId = createHash('sha256')
@@ -97,6 +109,7 @@ export async function withDiagnosticRun<Result>(
         attempt: 1,
         onResult(result) {
           const trial = { ...result.trial, ...annotate?.(result), plan: redact(stored) as unknown as Json };
+          if (within && parent) copyStates(trial, parent.location);
           writer.store({ ...result, trial });
           record.trials.push(trial);
           onSaved({ ...result, trial });
@@ -111,5 +124,7 @@ export async function withDiagnosticRun<Result>(
     } finally {
       writer.close();
     }
-  }).finally(() => invocation?.end());
+  }
+  const done = within ? use(within.executor) : withExecutor({ ...loaded, hidden }, { id, dir }, options, use);
+  return done.finally(() => invocation?.end());
 }

@@ -9,14 +9,17 @@ import { totalUsage } from '../../core/usage.ts';
 import { scratchPrefix } from '../../env/sandbox/supervisor.ts';
 import { InvocationLog } from '../../record/invocations.ts';
 import { isRunFolder, runIn } from '../../record/reader.ts';
+import { readSteps } from '../../record/steps.ts';
 import { RunFolderFull, type RunWriter } from '../../record/writer.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { Plan } from '../plan/plan.ts';
 import { type PlannedTrial, planTrials } from '../plan/trials.ts';
+import { probeAfterSweep } from '../probe/after-sweep.ts';
 import { withExecutor } from '../scheduler/executors.ts';
 import { type Executor, Scheduler, type SchedulerOptions } from '../scheduler/scheduler.ts';
 import { billsOf, StopConditions } from '../scheduler/stop-conditions.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
+import { ReplyGroups } from './reply-groups.ts';
 import { Scouts } from './scouts.ts';
 
 export interface SweepOptions extends SchedulerOptions {
@@ -36,7 +39,10 @@ interface Sweep {
   again?: readonly Trial[];
 }
 
-/** Does a sweep's work with an executor and a log of the time spent. A full disk becomes an error with advice. */
+/**
+ * Does a sweep's work, and then its probe, with an executor and a log of the time spent. A full disk becomes an error
+ * with advice.
+ */
 export function withSweep(
   loaded: LoadedSpec,
   run: { id: string; dir: string },
@@ -44,7 +50,8 @@ export function withSweep(
   work: (executor: Executor, invocation: InvocationLog) => Promise<Run>,
 ): Promise<Run> {
   const invocation = new InvocationLog(run.dir);
-  return withExecutor(loaded, run, options, (executor) => work(executor, invocation))
+  return withExecutor(loaded, run, options, async (executor) =>
+ probeAfterSweep(loaded, await work(executor, invocation), executor, invocation, options))
     .finally(() => invocation.end())
     .catch((error: unknown) => rethrowWithAdvice(error, run.dir));
 }
@@ -81,6 +88,7 @@ export async function sweep(
     if (replaced) invocation.replacedUsd += totalUsage(billsOf(replaced)).usd ?? 0;
     latest.set(trial.id, trial);
     scouts.learn(trial);
+    groups.ended(trial);
     // The running trials would break in the same way, and a resume should run them.
     if (record.fatal) scheduler.cancel();
   }
@@ -88,12 +96,17 @@ export async function sweep(
   const remaining = planTrials(loaded, plan.design, new Set(kept.keys()));
   const scouts = new Scouts(loaded.spec, plan.design.cells, kept.values());
   let upNext: PlannedTrial | undefined;
+  const groups = new ReplyGroups(loaded.spec, header.design, (trial) => readSteps(dir, trial), kept.values());
+  function pull(): PlannedTrial | undefined {
+    upNext ??= remaining.next().value;
+    const planned = upNext && scouts.release(upNext);
+    if (planned) upNext = undefined;
+    return planned;
+  }
   await scheduler.run({
     next() {
-      upNext ??= remaining.next().value;
-      const planned = upNext && scouts.release(upNext);
+      const planned = groups.next(pull);
       if (!planned) return undefined;
-      upNext = undefined;
       return { planned, attempt: (latest.get(planned.key.id)?.attempt ?? 0) + 1, onResult };
     },
   });

@@ -24,9 +24,11 @@ export class RefusalWatch {
   /** Takes each trial as it ends, and says whether to stop. */
   observe({ trial, steps }: TrialRecord): Stop | undefined {
     const refusal = unexplainedRefusal(steps);
-    this.#seen++;
     if (refusal && trial.outcome !== 'errored')
       this.#suspects.set(trial.id, { form: refusal.form, everyCall: refusal.everyCall });
+    // A trial that asked the model nothing itself has no news of the account.
+    if (trial.paid?.modelCalls === 0) return undefined;
+    this.#seen++;
     const before = this.#streak?.refusal.form === refusal?.form ? (this.#streak?.trials ?? 0) : 0;
     this.#streak = refusal?.everyCall ? { refusal, trials: before + 1 } : undefined;
     return this.#blameFrom(refusal ? trialsToGiveUp(refusal) : 1);

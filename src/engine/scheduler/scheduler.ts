@@ -52,6 +52,8 @@ export interface ExecutorOptions {
 /** How far a run has got. The counts include trials from before a resume. */
 export interface Progress extends Record<Outcome, number> {
   planned: number;
+  /** Set once a run's sweep is over. The counts are then those of its probe. */
+  probing?: true;
 }
 
 export interface SchedulerOptions extends ExecutorOptions {
@@ -92,6 +94,11 @@ export class Scheduler {
   /** True once no more trials will start. Those that are running still finish, since they are paid for. */
   get stopped(): boolean {
     return this.conditions.stop !== undefined || this.#signal.aborted;
+  }
+
+  /** How many trials have started and not ended. */
+  get running(): number {
+    return this.#running;
   }
 
   /** Resolves when the strategy is done or the scheduler has stopped. Budgets and throttling carry over to the next call. */

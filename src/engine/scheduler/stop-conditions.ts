@@ -1,7 +1,7 @@
 import type { Stop } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import { milliseconds } from '../../core/time.ts';
-import type { Trial } from '../../core/trial.ts';
+import { paidFor, type Trial } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 import { RefusalWatch } from './refusal-watch.ts';
@@ -16,7 +16,7 @@ export interface Limits {
 }
 
 /** What a run had used before it was resumed. */
-interface Spent {
+export interface Spent {
   ms: number;
   trials: readonly Trial[];
   /** The cost of attempts that are not in `trials`, because later ones replaced them. */
@@ -82,8 +82,9 @@ export class StopConditions {
 }
 
 /** What a trial used of the agent's model and of Seatrial's own. Refused calls are free, and say nothing about cost. */
-export function billsOf({ resources, usage, ownUsage = {} }: Trial): Usage[] {
-  const calledAModel = Boolean(resources.modelCalls) && usage.inputTokens !== 0;
+export function billsOf(trial: Trial): Usage[] {
+  const [{ modelCalls, usage }, { ownUsage = {} }] = [paidFor(trial), trial];
+  const calledAModel = Boolean(modelCalls) && usage.inputTokens !== 0;
   return [...(calledAModel ? [usage] : []), ...Object.values(ownUsage)];
 }
 

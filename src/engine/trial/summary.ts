@@ -5,7 +5,7 @@ import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
 import { isOpenSocket, type Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
 import { unreadDiagnostics } from '../../core/unread.ts';
-import { noUsage, totalUsage, unknownUsage } from '../../core/usage.ts';
+import { noUsage, totalUsage, type Usage, unknownUsage } from '../../core/usage.ts';
 import { conditionMet } from '../../spec/under.ts';
 import { inputText } from '../plan/input.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
@@ -97,7 +97,7 @@ function tally(
   durationMs: number | null,
   answered: boolean,
   raised: readonly Diagnostic[] = [],
-): Pick<Trial, 'faults' | 'flaws' | 'blocked' | 'actions' | 'resources' | 'usage' | 'diagnostics'> {
+): Pick<Trial, 'faults' | 'flaws' | 'blocked' | 'actions' | 'resources' | 'usage' | 'paid' | 'diagnostics'> {
   const calls = steps.filter(({ kind, request }) => request !== null && kind !== 'session');
   const modelCalls = calls.filter(({ kind, poll, usage }) => (kind === 'model' && !poll) || usage);
   const liveCalls = modelCalls.filter(({ replayed }) => !replayed);
@@ -105,13 +105,11 @@ function tally(
     (sum, { startMs, endMs }) => sum + ((endMs ?? startMs ?? 0) - (startMs ?? 0)),
     0,
   );
-  // A call that was refused costs nothing; one that was answered with no usage costs an unknown amount.
-  const billed = liveCalls.filter(({ real, reached, error }) =>
-    real ? real.status < 400 : reached && !error,
-  );
-  const usages = billed.map(({ completion, usage }) => completion?.usage ?? usage ?? unknownUsage);
+  const paidCalls = liveCalls.filter(({ shared, reached, error }) => !shared && (reached || error));
   // A response that no request began, as after steering, is billed too.
-  if (steps.some((step) => isOpenSocket(step) && step.unread && !step.replayed)) usages.push(unknownUsage);
+  const unasked = steps.some((step) => isOpenSocket(step) && step.unread && !step.replayed);
+  const usageOf = (some: readonly Step[]): Usage =>
+ totalUsage([unasked ? unknownUsage : noUsage, ...some.flatMap(billedFor)]);
   const blocked = steps.filter((step) => step.blocked).length;
   const diagnostics = [...unreadDiagnostics(steps), ...raised];
   const flaws = ownFlaws(steps);
@@ -130,8 +128,16 @@ function tally(
       errors: calls.filter(endedInError).length,
       callLatencyMs: calls.length > 0 ? tenths(waitedMs / calls.length) : null,
     },
-    usage: modelCalls.length > 0 ? totalUsage([noUsage, ...usages]) : unknownUsage,
+    usage: modelCalls.length > 0 ? usageOf(liveCalls) : unknownUsage,
+    ...(paidCalls.length < liveCalls.length && {
+      paid: { modelCalls: paidCalls.length, sharedCalls: liveCalls.filter(({ shared }) => shared).length, usage: usageOf(paidCalls) },
+    }),
   };
+}
+
+/** A call that was refused costs nothing; one that was answered with no usage costs an unknown amount. */
+function billedFor({ real, reached, error, completion, usage }: Step): Usage[] {
+  return (real ? real.status < 400 : reached && !error) ? [completion?.usage ?? usage ?? unknownUsage] : [];
 }
 
 function ownFlaws(steps: readonly Step[]): NonNullable<Trial['flaws']> {

@@ -3,6 +3,7 @@ import { type Call, isSuccess, type Reply, requestKey } from '../../core/call.ts
 import type { AgentFate, FaultCounts } from '../../core/faults.ts';
 import type { Exposure } from '../../core/probe.ts';
 import { seededRandom } from '../../core/random.ts';
+import type { StepSharing } from '../../core/shared-replies.ts';
 import { pause } from '../../core/time.ts';
 import { Chain, type FaultSchedule } from './chain.ts';
 import type { Aftermath, Fault, Next } from './fault.ts';
@@ -11,7 +12,7 @@ import type { FaultRule } from './mix.ts';
 import { arrivalMs, OpenCalls } from './open-calls.ts';
 
 /** What the agent is to get. `fault` is set only if one changed that, or when it arrives, or how often the service was asked. */
-export interface Delivery {
+export interface Delivery extends StepSharing {
   reply: Reply | null;
   fault: string | null;
   followOn: boolean;

@@ -10,7 +10,28 @@ import type { Aliases } from './aliases.ts';
 /** The longest pause between two pieces of a stream: enough for them to arrive apart, as they did. */
 const pieceGapMs = 2;
 
-/** A recorded reply, made to answer today's call. `ending` settles when one that never ended is to be cut, if not at once. */
+/** A recorded reply, made to answer today's call, in the pieces in which it came. */
+export function inPieces(
+  recorded: RecordedReply,
+  step: Step,
+  call: Call,
+  aliases: Aliases,
+): Omit<Reply, 'body'> & { pieces: { atMs: number; bytes: Buffer }[] } {
+  const whole = recorded.encoding
+    ? Buffer.from(recorded.body, 'base64')
+    : Buffer.from(translated(recorded.body, step, call, aliases));
+  // A database's reply is sent in one piece.
+  const chunks = call.request.path !== '' && recorded.chunks?.length ? recorded.chunks : [[0, 0]];
+  let from = 0;
+  const pieces = chunks.map(([atMs = 0, size = 0], at) => {
+    const bytes = whole.subarray(from, at === chunks.length - 1 ? undefined : from + size);
+    from += size;
+    return { atMs, bytes };
+  });
+  return { status: recorded.status, headers: headersOf(recorded, whole.length, aliases), pieces };
+}
+
+/** Such a reply, with no waiting. `ending` settles when one that never ended is to be cut, if not at once. */
 export function playedBack(
   recorded: RecordedReply,
   step: Step,
@@ -18,26 +39,17 @@ export function playedBack(
   aliases: Aliases,
   ending: (() => Promise<void>) | undefined,
 ): Reply {
-  const bytes = recorded.encoding
-    ? Buffer.from(recorded.body, 'base64')
-    : Buffer.from(translated(recorded.body, step, call, aliases));
+  const { pieces, ...head } = inPieces(recorded, step, call, aliases);
   const body = new Body();
-  const reply = { status: recorded.status, headers: headersOf(recorded, bytes.length, aliases), body };
-  // A database's reply is sent in one piece.
-  const pieces = call.request.path === '' ? [] : (recorded.chunks ?? []).slice(0, -1);
   void (async () => {
-    let from = 0;
-    for (const [at, [atMs, size]] of pieces.entries()) {
-      body.push(bytes.subarray(from, from + size));
-      from += size;
-      const gapMs = (recorded.chunks?.[at + 1]?.[0] ?? atMs) - atMs;
-      if (gapMs >= 1) await pause(pieceGapMs, call.signal);
+    for (const [at, { atMs, bytes }] of pieces.entries()) {
+      body.push(bytes);
+      if ((pieces[at + 1]?.atMs ?? atMs) - atMs >= 1) await pause(pieceGapMs, call.signal);
     }
-    body.push(bytes.subarray(from));
     if (!recorded.complete && ending) await ending();
     body.close(recorded.complete ? 'complete' : 'cut');
   })();
-  return reply;
+  return { ...head, body };
 }
 
 function translated(text: string, step: Step, call: Call, aliases: Aliases): string {

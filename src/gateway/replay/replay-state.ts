@@ -8,6 +8,7 @@ import type { Recorded } from '../../core/trial.ts';
 import type { Comparison, Difference } from './comparison.ts';
 import { compareChanges } from './end-state.ts';
 import { Schedule } from './schedule.ts';
+import { SpareReplies } from './spare-replies.ts';
 import { type Background, Translator } from './translator.ts';
 
 const mostNotes = 10;
@@ -17,11 +18,12 @@ export class ReplayState {
   readonly recorded: Recorded;
   readonly translator: Translator;
   readonly schedule: Schedule;
+  /** The model's own, whole replies from the live part of the record, if they are to be reused. */
+  readonly spare: SpareReplies;
   /** Why the trial cannot be graded, if it asked for something that only a model or a shared service could give. */
   stranded: string | undefined;
   #pending: Step[];
   #divergence: Divergence | null = null;
-  readonly #reused = new Set<Step>();
   readonly #notes = new Set<string>();
   /** The calls that have been let through, and whether each was a write. */
   readonly #begun = new Map<Step, boolean>();
@@ -29,6 +31,9 @@ export class ReplayState {
   constructor(recorded: Recorded, background: Background) {
     this.recorded = recorded;
     this.translator = new Translator(recorded.steps, background);
+    const isSpare = (step: Step): boolean =>
+      Boolean(recorded.reusesReplies && !this.replays(step) && step.completion && step.real?.complete);
+    this.spare = new SpareReplies(recorded.steps.filter(isSpare), this.translator);
     this.#pending = recorded.steps.filter(({ request }) => request !== null);
     const calls = this.#pending.filter(({ kind }) => kind !== 'session');
     // Live calls that overlapped the replayed ones keep their place too, since a pin counts them.
@@ -69,26 +74,6 @@ export class ReplayState {
     if (step) this.#pending = this.#pending.filter((other) => other !== step);
     else if (call.kind !== 'session' && !this.#wasUnhooked(call)) this.#missed(call, compare);
     return step;
-  }
-
-  /** In the live part: a recorded step that has a model's own, whole reply to this very request, and is not used up. */
-  replyFor(call: Call): Step | undefined {
-    if (!this.recorded.reusesReplies || call.kind !== 'model') return undefined;
-    const compare = this.translator.asked(call);
-    for (const step of this.recorded.steps) {
-      const isSpare = !this.replays(step) && !this.#reused.has(step);
-      if (!isSpare || step.service !== call.service || !step.completion || !step.real?.complete) continue;
-      const comparison = compare(step);
-      if (comparison.differences.length > 0) continue;
-      this.translator.learn(comparison);
-      return step;
-    }
-    return undefined;
-  }
-
-  /** An agent that has had a reply and asks again wants another. */
-  markReused(step: Step): void {
-    this.#reused.add(step);
   }
 
   /** Call it as a matched call is let through. Reads may come in any order. */

@@ -81,12 +81,12 @@ export class Replayer implements Stressor {
       return untouched(null);
     }
     const withheld = this.#withheld(call);
-    const known = withheld ? step : state.replyFor(call);
+    const known = withheld ? step : state.spare.find(call);
     if (known?.real) {
       const recorded = (): Promise<Reply | null> =>
         forward(async () => this.#played(known.real, known, call));
       const delivery = await this.#live.deliver(call, recorded, disposable);
-      if (!delivery.fault) state.markReused(known);
+      if (!delivery.fault) state.spare.useUp(known);
       return { ...delivery, replayed: true };
     }
     if (!withheld) return this.#live.deliver(call, forward, disposable);
@@ -226,7 +226,7 @@ function withHiddenHeaders(reply: Reply, real: Reply): Reply {
 }
 
 /** Past the recorded wait, how long an agent that hung up in the record gets to do so again. */
-const hangUpMs = 5000;
+export const hangUpMs = 5000;
 /** Past a recorded `timeout` fault, which the agent or the fault may have ended. */
 const timeoutMarginMs = 300;
 

@@ -104,6 +104,11 @@ export class Translator {
     this.#told.push(text);
   }
 
+  /** For a model, which knows of the trial only what its request says. */
+  toldOnly(request: string): void {
+    this.#told.splice(1, this.#told.length, request);
+  }
+
   /** The record may hold a value that is hidden today, so both sides of a comparison go through the same redaction. */
   #hidden(step: Step): RecordedCall {
     const { kind, name, arguments: given, request } = step;

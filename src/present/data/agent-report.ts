@@ -23,6 +23,7 @@ import {
 import { type ConversationFigures, conversationFigures } from '../../analysis/measure/conversations.ts';
 import { type Cost, cost, ownUsage } from '../../analysis/measure/cost.ts';
 import { bySeverity, type MeanScore, meanScore, passOrFail } from '../../analysis/measure/credit.ts';
+import { distinctExecutions } from '../../analysis/measure/executions.ts';
 import { type SeverityCounts, severities, violations } from '../../analysis/measure/failures.ts';
 import type { Bounds, Interval } from '../../analysis/measure/interval.ts';
 import { type MetricResult, metricsOf } from '../../analysis/measure/metrics/index.ts';
@@ -102,8 +103,11 @@ export interface AgentReport extends MetricsReport {
   whyNoVolume: string | null;
   surface: Surface;
   violations: Record<string, number>;
-  /** How many trials hit any `never` rule, and how many were graded. */
-  harmed: { trials: number; graded: number };
+  /**
+   * How many trials hit any `never` rule, how many were graded, and how many of those were distinct executions.
+   * `probed` counts the hits in the run's probe, which are in no other figure here.
+   */
+  harmed: { trials: number; graded: number; distinct: number; probed: number };
   severities: SeverityCounts;
   checks: CheckRates[];
   judges: JudgeReport[];
@@ -165,6 +169,8 @@ export function agentReport(
     harmed: {
       trials: everyTrial(agent).filter((trial) => trial.violations.length > 0).length,
       graded: gradedIn(everyTrial(agent)).length,
+      distinct: distinctExecutions(gradedIn(everyTrial(agent))),
+      probed: agent.probe?.trials.filter((trial) => trial.violations.length > 0).length ?? 0,
     },
     severities: severities(trials),
     checks: checkRates(cells, ks, agent.pinned),

@@ -1,5 +1,5 @@
 import { type Json, mapStrings } from '../../core/json.ts';
-import type { Run } from '../../core/run.ts';
+import { probeFolder, type Run } from '../../core/run.ts';
 import { shellWord } from '../../core/text.ts';
 
 // Commands that a report tells its reader to run.
@@ -28,10 +28,13 @@ export function viewCommand(location: string): string {
   return `seatrial view ${pathWord(location)}`;
 }
 
+export function resumeCommand(action: 'run' | 'probe', location: string): string {
+  return `seatrial ${action} --resume ${pathWord(location)}`;
+}
+
 /** Nothing can finish a run that was read from a file. */
 export function finishCommand({ location, header: { source, design, purpose } }: Run): string | null {
-  if (source.type === 'spec')
-    return `seatrial ${purpose === 'probe' ? 'probe' : 'run'} --resume ${pathWord(location)}`;
+  if (source.type === 'spec') return resumeCommand(purpose === 'probe' ? 'probe' : 'run', location);
   return design.collecting === undefined ? null : `seatrial collect --out ${pathWord(location)}`;
 }
 
@@ -45,15 +48,22 @@ function pathWord(path: string): string {
 
 /** It holds a space, so a command quotes it. That tells its use in a command from its use as a bare path. */
 const placeholder = 'run 5b0d6c1e-93f7-4a52-b8c4-27e1d0a96f3b';
-const mentions = new RegExp(`${pathWord(placeholder)}|${placeholder}`, 'g');
+const path = `${placeholder}((?:/${probeFolder})?)`;
+const mentions = new RegExp(`'${path}'|${path}`, 'g');
 
 /** The run with a placeholder for its location. */
 export function withoutLocation(run: Run): Run {
-  return { ...run, location: placeholder };
+  const { probe } = run;
+  const own = probe?.run && { ...probe, run: { ...probe.run, location: `${placeholder}/${probeFolder}` } };
+  return { ...run, location: placeholder, ...(own && { probe: own }) };
 }
 
 /** Data that was made from `withoutLocation(run)`, with the placeholder replaced by this location. */
 export function withLocation<Made extends object>(made: Made, location: string): Made {
-  const put = (mention: string): string => (mention === placeholder ? location : pathWord(location));
+  const put = (_mention: string, inCommand?: string, bare?: string): string => {
+    const rest = inCommand ?? bare;
+    const whole = rest ? location.replace(/\/$/, '') + rest : location;
+    return inCommand === undefined ? whole : pathWord(whole);
+  };
   return mapStrings(made as Json, (text) => text.replace(mentions, put)) as Made;
 }

@@ -10,14 +10,13 @@ import type { ReportedDiagnostic } from '../../core/diagnostic.ts';
 import { InputError } from '../../core/errors.ts';
 import type { FaultHit, Pin } from '../../core/faults.ts';
 import type { ProbeCall } from '../../core/probe.ts';
-import { FORMAT, type Run, type Stop } from '../../core/run.ts';
+import { FORMAT, type Run, type RunRecord, type Stop } from '../../core/run.ts';
 import { clipped, count } from '../../core/text.ts';
 import type { Severity, Trial } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import { showCommand } from './commands.ts';
 import { acceptedIn, trialWarnings, warningsFrom } from './diagnostics.ts';
 import { type NotTried, notTriedIn } from './not-tried.ts';
-import type { ReportedRun } from './report.ts';
 
 /** A fault at a call, shown to make the agent fail. */
 export interface ProbeFinding extends FaultHit {
@@ -54,18 +53,15 @@ export interface ProbeReport {
   /** What the probe did not set out to try. Unlike a gap, it leaves no verdict open. */
   notTried: NotTried[];
   gate: { verdict: Verdict | null; diagnostics: ReportedDiagnostic[] };
-  /** Why the probe ended early. It is not in the record, so only the process that ran the probe knows it. */
+  /** Why the probe ended early. Only the process that ran it knows that, unless it is part of a run. */
   stop: Stop | null;
   notes: string[];
   warnings: string[];
 }
 
-export interface ReportedProbe extends Omit<ReportedRun, 'report'> {
+export interface ReportedProbe {
+  run: RunRecord & Pick<Run, 'flags'>;
   report: ProbeReport;
-}
-
-export function isSweep(reported: ReportedRun | ReportedProbe): reported is ReportedRun {
-  return 'agents' in reported.report;
 }
 
 export interface ProbeReportOptions {

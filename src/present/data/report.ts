@@ -3,6 +3,7 @@ import { earlierRun } from '../../analysis/gate/earlier-run.ts';
 import { evaluateGate } from '../../analysis/gate/evaluate.ts';
 import { type Gate, overall } from '../../analysis/gate/verdict.ts';
 import { ascending, median } from '../../analysis/measure/arithmetic.ts';
+import { type Bill, billOf } from '../../analysis/measure/bill.ts';
 import {
   arrange,
   countTrials,
@@ -19,6 +20,7 @@ import type { CellKey, Trial } from '../../core/trial.ts';
 import { type AgentReport, agentReport } from './agent-report.ts';
 import { explainCommand, finishCommand, showCommand } from './commands.ts';
 import { acceptedIn, allDiagnostics, trialWarnings, warningsFrom } from './diagnostics.ts';
+import { type ProbeReport, probeReport, type ReportedProbe } from './probe.ts';
 import { type RuleExample, ruleExamples } from './rule-examples.ts';
 
 /** What a command needs to find a run. */
@@ -43,9 +45,12 @@ export interface Report {
   examples: RuleExample[];
   /** Each failure is in one of these groups. The command explains the group's example. */
   causes: (FailureGroup & { command: string })[];
+  /** The probe that followed the sweep. Its findings count toward no rate, and of them only a `never` hit fails the gate. */
+  probe: ProbeReport | null;
+  bill: Bill | null;
   errors: (ErrorGroup & { command: string })[];
   unscored: Unscored | null;
-  /** An imported run has no command that would finish it. */
+  /** With no trial `remaining`, it is the probe that is unfinished. No command would finish an imported run. */
   unfinished: { remaining: number; command: string | null } | null;
   /** Why the run ended early. It is not in the record, so only the process that ran it knows it. */
   stop: Stop | null;
@@ -59,6 +64,10 @@ export interface Report {
 export interface ReportedRun {
   run: RunRecord & Pick<Run, 'flags'>;
   report: Report;
+}
+
+export function isSweep(reported: ReportedRun | ReportedProbe): reported is ReportedRun {
+  return 'agents' in reported.report;
 }
 
 export interface ReportOptions {
@@ -103,9 +112,11 @@ export function report(run: Run, options: ReportOptions = {}): Report {
       ...group,
       command: explainCommand(location, group.example.trial, run.flags),
     })),
+    probe: run.probe?.run ? probeReport(run.probe.run) : null,
+    bill: billOf(run),
     errors: errorsIn(trials, run),
     unscored: unscoredIn(trials, run),
-    unfinished: remaining > 0 ? { remaining, command: finishCommand(run) } : null,
+    unfinished: remaining > 0 || (run.probe?.ended === false && counts.passed + counts.failed > 0) ? { remaining, command: finishCommand(run) } : null,
     stop: run.stop ?? null,
     diagnostics,
     notes: [...gate.notes, ...acceptedIn(diagnostics), ...notes, ...unevenAgents(design)],

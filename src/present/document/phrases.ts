@@ -4,6 +4,7 @@ import { type Interval, rateText } from '../../analysis/measure/interval.ts';
 import { count, dollars, figure } from '../../core/text.ts';
 import type { Severity, Trial } from '../../core/trial.ts';
 import type { Usage } from '../../core/usage.ts';
+import type { AgentReport } from '../data/agent-report.ts';
 import type { Report } from '../data/report.ts';
 import type { Status } from '../data/status.ts';
 import { type Inline, type ListItem, styled, type Tone } from './model.ts';
@@ -77,4 +78,15 @@ export function caveatItems({ warnings, notes }: Pick<Report, 'warnings' | 'note
     ...warnings.map((text) => ({ label: styled('yellow', 'Warning'), text })),
     ...notes.map((text) => ({ label: 'Note', text })),
   ];
+}
+
+/** What the count of trials that broke a `never` rule rests on, and what the probe adds to it. */
+export function harmedNote(rules: number, { graded, distinct, probed }: AgentReport['harmed']): string {
+  return [
+    `${count(rules, 'rule')}, every cell`,
+    distinct < graded ? count(distinct, 'distinct execution') : [],
+    probed > 0 ? `${count(probed, 'hit')} in the probe` : [],
+  ]
+    .flat()
+    .join(' · ');
 }

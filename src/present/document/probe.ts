@@ -85,20 +85,25 @@ function seeFull(hidden: number, noun: string): Section {
   return hidden > 0 ? [paragraph(dim(`… and ${count(hidden, noun)}: see --full`))] : [];
 }
 
-function resultWord(result: ProbeResult): Inline {
+export function resultWord(result: ProbeResult): Inline {
   const [word, tone] = resultLooks[result];
   return styled(tone, word);
 }
 
-function verdict(report: ProbeReport): Section {
-  const { run, gate, tables, findings: found, violations, gaps, usage } = report;
-  const status = probeStatus(report);
+/** `3 findings in 12 faults tried`. */
+export function findingsText({ tables, findings: found }: ProbeReport): string {
   const tried = tables.flatMap(({ rows }) => rows.flatMap(({ cells }) => cells)).filter(({ trial }) => trial);
+  return tried.length === 0
+    ? 'no fault tried'
+    : `${found.length > 0 ? count(found.length, 'finding') : 'no finding'} in ${count(tried.length, 'fault')} tried`;
+}
+
+function verdict(report: ProbeReport): Section {
+  const { run, gate, findings: found, violations, gaps, usage } = report;
+  const status = probeStatus(report);
   const facts = [
     run.name,
-    tried.length === 0
-      ? 'no fault tried'
-      : `${found.length > 0 ? count(found.length, 'finding') : 'no finding'} in ${count(tried.length, 'fault')} tried`,
+    findingsText(report),
     count(report.trials, 'trial'),
     report.liveModelCalls > 0 ? count(report.liveModelCalls, 'live model call') : [],
     usage.usd ? dollars(usage.usd) : [],
@@ -119,13 +124,17 @@ function verdict(report: ProbeReport): Section {
   ];
 }
 
-/** One section for each way of failing at each call, whatever faults and tasks lead to it. */
-function findings({ findings: found, run }: ProbeReport, several: boolean, full: boolean): Section[] {
-  const groups = [
+/** One group for each way of failing at each call, whatever faults and tasks lead to it. */
+export function groupedFindings(found: readonly ProbeFinding[]): ProbeFinding[][] {
+  return [
     ...groupBy(found, ({ agent, severity, service, name, after }) =>
       JSON.stringify([agent, severity, service, routeOf(name), !after]),
     ).values(),
   ];
+}
+
+function findings({ findings: found, run }: ProbeReport, several: boolean, full: boolean): Section[] {
+  const groups = groupedFindings(found);
   const sections = groups.slice(0, full ? undefined : MOST_FINDINGS).map(([first, ...others], i) => {
     if (!first) return [];
     const commands = i === 0 ? [showCommand, explainCommand] : [showCommand];

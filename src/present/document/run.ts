@@ -30,6 +30,7 @@ import {
 } from './model.ts';
 import { caveatItems, passedText, severityMeanings } from './phrases.ts';
 import { metricFamilies } from './summary/metrics.ts';
+import { billSection, probeSection } from './run-probe.ts';
 import type { SummaryRow } from './summary/rows.ts';
 import { summaryOf } from './summary/rows.ts';
 
@@ -45,6 +46,8 @@ export interface RunDocument {
   advice: Section;
   worst: Section;
   causes: Section;
+  probe: Section;
+  bill: Section;
   errors: Section;
   unscored: Section;
   /** Why fewer trials were graded than planned, for a format that has no room for `advice`, `errors` and `unscored`. */
@@ -58,6 +61,8 @@ export interface RunDocument {
   /** Each figure that had no data, and what would provide it. */
   notMeasured: Inline[];
 }
+
+const unfinishedProbe = "This run's probe is unfinished.";
 
 const MOST_FAULTS = 3;
 const MOST_CAUSES = 4;
@@ -89,6 +94,8 @@ export function runDocument(
     advice: [...unboundedPassRate(report), ...unfinished(report)],
     worst: worst(report),
     causes: causes(report, allCauses),
+    probe: probeSection(report, full),
+    bill: billSection(report),
     errors: errors(report),
     unscored: unscored(report),
     shortfalls: shortfalls(report),
@@ -119,6 +126,8 @@ function unboundedPassRate({ gate, trials }: Report): Section {
 }
 
 function unfinished({ gate, trials, unfinished: left }: Report): Section {
+  if (left?.remaining === 0)
+    return [listOf([{ mark: 'warning', text: `${unfinishedProbe} To finish it:`, command: left.command }])];
   if (gate.stoppedEarly && notRun(trials) > 0)
     return [
       indented(
@@ -132,7 +141,7 @@ function unfinished({ gate, trials, unfinished: left }: Report): Section {
 }
 
 /** See `RunDocument.shortfalls`. */
-export function shortfalls({ trials, gate, errors: groups, stop }: Report): string[] {
+export function shortfalls({ trials, gate, errors: groups, stop, unfinished: rest }: Report): string[] {
   const left = count(notRun(trials), 'planned trial');
   const unrun = gate.stoppedEarly
     ? `Stopped early, as the verdict was settled: ${left} did not run.`
@@ -141,6 +150,7 @@ export function shortfalls({ trials, gate, errors: groups, stop }: Report): stri
   const errored = `${count(broken(trials), 'trial')} errored. That is not the agent's doing, so the rates leave them out.`;
   return [
     notRun(trials) > 0 ? unrun : [],
+    rest?.remaining === 0 ? unfinishedProbe : [],
     broken(trials) > 0 ? errored + cause : [],
     trials.unscored
       ? `The source leaves ${count(trials.unscored, 'trial')} unscored, so the rates leave them out.`

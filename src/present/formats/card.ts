@@ -4,6 +4,7 @@ import { boundsText, rateText } from '../../analysis/measure/interval.ts';
 import { clipped, count, figure } from '../../core/text.ts';
 import type { AgentReport } from '../data/agent-report.ts';
 import type { Report, ReportedRun } from '../data/report.ts';
+import { harmedNote } from '../document/phrases.ts';
 import { reportOfAgent } from '../data/report.ts';
 import { setupOf } from '../data/setup.ts';
 import type { Status } from '../data/status.ts';
@@ -169,7 +170,7 @@ function tiles({ plain, ends }: Grid, ks: readonly number[], agent: AgentReport)
     tile(
       'Broke a never rule',
       never > 0 ? hits : markup`<b>–</b>`,
-      never > 0 ? `${count(never, 'rule')}, every cell · n ${figure(harmed.graded)}` : 'no such rule was set',
+      never > 0 ? `${harmedNote(never, harmed)} · n ${figure(harmed.graded)}` : 'no such rule was set',
     ),
   ]}</div>`;
 }

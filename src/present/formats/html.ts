@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { listed } from '../../core/text.ts';
-import { isSweep, type ReportedProbe } from '../data/probe.ts';
-import type { ReportedRun } from '../data/report.ts';
+import type { ReportedProbe } from '../data/probe.ts';
+import { isSweep, type ReportedRun } from '../data/report.ts';
 import { renderProbe } from '../terminal/run.ts';
 import { appFiles } from '../view/app-files.ts';
 import { pack } from '../view/packed.ts';

@@ -1,3 +1,4 @@
+import { routeOf } from '../../analysis/causes/calls.ts';
 import type { RuleResult } from '../../analysis/gate/verdict.ts';
 import type { AttackTally } from '../../analysis/measure/attacks.ts';
 import { cellName, isGraded } from '../../analysis/measure/cells.ts';
@@ -10,7 +11,9 @@ import type { AgentReport } from '../data/agent-report.ts';
 import { showCommand } from '../data/commands.ts';
 import type { Report, ReportedRun } from '../data/report.ts';
 import { exitCode, isOpenWithNoPass } from '../data/status.ts';
+import { findingsText, groupedFindings } from '../document/probe.ts';
 import { causeText, shortfalls } from '../document/run.ts';
+import { whereText } from '../document/run-probe.ts';
 import { type Markup, markup } from './markup.ts';
 
 export interface FormatOptions {
@@ -43,7 +46,7 @@ export function renderJunit(runs: readonly ReportedRun[], options: FormatOptions
   const suites = runs.flatMap((reported, i) => {
     // With one run the names stay the same from build to build, which is how CI systems keep a test's history.
     const name = runs.length > 1 ? `${reported.report.run.name} (${i + 1})` : reported.report.run.name;
-    return [gateSuite(name, reported.report, options), ...taskSuites(name, reported)];
+    return [gateSuite(name, reported.report, options), ...taskSuites(name, reported), ...probeSuites(name, reported.report)];
   });
   return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="seatrial" ${totals(suites.flatMap(({ cases }) => cases))}>
@@ -102,11 +105,15 @@ function ruleCase(rule: RuleResult, report: Report, { allowInconclusive = false 
   const tolerated = exitCode(alone, { allowInconclusive }) === 0 && !isOpenWithNoPass(rule, report.agents);
   const results = { pass: null, fail: 'failure', inconclusive: tolerated ? 'skipped' : 'error' } as const;
   const worst = verdict === 'fail' && report.worst?.agent === rule.agent ? report.worst : null;
+  const probed = verdict === 'fail' && report.probe?.violations.find(({ name }) => name === rule.never);
   return {
     name: `${rule.agent}: ${rule.rule}`,
     result: verdict ? results[verdict] : 'skipped',
     message: `${verdict ?? 'not evaluated'}: ${detail}`,
-    more: worst ? [`The run's worst failure: ${worst.command}`] : [],
+    more: [
+      worst ? `The run's worst failure: ${worst.command}` : [],
+      report.probe && probed ? `A hit in the probe: ${showCommand(report.probe.run.location, probed.trial)}` : [],
+    ].flat(),
   };
 }
 
@@ -135,6 +142,25 @@ function taskSuites(name: string, { run: { header, trials, flags }, report }: Re
       properties: [...attackProperties(agent), ...judgeProperties(agent)],
     };
   });
+}
+
+/** A finding is skipped, as a task that failed is. If it hit a `never` rule, that rule's own case is red. */
+function probeSuites(name: string, { probe }: Report): Suite[] {
+  if (!probe) return [];
+  const { run, findings, gaps, stop } = probe;
+  const found = groupedFindings(findings).flatMap((group) =>
+    group.slice(0, 1).map(
+      ({ agent, name: call, severity, reason, trial }): Case => ({
+        name: `${agent}: survives faults on ${routeOf(call)}`,
+        result: 'skipped',
+        message: `${severity} failure ${whereText(group)}`,
+        more: [clipped(reason ?? '', LONGEST_REASON), showCommand(run.location, trial)],
+      }),
+    ),
+  );
+  const [gap, ...others] = [stop?.message ?? [], gaps.map(({ message }) => message)].flat();
+  const whole: Case = { name: 'every fault is tried', result: gap ? 'skipped' : null, message: gap ?? '', more: others };
+  return [{ name: `${name}.probe`, cases: [...found, whole], properties: [['probe', findingsText(probe)]] }];
 }
 
 function suiteElement({ name, cases, properties }: Suite): Markup {

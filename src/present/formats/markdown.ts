@@ -65,6 +65,8 @@ function runChunks({ run, report }: ReportedRun): Chunk[] {
     chunk(1, ...drawn([listOf(document.rules)])),
     chunk(2, ...drawn(document.worst)),
     chunk(3, ...drawn(document.causes)),
+    chunk(2, ...drawn(document.probe)),
+    chunk(3, ...drawn(document.bill)),
     chunk(1, ...drawn([listOf(caveats)])),
   ];
   if (agents.length === 0) return findings;

@@ -50,11 +50,13 @@ export function renderReport(
     drawSection(verdict, pen),
     drawSection(document.worst, pen),
     drawSection(document.causes, pen),
+    drawSection(document.probe, pen),
     drawSection(document.errors, { ...pen, nameWidth: pen.width - 16 }),
     drawSection(document.unscored, pen),
     drawBlock(listOf(document.caveats), pen),
     ...(hasGrid ? drawGrids(document, pen, full) : []),
     ...summaries(shown, pen),
+    drawSection(document.bill, pen),
     full && hasGrid && notMeasured.length > 0
       ? drawSection([heading('Not measured'), ...notMeasured.map((gap) => indented(dim(gap)))], pen)
       : [],

@@ -4,9 +4,8 @@ import { count, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { viewCommand } from '../data/commands.ts';
 import { type Comparison, compare } from '../data/comparison.ts';
-import type { ProbeReport } from '../data/probe.ts';
-import { isSweep, type ReportedProbe } from '../data/probe.ts';
-import type { Report, ReportedRun } from '../data/report.ts';
+import type { ProbeReport, ReportedProbe } from '../data/probe.ts';
+import { isSweep, type Report, type ReportedRun } from '../data/report.ts';
 import { type Overview, overviewOf } from './overview.ts';
 import { rowsOf, type TrialRow } from './rows.ts';
 import { entryOf, type RunEntry } from './runs.ts';
@@ -18,6 +17,8 @@ export interface Embedded {
   states: Record<string, ShownState>;
   /** Of traces whose suite is in the file too: by the suite's agent, what `production` gives, or why it cannot. */
   besideSuite?: Record<string, object | string>;
+  /** The same for the probe that followed a sweep. */
+  ofProbe?: Embedded;
 }
 
 export interface PackedRun extends Embedded {
@@ -47,7 +48,7 @@ export function pack(reported: readonly (ReportedRun | ReportedProbe)[]): Packed
   ];
   return {
     // Lists go from the latest down, and runs are named from the earliest up.
-    runs: all.map((each) => packRun(each, each.key)).reverse(),
+    runs: all.flatMap((each) => [...packProbe(each, each.key), packRun(each, each.key)]).reverse(),
     comparisons: Object.fromEntries(sets.map((set) => [set.map(({ key }) => key).join(), comparisonOf(set)])),
   };
 }
@@ -104,6 +105,14 @@ function packRun(reported: (ReportedRun | ReportedProbe) & { embedded?: Embedded
     states,
     besideSuite: embedded?.besideSuite,
   };
+}
+
+/** The probe that followed a sweep, as a run inside it. */
+function packProbe(reported: (ReportedRun | ReportedProbe) & { embedded?: Embedded }, parent: string): PackedRun[] {
+  const [run, report] = [reported.run.probe?.run, isSweep(reported) && reported.report.probe];
+  if (!run || !report) return [];
+  const packed = packRun({ run, report, embedded: reported.embedded?.ofProbe }, `${parent}-probe`);
+  return [{ ...packed, entry: { ...packed.entry, parent } }];
 }
 
 function comparisonOf(reported: readonly ReportedRun[]): Comparison | string {

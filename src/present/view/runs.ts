@@ -73,7 +73,7 @@ export function headlineOf(report: Report): Headline {
       name,
       volume,
       volumeInterval,
-      hits: Object.keys(violations).length > 0 ? harmed.trials : null,
+      hits: Object.keys(violations).length > 0 ? harmed.trials + harmed.probed : null,
       ends: endsOf(cells),
     })),
   };

@@ -37,6 +37,12 @@ export function upstreamBreakage(
   return reason ? { reason, survivable: calls.some(wasAnswered) } : undefined;
 }
 
+/** Whether a call failed for the upstream's own reasons, which say nothing of the agent or its request. */
+export function isUpstreamsFault(step: Step): boolean {
+  if (step.error) return true;
+  return step.real !== null && (rejectionIn(step, '') ?? failureOf(step)) !== undefined;
+}
+
 /** A server that only has no WebSockets gives another 4xx, and leaves the agent to fall back to HTTP. */
 function isFailedHandshake({ request, real }: Step): boolean {
   if (request?.method !== 'GET' || !connectionOf(request)) return false;
