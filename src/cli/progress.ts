@@ -80,7 +80,8 @@ class ProgressLine {
     this.#first = { at: performance.now(), done: doneIn(progress) };
     this.#printed.at = this.#first.at;
     this.#timer = setInterval(() => this.#draw(), redrawMs).unref();
-    if (!this.#live && !progress.probing) this.say(`Running ${count(progress.planned - doneIn(progress), 'trial')}`);
+    if (!this.#live && !progress.probing)
+      this.say(`Running ${count(progress.planned - doneIn(progress), 'trial')}`);
   }
 
   /** Prints a line that stays. */

@@ -156,7 +156,17 @@ function recordedSpec({ source }: RunHeader): Spec | undefined {
 }
 
 /** Rules are evaluated afresh, and these other keys only shape the design, which is compared as it was run. */
-const apartFromTrials = ['gate', 'accept', 'epsilon', 'lambda', 'trials', 'seed', 'shareReplies', '$schema', 'version'];
+const apartFromTrials = [
+  'gate',
+  'accept',
+  'epsilon',
+  'lambda',
+  'trials',
+  'seed',
+  'shareReplies',
+  '$schema',
+  'version',
+];
 
 /** Each way in which a run did not test what this spec asks for, as a clause. */
 async function unlikeSpec(run: Run, loaded: LoadedSpec): Promise<string[]> {

@@ -34,7 +34,14 @@ export interface RecordedReply extends RecordedBody {
 }
 
 /** One thing that happened in a trial. It is stored as one flat object. */
-export interface Step extends StepCore, StepFault, StepModel, StepAttack, StepReplay, StepSharing, StepProbe {}
+export interface Step
+  extends StepCore,
+    StepFault,
+    StepModel,
+    StepAttack,
+    StepReplay,
+    StepSharing,
+    StepProbe {}
 
 /** What every step has, whichever features its trial used. */
 interface StepCore {

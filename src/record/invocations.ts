@@ -51,7 +51,10 @@ export class InvocationLog {
   /** What this invocation and the earlier ones have spent so far. */
   get total(): Pick<Invocation, 'spentMs' | 'replacedUsd'> {
     return this.earlier.reduce(
-      (sum, each) => ({ spentMs: sum.spentMs + each.spentMs, replacedUsd: sum.replacedUsd + each.replacedUsd }),
+      (sum, each) => ({
+        spentMs: sum.spentMs + each.spentMs,
+        replacedUsd: sum.replacedUsd + each.replacedUsd,
+      }),
       { spentMs: performance.now() - this.#startedAt, replacedUsd: this.replacedUsd },
     );
   }

@@ -27,7 +27,10 @@ export async function readRun(dir: string, onRead?: OnRead): Promise<Run> {
 /** The probe of the sweep in `dir`, as far as it has got. */
 export async function readProbe(dir: string): Promise<RunProbe> {
   const own = probeDir(dir);
-  if (!isRunFolder(own) || ![headerFile, trialsFile].every((file) => !existsSync(file(own)) || isInside(dir, file(own))))
+  if (
+    !isRunFolder(own) ||
+    ![headerFile, trialsFile].every((file) => !existsSync(file(own)) || isInside(dir, file(own)))
+  )
     return { ended: false };
   const header = await readHeader(own);
   const ending = existsSync(endingFile(own)) ? parseOwnJson(readInside(own, endingFile(own))) : undefined;

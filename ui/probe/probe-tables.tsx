@@ -100,7 +100,11 @@ export function LatestProbe({ entry, agent }: { entry: RunEntry; agent: string }
   return (
     <Panel
       title={entry.parent ? 'Probe' : 'Latest probe'}
-      about={entry.parent ? 'Each fault at each call of a passing trial. Findings count toward no rate, but a never hit fails the gate.' : `A run of its own, from ${dateText(entry)}. The agent may have changed between the two.`}
+      about={
+        entry.parent
+          ? 'Each fault at each call of a passing trial. Findings count toward no rate, but a never hit fails the gate.'
+          : `A run of its own, from ${dateText(entry)}. The agent may have changed between the two.`
+      }
       controls={open}
     >
       <Once loaded={loaded} doing="Reading the probe">

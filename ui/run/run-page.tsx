@@ -99,11 +99,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
               <p className="notes">To see these traces beside your tasks, name a run of those too.</p>
             )}
             {hasRates(overview.report) && (
-              <Agent
-                entry={entry}
-                overview={overview}
-                probe={probeFor(entry, entries)}
-              />
+              <Agent entry={entry} overview={overview} probe={probeFor(entry, entries)} />
             )}
           </>
         )}

@@ -66,8 +66,8 @@ export function arrange({ header: { design, purpose, id: run }, trials, probe }:
       trials: trialsOf(cells),
       pinned: pinnedTrials(design, name, all),
       ...(probe && {
- probe: { trials: probe.run?.trials.filter(({ agent }) => agent === name) ?? [], ended: probe.ended },
- }),
+        probe: { trials: probe.run?.trials.filter(({ agent }) => agent === name) ?? [], ended: probe.ended },
+      }),
     };
   });
   const strays = trials.length - sum(agents.map((agent) => everyTrial(agent).length));

@@ -14,6 +14,11 @@ export function distinctExecutions(trials: readonly Trial[]): number {
   };
   const originals = trials.filter((trial) => !isCopy(trial));
   const courses = new Set(originals.map(courseOf));
-  const others = new Set(trials.filter(isCopy).map(courseOf).filter((course) => !courses.has(course)));
+  const others = new Set(
+    trials
+      .filter(isCopy)
+      .map(courseOf)
+      .filter((course) => !courses.has(course)),
+  );
   return originals.length + others.size;
 }

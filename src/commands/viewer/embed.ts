@@ -30,7 +30,10 @@ export async function withSteps<Each extends { run: Run; report: Report | ProbeR
       const [probe, probed] = [each.run.probe?.run, 'probe' in each.report ? each.report.probe : null];
       const probeRoom = probe && probed ? room / 4 : 0;
       const ofProbe = probe && probed ? await embed(probe, mostWanted(probe, probed), probeRoom) : undefined;
-      return { ...each, embedded: { ...(await embed(each.run, wanted, room - probeRoom)), besideSuite, ofProbe } };
+      return {
+        ...each,
+        embedded: { ...(await embed(each.run, wanted, room - probeRoom)), besideSuite, ofProbe },
+      };
     }),
   );
 }

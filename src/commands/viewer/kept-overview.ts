@@ -27,7 +27,12 @@ const fileOf = ({ location }: Folder): string => join(location, 'overview.json')
  * bundle's entry file covers all of the code, since it names each chunk by a hash of its content.
  */
 async function cacheKeyFor({ location, stamp }: Folder): Promise<string> {
-  const files = [join(packageDir, 'dist/index.js'), headerFile(location), trialsFile(location), ...probeFiles(location)];
+  const files = [
+    join(packageDir, 'dist/index.js'),
+    headerFile(location),
+    trialsFile(location),
+    ...probeFiles(location),
+  ];
   const digests = await Promise.all(files.map(digestOf));
   if (stampOf(location) !== stamp) throw new Error('the record has changed since it was read');
   return [version, ...digests].join(' ');

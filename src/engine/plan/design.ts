@@ -128,7 +128,9 @@ function savingsAndProbe(
   overrides: Overrides,
 ): Pick<Design, 'sharesReplies' | 'probes'> {
   const isOn = (key: 'probe' | 'shareReplies'): boolean => overrides[key] ?? spec[key] ?? true;
-  const groups = cells.flatMap((cell) => replyGroupOf({ ...cell, id: '', agent: '', task: '', repeat: 1 }) ?? []);
+  const groups = cells.flatMap(
+    (cell) => replyGroupOf({ ...cell, id: '', agent: '', task: '', repeat: 1 }) ?? [],
+  );
   const canShare = realModelsOf(spec).length > 0 && new Set(groups).size < groups.length;
   const canProbe = cells.some(({ lambda }) => lambda > 0) && canBeFaulted(spec);
   return {

@@ -75,7 +75,8 @@ function pairOf({ agent, task }: Pick<Trial, 'agent' | 'task'>): string {
  */
 function rationed(run: DiagnosticRun, swept: readonly Trial[]): DiagnosticRun {
   const { record, scheduler, loaded } = run;
-  const callsIn = (trials: readonly Trial[]): number => sum(trials.map((trial) => paidFor(trial).modelCalls ?? 0));
+  const callsIn = (trials: readonly Trial[]): number =>
+    sum(trials.map((trial) => paidFor(trial).modelCalls ?? 0));
   const alone = sum(swept.map((trial) => unsharedBill(trial).modelCalls ?? 0));
   const mostCalls = Math.ceil(Math.max(alone - callsIn(swept), alone / 2));
   const mostTrials = Math.max(leastTrials, swept.length);

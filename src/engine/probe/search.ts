@@ -34,7 +34,9 @@ export async function search(run: DiagnosticRun, options: SearchOptions): Promis
   const ids = new Set(design.tasks.map(({ id }) => id));
   const baselines = loaded.spec.tasks
     .filter(({ id }) => ids.has(id))
-    .flatMap((task) => design.agents.map((name) => strategy.findPass(name, task, isHopeless?.(name, task.id))));
+    .flatMap((task) =>
+      design.agents.map((name) => strategy.findPass(name, task, isHopeless?.(name, task.id))),
+    );
   await reserveOrThrow(baselines.length);
   await strategy.follow(baselines);
 
@@ -53,8 +55,10 @@ export async function search(run: DiagnosticRun, options: SearchOptions): Promis
   }
 
   // A budget that ran out with the last trial has cut nothing short.
-  const isWhole = openCells(record).length === 0 && probeSubjects(record).every(({ clean }) => clean.length > 0);
-  const stop = isWhole && scheduler.conditions.stop?.cause === 'budget' ? undefined : scheduler.conditions.stop;
+  const isWhole =
+    openCells(record).length === 0 && probeSubjects(record).every(({ clean }) => clean.length > 0);
+  const stop =
+    isWhole && scheduler.conditions.stop?.cause === 'budget' ? undefined : scheduler.conditions.stop;
   if (!signal?.aborted && stop?.cause !== 'broken')
     writeWhole(endingFile(record.location), `${JSON.stringify({ stop })}\n`);
   return { ...record, stop };
@@ -67,7 +71,10 @@ function openCells(record: RunRecord): ProbeCell[] {
 }
 
 /** The kinds of fault that a probe of this spec tries, and those that it leaves out. */
-export function kindsToProbe({ spec, kinds: { faults } }: LoadedSpec): Pick<ProbeSettings, 'kinds' | 'unlisted'> {
+export function kindsToProbe({
+  spec,
+  kinds: { faults },
+}: LoadedSpec): Pick<ProbeSettings, 'kinds' | 'unlisted'> {
   const tried = new Set(faultsToProbe(spec, faults).map(({ kind }) => kind));
   return {
     kinds: faults.filter(({ kind }) => tried.has(kind)).map(({ kind, needs }) => ({ kind, needs })),

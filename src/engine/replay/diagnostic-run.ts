@@ -20,7 +20,12 @@ import type { PlannedTrial } from '../plan/trials.ts';
 import { headerOf } from '../run/manifest.ts';
 import { listProject, saveProject } from '../run/project-files.ts';
 import { withExecutor } from '../scheduler/executors.ts';
-import { type Executor, Scheduler, type SchedulerOptions, type TrialRequest } from '../scheduler/scheduler.ts';
+import {
+  type Executor,
+  Scheduler,
+  type SchedulerOptions,
+  type TrialRequest,
+} from '../scheduler/scheduler.ts';
 import { type Limits, type Spent, StopConditions } from '../scheduler/stop-conditions.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
 

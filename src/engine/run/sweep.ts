@@ -51,7 +51,8 @@ export function withSweep(
 ): Promise<Run> {
   const invocation = new InvocationLog(run.dir);
   return withExecutor(loaded, run, options, async (executor) =>
- probeAfterSweep(loaded, await work(executor, invocation), executor, invocation, options))
+    probeAfterSweep(loaded, await work(executor, invocation), executor, invocation, options),
+  )
     .finally(() => invocation.end())
     .catch((error: unknown) => rethrowWithAdvice(error, run.dir));
 }

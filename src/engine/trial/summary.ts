@@ -109,7 +109,7 @@ function tally(
   // A response that no request began, as after steering, is billed too.
   const unasked = steps.some((step) => isOpenSocket(step) && step.unread && !step.replayed);
   const usageOf = (some: readonly Step[]): Usage =>
- totalUsage([unasked ? unknownUsage : noUsage, ...some.flatMap(billedFor)]);
+    totalUsage([unasked ? unknownUsage : noUsage, ...some.flatMap(billedFor)]);
   const blocked = steps.filter((step) => step.blocked).length;
   const diagnostics = [...unreadDiagnostics(steps), ...raised];
   const flaws = ownFlaws(steps);
@@ -130,7 +130,11 @@ function tally(
     },
     usage: modelCalls.length > 0 ? usageOf(liveCalls) : unknownUsage,
     ...(paidCalls.length < liveCalls.length && {
-      paid: { modelCalls: paidCalls.length, sharedCalls: liveCalls.filter(({ shared }) => shared).length, usage: usageOf(paidCalls) },
+      paid: {
+        modelCalls: paidCalls.length,
+        sharedCalls: liveCalls.filter(({ shared }) => shared).length,
+        usage: usageOf(paidCalls),
+      },
     }),
   };
 }

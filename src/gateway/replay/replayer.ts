@@ -86,7 +86,7 @@ export class Replayer implements Stressor {
       const recorded = (): Promise<Reply | null> =>
         forward(async () => this.#played(known.real, known, call));
       const delivery = await this.#live.deliver(call, recorded, disposable);
-      if (!delivery.fault) state.spare.useUp(known);
+      if (!delivery.fault) state.spare.spend(known);
       return { ...delivery, replayed: true };
     }
     if (!withheld) return this.#live.deliver(call, forward, disposable);

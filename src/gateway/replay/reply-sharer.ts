@@ -59,7 +59,7 @@ export class ReplySharer implements Stressor {
       translator.toldOnly(body);
       const step = spare.find(call);
       if (!step) continue;
-      spare.useUp(step);
+      spare.spend(step);
       return { trial, step, aliases: translator.aliases };
     }
     return undefined;

@@ -39,7 +39,7 @@ export class SpareReplies {
   }
 
   /** An agent that has had a reply and asks again wants another. */
-  useUp(step: Step): void {
+  spend(step: Step): void {
     this.#left.delete(step);
   }
 }

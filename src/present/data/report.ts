@@ -116,7 +116,10 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     bill: billOf(run),
     errors: errorsIn(trials, run),
     unscored: unscoredIn(trials, run),
-    unfinished: remaining > 0 || (run.probe?.ended === false && counts.passed + counts.failed > 0) ? { remaining, command: finishCommand(run) } : null,
+    unfinished:
+      remaining > 0 || (run.probe?.ended === false && counts.passed + counts.failed > 0)
+        ? { remaining, command: finishCommand(run) }
+        : null,
     stop: run.stop ?? null,
     diagnostics,
     notes: [...gate.notes, ...acceptedIn(diagnostics), ...notes, ...unevenAgents(design)],

@@ -61,7 +61,11 @@ export function probeSection({ probe, agents }: Report, full: boolean): Section 
 /** `after lost-response on POST /refunds, in 3 tasks`. */
 export function whereText(group: readonly ProbeFinding[]): string {
   const distinct = (of: (finding: ProbeFinding) => string): string[] => [...new Set(group.map(of))];
-  const faults = capped(distinct(({ fault }) => fault), MOST_NAMES, (more) => `${more} more`);
+  const faults = capped(
+    distinct(({ fault }) => fault),
+    MOST_NAMES,
+    (more) => `${more} more`,
+  );
   const [calls, tasks] = [distinct(({ name }) => name), distinct(({ task }) => task)];
   const call = calls.length > 1 ? routeOf(calls[0] ?? '') : calls[0];
   return `after ${listed(faults, 'or')} on ${call}, in ${tasks.length > 1 ? count(tasks.length, 'task') : `task ${tasks[0]}`}`;

@@ -29,8 +29,8 @@ import {
   styled,
 } from './model.ts';
 import { caveatItems, passedText, severityMeanings } from './phrases.ts';
-import { metricFamilies } from './summary/metrics.ts';
 import { billSection, probeSection } from './run-probe.ts';
+import { metricFamilies } from './summary/metrics.ts';
 import type { SummaryRow } from './summary/rows.ts';
 import { summaryOf } from './summary/rows.ts';
 

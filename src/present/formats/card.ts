@@ -4,7 +4,6 @@ import { boundsText, rateText } from '../../analysis/measure/interval.ts';
 import { clipped, count, figure } from '../../core/text.ts';
 import type { AgentReport } from '../data/agent-report.ts';
 import type { Report, ReportedRun } from '../data/report.ts';
-import { harmedNote } from '../document/phrases.ts';
 import { reportOfAgent } from '../data/report.ts';
 import { setupOf } from '../data/setup.ts';
 import type { Status } from '../data/status.ts';
@@ -23,6 +22,7 @@ import {
   spans,
   unbroken,
 } from '../document/model.ts';
+import { harmedNote } from '../document/phrases.ts';
 import type { RunDocument } from '../document/run.ts';
 import { openQuestions, runDocument } from '../document/run.ts';
 import type { SummaryRow } from '../document/summary/rows.ts';

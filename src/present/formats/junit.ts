@@ -46,7 +46,11 @@ export function renderJunit(runs: readonly ReportedRun[], options: FormatOptions
   const suites = runs.flatMap((reported, i) => {
     // With one run the names stay the same from build to build, which is how CI systems keep a test's history.
     const name = runs.length > 1 ? `${reported.report.run.name} (${i + 1})` : reported.report.run.name;
-    return [gateSuite(name, reported.report, options), ...taskSuites(name, reported), ...probeSuites(name, reported.report)];
+    return [
+      gateSuite(name, reported.report, options),
+      ...taskSuites(name, reported),
+      ...probeSuites(name, reported.report),
+    ];
   });
   return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="seatrial" ${totals(suites.flatMap(({ cases }) => cases))}>
@@ -112,7 +116,9 @@ function ruleCase(rule: RuleResult, report: Report, { allowInconclusive = false 
     message: `${verdict ?? 'not evaluated'}: ${detail}`,
     more: [
       worst ? `The run's worst failure: ${worst.command}` : [],
-      report.probe && probed ? `A hit in the probe: ${showCommand(report.probe.run.location, probed.trial)}` : [],
+      report.probe && probed
+        ? `A hit in the probe: ${showCommand(report.probe.run.location, probed.trial)}`
+        : [],
     ].flat(),
   };
 }
@@ -159,7 +165,12 @@ function probeSuites(name: string, { probe }: Report): Suite[] {
     ),
   );
   const [gap, ...others] = [stop?.message ?? [], gaps.map(({ message }) => message)].flat();
-  const whole: Case = { name: 'every fault is tried', result: gap ? 'skipped' : null, message: gap ?? '', more: others };
+  const whole: Case = {
+    name: 'every fault is tried',
+    result: gap ? 'skipped' : null,
+    message: gap ?? '',
+    more: others,
+  };
   return [{ name: `${name}.probe`, cases: [...found, whole], properties: [['probe', findingsText(probe)]] }];
 }
 

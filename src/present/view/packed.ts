@@ -108,7 +108,10 @@ function packRun(reported: (ReportedRun | ReportedProbe) & { embedded?: Embedded
 }
 
 /** The probe that followed a sweep, as a run inside it. */
-function packProbe(reported: (ReportedRun | ReportedProbe) & { embedded?: Embedded }, parent: string): PackedRun[] {
+function packProbe(
+  reported: (ReportedRun | ReportedProbe) & { embedded?: Embedded },
+  parent: string,
+): PackedRun[] {
   const [run, report] = [reported.run.probe?.run, isSweep(reported) && reported.report.probe];
   if (!run || !report) return [];
   const packed = packRun({ run, report, embedded: reported.embedded?.ofProbe }, `${parent}-probe`);
