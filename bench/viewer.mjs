@@ -149,7 +149,7 @@ async function scrub(page, url, elapsed) {
 }
 
 if (!existsSync('long')) {
-  const seed = await (existsSync('seed') ? openRun('seed') : demo({ out: 'seed' }));
+  const seed = await (existsSync('seed') ? openRun('seed') : demo({ out: 'seed', probe: false }));
   writeWide(seed);
   await writeLong(seed);
 }

@@ -18,7 +18,7 @@ function copyOf(name, files) {
 async function example(name, files, options) {
   const copy = copyOf(name, files);
   const out = join(copy.dir, 'run');
-  await run(join(copy.dir, 'seatrial.yaml'), { out, trials: 1, concurrency: 2, ...options });
+  await run(join(copy.dir, 'seatrial.yaml'), { out, trials: 1, probe: false, concurrency: 2, ...options });
   return { ...copy, made: await openRun(out) };
 }
 

@@ -7,7 +7,7 @@ import { openRun } from '../dist/index.js';
 import { project, root, serve } from './project.fixture.ts';
 
 test('the demo runs with no key, and says that its model is a script', async () => {
-  const { code, data } = await project({}).json(['demo', '--trials', '1', '-j', '2']);
+  const { code, data } = await project({}).json(['demo', '--trials', '1', '-j', '2', '--no-probe']);
   expect(code).toBe(0);
   expect(data.notes.join()).toContain('is a script');
   expect(data.agents[1]).toMatchObject({ name: 'careful', trials: { passed: 21 } });

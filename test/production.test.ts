@@ -22,6 +22,7 @@ test('an exported run reads back to the same figures and steps, and is ordinary 
     trials: 2,
     epsilon: [0],
     lambda: [0, 0.3],
+    probe: false,
     concurrency: 1,
   });
   const figures = (source) => {

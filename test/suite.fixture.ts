@@ -6,7 +6,7 @@ export const variant = (name) => `${join(root, 'test/suite-agent.fixture.ts')}#$
 
 /** Runs the suite in a fresh folder: once, with no stress, unless the options say otherwise. */
 export function runSuite(options) {
-  const calm = { trials: 1, epsilon: [0], lambda: [0], conditions: [], concurrency: 1 };
+  const calm = { trials: 1, epsilon: [0], lambda: [0], conditions: [], probe: false, concurrency: 1 };
   return suite({ dir: project({}).dir, ...calm, ...options });
 }
 

@@ -29,7 +29,7 @@ const ways = {
     return { made, blamed };
   },
   async sweep(options) {
-    const made = await run(spec, options);
+    const made = await run(spec, { ...options, probe: false });
     return { made, blamed: trials(made, { failed: true }) };
   },
 };

@@ -31,6 +31,7 @@ async function* failuresOf(agent, wanted) {
       epsilon: [0.2],
       lambda: [0.4],
       trials: 20,
+      probe: false,
       concurrency: 4,
       out: join(scratch, `${agent}-${seed}`),
     });

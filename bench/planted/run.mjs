@@ -39,8 +39,8 @@ async function measure(name, plant) {
     await probe(spec, options(`${name}-twin`, 'probe')),
   ];
   const [swept, twinSwept] = [
-    await run(spec, options(name, 'sweep')),
-    await run(spec, options(`${name}-twin`, 'sweep')),
+    await run(spec, { ...options(name, 'sweep'), probe: false }),
+    await run(spec, { ...options(`${name}-twin`, 'sweep'), probe: false }),
   ];
   const [found, twin] = [probeReport(probed), probeReport(twinProbed)];
   const onTarget = await Promise.all(
@@ -69,6 +69,7 @@ async function chancePerRepeat(name, plant) {
   const swept = await run(spec, {
     ...options(name, 'long'),
     trials: repeats,
+    probe: false,
     epsilon: [0],
     lambda: [0.1, 0.2],
   });

@@ -15,7 +15,10 @@ import { plants } from '../planted/plants.mjs';
 import plantedSpec from '../planted/seatrial.mjs';
 import { serveScript } from './model-server.mjs';
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { trials: { type: 'string' } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { trials: { type: 'string' } },
+});
 const scratch = mkdtempSync(join(tmpdir(), 'replies-'));
 const folder = (path) => fileURLToPath(new URL(path, import.meta.url));
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
@@ -37,7 +40,8 @@ async function counted(spec, script, options) {
     const finished = await run({ ...spec, services }, { ...options, out, yes: true });
     const made = report(finished);
     const billed = made.bill.sweep.modelCalls + (made.bill.probe?.modelCalls ?? 0);
-    if (billed !== server.calls) throw new Error(`the bill has ${billed} calls, and the server ${server.calls}`);
+    if (billed !== server.calls)
+      throw new Error(`the bill has ${billed} calls, and the server ${server.calls}`);
     return { calls: server.calls, run: finished, report: made };
   } finally {
     server.close();
@@ -76,7 +80,12 @@ const studies = {
 
   // The script cannot hold a conversation, so the suite has its grid and no condition.
   async suite() {
-    const file = await writeSuite({ dir: scratch, model: 'script', upstream: 'http://127.0.0.1/v1', conditions: [] });
+    const file = await writeSuite({
+      dir: scratch,
+      model: 'script',
+      upstream: 'http://127.0.0.1/v1',
+      conditions: [],
+    });
     return surface('The suite', parse(readFileSync(file, 'utf8')), suiteScript, { dir: scratch });
   },
 

@@ -45,7 +45,7 @@ function enlarged(demo, size) {
 
 export async function* report() {
   const cwd = folderWith({});
-  await timed([...seatrial, 'demo', '--out', 'demo'], { cwd });
+  await timed([...seatrial, 'demo', '--no-probe', '--out', 'demo'], { cwd });
   const measure = (size) => timed([...seatrial, 'report', enlarged(join(cwd, 'demo'), size)]);
   const [small, large] = [await measure(100_000), await measure(1_000_000)];
   yield {

@@ -18,6 +18,7 @@ export function runOf(command, folder, specIn, concurrency) {
     const spec = join(agent, 'study.json');
     writeFileSync(spec, JSON.stringify(specIn(agent), null, 2));
     const args = [cli, command, spec, '--out', unfinished, '-j', concurrency];
+    if (command === 'run') args.push('--no-probe');
     const { status, signal } = spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] });
     if (!verdicts.includes(status))
       throw new Error(`seatrial ${command} ${spec} ended with ${status ?? signal}.`);

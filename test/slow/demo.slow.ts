@@ -11,10 +11,11 @@ test('the demo catches the naive agent, whose replies all look fine, and exits 0
   expect(stderr).toContain('252/252 trials');
   expect(stdout + stderr).not.toContain('\u001b');
 
-  const { agents, causes } = (await json(['report'])).data;
+  const { agents, causes, probe } = (await json(['report'])).data;
   const [naive, careful] = agents;
   expect(naive.violations['double-refund']).toBeGreaterThan(0);
   expect(careful.trials).toMatchObject({ passed: 126 });
+  expect(new Set(probe.findings.map(({ agent }) => agent))).toEqual(new Set(['naive']));
   expect(naive.metricNeeds).toEqual({});
   expect(causes.map(({ cause }) => cause).sort()).toEqual([
     'false-success',

@@ -53,7 +53,7 @@ test("less usual tools keep what is not their data, and their framework's own ha
     },
   });
   symlinkSync(python, join(own.dir, '.venv'));
-  const { trials, steps } = await own.run();
+  const { trials, steps } = await own.run(['--no-probe']);
   expect(JSON.parse(trials[0].answer || '""'), trials[0].stderr).toEqual({
     paired: ['', { user: 'Ann', configured: true }],
     steering: 'next',

@@ -36,7 +36,7 @@ export async function withFirstModelCall(name, fault) {
     lambda: [faultSchedule.lambda],
     faults: { burstiness: faultSchedule.burstiness, use: [{ ...fault, service: 'llm' }] },
   });
-  const { trials, steps } = await copy.run();
+  const { trials, steps } = await copy.run(['--no-probe']);
   const trial = trials.find(({ lambda }) => lambda > 0);
   return { trial, steps: await steps(trial) };
 }

@@ -19,6 +19,7 @@ describe('a classic failure is exposed and named', () => {
       trials: 4,
       epsilon: [0],
       lambda: fault ? [0, level] : [0],
+      probe: false,
       concurrency: 1,
     };
     const result = report(await run(file, options));

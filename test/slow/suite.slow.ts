@@ -10,7 +10,7 @@ import { missed, runSuite, variant } from '../suite.fixture.ts';
 const reference = { agent: ['reference'], concurrency: 2 };
 
 test('the reference solution passes the gate at the default size', async () => {
-  const { gate, trials } = report(await suite({ dir: project({}).dir, agent: ['reference'] }));
+  const { gate, trials } = report(await suite({ dir: project({}).dir, agent: ['reference'], probe: false }));
   expect(trials.planned).toBe(780);
   expect(gate.rules.filter(({ verdict }) => verdict !== 'pass')).toEqual([]);
   expect(gate.rules.filter(({ metric }) => metric)).toHaveLength(6);
@@ -68,7 +68,7 @@ test('a double charge is found by a probe, explained, and promoted to a task tha
   expect(finding).toMatchObject({ name: 'POST /charge_order', violations: ['double-charge'] });
   expect((await explain(probed, finding.trial)).cause).toMatchObject({ type: 'fault', name: finding.name });
   await promote(probed, finding.trial, { id: 'charged-twice' });
-  const { trials } = await run(file, { task: ['charged-twice'], trials: 1 });
+  const { trials } = await run(file, { task: ['charged-twice'], trials: 1, probe: false });
   expect(trials[0].violations).toEqual(['double-charge']);
 });
 

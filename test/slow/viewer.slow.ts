@@ -61,7 +61,14 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     // The shop imports its database driver.
     symlinkSync(join(root, 'node_modules'), join(home, 'node_modules'));
     writeFileSync(spec, readFileSync(spec, 'utf8').replace(/^conditions:\n.*\n/m, ''));
-    await run(spec, { out: location, task: ['whole-order'], trials: 10, epsilon: [0.1], lambda: [0, 0.1] });
+    await run(spec, {
+      out: location,
+      task: ['whole-order'],
+      trials: 10,
+      epsilon: [0.1],
+      lambda: [0, 0.1],
+      probe: false,
+    });
     browser = await launch();
   });
   afterAll(async () => {
