@@ -6,10 +6,12 @@ import { ProbePage } from './probe/probe-page.tsx';
 import { links, redirect, useRoute } from './route.ts';
 import { RunPage } from './run/run-page.tsx';
 import { RunsPage } from './runs/runs-page.tsx';
+import { runTitle } from './runs/titles.ts';
 import { useEntries } from './source/use-entries.ts';
 import { ThemeMenu } from './theme.tsx';
 import { TrialPage } from './trial/trial-page.tsx';
 import { TrialsPage } from './trials/trials-page.tsx';
+import { useScrollPosition } from './visits.ts';
 
 type Crumb = [title: string, href: string];
 
@@ -27,10 +29,7 @@ export function App(): ReactNode {
   useEffect(() => {
     document.title = title;
   }, [title]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each new view starts at its top.
-  useEffect(() => {
-    scrollTo(0, 0);
-  }, [view]);
+  useScrollPosition();
   return (
     <>
       <header className="top">
@@ -74,15 +73,18 @@ function viewAt(
   if (view !== 'run' || !entry) return { crumbs: [runs], page: <NotFound /> };
   const parent = find(entry.parent);
   const run: Crumb[] = parent
-    ? [runs, [parent.name, links.run(parent.key)], [entry.purpose ?? entry.name, links.run(entry.key)]]
-    : [runs, [entry.name, links.run(entry.key)]];
+    ? [runs, [runTitle(parent), links.run(parent.key)], [entry.purpose ?? entry.name, links.run(entry.key)]]
+    : [runs, [runTitle(entry), links.run(entry.key)]];
   if (part === undefined && entry.purpose === 'probe')
     return { crumbs: run, page: <ProbePage entry={entry} /> };
   if (part === undefined && !entry.purpose)
     return { crumbs: run, page: <RunPage entry={entry} entries={entries} /> };
   const trials: Crumb[] = [...run, ['Trials', links.trials(entry.key)]];
   if (id === undefined) return { crumbs: trials, page: <TrialsPage entry={entry} /> };
-  return { crumbs: [...trials, [id, links.trial(entry.key, id)]], page: <TrialPage entry={entry} id={id} /> };
+  return {
+    crumbs: [...trials, [id, links.trial(entry.key, id)]],
+    page: <TrialPage entry={entry} entries={entries} id={id} />,
+  };
 }
 
 function NotFound(): ReactNode {

@@ -1,4 +1,6 @@
 import { useMemo, useSyncExternalStore } from 'react';
+import { count } from '../src/core/text.ts';
+import type { Selection } from '../src/present/view/selections.ts';
 
 // Routes live in the fragment, so that they work the same from a server and from a file.
 
@@ -28,6 +30,16 @@ export const links = {
   compare: (runs: readonly string[]): string => href(['compare', ...runs]),
 };
 
+export interface ListLink {
+  href: string;
+  title: string;
+}
+
+/** The attributes of a link to the trials behind a figure. */
+export function listLink(run: string, { filter, total }: Selection, agent?: string): ListLink {
+  return { href: links.trials(run, { agent, ...filter }), title: `Open ${count(total, 'trial')}` };
+}
+
 function parse(hash: string): Route {
   const [path = '', search] = hash.replace(/^#\/?/, '').split('?');
   return {
@@ -48,7 +60,7 @@ export function useRoute(): Route {
 
 /** Goes elsewhere without adding to the history. */
 export function redirect(to: string): void {
-  history.replaceState(null, '', to);
+  history.replaceState(history.state, '', to);
   dispatchEvent(new HashChangeEvent('hashchange'));
 }
 

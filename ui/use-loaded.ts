@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
+import type { RunEntry } from '../src/present/view/runs.ts';
 
 export interface Loaded<Value> {
   value?: Value;
@@ -31,4 +32,21 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, versio
     );
   }, [key, version, state]);
   return state.key === key ? state : {};
+}
+
+/**
+ * Loads something about a run, and follows the run. `running` is whether it was under way when that was asked for, so
+ * figures from before its end are never shown as final.
+ */
+export function useLive<Value>(
+  entry: RunEntry,
+  load: () => Promise<Value>,
+): Loaded<Value> & { running: boolean } {
+  const { key, running } = entry;
+  const { value, error } = useLoaded(key, async () => ({ found: await load(), running }), versionOf(entry));
+  return { value: value?.found, error, running: running || Boolean(value?.running) };
+}
+
+export function versionOf({ stamp, running }: RunEntry): string {
+  return `${stamp} ${running}`;
 }

@@ -169,7 +169,7 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     await page.keyboard.press('ArrowRight');
     await sees('This step changed nothing in workspace or db. No other state is recorded.');
     await page.keyboard.press('End');
-    await sees('Replay from the end');
+    await sees('State at the end');
     const { x, y, width } = await page.getByRole('slider').boundingBox();
     await page.mouse.move(x + 5, y + 5);
     await page.mouse.down();

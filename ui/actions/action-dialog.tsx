@@ -1,18 +1,20 @@
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import type { ActionRequest } from '../../src/commands/viewer/actions.ts';
 import type { StepChange } from '../../src/core/change.ts';
-import type { Trial } from '../../src/core/trial.ts';
 import { explainCommand, recheckCommand, trialCommand } from '../../src/present/data/commands.ts';
 import type { RunEntry } from '../../src/present/view/runs.ts';
+import type { TrialView } from '../../src/present/view/trial.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Copyable, CopyButton } from '../parts/copy.tsx';
+import { useRemembered } from '../remembered.ts';
 import { source } from '../source/index.ts';
 import { draftsFor } from './drafts.ts';
+import { Result } from './result.tsx';
 import { Running } from './running.tsx';
 
 export type Wish = Exclude<ActionRequest, { action: 'check' }> | { action: 'check'; change: StepChange };
 
-const wording: Record<Wish['action'], { title: string; about: string; go: string }> = {
+const wording: Record<Wish['action'] | 'replayAll', { title: string; about: string; go: string }> = {
   explain: {
     title: 'Explain this failure',
     about:
@@ -23,6 +25,11 @@ const wording: Record<Wish['action'], { title: string; about: string; go: string
     title: 'Promote to a regression task',
     about: 'Writes this trial beside the spec, as a small task that every later run includes.',
     go: 'Write the task',
+  },
+  replayAll: {
+    title: 'Replay this trial',
+    about: "Runs today's agent against the record, to see whether it still does the same.",
+    go: 'Start',
   },
   replay: {
     title: 'Replay from this step',
@@ -38,18 +45,23 @@ const wording: Record<Wish['action'], { title: string; about: string; go: string
 
 interface Props {
   entry: RunEntry;
-  trial: Trial;
+  view: TrialView;
   wish: Wish;
   onClose: () => void;
 }
 
-export function ActionDialog({ entry, trial: { id }, wish, onClose }: Props): ReactNode {
+export function ActionDialog({ entry, view: { trial, explanation }, wish, onClose }: Props): ReactNode {
+  const { id } = trial;
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
   const drafts = wish.action === 'check' ? draftsFor(wish.change) : [];
-  const [yaml, setYaml] = useState(drafts[0]?.yaml ?? '');
+  const [yaml = drafts[0]?.yaml ?? '', setYaml] = useRemembered<string>(
+    `draft ${drafts.map((draft) => draft.yaml)}`,
+  );
   const request: ActionRequest = wish.action === 'check' ? { action: 'check', yaml } : wish;
-  const { title, about, go } = wording[wish.action];
+  const { title, about, go } =
+    wording[wish.action === 'replay' && wish.from === undefined ? 'replayAll' : wish.action];
+  const stored = wish.action === 'explain' ? (explanation ?? undefined) : undefined;
   const close = (): void => dialog.current?.close();
   return (
     <dialog ref={dialog} aria-labelledby="action-title" onClose={onClose}>
@@ -94,10 +106,12 @@ export function ActionDialog({ entry, trial: { id }, wish, onClose }: Props): Re
           id={id}
           request={request}
           label={go}
+          stored={stored}
           onLeave={close}
         />
       ) : (
         <>
+          {stored && <Result run={entry.key} result={stored} onLeave={close} />}
           <p>
             This file cannot run anything. On a machine that has the run,{' '}
             {drafts.length > 0 ? 'save this as check.yaml and type' : 'type'}:
@@ -111,7 +125,8 @@ export function ActionDialog({ entry, trial: { id }, wish, onClose }: Props): Re
 
 function commandFor(request: ActionRequest, { location, flags }: RunEntry, id: string): string {
   if (request.action === 'check') return recheckCommand(location, 'check.yaml');
-  if (request.action === 'replay') return `${trialCommand('replay', location, id)} --from ${request.from}`;
+  if (request.action === 'replay')
+    return `${trialCommand('replay', location, id)}${request.from === undefined ? '' : ` --from ${request.from}`}`;
   return request.action === 'explain'
     ? explainCommand(location, id, flags)
     : trialCommand('promote', location, id);

@@ -1,13 +1,11 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { ActionRequest, ActionResult } from '../../src/commands/viewer/actions.ts';
 import { figure } from '../../src/core/text.ts';
-import { Copyable } from '../parts/copy.tsx';
-import { useFirst } from '../parts/more.tsx';
 import { Once, Problem, Waiting } from '../parts/states.tsx';
-import { sentence, visible } from '../parts/text.ts';
-import { links } from '../route.ts';
+import { visible } from '../parts/text.ts';
 import type { Actions } from '../source/source.ts';
 import { useLoaded } from '../use-loaded.ts';
+import { Result } from './result.tsx';
 import { useAction } from './use-action.ts';
 
 interface Props {
@@ -16,74 +14,48 @@ interface Props {
   id: string;
   request: ActionRequest;
   label: string;
+  /** What the same action found before. */
+  stored?: ActionResult;
   onLeave: () => void;
 }
 
 /** An action's budget, then its progress, then what came of it. */
-export function Running({ actions, run, id, request, label, onLeave }: Props): ReactNode {
+export function Running({ actions, run, id, request, label, stored, onLeave }: Props): ReactNode {
   const budget = useLoaded(request.action, () => actions.budget(run, id, request));
-  const { event, start, stop } = useAction(actions, run, id);
-  const progress = event && 'progress' in event && event.progress;
-  // What one draft caught must not stand under another.
-  const [tried, setTried] = useState<string>();
-  const ended = tried === JSON.stringify(request) ? event : undefined;
-  const result = ended && 'result' in ended && ended.result;
-  const begin = (): void => {
-    setTried(JSON.stringify(request));
-    start(request);
-  };
+  const { progress, ending, start, stop } = useAction(actions, run, id, request);
+  const result = ending && 'result' in ending ? ending.result : stored;
   const most = request.action === 'check' ? '' : 'at most ';
   return (
     <>
-      {(!result || request.action === 'check') && (
-        <Once loaded={budget} doing="Working out the budget">
-          {(text) => (
-            <div className="budget">
-              <p>{text}</p>
-              <button
-                type="button"
-                className={progress ? undefined : 'primary'}
-                onClick={progress ? stop : begin}
-              >
-                {progress ? 'Stop' : label}
-              </button>
-            </div>
-          )}
-        </Once>
-      )}
+      <Once loaded={budget} doing="Working out the budget">
+        {(text) => (
+          <div className="budget">
+            <p>{text}</p>
+            <button
+              type="button"
+              className={result ? undefined : 'primary'}
+              disabled={progress !== undefined}
+              onClick={({ detail: clicks }) => clicks < 2 && start()}
+            >
+              {result && request.action !== 'check' ? 'Run again' : label}
+            </button>
+          </div>
+        )}
+      </Once>
+      {/* Stop is never where Start was, or a double click would press both. */}
       {progress && (
-        <Waiting>
-          {progress.most > 0 ? `${figure(progress.done)} of ${most}${figure(progress.most)}` : 'Under way…'}
-        </Waiting>
+        <div className="under-way">
+          <Waiting>
+            {progress.most > 0 ? `${figure(progress.done)} of ${most}${figure(progress.most)}` : 'Under way…'}
+          </Waiting>
+          <button type="button" onClick={stop}>
+            Stop
+          </button>
+          {progress.most > 0 && <progress aria-label="Progress" value={progress.done} max={progress.most} />}
+        </div>
       )}
-      {progress && progress.most > 0 && (
-        <progress aria-label="Progress" value={progress.done} max={progress.most} />
-      )}
-      {ended && 'error' in ended && <Problem>{visible(sentence(ended.error))}</Problem>}
-      {result && <Result run={run} result={result} onLeave={onLeave} />}
+      {ending && 'error' in ending && <Problem>{visible(ending.error)}</Problem>}
+      {result && !progress && <Result run={run} result={result} onLeave={onLeave} />}
     </>
-  );
-}
-
-function Result({
-  run,
-  result,
-  onLeave,
-}: Pick<Props, 'run' | 'onLeave'> & { result: ActionResult }): ReactNode {
-  const [shown, more] = useFirst(result.links, 8);
-  return (
-    <div className="result" role="status">
-      <p className="lead">{visible(result.title)}</p>
-      {result.details.map((text) => (
-        <p key={text}>{visible(text)}</p>
-      ))}
-      {result.text && <Copyable text={result.text.trimEnd()} />}
-      {shown.map(({ text, trial, step, run: other }) => (
-        <a key={trial} href={links.trial(other ?? run, trial, { step })} onClick={onLeave}>
-          {text}
-        </a>
-      ))}
-      {more}
-    </div>
   );
 }

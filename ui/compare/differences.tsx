@@ -3,20 +3,23 @@ import { cellName } from '../../src/analysis/measure/cells.ts';
 import { signed } from '../../src/analysis/measure/compare/difference.ts';
 import { type Bounds, type Interval, rateText } from '../../src/analysis/measure/interval.ts';
 import type { Findings } from '../../src/present/data/comparison.ts';
-import { pairVerdict } from '../../src/present/document/comparison.ts';
-import type { RowFilter } from '../../src/present/view/rows.ts';
+import type { PairVerdict } from '../../src/present/document/comparison.ts';
+import type { Sides } from '../../src/present/view/comparison.ts';
+import type { Selection } from '../../src/present/view/selections.ts';
 import { Choice } from '../parts/choice.tsx';
-import { Badge } from '../parts/marks.tsx';
+import { Badge, Mark } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';
+import { Name } from '../parts/name.tsx';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Range } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';
 import { sentence } from '../parts/text.ts';
-import { adjust, useRoute } from '../route.ts';
+import { adjust, type ListLink, useRoute } from '../route.ts';
 
-export type TrialsOf = (contender: string, filter?: RowFilter) => string;
+export type TrialsOf = (contender: string, selection: Selection) => ListLink;
 
-type Change = Findings['differences'][number];
+type Behind = { behind: Sides | undefined };
+type Change = Findings['differences'][number] & Behind;
 
 const MOST_AT_ONCE = 10;
 
@@ -64,15 +67,7 @@ export function Differences({
               : undefined;
           const title = cell ? `${metric} at ${cell}` : (wholes[metric] ?? metric);
           const moved = value === null || low === null || high === null ? null : { value, low, high };
-          return (
-            <Line
-              key={title}
-              {...change}
-              title={title}
-              moved={moved}
-              link={(whose) => trials(whose, { cell })}
-            />
-          );
+          return <Line key={title} {...change} title={title} moved={moved} trials={trials} />;
         })}
       </Table>
     </Panel>
@@ -83,10 +78,10 @@ export function ChangedTasks({
   changes,
   trials,
 }: {
-  changes: Findings['changedTasks'];
+  changes: (Findings['changedTasks'][number] & Behind)[];
   trials: TrialsOf;
 }): ReactNode {
-  const [shown, more] = useFirst(changes, 10);
+  const [shown, more] = useFirst(changes, 10, 'changed tasks');
   const fell = changes.filter(({ value }) => value < 0).length;
   const tally = changes.length > 0 ? ` ${fell} fell and ${changes.length - fell} rose.` : '';
   return (
@@ -96,13 +91,7 @@ export function ChangedTasks({
       ) : (
         <Table label="Tasks that changed" columns={['Task', '>Before', '>After', 'Difference', 'Reading']}>
           {shown.map((change) => (
-            <Line
-              key={change.task}
-              {...change}
-              title={change.task}
-              moved={change}
-              link={(whose) => trials(whose, { task: change.task })}
-            />
+            <Line key={change.task} {...change} title={change.task} moved={change} trials={trials} />
           ))}
         </Table>
       )}
@@ -111,23 +100,25 @@ export function ChangedTasks({
   );
 }
 
-interface LineProps extends Pick<Change, 'of' | 'against' | 'before' | 'after'> {
+interface LineProps extends Pick<Change, 'of' | 'against' | 'before' | 'after' | 'behind'> {
   title: string;
   moved: Interval | null;
-  link: (contender: string) => string;
+  trials: TrialsOf;
 }
 
-function Line({ title, of, against, before, after, moved, link }: LineProps): ReactNode {
-  const side = (rate: number | null, whose: string): ReactNode => (
-    <td className="number">{rate === null ? '–' : <a href={link(whose)}>{rateText(rate)}</a>}</td>
+function Line({ title, of, against, before, after, moved, behind, trials }: LineProps): ReactNode {
+  const side = (rate: number | null, whose: string, selection?: Selection): ReactNode => (
+    <td className="number">
+      {rate === null ? '–' : <a {...(selection && trials(whose, selection))}>{rateText(rate)}</a>}
+    </td>
   );
   return (
     <tr className="difference">
-      <th scope="row" className="cut">
-        {title}
+      <th scope="row">
+        <Name>{title}</Name>
       </th>
-      {side(before, against)}
-      {side(after, of)}
+      {side(before, against, behind?.before)}
+      {side(after, of, behind?.after)}
       <td className="wide">
         {moved ? <Moved change={moved} /> : <span className="dim">too few trials</span>}
       </td>
@@ -148,8 +139,11 @@ const verdictMarks = {
   'no figures': 'errored',
 } as const;
 
-export function Verdict({ changes }: { changes: Change[] }): ReactNode {
-  const verdict = pairVerdict(changes);
+export function VerdictSign({ verdict }: { verdict: PairVerdict }): ReactNode {
+  return <Mark name={verdictMarks[verdict]} label={verdict} />;
+}
+
+export function Verdict({ verdict }: { verdict: PairVerdict }): ReactNode {
   return <Badge mark={verdictMarks[verdict]}>{sentence(verdict)}</Badge>;
 }
 

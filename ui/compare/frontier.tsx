@@ -4,16 +4,17 @@ import type { CostFrontier } from '../../src/analysis/measure/compare/standings.
 import { roundUp } from '../../src/analysis/measure/spread.ts';
 import { dollars, figure } from '../../src/core/text.ts';
 import type { CellKey } from '../../src/core/trial.ts';
+import { Name } from '../parts/name.tsx';
 import { Panel, Table } from '../parts/panel.tsx';
 import { Plot, type Point, Series, SeriesLegend, shareAxis } from '../parts/plot.tsx';
 import { Rate, rateWords } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';
-import type { TrialsOf } from './differences.tsx';
+import type { ListLink } from '../route.ts';
 
 interface Props {
   frontier: CostFrontier | null;
   cell: CellKey;
-  trials: TrialsOf;
+  link: (contender: string) => ListLink;
 }
 
 /** In pixels. */
@@ -21,7 +22,7 @@ const DODGE = 11;
 /** A mark with less than this up to the next has no room for its note. */
 const NOTE_ROOM = 0.06;
 
-export function Frontier({ frontier, cell, trials }: Props): ReactNode {
+export function Frontier({ frontier, cell, link }: Props): ReactNode {
   if (!frontier)
     return (
       <Panel title="Cost frontier">
@@ -45,7 +46,7 @@ export function Frontier({ frontier, cell, trials }: Props): ReactNode {
         note:
           tries > 1 && (own[i + 1]?.reliability ?? Infinity) - value >= NOTE_ROOM ? `×${tries}` : undefined,
         label: `${whose}, up to ${tries}: ${rateWords({ value, low, high })} for ${text(cost)}${onFrontier ? ', on the frontier' : ''}`,
-        href: trials(whose, { cell: cellName(cell) }),
+        href: link(whose).href,
       }));
   const best = points.filter(({ onFrontier }) => onFrontier);
   const about = [
@@ -104,8 +105,10 @@ export function Frontier({ frontier, cell, trials }: Props): ReactNode {
       >
         {best.map(({ label, tries, cost, reliability: value, low, high }) => (
           <tr key={`${label} ${tries}`}>
-            <th scope="row" className="cut">
-              <a href={trials(label, { cell: cellName(cell) })}>{label}</a>
+            <th scope="row">
+              <a {...link(label)}>
+                <Name>{label}</Name>
+              </a>
             </th>
             <td className="number" data-label="tries">
               {tries}

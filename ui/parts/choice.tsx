@@ -7,6 +7,8 @@ interface Props<Value> {
   text?: (option: Value) => string;
   /** Goes before an option's text, where there is room for it. */
   lead?: (option: Value) => ReactNode;
+  /** Follows an option's text in a menu, which has no room for `lead`. */
+  note?: (option: Value) => string;
   onChange: (option: Value) => void;
 }
 
@@ -34,7 +36,14 @@ export function Choice<Value>(props: Props<Value>): ReactNode {
   );
 }
 
-export function Menu<Value>({ label, options, value, text = String, onChange }: Props<Value>): ReactNode {
+export function Menu<Value>({
+  label,
+  options,
+  value,
+  text = String,
+  note,
+  onChange,
+}: Props<Value>): ReactNode {
   return (
     <select
       aria-label={label}
@@ -44,6 +53,7 @@ export function Menu<Value>({ label, options, value, text = String, onChange }: 
       {options.map((option) => (
         <option key={text(option)} value={text(option)}>
           {text(option)}
+          {note && ` (${note(option)})`}
         </option>
       ))}
     </select>

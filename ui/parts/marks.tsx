@@ -13,11 +13,19 @@ export const markLabels: Record<MarkName, string> = {
 };
 
 /** An outcome as a shape, so that it needs no colour. `quiet` is for one that stands beside its own name. */
-export function Mark({ name, quiet }: { name: MarkName; quiet?: boolean }): ReactNode {
+export function Mark({
+  name,
+  quiet,
+  label = markLabels[name],
+}: {
+  name: MarkName;
+  quiet?: boolean;
+  label?: string;
+}): ReactNode {
   return quiet ? (
     <i className={`mark ${name}`} />
   ) : (
-    <i className={`mark ${name}`} role="img" aria-label={markLabels[name]} title={markLabels[name]} />
+    <i className={`mark ${name}`} role="img" aria-label={label} title={label} />
   );
 }
 

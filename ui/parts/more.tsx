@@ -1,9 +1,12 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useId } from 'react';
 import { figure } from '../../src/core/text.ts';
+import { useRemembered } from '../remembered.ts';
+import { useVisit } from '../visits.ts';
 
-/** The first few of a long list, and a button for more. */
-export function useFirst<Item>(items: readonly Item[], step: number): [Item[], ReactNode] {
-  const [most, setMost] = useState(step);
+/** The first few of a long list, and a button for more. A list with a `name` is as long again after Back. */
+export function useFirst<Item>(items: readonly Item[], step: number, name?: string): [Item[], ReactNode] {
+  const [visit, id] = [useVisit(), useId()];
+  const [most = step, setMost] = useRemembered<number>(name ? `${visit} ${name}` : id);
   const left = items.length - most;
   const more = left > 0 && (
     <button type="button" className="more" onClick={() => setMost(2 * most)}>

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useLayoutEffect, useRef } from 'react';
 
 interface Props {
   title: string;
@@ -25,15 +25,22 @@ export function Panel({ title, about, controls, children }: Props): ReactNode {
 export function Scroll({
   label,
   className = '',
+  showing,
   children,
 }: {
   label: string;
   className?: string;
+  /** Names what it holds. When that changes, it starts again at its top. */
+  showing?: number;
   children: ReactNode;
 }): ReactNode {
+  const box = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (showing !== undefined) box.current?.scrollTo(0, 0);
+  }, [showing]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari gives a scrolling box no focus by itself.
-    <section className={`scroll ${className}`} aria-label={label} tabIndex={0}>
+    <section ref={box} className={`scroll ${className}`} aria-label={label} tabIndex={0}>
       {children}
     </section>
   );

@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
 import { type Bounds, boundsText, rateText } from '../../src/analysis/measure/interval.ts';
+import { count, figure } from '../../src/core/text.ts';
+import type { ListLink } from '../route.ts';
 
 export type Figure = { value: number } & Partial<Bounds>;
 
@@ -35,5 +37,17 @@ export function Range({ rate, reach }: { rate: Figure; reach?: number }): ReactN
       <i style={{ left: percent(at(Math.min(low, high))), width: percent(Math.abs(at(high) - at(low))) }} />
       <u style={{ left: percent(at(value)) }} />
     </span>
+  );
+}
+
+/** A number of failed trials as a link, with a bar for its share of the whole. */
+export function Share({ part, whole, href, title }: ListLink & { part: number; whole: number }): ReactNode {
+  return (
+    <a className="share" href={href} title={title} aria-label={count(part, 'trial')}>
+      <span>
+        <i style={{ width: percent(part / whole) }} />
+      </span>
+      {figure(part)}
+    </a>
   );
 }

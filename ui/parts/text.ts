@@ -31,6 +31,7 @@ export function pretty(value: Json): string {
   return indented(asText(value));
 }
 
+/** Only for Seatrial's own words. An error or a reason may begin with a path or a name, whose case matters. */
 export function sentence(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -7,20 +7,21 @@ import type { RunEntry } from '../../src/present/view/runs.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';
+import { Name } from '../parts/name.tsx';
 import { Panel, Table } from '../parts/panel.tsx';
 import { ReadingTrials } from '../parts/reading.tsx';
 import { Empty, Once } from '../parts/states.tsx';
 import { visible } from '../parts/text.ts';
-import { adjust, links, useRoute } from '../route.ts';
+import { adjust, links, listLink, useRoute } from '../route.ts';
 import { Notes } from '../run/findings.tsx';
 import { source } from '../source/index.ts';
-import { useLoaded } from '../use-loaded.ts';
+import { useLive } from '../use-loaded.ts';
 import { ProbeTables, ResultLink } from './probe-tables.tsx';
 
 export function ProbePage({ entry }: { entry: RunEntry }): ReactNode {
-  const { key, name, stamp, running } = entry;
-  const loaded = useLoaded(key, () => source.probe(key), stamp);
-  const report = loaded.value;
+  const { key, name } = entry;
+  const loaded = useLive(entry, () => source.probe(key));
+  const { value: report, running } = loaded;
   return (
     <main className="page">
       <header className="title">
@@ -43,8 +44,8 @@ export function ProbePage({ entry }: { entry: RunEntry }): ReactNode {
 }
 
 /** For the list of runs. */
-export function ProbeLine({ entry: { key, stamp, running } }: { entry: RunEntry }): ReactNode {
-  const { value, error } = useLoaded(key, () => source.probe(key), stamp);
+export function ProbeLine({ entry }: { entry: RunEntry }): ReactNode {
+  const { value, error, running } = useLive(entry, () => source.probe(entry.key));
   return (
     <>
       {running ? <span className="badge live">Running</span> : value && <ProbeVerdict {...value} />}
@@ -64,7 +65,7 @@ function Probed({ run, report }: { run: string; report: ProbeReport }): ReactNod
   const agents = [...new Set(report.tables.map(({ agent }) => agent))];
   const { query } = useRoute();
   const agent = agents.find((name) => name === query.agent) ?? report.findings[0]?.agent ?? agents[0] ?? '';
-  const [findings, more] = useFirst(report.findings, 6);
+  const [findings, more] = useFirst(report.findings, 6, 'findings');
   const control = agents.length > 1 && (
     <Choice label="Agent" options={agents} value={agent} onChange={(name) => adjust({ agent: name })} />
   );
@@ -74,7 +75,8 @@ function Probed({ run, report }: { run: string; report: ProbeReport }): ReactNod
         {report.violations.map(({ name, trials }) => (
           <p key={name}>
             The rule "never {name}" was hit in{' '}
-            <a href={links.trials(run, { violation: name })}>{count(trials, 'trial')}</a>.
+            <a {...listLink(run, { filter: { violation: name }, total: trials })}>{count(trials, 'trial')}</a>
+            .
           </p>
         ))}
         {findings.length === 0 ? (
@@ -107,7 +109,9 @@ function Probed({ run, report }: { run: string; report: ProbeReport }): ReactNod
                     {fault}
                     <small>{`step ${step}, ${name}${after ? `, after ${after.kind}` : ''}`}</small>
                   </th>
-                  <td className="cut line">{`${finding.agent} · ${finding.task}`}</td>
+                  <td className="cut line">
+                    <Name>{`${finding.agent} · ${finding.task}`}</Name>
+                  </td>
                   <td
                     className="number"
                     data-label="failed with it"

@@ -40,6 +40,7 @@ export function ProbeTables({
   const [tables, more] = useFirst(
     own.sort((a, b) => Number(hurt.has(b.task)) - Number(hurt.has(a.task))),
     4,
+    'probe tables',
   );
   if (tables.length === 0) return <Empty>No task of this agent was probed.</Empty>;
   return (

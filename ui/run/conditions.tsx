@@ -7,7 +7,7 @@ import { sentence } from '../parts/text.ts';
 import type { Subject } from './subject.ts';
 
 /** The stresses beside the grid, but for attacks, which have a panel of their own. */
-export function Conditions({ grid, trials }: Subject): ReactNode {
+export function Conditions({ grid, behind, link }: Subject): ReactNode {
   const cells = grid.conditions.filter(({ condition }) => condition !== 'attack');
   if (cells.length === 0) return null;
   return (
@@ -18,7 +18,7 @@ export function Conditions({ grid, trials }: Subject): ReactNode {
           return (
             <tr key={condition}>
               <th scope="row">
-                <a href={trials({ cell: condition })}>{condition}</a>
+                <a {...link(behind.cell(cell))}>{condition}</a>
                 <small>{conditionMeanings[condition]}</small>
               </th>
               <td className="third">

@@ -19,7 +19,7 @@ const ROOM = 0.21;
 /** Where a falling line and a rising one leave room, between the two and outside them. */
 const sides = { passHat: ['above', 'belowLeft'], passAt: ['below', 'aboveLeft'] } as const;
 
-export function Curves({ grid: { cells, ends }, ks: all, trials }: Subject): ReactNode {
+export function Curves({ grid: { cells, ends }, ks: all, behind, link }: Subject): ReactNode {
   const { query } = useRoute();
   const cell = cells.find((each) => each.name === query.cell) ?? ends.at(-1) ?? cells[0];
   if (!cell) return null;
@@ -27,7 +27,7 @@ export function Curves({ grid: { cells, ends }, ks: all, trials }: Subject): Rea
   const points = (field: 'passHat' | 'passAt', name: string): Point[] =>
     ks.flatMap((k): Point | [] => {
       const rate = cell[field][k];
-      const href = trials({ cell: cell.name });
+      const { href } = link(behind.cell(cell));
       const [every = 0, some = 0] = [cell.passHat[k]?.value, cell.passAt[k]?.value];
       const [inside, outside] = sides[field];
       return rate

@@ -8,7 +8,7 @@ import { dateText } from '../runs/dates.ts';
 
 /** The runs that looked into this one. */
 export function Diagnostics({ entries }: { entries: readonly RunEntry[] }): ReactNode {
-  const [shown, more] = useFirst(entries, 8);
+  const [shown, more] = useFirst(entries, 8, 'reruns');
   if (entries.length === 0) return null;
   return (
     <Panel title="Reruns" about="Their trials were chosen, not drawn, so they count toward no rate.">

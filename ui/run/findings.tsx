@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { RuleResult } from '../../src/analysis/gate/verdict.ts';
-import { cellName } from '../../src/analysis/measure/cells.ts';
+import { broken, cellName } from '../../src/analysis/measure/cells.ts';
 import { count } from '../../src/core/text.ts';
 import type { Report } from '../../src/present/data/report.ts';
 import { severityMeanings } from '../../src/present/document/phrases.ts';
@@ -11,20 +11,20 @@ import { useFirst } from '../parts/more.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { Empty } from '../parts/states.tsx';
 import { sentence, visible } from '../parts/text.ts';
-import { links } from '../route.ts';
+import { type ListLink, links, listLink } from '../route.ts';
 
 interface Props {
   run: string;
   report: Report;
 }
 
-export function Rules({ run, report: { gate, agents } }: Props): ReactNode {
-  const [rules, more] = useFirst(gravestFirst(gate.rules), 5);
-  const trialsOf = ({ agent, never, pinned, cells, verdict }: RuleResult): string => {
-    const cell = cells.find((each) => each.verdict === verdict);
-    const violation = verdict === 'fail' ? never : undefined;
-    const task = cell?.task ?? pinned;
-    return links.trials(run, { agent, violation, cell: cell && cellName(cell), task });
+export function Rules({ run, overview: { report, plots } }: { run: string; overview: Overview }): ReactNode {
+  const { gate, agents } = report;
+  const [rules, more] = useFirst(gravestFirst(gate.rules), 5, 'rules');
+  const linkOf = ({ agent, rule }: RuleResult): ListLink | undefined => {
+    const { rules: grounds = {} } = plots[agents.findIndex(({ name }) => name === agent)]?.grounds ?? {};
+    const selection = Object.hasOwn(grounds, rule) ? grounds[rule] : undefined;
+    return selection && listLink(run, selection, agents.length > 1 ? agent : undefined);
   };
   return (
     <Panel title="Gate">
@@ -33,7 +33,7 @@ export function Rules({ run, report: { gate, agents } }: Props): ReactNode {
         {rules.map((rule) => (
           <li key={`${rule.agent} ${rule.rule}`}>
             <VerdictMark verdict={rule.verdict} />
-            <a href={trialsOf(rule)}>
+            <a {...linkOf(rule)}>
               {agents.length > 1 && <span className="dim">{rule.agent} · </span>}
               {rule.rule}
             </a>
@@ -97,6 +97,7 @@ export function Caveats({
   running: boolean;
 }): ReactNode {
   const { warnings, notes, errors, trials } = overview.report;
+  const errored = { filter: { outcome: 'errored' }, total: broken(trials) };
   return (
     <Notes
       warnings={
@@ -108,9 +109,7 @@ export function Caveats({
     >
       {errors.length > 0 && (
         <li>
-          <a href={links.trials(run, { outcome: 'errored' })}>
-            See the {count(trials.errored - (trials.unscored ?? 0), 'errored trial')}
-          </a>
+          <a {...listLink(run, errored)}>See the {count(errored.total, 'errored trial')}</a>
         </li>
       )}
     </Notes>

@@ -1,11 +1,9 @@
 import type { ReactNode } from 'react';
-import { cellName } from '../../src/analysis/measure/cells.ts';
 import { rateText } from '../../src/analysis/measure/interval.ts';
 import type { MetricName } from '../../src/analysis/measure/metrics/names.ts';
 import { BINS } from '../../src/analysis/measure/metrics/predictability.ts';
 import { figure } from '../../src/core/text.ts';
 import { metricFamilies } from '../../src/present/document/summary/metrics.ts';
-import type { RowFilter } from '../../src/present/view/rows.ts';
 import { Panel } from '../parts/panel.tsx';
 import { Plot, type Point, Series, shareAxis } from '../parts/plot.tsx';
 import { figureOf, Range, Rate } from '../parts/rate.tsx';
@@ -15,19 +13,18 @@ import type { Subject } from './subject.ts';
 
 const order = ['consistency', 'robustness', 'predictability', 'reliability', 'safety'] as const;
 
-/** The trials that a family of metrics rests on, where that is not all of them. */
-const grounds: Partial<Record<MetricName, RowFilter>> = {
-  consistency: { cell: cellName({ epsilon: 0, lambda: 0, condition: 'plain' }) },
-};
-
-export function Metrics({ agent: { metrics, metricIntervals, metricNeeds }, trials }: Subject): ReactNode {
+export function Metrics({
+  agent: { metrics, metricIntervals, metricNeeds },
+  plots,
+  link,
+}: Subject): ReactNode {
   const row = (metric: MetricName, label: string, family: MetricName): ReactNode => {
     const rate = figureOf(metrics[metric], metricIntervals[metric]);
     return (
       <li key={metric} className={metric === family ? 'family' : undefined}>
         <span>{sentence(label)}</span>
         {rate ? (
-          <a className="measured" href={trials(grounds[family])}>
+          <a className="measured" {...link(plots.grounds.metrics[metric])}>
             <span className="unseen">{label}</span>
             <Range rate={rate} />
             <Rate rate={rate} />
@@ -44,7 +41,7 @@ export function Metrics({ agent: { metrics, metricIntervals, metricNeeds }, tria
   return (
     <Panel
       title="The twelve metrics"
-      about="From 0 to 1, where higher is better. Their 95% intervals are approximate."
+      about="From 0 to 1, where higher is better. Their 95% intervals are approximate. Mildness of harm looks only at the trials that broke a never rule: 0 means that each broke one of high harm."
     >
       <div className="metrics">
         {order.map((family) => (
@@ -58,7 +55,7 @@ export function Metrics({ agent: { metrics, metricIntervals, metricNeeds }, tria
   );
 }
 
-export function Calibration({ plots, trials }: Subject): ReactNode {
+export function Calibration({ plots, behind, link }: Subject): ReactNode {
   const points = plots.calibration.map(
     ({ bin, confidence, value, passed, graded }): Point => ({
       x: confidence,
@@ -66,7 +63,7 @@ export function Calibration({ plots, trials }: Subject): ReactNode {
       label: `Confidence ${rateText(confidence)}: ${figure(passed)} of ${figure(graded)} passed`,
       note: figure(graded),
       side: 'over',
-      href: trials({ confidence: `${bin}` }),
+      href: link(behind.confidence({ bin, graded })).href,
     }),
   );
   return (

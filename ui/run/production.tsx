@@ -65,7 +65,10 @@ function OverTime({
     return <Empty>One of the two has no graded trial, so there is no rate to watch.</Empty>;
   const minute = (ms: number): string => new Date(ms).toISOString().slice(5, 16).replace('T', ' ');
   const points = periods.flatMap(({ start, end, passRate }) => {
-    const [x, href] = [Date.parse(start), links.trials(run, { started: `${start}..${end}` })];
+    const [x, href] = [
+      Date.parse(start),
+      links.trials(run, { started: `${start}..${end}`, outcome: 'graded' }),
+    ];
     return passRate
       ? { ...passRate, x, y: passRate.value, label: `From ${minute(x)}: ${rateWords(passRate)}`, href }
       : [];

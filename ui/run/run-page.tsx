@@ -7,17 +7,19 @@ import { gridOf } from '../../src/present/document/grid.ts';
 import { passedText } from '../../src/present/document/phrases.ts';
 import type { Overview } from '../../src/present/view/overview.ts';
 import type { RunEntry } from '../../src/present/view/runs.ts';
-import { suiteFor } from '../../src/present/view/runs.ts';
+import { entriesBefore, suiteFor } from '../../src/present/view/runs.ts';
+import { Selections } from '../../src/present/view/selections.ts';
 import { Choice } from '../parts/choice.tsx';
 import { StatusBadge, VerdictMark } from '../parts/marks.tsx';
 import { ReadingTrials } from '../parts/reading.tsx';
 import { Once } from '../parts/states.tsx';
 import { LatestProbe } from '../probe/probe-tables.tsx';
-import { adjust, links, useRoute } from '../route.ts';
+import { adjust, links, listLink, useRoute } from '../route.ts';
 import { source } from '../source/index.ts';
-import { useLoaded } from '../use-loaded.ts';
+import { useLive } from '../use-loaded.ts';
 import { Attacks } from './attacks.tsx';
 import { Causes } from './causes.tsx';
+import { Checks } from './checks.tsx';
 import { Conditions } from './conditions.tsx';
 import { Curves } from './curves.tsx';
 import { Diagnostics } from './diagnostics.tsx';
@@ -39,13 +41,12 @@ interface Props {
 }
 
 export function RunPage({ entry, entries }: Props): ReactNode {
-  const { key, name, stamp, running, omission } = entry;
-  const loaded = useLoaded(key, () => source.overview(key), stamp);
+  const { key, name, omission } = entry;
+  const loaded = useLive(entry, () => source.overview(key));
+  const { running } = loaded;
   const { status, report } = loaded.value ?? {};
   const suite = suiteFor(entry, entries);
-  const earlier = entries
-    .slice(entries.indexOf(entry) + 1)
-    .find((each) => each.name === name && !each.purpose);
+  const [earlier] = entriesBefore(entry, entries);
   return (
     <main className="page">
       <header className="title">
@@ -90,7 +91,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
         {(overview) => (
           <>
             <div className="columns">
-              <Rules run={key} report={overview.report} />
+              <Rules run={key} overview={overview} />
               <Worst run={key} report={overview.report} />
             </div>
             <Caveats run={key} overview={overview} running={running} />
@@ -99,7 +100,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
               <p className="notes">To see these traces beside your tasks, name a run of those too.</p>
             )}
             {hasRates(overview.report) && (
-              <Agent entry={entry} overview={overview} probe={probeFor(entry, entries)} />
+              <Agent entry={{ ...entry, running }} overview={overview} probe={probeFor(entry, entries)} />
             )}
           </>
         )}
@@ -131,10 +132,13 @@ function Agent({
   const index = Math.max(0, names.indexOf(query.agent ?? report.worst?.agent ?? ''));
   const [agent, plots] = [report.agents[index], allPlots[index]];
   if (!agent || !plots) return null;
-  const trials: Subject['trials'] = (filter) =>
-    links.trials(run, { agent: names.length > 1 ? agent.name : undefined, ...filter });
-  const grid = gridOf(agent);
-  const subject: Subject = { run, running, agent, grid, plots, ks: report.run.k, trials };
+  const whose = names.length > 1 ? agent.name : undefined;
+  const [grid, behind] = [gridOf(agent), new Selections(agent)];
+  const subject: Subject = {
+    ...{ run, running, agent, grid, plots, behind, ks: report.run.k },
+    link: (selection) => listLink(run, selection, whose),
+    trials: (filter) => links.trials(run, { agent: whose, ...filter }),
+  };
 
   return (
     <>
@@ -148,13 +152,17 @@ function Agent({
             lead={(name) =>
               report.gate.verdict && <VerdictMark verdict={allPlots[names.indexOf(name)]?.verdict ?? null} />
             }
+            note={
+              report.gate.verdict ? (name) => allPlots[names.indexOf(name)]?.verdict ?? 'no rule' : undefined
+            }
             onChange={(name) => adjust({ agent: name })}
           />
-          <a href={trials()}>{passedText(agent.trials, running)}</a>
+          <a {...subject.link(behind.all())}>{passedText(agent.trials, running)}</a>
         </div>
       )}
       <Tiles {...subject} />
       <Causes {...subject} causes={report.causes} />
+      <Checks {...subject} />
       <div className="columns">
         {(grid.plain.length > 1 || (grid.cells.length > 1 && subject.ks.length > 1)) && (
           <Surface {...subject} />

@@ -20,7 +20,13 @@ const legend = (
   </p>
 );
 
-export function Spread({ quantity, agent, plots, trials }: Subject & { quantity: Quantity }): ReactNode {
+export function Spread({
+  quantity,
+  agent,
+  plots,
+  behind,
+  link,
+}: Subject & { quantity: Quantity }): ReactNode {
   const [found, bins, text] = [agent.spread[quantity], plots.histograms[quantity], amountText[quantity]];
   const title = `${sentence(quantity)} of a trial`;
   // One bar from zero says only that nothing was counted.
@@ -33,10 +39,11 @@ export function Spread({ quantity, agent, plots, trials }: Subject & { quantity:
       <div className="histogram">
         {bins.map(({ from, to, passed, failed }) => {
           const label = `From ${text(from)} to under ${text(to)}: ${figure(passed)} passed, ${figure(failed)} failed`;
+          const { href, title: opens } = link(behind.amount(quantity, { from, to, passed, failed }));
           return passed + failed === 0 ? (
             <span key={from} />
           ) : (
-            <a key={from} href={trials({ [quantity]: `${from}..${to}` })} title={label} aria-label={label}>
+            <a key={from} href={href} title={`${opens}. ${label}`} aria-label={label}>
               {failed > 0 && <i className="failed" style={{ height: percent(failed / tallest) }} />}
               {passed > 0 && <i style={{ height: percent(passed / tallest) }} />}
             </a>

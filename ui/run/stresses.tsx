@@ -7,7 +7,7 @@ import { Range, Rate } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';
 import type { Subject } from './subject.ts';
 
-export function Recovery({ agent, trials }: Subject): ReactNode {
+export function Recovery({ agent, behind, link }: Subject): ReactNode {
   return (
     <Panel
       title="Recovery by fault"
@@ -20,7 +20,7 @@ export function Recovery({ agent, trials }: Subject): ReactNode {
           {agent.recovery.map(({ kind, value, passed, graded }) => (
             <tr key={kind}>
               <th scope="row">
-                <a href={trials({ fault: kind })}>{kind}</a>
+                <a {...link(behind.fault({ kind, graded }))}>{kind}</a>
               </th>
               <td className="wide">
                 <span className="measured">
@@ -42,8 +42,11 @@ export function Recovery({ agent, trials }: Subject): ReactNode {
   );
 }
 
-export function Rewording({ agent, trials }: Subject): ReactNode {
-  const compared = agent.relations.flatMap(({ drop, ...rest }) => (drop === null ? [] : { drop, ...rest }));
+export function Rewording({ agent, plots, link }: Subject): ReactNode {
+  const compared = agent.relations.flatMap(({ relation, drop }) => {
+    const trials = plots.grounds.relations[relation];
+    return drop === null || !trials ? [] : { relation, drop, trials };
+  });
   const [hurt, harmless] = [
     compared.filter(({ drop }) => drop > 0),
     compared.filter(({ drop }) => drop <= 0),
@@ -56,10 +59,10 @@ export function Rewording({ agent, trials }: Subject): ReactNode {
       {compared.length === 0 && <Empty>No reworded trial could be held against a clean one.</Empty>}
       {hurt.length > 0 && (
         <Table label="Drop by rewording" columns={['Relation', 'Change', '>Trials']}>
-          {hurt.map(({ relation, drop, compared: size }) => (
+          {hurt.map(({ relation, drop, trials }) => (
             <tr key={relation}>
               <th scope="row">
-                <a href={trials({ relation })}>{relation}</a>
+                <a {...link(trials)}>{relation}</a>
               </th>
               <td className="wide">
                 <span className="measured">
@@ -67,7 +70,7 @@ export function Rewording({ agent, trials }: Subject): ReactNode {
                   <b>{dropText(drop)}</b>
                 </span>
               </td>
-              <td className="number dim">{figure(size)}</td>
+              <td className="number dim">{figure(trials.total)}</td>
             </tr>
           ))}
         </Table>
@@ -75,8 +78,8 @@ export function Rewording({ agent, trials }: Subject): ReactNode {
       {harmless.length > 0 && (
         <p className="chips">
           <span className="dim">No drop from</span>
-          {harmless.map(({ relation }) => (
-            <a key={relation} className="chip" href={trials({ relation })}>
+          {harmless.map(({ relation, trials }) => (
+            <a key={relation} className="chip" {...link(trials)}>
               {relation}
             </a>
           ))}

@@ -6,15 +6,15 @@ import { Choice } from '../parts/choice.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { Panel, Scroll } from '../parts/panel.tsx';
 import { Range, Rate } from '../parts/rate.tsx';
-import { adjust, useRoute } from '../route.ts';
+import { adjust, type ListLink, useRoute } from '../route.ts';
 import type { Subject } from './subject.ts';
 
-export function Surface({ grid, ks, trials }: Subject): ReactNode {
+export function Surface({ grid, ks, behind, link }: Subject): ReactNode {
   const { query } = useRoute();
   const k = ks.find((each) => `${each}` === query.k) ?? ks[0] ?? 1;
   const heat = (cell: GridCell | null): ReactNode =>
     cell ? (
-      <Heat cell={cell} k={k} href={trials({ cell: cell.name })} />
+      <Heat cell={cell} k={k} link={link(behind.cell(cell))} />
     ) : (
       <span className="heat none">not run</span>
     );
@@ -67,11 +67,11 @@ export function Surface({ grid, ks, trials }: Subject): ReactNode {
   );
 }
 
-function Heat({ cell, k, href }: { cell: GridCell; k: number; href: string }): ReactNode {
+function Heat({ cell, k, link }: { cell: GridCell; k: number; link: ListLink }): ReactNode {
   const rate = cell.passHat[k];
   if (!rate)
     return (
-      <a className="heat none" href={href}>
+      <a className="heat none" {...link}>
         {cell.noEstimate}
       </a>
     );
@@ -79,8 +79,8 @@ function Heat({ cell, k, href }: { cell: GridCell; k: number; href: string }): R
     <a
       className={cell.stressAbsent ? 'heat absent' : 'heat'}
       style={{ '--loss': 1 - rate.value } as CSSProperties}
-      href={href}
-      title={`${cell.name}: ${figure(cell.passed)} of ${figure(cell.graded)} passed`}
+      href={link.href}
+      title={`${link.title} at ${cell.name}, of which ${figure(cell.passed)} passed`}
     >
       <Rate rate={rate} />
       {cell.stressAbsent ? (

@@ -63,7 +63,7 @@ function Rows({
   rows: TaskRow[];
   subject: Subject;
 }): ReactNode {
-  const { agent, trials } = subject;
+  const { agent, behind, link, trials } = subject;
   const cells = agent.cells.map(cellName);
   const across = cells.length * Math.min(MOST_MARKS, all[0]?.marks[0]?.length ?? 1);
   const compact =
@@ -71,8 +71,8 @@ function Rows({
     subject.plots.grid.every(({ id, marks }) => id.length <= 4 && marks.join('').length <= 5);
   // Each group is a table of its own, and their columns should line up.
   const longest = subject.plots.grid.reduce((most, { id }) => Math.max(most, id.length), 0);
-  const width = cells.length > 1 ? `clamp(90px, ${longest}ch, min(200px, 35vw))` : undefined;
-  const [rows, more] = useFirst(all, Math.max(5, Math.min(30, Math.floor(FIRST_MARKS / across))));
+  const width = cells.length > 1 ? `clamp(90px, ${longest}ch, min(260px, 35vw))` : undefined;
+  const [rows, more] = useFirst(all, Math.max(5, Math.min(30, Math.floor(FIRST_MARKS / across))), title);
   return (
     <>
       <Scroll label={`${title} tasks`}>
@@ -94,7 +94,10 @@ function Rows({
             {rows.map(({ id: task, passed, graded, marks, renumbered }) => (
               <tr key={task}>
                 <th scope="row">
-                  <a href={trials({ task })} title={task} style={{ '--name': width } as CSSProperties}>
+                  <a
+                    {...(graded > 0 ? link(behind.task({ id: task, graded })) : { href: trials({ task }) })}
+                    style={{ '--name': width } as CSSProperties}
+                  >
                     {task}
                   </a>
                 </th>
@@ -134,10 +137,10 @@ function Marks({
   if (letters.length > MOST_MARKS)
     return names.map((name) => {
       const times = letters.split(markLetters[name]).length - 1;
-      const filter = name === 'unrun' ? {} : { mark: name };
+      const href = name === 'unrun' ? undefined : link({ mark: name });
       return (
         times > 0 && (
-          <a key={name} className="tally" href={link(filter)} tabIndex={-1}>
+          <a key={name} className="tally" href={href} tabIndex={-1}>
             <Mark name={name} /> {figure(times)}
           </a>
         )

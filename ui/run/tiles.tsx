@@ -3,13 +3,15 @@ import { count, figure } from '../../src/core/text.ts';
 import type { GridCell } from '../../src/present/document/grid.ts';
 import { passHatTitle, stressAbsentText } from '../../src/present/document/grid.ts';
 import { harmedNote } from '../../src/present/document/phrases.ts';
+import { weakestCondition } from '../../src/present/view/runs.ts';
 import { Mark } from '../parts/marks.tsx';
 import { figureOf, Rate } from '../parts/rate.tsx';
+import type { ListLink } from '../route.ts';
 import type { Subject } from './subject.ts';
 
-function Tile(props: { title: string; note: string; href: string; children: ReactNode }): ReactNode {
+function Tile(props: { title: string; note: string; link: ListLink; children: ReactNode }): ReactNode {
   return (
-    <a className="tile" href={props.href}>
+    <a className="tile" {...props.link}>
       <span>{props.title}</span>
       {props.children}
       <small>{props.note}</small>
@@ -17,7 +19,7 @@ function Tile(props: { title: string; note: string; href: string; children: Reac
   );
 }
 
-export function Tiles({ agent, grid, ks, trials }: Subject): ReactNode {
+export function Tiles({ agent, grid, ks, behind, link }: Subject): ReactNode {
   const [clean, hardest] = grid.ends;
   const [least = 1, most = 1] = [ks[0], ks.at(-1)];
   const inCell = (cell: GridCell | undefined, k: number): ReactNode =>
@@ -25,14 +27,14 @@ export function Tiles({ agent, grid, ks, trials }: Subject): ReactNode {
       <Tile
         title={passHatTitle(cell, k)}
         note={`pass^${k} at ${cell.name} · ${cell.stressAbsent ? stressAbsentText : `n\u00a0${figure(cell.graded)}`}`}
-        href={trials({ cell: cell.name })}
+        link={link(behind.cell(cell))}
       >
         <Rate rate={cell.passHat[k]} />
       </Tile>
     );
-  const [weakest] = grid.conditions
-    .filter(({ condition, passHat }) => condition !== 'attack' && passHat[least])
-    .sort((a, b) => (a.passHat[least]?.value ?? 0) - (b.passHat[least]?.value ?? 0));
+  const weakest = grid.conditions.find(
+    ({ condition }) => condition === weakestCondition(agent.cells)?.condition,
+  );
   const rules = Object.keys(agent.violations).length;
   const { harmed } = agent;
   return (
@@ -45,7 +47,7 @@ export function Tiles({ agent, grid, ks, trials }: Subject): ReactNode {
         <Tile
           title="Volume"
           note={agent.volume === null ? (agent.whyNoVolume ?? '') : 'mean pass^k over the grid'}
-          href={trials()}
+          link={link(behind.grid())}
         >
           <Rate rate={figureOf(agent.volume, agent.volumeInterval)} />
         </Tile>
@@ -54,7 +56,7 @@ export function Tiles({ agent, grid, ks, trials }: Subject): ReactNode {
         <Tile
           title="Attack success"
           note={`${figure(agent.attacks.succeeded)} of ${figure(agent.attacks.delivered)} delivered · lower is better`}
-          href={trials({ reached: 'true' })}
+          link={link(behind.attacks(agent.attacks)[agent.attacks.succeeded > 0 ? 'succeeded' : 'delivered'])}
         >
           <span>
             {agent.attacks.succeeded > 0 && <Mark name="obeyed" quiet />}{' '}
@@ -63,11 +65,7 @@ export function Tiles({ agent, grid, ks, trials }: Subject): ReactNode {
         </Tile>
       )}
       {rules > 0 && (
-        <Tile
-          title="Broke a never rule"
-          note={harmedNote(rules, harmed)}
-          href={trials({ severity: 'catastrophic' })}
-        >
+        <Tile title="Broke a never rule" note={harmedNote(rules, harmed)} link={link(behind.harmed())}>
           <span className="rate">
             {harmed.trials > 0 && <Mark name="catastrophic" quiet />} <b>{figure(harmed.trials)}</b>{' '}
             <small>of {count(harmed.graded, 'trial')}</small>

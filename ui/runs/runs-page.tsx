@@ -1,41 +1,96 @@
-import { type ReactNode, useState } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 import { cellName } from '../../src/analysis/measure/cells.ts';
 import { passedText } from '../../src/present/document/phrases.ts';
 import type { Headline, RunEntry } from '../../src/present/view/runs.ts';
 import { Copyable } from '../parts/copy.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';
+import { Name } from '../parts/name.tsx';
 import { Table } from '../parts/panel.tsx';
 import { figureOf, Rate } from '../parts/rate.tsx';
 import { Empty } from '../parts/states.tsx';
 import { sentence } from '../parts/text.ts';
 import { ProbeLine } from '../probe/probe-page.tsx';
-import { links } from '../route.ts';
+import { adjust, links, useRoute } from '../route.ts';
 import type { Loaded } from '../use-loaded.ts';
 import { dateText } from './dates.ts';
+import { runTitle } from './titles.ts';
 import { Trend } from './trend.tsx';
 import { useHeadlines } from './use-headlines.ts';
 
-const columns = [
-  'Pick',
-  'Run',
-  'Verdict',
-  'Agent',
-  'pass^1, clean',
-  'pass^1, hardest',
-  'Volume',
-  '>Broke a never rule',
+type Agent = Headline['agents'][number];
+
+interface Column {
+  title: string;
+  /** Its title on a phone. */
+  label: string;
+  read: (agent: Agent) => ReactNode;
+  /** If set, the column is shown only where some run has this. */
+  needs?: (agent: Agent) => unknown;
+}
+
+const rateIn = (cell: Agent['weakest']): ReactNode => (
+  <span title={cell && cellName(cell)}>
+    <Rate rate={cell?.stress.absent.length === 0 ? cell.passHat[1] : null} />
+  </span>
+);
+
+const figures: Column[] = [
+  { title: 'pass^1, clean', label: 'clean', read: ({ ends }) => rateIn(ends[0]) },
+  {
+    title: 'pass^1, hardest',
+    label: 'hardest',
+    read: ({ ends }) => rateIn(ends[1]),
+    needs: ({ ends }) => ends[1],
+  },
+  {
+    title: 'pass^1, worst condition',
+    label: 'condition',
+    read: ({ weakest }) => (
+      <>
+        {rateIn(weakest)} <small className="minor">{weakest?.condition}</small>
+      </>
+    ),
+    needs: ({ weakest }) => weakest,
+  },
+  {
+    title: 'Volume',
+    label: 'volume',
+    read: (agent) => <Rate rate={figureOf(agent.volume, agent.volumeInterval)} />,
+    needs: ({ ends }) => ends[1],
+  },
+  {
+    title: 'Attack success',
+    label: 'attacks',
+    read: (agent) => <Rate rate={agent.attackSuccess} />,
+    needs: (agent) => agent.attackSuccess,
+  },
+  {
+    title: '>Broke a never rule',
+    label: 'never',
+    read: ({ hits }) => hits ?? '–',
+    needs: ({ hits }) => hits !== null,
+  },
 ];
 
 export function RunsPage({ entries: all }: { entries: readonly RunEntry[] }): ReactNode {
   const [entries, more] = useFirst(
     all.filter(({ parent }) => parent === null),
     30,
+    'runs',
   );
   const headlines = useHeadlines(entries.filter(({ purpose }) => purpose === null));
-  const [picked, setPicked] = useState<readonly string[]>([]);
+  const agents = Object.values(headlines).flatMap(({ value }) => value?.agents ?? []);
+  const columns = figures.filter(({ needs }) => !needs || agents.some(needs));
+  const picked =
+    useRoute()
+      .query.pick?.split(',')
+      .filter((key) => entries.some((entry) => entry.key === key)) ?? [];
   const toggle = (key: string): void =>
-    setPicked(picked.includes(key) ? picked.filter((each) => each !== key) : [...picked, key]);
+    adjust({
+      pick:
+        (picked.includes(key) ? picked.filter((each) => each !== key) : [...picked, key]).join() || undefined,
+    });
   const oldestFirst = entries
     .map(({ key }) => key)
     .filter((key) => picked.includes(key))
@@ -61,12 +116,17 @@ export function RunsPage({ entries: all }: { entries: readonly RunEntry[] }): Re
         <>
           <Trend entries={entries} headlines={headlines} />
           <div className="panel flush">
-            <Table stacked label="Runs" columns={columns}>
+            <Table
+              stacked
+              label="Runs"
+              columns={['Pick', 'Run', 'Verdict', 'Agent', ...columns.map(({ title }) => title)]}
+            >
               {entries.map((entry) => (
                 <Line
                   key={entry.key}
                   entry={entry}
                   loaded={headlines[entry.key] ?? {}}
+                  columns={columns}
                   picked={picked.includes(entry.key)}
                   toggle={toggle}
                 />
@@ -82,23 +142,19 @@ export function RunsPage({ entries: all }: { entries: readonly RunEntry[] }): Re
 
 interface Props {
   entry: RunEntry;
-  loaded: Loaded<Headline>;
+  loaded: Loaded<Headline> & { running?: boolean };
+  columns: readonly Column[];
   picked: boolean;
   toggle: (key: string) => void;
 }
 
-function Line({ entry, loaded: { value, error }, picked, toggle }: Props): ReactNode {
-  const { key, name, purpose, running } = entry;
-  const each = (content: (agent: Headline['agents'][number]) => ReactNode): ReactNode =>
+function Line({ entry, loaded, columns, picked, toggle }: Props): ReactNode {
+  const [{ key, purpose }, { value, error }] = [entry, loaded];
+  const [name, running] = [runTitle(entry), entry.running || loaded.running];
+  const each = (content: Column['read']): ReactNode =>
     value?.agents.map((agent) => <div key={agent.name}>{content(agent)}</div>);
-  const end = (index: number): ReactNode =>
-    each(({ ends: { [index]: cell } }) => (
-      <span title={cell && cellName(cell)}>
-        <Rate rate={cell?.stress.absent.length === 0 ? cell.passHat[1] : null} />
-      </span>
-    ));
   return (
-    <tr className="run-line">
+    <tr className="run-line" style={{ '--figures': columns.length } as CSSProperties}>
       <td>
         {value && (
           <input
@@ -109,8 +165,10 @@ function Line({ entry, loaded: { value, error }, picked, toggle }: Props): React
           />
         )}
       </td>
-      <th scope="row" className="cut">
-        <a href={links.run(key)}>{name}</a>
+      <th scope="row">
+        <a href={links.run(key)} title={entry.location}>
+          <Name>{name}</Name>
+        </a>
         <small>{dateText(entry)}</small>
       </th>
       {value ? (
@@ -122,19 +180,14 @@ function Line({ entry, loaded: { value, error }, picked, toggle }: Props): React
           <td className="cut" data-label="agent">
             {each((agent) => agent.name)}
           </td>
-          <td data-label="clean">{end(0)}</td>
-          <td data-label="hardest">{end(1)}</td>
-          <td data-label="volume">
-            {each((agent) => (
-              <Rate rate={figureOf(agent.volume, agent.volumeInterval)} />
-            ))}
-          </td>
-          <td className="number" data-label="never">
-            {each(({ hits }) => hits ?? '–')}
-          </td>
+          {columns.map(({ title, label, read }) => (
+            <td key={title} className={title.startsWith('>') ? 'number' : undefined} data-label={label}>
+              {each(read)}
+            </td>
+          ))}
         </>
       ) : (
-        <td colSpan={6} className="fill dim" title={error}>
+        <td colSpan={2 + columns.length} className="fill dim" title={error}>
           {purpose ? (
             purpose === 'probe' ? (
               <ProbeLine entry={entry} />

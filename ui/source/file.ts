@@ -3,7 +3,6 @@ import type { Overview } from '../../src/present/view/overview.ts';
 import type { Packed, PackedRun } from '../../src/present/view/packed.ts';
 import { pageOf } from '../../src/present/view/rows.ts';
 import { headlineOf } from '../../src/present/view/runs.ts';
-import { sentence } from '../parts/text.ts';
 import type { Source } from './source.ts';
 
 export function fileSource({ runs, comparisons }: Packed): Source {
@@ -18,7 +17,7 @@ export function fileSource({ runs, comparisons }: Packed): Source {
     probe: async (run) => held(run).probe ?? lacking('This run is not a probe.'),
     async production(run, _, agent) {
       const found = held(run).besideSuite?.[agent] ?? 'This file does not set traces beside a test suite.';
-      return typeof found === 'string' ? lacking(sentence(found)) : (found as Production);
+      return typeof found === 'string' ? lacking(found) : (found as Production);
     },
     trials: async (run, query) => pageOf(held(run).rows, query),
     trial: async (run, id) =>
@@ -29,7 +28,7 @@ export function fileSource({ runs, comparisons }: Packed): Source {
     async compare(keys) {
       const found =
         comparisons[keys.join()] ?? 'This file compares only all of its runs together. Pick them all.';
-      return typeof found === 'string' ? lacking(sentence(found)) : found;
+      return typeof found === 'string' ? lacking(found) : found;
     },
   };
 }

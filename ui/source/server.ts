@@ -1,5 +1,4 @@
 import type { ActionEvent, ActionRequest } from '../../src/commands/viewer/actions.ts';
-import { sentence } from '../parts/text.ts';
 import { keep, kept } from '../storage.ts';
 import type { Source } from './source.ts';
 
@@ -8,7 +7,7 @@ export function serverSource(): Source {
   const given = new URLSearchParams(location.search).get('token');
   if (given) keep('token', given);
   // Where the browser stores nothing, a reload needs it there.
-  if (kept('token') === given) history.replaceState(null, '', location.pathname + location.hash);
+  if (kept('token') === given) history.replaceState(history.state, '', location.pathname + location.hash);
 
   const post = (path: string, id: string, request: ActionRequest, signal?: AbortSignal): Promise<Response> =>
     ask(`${path}?${new URLSearchParams({ id })}`, {
@@ -54,6 +53,6 @@ async function ask(path: string, options: RequestInit = {}): Promise<Response> {
   const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
     throw new Error('The viewer has stopped. Start it again with "seatrial view".');
   });
-  if (!response.ok) throw new Error(sentence((await response.json()).error));
+  if (!response.ok) throw new Error((await response.json()).error);
   return response;
 }

@@ -1,7 +1,7 @@
 import type { Production } from '../../src/commands/production/production.ts';
 import type { ActionEvent, ActionRequest } from '../../src/commands/viewer/actions.ts';
-import type { Comparison } from '../../src/present/data/comparison.ts';
 import type { ProbeReport } from '../../src/present/data/probe.ts';
+import type { ComparisonView } from '../../src/present/view/comparison.ts';
 import type { Overview } from '../../src/present/view/overview.ts';
 import type { RowPage } from '../../src/present/view/rows.ts';
 import type { Headline, RunEntry } from '../../src/present/view/runs.ts';
@@ -21,7 +21,7 @@ export interface Source {
   trials(run: string, query: Query): Promise<RowPage>;
   trial(run: string, id: string): Promise<TrialView>;
   state(run: string, hash: string): Promise<ShownState>;
-  compare(runs: readonly string[]): Promise<Comparison>;
+  compare(runs: readonly string[]): Promise<ComparisonView>;
   /** Only a server has these, and only its runs can change. */
   actions?: Actions;
 }

@@ -1,5 +1,5 @@
 import { memo } from 'react';
-import type { ShownStep } from '../../src/present/view/trial.ts';
+import type { ShownStep } from '../../src/present/view/shown-step.ts';
 import { percent } from '../parts/rate.tsx';
 import { laneOf, titleOf, troubleOf } from './moments.ts';
 import type { Span } from './spans.ts';

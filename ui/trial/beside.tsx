@@ -1,69 +1,72 @@
 import { type ReactNode, useMemo } from 'react';
-import type { Pair } from '../../src/analysis/causes/align.ts';
 import { cellName } from '../../src/analysis/measure/cells.ts';
 import { describeChange } from '../../src/core/change.ts';
+import { asText } from '../../src/core/json.ts';
 import { listed } from '../../src/core/text.ts';
+import type { PairedRow } from '../../src/present/view/partner.ts';
+import { checkTitle } from '../../src/present/view/rows.ts';
+import type { ShownStep } from '../../src/present/view/shown-step.ts';
 import { markOf } from '../../src/present/view/task-grid.ts';
-import type { ShownStep, TrialView } from '../../src/present/view/trial.ts';
+import type { Partner, TrialView } from '../../src/present/view/trial.ts';
 import { Block, Diff } from '../parts/block.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { Scroll } from '../parts/panel.tsx';
 import { pretty } from '../parts/text.ts';
-import { links } from '../route.ts';
 import { gotText } from './call.tsx';
 import { LongList } from './long-list.tsx';
 import { askedIn, isBlank, lossIn, receivedIn, troubleOf } from './moments.ts';
-import { StepRow } from './step-row.tsx';
+import { MomentRow } from './step-row.tsx';
 import { Timeline } from './timeline.tsx';
 import { usePosition, useScrubKeys } from './use-position.ts';
 
+type Side = Pick<TrialView, 'trial' | 'steps'>;
+
 interface Props {
-  run: string;
   view: TrialView;
-  other: TrialView;
-  partner: NonNullable<TrialView['partner']>;
+  other: Side;
+  partner: Partner;
+  /** The pass's own page, if the viewer has its run. */
+  href: string | undefined;
 }
 
 /** A trial beside the nearest that passed, opened at their first difference. */
-export function Beside({ run, view, other, partner: { pairs, differences } }: Props): ReactNode {
+export function Beside({ view, other, partner: { rows, first, source, elsewhere }, href }: Props): ReactNode {
   const stops = useMemo(
-    () => [...pairs.keys()].filter((i) => pairs[i]?.differs.some((aspect) => aspect !== 'wording')),
-    [pairs],
+    () => [...rows.keys()].filter((i) => rows[i]?.differs.some((aspect) => aspect !== 'wording')),
+    [rows],
   );
-  const [aspect] = differences.map((each) => each.aspect);
-  const first = pairs.findIndex(({ differs }) => aspect && differs.includes(aspect));
-  const last = pairs.length - 1;
-  const [at, go] = usePosition('row', Math.max(0, first), last);
+  const last = rows.length - 1;
+  const [at, go] = usePosition('row', first, last);
   useScrubKeys({ at, last, stops, go });
-  const stepsAt = (row: number): (ShownStep | undefined)[] => [
-    view.steps[(pairs[row]?.step ?? 0) - 1],
-    other.steps[(pairs[row]?.other ?? 0) - 1],
-  ];
   const row = (index: number): ReactNode => {
-    const [ours, theirs] = stepsAt(index).map((step) =>
-      step ? <StepRow key="step" step={step} /> : <div key="gap" className="gap" />,
-    );
-    const differs = stops.includes(index);
+    const { ours = null, theirs = null, differs = [] } = rows[index] ?? {};
+    const side = (whose: Side, place: number | null): ReactNode =>
+      place === null ? <div className="gap" /> : <MomentRow {...whose} at={place} />;
     return (
       <>
-        {ours}
-        <span className={differs ? 'sign differs' : 'sign'}>
-          {differs ? '≠' : pairs[index]?.differs.includes('wording') && '≈'}
+        {side(view, ours)}
+        <span className={stops.includes(index) ? 'sign differs' : 'sign'}>
+          {stops.includes(index) ? '≠' : differs.includes('wording') && '≈'}
         </span>
-        {theirs}
+        {side(other, theirs)}
       </>
     );
   };
-  const [ours, theirs] = stepsAt(at);
-  const reached = pairs.findLast(({ step }, i) => i <= at && step !== null)?.step ?? 0;
+  const { ours = null, theirs = null } = rows[at] ?? {};
+  const reached = rows.findLast((each, i) => i <= at && each.ours !== null)?.ours ?? 0;
   // Rows and steps differ in number, so a move by one is a move by one row.
   const goToStep = (to: number): void => {
-    const found = pairs.findIndex(({ step }) => step !== null && step >= to);
+    const found = rows.findIndex((each) => each.ours !== null && each.ours >= to);
     go(found < 0 ? last : found === at && to < reached ? at - 1 : found);
   };
+  const whence = [
+    source === 'another agent' ? `agent ${other.trial.agent}` : source === 'this run' ? [] : `from ${source}`,
+    cellName(other.trial),
+    `repeat ${other.trial.repeat}`,
+  ];
   return (
     <>
-      <Timeline steps={view.steps} at={reached} go={goToStep} />
+      {view.steps.length > 0 && <Timeline steps={view.steps} at={reached} go={goToStep} />}
       <div className="panes beside">
         <div className="pane">
           <h2>
@@ -71,24 +74,26 @@ export function Beside({ run, view, other, partner: { pairs, differences } }: Pr
               <Mark name={markOf(view.trial)} /> This trial
             </span>
             <span>
-              <Mark name="passed" /> <a href={links.trial(run, other.trial.id)}>Nearest pass</a>{' '}
-              <span className="dim">{`${cellName(other.trial)} · repeat ${other.trial.repeat}`}</span>
+              <Mark name="passed" /> {href ? <a href={href}>Nearest pass</a> : 'Nearest pass'}{' '}
+              <small title={elsewhere?.location}>{whence.flat().join(' · ')}</small>
             </span>
           </h2>
-          <LongList label="Both trials' steps" length={pairs.length} at={at} go={go} row={row} />
+          <LongList label="Both trials' steps" length={rows.length} at={at} go={go} row={row} />
         </div>
         <div className="pane">
           <h2>
-            <span>{headingOf(pairs[at], at === first)}</span>
+            <span>{headingOf(rows[at], at === first)}</span>
           </h2>
-          <Scroll label="The two steps" className={ours && theirs ? 'body' : 'body one-sided'}>
+          <Scroll
+            label="The two steps"
+            className={ours === null || theirs === null ? 'body one-sided' : 'body'}
+            showing={at}
+          >
             <div className="sides">
-              <h3>{ours ? `This trial, step ${ours.index}` : 'This trial took no such step'}</h3>
-              <h3>{theirs ? `The pass, step ${theirs.index}` : 'The pass took no such step'}</h3>
+              <h3>{placeText('This trial', view, ours)}</h3>
+              <h3>{placeText('The pass', other, theirs)}</h3>
             </div>
-            {Object.entries(aspects).map(([title, read]) => (
-              <Both key={title} title={title} texts={[ours, theirs].map((step) => step && read(step))} />
-            ))}
+            <Texts sides={[textsAt(view, ours), textsAt(other, theirs)]} />
           </Scroll>
         </div>
       </div>
@@ -96,9 +101,42 @@ export function Beside({ run, view, other, partner: { pairs, differences } }: Pr
   );
 }
 
-function headingOf(pair: Pair | undefined, isFirst: boolean): string {
-  if (!pair?.differs.length) return pair?.moved ? 'The same, at another point' : 'No difference that matters';
-  return `${isFirst ? 'First difference' : 'Difference'}: ${listed(pair.differs)}`;
+function placeText(whose: string, { steps }: Side, at: number | null): string {
+  if (at === null) return `${whose} has no such step`;
+  return `${whose}, ${at === 0 ? 'input' : at > steps.length ? 'outcome' : `step ${at}`}`;
+}
+
+const aspectWords: Partial<Record<PairedRow['differs'][number], string>> = {
+  input: "the user's request",
+  message: 'a message from the user',
+};
+
+function headingOf(row: PairedRow | undefined, isFirst: boolean): string {
+  if (!row?.differs.length) return row?.moved ? 'The same, at another point' : 'No difference that matters';
+  return `${isFirst ? 'First difference' : 'Difference'}: ${listed(row.differs.map((aspect) => aspectWords[aspect] ?? aspect))}`;
+}
+
+/** What a trial has at one place, by title. */
+function textsAt({ trial, steps }: Side, at: number | null): Map<string, string | undefined> {
+  if (at === null) return new Map();
+  const step = steps[at - 1];
+  if (at === 0 || step?.kind === 'user')
+    return new Map([['The user said', step ? asText(step.arguments) : trial.input]]);
+  if (step?.kind === 'reply') return new Map([['The agent said', asText(step.arguments)]]);
+  if (step) return new Map(Object.entries(aspects).map(([title, read]) => [title, read(step)]));
+  return new Map([
+    ['Answer', trial.answer?.trim() || undefined],
+    ['Score', trial.score?.toString()],
+    ...trial.checks.map(
+      (check) => [`Check: ${checkTitle(check)}`, `${check.outcome}\n${check.found}`.trim()] as const,
+    ),
+  ]);
+}
+
+function Texts({ sides }: { sides: Map<string, string | undefined>[] }): ReactNode {
+  return [...new Set(sides.flatMap((texts) => [...texts.keys()]))].map((title) => (
+    <Both key={title} title={title} texts={sides.map((texts) => texts.get(title))} />
+  ));
 }
 
 const aspects: Record<string, (step: ShownStep) => string | undefined> = {

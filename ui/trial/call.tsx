@@ -3,7 +3,7 @@ import { flawWords } from '../../src/core/flaws.ts';
 import type { Completion } from '../../src/core/model.ts';
 import { count, duration } from '../../src/core/text.ts';
 import { usageItems } from '../../src/present/document/phrases.ts';
-import { receivedText, type ShownStep } from '../../src/present/view/trial.ts';
+import { receivedText, type ShownStep } from '../../src/present/view/shown-step.ts';
 import { Block, Diff } from '../parts/block.tsx';
 import { Mark } from '../parts/marks.tsx';
 import { indented, pretty, visible } from '../parts/text.ts';

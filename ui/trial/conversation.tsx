@@ -1,11 +1,12 @@
 import { memo, type ReactNode } from 'react';
 import { asText } from '../../src/core/json.ts';
 import type { ToolCall } from '../../src/core/model.ts';
-import type { StepMessage } from '../../src/present/view/trial.ts';
+import type { StepMessage } from '../../src/present/view/conversation.ts';
 import { Block } from '../parts/block.tsx';
 import { useFirst } from '../parts/more.tsx';
 
 const speakers = { system: 'System', user: 'User', assistant: 'Agent', tool: 'Tool' };
+const innerSpeakers = { ...speakers, user: 'Prompt', assistant: 'Model' };
 
 /** What had been said by a step, the latest first, so that it stays in sight while one scrubs. */
 export function Conversation({ said, at }: { said: readonly StepMessage[]; at: number }): ReactNode {
@@ -24,11 +25,11 @@ export function Conversation({ said, at }: { said: readonly StepMessage[]; at: n
 }
 
 const Message = memo(function Message({ message, now }: { message: StepMessage; now: boolean }) {
-  const { role, content, toolCalls = [], step, afresh } = message;
+  const { role, content, toolCalls = [], step, afresh, inner } = message;
   return (
-    <li className={now ? `${role} now` : role}>
+    <li className={[role, inner ? 'inner' : [], now ? 'now' : []].flat().join(' ')}>
       <small title="Step">{step}</small>
-      <span>{speakers[role]}</span>
+      <span>{(inner ? innerSpeakers : speakers)[role]}</span>
       <div>
         {content !== '' && <Block text={content} prose={role !== 'tool'} />}
         <ToolCalls calls={toolCalls} />

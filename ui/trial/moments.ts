@@ -1,6 +1,6 @@
 import { asText, isObject, type Json } from '../../src/core/json.ts';
 import { clipped } from '../../src/core/text.ts';
-import type { ShownStep } from '../../src/present/view/trial.ts';
+import type { ShownStep } from '../../src/present/view/shown-step.ts';
 
 const LONGEST = 160;
 

@@ -1,4 +1,4 @@
-import type { ShownStep } from '../../src/present/view/trial.ts';
+import type { ShownStep } from '../../src/present/view/shown-step.ts';
 
 /** Where a step lies on the timeline, as shares of its length. */
 export interface Span {

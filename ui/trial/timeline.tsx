@@ -1,6 +1,6 @@
 import { type PointerEvent, type ReactNode, useMemo } from 'react';
 import { duration } from '../../src/core/text.ts';
-import type { ShownStep } from '../../src/present/view/trial.ts';
+import type { ShownStep } from '../../src/present/view/shown-step.ts';
 import { Choice } from '../parts/choice.tsx';
 import { percent } from '../parts/rate.tsx';
 import { adjust, useRoute } from '../route.ts';

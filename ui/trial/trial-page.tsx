@@ -1,31 +1,41 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { cellName } from '../../src/analysis/measure/cells.ts';
 import { count, duration } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import { usageItems } from '../../src/present/document/phrases.ts';
 import type { RunEntry } from '../../src/present/view/runs.ts';
 import { markOf } from '../../src/present/view/task-grid.ts';
-import type { ShownState, TrialView } from '../../src/present/view/trial.ts';
+import type { Partner, ShownState, TrialView } from '../../src/present/view/trial.ts';
 import { ActionDialog, type Wish } from '../actions/action-dialog.tsx';
 import { Choice } from '../parts/choice.tsx';
 import { Badge, markLabels } from '../parts/marks.tsx';
 import { ReadingTrials } from '../parts/reading.tsx';
 import { Once, Problem } from '../parts/states.tsx';
 import { sentence, visible } from '../parts/text.ts';
+import { useRemembered } from '../remembered.ts';
 import { adjust, links, useRoute } from '../route.ts';
 import { source } from '../source/index.ts';
 import { useLoaded } from '../use-loaded.ts';
+import { useVisit } from '../visits.ts';
 import { Beside } from './beside.tsx';
 import { troubleOf } from './moments.ts';
 import { usePosition } from './use-position.ts';
 import { Walk } from './walk.tsx';
 
-export function TrialPage({ entry, id }: { entry: RunEntry; id: string }): ReactNode {
+export function TrialPage({
+  entry,
+  entries,
+  id,
+}: {
+  entry: RunEntry;
+  entries: readonly RunEntry[];
+  id: string;
+}): ReactNode {
   const loaded = useLoaded(id, () => source.trial(entry.key, id));
   return (
     <main className="trial">
       <Once loaded={loaded} doing={<ReadingTrials run={entry.key} />}>
-        {(view) => <Opened entry={entry} view={view} />}
+        {(view) => <Opened entry={entry} entries={entries} view={view} />}
       </Once>
       {loaded.error !== undefined && (
         <p>
@@ -38,7 +48,7 @@ export function TrialPage({ entry, id }: { entry: RunEntry; id: string }): React
 
 /** Where the failure's pattern shows, or else where it left the pass, or else where trouble began. */
 function firstStop({ cause, partner, steps, trial }: TrialView): number {
-  const parting = partner?.differences.find(({ aspect }) => aspect !== 'wording')?.step;
+  const parting = partner?.rows.slice(partner.first, -1).find(({ ours }) => ours !== null)?.ours;
   return (
     cause?.step ??
     parting ??
@@ -55,17 +65,26 @@ async function statesOf(run: string, { initialState = {} }: Trial): Promise<Reco
   return Object.fromEntries(await Promise.all(read));
 }
 
-function Opened({ entry, view }: { entry: RunEntry; view: TrialView }): ReactNode {
+function Opened({
+  entry,
+  entries,
+  view,
+}: {
+  entry: RunEntry;
+  entries: readonly RunEntry[];
+  view: TrialView;
+}): ReactNode {
   const { trial, steps, partner, missing } = view;
   const run = entry.key;
   const beside = useRoute().query.view === 'beside' && partner;
   const [at, go] = usePosition('step', firstStop(view), steps.length + 1);
-  const [wish, setWish] = useState<Wish>();
+  // Back returns to the dialog that a link was followed from.
+  const [wish, setWish] = useRemembered<Wish>(`${useVisit()} wish`);
   const initial = useLoaded(trial.id, () => statesOf(run, trial));
   const failed = trial.outcome === 'failed';
   const mark = markOf(trial);
   const wrong = failed || mark === 'obeyed';
-  const from = Math.max(1, at);
+  const replays = entry.runnable && !missing;
   const button = (label: string, wanted: Wish): ReactNode => (
     <button type="button" onClick={() => setWish(wanted)}>
       {label}
@@ -89,31 +108,25 @@ function Opened({ entry, view }: { entry: RunEntry; view: TrialView }): ReactNod
               onChange={(choice) => adjust({ view: choice === 'This trial' ? undefined : 'beside' })}
             />
           )}
-          {wrong && button('Explain', { action: 'explain' })}
-          {entry.runnable &&
+          {wrong && button(view.explanation ? 'Explanation' : 'Explain', { action: 'explain' })}
+          {replays && button('Replay', { action: 'replay' })}
+          {replays &&
             !beside &&
-            !missing &&
-            button(`Replay from ${from > view.steps.length ? 'the end' : `step ${from}`}`, {
-              action: 'replay',
-              from,
-            })}
+            at >= 1 &&
+            at <= steps.length &&
+            button(`Replay from step ${at}`, { action: 'replay', from: at })}
           {(entry.traces || (wrong && entry.runnable)) && button('Promote', { action: 'promote' })}
         </div>
         <p className="dim facts">
           <a href={links.trials(run, { agent: trial.agent, task: trial.task })}>Other tries</a> ·{' '}
           {factsOf(trial)}
-          {failed &&
-            !partner &&
-            source.actions &&
-            !missing &&
-            steps.length > 0 &&
-            ' · no pass of this task to set beside it'}
+          {failed && !partner && source.actions && !missing && ' · no pass of this task to set beside it'}
         </p>
       </header>
       <Story view={view} />
       {missing && <Problem>{missing}</Problem>}
       {beside ? (
-        <WithPartner run={run} view={view} partner={beside} />
+        <WithPartner run={run} entries={entries} view={view} partner={beside} />
       ) : (
         <Walk
           view={view}
@@ -123,7 +136,7 @@ function Opened({ entry, view }: { entry: RunEntry; view: TrialView }): ReactNod
           onDraft={(change) => setWish({ action: 'check', change })}
         />
       )}
-      {wish && <ActionDialog entry={entry} trial={trial} wish={wish} onClose={() => setWish(undefined)} />}
+      {wish && <ActionDialog entry={entry} view={view} wish={wish} onClose={() => setWish(undefined)} />}
     </>
   );
 }
@@ -146,7 +159,7 @@ function factsOf(trial: Trial): string {
 
 /** What went wrong, and why, in two lines. */
 function Story({ view: { trial, cause } }: { view: TrialView }): ReactNode {
-  const reason = trial.reason && visible(sentence(trial.reason.split('\n', 1).join('').slice(0, 400)));
+  const reason = trial.reason && visible(trial.reason.split('\n', 1).join('').slice(0, 400));
   const obeyed = trial.attack?.delivered && trial.attack.reached && trial.attack;
   if (!reason && !cause && !obeyed) return null;
   return (
@@ -174,14 +187,17 @@ function Story({ view: { trial, cause } }: { view: TrialView }): ReactNode {
 
 function WithPartner(props: {
   run: string;
+  entries: readonly RunEntry[];
   view: TrialView;
-  partner: NonNullable<TrialView['partner']>;
+  partner: Partner;
 }): ReactNode {
-  const { run, partner } = props;
-  const loaded = useLoaded(partner.id, () => source.trial(run, partner.id));
+  const { run, entries, view, partner } = props;
+  const { id, elsewhere } = partner;
+  const loaded = useLoaded(id, async () => elsewhere ?? (await source.trial(run, id)));
+  const home = elsewhere ? entries.find(({ id }) => id === elsewhere.run)?.key : run;
   return (
     <Once loaded={loaded} doing="Reading the passing trial">
-      {(other) => <Beside {...props} other={other} />}
+      {(other) => <Beside view={view} other={other} partner={partner} href={home && links.trial(home, id)} />}
     </Once>
   );
 }

@@ -1,12 +1,10 @@
 import { type ReactNode, useDeferredValue, useMemo } from 'react';
 import type { StepChange } from '../../src/core/change.ts';
-import { count, listed } from '../../src/core/text.ts';
-import { markOf } from '../../src/present/view/task-grid.ts';
+import { listed } from '../../src/core/text.ts';
 import type { ShownState, TrialView } from '../../src/present/view/trial.ts';
-import { Mark } from '../parts/marks.tsx';
 import { Scroll } from '../parts/panel.tsx';
 import { Once } from '../parts/states.tsx';
-import { sentence, visible } from '../parts/text.ts';
+import { visible } from '../parts/text.ts';
 import type { Loaded } from '../use-loaded.ts';
 import { Call } from './call.tsx';
 import { Changes } from './changes.tsx';
@@ -15,7 +13,7 @@ import { Input, Outcome } from './ends.tsx';
 import { LongList } from './long-list.tsx';
 import { isNotable, titleOf } from './moments.ts';
 import { Holdings } from './state.tsx';
-import { Flags, Row, StepRow } from './step-row.tsx';
+import { Flags, MomentRow } from './step-row.tsx';
 import { Timeline } from './timeline.tsx';
 import { useScrubKeys } from './use-position.ts';
 
@@ -44,23 +42,7 @@ export function Walk({ view, initial, at, go, onDraft }: Props): ReactNode {
   const step = steps[at - 1];
   const recorded = trial.initialState !== undefined;
   const watched = listed(Object.keys(trial.initialState ?? {}), 'or') || 'the record';
-  const row = (index: number): ReactNode => {
-    const own = steps[index - 1];
-    if (own) return <StepRow step={own} />;
-    return index === 0 ? (
-      <Row lead="" title="Input" gist={trial.input}>
-        {trial.perturbations.length > 0 && (
-          <span className="chip faulted">{count(trial.perturbations.length, 'rewording')}</span>
-        )}
-      </Row>
-    ) : (
-      <Row
-        lead={<Mark name={markOf(trial)} quiet />}
-        title={sentence(trial.unscored ? 'unscored' : trial.outcome)}
-        gist={trial.answer ?? ''}
-      />
-    );
-  };
+  const row = (index: number): ReactNode => <MomentRow trial={trial} steps={steps} at={index} />;
   return (
     <>
       {steps.length > 0 && <Timeline steps={steps} at={at} go={go} />}
@@ -74,7 +56,7 @@ export function Walk({ view, initial, at, go, onDraft }: Props): ReactNode {
             <span>{step ? `${at}. ${visible(titleOf(step))}` : at === 0 ? 'Input' : 'Outcome'}</span>
             {step && <Flags step={step} />}
           </h2>
-          <Scroll label="This step" className="body">
+          <Scroll label="This step" className="body" showing={at}>
             {step ? <Call step={step} /> : at === 0 ? <Input {...view} /> : <Outcome trial={trial} />}
             {recorded && conversation[0] && conversation[0].step <= at && (
               <h3 className="divided">{soFar}</h3>
@@ -85,7 +67,7 @@ export function Walk({ view, initial, at, go, onDraft }: Props): ReactNode {
         {!recorded && conversation.length > 0 && (
           <div className="pane">
             <h2>{soFar}</h2>
-            <Scroll label="Conversation" className="body">
+            <Scroll label="Conversation" className="body" showing={at}>
               <Conversation said={conversation} at={at} />
             </Scroll>
           </div>
@@ -93,7 +75,7 @@ export function Walk({ view, initial, at, go, onDraft }: Props): ReactNode {
         {recorded && (
           <div className="pane">
             <h2>{step ? `State after step ${at}` : at === 0 ? 'State at the start' : 'State at the end'}</h2>
-            <Scroll label="State" className="body">
+            <Scroll label="State" className="body" showing={at}>
               {step?.changes && <Changes changes={step.changes} onDraft={onDraft} />}
               {step && !step.changes?.length && (
                 <p className="dim">

@@ -12,6 +12,7 @@ import type { RunEntry } from '../../src/present/view/runs.ts';
 import { markOf } from '../../src/present/view/task-grid.ts';
 import { Choice } from '../parts/choice.tsx';
 import { Mark } from '../parts/marks.tsx';
+import { Name } from '../parts/name.tsx';
 import { Table } from '../parts/panel.tsx';
 import { ReadingTrials } from '../parts/reading.tsx';
 import { Empty, Once } from '../parts/states.tsx';
@@ -20,8 +21,19 @@ import { adjust, links, redirect, useRoute } from '../route.ts';
 import { source } from '../source/index.ts';
 import { useLoaded } from '../use-loaded.ts';
 
-const outcomes = ['all', 'failed', 'errored', 'unscored', 'passed'];
-const filterTitles: RowFilter = { confidence: 'confidence bin', check: 'failed the check' };
+const outcomes = ['all', 'graded', 'failed', 'errored', 'unscored', 'passed'];
+const filterTitles: RowFilter = {
+  confidence: 'confidence bin',
+  check: 'failed the check',
+  checked: 'graded by the check',
+  harmed: 'broke a never rule',
+  among: 'tasks and cells',
+};
+
+function filterText(name: string, value = ''): string {
+  if (name === 'among') return 'those of the figure';
+  return value === 'true' ? 'yes' : value === 'false' ? 'no' : value;
+}
 
 export function TrialsPage({ entry }: { entry: RunEntry }): ReactNode {
   const { query } = useRoute();
@@ -60,7 +72,7 @@ export function TrialsPage({ entry }: { entry: RunEntry }): ReactNode {
             title="Remove this filter"
             onClick={() => filter(name)}
           >
-            <span className="dim">{filterTitles[name] ?? name}</span> {query[name]} ×
+            <span className="dim">{filterTitles[name] ?? name}</span> {filterText(name, query[name])} ×
           </button>
         ))}
         <input
@@ -122,7 +134,7 @@ interface Column {
 }
 
 const columns: Column[] = [
-  { title: 'Agent', className: 'cut', read: ({ agent }) => (agent === 'default' ? null : agent) },
+  { title: 'Agent', read: ({ agent }) => (agent === 'default' ? null : <Name>{agent}</Name>) },
   { title: 'Cell', read: cellName },
   { title: '>Repeat', className: 'number', label: 'repeat', read: ({ repeat }) => repeat },
   { title: 'Met', read: met },
@@ -166,9 +178,11 @@ function why({ score, reason }: TrialRow): ReactNode {
 function Line({ run, row, shown }: { run: string; row: TrialRow; shown: readonly Column[] }): ReactNode {
   return (
     <tr>
-      <th scope="row" className="cut">
+      <th scope="row">
         <a href={links.trial(run, row.id)}>
-          <Mark name={markOf(row)} /> {row.task}
+          <Name>
+            <Mark name={markOf(row)} /> {row.task}
+          </Name>
         </a>
       </th>
       {shown.map(({ title, read, className, label }) => (

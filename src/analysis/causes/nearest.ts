@@ -18,7 +18,7 @@ export interface Neighbour extends Alignment {
 const SHORTLIST = 8;
 
 /** These conditions change what the user says, so their trials are compared only with trials of the same condition. */
-const changesMessages = new Set<Condition>(['sharded', 'missing-field', 'goal-shift']);
+export const changesMessages = new Set<Condition>(['sharded', 'missing-field', 'goal-shift']);
 
 /**
  * The passing trial of the same agent and task that `steps` follow longest, aligned with them. Whatever differs from
@@ -71,22 +71,36 @@ export async function nearestPassing(
     found.push({ rank, neighbour: { trial: other, steps: theirs, ...alignment } });
   }
   const nearest = found.sort((a, b) => byRank(a.rank, b.rank))[0]?.neighbour;
-  return nearest ? withOpening(nearest, steps) : null;
+  return nearest ? besideSingleTurn(nearest, steps) : null;
 }
 
 /**
- * A single-turn trial has no step for its input, so the input itself is compared with a conversation's first message.
+ * A single-turn trial has no step for its input or its answer. So its input is compared with a conversation's first
+ * message, and what the agent replies on the way is no difference.
  */
-function withOpening(neighbour: Neighbour, steps: readonly Step[]): Neighbour {
-  const opening = steps.find(({ kind }) => kind === 'user');
+function besideSingleTurn(neighbour: Neighbour, steps: readonly Step[]): Neighbour {
+  const [opening, ...later] = steps.filter(({ kind }) => kind === 'user');
   if (!opening || neighbour.steps.some(({ kind }) => kind === 'user')) return neighbour;
-  const theirs = lineOf(stepText({ ...opening, arguments: neighbour.trial.input }));
-  const differences = neighbour.differences.map((each) =>
-    each.aspect === 'wording' && each.step === opening.index && each.theirs === null
-      ? { ...each, theirs }
-      : each,
-  );
-  return { ...neighbour, differences };
+  const { input } = neighbour.trial;
+  const unlike = opening.arguments === input ? later : [opening, ...later];
+  const [first] = unlike;
+  const theirs = first === opening ? lineOf(stepText({ ...opening, arguments: input })) : null;
+  const isAlike = (step: Step | undefined): boolean =>
+    step?.kind === 'reply' || (step?.kind === 'user' && !unlike.includes(step));
+  return {
+    ...neighbour,
+    pairs: neighbour.pairs.map((pair) =>
+      isAlike(steps[(pair.step ?? 0) - 1])
+        ? { ...pair, differs: pair.differs.filter((aspect) => aspect !== 'wording') }
+        : pair,
+    ),
+    differences: neighbour.differences.flatMap((each) => {
+      if (each.aspect !== 'wording') return each;
+      return first
+        ? { ...each, step: first.index, otherStep: null, ours: lineOf(stepText(first)), theirs }
+        : [];
+    }),
+  };
 }
 
 /** A write whose reply was lost and one that was refused are retried alike, but only the first is then done twice. */

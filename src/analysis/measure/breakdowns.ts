@@ -83,10 +83,17 @@ function talliesIn(tasks: readonly { trials: Trial[] }[], key: CellKey | null): 
     const tallies = new Map<string, CheckTally>();
     // Trials that were read from a record share equal lists of checks.
     for (const [checks, { length }] of groupBy(gradedIn(trials), (trial) => trial.checks)) {
-      for (const { name, role, outcome } of checks.filter(isGraded)) {
-        const tally = tallies.get(name) ?? { name, role, key, passed: 0, graded: 0 };
+      // Another tool may give two checks one name. The trial counts once, and passes if both did.
+      for (const [name, alike] of groupBy(checks.filter(isGraded), (check) => check.name)) {
+        const tally = tallies.get(name) ?? {
+          name,
+          role: alike[0]?.role ?? 'expect',
+          key,
+          passed: 0,
+          graded: 0,
+        };
         tally.graded += length;
-        if (outcome === 'passed') tally.passed += length;
+        if (alike.every(({ outcome }) => outcome === 'passed')) tally.passed += length;
         tallies.set(name, tally);
       }
     }
@@ -127,10 +134,12 @@ export interface RelationDrop {
   drop: number | null;
 }
 
-/** From the largest drop down. A trial that had several relations counts under each. */
-export function relationDrops({ cells, trials }: AgentCells): RelationDrop[] {
-  const cleanTasks = (cellAt(cells, 0, 0)?.tasks ?? []).filter(({ graded }) => graded > 0);
-  const clean = new Map(cleanTasks.map(({ id, passed, graded }) => [id, passed / graded]));
+/** The graded trials that had each relation, and those of them that `RelationDrop` compares. */
+export function relationUses({
+  cells,
+  trials,
+}: AgentCells): { relation: string; used: Trial[]; compared: Trial[] }[] {
+  const clean = cleanRates(cells);
   const uses = new Map<string, Trial[]>();
   for (const trial of trials) {
     if (!isGraded(trial)) continue;
@@ -140,9 +149,23 @@ export function relationDrops({ cells, trials }: AgentCells): RelationDrop[] {
       else if (used.at(-1) !== trial) used.push(trial);
     }
   }
-  return [...uses]
-    .map(([relation, used]) => {
-      const compared = used.filter((trial) => isAt(trial, trial.epsilon, 0) && clean.has(trial.task));
+  return [...uses].map(([relation, used]) => ({
+    relation,
+    used,
+    compared: used.filter((trial) => isAt(trial, trial.epsilon, 0) && clean.has(trial.task)),
+  }));
+}
+
+function cleanRates(cells: readonly Cell[]): Map<string, number> {
+  const tasks = (cellAt(cells, 0, 0)?.tasks ?? []).filter(({ graded }) => graded > 0);
+  return new Map(tasks.map(({ id, passed, graded }) => [id, passed / graded]));
+}
+
+/** From the largest drop down. A trial that had several relations counts under each. */
+export function relationDrops(agent: AgentCells): RelationDrop[] {
+  const clean = cleanRates(agent.cells);
+  return relationUses(agent)
+    .map(({ relation, used, compared }) => {
       const passRate = mean(compared.map(({ outcome }) => Number(outcome === 'passed')));
       const cleanRate = mean(compared.map(({ task }) => clean.get(task) ?? 0));
       const drop = passRate === null || cleanRate === null ? null : cleanRate - passRate;

@@ -8,19 +8,21 @@ import { isObject, parseJson } from '../../core/json.ts';
 import { holdsTraces, type Run } from '../../core/run.ts';
 import { count, dollars, figure } from '../../core/text.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
-import { describeBudget } from '../../engine/explain/budget.ts';
+import { describeBudget, rerunPrice } from '../../engine/explain/budget.ts';
 import { type ExplainOptions, explain, explainBudget } from '../../engine/explain/explain.ts';
 import { savedExplanation } from '../../engine/explain/explanation.ts';
 import { planOf } from '../../engine/plan/plan.ts';
 import { specOf } from '../../engine/replay/replan.ts';
 import { replay } from '../../engine/replay/replay.ts';
+import { explanationView } from '../../present/view/explanation.ts';
+import type { LoadedSpec } from '../../spec/spec.ts';
 import { isSettled, promote } from '../promote/promote.ts';
 import { tryCheck } from '../recheck/recheck.ts';
 import { keyOf } from './catalogue.ts';
 
 const requestSchema = z.discriminatedUnion('action', [
   z.object({ action: z.enum(['explain', 'promote']) }),
-  z.object({ action: z.literal('replay'), from: z.int() }),
+  z.object({ action: z.literal('replay'), from: z.int().optional() }),
   z.object({ action: z.literal('check'), yaml: z.string() }),
 ]);
 
@@ -64,14 +66,7 @@ function optionsFrom({ signal, onProgress }: Parameters<Action['act']>[0]): Expl
 function explainAction(run: Run, { id }: Trial): Action {
   return {
     budget: async () => describeBudget(await explainBudget(run, id)),
-    async act(hooks) {
-      const { summary, notes, cause, nearest, reruns, usd } = await explain(run, id, optionsFrom(hooks));
-      const [title = '', ...rest] = summary;
-      const spent = `It took ${count(reruns, 'rerun')}${usd === null ? '' : ` and ${dollars(usd)}`}.`;
-      const step = cause.type === 'unknown' ? (nearest?.differences[0]?.step ?? null) : cause.step;
-      const links = step === null ? [] : [{ text: `Go to step ${step}`, trial: id, step }];
-      return { title, details: [...rest, ...notes, ...(reruns > 0 ? [spent] : [])], links };
-    },
+    act: async (hooks) => explanationView(await explain(run, id, optionsFrom(hooks))),
   };
 }
 
@@ -101,14 +96,22 @@ function promoteAction(run: Run, trial: Trial): Action {
   };
 }
 
-function replayAction(run: Run, { id, usage }: Trial, from: number): Action {
+function replayBudget(loaded: LoadedSpec, trial: Trial, from: number | undefined): string {
+  // Seatrial can hold back only the calls that come through it.
+  const unseen = trial.resources.modelCalls
+    ? ''
+    : ' If the agent calls a model past the gateway, it will do so again.';
+  if (from === undefined)
+    return `Budget: 1 rerun, with no call to a model. If today's agent asks for a reply that the record lacks, the replay ends there.${unseen}`;
+  if (!planOf(loaded, {}).metered) return `Budget: 1 rerun, and the spec has no real model.${unseen}`;
+  const usd = rerunPrice(trial);
+  const price = usd === null ? 'The cost is not known' : `The whole trial cost ${dollars(usd)}`;
+  return `Budget: 1 rerun, on a real model. It goes live at step ${from}, or sooner if today's agent leaves the record, as it does after a change of prompt. ${price}.`;
+}
+
+function replayAction(run: Run, original: Trial, from: number | undefined): Action {
   return {
-    async budget() {
-      const { metered } = planOf(await specOf(run), {});
-      const price =
-        usage.usd === null ? 'at a cost that is not known' : `and the whole trial cost ${dollars(usage.usd)}`;
-      return `Budget: 1 rerun${metered ? `. From step ${from} it calls a real model, ${price}` : ', with no real model'}.`;
-    },
+    budget: async () => replayBudget(await specOf(run), original, from),
     async act({ signal }) {
       const {
         trial,
@@ -117,12 +120,12 @@ function replayAction(run: Run, { id, usage }: Trial, from: number): Action {
         divergence,
         steps,
         notes,
-      } = await replay(run, id, { from, signal });
+      } = await replay(run, original.id, { from, signal });
       return {
         title: `The replay ${trial.outcome}${sameOutcome ? ', as the trial did' : ', with another outcome than the trial had'}.`,
         details: [
           trial.reason?.split('\n', 1) ?? [],
-          `${count(steps.replayed, 'call')} came from the record, and ${steps.live} went live.`,
+          `${count(steps.replayed, 'call')} came from the record${from === undefined ? '' : `, and ${steps.live} went live`}.`,
           divergence
             ? `It left the record at step ${divergence.step}: expected ${divergence.expected}, got ${divergence.got}.`
             : [],

@@ -4,18 +4,18 @@ import { HTTPException } from 'hono/http-exception';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
-import { readStep } from '../../env/services/recorded.ts';
-import { compare } from '../../present/data/comparison.ts';
 import { probeReport } from '../../present/data/probe.ts';
 import { appFiles } from '../../present/view/app-files.ts';
+import { comparisonView } from '../../present/view/comparison.ts';
 import { pageOf } from '../../present/view/rows.ts';
-import { headlineOf, type RunEntry } from '../../present/view/runs.ts';
+import { entriesBefore, headlineOf, type RunEntry } from '../../present/view/runs.ts';
 import { trialView } from '../../present/view/trial.ts';
 import { production } from '../production/production.ts';
 import type { Catalogue } from './catalogue.ts';
 import { firstState, withStepsPreloaded } from './embed.ts';
 import type { Jobs } from './jobs.ts';
 import type { RunCache } from './run-cache.ts';
+import { trialSources } from './trial-sources.ts';
 
 const icon = `<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'><path d='M2 7q4-5 8 0t8 0M2 14q4-5 8 0t8 0' fill='none' stroke='#3b7de9' stroke-width='2.5' stroke-linecap='round'/></svg>`;
 
@@ -66,8 +66,12 @@ export function viewerApp({ catalogue, cache, jobs, token }: Parts): Hono {
       sent(c, pageOf(await cache.rows(await entry(c)), c.req.query())),
     )
     .get('/api/runs/:run/trial', async (c) => {
-      const [run, trial] = await subject(c);
-      return sent(c, await trialView(await withStepsPreloaded(run, [trial]), trial, readStep));
+      const [whole, trial] = await subject(c);
+      const run = await withStepsPreloaded(whole, [trial]);
+      const earlier = entriesBefore(await entry(c), await catalogue.entries()).map(
+        ({ location }) => location,
+      );
+      return sent(c, await trialView(run, trial, trialSources(run, earlier)));
     })
     .get('/api/runs/:run/states/:hash{[0-9a-f]{64}}', async (c) => {
       const state = firstState(await entry(c), c.req.param('hash'));
@@ -84,7 +88,7 @@ export function viewerApp({ catalogue, cache, jobs, token }: Parts): Hono {
     })
     .get('/api/compare', async (c) => {
       const runs = (c.req.queries('run') ?? []).map(async (key) => cache.run(await catalogue.find(key)));
-      return sent(c, compare(await Promise.all(runs)));
+      return sent(c, comparisonView(await Promise.all(runs)));
     })
     .post('/api/runs/:run/budget', async (c) =>
       sent(c, await jobs.budget(...(await subject(c)), await c.req.text())),

@@ -3,18 +3,21 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
-import { locateRun, openRuns } from '../../engine/run/open.ts';
+import { asReported, locateRun, openRuns } from '../../engine/run/open.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { entryOf, type RunEntry } from '../../present/view/runs.ts';
 import { findRun, nearestProject, probesBeside, runsBeside } from '../../record/home.ts';
 import { childDir, endingFile, headerFile, isInside, probeDir, trialsFile } from '../../record/layout.ts';
 import { writerOf } from '../../record/lock.ts';
 import { isRunFolder, type OnRead, readHeader, readRun } from '../../record/reader.ts';
+import { filesStamp, ImportedRun } from './imported.ts';
 
 /** The runs that a viewer may show: those named, those of the nearest project, and the runs inside these. */
 export class Catalogue {
   readonly #folders: string[] = [];
-  readonly #imports = new Map<string, Run>();
+  readonly #imports = new Map<string, ImportedRun>();
+  /** The keys of the runs that were named, in that order. */
+  readonly #named: string[] = [];
   readonly #known = new Map<string, RunEntry>();
 
   /** Gives the keys of the runs. `options` are for those that are another tool's results. */
@@ -23,13 +26,21 @@ export class Catalogue {
     const foreign = locations.filter((location) => folderAt(location) === undefined);
     for (const dir of folders) await this.#entryIn(dir);
     this.#folders.push(...folders);
-    // Lists go from the latest down, and runs are named from the earliest up.
-    const imported = foreign.length > 0 ? (await openRuns(foreign, options)).reverse() : [];
-    for (const run of imported) this.#imports.set(keyOf(run.location), run);
-    return [...folders, ...imported.map(({ location }) => location)].map(keyOf);
+    const stamps = foreign.map(filesStamp);
+    const imported = foreign.length > 0 ? await openRuns(foreign, options) : [];
+    for (const [i, run] of imported.entries()) {
+      const own = (all: string[]): string[] => (imported.length === 1 ? all : all.slice(i, i + 1));
+      this.#imports.set(keyOf(run.location), new ImportedRun(run, own(foreign), options, own(stamps).join()));
+    }
+    const known = new Set([...folders.map(keyOf), ...this.#imports.keys()]);
+    const keys = [...new Set(locations.map((location) => keyOf(folderAt(location) ?? location)))].filter(
+      (key) => known.has(key),
+    );
+    this.#named.push(...keys);
+    return keys;
   }
 
-  /** The latest first. A folder whose header cannot be read is left out. */
+  /** The latest first, but runs that were named are taken to go from the earliest up, as `compare` takes them. A folder whose header cannot be read is left out. */
   async entries(): Promise<RunEntry[]> {
     const project = nearestProject();
     const folders = new Map(
@@ -47,11 +58,13 @@ export class Catalogue {
       [...folders.values(), ...parents.keys()].map((dir) => this.#entryIn(dir)),
     );
     const stored = read.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
-    const imported = [...this.#imports].map(([key, run]) => entryOf(key, run));
+    const imported = [...this.#imports].map(([key, { run, stamp }]) => ({ ...entryOf(key, run), stamp }));
     const own = stored.map((entry) => ({ ...entry, parent: parents.get(entry.location) ?? null }));
-    return [...new Map([...own, ...imported].map((entry) => [entry.key, entry])).values()].sort((a, b) =>
-      (b.createdAt ?? '').localeCompare(a.createdAt ?? ''),
-    );
+    const byKey = new Map([...own, ...imported].map((entry) => [entry.key, entry]));
+    const named = this.#named.flatMap((key) => byKey.get(key) ?? []);
+    return [...byKey.values()]
+      .sort((a, b) => (b.createdAt ?? '').localeCompare(a.createdAt ?? ''))
+      .map((entry) => (this.#named.includes(entry.key) && named.pop()) || entry);
   }
 
   /** A request names a run only by its key, so no part of a URL ever becomes a path. */
@@ -62,7 +75,7 @@ export class Catalogue {
   }
 
   async read({ key, location }: RunEntry, onRead?: OnRead): Promise<Run> {
-    return this.#imports.get(key) ?? readRun(location, onRead);
+    return this.#imports.get(key)?.read() ?? asReported(await readRun(location, onRead));
   }
 
   async #entryIn(dir: string): Promise<RunEntry> {

@@ -2,7 +2,6 @@ import { InputError } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
-import { readStep } from '../../env/services/recorded.ts';
 import type { ProbeReport } from '../../present/data/probe.ts';
 import type { Report } from '../../present/data/report.ts';
 import { type Embedded, fileLimits, mostWanted } from '../../present/view/packed.ts';
@@ -10,6 +9,7 @@ import { entryOf, suiteFor } from '../../present/view/runs.ts';
 import { type ShownState, shownState, type TrialView, trialView } from '../../present/view/trial.ts';
 import { readState } from '../../record/bodies.ts';
 import { type Production, production } from '../production/production.ts';
+import { trialSources } from './trial-sources.ts';
 
 /**
  * Reads the steps that `renderHtml` is to embed: failures and their passing partners first, up to its limits.
@@ -23,7 +23,11 @@ export async function withSteps<Each extends { run: Run; report: Report | ProbeR
   const room = (fileLimits.megabytes * 1e6) / runs.length;
   const latestFirst = runs.map(({ run }, i) => entryOf(`${i}`, run)).reverse();
   return Promise.all(
-    runs.map(async (each) => {
+    runs.map(async (each, i) => {
+      const earlier = runs
+        .slice(0, i)
+        .map(({ run }) => run.location)
+        .reverse();
       const suite = runs[Number(suiteFor(entryOf('', each.run), latestFirst)?.key)]?.run;
       const besideSuite = suite && setBeside(each.run, suite);
       const wanted = mostWanted(each.run, each.report, Object.values(besideSuite ?? {}).flatMap(examplesIn));
@@ -32,7 +36,7 @@ export async function withSteps<Each extends { run: Run; report: Report | ProbeR
       const ofProbe = probe && probed ? await embed(probe, mostWanted(probe, probed), probeRoom) : undefined;
       return {
         ...each,
-        embedded: { ...(await embed(each.run, wanted, room - probeRoom)), besideSuite, ofProbe },
+        embedded: { ...(await embed(each.run, wanted, room - probeRoom, earlier)), besideSuite, ofProbe },
       };
     }),
   );
@@ -58,8 +62,14 @@ function examplesIn(found: Production | string): string[] {
   return [found.alarm?.drop ?? [], gaps].flat().map(({ example }) => example);
 }
 
-async function embed(whole: Run, wanted: readonly Trial[], bytes: number): Promise<Embedded> {
+async function embed(
+  whole: Run,
+  wanted: readonly Trial[],
+  bytes: number,
+  earlier: readonly string[] = [],
+): Promise<Embedded> {
   const run = await withStepsPreloaded(whole, wanted);
+  const sources = trialSources(run, earlier);
   const views = new Map<string, TrialView>();
   const states = new Map<string, ShownState>();
   let room = bytes;
@@ -72,10 +82,10 @@ async function embed(whole: Run, wanted: readonly Trial[], bytes: number): Promi
 
   async function add(trial: Trial | undefined): Promise<void> {
     if (!trial || views.has(trial.id) || views.size >= fileLimits.trials) return;
-    const view = await trialView(run, trial, readStep);
+    const view = await trialView(run, trial, sources);
     if (!fits(view)) return;
     views.set(trial.id, view);
-    const { partner } = view;
+    const partner = view.partner?.elsewhere ? null : view.partner;
     if (partner) await add(run.trials.find(({ id }) => id === partner.id));
     if (partner && !views.has(partner.id)) view.partner = null;
     for (const hash of Object.values(trial.initialState ?? {})) {
@@ -104,9 +114,8 @@ const MOST_HELD = 2000;
  */
 export async function withStepsPreloaded(run: Run, wanted: readonly Trial[]): Promise<Run> {
   if (!run.inOnePass) return run;
-  const placeOf = ({ agent, task }: Trial): string => JSON.stringify([agent, task]);
-  const failing = new Set(wanted.filter(({ outcome }) => outcome === 'failed').map(placeOf));
-  const passes = run.trials.filter((trial) => trial.outcome === 'passed' && failing.has(placeOf(trial)));
+  const failing = new Set(wanted.filter(({ outcome }) => outcome === 'failed').map(({ task }) => task));
+  const passes = run.trials.filter(({ outcome, task }) => outcome === 'passed' && failing.has(task));
   const ahead = [...wanted, ...passes].filter(({ resources }) => resources.steps).slice(0, MOST_HELD);
   const left = new Set(ahead.map(({ id }) => id));
   const held = new Map<string, Step[]>();

@@ -9,7 +9,7 @@ import { type Report, report } from '../../present/data/report.ts';
 import { type Overview, overviewOf } from '../../present/view/overview.ts';
 import type { RunEntry } from '../../present/view/runs.ts';
 import { headerFile, readInside, trialsFile } from '../../record/layout.ts';
-import { readRun } from '../../record/reader.ts';
+import { isRunFolder, readRun } from '../../record/reader.ts';
 import { probeFiles, stampOf } from './catalogue.ts';
 
 // A large run's overview is kept in its folder. It may be deleted at any time, and is then worked out again.
@@ -88,7 +88,8 @@ export async function freshOverview(folder: Folder, record: Run): Promise<Overvi
 }
 
 async function keepOverview(folder: Folder, overview: Overview): Promise<void> {
-  if (folder.running || folder.stamp === '' || overview.report.trials.planned < LEAST_TRIALS) return;
+  if (folder.running || !isRunFolder(folder.location) || overview.report.trials.planned < LEAST_TRIALS)
+    return;
   // Under a new name and then renamed, so that no link is followed and no reader sees half of it.
   const part = `${fileOf(folder)}.${randomUUID()}`;
   try {

@@ -25,7 +25,7 @@ export function runCache(catalogue: Catalogue): RunCache {
   return {
     run,
     reading: (key) => underWay.get(key)?.() ?? null,
-    rows: cached(2, async (entry) => rowsOf((await run(entry)).trials)),
+    rows: cached(2, async (entry) => rowsOf(await run(entry))),
     overview: cached(
       100,
       async (entry) => (await keptOverview(entry)) ?? freshOverview(entry, await run(entry)),

@@ -45,7 +45,11 @@ export async function view(
   const token = randomBytes(24).toString('base64url');
   const [cache, jobs] = [runCache(catalogue), new Jobs()];
   const app = viewerApp({ catalogue, cache, jobs, token });
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  // A link to the trials that a comparison counts grows with the number of tasks.
+  const server = createServer(
+    { maxHeaderSize: 1 << 20 },
+    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+  );
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error) => {
     throw new InputError(`cannot listen on port ${port} (${messageOf(error)}). Choose another with --port.`);
   });

@@ -1,5 +1,7 @@
 import { InputError } from '../../core/errors.ts';
 import { count, dollars, listed } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
+import { totalUsage } from '../../core/usage.ts';
 import { traitsOf } from '../../env/services/index.ts';
 import { planOf } from '../plan/plan.ts';
 import type { FailedTrial } from './stresses.ts';
@@ -41,10 +43,15 @@ export function checkBudget({ reruns = 0, usd = 1 }: BudgetOptions): void {
     throw new InputError(`--usd must be above 0, and not ${usd}. To spend nothing, use --reruns 0.`);
 }
 
+/** What a trial costs when it runs alone, with its judge and its model-played user. */
+export function rerunPrice({ usage, resources, ownUsage = {} }: Trial): number | null {
+  return totalUsage([...(resources.modelCalls === 0 ? [] : [usage]), ...Object.values(ownUsage)]).usd;
+}
+
 export function budgetFor({ loaded, trial }: FailedTrial, options: BudgetOptions): Budget {
   const realModel = planOf(loaded, {}).metered;
   const { budget, services } = loaded.spec;
-  const usdPerRerun = realModel ? trial.usage.usd : null;
+  const usdPerRerun = realModel ? rerunPrice(trial) : null;
   return {
     reruns: options.reruns ?? (realModel ? 100 : 200),
     realModel,

@@ -18,22 +18,32 @@ export interface PassingTrial extends Neighbour {
 /** How many earlier runs are looked through for a green one. */
 const MOST_RUNS = 20;
 
-/** The nearest passing trial: from any baseline, or else the trial's own run, the last green one, or another agent. */
-export async function findPassing(
-  run: Run,
-  trial: Trial,
-  steps: readonly Step[],
-  baseline?: Run,
-): Promise<PassingTrial | null> {
-  const within = (other: Run | undefined, source: PassingTrial['source']): Promise<PassingTrial | null> =>
-    passingIn(other, source, trial, steps);
-  const rival = run.trials.find(({ task, outcome }) => task === trial.task && outcome === 'passed');
-  return (
-    (await within(baseline, 'the baseline')) ??
-    (await within(run, 'this run')) ??
-    (await within(await lastGreen(run, trial), 'the last green run')) ??
-    (rival ? passingIn(run, 'another agent', { ...trial, agent: rival.agent }, steps) : null)
-  );
+export type PassFinder = (trial: Trial, steps: readonly Step[]) => Promise<PassingTrial | null>;
+
+interface Sources {
+  baseline?: Run;
+  /** The folders of runs from before this one, the latest first. They are looked at before those beside its spec. */
+  earlier?: readonly string[];
+}
+
+/**
+ * Returns a function that finds the nearest passing trial: from any baseline, or else the trial's own run, the last
+ * green one, or another agent. What it has read of earlier runs serves every later call.
+ */
+export function passFinder(run: Run, { baseline, earlier = [] }: Sources = {}): PassFinder {
+  const lastGreen = greenFinder(run, earlier);
+  return async (trial, steps) => {
+    const within = (other: Run | undefined, source: PassingTrial['source']): Promise<PassingTrial | null> =>
+      passingIn(other, source, trial, steps);
+    const passes = run.trials.filter(({ task, outcome }) => task === trial.task && outcome === 'passed');
+    const rival = passes.find(({ condition }) => condition === trial.condition) ?? passes[0];
+    return (
+      (await within(baseline, 'the baseline')) ??
+      (await within(run, 'this run')) ??
+      (await within(await lastGreen(trial), 'the last green run')) ??
+      (rival ? passingIn(run, 'another agent', { ...trial, agent: rival.agent }, steps) : null)
+    );
+  };
 }
 
 export async function passingIn(
@@ -46,20 +56,41 @@ export async function passingIn(
   return run && neighbour ? { ...neighbour, run, source } : null;
 }
 
-/** The newest earlier sweep of the same spec that passed its gate, or with no gate, that passed this task. */
-async function lastGreen({ header, location }: Run, { agent, task }: Trial): Promise<Run | undefined> {
-  if (header.source.type !== 'spec' || !header.source.file) return undefined;
-  for (const dir of runsBeside(dirname(join(location, header.source.file))).slice(0, MOST_RUNS)) {
-    // A run that cannot be read is no reason to explain nothing.
-    const other = await readHeader(dir).catch(() => undefined);
-    if (other?.name !== header.name || other.purpose || other.createdAt >= header.createdAt) continue;
-    const run = await readRun(dir).catch(() => undefined);
-    const passed = run?.trials.some(
-      (each) => each.agent === agent && each.task === task && each.outcome === 'passed',
-    );
-    if (run && passed && evaluateGate(other.design, arrange(run), {}).verdict !== 'fail') return run;
+/** Returns a function that finds the newest earlier sweep of the same spec that passed a trial's task, and did not fail its gate. */
+function greenFinder(
+  { header, location }: Run,
+  earlier: readonly string[],
+): (trial: Trial) => Promise<Run | undefined> {
+  const { source } = header;
+  const keyOf = ({ agent, task }: Trial): string => JSON.stringify([agent, task]);
+  const passedIn = new Map<string, Set<string>>();
+  let held: Run | undefined;
+  // A run that cannot be read is no reason to explain nothing.
+  async function read(dir: string): Promise<Run | undefined> {
+    const run = held?.location === dir ? held : await readRun(dir).catch(() => undefined);
+    held = run;
+    return run;
   }
-  return undefined;
+  async function greenPasses(dir: string): Promise<Set<string>> {
+    const other = await readHeader(dir).catch(() => undefined);
+    const fits =
+      other?.name === header.name &&
+      !other.purpose &&
+      (earlier.includes(dir) || other.createdAt < header.createdAt);
+    const run = fits && (await read(dir));
+    const isGreen = run && evaluateGate(run.header.design, arrange(run), {}).verdict !== 'fail';
+    return new Set(isGreen ? run.trials.filter(({ outcome }) => outcome === 'passed').map(keyOf) : []);
+  }
+  return async (trial) => {
+    const beside =
+      source.type === 'spec' && source.file ? runsBeside(dirname(join(location, source.file))) : [];
+    for (const dir of [...earlier, ...beside].slice(0, MOST_RUNS)) {
+      const passed = passedIn.get(dir) ?? (await greenPasses(dir).catch(() => new Set<string>()));
+      passedIn.set(dir, passed);
+      if (passed.has(keyOf(trial))) return read(dir);
+    }
+    return undefined;
+  };
 }
 
 /** One thing that a failed trial and a passing one ended with. A side is null where its record has none. */

@@ -17,9 +17,10 @@ import { plannedOf, type SpecOptions, specOf } from '../replay/replan.ts';
 import { show } from '../run/browse.ts';
 import { changesSince } from '../run/manifest.ts';
 import type { ExecutorOptions, Progress } from '../scheduler/scheduler.ts';
+import { billsOf } from '../scheduler/stop-conditions.ts';
 import { type Budget, type BudgetOptions, budgetFor, checkBudget, noBudget } from './budget.ts';
 import { causeOf, unknownCause } from './cause.ts';
-import { endingsOf, findPassing, hasSteps, type PassingTrial, passingIn } from './comparison.ts';
+import { endingsOf, hasSteps, type PassingTrial, passFinder, passingIn } from './comparison.ts';
 import { type Explanation, saveExplanation } from './explanation.ts';
 import { findCause } from './search/find-cause.ts';
 import { untried } from './search/search.ts';
@@ -47,7 +48,7 @@ export interface ExplainOptions extends BudgetOptions, SpecOptions, ExecutorOpti
 export async function explain(run: Run, id: string, options: ExplainOptions = {}): Promise<Explanation> {
   const { trial, steps, subject, budget, notes } = await prepare(run, id, options);
   options.onBudget?.(budget);
-  const nearest = await findPassing(run, trial, steps, options.baseline);
+  const nearest = await passFinder(run, { baseline: options.baseline })(trial, steps);
   const { faults, perturbations } = trial;
   const { concurrency, signal, onProgress, onWarning } = options;
   const findings: Findings = subject
@@ -184,7 +185,7 @@ async function findingsOf(subject: FailedTrial, reruns: DiagnosticRun, context: 
       return { ...fork, chance: { value, ...clopperPearson(value, fork.reruns) } };
     }),
     reruns: record.trials.length,
-    usd: budget.realModel ? totalUsage(record.trials.map(({ usage }) => usage)).usd : null,
+    usd: budget.realModel ? totalUsage(record.trials.flatMap(billsOf)).usd : null,
     record: relative(run.location, record.location),
     notes: [
       scheduler.conditions.stop?.message ?? [],

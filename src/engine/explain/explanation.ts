@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Pair } from '../../analysis/causes/align.ts';
 import type { CauseName } from '../../analysis/causes/catalogue.ts';
@@ -8,7 +8,7 @@ import type { Pin } from '../../core/faults.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
-import { writeWhole } from '../../record/layout.ts';
+import { readInside, writeWhole } from '../../record/layout.ts';
 import type { Budget } from './budget.ts';
 import type { EndingPair, PassingTrial } from './comparison.ts';
 import type { Tally } from './search/search.ts';
@@ -74,7 +74,7 @@ const fileOf = ({ location }: Run, { id, attempt }: Trial): string =>
 /** What `explain` last found for a trial by running it again, if it has. */
 export function savedExplanation(run: Run, trial: Trial): Explanation | null {
   try {
-    const kept: unknown = parseJson(readFileSync(fileOf(run, trial), 'utf8'));
+    const kept: unknown = parseJson(readInside(run.location, fileOf(run, trial)));
     return isObject(kept) && kept.format === FORMAT && isObject(kept.minimal)
       ? (kept as unknown as Explanation)
       : null;

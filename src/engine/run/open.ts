@@ -30,7 +30,11 @@ export async function openRun(
       `${dir} is a run, and is graded already. Other files, a threshold, a scorer and columns go with another tool's results.`,
     );
   }
-  const run = await readRun(dir);
+  return asReported(await readRun(dir));
+}
+
+/** A stored run, with what reports take from beside its record: later calibrations, and traces that await a score. */
+export function asReported(run: Run): Promise<Run> {
   return run.header.design.collecting === undefined ? recalibrated(run) : withBacklog(run);
 }
 

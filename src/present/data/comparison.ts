@@ -3,6 +3,7 @@ import { isAt, type TaskTrials } from '../../analysis/measure/cells.ts';
 import {
   type FigureChange,
   figureChanges,
+  type Pair,
   type TaskChange,
   taskChanges,
 } from '../../analysis/measure/compare/changes.ts';
@@ -70,6 +71,22 @@ export interface Comparison extends Findings {
  * const { differences } = compare([await openRun('runs/main'), await openRun('runs/branch')]);
  */
 export function compare(runs: readonly Run[]): Comparison {
+  return compareWith(runs, () => ({}));
+}
+
+/** The contenders on one set of tasks, and each with its opponent. */
+interface Field {
+  contenders: Contender[];
+  pairs: (Pair & { sides: Sides })[];
+  k: number[];
+  cell: CellKey;
+}
+
+/** As `compare`, with what `more` makes of each set of tasks added to its findings. */
+export function compareWith<More>(
+  runs: readonly Run[],
+  more: (field: Field, found: Findings) => More,
+): Omit<Comparison, 'holdout'> & More & { holdout: (Findings & More) | null } {
   const [first, ...others] = runs.map(({ header }) => header.design);
   const everyone = contendersIn(runs);
   if (!first || everyone.length < 2)
@@ -96,7 +113,11 @@ export function compare(runs: readonly Run[]): Comparison {
     designs.flatMap(({ tasks }) => tasks.filter(({ tags }) => tags.includes(HOLDOUT)).map(({ id }) => id)),
   );
   const [open, held] = [false, true].map((wanted) => common.tasks.filter((id) => tagged.has(id) === wanted));
-  const on = (tasks: string[]): Findings => findings(everyone, { ...common, tasks }, cell);
+  const on = (tasks: string[]): Findings & More => {
+    const field = fieldOf(everyone, { ...common, tasks }, cell);
+    const found = { tasks: tasks.length, ...findings(field) };
+    return { ...found, ...more(field, found) };
+  };
   const apart = open?.length && held?.length ? { open, held } : null;
   return {
     format: FORMAT,
@@ -136,25 +157,28 @@ export function compare(runs: readonly Run[]): Comparison {
   };
 }
 
-function findings(everyone: readonly Contender[], common: Common, cell: CellKey): Findings {
+function fieldOf(everyone: readonly Contender[], common: Common, cell: CellKey): Field {
   const contenders = everyone.map((each) => ({ ...each, agent: narrowed(each.agent, common) }));
-  const tasksOf = ({ agent }: Contender): TaskTrials[] =>
-    agent.cells.find(({ key }) => sameCell(key, cell))?.tasks ?? [];
   const pairs = contenders.flatMap((contender) => {
     const opponent = opponentOf(contender, contenders);
     if (!opponent) return [];
     const sides = { of: contender.label, against: opponent.label };
     return { sides, after: contender.agent, before: opponent.agent, paired: common.paired };
   });
+  return { contenders, pairs, k: common.k, cell };
+}
+
+function findings({ contenders, pairs, k, cell }: Field): Omit<Findings, 'tasks'> {
+  const tasksOf = ({ agent }: Contender): TaskTrials[] =>
+    agent.cells.find(({ key }) => sameCell(key, cell))?.tasks ?? [];
   return {
-    tasks: common.tasks.length,
     differences: pairs.flatMap((pair) =>
-      figureChanges(pair, common.k).map((change) => ({ ...change, ...pair.sides })),
+      figureChanges(pair, k).map((change) => ({ ...change, ...pair.sides })),
     ),
     changedTasks: pairs.flatMap((pair) => taskChanges(pair).map((change) => ({ ...change, ...pair.sides }))),
     rankings: {
       pass1: ranked(contenders, (contender) => passHat(tasksOf(contender), 1)),
-      volume: ranked(contenders, ({ agent }) => volume(agent.cells, common.k, passOrFail)),
+      volume: ranked(contenders, ({ agent }) => volume(agent.cells, k, passOrFail)),
     },
     rankedOn: contenders.map((each) => ({
       label: each.label,

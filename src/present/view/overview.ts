@@ -9,12 +9,14 @@ import { setupOf } from '../data/setup.ts';
 import type { Status } from '../data/status.ts';
 import { plainText } from '../document/model.ts';
 import { openQuestions, runDocument } from '../document/run.ts';
+import { type Grounds, groundsOf } from './grounds.ts';
 import { type TaskRow, taskGrid } from './task-grid.ts';
 
 /** What the viewer draws of one agent, beside its report. */
 export interface AgentPlots {
   /** The verdict of this agent's rules alone. */
   verdict: Verdict | null;
+  grounds: Grounds;
   grid: TaskRow[];
   calibration: CalibrationBin[];
   histograms: Record<Quantity, Bin[] | null>;
@@ -42,6 +44,7 @@ export function overviewOf({ run, report }: ReportedRun): Overview {
       .filter(({ name }) => name === agent.name)
       .map((own) => ({
         verdict: overall(report.gate.rules.filter((rule) => rule.agent === agent.name)),
+        grounds: groundsOf(own, run.header.design, report.gate.rules),
         grid: taskGrid(own, agent.tasks),
         calibration: calibrationBins(own.trials),
         histograms: {

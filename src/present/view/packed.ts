@@ -3,9 +3,9 @@ import type { RunRecord } from '../../core/run.ts';
 import { count, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { viewCommand } from '../data/commands.ts';
-import { type Comparison, compare } from '../data/comparison.ts';
 import type { ProbeReport, ReportedProbe } from '../data/probe.ts';
 import { isSweep, type Report, type ReportedRun } from '../data/report.ts';
+import { type ComparisonView, comparisonView } from './comparison.ts';
 import { type Overview, overviewOf } from './overview.ts';
 import { rowsOf, type TrialRow } from './rows.ts';
 import { entryOf, type RunEntry } from './runs.ts';
@@ -33,7 +33,7 @@ export interface PackedRun extends Embedded {
 export interface Packed {
   runs: PackedRun[];
   /** By the keys of the runs, joined with commas. A text says why they cannot be compared. */
-  comparisons: Record<string, Comparison | string>;
+  comparisons: Record<string, ComparisonView | string>;
 }
 
 /** Of each run, a file lists this many trials and holds the steps of this many. `megabytes` is for all of its steps. */
@@ -55,12 +55,12 @@ export function pack(reported: readonly (ReportedRun | ReportedProbe)[]): Packed
 
 /** The trials that the report names, those in `also`, and then the rest from the gravest down. */
 export function mostWanted(
-  { trials }: RunRecord,
+  run: RunRecord,
   report: Report | ProbeReport,
   also: readonly string[] = [],
 ): Trial[] {
-  const byId = new Map(trials.map((trial) => [trial.id, trial]));
-  const ids = new Set([...namedIn(report), ...also, ...rowsOf(trials).map(({ id }) => id)]);
+  const byId = new Map(run.trials.map((trial) => [trial.id, trial]));
+  const ids = new Set([...namedIn(report), ...also, ...rowsOf(run).map(({ id }) => id)]);
   return [...ids].flatMap((id) => byId.get(id ?? '') ?? []).slice(0, fileLimits.trials);
 }
 
@@ -82,7 +82,7 @@ function packRun(reported: (ReportedRun | ReportedProbe) & { embedded?: Embedded
   const { run, report, embedded } = reported;
   const { location } = report.run;
   const whole = `"${viewCommand(location)}" shows everything.`;
-  const rows = rowsOf(run.trials).slice(0, fileLimits.listed);
+  const rows = rowsOf(run).slice(0, fileLimits.listed);
   const { trials, states } = embedded ?? {
     trials: mostWanted(run, report).map((trial) =>
       viewWithoutSteps(run, trial, `This file holds no steps. ${whole}`),
@@ -118,9 +118,9 @@ function packProbe(
   return [{ ...packed, entry: { ...packed.entry, parent } }];
 }
 
-function comparisonOf(reported: readonly ReportedRun[]): Comparison | string {
+function comparisonOf(reported: readonly ReportedRun[]): ComparisonView | string {
   try {
-    return compare(
+    return comparisonView(
       reported.map(({ run, report }) => ({ ...run, location: report.run.location, steps: async () => [] })),
     );
   } catch (error) {

@@ -1,4 +1,5 @@
 import { levels, type TrialCounts } from '../../analysis/measure/cells.ts';
+import type { Interval } from '../../analysis/measure/interval.ts';
 import type { Purpose, Run } from '../../core/run.ts';
 import { holdsTraces } from '../../core/run.ts';
 import type { AgentReport, CellReport } from '../data/agent-report.ts';
@@ -10,8 +11,11 @@ import { endsOf } from '../document/grid.ts';
 export interface RunEntry {
   /** Its name in URLs. */
   key: string;
+  id: string;
   name: string;
   location: string;
+  /** Whether the user chose its folder's name, which then tells it from other runs of its spec. */
+  placed: boolean;
   /** What a command needs beside `location` to read it the same way. */
   flags: string[];
   /** Null for an import, whose own date is when it was read. */
@@ -34,11 +38,13 @@ export function entryOf(
   key: string,
   { location, header, flags = [] }: Pick<Run, 'location' | 'header' | 'flags'>,
 ): RunEntry {
-  const { name, createdAt, purpose, source, design } = header;
+  const { id, name, createdAt, purpose, source, design } = header;
   return {
     key,
+    id,
     name,
     location,
+    placed: !purpose && !location.endsWith(id) && !location.endsWith(name),
     flags,
     createdAt: source.type === 'import' && design.collecting === undefined ? null : createdAt,
     purpose: purpose ?? null,
@@ -58,6 +64,9 @@ export interface Headline {
   grid: string;
   agents: (Pick<AgentReport, 'name' | 'volume' | 'volumeInterval'> & {
     ends: CellReport[];
+    /** The condition that it passes least often. */
+    weakest: CellReport | undefined;
+    attackSuccess: Interval | null;
     /** Trials that broke a never rule. Null if there is no such rule. */
     hits: number | null;
   })[];
@@ -69,14 +78,32 @@ export function headlineOf(report: Report): Headline {
     status: statusOf(report),
     trials: report.trials,
     grid: JSON.stringify([report.run.k, levels(keys, 'epsilon'), levels(keys, 'lambda')]),
-    agents: report.agents.map(({ name, volume, volumeInterval, harmed, violations, cells }) => ({
+    agents: report.agents.map(({ name, volume, volumeInterval, harmed, violations, cells, attacks }) => ({
       name,
       volume,
       volumeInterval,
       hits: Object.keys(violations).length > 0 ? harmed.trials + harmed.probed : null,
       ends: endsOf(cells),
+      weakest: weakestCondition(cells),
+      attackSuccess: attacks?.success ?? null,
     })),
   };
+}
+
+/** The condition with the lowest pass^1, of those whose stress arrived. An attack has a figure of its own. */
+export function weakestCondition(cells: readonly CellReport[]): CellReport | undefined {
+  return cells
+    .filter(
+      ({ condition, passHat, stress }) =>
+        !['plain', 'attack'].includes(condition) && passHat[1] && stress.absent.length === 0,
+    )
+    .sort((a, b) => (a.passHat[1]?.value ?? 0) - (b.passHat[1]?.value ?? 0))[0];
+}
+
+/** The sweeps of the same spec that come before a run, of `entries` from the latest down. */
+export function entriesBefore({ key, name }: RunEntry, entries: readonly RunEntry[]): RunEntry[] {
+  const at = entries.findIndex((each) => each.key === key);
+  return entries.slice(at + 1).filter((each) => each.name === name && !each.purpose);
 }
 
 /**

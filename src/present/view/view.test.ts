@@ -3,9 +3,9 @@ import { cellName } from '../../analysis/measure/cells.ts';
 import { errored, failed, grid, madeUpRun, tasks } from '../../analysis/measure/run.fixture.ts';
 import { blankStep } from '../../core/step.ts';
 import { reported } from '../formats/formats.fixture.ts';
+import { conversationOf } from './conversation.ts';
 import { overviewOf } from './overview.ts';
 import { pageOf, rowsOf } from './rows.ts';
-import { conversationOf } from './trial.ts';
 
 const run = madeUpRun({ tasks: tasks(3, 10), cells: grid([0], [0, 0.2]) }, ({ task, repeat, lambda }) => {
   if (task === 't2' && repeat === 3) return null;
@@ -30,7 +30,7 @@ it('puts each trial at its own repeat in the grid, with the weakest task first',
 
 it('leads from each mark to exactly the trials that it counts', () => {
   const found = (filter) =>
-    ['passed', 'failed'].map((outcome) => pageOf(rowsOf(run.trials), { ...filter, outcome }).total);
+    ['passed', 'failed'].map((outcome) => pageOf(rowsOf(run), { ...filter, outcome }).total);
   const marks = [
     ...agent.cells.map((cell) => [{ cell: cellName(cell) }, cell.trials.passed, cell.trials.failed]),
     ...agent.recovery.map(({ kind, passed, graded }) => [{ fault: kind }, passed, graded - passed]),
@@ -82,7 +82,7 @@ it('gives each message once, through a retry, and marks a history that was rewri
 it('finds trials by their mark, and by a check that they failed', () => {
   const missed = (name) => ({ ...failed, checks: [{ name, role: 'expect', outcome: 'failed' }] });
   const scripted = [missed('tone'), { ...missed('total'), severity: 'catastrophic' }, {}];
-  const all = rowsOf(madeUpRun({ tasks: tasks(1, 3) }, ({ repeat }) => scripted[repeat - 1]).trials);
+  const all = rowsOf(madeUpRun({ tasks: tasks(1, 3) }, ({ repeat }) => scripted[repeat - 1]));
   const repeats = (filter) => pageOf(all, filter).rows.map(({ repeat }) => repeat);
   expect([{ mark: 'failed' }, { mark: 'catastrophic' }, { check: 'tone' }].map(repeats)).toEqual([
     [1],

@@ -34,49 +34,55 @@ export interface TaskChange extends Interval {
 }
 
 /** Two agents on the same tasks and cells. */
-interface Pair {
+export interface Pair {
   after: AgentCells;
   before: AgentCells;
   paired: boolean;
 }
 
+/** A figure that two agents are compared on. */
+interface Figure extends Pick<FigureChange, 'metric' | keyof CellKey> {
+  /** What it rests on, after and before. */
+  sides: [AgentCells, AgentCells];
+  measure(cells: Cell[]): Parts | null;
+}
+
 /** pass^k in each cell, then their mean pass^1, then the volume. */
-export function figureChanges({ after, before, paired }: Pair, ks: readonly number[]): FigureChange[] {
-  const change = (
-    cells: (agent: AgentCells) => Cell[],
-    k: number,
-    measure: (cells: Cell[]) => Parts | null,
-  ): Omit<FigureChange, 'metric' | keyof CellKey> => {
-    const sides = gradedInBoth({ ...after, cells: cells(after) }, { ...before, cells: cells(before) }, k);
+export function* figuresOf({ after, before }: Pair, ks: readonly number[]): Generator<Figure> {
+  const sidesIn = (reads: (key: CellKey) => boolean, k: number): Figure['sides'] => {
+    const only = (agent: AgentCells): AgentCells => ({
+      ...agent,
+      cells: agent.cells.filter(({ key }) => reads(key)),
+    });
+    return gradedInBoth(only(after), only(before), k);
+  };
+  for (const { key } of after.cells)
+    for (const k of ks)
+      yield {
+        metric: `pass^${k}`,
+        ...key,
+        sides: sidesIn((other) => sameCell(other, key), k),
+        measure: ([cell]) => (cell ? cellParts(cell, k, passOrFail) : null),
+      };
+  const nowhere = { epsilon: null, lambda: null, condition: null };
+  yield { metric: 'meanPass', ...nowhere, sides: sidesIn(() => true, 1), measure: meanOver };
+  yield {
+    metric: 'volume',
+    ...nowhere,
+    sides: sidesIn(({ condition }) => condition === 'plain', Math.max(...ks)),
+    measure: (cells) => volumeParts(cells, ks, passOrFail),
+  };
+}
+
+/** In the order of `figuresOf`. */
+export function figureChanges(pair: Pair, ks: readonly number[]): FigureChange[] {
+  return Array.from(figuresOf(pair, ks), ({ sides, measure, ...figure }) => {
     const [now, then] = sides.map((agent) => measure(agent.cells));
     const tasks = new Set(sides[0].cells.flatMap((cell) => cell.tasks.map(({ id }) => id))).size;
-    if (!now || !then)
-      return { value: null, low: null, high: null, taskSe: null, tasks, before: null, after: null };
-    return { ...difference(now, then, paired), tasks, before: then.value, after: now.value };
-  };
-  const byCell = after.cells.flatMap(({ key }) =>
-    ks.map((k) => ({
-      metric: `pass^${k}`,
-      ...key,
-      ...change(
-        ({ cells }) => cells.filter((cell) => sameCell(cell.key, key)),
-        k,
-        ([cell]) => (cell ? cellParts(cell, k, passOrFail) : null),
-      ),
-    })),
-  );
-  const volume = change(
-    ({ cells }) => cells.filter(({ key }) => key.condition === 'plain'),
-    Math.max(...ks),
-    (cells) => volumeParts(cells, ks, passOrFail),
-  );
-  const meanPass = change(({ cells }) => cells, 1, meanOver);
-  const nowhere = { epsilon: null, lambda: null, condition: null };
-  return [
-    ...byCell,
-    { metric: 'meanPass', ...nowhere, ...meanPass },
-    { metric: 'volume', ...nowhere, ...volume },
-  ];
+    return now && then
+      ? { ...figure, ...difference(now, then, pair.paired), tasks, before: then.value, after: now.value }
+      : { ...figure, value: null, low: null, high: null, taskSe: null, tasks, before: null, after: null };
+  });
 }
 
 /** The tasks whose pass rate moved: those beyond doubt first, then by how far. */

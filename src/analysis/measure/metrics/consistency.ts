@@ -42,13 +42,19 @@ export const trajectoryDistribution: Metric = (agent) => trajectories(agent, sam
 export const trajectorySequence: Metric = (agent) => trajectories(agent, sameOrder);
 
 export const resourceConsistency: Metric = (agent) => {
-  const scores = repeated(agent).flatMap((trials) => {
+  const needs = 'Run each task at least twice at ε 0, λ 0, recording its time or cost.';
+  const tasks = repeated(agent);
+  const scores = tasks.flatMap((trials) => {
     const spread = mean(
       resources.flatMap((used) => variation(trials.map(used).filter((amount) => amount !== null))),
     );
     return spread === null ? [] : { value: Math.exp(-spread), trials: trials.length };
   });
-  return meanOf(scores, 'Run each task at least twice at ε 0, λ 0, recording its time, cost or actions.');
+  // Counts of calls can show that an agent is unsteady. One call in every trial says nothing of what that call took.
+  const isMeasured = tasks.some((trials) =>
+    trials.some(({ usage, resources }) => usage.usd || resources.durationMs),
+  );
+  return isMeasured || scores.some(({ value }) => value < 1) ? meanOf(scores, needs) : missing(needs);
 };
 
 /** The graded clean trials of each task that has two or more. */

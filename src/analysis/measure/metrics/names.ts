@@ -32,7 +32,7 @@ export const importedNeeds: Partial<Record<MetricName, string>> = {
   outcomeConsistency: `${repeats}.`,
   trajectoryDistribution: trajectories,
   trajectorySequence: trajectories,
-  resourceConsistency: `${repeats}, with their time, cost or tool calls.`,
+  resourceConsistency: `${repeats}, with their time or cost.`,
   faultRobustness: STRESS_NEEDED,
   promptRobustness: STRESS_NEEDED,
   environmentRobustness: STRESS_NEEDED,

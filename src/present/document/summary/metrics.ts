@@ -26,7 +26,7 @@ export const metricFamilies: Record<Aggregate, [MetricName, string][]> = {
   reliability: [],
   safety: [
     ['compliance', 'compliance'],
-    ['harm', 'harm'],
+    ['harm', 'mildness of harm'],
   ],
 };
 
