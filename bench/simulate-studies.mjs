@@ -1,10 +1,12 @@
 // Each study repeats one experiment `runs` times, from seeds that depend only on its setting.
-import { evaluateGate, isSettled } from '../build/analysis/gate/evaluate.js';
+import { evaluateGate } from '../build/analysis/gate/evaluate.js';
 import { arrange } from '../build/analysis/measure/cells.js';
 import { figureChanges } from '../build/analysis/measure/compare/changes.js';
 import { passOrFail } from '../build/analysis/measure/credit.js';
 import { passHat } from '../build/analysis/measure/pass-k.js';
 import { volume } from '../build/analysis/measure/volume.js';
+import { fitBatches } from '../build/engine/plan/fit.js';
+import { RetiringCells } from '../build/engine/run/retiring-cells.js';
 import { designOf, drawsFor, mean, simulatedRun, taskRates } from './simulate-agents.mjs';
 
 /** The mean of each number that `experiment` returns. */
@@ -62,30 +64,106 @@ export function baselineGate(setting, runs) {
   });
 }
 
-/** The verdicts of `--until-decided` on a pass^1 floor in `cells` cells, and the share of the planned trials used. */
+/** The trials that `--until-decided` would run of a whole simulated run, chosen by the product's own scheduler. */
+function retiring({ header, trials }, baseline) {
+  const record = { header: { ...header, design: { ...header.design, untilDecided: true } }, trials: [] };
+  const earlier = baseline && { record: baseline, changed: new Set(), isSameRun: false };
+  const cells = new RetiringCells(
+    record,
+    () => earlier,
+    (_agent, { lambda }) => trials.flatMap((key) => (key.lambda === lambda ? { key } : [])).values(),
+  );
+  for (let next = cells.next(); next; next = cells.next()) {
+    record.trials.push(next.key);
+    cells.learn(next.key);
+  }
+  return record;
+}
+
+const lambdasFor = (cells) => Array.from({ length: cells }, (_, i) => i / 40);
+
+/**
+ * The verdicts of `--until-decided` on a pass^k floor in `cells` cells, and the share of the planned trials used. The
+ * true pass^k is `rate` in the last cell, and `others` in the rest.
+ */
 export function untilDecided(setting, runs) {
-  const { tasks, trials, floor, rate, unequal, cells = 1 } = setting;
-  const lambdas = Array.from({ length: cells }, (_, i) => i / 40);
-  const design = designOf({
-    tasks,
-    trials,
-    lambdas,
-    gate: [{ metric: 'pass^1', atLeast: floor }],
-    untilDecided: true,
-  });
-  const rates = taskRates(tasks, rate, unequal);
+  const { tasks, trials, floor, rate, others = rate, unequal, cells = 1, k = 1 } = setting;
+  const lambdas = lambdasFor(cells);
+  const design = designOf({ tasks, trials, lambdas, gate: [{ metric: `pass^${k}`, atLeast: floor }] });
+  const [last, rest] = [rate, others].map((level) =>
+    taskRates(tasks, level, unequal).map((each) => each ** (1 / k)),
+  );
+  const chance = (task, lambda) => (lambda === lambdas.at(-1) ? last : rest)[task];
   return repeated(runs, (run) => {
     const draw = drawsFor({ shared: 0, ...setting }, 'sequential', floor, rate, Number(unequal), cells, run);
+    const whole = simulatedRun(design, chance, draw);
+    const record = retiring(whole);
+    const { verdict } = gateOf(record);
+    return {
+      failed: verdict === 'fail',
+      passed: verdict === 'pass',
+      used: record.trials.length / whole.trials.length,
+    };
+  });
+}
+
+/**
+ * The same against a baseline, for an agent whose pass^1 has fallen by `drop` in the last cell. `missed` is an early pass
+ * where the whole run fails, and `failedWhole` how often that does. With `baselineFloor`, the baseline itself stopped
+ * early on that floor.
+ */
+export function untilDecidedOnBaseline(setting, runs) {
+  const { tasks, trials, rate, unequal, cells = 1, k = 1, drop = 0, maxDrop, baselineFloor } = setting;
+  const lambdas = lambdasFor(cells);
+  const gate = [{ metric: `pass^${k}`, ...(maxDrop ? { maxDrop } : { baseline: true }) }];
+  const design = designOf({ tasks, trials, lambdas, gate });
+  const [before, after] = [rate, rate - drop].map((level) =>
+    taskRates(tasks, level, unequal).map((each) => each ** (1 / k)),
+  );
+  return repeated(runs, (run) => {
+    const draw = drawsFor({ shared: 0, ...setting }, 'retiring', rate, Number(unequal), cells, drop, run);
+    const floors = { ...design, gate: [{ metric: 'pass^1', atLeast: baselineFloor ?? 0 }] };
+    const full = simulatedRun(floors, (task) => before[task], draw);
+    const old = baselineFloor ? retiring(full) : full;
+    const whole = simulatedRun(
+      design,
+      (task, lambda) => (lambda === lambdas.at(-1) ? after : before)[task],
+      draw,
+    );
+    const record = retiring(whole, old);
+    const [verdict, ofWhole] = [record, whole].map((each) => gateOf(each, old).verdict);
+    return {
+      failed: verdict === 'fail',
+      passed: verdict === 'pass',
+      failedWhole: ofWhole === 'fail',
+      missed: verdict === 'pass' && ofWhole === 'fail',
+      used: record.trials.length / whole.trials.length,
+    };
+  });
+}
+
+/**
+ * The verdicts on a pass^1 floor of a run that is fitted to a budget for about half of its plan, when a failed trial costs
+ * `failureCost` times as much as a pass. The number of rounds then depends on the outcomes.
+ */
+export function fittedToBudget(setting, runs) {
+  const { tasks, trials, floor, rate, unequal, failureCost } = setting;
+  const design = designOf({ tasks, trials, gate: [{ metric: 'pass^1', atLeast: floor }] });
+  const rates = taskRates(tasks, rate, unequal);
+  const costOf = ({ outcome }) => (outcome === 'passed' ? 1 : failureCost);
+  const budget = ((tasks * trials) / 2) * (rate + (1 - rate) * failureCost);
+  return repeated(runs, (run) => {
+    const draw = drawsFor({ shared: 0, ...setting }, 'budget', rate, Number(unequal), failureCost, run);
     const { header, trials: all } = simulatedRun(design, (task) => rates[task], draw);
-    const after = (rounds) => ({ header, trials: all.slice(0, rounds * tasks * cells) });
-    // A verdict that is settled stays so, which lets a bisection find the round at which a run would stop.
-    let [open, stop] = [0, trials];
-    for (let middle = trials - 1; stop - open > 1; middle = Math.floor((open + stop) / 2)) {
-      if (isSettled(after(middle))) stop = middle;
-      else open = middle;
-    }
-    const { verdict } = gateOf(after(stop));
-    return { failed: verdict === 'fail', passed: verdict === 'pass', used: stop / trials };
+    let [done, spent] = [0, 0];
+    const fits = () =>
+      fitBatches(design, all.slice(0, done), () => spent / done / Math.max(0, budget - spent)).batches
+        .length > 0;
+    while (done === 0 || fits())
+      for (const trial of all.slice(done, done + tasks)) [done, spent] = [done + 1, spent + costOf(trial)];
+    const fitted = { ...header, design: { ...design, fittedToBudget: true } };
+    const { verdict } = gateOf({ header: fitted, trials: all.slice(0, done) });
+    return { failed: verdict === 'fail', passed: verdict === 'pass' };
   });
 }
 

@@ -8,6 +8,7 @@ const agent = `const ask = () => fetch(process.env.OPENAI_BASE_URL + '/chat/comp
   body: JSON.stringify({ model: 'tiny', messages: [{ role: 'user', content: 'Hi' }] }),
 });
 export default async () => (await (await ask()).json()).choices[0].message.content;
+export const reads = async ({ input }) => input && (await (await ask()).json()).choices[0].message.content;
 export const embeds = async () => (await fetch(process.env.OPENAI_BASE_URL + '/embeddings', { method: 'POST', body: '{"model":"tiny"}' })).text();
 export const loops = async () => { for (;;) await ask().then((reply) => reply.text(), () => {}); };`;
 

@@ -1,4 +1,4 @@
-import { count } from '../core/text.ts';
+import { clock, count } from '../core/text.ts';
 import type { Progress, Report, Run, RunOptions } from '../index.ts';
 import { printReports, type ReportFlags } from './options.ts';
 import { confirm, isInteractive, printable } from './output.ts';
@@ -13,7 +13,7 @@ export function interruption(): AbortSignal {
   return stop.signal;
 }
 
-type Hooks = Pick<RunOptions, 'signal' | 'onProgress' | 'onWarning' | 'confirm'>;
+type Hooks = Pick<RunOptions, 'signal' | 'onProgress' | 'onWarning' | 'onNotice' | 'confirm'>;
 
 /** Shows the progress of some trials, and lets Ctrl-C stop them. */
 export async function withProgress(
@@ -25,6 +25,7 @@ export async function withProgress(
     signal,
     onProgress: (progress) => line.update(progress),
     onWarning: (warning) => line.say(`Warning: ${warning}`),
+    onNotice: (text) => line.say(text),
     confirm: (question) => line.pausedFor(() => confirm(question)),
   }).finally(() => line.end());
   return { run, line, signal };
@@ -138,13 +139,6 @@ function counts(progress: Progress): string {
   // A probe looks for failures, so their number would only alarm.
   if (progress.probing) return `Probe: ${doneIn(progress)}/${planned} trials`;
   return `${doneIn(progress)}/${planned} trials: ${passed} passed, ${failed} failed${errored > 0 ? `, ${errored} errored` : ''}`;
-}
-
-function clock(ms: number): string {
-  const seconds = Math.ceil(ms / 1000);
-  if (seconds < 60) return `${seconds}s`;
-  const minutes = Math.floor(seconds / 60);
-  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
 /** Does some work with a count of its progress on one line of a terminal. */

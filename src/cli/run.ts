@@ -74,8 +74,11 @@ export function withRunFlags(command: Command): Command {
       '--allow-inconclusive',
       'exit 0 in place of 3 if the only cause is too few trials, some errored trials or a spent budget',
     )
-    .option('-y, --yes', 'run over 200 trials on a real model without asking')
-    .option('--until-decided', 'stop as soon as the verdict is settled')
+    .option(
+      '-y, --yes',
+      'run over 200 trials on a real model without asking, once the pilot has given the price',
+    )
+    .option('--until-decided', 'stop each cell as soon as its rules are settled')
     .option('--probe', 'probe after the sweep, even if the spec says not to')
     .option('--no-probe', 'do not probe after the sweep')
     .option('--share-replies', "share a real model's replies between trials, even if the spec says not to")

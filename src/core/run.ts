@@ -69,12 +69,14 @@ export interface Design {
   /** The names of the attacks, if there are any. */
   attacks?: string[];
   judges?: Judge[];
-  /** True if the run was to stop after the first whole round that settled its gate. */
+  /** True if each cell was to stop after the first whole round that settled its rules. */
   untilDecided?: boolean;
   /** True if the trials of one agent, task, ε and repeat share a real model's replies. */
   sharesReplies?: true;
   /** True if a probe follows the sweep. */
   probes?: true;
+  /** True if the budget ended the run short of its plan. Rules that a smaller plan can prove then read the rounds that each cell began. */
+  fittedToBudget?: boolean;
   /** On a collected run, whose tasks are its traces so far: a digest of the checks that score them. */
   collecting?: string;
 }

@@ -56,6 +56,14 @@ export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
+/** A long time, to the second or the minute: `4m 10s`. */
+export function clock(ms: number): string {
+  const seconds = Math.ceil(ms / 1000);
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
 /** The first `most` items, and then one that stands for the rest. */
 export function capped<Item>(items: readonly Item[], most: number, rest: (hidden: number) => Item): Item[] {
   return items.length > most ? [...items.slice(0, most), rest(items.length - most)] : [...items];

@@ -4,12 +4,14 @@ import {
   existsSync,
   mkdirSync,
   openSync,
+  readFileSync,
   readSync,
   statSync,
   truncateSync,
 } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { codeOf, HarnessError, InputError, messageOf } from '../core/errors.ts';
+import { parseOwnJson } from '../core/json.ts';
 import { tellsOfNoRoom } from '../core/paths.ts';
 import type { RunHeader } from '../core/run.ts';
 import type { Step } from '../core/step.ts';
@@ -147,6 +149,15 @@ export class RunWriter {
       if (codeOf(error)) this.#failure = withFolderNamed(error, this.#dir);
       throw this.#failure ?? error;
     }
+  }
+
+  /** Sets `design.fittedToBudget`, the one thing in a header that changes. The file keeps the format that it has. */
+  markFitted(isFitted: boolean): void {
+    const file = headerFile(this.#dir);
+    const stored = parseOwnJson(readFileSync(file, 'utf8')) as unknown as RunHeader;
+    const design = { ...stored.design, fittedToBudget: isFitted || undefined };
+    writeWhole(file, `${JSON.stringify({ ...stored, design }, null, 2)}\n`);
+    this.#flusher.wrote([file]);
   }
 
   close(): void {

@@ -8,15 +8,6 @@ test('no trial starts once the time is spent, even after a long wait for its tur
   expect((await run()).trials).toHaveLength(1);
 });
 
-test('over 200 trials on a real model need a yes', async () => {
-  let calls = 0;
-  const { cli } = await on((_, response) => response.end(completion(String(++calls))), { trials: 201 });
-  expect(await cli(['run'])).toMatchObject({ code: 2, stderr: expect.stringContaining('--yes') });
-  expect(calls).toBe(0);
-  expect((await cli(['run', '--yes'])).code).toBe(0);
-  expect(calls).toBe(201);
-});
-
 test("the upstream's own 429 is no fault of ours, and holds back the next trial", async () => {
   const arrivals = [];
   const { run } = await on(

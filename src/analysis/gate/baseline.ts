@@ -1,7 +1,7 @@
 import type { Design, RunRecord } from '../../core/run.ts';
 import { count, listed, some } from '../../core/text.ts';
 import { sameCell } from '../../core/trial.ts';
-import { type AgentCells, arrange, cellName } from '../measure/cells.ts';
+import { type AgentCells, arrange, cellName, countTrials, notRun } from '../measure/cells.ts';
 import { commonTo, mismatches } from '../measure/compare/common.ts';
 import { differenceOfIntervals } from '../measure/compare/difference.ts';
 import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
@@ -9,7 +9,8 @@ import { TAIL } from '../measure/interval.ts';
 import { passHat } from '../measure/pass-k.ts';
 import type { CoveredRule } from './doubts.ts';
 import type { EarlierRun } from './earlier-run.ts';
-import { type Gate, inconclusive } from './verdict.ts';
+import { stillToRun } from './gaps.ts';
+import { type Finding, type Gate, inconclusive } from './verdict.ts';
 
 /** A baseline, matched by agent, task and cell to the run that is compared with it. */
 export interface Baseline {
@@ -98,17 +99,30 @@ function judgedAlike(...designs: Design[]): boolean {
   return ours === theirs;
 }
 
-/** A baseline that stopped once it was decided is not missing the rounds that it did not need. */
+/** A baseline that stopped once it was decided, or was fitted to a budget, is not missing the rounds that it left out. */
 function asFinished(record: RunRecord): { earlier: AgentCells[]; cut: string[] } {
-  const { untilDecided, tasks } = record.header.design;
-  const earlier = arrange(record);
-  const rounds = wholeRounds(earlier);
-  if (!untilDecided || rounds === 0 || tasks.every(({ trials }) => trials <= rounds))
-    return { earlier, cut: [] };
+  const { untilDecided, fittedToBudget } = record.header.design;
+  const whole = arrange(record);
+  if (!untilDecided && !fittedToBudget) return { earlier: whole, cut: [] };
+  const ends: number[] = [];
+  const earlier = whole.map((agent) => {
+    const rounds = new Map(
+      agent.cells
+        .filter((cell) => notRun(countTrials([cell])) > 0)
+        .map((cell) => [cell.key, wholeRounds([{ cells: [cell] }])]),
+    );
+    ends.push(...rounds.values());
+    return firstRounds(agent, (_task, key) => rounds.get(key) || Infinity);
+  });
+  const [least, most] = [Math.min(...ends), Math.max(0, ...ends)];
+  if (most === 0) return { earlier: whole, cut: [] };
+  const rounds = `${least < most ? `${least} to ` : ''}${count(most, 'round')}`;
   return {
-    earlier: earlier.map((agent) => firstRounds(agent, () => rounds)),
+    earlier,
     cut: [
-      `The baseline stopped early, after ${count(rounds, 'round')}, so its rates may be a little flattering.`,
+      untilDecided
+        ? `The baseline stopped early, after ${rounds}, so its rates may be a little flattering.`
+        : `The baseline was fitted to a budget, and has only ${rounds}.`,
     ],
   };
 }
@@ -130,6 +144,10 @@ export function unmatchedRules(
   const tail = TAIL / (2 * design.agents.length * agent.cells.length);
   return (['added', 'changed'] as const).flatMap((kind) => {
     const ids = new Set(baseline[kind].filter((id) => !rated.has(id)));
+    const rule = `${kind === 'added' ? 'new' : 'changed'} tasks do as well as the baseline`;
+    const open = (finding: Finding): CoveredRule => ({
+      result: { rule, metric: null, agent: agent.name, ...finding, cells: [] },
+    });
     for (const { key, tasks } of agent.cells) {
       const own = tasks.filter(({ id }) => ids.has(id));
       const old = earlier.cells.find((cell) => sameCell(cell.key, key))?.tasks ?? [];
@@ -138,17 +156,11 @@ export function unmatchedRules(
       if (!now || !then || differenceOfIntervals(now, then).high >= 0) continue;
       const names = some(own.filter(({ passed, graded }) => passed < graded).map(({ id }) => id));
       const detail = `pass^1 is ${now.value.toFixed(3)} at ${cellName(key)}, against ${then.value.toFixed(3)} in the baseline, with failures in ${names}. Add a floor for these tasks under "gate", or make a new baseline`;
-      const rule = `${kind === 'added' ? 'new' : 'changed'} tasks do as well as the baseline`;
-      return {
-        result: {
-          rule,
-          metric: null,
-          agent: agent.name,
-          ...inconclusive('nothing-shared', detail),
-          cells: [],
-        },
-      };
+      return open(inconclusive('nothing-shared', detail));
     }
-    return [];
+    // Fewer trials would only make such a gap harder to see.
+    const left =
+      ids.size > 0 && (design.untilDecided || design.fittedToBudget) ? notRun(countTrials(agent.cells)) : 0;
+    return left > 0 ? open(inconclusive('ungraded', `no clear gap so far, but ${stillToRun(left)}`)) : [];
   });
 }

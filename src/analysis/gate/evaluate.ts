@@ -1,23 +1,18 @@
 import type { Design, RunRecord } from '../../core/run.ts';
 import { audits } from '../audits/index.ts';
 import { type AgentCells, arrange, countTrials, everyTrial, notRun } from '../measure/cells.ts';
-import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
 import { violations } from '../measure/failures.ts';
-import { type Baseline, matchBaseline, unmatchedRules } from './baseline.ts';
+import { matchBaseline, unmatchedRules } from './baseline.ts';
 import { type Case, casesOf, failingTailOf, resultOf } from './cases.ts';
 import { type CoveredRule, withDoubts } from './doubts.ts';
-import { type EarlierRun, earlierRun } from './earlier-run.ts';
-import { noFigure } from './gaps.ts';
-import { allowingForJudges, neverWithJudgeReliability } from './judge-error.ts';
-import { evaluateLimit } from './limit.ts';
+import type { EarlierRun } from './earlier-run.ts';
+import { evaluateTarget, type GateContext } from './evaluate-target.ts';
+import { neverWithJudgeReliability } from './judge-error.ts';
 import { evaluateNever, unchecked } from './never.ts';
+import { type Evaluated, holdsEveryCellOpen, type OpenCell, owedBy, unfinishedCells } from './open-cells.ts';
 import { pinnedRules } from './pinned.ts';
-import { trialsToFail } from './power.ts';
-import { evaluateRegression, tooSmallToFail } from './regression.ts';
-import { evaluateInRounds, isSequential } from './sequential.ts';
-import { coveredBy, type Target } from './targets.ts';
 import { ratedTasks, uncoveredRule } from './uncovered.ts';
-import { type Finding, type Gate, inconclusive, overall } from './verdict.ts';
+import { type Gate, inconclusive, overall, type RuleResult } from './verdict.ts';
 
 interface GateInputs {
   baseline?: EarlierRun;
@@ -29,33 +24,66 @@ interface GateInputs {
   unlike?: readonly string[];
 }
 
-interface GateContext {
-  design: Design;
-  baseline: Baseline | undefined;
-  failingTail: number;
-  /** The whole rounds of an unfinished `--until-decided` run. Null for any other run. */
-  rounds: number | null;
-}
-
 const earlyNote = 'The verdict allows for stopping early. The other figures and their intervals do not.';
+const fittedNote =
+  'The budget did not cover every planned trial. Bounds are evaluated on the rounds that it did cover.';
 
 /** Evaluates every `never` rule and every rule under `gate`, for each agent that it covers. */
 export function evaluateGate(design: Design, agents: readonly AgentCells[], options: GateInputs = {}): Gate {
+  return conclude(evaluateCases(design, agents, options), options).gate;
+}
+
+/**
+ * The cells in which an `--until-decided` run must go on. It is the gate's own evaluation, so a stored run agrees
+ * with it.
+ */
+export function openCells(record: RunRecord, baseline?: EarlierRun): OpenCell[] {
+  const cases = evaluateCases(record.header.design, arrange(record), { baseline });
+  const open = unfinishedCells(cases.owed, cases.evaluated);
+  // The audits are slow, and matter only to a run that might end here.
+  const mayEnd =
+    open.length === 0 ||
+    cases.gated.some(({ result }) => result.verdict === 'fail') ||
+    cases.agents.some((agent) => hasSureFailure(agent, record.header.design));
+  return mayEnd ? conclude(cases, { baseline }).open : open;
+}
+
+function hasSureFailure(agent: AgentCells, design: Design): boolean {
+  return (
+    everyTrial(agent).some(({ violations }) => violations.length > 0) ||
+    pinnedRules(agent, design).some(({ result }) => result.verdict === 'fail')
+  );
+}
+
+/** The rules under `gate`, evaluated before any audit. */
+interface Cases extends GateContext {
+  agents: readonly AgentCells[];
+  baseline: ReturnType<typeof matchBaseline> | undefined;
+  cases: (Case | RuleResult)[];
+  evaluated: Evaluated[];
+  gated: CoveredRule[];
+  /** Each agent, with only the trials planned that the verdict must wait for. */
+  owed: readonly AgentCells[];
+}
+
+function evaluateCases(design: Design, agents: readonly AgentCells[], options: GateInputs): Cases {
   const baseline = options.baseline && matchBaseline(design, agents, options.baseline);
   const cases = casesOf(design, agents, baseline);
-  const counts = countTrials(agents.flatMap(({ cells }) => cells));
-  const rounds = design.untilDecided && notRun(counts) > 0 ? wholeRounds(agents) : null;
-  const context = { design, baseline, failingTail: failingTailOf(cases), rounds };
-
-  let lastRound = 0;
+  const isShort = notRun(countTrials(agents.flatMap(({ cells }) => cells))) > 0;
+  const context = {
+    design,
+    baseline,
+    failingTail: failingTailOf(cases),
+    isEarly: isShort && design.untilDecided === true,
+    isFitted: isShort && design.fittedToBudget === true,
+  };
+  const evaluated: Evaluated[] = [];
   const gated = cases.map((each): CoveredRule => {
     if (!('targets' in each)) return { result: each };
     const [first, ...others] = each.targets.map((target) => {
-      const { round = 0, ...finding } = evaluateTarget(each, target, context);
-      lastRound = Math.max(lastRound, round);
-      const test = { figure: each.rule.figure, design, failingTail: context.failingTail };
-      const agent = design.judges && finding.estimate && coveredBy(each.agent, target);
-      return { target, finding: agent ? allowingForJudges(finding, each.rule, { ...test, agent }) : finding };
+      const { round, ...finding } = evaluateTarget(each, target, context);
+      evaluated.push({ rule: each.rule, agent: each.agent, target, finding: { ...finding, round } });
+      return { target, finding };
     });
     if (!first) throw new Error('a gate rule was left with nothing to evaluate');
     return {
@@ -64,11 +92,16 @@ export function evaluateGate(design: Design, agents: readonly AgentCells[], opti
       attacks: new Set(each.targets.flatMap(({ attack }) => attack ?? [])),
     };
   });
-  // `never` rules do not hold a run open once the others have passed, but alone they take every planned trial.
-  const owedRounds =
-    rounds !== null && overall(gated.map(({ result }) => result)) === 'pass' ? lastRound : null;
-  const evaluated = [
-    ...agents.flatMap((agent) => neverResults(agent, design, owedRounds, options.never)),
+  const owed = context.isEarly ? agents.map((agent) => owedBy(agent, evaluated, design)) : agents;
+  return { ...context, agents, cases, evaluated, gated, owed };
+}
+
+function conclude(
+  { design, agents, baseline, cases, evaluated, gated, owed, isEarly, isFitted }: Cases,
+  options: GateInputs,
+): { gate: Gate; open: OpenCell[] } {
+  const covered = [
+    ...agents.flatMap((agent, at) => neverResults(agent, owed[at] ?? agent, design, options.never)),
     ...agents.flatMap((agent) => pinnedRules(agent, design, options.unrun)),
     ...agents.flatMap((agent) => {
       const rated = ratedTasks(agent, cases);
@@ -82,13 +115,26 @@ export function evaluateGate(design: Design, agents: readonly AgentCells[], opti
   ];
   const audited = { design, agents, trials: agents.flatMap(everyTrial) };
   const found = audits.flatMap((audit) => audit(audited));
-  const { rules, diagnostics } = withDoubts(evaluated, found, design);
-
+  const { rules, diagnostics } = withDoubts(covered, found, design);
   const verdict = overall(rules);
-  const stopped = rounds !== null && (verdict === 'pass' || verdict === 'fail');
+
+  const byCell = new Set(gated.flatMap(({ result, tasks }) => (tasks ? result : [])));
+  const isHeldOpen = rules.some((result) => holdsEveryCellOpen(result, byCell));
+  const open = isEarly && verdict !== 'fail' ? unfinishedCells(isHeldOpen ? agents : owed, evaluated) : [];
+  const arePinnedRun = agents.every(({ pinned = [] }) =>
+    pinned.every(({ planned, trials }) => trials.length >= planned),
+  );
+  const stopped =
+    verdict === 'pass' || verdict === 'fail'
+      ? isEarly || isFitted
+      : isEarly && open.length === 0 && arePinnedRun;
+  const counts = countTrials(agents.flatMap(({ cells }) => cells));
   const stoppedEarly = stopped ? { trials: counts.planned - notRun(counts), planned: counts.planned } : null;
-  const notes = [...(stoppedEarly ? [earlyNote] : []), ...(baseline?.notes ?? [])];
-  return { verdict, rules, baseline: baseline?.summary ?? null, stoppedEarly, notes, diagnostics };
+  const notes = [...(isFitted ? [fittedNote] : stoppedEarly ? [earlyNote] : []), ...(baseline?.notes ?? [])];
+  return {
+    gate: { verdict, rules, baseline: baseline?.summary ?? null, stoppedEarly, notes, diagnostics },
+    open,
+  };
 }
 
 function otherSpecRule({ name }: AgentCells, unlike: readonly string[] = []): CoveredRule[] {
@@ -100,39 +146,12 @@ function otherSpecRule({ name }: AgentCells, unlike: readonly string[] = []): Co
   return [{ result: { rule: 'the run is of this spec', metric: null, agent: name, ...finding, cells: [] } }];
 }
 
-function evaluateTarget(
-  { rule, agent: whole }: Case,
-  target: Target,
-  context: GateContext,
-): Finding & { round?: number } {
-  const { figure, limit, maxDrop } = rule;
-  const { baseline, failingTail, rounds } = context;
-  if (rounds !== null && !isSequential(rule, context.design))
-    return inconclusive('ungraded', 'it is evaluated only once every planned trial has run');
-  const design = limit === null && baseline ? baseline.design : context.design;
-  const agent = coveredBy(whole, target);
-  const gap = noFigure(figure, target, agent, design);
-  if (gap) return gap;
-  if (limit !== null) {
-    const test = { figure, limit, agent, design, failingTail };
-    return rounds === null ? evaluateLimit(test) : evaluateInRounds(test, rounds);
-  }
-  const earlier = baseline?.agents.get(agent.name);
-  if (!baseline || !earlier) throw new Error('a rule was left with no baseline to compare with');
-  const before = coveredBy(earlier, target);
-  const test = { figure, maxDrop, agent, before, design, paired: baseline.paired, failingTail };
-  const finding = noFigure(figure, target, before, design, 'the baseline') ?? evaluateRegression(test);
-  const needed = finding.verdict === 'pass' ? trialsToFail(rule, target, test) : null;
-  return needed === null ? finding : tooSmallToFail(test, finding, needed);
-}
-
 function neverResults(
   agent: AgentCells,
+  owed: AgentCells,
   design: Design,
-  rounds: number | null,
   wanted: GateInputs['never'],
 ): CoveredRule[] {
-  const owed = rounds === null ? agent : firstRounds(agent, () => rounds);
   return [...(wanted ?? violations(everyTrial(agent), design.never)).keys()].map((name) => ({
     never: name,
     result: {
@@ -146,13 +165,4 @@ function neverResults(
       cells: [],
     },
   }));
-}
-
-/** Whether an `--until-decided` run may stop here. It is the gate's own evaluation, so a stored run agrees with it. */
-export function isSettled(record: RunRecord, baseline?: RunRecord): boolean {
-  return (
-    evaluateGate(record.header.design, arrange(record), {
-      baseline: baseline && earlierRun(record, baseline),
-    }).stoppedEarly !== null
-  );
 }

@@ -104,7 +104,8 @@ function isFormula({ figure, limit }: Rule): boolean {
   return limit !== null && figure.counts !== undefined;
 }
 
-function wouldPass(rule: Rule, target: Target, design: Design, trials: number): boolean {
+/** Whether an agent that never fails would pass with this many trials of each task. */
+export function wouldPass(rule: Rule, target: Target, design: Design, trials: number): boolean {
   const { figure, limit, maxDrop } = rule;
   if (limit !== null && isFormula(rule)) {
     const sets = target.tasks.length * Math.floor(trials / figure.k(design));
@@ -127,9 +128,13 @@ function wouldPass(rule: Rule, target: Target, design: Design, trials: number): 
 
 function cannotStopEarly(rules: readonly Rule[], design: Design): string[] {
   if (!design.untilDecided) return [];
-  const waiting = rules.filter((rule) => !isSequential(rule, design)).map(ruleName);
+  const waiting = rules
+    .filter((rule) => targetsOf(rule, design).some(({ cells }) => !isSequential(rule, cells, design)))
+    .map(ruleName);
   if (waiting.length > 0)
-    return [`The run can stop early only by failing: ${listed(waiting)} must have every planned trial.`];
+    return [
+      `The cells that ${listed(waiting)} ${waiting.length > 1 ? 'read' : 'reads'} need every planned trial, and can stop early only by failing.`,
+    ];
   return rules.length > 0
     ? []
     : ['The run can stop early only by failing: "never" rules alone must have every planned trial.'];

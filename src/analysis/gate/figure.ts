@@ -34,6 +34,8 @@ export interface Figure {
   parts?(agent: AgentCells, design: Design, ungradedAs: UngradedAs): Parts | null;
   /** For a rate with Clopper–Pearson bounds. When k is 1, it is the share of trials for which this holds. */
   counts?(trial: Trial): boolean;
+  /** Set if a set of k trials counts when any of them does. By default all must. */
+  countsAny?: true;
   /** For a percentile: the trials of each task that would show it to be under `limit`, if the rest went alike. */
   trialsUnder?(agent: AgentCells, limit: number): number | null;
 }

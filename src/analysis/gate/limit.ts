@@ -29,7 +29,8 @@ function misses({ figure, limit }: LimitTest, { low, high }: Bounds): boolean {
   return figure.better === 'higher' ? high < limit : low > limit;
 }
 
-export function evaluateLimit(test: LimitTest): Finding {
+/** `passingTail` is the chance allowed of passing an agent that is on the limit. */
+export function evaluateLimit(test: LimitTest, passingTail = TAIL): Finding {
   const { figure, agent, design, failingTail } = test;
   const estimate = figure.read(agent, design, 'graded', TAIL);
   const text = estimateText(figure, estimate);
@@ -45,7 +46,8 @@ export function evaluateLimit(test: LimitTest): Finding {
   const absent = absentStress(agent.cells);
   if (absent) return found(inconclusive('no-stress', absent));
   const missing = ungraded(agent.cells);
-  const atWorst = missing ? figure.read(agent, design, 'worst', TAIL) : estimate;
+  const atWorst =
+    missing || passingTail !== TAIL ? figure.read(agent, design, 'worst', passingTail) : estimate;
   if (estimate && atWorst && clears(test, atWorst)) return found(decided('pass', text));
 
   const needed = estimate && trialsToDecide(test, estimate, atBest ?? estimate);

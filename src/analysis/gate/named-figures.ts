@@ -41,6 +41,7 @@ function allOf(k: number): Figure {
 function anyOf(k: number): Figure {
   return {
     ...allOf(k),
+    countsAny: true,
     read(agent, _, ungradedAs, tail): Interval | null {
       const counted = tallies(agent, ungradedAs);
       const estimate = passAt(counted, k);

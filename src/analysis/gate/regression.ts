@@ -24,7 +24,8 @@ export interface RegressionTest {
 
 const reversed: Record<UngradedAs, UngradedAs> = { graded: 'graded', worst: 'best', best: 'worst' };
 
-export function evaluateRegression(test: RegressionTest): Finding {
+/** `passingTail` is the chance allowed of passing an agent that has dropped by `maxDrop`. */
+export function evaluateRegression(test: RegressionTest, passingTail = TAIL): Finding {
   const { figure, maxDrop, agent, before, design, failingTail } = test;
   const change = changeIn(test, 'graded', TAIL);
   const text = changeText(figure, change);
@@ -37,7 +38,7 @@ export function evaluateRegression(test: RegressionTest): Finding {
   const spared = absentStress(before.cells);
   if (spared) return found(inconclusive('no-stress', `in the baseline, ${spared}`));
 
-  const atBest = gainOf(figure, changeIn(test, 'best', failingTail));
+  const atBest = gainIn(test, 'best', failingTail);
   if (atBest && isWorse(atBest, maxDrop)) return found(decided('fail', text));
   const absent = absentStress(agent.cells);
   if (absent) return found(inconclusive('no-stress', absent));
@@ -47,11 +48,9 @@ export function evaluateRegression(test: RegressionTest): Finding {
   const doubt: Doubt = isPartial(before) ? 'partial-baseline' : 'ungraded';
   const gain = gainOf(figure, change);
   if (!gain || !atBest) return found(inconclusive(doubt, `${text}, and ${missing}`));
-  const atWorst = (tail: number, otherwise: Interval): Interval | null =>
-    missing ? gainOf(figure, changeIn(test, 'worst', tail)) : otherwise;
 
   if (maxDrop === undefined) {
-    const worst = atWorst(failingTail, atBest);
+    const worst = missing ? gainIn(test, 'worst', failingTail) : atBest;
     // Finding no drop proves nothing of a run that was cut short, whose interval is only the wider for it.
     if (!worst || isWorse(worst, maxDrop) || notRun(countTrials(agent.cells)) > 0)
       return found(inconclusive(doubt, `${text}, and ${missing}`));
@@ -61,7 +60,8 @@ export function evaluateRegression(test: RegressionTest): Finding {
       );
     return found(decided('pass', `${text}; ${notRuledOut(figure, -gain.low)}`));
   }
-  if ((atWorst(TAIL, gain)?.low ?? -1) >= -maxDrop) return found(decided('pass', text));
+  const atWorst = missing || passingTail !== TAIL ? gainIn(test, 'worst', passingTail) : gain;
+  if ((atWorst?.low ?? -1) >= -maxDrop) return found(decided('pass', text));
   const needed =
     gain.value >= -maxDrop
       ? trialsForGap(fewestPlanned(agent), gain.value - gain.low, gain.value + maxDrop)
@@ -75,7 +75,7 @@ export function evaluateRegression(test: RegressionTest): Finding {
 
 /** Whether the test fails, for runs with every trial graded. */
 export function isShownWorse(test: RegressionTest): boolean {
-  const gain = gainOf(test.figure, changeIn(test, 'graded', test.failingTail));
+  const gain = gainIn(test, 'graded', test.failingTail);
   return gain !== null && isWorse(gain, test.maxDrop);
 }
 
@@ -105,7 +105,7 @@ function changeText(figure: Figure, change: Interval | null): string {
 }
 
 /** The run minus the baseline. What counts against one counts for the other. */
-function changeIn(test: RegressionTest, ungradedAs: UngradedAs, tail: number): Interval | null {
+export function changeIn(test: RegressionTest, ungradedAs: UngradedAs, tail: number): Interval | null {
   const { figure, design, paired } = test;
   if (figure.parts) {
     const [agent, before] =
@@ -126,6 +126,10 @@ function changeIn(test: RegressionTest, ungradedAs: UngradedAs, tail: number): I
     figure.read(before, design, reversed[ungradedAs], tail),
   ];
   return now && then && differenceOfIntervals(now, then);
+}
+
+export function gainIn(test: RegressionTest, ungradedAs: UngradedAs, tail: number): Interval | null {
+  return gainOf(test.figure, changeIn(test, ungradedAs, tail));
 }
 
 /** A change with its sign turned so that more is better. */

@@ -104,7 +104,7 @@ it('warns of a metric that the plan cannot give, a cell left out, and a rule tha
   ]);
   expect(warn({ metric: 'faultRobustness', atLeast: 0.5 }, { cells: grid([0], [0, 0.2]) })).toEqual([]);
   expect(warn({ ...rule, lambda: 0.2 })).toEqual([expect.stringContaining('leaves out ε 0, λ 0.2')]);
-  expect(warn({ metric: 'pass^2', atLeast: 0.5 }, { untilDecided: true })).toEqual([
+  expect(warn({ metric: 'outcomeConsistency', atLeast: 0.1 }, { untilDecided: true })).toEqual([
     expect.stringContaining('only by failing'),
   ]);
 });

@@ -1,50 +1,65 @@
+import type { Design } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
+import type { CellKey } from '../../core/trial.ts';
 import { isGraded } from '../measure/cells.ts';
+import { wholeRounds } from '../measure/compare/subsets.ts';
 import { rateText, TAIL } from '../measure/interval.ts';
 import { jsonInterval } from './figure.ts';
 import { absentStress, fewestPlanned } from './gaps.ts';
 import type { LimitTest } from './limit.ts';
 import type { Rule } from './rules.ts';
-import { decided, type Finding, inconclusive } from './verdict.ts';
+import { decided, type EarlyFinding } from './verdict.ts';
 
-/** Whether the rule holds a plain share of trials to a limit, which may be looked at after every round. */
-export function isSequential({ figure, limit }: Rule, design: LimitTest['design']): boolean {
-  // A corrected interval does not allow for repeated looks.
-  if (design.judges?.some(({ calibration }) => calibration)) return false;
-  return limit !== null && figure.counts !== undefined && figure.k(design) === 1;
+/** Whether the first rounds estimate what all of them would. The metrics vary with their number, and attacks take turns. */
+export function holdsForFewerRounds({ figure }: Pick<Rule, 'figure'>, cells: readonly CellKey[]): boolean {
+  return figure.span !== 'run' && cells.every(({ condition }) => condition !== 'attack');
 }
 
-/** The first verdict that the whole rounds reach, and the round that reached it. */
-export function evaluateInRounds(test: LimitTest, rounds: number): Finding & { round: number } {
+/** Whether the rule may be settled in these cells before their last round. */
+export function isSequential(rule: Rule, cells: readonly CellKey[], design: Design): boolean {
+  // A corrected interval does not allow for repeated looks.
+  if (design.judges?.some(({ calibration }) => calibration)) return false;
+  const { figure, limit } = rule;
+  const isShareOfTrials = limit !== null && figure.counts !== undefined && figure.k(design) === 1;
+  return isShareOfTrials || holdsForFewerRounds(rule, cells);
+}
+
+/**
+ * The first verdict that the whole rounds reach on a share of trials, or of sets of k trials. Each k rounds give every
+ * task one set, so the sets are independent.
+ */
+export function limitInRounds(test: LimitTest): EarlyFinding | undefined {
   const { figure, limit, agent, design, failingTail } = test;
+  const k = figure.k(design);
   const wanted = figure.better === 'higher';
   const edge = wanted ? limit : 1 - limit;
   const tasks = agent.cells[0]?.tasks ?? [];
-  const plan = { tasks: tasks.length, rounds: fewestPlanned(agent) };
+  const looks = Math.floor((fewestPlanned(agent) - 1) / k);
+  const plan = { tasks: tasks.length, rounds: looks + 1 };
   const isAbove = boundary({ ...plan, edge, tail: TAIL });
   const isBelow = boundary({ ...plan, edge: 1 - edge, tail: failingTail });
-  const estimate = figure.read(agent, design, 'graded', TAIL);
-  const absent = absentStress(agent.cells);
-  const found = (finding: Finding, round: number): Finding & { round: number } => ({
-    ...finding,
-    estimate: jsonInterval(estimate),
-    round,
-  });
+  const settled = (verdict: 'pass' | 'fail', round: number): EarlyFinding => {
+    const estimate = figure.read(agent, design, 'graded', TAIL);
+    const detail = `${rateText(estimate?.value ?? 0)}, settled after ${count(round, 'round')}`;
+    return { ...decided(verdict, detail), estimate: jsonInterval(estimate), round };
+  };
 
+  const needed = figure.countsAny ? 1 : k;
+  const last = Math.min(looks, Math.floor(wholeRounds([agent]) / k));
   let [good, bad] = [0, 0];
-  for (let round = 1; round <= rounds; round++) {
-    for (const trial of tasks.flatMap(({ trials }) => trials[round - 1] ?? []).filter(isGraded)) {
-      if (figure.counts?.(trial) === wanted) good++;
-      else bad++;
+  for (let look = 1; look <= last; look++) {
+    for (const { trials } of tasks) {
+      const graded = trials.slice((look - 1) * k, look * k).filter(isGraded);
+      const hits = graded.filter((trial) => figure.counts?.(trial) === wanted).length;
+      if (hits >= needed) good++;
+      else if (hits + k - graded.length < needed) bad++;
     }
-    const all = round * tasks.length;
-    const detail = (): string => `${rateText(estimate?.value ?? 0)}, settled after ${count(round, 'round')}`;
-    // Errored trials count against either verdict.
-    if (isBelow(bad, all - bad)) return found(decided('fail', detail()), round);
-    if (!absent && isAbove(good, all - good)) return found(decided('pass', detail()), round);
+    const all = look * tasks.length;
+    // A set that an errored trial leaves open counts against either verdict.
+    if (isBelow(bad, all - bad)) return settled('fail', look * k);
+    if (isAbove(good, all - good) && !absentStress(agent.cells)) return settled('pass', look * k);
   }
-  if (absent) return found(inconclusive('no-stress', absent), rounds);
-  return found(inconclusive('ungraded', `not settled after ${count(rounds, 'round')}`), rounds);
+  return undefined;
 }
 
 /** The test is quickest when the truth is this far from the edge. */

@@ -36,6 +36,11 @@ export interface Finding {
   trialsNeeded: number | null;
 }
 
+/** A finding, with the round that settled it if that came before the last. */
+export interface EarlyFinding extends Finding {
+  round?: number;
+}
+
 export interface CellFinding extends CellKey, Finding {
   /** Set when the rule evaluates each task apart. */
   task: string | null;
@@ -65,7 +70,7 @@ export interface Gate {
   rules: RuleResult[];
   /** The run compared against, and how many tasks and cells the two share. */
   baseline: { id: string; name: string; tasks: number; cells: number; paired: boolean } | null;
-  /** Set when `--until-decided` settled the verdict before every planned trial had run. */
+  /** Set when the verdict needs none of the planned trials that have not run, under `--until-decided` or a budget. */
   stoppedEarly: { trials: number; planned: number } | null;
   /** What a reader of the verdict must know. Whole sentences. */
   notes: string[];

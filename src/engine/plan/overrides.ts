@@ -13,7 +13,7 @@ const overridesSchema = z
     /** Only the clean cell and the top of each axis. */
     quick: z.boolean(),
     seed: seedSchema,
-    /** Stop after the first whole round that settles the gate. */
+    /** Stop each cell after the first whole round that settles its rules. */
     untilDecided: z.boolean(),
     /** With false, no probe follows the sweep. */
     probe: z.boolean(),

@@ -22,6 +22,8 @@ export interface Estimate {
   usd: number | null;
   /** The agents' own time, shared among the trials that run at once. */
   durationMs: number | null;
+  /** If the budget is too small for the plan: sentences on what it covers, and on what that can decide. */
+  withinBudget: string[];
 }
 
 /** What a run would do, known before anything is spent. */

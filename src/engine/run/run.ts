@@ -1,12 +1,7 @@
 import { changedTasks } from '../../analysis/gate/earlier-run.ts';
 import { unusableBaseline } from '../../analysis/gate/feasible.ts';
 import { plannedRules } from '../../analysis/gate/rule-names.ts';
-import { mean, sum } from '../../analysis/measure/arithmetic.ts';
-import { InputError } from '../../core/errors.ts';
 import type { Run, RunRecord } from '../../core/run.ts';
-import { count } from '../../core/text.ts';
-import type { Trial } from '../../core/trial.ts';
-import { totalUsage } from '../../core/usage.ts';
 import { defaultRunDir, markLatest, newRunId, runsBeside } from '../../record/home.ts';
 import { readHeader, readRun } from '../../record/reader.ts';
 import { RunWriter, refuseToOverwrite } from '../../record/writer.ts';
@@ -15,10 +10,11 @@ import type { SpecInput } from '../../spec/schema.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { type Estimate, type Plan, planOf } from '../plan/plan.ts';
+import { projected, usdPaid } from '../plan/price.ts';
 import { withRunContext } from '../scheduler/executors.ts';
-import { type ConsentOptions, trialsWithoutConsent } from '../scheduler/stop-conditions.ts';
 import { headerOf, sourcesOf } from './manifest.ts';
 import { listProject, saveProject } from './project-files.ts';
+import { affordable, fitText } from './quote.ts';
 import { type SweepOptions, sweep, withSweep } from './sweep.ts';
 
 export interface PlanOptions extends Overrides {
@@ -28,7 +24,7 @@ export interface PlanOptions extends Overrides {
   baseline?: RunRecord;
 }
 
-export interface RunOptions extends PlanOptions, SweepOptions, ConsentOptions {
+export interface RunOptions extends PlanOptions, SweepOptions {
   /** The run's folder. Default: a new one in `.seatrial/runs/` beside the spec. */
   out?: string;
 }
@@ -48,7 +44,7 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
     rules: plannedRules(planned.design, options.baseline !== undefined),
     notes: [...planned.notes, ...driver.notes],
     warnings: [...planned.warnings, ...baselineWarnings(loaded, planned, options)],
-    estimate: await estimate(planned, loaded.dir, options.concurrency ?? loaded.spec.concurrency),
+    estimate: await estimate(planned, loaded, options.concurrency ?? loaded.spec.concurrency),
   }));
 }
 
@@ -78,7 +74,6 @@ export async function runAt(
   const project = await listProject(loaded);
   for (const warning of [...plan.warnings, ...baselineWarnings(loaded, plan, options)])
     options.onWarning?.(warning);
-  if (!loaded.spec.budget) await obtainConsent(plan, options);
 
   return withSweep(loaded, { id, dir }, options, async (executor, invocation) => {
     const header = headerOf(loaded, executor, overrides, plan, { id, dir, now });
@@ -96,41 +91,38 @@ function baselineWarnings(loaded: LoadedSpec, { design }: Plan, { baseline }: Pl
   return unusableBaseline(design, baseline, baseline && changedTasks(sourcesOf(loaded), baseline));
 }
 
-/** A large sweep on a real model costs money, so it needs a yes. */
-async function obtainConsent({ trials, metered }: Plan, { yes, confirm }: ConsentOptions): Promise<void> {
-  if (!metered || trials <= trialsWithoutConsent || yes) return;
-  const what = `${count(trials, 'trial')} on a real model`;
-  if (await confirm?.(`Run ${what}?`)) return;
-  throw new InputError(
-    `${what} may cost real money, so nothing ran. Give the spec a "budget", add --yes to go ahead, or run fewer with --quick or --trials.`,
-  );
-}
-
 /** What a plan would take, going by the latest run beside the spec that had the same name and tried all of its agents. */
 async function estimate(
   { name, design, trials: planned }: Plan,
-  specDir: string,
+  { dir: specDir, spec: { budget } }: LoadedSpec,
   concurrency: number,
 ): Promise<Estimate | null> {
   for (const dir of runsBeside(specDir)) {
     // A run that cannot be read is no reason to refuse a plan.
     const header = await readHeader(dir).catch(() => undefined);
     const run = header?.name === name ? await readRun(dir).catch(() => undefined) : undefined;
-    const byAgent = design.agents.map(
-      (agent) => run?.trials.filter((trial) => trial.agent === agent && trial.outcome !== 'errored') ?? [],
-    );
-    if (byAgent.some((trials) => trials.length === 0)) continue;
+    const sample =
+      run?.trials.filter(({ agent, outcome }) => design.agents.includes(agent) && outcome !== 'errored') ??
+      [];
+    if (design.agents.some((agent) => !sample.some((trial) => trial.agent === agent))) continue;
 
-    const total = (of: (trial: Trial) => number | null): number | null => {
-      const means = byAgent.flatMap((trials) => mean(trials.flatMap((trial) => of(trial) ?? [])) ?? []);
-      return means.length < byAgent.length ? null : (sum(means) / means.length) * planned;
+    const agentMs = projected(design, sample, ({ resources }) => resources.durationMs);
+    const durationMs = agentMs && agentMs / Math.min(concurrency, planned);
+    const outlook = {
+      design,
+      sample,
+      done: [],
+      spent: { usd: 0, ms: 0 },
+      msPerTrial: (durationMs ?? 0) / planned,
     };
-    const agentMs = total(({ resources }) => resources.durationMs);
+    const fitted = budget && affordable(outlook, budget);
+    const hasCost = sample.some(({ usage, ownUsage }) => usage.usd !== null || ownUsage);
     return {
       from: dir,
-      trials: byAgent.flat().length,
-      usd: total(({ usage, ownUsage = {} }) => totalUsage([usage, ...Object.values(ownUsage)]).usd),
-      durationMs: agentMs && agentMs / Math.min(concurrency, planned),
+      trials: sample.length,
+      usd: hasCost ? projected(design, sample, usdPaid) : null,
+      durationMs,
+      withinBudget: fitted && !fitted.isWhole ? fitText(outlook, budget, fitted.batches) : [],
     };
   }
   return null;

@@ -1,31 +1,32 @@
 import { tmpdir } from 'node:os';
-import { isSettled } from '../../analysis/gate/evaluate.ts';
+import { earlierRun } from '../../analysis/gate/earlier-run.ts';
+import { evaluateGate } from '../../analysis/gate/evaluate.ts';
 import { sum } from '../../analysis/measure/arithmetic.ts';
+import { arrange } from '../../analysis/measure/cells.ts';
 import { HarnessError, InputError, messageOf } from '../../core/errors.ts';
 import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
-import { type Run, type RunHeader, type RunRecord, tasksIn } from '../../core/run.ts';
+import type { Run, RunHeader, RunRecord, Stop } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 import { totalUsage } from '../../core/usage.ts';
 import { scratchPrefix } from '../../env/sandbox/supervisor.ts';
 import { InvocationLog } from '../../record/invocations.ts';
-import { isRunFolder, runIn } from '../../record/reader.ts';
+import { isRunFolder, readProbe, runIn } from '../../record/reader.ts';
 import { readSteps } from '../../record/steps.ts';
 import { RunFolderFull, type RunWriter } from '../../record/writer.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import type { Plan } from '../plan/plan.ts';
-import { type PlannedTrial, planTrials } from '../plan/trials.ts';
+import { usdPaid } from '../plan/price.ts';
+import type { PlannedTrial } from '../plan/trials.ts';
 import { probeAfterSweep } from '../probe/after-sweep.ts';
 import { withExecutor } from '../scheduler/executors.ts';
 import { type Executor, Scheduler, type SchedulerOptions } from '../scheduler/scheduler.ts';
 import { billsOf, StopConditions } from '../scheduler/stop-conditions.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
+import { Agenda, type AgendaOptions } from './agenda.ts';
 import { ReplyGroups } from './reply-groups.ts';
 import { Scouts } from './scouts.ts';
 
-export interface SweepOptions extends SchedulerOptions {
-  /** The run that the gate will compare this one with. It affects when `untilDecided` may stop. */
-  baseline?: RunRecord;
-}
+export interface SweepOptions extends SchedulerOptions, AgendaOptions {}
 
 interface Sweep {
   loaded: LoadedSpec;
@@ -68,15 +69,16 @@ export async function sweep(
   const kept = new Map(latest);
   for (const { id } of again) kept.delete(id);
 
+  const probed = (header.design.probes && (await readProbe(dir)).run?.trials) || [];
+  if (header.design.fittedToBudget) writer.markFitted(false);
   invocation.startTrials();
-  const conditions = new StopConditions(
-    { ...loaded.spec.budget, isDecided: untilDecided(header, latest, options.baseline) },
-    {
-      ms: sum(invocation.earlier.map(({ spentMs }) => spentMs)),
-      replacedUsd: sum(invocation.earlier.map(({ replacedUsd }) => replacedUsd)),
-      trials: earlier,
-    },
-  );
+  const conditions = new StopConditions(loaded.spec.budget, {
+    ms: sum(invocation.earlier.map(({ spentMs }) => spentMs)),
+    replacedUsd:
+      sum(invocation.earlier.map(({ replacedUsd }) => replacedUsd)) +
+      sum(probed.map((trial) => usdPaid(trial) ?? 0)),
+    trials: earlier,
+  });
   const scheduler = new Scheduler(executor, conditions, options);
   const { progress } = scheduler;
   progress.planned = plan.trials;
@@ -90,55 +92,61 @@ export async function sweep(
     latest.set(trial.id, trial);
     scouts.learn(trial);
     groups.ended(trial);
+    agenda.learn(trial);
     // The running trials would break in the same way, and a resume should run them.
     if (record.fatal) scheduler.cancel();
   }
 
-  const remaining = planTrials(loaded, plan.design, new Set(kept.keys()));
+  const agenda = new Agenda({ loaded, plan, header, dir }, kept.values(), scheduler, options);
   const scouts = new Scouts(loaded.spec, plan.design.cells, kept.values());
-  let upNext: PlannedTrial | undefined;
   const groups = new ReplyGroups(loaded.spec, header.design, (trial) => readSteps(dir, trial), kept.values());
-  function pull(): PlannedTrial | undefined {
-    upNext ??= remaining.next().value;
-    const planned = upNext && scouts.release(upNext);
-    if (planned) upNext = undefined;
-    return planned;
+  for await (const stage of agenda.stages()) {
+    let upNext: PlannedTrial | undefined;
+    const pull = (): PlannedTrial | undefined => {
+      upNext ??= stage();
+      const planned = upNext && scouts.release(upNext);
+      if (planned) upNext = undefined;
+      return planned;
+    };
+    await scheduler.run({
+      next() {
+        const planned = groups.next(pull);
+        if (!planned) return undefined;
+        return { planned, attempt: (latest.get(planned.key.id)?.attempt ?? 0) + 1, onResult };
+      },
+    });
   }
-  await scheduler.run({
-    next() {
-      const planned = groups.next(pull);
-      if (!planned) return undefined;
-      return { planned, attempt: (latest.get(planned.key.id)?.attempt ?? 0) + 1, onResult };
-    },
-  });
 
   const refused = conditions.refusals.conclude();
   const regraded = scheduler.regrade(latest.values());
   for (const trial of regraded) latest.set(trial.id, writer.amend(trial));
 
   const isComplete = progress.passed + progress.failed + progress.errored >= plan.trials;
-  let stop = isComplete && regraded.length === 0 ? undefined : (refused ?? conditions.stop);
-  if (stop?.cause === 'budget')
-    stop = { ...stop, message: `${stop.message} To go on, change "budget" in the spec, and resume.` };
-  return runIn(dir, header, { trials: [...latest.values()], stop });
+  const stop = isComplete && regraded.length === 0 ? undefined : (refused ?? conditions.stop);
+  const { fittedToBudget: _, ...design } = header.design;
+  const isFitted = stop?.cause === 'budget' && !design.untilDecided && !options.signal?.aborted;
+  if (isFitted) writer.markFitted(true);
+  const record = {
+    header: { ...header, design: isFitted ? { ...design, fittedToBudget: true } : design },
+    trials: [...latest.values()],
+  };
+  return runIn(dir, record.header, {
+    trials: record.trials,
+    stop: isComplete ? stop : reasonToEnd(record, stop, options.baseline),
+  });
 }
 
-/** Asks the gate, each time a round is complete, whether more trials could still change its verdict. */
-function untilDecided(
-  header: RunHeader,
-  trials: ReadonlyMap<string, Trial>,
+/** Why a sweep has trials left. A budget that was enough for the verdict is no reason. */
+function reasonToEnd(
+  record: RunRecord,
+  stop: Stop | undefined,
   baseline: RunRecord | undefined,
-): ((trial: Trial) => boolean) | undefined {
-  const { design } = header;
-  if (!design.untilDecided) return undefined;
-  const perRound = design.agents.length * design.cells.flatMap((key) => tasksIn(design, key)).length;
-  const ended = new Map<number, number>();
-  const endsRound = ({ repeat, condition }: Trial): boolean =>
-    condition !== 'pinned' && ended.set(repeat, (ended.get(repeat) ?? 0) + 1).get(repeat) === perRound;
-  for (const trial of trials.values()) endsRound(trial);
-
-  return (trial) =>
-    (trial.attempt > 1 || endsRound(trial)) && isSettled({ header, trials: [...trials.values()] }, baseline);
+): Stop | undefined {
+  const { design } = record.header;
+  if (stop?.cause === 'broken' || !(design.untilDecided || design.fittedToBudget)) return stop;
+  const gate = evaluateGate(design, arrange(record), { baseline: baseline && earlierRun(record, baseline) });
+  if (gate.stoppedEarly) return { cause: 'decided', message: 'The verdict is settled.' };
+  return stop && { ...stop, message: `${stop.message} To go on, change "budget" in the spec, and resume.` };
 }
 
 /** Rethrows an error that ended the run in `dir`. If a disk is full, the error says which one and what to do next. */

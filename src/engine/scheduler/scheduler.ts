@@ -70,6 +70,8 @@ const pollMs = 50;
 export class Scheduler {
   readonly conditions: StopConditions;
   readonly progress: Progress = { planned: 0, passed: 0, failed: 0, errored: 0 };
+  /** How long trials have waited with none at work, as in a queue with no worker. */
+  idleMs = 0;
   readonly #executor: Executor;
   readonly #options: SchedulerOptions;
   readonly #throttle: Throttle;
@@ -99,6 +101,11 @@ export class Scheduler {
   /** How many trials have started and not ended. */
   get running(): number {
     return this.#running;
+  }
+
+  /** How many trials may run at once. */
+  get capacity(): number {
+    return this.#throttle.limit;
   }
 
   /** Resolves when the strategy is done or the scheduler has stopped. Budgets and throttling carry over to the next call. */
@@ -185,6 +192,7 @@ export class Scheduler {
   #poll(): void {
     // Trials in a queue that no worker has begun might wait for ever.
     if (this.#running > 0 && this.#executor.busy === 0) {
+      this.idleMs += pollMs;
       this.conditions.checkTime();
       if (this.stopped) this.cancel();
     }

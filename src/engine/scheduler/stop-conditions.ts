@@ -11,22 +11,20 @@ export interface Limits {
   time?: string | null;
   /** The most trials to start. Only `explain` has such a limit. */
   reruns?: number;
-  /** Sees each result, and says whether more trials could no longer change the verdict. */
-  isDecided?(trial: Trial): boolean;
 }
 
 /** What a run had used before it was resumed. */
 export interface Spent {
   ms: number;
   trials: readonly Trial[];
-  /** The cost of attempts that are not in `trials`, because later ones replaced them. */
+  /** The cost of what is not in `trials`, such as attempts that later ones replaced. */
   replacedUsd: number;
 }
 
 /** After this many errors and no graded trial, going on would only repeat them. */
 const errorsToGiveUp = 20;
 
-/** Decides when no more trials should start: a budget is spent, the set-up is broken, or the verdict is settled. */
+/** Decides when no more trials should start: a budget is spent, or the set-up is broken. */
 export class StopConditions {
   /** The first reason to stop, once there is one. */
   stop: Stop | undefined;
@@ -34,6 +32,8 @@ export class StopConditions {
   readonly #limits: Limits;
   readonly #outOfTime: ReturnType<typeof timeBudget>;
   readonly #charge: ReturnType<typeof moneyBudget>;
+  readonly #startedAt: number;
+  #usd: number;
   #errors = 0;
   #anyGraded = false;
 
@@ -41,13 +41,21 @@ export class StopConditions {
     this.#limits = limits;
     this.#outOfTime = timeBudget(limits.time ?? undefined, spent?.ms);
     this.#charge = moneyBudget(limits.usd ?? undefined, 'trial', spent?.replacedUsd);
+    this.#startedAt = performance.now() - (spent?.ms ?? 0);
+    this.#usd = spent?.replacedUsd ?? 0;
     if (!spent) return;
     // A budget covers the whole run, so a resume may find it spent. Only the last charge sees the whole cost.
     if (spent.ms > 0) this.checkTime();
-    this.stop ??= spent.trials
+    const overBudget = spent.trials
       .filter((trial) => billsOf(trial).length > 0)
       .map((trial) => this.#overBudget(trial, 0))
       .at(-1);
+    this.stop ??= overBudget;
+  }
+
+  /** By the whole run, resumes included. A trial of unknown cost adds nothing. */
+  get spent(): { usd: number; ms: number } {
+    return { usd: this.#usd, ms: performance.now() - this.#startedAt };
   }
 
   checkTime(): void {
@@ -63,9 +71,8 @@ export class StopConditions {
   /** `running` counts the other trials that have started and not ended. */
   checkResult(record: TrialRecord, running: number): void {
     const refused = this.refusals.observe(record);
-    this.stop ??= this.#broken(record) ?? refused ?? this.#overBudget(record.trial, running);
-    if (!this.stop && this.#limits.isDecided?.(record.trial))
-      this.stop = { cause: 'decided', message: 'The verdict is settled.' };
+    const overBudget = this.#overBudget(record.trial, running);
+    this.stop ??= this.#broken(record) ?? refused ?? overBudget;
   }
 
   #broken({ trial, fatal }: TrialRecord): Stop | undefined {
@@ -77,7 +84,10 @@ export class StopConditions {
 
   #overBudget(trial: Trial, running: number): Stop | undefined {
     const bills = billsOf(trial);
-    return bills.length === 0 ? undefined : this.#charge(totalUsage(bills).usd, running);
+    if (bills.length === 0) return undefined;
+    const { usd } = totalUsage(bills);
+    this.#usd += usd ?? 0;
+    return this.#charge(usd, running);
   }
 }
 

@@ -67,13 +67,16 @@ export function renderPlan(
       ...row('k', k.map(String)),
       ...row('Seed', [String(seed)]),
       ...row('Gate', rules.length > 0 ? rules : ['no gate'], ' · '),
-      ...row('Expect', [describeEstimate(estimate)]),
+      ...row('Expect', [describeEstimate(estimate, metered)]),
+      ...(estimate?.withinBudget ?? []).flatMap((text, at) => row(at === 0 ? 'Budget' : '', [text])),
     ],
     caveatLines({ warnings, notes }, pen),
   ]);
 }
 
-function describeEstimate(estimate: Estimate | null): string {
+function describeEstimate(estimate: Estimate | null, metered: boolean): string {
+  if (!estimate && metered)
+    return 'no estimate yet: the run starts with a small pilot, and then says its cost and time';
   if (!estimate) return 'no estimate of cost or time until this spec has had a run; try --quick --trials 2';
   const { usd, durationMs, trials, from } = estimate;
   const cost = usd === null ? 'an unknown cost' : `about ${dollars(usd)}`;

@@ -1,6 +1,6 @@
 import { type TasksByCondition, tasksIn } from '../../../core/run.ts';
 import { type CellKey, sameCell } from '../../../core/trial.ts';
-import { type AgentCells, type Cell, type TaskTrials, tally } from '../cells.ts';
+import { type AgentCells, type Cell, cellName, type TaskTrials, tally } from '../cells.ts';
 
 function withTasks({ key }: Cell, tasks: TaskTrials[]): Cell {
   return { key, tasks, trials: tasks.flatMap((task) => task.trials) };
@@ -25,17 +25,19 @@ export function narrowed(
 }
 
 /** The agent as if no more than this many trials of each task had been planned. */
-export function firstRounds(agent: AgentCells, rounds: (task: string) => number): AgentCells {
-  return mapTasks(agent, ({ tasks }) =>
-    tasks.map(({ id, planned, trials }) => {
-      const kept = trials.filter(({ repeat }) => repeat <= rounds(id));
-      return { id, planned: Math.min(planned, rounds(id)), trials: kept, ...tally(kept) };
+export function firstRounds(agent: AgentCells, rounds: (task: string, cell: CellKey) => number): AgentCells {
+  return mapTasks(agent, ({ key, tasks }) =>
+    tasks.map((task) => {
+      const [{ id, planned, trials }, last] = [task, rounds(task.id, key)];
+      if (last >= planned) return task;
+      const kept = trials.filter(({ repeat }) => repeat <= last);
+      return { id, planned: last, trials: kept, ...tally(kept) };
     }),
   );
 }
 
 /** How many rounds, from the first, have every trial ended. */
-export function wholeRounds(agents: readonly AgentCells[]): number {
+export function wholeRounds(agents: readonly Pick<AgentCells, 'cells'>[]): number {
   let rounds = Number.POSITIVE_INFINITY;
   for (const { trials } of agents.flatMap(({ cells }) => cells.flatMap(({ tasks }) => tasks))) {
     const gap = trials.findIndex(({ repeat }, index) => repeat !== index + 1);
@@ -44,11 +46,16 @@ export function wholeRounds(agents: readonly AgentCells[]): number {
   return rounds;
 }
 
-/** Both agents, cut to the same number of trials of each task. */
+/** Both agents, cut to the same number of trials of each task in each cell. */
 export function equalRounds(a: AgentCells, b: AgentCells): [AgentCells, AgentCells] {
   const cutTo = (agent: AgentCells, other: AgentCells): AgentCells => {
-    const planned = new Map(other.cells[0]?.tasks.map((task) => [task.id, task.planned]));
-    return firstRounds(agent, (task) => planned.get(task) ?? 0);
+    const planned = new Map(
+      other.cells.map(({ key, tasks }) => [
+        cellName(key),
+        new Map(tasks.map((task) => [task.id, task.planned])),
+      ]),
+    );
+    return firstRounds(agent, (task, key) => planned.get(cellName(key))?.get(task) ?? 0);
   };
   return [cutTo(a, b), cutTo(b, a)];
 }
