@@ -5,6 +5,7 @@ import type { Json } from '../core/json.ts';
 import type { Message } from '../core/model.ts';
 import type { CommandLine, FileUse } from '../core/schemas.ts';
 import type { Scope } from '../core/template.ts';
+import type { Environment } from '../env/environment.ts';
 import { type Child, describeExit, type Exit } from '../env/sandbox/child.ts';
 import type { Limits } from '../env/sandbox/limits.ts';
 import type { Launch, Supervisor } from '../env/sandbox/supervisor.ts';
@@ -30,6 +31,7 @@ export interface Surroundings {
   cwd: string;
   /** Starts a program in the trial's environment. */
   exec(launch: Launch): Promise<Child>;
+  keep?: Environment['keep'];
   /** Connects to a port on which such a program listens. */
   connect(port: number): Promise<Socket>;
   signal: AbortSignal;
@@ -159,7 +161,7 @@ export function commandResult(
 export function explained(
   what: string,
   stderr: string,
-  child: Child,
+  child: Pick<Child, 'hint'>,
 ): { reason: string; hint?: string; stderr: string } {
   const hint = child.hint(`${what}\n${stderr}`);
   return { reason: hint ? `${what}. ${hint}` : what, hint, stderr };

@@ -7,7 +7,8 @@ import { moduleSchema } from '../core/schemas.ts';
 import type { Step } from '../core/step.ts';
 import { clipped } from '../core/text.ts';
 import { within } from '../core/time.ts';
-import { type Child, describeExit, type Exit } from '../env/sandbox/child.ts';
+import { isPython } from '../core/user-code.ts';
+import { describeExit, type Exit, type Program } from '../env/sandbox/child.ts';
 import { bytes, defaultLimits, type Limits, wentOver } from '../env/sandbox/limits.ts';
 import {
   type Agent,
@@ -24,6 +25,7 @@ import {
 import { commandAgent } from './command.ts';
 import type { Activity, FromHost, ToHost, Transpiled } from './module-messages.ts';
 import { replyOf } from './output.ts';
+import { PythonModule } from './python-module.ts';
 
 type Answer = FromHost | { type: 'died'; exit: Exit };
 
@@ -36,14 +38,14 @@ const lookEveryMs = 10;
 
 /** The process that a module agent runs in, as the harness sees it. It is asked one thing at a time. */
 class ModuleProcess {
-  readonly child: Child;
+  readonly child: Program;
   #asked: { answers: string[]; resolve(answer: Answer): void } | undefined;
   #activity: Activity = 'none';
   /** The processes that the module started as it was imported. */
   #kept: number[] = [];
   #forkStamp = '';
 
-  constructor(child: Child) {
+  constructor(child: Program) {
     this.child = child;
     child.process.on('message', (message: FromHost | null) => {
       // The agent's own code can send anything down this channel.
@@ -125,13 +127,19 @@ function isUnderWay({ kind, startMs, endMs }: Step): boolean {
 
 const options = {
   module: moduleSchema.describe(
-    'An async function that returns the answer, as "./agent.ts" or "./agent.ts#name".',
+    'A function that returns the answer, as "./agent.ts", "./agent.ts#name" or "./agent.py#name".',
   ),
   isolate: z
     .boolean()
     .optional()
     .describe(
       'For a module. By default each trial gets a new process in the sandbox. With false, one process serves many trials outside the sandbox, and keeps its globals.',
+    ),
+  fork: z
+    .boolean()
+    .optional()
+    .describe(
+      'For a Python module. By default it is imported once and forked for each trial, wherever that is safe. With false, each trial starts a new interpreter.',
     ),
 };
 
@@ -158,9 +166,12 @@ class ModuleAgent implements Agent {
   readonly #transpiled: Transpiled = {};
   /** Finishes the turn of a module that was killed, where `restart` is a command. */
   readonly #successor: Agent | undefined;
+  readonly #python: PythonModule | undefined;
   #host: ModuleProcess | undefined;
 
-  constructor({ module, isolate = true, limits = {}, restart = false }: Options, context: SlotContext) {
+  constructor(settings: Options, context: SlotContext) {
+    const { module, isolate = true, limits = {}, restart = false } = settings;
+    this.#python = isPython(module) ? new PythonModule(settings, context) : undefined;
     const successor = typeof restart === 'boolean' ? undefined : { command: restart, limits };
     this.#successor = successor && commandAgent.create(successor, context);
     this.#specifier = module;
@@ -172,7 +183,8 @@ class ModuleAgent implements Agent {
 
   async run(turn: TurnContext): Promise<AgentResult> {
     if (turn.again === 'restarted' && this.#successor) return this.#successor.run(turn);
-    const { input, messages, env, dir, timeoutMs, onStart, signal } = turn;
+    const { input, messages, dir, timeoutMs, onStart, signal } = turn;
+    const env = this.#python?.envOf(turn) ?? turn.env;
     const host = this.#host?.child.running ? this.#host : await this.#start(turn);
     if ('ending' in host) return host;
 
@@ -182,7 +194,7 @@ class ModuleAgent implements Agent {
     if (!answer) {
       host.tell({ type: 'abort' });
       await within(answered, abortGraceMs);
-      await this.close();
+      await this.kill();
     }
     // Its log comes down other pipes than its messages, and may be a turn of the event loop behind.
     await nextTurn();
@@ -204,18 +216,21 @@ class ModuleAgent implements Agent {
     if (!this.#host?.child.running) this.#host = undefined;
   }
 
-  kill(): Promise<void> {
-    return this.close();
-  }
-
-  async close(): Promise<void> {
+  async kill(): Promise<void> {
     await Promise.all([this.#host?.child.kill(), this.#successor?.close()]);
     this.#host = undefined;
   }
 
+  async close(): Promise<void> {
+    await this.kill();
+    await this.#python?.close();
+  }
+
   /** A new process with the module loaded, or the trial's result if there can be none. */
   async #start(turn: TurnContext): Promise<ModuleProcess | AgentResult> {
-    await this.close();
+    await this.kill();
+    const python = this.#python;
+    if (python) return this.#load(() => python.start(turn), turn.signal);
     const { specDir, supervisor, sources } = this.#context;
     const launch = {
       program: process.execPath,
@@ -230,7 +245,7 @@ class ModuleAgent implements Agent {
       : supervisor.limiter.pass(() => this.#load(async () => supervisor.start(launch), turn.signal));
   }
 
-  async #load(start: () => Promise<Child>, signal: AbortSignal): Promise<ModuleProcess | AgentResult> {
+  async #load(start: () => Promise<Program>, signal: AbortSignal): Promise<ModuleProcess | AgentResult> {
     if (signal.aborted) return { ending: 'errored', reason: 'was stopped before it began', stderr: '' };
     const host = new ModuleProcess(await start());
     this.#host = host;
@@ -246,7 +261,7 @@ class ModuleAgent implements Agent {
       if (!this.#isolate) await host.keepChildren();
       return host;
     }
-    await this.close();
+    await this.kill();
     const { child } = host;
     const reason = `could not be loaded: ${child.overLimit ?? describeFailure(answer, loadLimitMs)}`;
     return { ending: 'errored', ...explained(reason, child.takeStderr(), child) };

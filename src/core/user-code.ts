@@ -7,13 +7,21 @@ import { clipped } from './text.ts';
 
 /** Splits `./agent.ts#name` into a file and an export. */
 export function parseSpecifier(specifier: string): { file: string; name: string } {
-  const [, file = specifier, name = 'default'] = /^(.*)#([\w$]+)$/s.exec(specifier) ?? [];
+  const [, file = specifier, name = 'default'] = /^(.*)#([\p{L}\p{N}_$]+)$/su.exec(specifier) ?? [];
   return { file, name };
+}
+
+export function isPython(specifier: string | undefined): boolean {
+  return specifier !== undefined && parseSpecifier(specifier).file.endsWith('.py');
 }
 
 /** Loads one export of a user's JavaScript or TypeScript file. `fresh` reads the file again, even if it is loaded. */
 export async function importExport(specifier: string, dir: string, fresh = false): Promise<unknown> {
   const { file } = parseSpecifier(specifier);
+  if (isPython(file))
+    throw new HarnessError(
+      `${file} is Python, and a plugin must be JavaScript or TypeScript. For a check in Python, write: { module: ${file} }`,
+    );
   const exports = await load(resolve(dir, file), fresh).catch((error: unknown) => {
     throw new HarnessError(`${file} did not load: ${messageOf(error)}`, { cause: error });
   });

@@ -11,12 +11,23 @@ import type { Launch } from './sandbox/supervisor.ts';
 export interface Environment extends Files {
   /** Starts a program. An agent reaches the gateway, and a check reaches the services that its command names. */
   exec(launch: Launch, role: Role): Promise<Child>;
+  /**
+   * As `exec` for the agent, but the program may outlast the trial, if it is at rest by the end. A later trial of the
+   * slot hands it back as `kept`. It is then used again if it can see that trial's files, and is replaced otherwise.
+   */
+  keep?(launch: Launch, kept: Child | undefined): Promise<Kept>;
   /** Connects to a port on which one of the agent's programs listens. It rejects if none does. */
   connect(port: number): Promise<Socket>;
   /** The copy of the spec's folder that the agent worked in, if it had one. No service or check sees it. */
   agentCopy(): FolderCopy | undefined;
   /** Waits for the agent's programs to end, and frees what the trial held. */
   stop(): Promise<void>;
+}
+
+/** A program that outlasts its trials, with the folder and the variables that it would be started with in this one. */
+export interface Kept extends Pick<Launch, 'cwd' | 'env'> {
+  child: Child;
+  confined: boolean;
 }
 
 export type Role = 'agent' | 'check';

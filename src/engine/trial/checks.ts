@@ -53,7 +53,7 @@ export function evidenceOf(
   context: TrialContext,
 ): Evidence {
   const { planned, run, slot, environment, services, models, dir, scope, tables, signal } = context;
-  const { modules } = services.project;
+  const { modules, python } = services.project;
   const workspace = planned.task.workspace ?? run.spec.workspace;
   return {
     task: planned.task.id,
@@ -71,6 +71,7 @@ export function evidenceOf(
     start: (launch) => environment.exec(launch, 'check'),
     files: environment,
     importFunction: modules.used ? modules.importFunction.bind(modules) : undefined,
+    python,
     confined: run.driver.confined,
     judge: models.judge && { model: models.judge, redact: run.redact },
     signal,

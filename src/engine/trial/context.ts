@@ -1,11 +1,14 @@
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { AgentOptions } from '../../agents/index.ts';
 import { mapValues } from '../../core/json.ts';
 import type { Models } from '../../core/own-model.ts';
+import { hooksDir } from '../../core/package.ts';
 import type { Redact } from '../../core/secrets.ts';
 import { extended, type Scope } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
 import type { Environment } from '../../env/environment.ts';
+import type { TrialPython } from '../../env/python/trial-python.ts';
 import type { ChosenDriver } from '../../env/sandbox/drivers.ts';
 import type { Project } from '../../env/services/project.ts';
 import type { FaultRule } from '../../gateway/faults/mix.ts';
@@ -29,12 +32,15 @@ export interface RunContext extends LoadedSpec, SlotOptions {
   /** Whether the spec lists its faults one by one, so that each must reach some call. */
   listsFaults: boolean;
   /** By agent. */
-  monitors: ReadonlyMap<string, (message: MonitoredMessage) => unknown>;
+  monitors: ReadonlyMap<string, TrialMonitor>;
   /** The values of `${secrets.NAME}`, by reference. */
   secrets: Record<string, string>;
   redact: Redact;
   initialStates: InitialStates;
 }
+
+/** Gives an agent's monitor for one trial. */
+export type TrialMonitor = (python: TrialPython) => Promise<(message: MonitoredMessage) => unknown>;
 
 /** What a trial starts with. */
 export interface TrialStart {
@@ -72,8 +78,9 @@ export interface TrialContext extends TrialStart {
 export function startEnvironment(start: TrialStart): TrialContext {
   const { planned, run, slot, models, bill, signal, restrictions, evaluate } = start;
   const dir = slot.folder('trial');
-  const project = run.project.open((name) => slot.folder('modules', name));
-  const services = new Services(run.services, project, clockEnv(run.spec.clock), restrictions);
+  const env = clockEnv(run.spec.clock);
+  const project = run.project.open((name) => slot.folder('modules', name), env);
+  const services = new Services(run.services, project, env, restrictions);
   const environment = run.driver.start({
     dir,
     writable: (role) => [slot.folder(role), ...services.exposedFolders(slot)],
@@ -170,5 +177,6 @@ function clockEnv(clock: string | undefined): Record<string, string> {
     SEATRIAL_CLOCK: new Date(clock).toISOString(),
     SEATRIAL_CLOCK_OFFSET_MS: String(offsetMs),
     NODE_OPTIONS: `--require ${JSON.stringify(clockPreload)}`,
+    PYTHONPATH: join(hooksDir, 'python'),
   };
 }

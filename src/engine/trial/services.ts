@@ -159,7 +159,7 @@ export class Services {
   /** Stops each service before those it depends on. The trial is graded by now, so a failure to stop changes nothing. */
   async stop(): Promise<void> {
     for (const service of [...this.running.values()].reverse()) await service.stop().catch(() => {});
-    this.project.close();
+    await this.project.close();
   }
 }
 

@@ -53,10 +53,10 @@ export function summaryOf(
   agent: AgentRun,
   findings: Findings,
   initialState: Record<string, string>,
-  { planned, run }: TrialContext,
+  { planned, run, services }: TrialContext,
 ): Partial<Trial> {
   const { result, steps } = agent;
-  const warnings = [...agent.warnings, ...findings.warnings];
+  const warnings = [...agent.warnings, ...findings.warnings, ...services.project.python.warnings];
   return {
     input: agent.input,
     answer: answerOf(result) ?? null,

@@ -28,6 +28,7 @@ export async function surroundingsOf(context: TrialContext, scope: Scope): Promi
     dir,
     cwd: (planned.task.workspace ?? run.spec.workspace) ? dir : run.dir,
     exec: (launch) => environment.exec(launch, 'agent'),
+    keep: environment.keep,
     connect: environment.connect,
     signal,
   };

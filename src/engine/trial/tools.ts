@@ -1,10 +1,11 @@
 // How a trial treats the tools inside the agent's process.
 
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { accessOf } from '../../agents/index.ts';
 import { callPattern } from '../../core/call-pattern.ts';
 import { inProcess, toolPortVariable } from '../../core/in-process.ts';
 import { hooksDir } from '../../core/package.ts';
+import { pythonPath } from '../../env/sandbox/command-line.ts';
 import type { ToolPolicy } from '../../gateway/tools/hooked-tools.ts';
 import type { TrialContext } from './context.ts';
 
@@ -20,7 +21,7 @@ export function withHooks(
     ...env,
     [toolPortVariable]: String(slot.gateway.toolPort),
     ...(module && { SEATRIAL_MODULE_DIR: dirname(module) }),
-    PYTHONPATH: [join(hooksDir, 'python'), env.PYTHONPATH || []].flat().join(delimiter),
+    PYTHONPATH: pythonPath([join(hooksDir, 'python'), env.PYTHONPATH]),
     NODE_OPTIONS:
       `--require ${JSON.stringify(join(hooksDir, 'node/preload.cjs'))} ${env.NODE_OPTIONS ?? ''}`.trim(),
   };

@@ -51,6 +51,8 @@ export class BubblewrapDriver implements Driver {
   readonly #views = new Map<string, View>();
   readonly #networks = new Map<Ports, Network>();
   readonly #diallers = new Map<Network, Dialler>();
+  /** Those of each program that outlasts its trials. */
+  readonly #mounts = new WeakMap<Child, string>();
   #layout: Promise<Layout> | undefined;
 
   constructor(options: Options, tools: Bubblewrap, supervisor: Supervisor) {
@@ -74,6 +76,12 @@ export class BubblewrapDriver implements Driver {
           setup,
           role === 'agent' && this.#options.agentKeepsCopy ? folder : undefined,
         ),
+      keep: this.#options.agentKeepsCopy
+        ? async (launch, kept) => {
+            const child = await this.#exec(launch, 'agent', setup, folder, { kept });
+            return { child, cwd: launch.cwd, env: launch.env, confined: true };
+          }
+        : undefined,
       connect: (port) => this.#connect(setup.gateway, port),
       read,
       write,
@@ -89,14 +97,20 @@ export class BubblewrapDriver implements Driver {
     };
   }
 
-  async #exec(launch: Launch, role: Role, setup: EnvironmentSetup, folder?: AgentFolder): Promise<Child> {
+  async #exec(
+    launch: Launch,
+    role: Role,
+    setup: EnvironmentSetup,
+    folder?: AgentFolder,
+    lasting?: { kept: Child | undefined },
+  ): Promise<Child> {
     const writable = [setup.dir, ...setup.writable(role)];
     // Not before the first trial, so that files which services make as they are prepared are there.
     this.#layout ??= this.#layOut();
     const { base, own, overlays } = await this.#layout;
     const isCheck = role === 'check';
     const view = this.#viewFor(launch, base, isCheck);
-    const copy = folder?.copy ?? copyOf(own);
+    const copy = folder?.copy ?? copyOf(own, folder && setup.gateway);
     if (folder) folder.copy = copy;
     for (const [path, { type }] of view) if (type === 'shown' || type === 'link') folder?.mounted.add(path);
     const current = (path: string): string => setup.serviceFiles.current(path);
@@ -110,13 +124,17 @@ export class BubblewrapDriver implements Driver {
       ]),
       ...writable.flatMap((dir) => ['--bind', dir, dir]),
     ];
+    const kept = lasting?.kept;
+    if (kept && this.#mounts.get(kept) === mounts.join('\0')) return kept;
+    await kept?.kill();
     const hint = (log: string): string | undefined =>
       hintFor(log, { view, writable, cwd: launch.cwd, specDir: base.specDir, isCheck });
     const network = await (isCheck
       ? this.#open(portsOf(launch.addresses ?? []))
       : this.#networkOf(setup.gateway));
     const child = await startSandboxed(launch, { mounts, network, hint }, this.#tools, this.#supervisor);
-    folder?.running.push(child.ended);
+    if (lasting) this.#mounts.set(child, mounts.join('\0'));
+    else folder?.running.push(child.ended);
     void child.ended.then(() => {
       if (!folder) copy?.giveBack();
       if (isCheck) network?.close();
@@ -201,9 +219,9 @@ function isOwnHome(home: string): boolean {
   return !/^(\/|\/usr|(\/usr)?\/s?bin)$/.test(home);
 }
 
-function copyOf(own: FolderCopies | undefined): FolderCopy | undefined {
+function copyOf(own: FolderCopies | undefined, owner?: object): FolderCopy | undefined {
   try {
-    return own?.take();
+    return own?.take(owner);
   } catch (error) {
     throw new HarnessError(`the spec's folder could not be copied for the sandbox: ${messageOf(error)}`);
   }

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
+import { type EventEmitter, once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.ts';
 import { within } from '../../core/time.ts';
@@ -57,6 +57,17 @@ export interface ChildOptions {
   limits?: Limits;
   /** What the program leaves running goes on after it, until `finish` or `kill`. */
   keepLeftovers?: boolean;
+  /** How many of its processes are ours, and do not count toward `limits.processes`. */
+  helpers?: number;
+}
+
+/** What a process that runs a user's module has in common with a fork of one. */
+export interface Program
+  extends Pick<
+    Child,
+    'exited' | 'running' | 'overLimit' | 'takeStderr' | 'hint' | 'members' | 'kill' | 'finish'
+  > {
+  process: Pick<EventEmitter, 'on'> & { pid?: number; send?(message: object, done: () => void): unknown };
 }
 
 /** A running program. When it ends, everything that it started is ended too, unless `keepLeftovers` is set. */
@@ -76,7 +87,11 @@ export class Child {
   #outputRead = false;
   #gone = false;
 
-  constructor(child: ChildProcess, group: ProcessGroup, { keepStdout, limits, keepLeftovers }: ChildOptions) {
+  constructor(
+    child: ChildProcess,
+    group: ProcessGroup,
+    { keepStdout, limits, keepLeftovers, helpers = 0 }: ChildOptions,
+  ) {
     this.process = child;
     this.#group = group;
     // A program need not read its input.
@@ -93,7 +108,7 @@ export class Child {
     });
     this.ended = this.#end(keepLeftovers ? onLeftovers : undefined);
     this.exited = Promise.race([this.ended, outlived.then((exit) => this.#exitEarly(exit))]);
-    if (limits) this.#holdTo(limits);
+    if (limits) this.#holdTo(limits, helpers);
   }
 
   get running(): boolean {
@@ -157,10 +172,11 @@ export class Child {
     });
   }
 
-  #holdTo(limits: Limits): void {
+  #holdTo(limits: Limits, helpers: number): void {
+    const allowed = { ...limits, processes: (limits.processes ?? defaultLimits.processes) + helpers };
     const { pid } = this.process;
     const sample = (): void => {
-      const passed = pid && !this.#gone && limitPassed(pid, this.#group.wrappers, limits);
+      const passed = pid && !this.#gone && limitPassed(pid, this.#group.wrappers, allowed);
       if (passed) this.#stopFor(passed, limits);
       timer = setTimeout(sample, sampleEveryMs());
     };

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { asText, mapValues } from '../../core/json.ts';
+import { hooksDir } from '../../core/package.ts';
 import type { CommandLine, FileUse } from '../../core/schemas.ts';
 import { expand, lookUp, type Scope, type Token, tokenize } from '../../core/template.ts';
 import type { Launch } from './supervisor.ts';
@@ -168,8 +169,21 @@ export function privateEnv(dir: string): Record<string, string> {
 
 type Variables = Readonly<Record<string, string>>;
 
-/** Later variables win, but for NODE_OPTIONS, which add up: each layer may have something to preload. */
+/** Later variables win, but for NODE_OPTIONS and PYTHONPATH, which add up: each layer may have something to preload. */
 export function mergeEnvironments(...layers: readonly Variables[]): Record<string, string> {
   const nodeOptions = layers.flatMap(({ NODE_OPTIONS }) => NODE_OPTIONS || []).join(' ');
-  return Object.assign({}, ...layers, nodeOptions && { NODE_OPTIONS: nodeOptions });
+  const path = pythonPath(layers.map(({ PYTHONPATH }) => PYTHONPATH).reverse());
+  return Object.assign(
+    {},
+    ...layers,
+    nodeOptions && { NODE_OPTIONS: nodeOptions },
+    path && { PYTHONPATH: path },
+  );
+}
+
+/** Joins lists of folders. Our hooks come first, since Python runs only the first `sitecustomize` that it finds. */
+export function pythonPath(lists: readonly (string | undefined)[]): string {
+  const folders = new Set(lists.flatMap((list) => (list ? list.split(delimiter) : [])));
+  const hooks = join(hooksDir, 'python');
+  return [...(folders.delete(hooks) ? [hooks] : []), ...folders].join(delimiter);
 }

@@ -132,6 +132,7 @@ export class FolderCopies {
   readonly #top: Entry;
   readonly #scratch: string;
   readonly #idle: string[] = [];
+  readonly #owned = new WeakMap<object, string>();
   readonly #stamps = new Map<string, string | undefined>();
 
   constructor(top: Entry, scratch: string, bulk: ReadonlyMap<string, Entry>) {
@@ -140,16 +141,20 @@ export class FolderCopies {
     this.bulk = bulk;
   }
 
-  /** A copy with nothing in it from any earlier program. */
-  take(): FolderCopy {
-    const copy = this.#idle.pop() ?? join(mkdtempSync(join(this.#scratch, 'folder-')), 'copy');
+  /** A copy with nothing in it from any earlier program. An `owner` always gets the same one, and nobody else does. */
+  take(owner?: object): FolderCopy {
+    const copy =
+      (owner && this.#owned.get(owner)) ??
+      this.#idle.pop() ??
+      join(mkdtempSync(join(this.#scratch, 'folder-')), 'copy');
+    if (owner) this.#owned.set(owner, copy);
     this.#restore(this.#top, copy);
     const linked = (entry: Entry): string[] => (entry.linked ? [entry.path] : entry.children.flatMap(linked));
     return {
       at: (path) => join(copy, relative(this.#top.path, path)),
       changed: () => this.#changed(this.#top, copy),
       unwatched: () => [...this.bulk.keys(), ...linked(this.#top)],
-      giveBack: () => void this.#idle.push(copy),
+      giveBack: () => void (owner || this.#idle.push(copy)),
     };
   }
 

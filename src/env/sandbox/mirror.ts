@@ -64,10 +64,10 @@ export class Mirror {
     return text.replace(this.#rootInText, (path) => (this.holds(path) ? change(path) : path));
   }
 
-  take(): FolderCopy {
+  take(owner?: object): FolderCopy {
     try {
       this.#own ??= new FolderCopies(this.#plan(), this.#scratch, new Map());
-      return this.#own.take();
+      return this.#own.take(owner);
     } catch (error) {
       throw new HarnessError(`the spec's folder could not be copied for the trial: ${messageOf(error)}`);
     }
@@ -114,11 +114,14 @@ export class Mirror {
 /** One trial's copy from a mirror, which is made only if something asks for a path in it. */
 export class TrialCopy {
   readonly #mirror: Mirror;
+  readonly #owner: object | undefined;
   #copy: FolderCopy | undefined;
   #over = false;
 
-  constructor(mirror: Mirror) {
+  /** The trials of one `owner` take turns with one copy. */
+  constructor(mirror: Mirror, owner?: object) {
     this.#mirror = mirror;
+    this.#owner = owner;
   }
 
   get taken(): FolderCopy | undefined {
@@ -130,7 +133,7 @@ export class TrialCopy {
     if (!this.#mirror.holds(path)) return path;
     // The copy may be another trial's by now.
     if (this.#over) throw new Error(`the trial is over, so ${path} is out of reach`);
-    this.#copy ??= this.#mirror.take();
+    this.#copy ??= this.#mirror.take(this.#owner);
     return this.#copy.at(this.#mirror.real(path));
   }
 

@@ -13,8 +13,8 @@ import type { Supervisor } from './supervisor.ts';
 export function processDriver(supervisor: Supervisor, mirror: Mirror | undefined): Driver {
   return {
     confined: false,
-    start({ dir, serviceFiles }) {
-      const agentFiles = mirror && new TrialCopy(mirror);
+    start({ dir, gateway, serviceFiles }) {
+      const agentFiles = mirror && new TrialCopy(mirror, gateway);
       const running: Promise<unknown>[] = [];
       const { read, write, remove } = hostFiles(dir);
       return {
@@ -25,6 +25,15 @@ export function processDriver(supervisor: Supervisor, mirror: Mirror | undefined
           const child = supervisor.start(agentFiles?.moved(launch, isScript) ?? launch);
           running.push(child.ended);
           return child;
+        },
+        async keep(asked, kept) {
+          const launch = agentFiles?.moved(asked, isScript) ?? asked;
+          return {
+            child: kept ?? supervisor.start(launch),
+            cwd: launch.cwd,
+            env: launch.env,
+            confined: false,
+          };
         },
         connect: connectLocally,
         read,

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { type ServicePlace, TrialPython } from '../python/trial-python.ts';
 import { Mirror, TrialCopy } from '../sandbox/mirror.ts';
 import { CompiledModules, TrialModules } from './trial-modules.ts';
 
@@ -7,31 +8,46 @@ import { CompiledModules, TrialModules } from './trial-modules.ts';
 export interface TrialProject {
   files: TrialCopy;
   modules: TrialModules;
+  python: TrialPython;
+  /** Where its Python services run. */
+  servicePlace(): ServicePlace;
   /** Only once its services have stopped. */
-  close(): void;
+  close(): Promise<void>;
 }
 
 /** The user's own files and code, which each trial gets afresh. */
 export class Project {
   readonly mirror: Mirror;
   readonly #compiled = new CompiledModules();
+  readonly #specDir: string;
   readonly #scratch: string;
 
   /** `named` are the files that the spec's agents and services may name. */
   constructor(specDir: string, named: readonly string[], scratch: string) {
     this.mirror = new Mirror(specDir, named, scratch);
+    this.#specDir = specDir;
     this.#scratch = scratch;
   }
 
-  /** `folder` gives an empty folder of the trial's. Without one, this is for work that belongs to no trial. */
-  open(folder = (name: string): string => this.#spareFolder(name)): TrialProject {
+  /**
+   * `folder` gives an empty folder of the trial's. Without one, this is for work that belongs to no trial.
+   * `env` is what every program of the trial has in its environment.
+   */
+  open(
+    folder = (name: string): string => this.#spareFolder(name),
+    env: Record<string, string> = {},
+  ): TrialProject {
     const files = new TrialCopy(this.mirror);
     const modules = new TrialModules(this.#compiled, files, folder);
+    const python = new TrialPython(this.#specDir, env);
     return {
       files,
       modules,
-      close() {
+      python,
+      servicePlace: () => ({ cwd: files.at(this.#specDir), home: folder('home'), tmp: folder('tmp') }),
+      async close() {
         modules.close();
+        await python.close();
         files.giveBack();
       },
     };

@@ -12,6 +12,7 @@ import type { Step } from '../../core/step.ts';
 import type { Scope } from '../../core/template.ts';
 import type { Caveat, CheckResult } from '../../core/trial.ts';
 import type { Files } from '../../env/environment.ts';
+import type { TrialPython } from '../../env/python/trial-python.ts';
 import type { Child } from '../../env/sandbox/child.ts';
 import type { Launch } from '../../env/sandbox/supervisor.ts';
 import { describeMatcher, type Matcher, matcherOf } from './matchers.ts';
@@ -60,6 +61,8 @@ export interface Evidence {
   files: Files;
   /** Loads a user's function so that it shares its imports with this trial's module services. @internal */
   importFunction?<Argument>(specifier: string, dir: string): Promise<(argument: Argument) => unknown>;
+  /** A live trial's Python processes. @internal */
+  python?: TrialPython;
   /** Whether programs run in a sandbox. */
   confined: boolean;
   /** `models.judge`, where it may be asked, and what keeps secrets from it. @internal */

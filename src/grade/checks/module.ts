@@ -5,9 +5,10 @@ import type { Step } from '../../core/step.ts';
 import { expandJson } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
 import type { Values } from '../../core/trial.ts';
-import { importFunction, runUserCode } from '../../core/user-code.ts';
+import { importFunction, isPython, runUserCode } from '../../core/user-code.ts';
+import { TrialPython } from '../../env/python/trial-python.ts';
 import { copyOfSteps } from '../../record/spool.ts';
-import { defineCheck } from './check.ts';
+import { defineCheck, type Evidence } from './check.ts';
 import { textsIn } from './near-text.ts';
 import { readsOriginal } from './original-files.ts';
 
@@ -47,7 +48,7 @@ export const module = defineCheck({
   subject: 'module',
   options: {
     module: moduleSchema.describe(
-      'Subject: your own function, as "./check.ts" or "./check.ts#name". It takes no matcher.',
+      'Subject: your own function, as "./check.ts", "./check.ts#name" or "./check.py#name". It takes no matcher.',
     ),
     with: z.record(z.string(), jsonSchema).optional(),
   },
@@ -56,8 +57,8 @@ export const module = defineCheck({
   files: ({ module }) => [{ path: ['module'], file: module }],
 
   async observe({ module, with: options = {} }, evidence, question) {
-    const { task, input, scope, specDir, service } = evidence;
-    const check = await (evidence.importFunction ?? importFunction)<CheckContext>(module, specDir);
+    const { task, input, scope, service } = evidence;
+    const check = await load(module, evidence);
     const context: CheckContext = {
       task,
       input,
@@ -90,3 +91,16 @@ export const module = defineCheck({
     return { value: data.holds, holds: data.holds, found: data.reason ?? String(data.holds), caveats };
   },
 });
+
+async function load(specifier: string, evidence: Evidence): Promise<(context: CheckContext) => unknown> {
+  const { specDir, python } = evidence;
+  if (!isPython(specifier))
+    return (evidence.importFunction ?? importFunction)<CheckContext>(specifier, specDir);
+  if (python) return python.importFunction('check', specifier);
+  return (context) =>
+    TrialPython.once(
+      specDir,
+      async (own) => (await own.importFunction('check', specifier))(context),
+      evidence.signal,
+    );
+}

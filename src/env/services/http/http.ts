@@ -14,6 +14,7 @@ import {
 import { soundsSecret } from '../../../core/secrets.ts';
 import type { Service } from '../../../core/service.ts';
 import { durationSchema } from '../../../core/time.ts';
+import { isPython } from '../../../core/user-code.ts';
 import { wholeBody } from '../../../gateway/protocols/content.ts';
 import { httpProtocols } from '../../../gateway/protocols/operations.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
@@ -21,6 +22,7 @@ import { filesInCommand } from '../../sandbox/command-line.ts';
 import type { PrepareContext, ServiceKind } from '../service-kind.ts';
 import type { Description } from './openapi/description.ts';
 import { fixtureFile, openApiShape } from './openapi/options.ts';
+import { pythonServer } from './python-server.ts';
 import type { Server, StartServer } from './servers.ts';
 import { commandServer, moduleServer, urlServer } from './servers.ts';
 
@@ -183,7 +185,7 @@ async function serverFor(
   if (url) return urlServer(url, given, run);
   if (har) return (await import('./har/server.ts')).harServer(har, given, run);
   if (description) return (await import('./openapi/server.ts')).openApiServer(description, given, run);
-  return moduleServer(module ?? '', given, run);
+  return (isPython(module) ? pythonServer : moduleServer)(module ?? '', given, run);
 }
 
 async function serviceOf(

@@ -122,15 +122,22 @@ export async function moduleFactory(
     const { modules, close } = project.open();
     await modules.importFunction(specifier, specDir).finally(close);
   }
-  return async ({ scope, dir, env: shared, project: { files, modules } }, more) => {
-    const factory = loadedOnce ?? (await modules.importFunction<FactoryContext>(specifier, specDir));
-    const given = expandAll(env, scope);
-    return factory({
-      env: { ...shared, ...(isolate ? mapValues(given, (text) => files.movedIn(text)) : given) },
-      vars: structuredClone(scope.values),
-      dir,
-      ...more,
-    });
+  return async (trial, more) => {
+    const factory =
+      loadedOnce ?? (await trial.project.modules.importFunction<FactoryContext>(specifier, specDir));
+    return factory({ ...factoryContext({ env, isolate }, trial), ...more });
+  };
+}
+
+export function factoryContext(
+  { env, isolate = true }: ModuleOptions,
+  { scope, dir, env: shared, project: { files } }: StartContext,
+): FactoryContext {
+  const given = expandAll(env, scope);
+  return {
+    env: { ...shared, ...(isolate ? mapValues(given, (text) => files.movedIn(text)) : given) },
+    vars: structuredClone(scope.values),
+    dir,
   };
 }
 

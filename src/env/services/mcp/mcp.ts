@@ -13,7 +13,9 @@ import {
 import type { Breakage } from '../../../core/service.ts';
 import type { Step } from '../../../core/step.ts';
 import { durationSchema } from '../../../core/time.ts';
+import { isPython } from '../../../core/user-code.ts';
 import { http } from '../http/http.ts';
+import { pythonServer } from '../http/python-server.ts';
 import { commandServer, moduleServer, urlServer } from '../http/servers.ts';
 import type { PrepareContext, ServiceKind } from '../service-kind.ts';
 import { carryingSessions, type Handshakes, mcpEndpoint } from './endpoint.ts';
@@ -124,7 +126,8 @@ async function serverOf(
   { command, module, url = '', transport, path = '/mcp', ...rest }: Options,
   run: PrepareContext,
 ): Promise<StartMcpServer> {
-  if (module) return httpServer(await moduleServer(module, rest, run), path);
+  if (module)
+    return httpServer(await (isPython(module) ? pythonServer : moduleServer)(module, rest, run), path);
   if (!command) return httpServer(urlServer(url, rest, run));
   return transport === 'http'
     ? httpServer(commandServer(command, rest, run), path)

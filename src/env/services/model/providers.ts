@@ -133,5 +133,5 @@ export function providerFor(
 
 /** A model needs so little of a trial that it can also be started outside one. */
 export type StartModel = (
-  context: Pick<StartContext, 'scope' | 'random'>,
+  context: Pick<StartContext, 'scope' | 'random'> & Partial<Pick<StartContext, 'project'>>,
 ) => Promise<Service & { endpoint: Endpoint }>;

@@ -7,7 +7,7 @@ import type { Random } from '../../../core/random.ts';
 import { jsonSchema } from '../../../core/schemas.ts';
 import { pause } from '../../../core/time.ts';
 import { estimateTokens, noUsage } from '../../../core/usage.ts';
-import { importFunction, runUserCode } from '../../../core/user-code.ts';
+import { importFunction, isPython, runUserCode } from '../../../core/user-code.ts';
 import { jsonReply } from '../../../gateway/protocols/content.ts';
 import { routeOf } from '../../../gateway/protocols/http.ts';
 import { assistantMessage } from '../../../gateway/protocols/models/fields.ts';
@@ -18,6 +18,7 @@ import { errorReply, parsed, writeReply } from '../../../gateway/protocols/model
 import { noWebSockets, type SideCall, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
 import { connectionOf, switchingProtocols } from '../../../gateway/protocols/models/socket-messages.ts';
 import { stalled } from '../../../gateway/protocols/models/stall.ts';
+import { TrialPython } from '../../python/trial-python.ts';
 import type { PrepareContext } from '../service-kind.ts';
 import { type Prices, pricing } from './prices.ts';
 import type { StartModel } from './providers.ts';
@@ -57,8 +58,14 @@ export async function scriptedModel(
   prices: Prices | undefined,
   { specDir }: Pick<PrepareContext, 'specDir'>,
 ): Promise<StartModel> {
-  const script = await importFunction<ScriptRequest>(specifier, specDir);
-  return async ({ random }) => {
+  const scriptFor = await load(specifier, specDir);
+  return async ({ random, project }) => {
+    // One of Seatrial's own models belongs to no trial.
+    const python = project?.python ?? new TrialPython(specDir);
+    const stop = async (): Promise<void> => (project ? undefined : python.close());
+    const script = await scriptFor(python).catch((error: unknown) =>
+      stop().then(() => Promise.reject(error)),
+    );
     let broke: string | undefined;
     let issued = 0;
     let replies = 0;
@@ -158,8 +165,25 @@ export async function scriptedModel(
         return complete({ ...prompt, messages, tools: [] });
       },
       breakage: () => (broke ? { reason: broke, survivable: true } : undefined),
-      stop: async () => {},
+      stop,
     };
+  };
+}
+
+/** Loads it once, so that a broken one stops the run before any trial. The result gives one trial's script. */
+async function load(
+  specifier: string,
+  specDir: string,
+): Promise<(python: TrialPython) => Promise<(request: ScriptRequest) => unknown>> {
+  if (!isPython(specifier)) {
+    const script = await importFunction<ScriptRequest>(specifier, specDir);
+    return async () => script;
+  }
+  await TrialPython.once(specDir, (python) => python.importFunction('script', specifier));
+  return async (python) => {
+    const script = await python.importFunction('script', specifier);
+    // Python makes a generator of its own from this seed.
+    return ({ random, ...prompt }) => script({ ...prompt, random: String(random()) });
   };
 }
 

@@ -5,6 +5,8 @@ Every Python program of a trial loads this, so it imports the rest only when tha
 
 from __future__ import annotations
 
+import sys
+
 TYPE_CHECKING = False  # Importing `typing` would slow each program's start.
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -25,3 +27,10 @@ def tool(function: Callable[P, R], name: str | None = None) -> Callable[P, R]:
     return hooked(
         function, lambda *args, **kwargs: (name or function.__name__, named_arguments(function, args, kwargs))
     )
+
+
+def read_settings() -> None:
+    """Has the hooks read their variables again, in a process that was started for an earlier trial."""
+    for name in ("clock", "connection", "proxy"):
+        if module := sys.modules.get(f"{__name__}.{name}"):
+            module.read_settings()

@@ -15,9 +15,17 @@ if TYPE_CHECKING:
 
     Message = Mapping[str, object]
 
-# Read now, since an agent may clear its environment.
-PORT = int(os.environ.get("SEATRIAL_TOOLS_PORT", "0"))
 CHUNK_BYTES = 1 << 16
+port = 0
+
+
+def read_settings() -> None:
+    global port
+    port = int(os.environ.get("SEATRIAL_TOOLS_PORT", port))
+
+
+# Now, since an agent may clear its environment.
+read_settings()
 
 # Sockets whose last call is over. Opening one would be a large part of a call's cost.
 idle: list[socket.socket] = []
@@ -85,7 +93,7 @@ class Connection:
         if self._socket is None:
             self._socket = unwatched_socket()
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._socket.connect(("127.0.0.1", PORT))
+            self._socket.connect(("127.0.0.1", port))
         return self._socket
 
 

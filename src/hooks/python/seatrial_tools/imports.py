@@ -34,6 +34,10 @@ def watch() -> None:
         from . import proxy
 
         patches.update(proxy.PATCHES)
+    if "SEATRIAL_CLOCK_OFFSET_MS" in os.environ:
+        from . import clock
+
+        patches.update(clock.PATCHES)
     # A .pth file runs before this does, and may have imported one.
     for name in patches.keys() & sys.modules.keys():
         patches[name](sys.modules[name])

@@ -18,10 +18,16 @@ if TYPE_CHECKING:
 
     Found = list[tuple[int, int, int, str, tuple[str, int]]]
 
-# Read now, since an agent may clear its environment. THROUGH is a regular expression over `host:port`.
-PORT = int(os.environ.get("SEATRIAL_PROXY_PORT", "0"))
-THROUGH = os.environ.get("SEATRIAL_PROXY_THROUGH", "")
-AUTHORIZATION = os.environ.get("SEATRIAL_PROXY_AUTHORIZATION", "")
+# THROUGH is a regular expression over `host:port`.
+settings = {"PORT": "0", "THROUGH": "", "AUTHORIZATION": ""}
+
+
+def read_settings() -> None:
+    settings.update({name: os.environ.get(f"SEATRIAL_PROXY_{name}", value) for name, value in settings.items()})
+
+
+# Now, since an agent may clear its environment.
+read_settings()
 
 names_by_address: dict[str, set[str]] = {}
 made_up_addresses: dict[str, str] = {}
@@ -39,7 +45,7 @@ def name_in(host: object) -> str | None:
 def is_proxied(name: str, port: object) -> bool:
     import re
 
-    return bool(port) and re.search(THROUGH, f"{name}:{port}") is not None
+    return bool(port) and re.search(settings["THROUGH"], f"{name}:{port}") is not None
 
 
 def target_of(address: object) -> str | None:
@@ -87,11 +93,11 @@ def patch_connect(module: ModuleType) -> None:
         if target is None:
             connect(self, address)
             return
-        login = f"Proxy-Authorization: {AUTHORIZATION}\r\n" if AUTHORIZATION else ""
+        login = f"Proxy-Authorization: {settings['AUTHORIZATION']}\r\n" if settings["AUTHORIZATION"] else ""
         timeout = self.gettimeout()
         self.settimeout(None)  # On loopback neither call waits.
         try:
-            connect(self, (proxies[self.family], PORT))
+            connect(self, (proxies[self.family], int(settings["PORT"])))
             send(self, f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{login}Seatrial-Reply: none\r\n\r\n".encode())
         finally:
             self.settimeout(timeout)

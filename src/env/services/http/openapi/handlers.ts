@@ -26,7 +26,7 @@ export type OperationsFactory = (
 type Handlers = Record<string, (call: OperationCall) => unknown>;
 
 /** A request that has passed validation. A handler returns a `Response`, or the JSON of a success. */
-interface OperationCall {
+export interface OperationCall {
   params: Record<string, string>;
   query: JsonObject;
   body: Json | undefined;

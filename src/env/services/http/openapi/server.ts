@@ -2,6 +2,7 @@ import type { HttpRequest, Reply } from '../../../../core/call.ts';
 import type { JsonObject } from '../../../../core/json.ts';
 import { seededRandom } from '../../../../core/random.ts';
 import { placeholdersIn } from '../../../../core/template.ts';
+import { isPython } from '../../../../core/user-code.ts';
 import { jsonReply } from '../../../../gateway/protocols/content.ts';
 import type { PrepareContext } from '../../service-kind.ts';
 import { type ModuleOptions, moduleFactory, type StartServer } from '../servers.ts';
@@ -12,6 +13,7 @@ import type { Description } from './description.ts';
 import { readFixture } from './fixture.ts';
 import { type Handler, handlersIn, resourceStore } from './handlers.ts';
 import { IdempotencyKeys } from './idempotency.ts';
+import { pythonHandlers } from './python-handlers.ts';
 import { Store } from './store.ts';
 import { Refusal } from './validation.ts';
 import { errorBody } from './values.ts';
@@ -36,7 +38,10 @@ export async function openApiServer(
   const isPerTask =
     placeholdersIn([fixture, typeof fixture === 'string' ? [] : Object.keys(fixture)]).length > 0;
   const shared = isPerTask ? [] : await readFixture(fixture, description, run.specDir);
-  const callModule = module === undefined ? undefined : await moduleFactory(module, options, run);
+  const callModule =
+    module === undefined
+      ? undefined
+      : await (isPython(module) ? pythonHandlers : moduleFactory)(module, options, run);
 
   return async (trial) => {
     const { scope, env, fixtures } = trial;
