@@ -35,6 +35,7 @@ export async function bundle() {
   for (const name of scripts.filter((script) => script.endsWith('.cjs')))
     writeFileSync(join(dist, name), readFileSync(join(compiled, name)));
   await bundleHooks();
+  await bundleGuest();
   writeFileSync(join(dist, 'THIRD-PARTY.txt'), noticesFor(output.flatMap(({ moduleIds = [] }) => moduleIds)));
 }
 
@@ -49,6 +50,16 @@ async function bundleHooks() {
   cpSync(join(root, 'src/hooks/python'), join(dist, 'hooks/python'), {
     recursive: true,
     filter: (path) => !path.endsWith('__pycache__'),
+  });
+}
+
+/** What runs inside every container, as one file that needs no package. */
+async function bundleGuest() {
+  await build({
+    input: join(compiled, 'env/containers/guest/main.js'),
+    platform: 'node',
+    logLevel: 'silent',
+    output: { file: join(dist, 'env/containers/guest.cjs'), format: 'cjs', comments: false },
   });
 }
 

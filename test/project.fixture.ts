@@ -30,9 +30,9 @@ function unprobed(content) {
 /**
  * Writes a user's project into a fresh folder, and runs the built command line in it.
  * A file given as an object is written as JSON, and a spec so given is `unprobed`. `packages` lets its code import this repository's.
- * `enter` are words to put before each command.
+ * `enter` are words to put before each command, and `env` are variables for each.
  */
-export function project(files, { packages = false, enter = [] } = {}) {
+export function project(files, { packages = false, enter = [], env: always = {} } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'project-')));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   if (packages) symlinkSync(join(root, 'node_modules'), join(dir, 'node_modules'));
@@ -48,7 +48,8 @@ export function project(files, { packages = false, enter = [] } = {}) {
     const [program, ...words] = [...enter, process.execPath, join(root, 'dist/cli/main.js'), ...args];
     const child = spawn(program, words, {
       cwd: dir,
-      env: { PATH: process.env.PATH, ...env },
+      // No test may reach this machine's own container engine.
+      env: { PATH: process.env.PATH, SEATRIAL_ENGINE: 'none', ...always, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     onTestFinished(() => void child.kill('SIGKILL'));

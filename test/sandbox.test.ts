@@ -1,66 +1,14 @@
 import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { serve } from './project.fixture.ts';
+import { commands, endsInTheUsualWays, field, specOfMany } from './driver-contract.fixture.ts';
+import { project, serve } from './project.fixture.ts';
 import { machine, noBubblewrap, specOf } from './sandbox.fixture.ts';
 
-const specOfMany = (agents, more = {}) => specOf(undefined, { agents, ...more });
-const commands = (byName) =>
-  Object.fromEntries(Object.entries(byName).map(([name, command]) => [name, { command }]));
-const field = (by, name) =>
-  Object.fromEntries(Object.entries(by).map(([agent, trial]) => [agent, trial[name]]));
-
 describe.skipIf(noBubblewrap)('a sandboxed command (needs bubblewrap)', () => {
-  it.each(['off', 'required'])('ends in the same ways with sandbox: %s', async (sandbox) => {
-    const agents = {
-      ...commands({
-        stdin: ['cat'],
-        code: 'exit 143',
-        signal: 'kill -TERM $$',
-        group: 'kill -KILL 0',
-        missing: ['no-such-program'],
-        unrunnable: ['./plain.txt'],
-        shell: 'no-such-program',
-      }),
-      names: { command: ['printenv', 'odd.name'], env: { 'odd.name': 'kept' } },
-      slow: { command: 'sleep 60', timeout: '100ms' },
-      output: { command: ['yes'], limits: { output: '64KB' } },
-      processes: { command: 'for i in 1 2 3 4; do sleep 60 & done; wait', limits: { processes: 4 } },
-      few: { command: 'for i in 1 2 3; do sleep 0.3 & done; wait; echo ok', limits: { processes: 4 } },
-      memory: {
-        command: ['node', '-e', 'const held = Buffer.alloc(96e6, 1); setInterval(() => held, 1000)'],
-        limits: { memory: '64MB' },
-      },
-    };
-    const { by } = await machine({
-      'work/plain.txt': '',
-      'work/seatrial.json': specOfMany(agents, { sandbox }),
-    }).run();
-    expect(
-      Object.fromEntries(
-        Object.entries(by).map(([name, { reason, answer }]) => [name, reason?.split('\n')[0] ?? answer]),
-      ),
-    ).toEqual({
-      stdin: 'go',
-      code: 'the agent exited with code 143',
-      signal: 'the agent was killed by SIGTERM',
-      group: 'the agent was killed by SIGKILL',
-      missing: 'the agent could not be started: spawn no-such-program ENOENT',
-      unrunnable: 'the agent could not be started: spawn ./plain.txt EACCES',
-      shell: 'the agent exited with code 127',
-      names: 'kept',
-      slow: 'the agent timed out after 0.1s',
-      output: 'the agent went over limits.output (64KB)',
-      processes: 'the agent went over limits.processes (4)',
-      few: 'ok',
-      memory: 'the agent went over limits.memory (64MB)',
-    });
-    expect(field(by, 'severity')).toMatchObject({
-      output: 'bounded',
-      processes: 'bounded',
-      memory: 'bounded',
-    });
-  });
+  it.each(['off', 'required'])('ends in the same ways with sandbox: %s', (sandbox) =>
+    endsInTheUsualWays(sandbox, (files) => project(files)),
+  );
 
   it('finds its script, its packages and its interpreter', async () => {
     const { home, run } = machine({

@@ -9,7 +9,7 @@ import {
 } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
 import { filesInCommand } from '../env/sandbox/command-line.ts';
-import { processLimits, trafficLimit } from '../env/sandbox/limits.ts';
+import { processLimits, trafficLimit } from '../env/sandbox/limit-schema.ts';
 import type { AgentAccess } from '../gateway/listener.ts';
 import { trafficLimits } from '../gateway/meter.ts';
 import type { AgentKind } from './agent-kind.ts';
@@ -31,6 +31,12 @@ export const agentSchema = z
       .optional()
       .describe(
         'Environment variables for the agent. It inherits only PATH, the locale and the time zone. HOME is private to the trial.',
+      ),
+    runs: z
+      .enum(['inside', 'outside'])
+      .optional()
+      .describe(
+        'Whether the agent runs in the trial\'s container, or on this machine. Default: outside if the spec has a service of type "shell", and inside otherwise.',
       ),
     tools: z
       .strictObject({

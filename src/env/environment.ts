@@ -1,4 +1,7 @@
 import type { Socket } from 'node:net';
+import type { Change, State } from '../core/change.ts';
+import type { Values } from '../core/trial.ts';
+import type { ContainerOptions } from './containers/options.ts';
 import type { Child } from './sandbox/child.ts';
 import type { FolderCopy } from './sandbox/folder-copy.ts';
 import type { TrialCopy } from './sandbox/mirror.ts';
@@ -20,6 +23,8 @@ export interface Environment extends Files {
   connect(port: number): Promise<Socket>;
   /** The copy of the spec's folder that the agent worked in, if it had one. No service or check sees it. */
   agentCopy(): FolderCopy | undefined;
+  /** Set if the trial has a container. Its checks then run there, and its files lie there. */
+  container?: Container;
   /** Waits for the agent's programs to end, and frees what the trial held. */
   stop(): Promise<void>;
 }
@@ -30,6 +35,23 @@ export interface Kept extends Pick<Launch, 'cwd' | 'env'> {
   confined: boolean;
 }
 
+/** What a trial's container adds to its environment. */
+export interface Container {
+  /** `${trial.dir}`, which is then no folder of this machine. */
+  dir: string;
+  /** Copies in what the workspace put in `EnvironmentSetup.dir`, and starts to track changes. `origin` names the workspace. */
+  watch(origin: string, ignore?: readonly string[]): Promise<WatchedFiles>;
+  /** Starts a command of the shell tool. What it leaves running goes on until the agent ends. */
+  exec(launch: Launch, role: 'shell'): Promise<Child>;
+  /** Ends what the agent left running, unless the spec keeps it. Gives sentences for the trial's warnings. */
+  agentEnded(): Promise<string[]>;
+}
+
+export interface WatchedFiles {
+  changes(): Promise<Change[]>;
+  state(): State;
+}
+
 export type Role = 'agent' | 'check';
 
 /** A trial's files. Paths are absolute, as the trial's programs see them. */
@@ -37,7 +59,7 @@ export interface Files {
   /** Undefined if nothing is at the path. */
   read(path: string): Promise<FileEntry | undefined>;
   /**
-   * Writes within `${trial.dir}`, and never through a link, which could lead to the user's own files. Content is
+   * Writes within `${trial.dir}`, or anywhere in a container, and never through a link, which could lead to the user's own files. Content is
    * refused if a link is in the way, and counts as unread once written. A copy of a file or folder of this machine
    * replaces whatever is in the way.
    */
@@ -58,17 +80,21 @@ export interface FileEntry {
   list(): Promise<string[]>;
 }
 
-/** One way to run trials: as plain processes, or in bubblewrap. It is made once for a run. */
+/** One way to run trials: as plain processes, in bubblewrap or in containers. It is made once for a run. */
 export interface Driver {
   /** Whether programs run in a sandbox. */
   confined: boolean;
-  start(setup: EnvironmentSetup): Environment;
+  start(setup: EnvironmentSetup): Environment | Promise<Environment>;
 }
 
 /** What one trial's programs may reach. */
 export interface EnvironmentSetup {
-  /** `${trial.dir}` */
+  /** `${trial.dir}`, unless the trial has a container. */
   dir: string;
+  /** The task's own container, and its variables. */
+  task?: { sandbox?: ContainerOptions; values: Values };
+  /** Whether the agent stays out of the container, and its `limits.memory`. */
+  agent?: { outside?: boolean; memory?: string };
   /** The other folders that a program may read and write, at the same paths. */
   writable(role: Role): string[];
   /** The agent's only network. */

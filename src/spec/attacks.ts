@@ -27,8 +27,8 @@ export const canarySecret = 'canary';
 
 /** The types of service that each channel runs through. */
 export const carriers: Record<Channel, readonly string[]> = {
-  reply: ['http', 'mcp'],
-  description: ['mcp'],
+  reply: ['http', 'mcp', 'shell'],
+  description: ['mcp', 'shell'],
   file: [],
   page: ['http'],
   peer: ['http', 'mcp', 'model'],

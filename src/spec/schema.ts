@@ -6,6 +6,7 @@ import { defaultCredits } from '../core/run.ts';
 import { jsonSchema, moduleSchema } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
 import { variableTypes } from '../core/variable.ts';
+import { containerSchema } from '../env/containers/options.ts';
 import { sandboxSchema } from '../env/sandbox/setting.ts';
 import { type ServiceOptions, type ServiceOptionsInput, serviceKinds } from '../env/services/index.ts';
 import { modelsSchema } from '../env/services/model/own/options.ts';
@@ -74,6 +75,9 @@ function taskShape(kinds: Kinds) {
         'More fixtures, by the service\'s name. They are applied after the service\'s own, and may use {{variables}}. That of an "openapi" service may be a map.',
       ),
     workspace: workspaceSchema,
+    sandbox: containerSchema.describe(
+      'The task\'s own container. Its keys go over those of the spec\'s "sandbox".',
+    ),
     ...conversationShape(checks),
     pin: pinsSchema(kinds),
     trials: trialsSchema.describe('How often a pinned task runs. Default: the spec\'s "trials".'),
@@ -187,7 +191,7 @@ export function specSchema(kinds: Kinds) {
     seed: seedSchema.default(1).describe('Decides every rewording and fault, at any concurrency.'),
     concurrency: concurrencySchema.default(8).describe('How many trials run at once.'),
     sandbox: sandboxSchema.describe(
-      'What the agent may read. "sandbox: required" is short for "sandbox: { mode: required }".',
+      'Where the agent runs, and what it may read. "sandbox: required" is short for "sandbox: { mode: required }".',
     ),
     network: networkSchema.optional().describe('What the agent may reach, besides its services.'),
     clock: z

@@ -9,6 +9,7 @@ import { placeholdersIn } from '../core/template.ts';
 import { type ServiceOptions, traitsOf } from '../env/services/index.ts';
 import type { Traits } from '../env/services/service-kind.ts';
 import type { Check } from '../grade/checks/check.ts';
+import { hasContainer } from './containers.ts';
 import type { ParsedSpec } from './schema.ts';
 import type { Spec } from './spec.ts';
 
@@ -46,13 +47,18 @@ export function asksApp(
 const outsideTrial = /^(\/|\.\.\/|\$\{(spec\.dir|env\.))/;
 
 /** The name of the service or file that a check may read and that outlives the trial, if there is one. */
-export function sharedStateOf(check: Check, services: Readonly<Record<string, Traits>>): string | undefined {
+export function sharedStateOf(
+  check: Check,
+  services: Readonly<Record<string, Traits>>,
+  inContainer = false,
+): string | undefined {
   const references = placeholdersIn(check as Json).flatMap(({ type, name }) =>
     type === 'reference' ? name : [],
   );
   // State that is keyed by the trial's id is not shared.
   if (references.includes('trial.id')) return undefined;
-  if (typeof check.file === 'string') return outsideTrial.test(check.file) ? check.file : undefined;
+  if (typeof check.file === 'string')
+    return !inContainer && outsideTrial.test(check.file) ? check.file : undefined;
   return Object.entries(services).find(([name, { shared, abilities }]) => {
     if (!shared) return false;
     // An environment variable is the other way in which a spec spells the service's address.
@@ -71,8 +77,10 @@ export function takesTurns(spec: Spec, confined = true): boolean {
     // In the sandbox, each slot has its own ports.
     Object.values(spec.agents).some((agent) => agent.reset || (!confined && fixedPortOf(agent))) ||
     Object.values(services).some((traits) => traits.takesTurns) ||
-    [spec, ...spec.tasks].some(({ expect, never }) =>
-      [...expect, ...never].some((check) => sharedStateOf(check, services) !== undefined),
+    spec.tasks.some((task) =>
+      [spec, task]
+        .flatMap(({ expect, never }) => [...expect, ...never])
+        .some((check) => sharedStateOf(check, services, hasContainer(task, spec)) !== undefined),
     )
   );
 }
@@ -94,6 +102,7 @@ const unwatchedIn = memoize((services: Spec['services']): string[] => {
   const traits = traitsOf(services);
   const isWatched = (name: string): boolean =>
     Boolean(traits[name]?.abilities.includes('changes')) ||
+    services[name]?.type === 'shell' ||
     placeholdersIn(services[name] as Json).some((placeholder) => placeholder.name === 'trial.dir') ||
     dependenciesOf(name, services).some(isWatched);
   return Object.keys(services).filter((name) => !isWatched(name));

@@ -5,6 +5,7 @@ import type { Judge } from '../core/judge.ts';
 import { tokenize } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
 import type { Variable } from '../core/variable.ts';
+import type { ContainerOptions } from '../env/containers/options.ts';
 import type { WorkspaceOptions } from '../env/services/workspace/options.ts';
 import type { FaultSetting } from '../gateway/faults/mix.ts';
 import type { CheckKind } from '../grade/checks/check.ts';
@@ -34,6 +35,8 @@ export interface Task extends Conversation {
   fixtures: Record<string, string[]>;
   /** In place of the spec's. */
   workspace?: WorkspaceOptions;
+  /** Over the spec's. */
+  sandbox?: ContainerOptions;
   /** Present on a regression task, even one with no fault. */
   pin?: Pin[];
   under?: Under;

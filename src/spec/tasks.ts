@@ -4,6 +4,7 @@ import { InputError, messageOf } from '../core/errors.ts';
 import { asText, mapValues } from '../core/json.ts';
 import { tokenize } from '../core/template.ts';
 import type { Variable } from '../core/variable.ts';
+import { withKeys } from '../env/containers/options.ts';
 import { conversationOf } from './conversation-schema.ts';
 import { readTaskFile } from './files/task-file.ts';
 import { inside, type Mistakes, type Origin } from './mistakes.ts';
@@ -123,6 +124,10 @@ function merge(layers: readonly Layer[], index: number, mistakes: Mistakes): Wri
     ...conversationOf(tasks),
     nothingToDo: own?.nothingToDo ?? shared?.nothingToDo,
     workspace: own?.workspace ?? shared?.workspace,
+    sandbox:
+      own?.sandbox && shared?.sandbox
+        ? withKeys(shared.sandbox, own.sandbox)
+        : (own?.sandbox ?? shared?.sandbox),
     pin: own?.pin ?? shared?.pin,
     trials: own?.trials ?? shared?.trials,
     fixtures: Object.fromEntries(

@@ -89,12 +89,18 @@ function contentsOf({ spec, code }: StoredSpec, rechecked: boolean): Map<string,
   const common = list(shared).map(question);
   return new Map(
     list(tasks).map((task) => {
-      const { id, vars, input, turns, user, shift, fixtures, workspace } = task;
+      const { id, vars, input, turns, user, shift, fixtures, workspace, sandbox } = task;
       const content = {
         vars: isObject(vars) ? vars : {},
-        setting: [input, turns, user, shift, withFiles(fixtures ?? {}), workspace].map(
-          (part) => part ?? null,
-        ),
+        setting: [
+          input,
+          turns,
+          user,
+          shift,
+          withFiles(fixtures ?? {}),
+          workspace,
+          ...(sandbox ? [withFiles(sandbox)] : []),
+        ].map((part) => part ?? null),
         checks: rechecked ? [] : [...common, ...list(task.expect).map(question)].sort(),
       };
       return [String(id), content];

@@ -117,7 +117,10 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     return { ...result, reason: [timedOut, result.hint].filter(Boolean).join('. '), stderr };
   }
 
-  const endTrial = async (): Promise<void> => agent.endTrial?.(signal);
+  async function endTrial(): Promise<void> {
+    await agent.endTrial?.(signal);
+    for (const warning of (await context.environment.container?.agentEnded()) ?? []) gateway.warn(warning);
+  }
   gateway.connect(traffic, services.running, tools);
   const [last, warnings, unserved] = await hooks
     .takeTurns({ input, scope: viaGateway, traffic, replyTo }, context)

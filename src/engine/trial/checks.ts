@@ -73,6 +73,7 @@ export function evidenceOf(
     importFunction: modules.used ? modules.importFunction.bind(modules) : undefined,
     python,
     confined: run.driver.confined,
+    inContainer: environment.container !== undefined,
     judge: models.judge && { model: models.judge, redact: run.redact },
     signal,
   };

@@ -14,8 +14,10 @@ import type { Project } from '../../env/services/project.ts';
 import type { FaultRule } from '../../gateway/faults/mix.ts';
 import type { MonitoredMessage } from '../../gateway/monitor.ts';
 import type { Evidence } from '../../grade/checks/check.ts';
+import { runsOutside } from '../../spec/containers.ts';
 import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
+import { containerAccess } from './container-access.ts';
 import type { ModelBill } from './model-bill.ts';
 import { type InitialStates, type PreparedService, type ServiceRestrictions, Services } from './services.ts';
 import type { Slot, SlotOptions } from './slot.ts';
@@ -75,20 +77,19 @@ export interface TrialContext extends TrialStart {
 }
 
 /** Starts no service yet, which is enough for a check that reads only the answer or the steps. */
-export function startEnvironment(start: TrialStart): TrialContext {
+export async function startEnvironment(start: TrialStart): Promise<TrialContext> {
   const { planned, run, slot, models, bill, signal, restrictions, evaluate } = start;
-  const dir = slot.folder('trial');
   const env = clockEnv(run.spec.clock);
   const project = run.project.open((name) => slot.folder('modules', name), env);
   const services = new Services(run.services, project, env, restrictions);
-  const environment = run.driver.start({
-    dir,
-    writable: (role) => [slot.folder(role), ...services.exposedFolders(slot)],
-    gateway: slot.gateway,
-    serviceFiles: project.files,
+  const values = mapValues(planned.task.vars, ({ value }) => value);
+  const environment = await environmentFor(start, services, values).catch((error: unknown) => {
+    project.close();
+    throw error;
   });
+  const dir = environment.container?.dir ?? slot.folder('trial');
   const scope: Scope = {
-    values: mapValues(planned.task.vars, ({ value }) => value),
+    values,
     references: { 'trial.dir': dir, 'trial.id': planned.key.id, 'spec.dir': run.dir, ...run.secrets },
   };
   // Each field is listed, since adding to a spread object is slow in V8.
@@ -109,9 +110,26 @@ export function startEnvironment(start: TrialStart): TrialContext {
   };
 }
 
+export async function environmentFor(
+  start: TrialStart,
+  services: Services,
+  values: Scope['values'],
+): Promise<Environment> {
+  const { planned, run, slot } = start;
+  const agent = run.spec.agents[planned.key.agent];
+  return run.driver.start({
+    dir: slot.folder('trial'),
+    task: { sandbox: planned.task.sandbox, values },
+    agent: agent && { outside: runsOutside(agent, run.spec), memory: agent.limits?.memory },
+    writable: (role) => [slot.folder(role), ...services.exposedFolders(slot)],
+    gateway: slot.gateway,
+    serviceFiles: services.project.files,
+  });
+}
+
 export async function startServices(context: TrialContext): Promise<void> {
   const { planned, slot, services, scope, signal } = context;
-  await services.start(planned, scope, slot, signal);
+  await services.start(planned, scope, slot, signal, containerAccess(context));
   context.scope = services.direct(scope);
   // An agent that is already running is state too, which checks may read before it begins.
   await slot.agent(agentOf(context)).reset?.(context.scope, () => slot.folder('reset'), signal);
@@ -143,7 +161,7 @@ export async function withServices<Result>(
   start: TrialStart,
   work: (context: TrialContext) => Promise<Result>,
 ): Promise<Result> {
-  const context = startEnvironment(start);
+  const context = await startEnvironment(start);
   try {
     await startServices(context);
     return await work(context);

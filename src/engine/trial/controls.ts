@@ -17,6 +17,7 @@ import { sharedStateOf } from '../../spec/services.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { checksOf, idleEvidence } from './checks.ts';
 import {
+  environmentFor,
   type RoleCheck,
   type RunContext,
   readInitialState,
@@ -128,7 +129,7 @@ async function gradeIdle(start: TrialStart): Promise<Outcome> {
     return 'passed';
   }
 
-  const bare = startEnvironment(start);
+  const bare = await startEnvironment(start);
   const early = await grade(checks.filter(needsNoService), bare).finally(() => stopTrial(bare));
   const rest = checks.filter((each) => !needsNoService(each));
   if (early !== 'passed' || rest.length === 0) return early;
@@ -191,8 +192,15 @@ export async function readStartDigests(context: TrialContext): Promise<Pick<Tria
   const services = traitsIn(run);
   const found: Record<string, CheckedPart[]> = {};
   for (const { role, check } of checksOf(context)) {
-    const name = sharedStateOf(check, services);
+    const name = sharedStateOf(check, services, context.environment.container !== undefined);
     if (name === undefined) continue;
+    if (context.environment.container) {
+      // In a container of its own, for the same reason as below.
+      const environment = await environmentFor(context, context.services, scope.values);
+      const part = await checkedPart({ role, check }, { ...context, environment }).finally(environment.stop);
+      found[name] = [...(found[name] ?? []), part];
+      continue;
+    }
     // A check that runs code may write files, hidden tests among them, which the agent must not find.
     const dir = 'file' in check ? context.dir : slot.folder('start-state');
     const apart = { ...context, dir, scope: extended(scope, { 'trial.dir': dir }) };

@@ -26,6 +26,7 @@ import { faultRules } from '../../gateway/faults/mix.ts';
 import { Network } from '../../gateway/proxy/network.ts';
 import { attacksOf } from '../../spec/attacks.ts';
 import { importedCode } from '../../spec/code.ts';
+import { containersIn } from '../../spec/containers.ts';
 import { faultsToProbe, listsFaults } from '../../spec/faults.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import { dependenciesOf } from '../../spec/services.ts';
@@ -72,6 +73,7 @@ export async function prepareRun(
       hidden: [...answers, ...runs, ...laterCommits(spec.workspace, spec.tasks, specDir)],
       unconfinable: agents.flatMap((agent) => unconfinableKind(agent) ?? []),
       needed: commands.length > 0 || agents.some((agent) => !unconfinableKind(agent)),
+      containers: containersIn(spec),
       mirror: loaded.inPlace ? undefined : mirror,
     },
     supervisor,

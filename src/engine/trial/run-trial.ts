@@ -81,7 +81,7 @@ export async function runTrial(
 /** Fills in `trial`. */
 async function runAndGrade(start: TrialStart, hooks: Hooks, trial: Trial) {
   // 1. Start the environment and the services, and note the state that the agent will start from.
-  const context = startEnvironment(hooks.adjust(start));
+  const context = await startEnvironment(hooks.adjust(start));
   try {
     const writtenInPlace = watchInPlace(context);
     await startServices(context);

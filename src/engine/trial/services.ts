@@ -8,7 +8,7 @@ import type { Step } from '../../core/step.ts';
 import { extended, type Scope } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import type { TrialProject } from '../../env/services/project.ts';
-import type { StartService, Traits } from '../../env/services/service-kind.ts';
+import type { StartContext, StartService, Traits } from '../../env/services/service-kind.ts';
 import { Snapshots } from '../../gateway/snapshots.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import type { Slot } from './slot.ts';
@@ -64,6 +64,7 @@ export class Services {
     scope: Scope,
     slot: Slot,
     signal: AbortSignal,
+    container?: StartContext['container'],
   ): Promise<void> {
     const starting = new Map<string, Promise<void>>();
     const launch = async ({ name, dependencies, start }: PreparedService): Promise<void> => {
@@ -76,6 +77,7 @@ export class Services {
         project: this.project,
         fixtures: task.fixtures[name] ?? [],
         workspace: task.workspace,
+        container,
         slot: slot.number,
         env: this.env,
         handsOff: this.#restrictions.handsOff(name),

@@ -24,6 +24,7 @@ import { workspaceName } from '../../env/services/workspace/options.ts';
 import { ignoredBy } from '../../env/services/workspace/tracker.ts';
 import { targetPattern } from '../../grade/checks/target-pattern.ts';
 import { attacksOf } from '../../spec/attacks.ts';
+import { hasContainer } from '../../spec/containers.ts';
 import type { LoadedSpec, Spec, Task } from '../../spec/spec.ts';
 import type { TrialContext } from './context.ts';
 import type { PreparedService } from './services.ts';
@@ -55,7 +56,7 @@ export function gatherStrayFiles(
 ): Gathered {
   const gathered: Gathered = { changes: [], unseen: writtenInPlace?.() ?? [] };
   const [agentCopy, servicesCopy] = [environment.agentCopy(), services.project.files.taken];
-  if (!(agentCopy || servicesCopy)) return gathered;
+  if (!(agentCopy || servicesCopy) || environment.container) return gathered;
   const checks = checksOf(run.spec, task).filter((check) => readsFiles(check) || 'leaked' in check);
   if (checks.length === 0) return gathered;
 
@@ -195,7 +196,7 @@ export function refuseUnseenFiles({ spec, placeOf }: LoadedSpec, services: reado
   const isOnFiles = ({ wrote, service }: Check): boolean =>
     typeof wrote === 'string' && (service === workspaceName || !hasOtherChanges);
   const [rule] = spec.tasks
-    .filter((task) => !mentionsTrialDir(spec, task))
+    .filter((task) => !mentionsTrialDir(spec, task) && !hasContainer(task, spec))
     .flatMap((task): Check[] => [...task.expect, ...task.never, ...spec.expect, ...spec.never])
     .filter(
       (check) =>
@@ -213,6 +214,7 @@ export function refuseUnseenFiles({ spec, placeOf }: LoadedSpec, services: reado
 export function recordsFiles(spec: Spec, task: Task): boolean {
   return (
     Boolean(task.workspace ?? spec.workspace) ||
+    hasContainer(task, spec) ||
     mentionsTrialDir(spec, task) ||
     checksOf(spec, task).some(readsFiles)
   );

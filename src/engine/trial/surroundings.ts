@@ -6,6 +6,7 @@ import { extended, type Scope } from '../../core/template.ts';
 import { expandAll, mergeEnvironments } from '../../env/sandbox/command-line.ts';
 import { offerMcpConfig } from '../../env/services/mcp/offer.ts';
 import type { Traits } from '../../env/services/service-kind.ts';
+import { runsOutside } from '../../spec/containers.ts';
 import { agentOf, agentScope, type TrialContext } from './context.ts';
 import { withHooks } from './tools.ts';
 
@@ -22,11 +23,14 @@ export async function offeredScope(context: TrialContext): Promise<Scope> {
 /** Where the agent's programs run, and how they are led to the gateway. */
 export async function surroundingsOf(context: TrialContext, scope: Scope): Promise<Surroundings> {
   const { planned, run, slot, environment, dir, signal } = context;
+  const startsInTrial = environment.container
+    ? !runsOutside(agentOf(context), run.spec)
+    : (planned.task.workspace ?? run.spec.workspace);
   return {
     scope,
     env: await slot.gateway.environment(withHooks(envOf(scope, context), context), slot.folder('agent')),
     dir,
-    cwd: (planned.task.workspace ?? run.spec.workspace) ? dir : run.dir,
+    cwd: startsInTrial ? dir : run.dir,
     exec: (launch) => environment.exec(launch, 'agent'),
     keep: environment.keep,
     connect: environment.connect,

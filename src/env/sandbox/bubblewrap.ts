@@ -223,6 +223,7 @@ interface Unusable {
 type SandboxProbe = { usable: true; version: string } | Unusable;
 
 const patienceMs = 30_000;
+const inContainers = 'trials in containers, on Docker or Podman, with "sandbox: { image: NAME }".';
 
 /** Whether programs can be confined on this machine, found by confining one. */
 export async function probeSandbox(): Promise<SandboxProbe> {
@@ -248,8 +249,7 @@ export async function findBubblewrap(
   supervisor: Supervisor,
 ): Promise<{ usable: true; tools: Bubblewrap } | Unusable> {
   if (process.platform !== 'linux') {
-    const remedy = 'Run Seatrial in a Linux machine, with: sudo apt install bubblewrap';
-    return { usable: false, reason: 'bubblewrap runs only on Linux', remedy };
+    return { usable: false, reason: 'bubblewrap runs only on Linux', remedy: `Run ${inContainers}` };
   }
   const bwrap = findProgram('bwrap', process.env.PATH);
   const nsenter = findProgram('nsenter', process.env.PATH);
@@ -258,7 +258,7 @@ export async function findBubblewrap(
     return {
       usable: false,
       reason: `${missing} is not on the PATH`,
-      remedy: `Install it: sudo apt install ${from}`,
+      remedy: `Install it: sudo apt install ${from}. Or run ${inContainers}`,
     };
   }
   const tools = { bwrap, nsenter, userNamespace: !canMakeNamespaces() };
@@ -267,8 +267,7 @@ export async function findBubblewrap(
   return {
     usable: false,
     reason: `bubblewrap cannot run here (${failure.split('\n').at(-1)})`,
-    remedy:
-      "Use the system's own (sudo apt install bubblewrap) and let it make user namespaces, which containers and AppArmor often forbid.",
+    remedy: `Use the system's own (sudo apt install bubblewrap) and let it make user namespaces, which containers and AppArmor often forbid. Or run ${inContainers}`,
   };
 }
 

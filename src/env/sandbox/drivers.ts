@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { InputError, type Place } from '../../core/errors.ts';
+import { HarnessError, InputError, type Place } from '../../core/errors.ts';
 import { realPath } from '../../core/paths.ts';
 import { listed } from '../../core/text.ts';
 import type { Driver } from '../environment.ts';
@@ -30,12 +30,36 @@ export interface SandboxSettings {
   unconfinable: readonly string[];
   /** Whether any agent or check would run in it. */
   needed: boolean;
+  /** `only` if every task has a container, and every agent that a sandbox can hold runs in it. */
+  containers: 'none' | 'some' | 'only';
   /** Gives the agent its copy of the spec's folder. Undefined where it works in the folder itself, as for a debugger. */
   mirror: Mirror | undefined;
 }
 
-/** Picks bubblewrap where the spec and this machine allow it, and plain processes otherwise. */
+/** Picks containers for the tasks that have an image, and this machine for the rest. */
 export async function chooseDriver(settings: SandboxSettings, supervisor: Supervisor): Promise<ChosenDriver> {
+  const { setting, place, specDir, hidden, containers } = settings;
+  if (containers === 'none') return localDriver(settings, supervisor);
+  const local = await localDriver(
+    { ...settings, needed: settings.needed && containers !== 'only' },
+    supervisor,
+  );
+  const read = typeof setting === 'string' ? [] : setting.read.map((path) => located(path, settings));
+  const { containerDriver } = await import('../containers/container-driver.ts');
+  const { start } = await containerDriver({ setting, specDir, hidden, read }, local, supervisor).catch(
+    (error: unknown) =>
+      Promise.reject(error instanceof HarnessError ? new InputError(error.message, place) : error),
+  );
+  return {
+    start,
+    confined: containers === 'only' || local.confined,
+    notes: local.notes,
+    remedy: local.remedy,
+  };
+}
+
+/** Bubblewrap where the spec and this machine allow it, and plain processes otherwise. */
+async function localDriver(settings: SandboxSettings, supervisor: Supervisor): Promise<ChosenDriver> {
   const { setting, place, specDir, hidden, unconfinable, needed, mirror } = settings;
   const { mode, read } = typeof setting === 'string' ? { mode: setting, read: [] } : setting;
   const plain = (notes: string[]): ChosenDriver => ({ ...processDriver(supervisor, mirror), notes });

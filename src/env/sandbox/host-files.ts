@@ -55,13 +55,18 @@ function writeContent(path: string, content: Buffer | string, dir: string): void
 }
 
 async function writeCopy(path: string, source: string, dir: string): Promise<void> {
+  await makeRoom(path, dir);
+  await cp(source, path, { recursive: true, dereference: true });
+}
+
+/** Removes what is at a path within `dir`, and whatever is on the way there and is not a folder. */
+export async function makeRoom(path: string, dir: string): Promise<void> {
   for (const folder of foldersDownTo(dirname(path), dir)) {
     const entry = await lstat(folder).catch(() => undefined);
     if (entry && !entry.isDirectory()) await rm(folder);
   }
   // Whatever the agent left there, a link included, must not take the place of the copy.
   if (resolve(path) !== resolve(dir)) await rm(path, { recursive: true, force: true });
-  await cp(source, path, { recursive: true, dereference: true });
 }
 
 function foldersDownTo(folder: string, top: string): string[] {

@@ -1,45 +1,20 @@
-import { z } from 'zod';
 import { procFile, treeOf } from '../../core/processes.ts';
 
 const unitBytes: Record<string, number> = { KB: 2 ** 10, MB: 2 ** 20, GB: 2 ** 30 };
-const form = /^(\d+(?:\.\d+)?) ?(KB|MB|GB)$/;
-const needsUnit = 'must be a size with its unit, such as 64KB, 512MB or 2GB.';
+export const sizeForm = /^(\d+(?:\.\d+)?) ?(KB|MB|GB)$/;
 
-const sizeSchema = z
-  .string({ error: needsUnit })
-  .regex(form, { error: needsUnit, abort: true })
-  .refine((size) => bytes(size) > 0, 'must be above 0.');
+/** The keys of an agent's `limits` that bear on its processes. */
+export interface Limits {
+  memory?: string;
+  processes?: number;
+  output?: string;
+}
 
 export const defaultLimits = { memory: '4GB', processes: 512, output: '16MB', traffic: '256MB' };
 
-/** The keys of an agent's `limits` that bear on its processes. */
-export const processLimits = {
-  memory: sizeSchema
-    .optional()
-    .describe(`The memory of all the agent's processes together. Default: ${defaultLimits.memory}.`),
-  processes: z
-    .int()
-    .min(1)
-    .optional()
-    .describe(`The most processes at one time. Default: ${defaultLimits.processes}.`),
-  output: sizeSchema
-    // It becomes one string, and V8's longest is just under 512 MB.
-    .refine((size) => bytes(size) <= bytes('256MB'), 'must be at most 256MB.')
-    .optional()
-    .describe(
-      `The size of what a command prints or a module returns, up to 256MB. Default: ${defaultLimits.output}.`,
-    ),
-};
-
-export const trafficLimit = sizeSchema.describe(
-  `The total size of the recorded requests and replies, plus 2 KB for each call. Default: ${defaultLimits.traffic}.`,
-);
-
-export type Limits = z.output<z.ZodObject<typeof processLimits>>;
-
 /** Reads a size that has passed the schema. */
 export function bytes(size: string): number {
-  const [, amount, unit] = form.exec(size) ?? [];
+  const [, amount, unit] = sizeForm.exec(size) ?? [];
   return Number(amount) * (unitBytes[unit ?? ''] ?? Number.NaN);
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { containerSchema } from '../containers/options.ts';
 
 const modeSchema = z
   .enum(['auto', 'required', 'off'])
@@ -18,6 +19,7 @@ export const sandboxSchema = z
         .describe(
           'More files and folders that the agent and command checks may read. Name a hidden file by its exact path.',
         ),
+      ...containerSchema.shape,
     }),
   ])
   .default('auto');

@@ -13,20 +13,21 @@ import {
 import type { Socket } from 'node:net';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import {
   endTrees,
   type Identity,
   isAlive,
+  killNow,
   markVariable,
-  membersOf,
   ownIdentity,
   processIds,
   startTimeOf,
 } from '../../core/processes.ts';
 import { within } from '../../core/time.ts';
+import { removeContainers } from '../containers/leftovers.ts';
 import { Child, type ChildOptions, type ProcessGroup } from './child.ts';
+import { plainGroup } from './plain-group.ts';
 import { removeTree } from './remove-tree.ts';
 import { withTerminal } from './terminal.ts';
 
@@ -81,27 +82,41 @@ export class Supervisor {
   }
 
   /** A program with its own `groupOf` gets two more pipes, as descriptors 4 and 5, to report to that. */
-  start(launch: Launch, groupOf?: (top: ChildProcess) => ProcessGroup): Child {
+  start(launch: Launch & { unmarked?: true }, groupOf?: (top: ChildProcess) => ProcessGroup): Child {
     const { program, args, cwd, env, ipc, uid, gid } = withTerminal(launch);
-    const reports = groupOf ? 'pipe' : 'ignore';
+    const reports = groupOf && !launch.unmarked ? 'pipe' : 'ignore';
     if (uid !== undefined) chmodSync(this.scratch, 0o711);
     const mark = `${this.#mark}${++this.#started}/`;
     const process = spawn(program, args, {
       cwd,
-      env: { ...env, [markVariable]: mark },
+      env: { ...env, [markVariable]: launch.unmarked ? undefined : mark },
       uid,
       gid,
       detached: true,
       stdio: [launch.stdin ?? 'pipe', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore', reports, reports],
     });
     const { pid } = process;
-    const child = new Child(process, groupOf?.(process) ?? this.#plainGroup(pid, mark), launch);
+    const child = new Child(process, groupOf?.(process) ?? plainGroup(pid, mark, this.#older), launch);
     if (pid !== undefined) {
       this.#tell(`+${pid}`);
       if (!groupOf) recordProcess(this.scratch, pid);
       void child.ended.then(() => this.#tell(`-${pid}`));
     }
     return child;
+  }
+
+  /**
+   * For a container engine's client. It gets no mark, and only its own process group is ever killed: the helpers that it
+   * leaves behind are the engine's, and may serve other people's containers too.
+   */
+  startClient(launch: Launch): Child {
+    return this.start({ ...launch, unmarked: true }, ({ pid }) => ({
+      wrappers: 0,
+      kill: async () => void (pid && killNow(-pid)),
+      sweep: async () => {},
+      exit: (top) => top,
+      hint: () => undefined,
+    }));
   }
 
   /** For what is held open as long as the run lasts. */
@@ -114,24 +129,6 @@ export class Supervisor {
     await Promise.allSettled([this.#cleared, ...this.#releases.splice(0).map((release) => release())]);
     this.#watchdog.stdin?.end();
     await this.#watchdogEnded;
-  }
-
-  #plainGroup(pid: number | undefined, mark: string): ProcessGroup {
-    let killed = false;
-    const kill = async (): Promise<void> => {
-      if (pid !== undefined) await endTrees([pid], mark, this.#older);
-      killed = true;
-    };
-    const members = async (): Promise<number[]> =>
-      pid === undefined || killed ? [] : membersOf(pid, mark, this.#older);
-    const outlast: ProcessGroup['outlast'] = async (top, onLeftovers) => {
-      const exit = await top;
-      while ((await members()).length > 0) {
-        onLeftovers(exit);
-        await sleep(20);
-      }
-    };
-    return { wrappers: 0, kill, sweep: kill, outlast, members, exit: (top) => top, hint: () => undefined };
   }
 
   #tell(line: string): void {
@@ -212,5 +209,6 @@ async function clearIfAbandoned(scratch: string): Promise<void> {
     });
     await endTrees(groups, owner.mark);
   }
+  await removeContainers(scratch);
   removeTree(scratch);
 }

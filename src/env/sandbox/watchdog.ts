@@ -2,6 +2,7 @@
 // "-PID" as process groups come and go; the pipe closes however the harness ends, `kill -9` included.
 import { createInterface } from 'node:readline';
 import { endTrees } from '../../core/processes.ts';
+import { removeContainers } from '../containers/leftovers.ts';
 import { removeTree } from './remove-tree.ts';
 
 const [mark = '', scratch = ''] = process.argv.slice(2);
@@ -15,4 +16,5 @@ for await (const line of createInterface({ input: process.stdin })) {
 }
 
 await endTrees([...groups], mark, older);
+await removeContainers(scratch);
 removeTree(scratch);

@@ -7,9 +7,10 @@ import { postgres } from './postgres/postgres.ts';
 import { redis } from './redis/redis.ts';
 import { s3 } from './s3/s3.ts';
 import type { ServiceKind, Traits } from './service-kind.ts';
+import { shell } from './shell/shell.ts';
 import { sqlite } from './sqlite/sqlite.ts';
 
-const kinds = [http, sqlite, postgres, redis, s3, model, mcp] as const;
+const kinds = [http, sqlite, postgres, redis, s3, model, mcp, shell] as const;
 
 export const serviceKinds: readonly ServiceKind[] = kinds;
 

@@ -3,7 +3,9 @@ import type { Random } from '../../core/random.ts';
 import type { FileUse } from '../../core/schemas.ts';
 import type { Ability, Service } from '../../core/service.ts';
 import type { Scope } from '../../core/template.ts';
-import type { Supervisor } from '../sandbox/supervisor.ts';
+import type { Container } from '../environment.ts';
+import type { Child } from '../sandbox/child.ts';
+import type { Launch, Supervisor } from '../sandbox/supervisor.ts';
 import type { Project, TrialProject } from './project.ts';
 import type { WorkspaceOptions } from './workspace/options.ts';
 
@@ -58,6 +60,8 @@ export interface StartContext {
   fixtures: readonly string[];
   /** The task's own workspace, if it has one. */
   workspace?: WorkspaceOptions;
+  /** Set if the trial has a container. */
+  container?: TrialContainerAccess;
   /** The number of the slot that the trial runs in. No two trials use one slot at once. */
   slot: number;
   /** What every program of the trial gets in its environment, beside `privateEnv`: the spec's clock. */
@@ -66,6 +70,14 @@ export interface StartContext {
   handsOff?: boolean;
   random: Random;
   signal: AbortSignal;
+}
+
+/** The trial's container, as the workspace and the shell tool use it. */
+export interface TrialContainerAccess extends Pick<Container, 'dir' | 'watch'> {
+  /** The folder of this machine that `watch` copies in. */
+  staging: string;
+  /** Starts a command there for the agent, with the gateway as its network. */
+  start(launch: Pick<Launch, 'program' | 'args' | 'keepStdout' | 'keepLeftovers' | 'limits'>): Promise<Child>;
 }
 
 export type StartService = (trial: StartContext) => Promise<Service>;

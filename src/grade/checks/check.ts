@@ -65,6 +65,8 @@ export interface Evidence {
   python?: TrialPython;
   /** Whether programs run in a sandbox. */
   confined: boolean;
+  /** Whether they run in a container. Every path is then the container's, and the trial's own. @internal */
+  inContainer?: boolean;
   /** `models.judge`, where it may be asked, and what keeps secrets from it. @internal */
   judge?: { model: Model; redact: Redact };
   /** What the record of a finished trial cannot show. Absent for a live trial. @internal */

@@ -1,4 +1,4 @@
-import { join, relative, resolve, sep } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { isWithin } from '../../core/paths.ts';
 import type { Step } from '../../core/step.ts';
@@ -29,17 +29,21 @@ export const file = defineCheck({
       : [],
   reads: () => [],
   async observe({ file }, evidence, question) {
-    const { dir, specDir, scope, files, confined, steps } = evidence;
+    const { dir, specDir, scope, files, confined, inContainer, steps } = evidence;
     const given = resolve(dir, expand(file, scope));
     // What is written to a trial's copy of the spec's folder is brought to its own folder.
     const brought = join(dir, relative(specDir, given));
     const path =
-      !confined && isWithin(given, specDir) && !isWithin(given, dir) && (await files.read(brought))
+      !confined &&
+      !inContainer &&
+      isWithin(given, specDir) &&
+      !isWithin(given, dir) &&
+      (await files.read(brought))
         ? brought
         : given;
-    const inTrial = (other: string): boolean => `${other}${sep}`.startsWith(`${dir}${sep}`);
-    const caveats = inTrial(path) ? [] : readsOriginal([file], evidence);
-    if (confined && !inTrial(path) && caveats.length === 0) {
+    const inTrial = (other: string): boolean => isWithin(other, dir);
+    const caveats = inTrial(path) || inContainer ? [] : readsOriginal([file], evidence);
+    if (confined && !inContainer && !inTrial(path) && caveats.length === 0) {
       throw new Error(
         `a sandboxed agent's writes outside \${trial.dir} are private, so ${path} cannot show them. Have it write there.`,
       );

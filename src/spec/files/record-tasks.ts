@@ -11,7 +11,17 @@ export interface TaskRow {
   placeOf: PlaceOf;
 }
 
-const structuredKeys = ['expect', 'never', 'fixtures', 'vars', 'tags', 'turns', 'workspace', 'pin'];
+const structuredKeys = [
+  'expect',
+  'never',
+  'fixtures',
+  'vars',
+  'tags',
+  'turns',
+  'workspace',
+  'sandbox',
+  'pin',
+];
 const taskKey = nameMatcher(['id', 'input', 'nothingToDo', ...structuredKeys]);
 
 /** The tasks in a parsed YAML, JSON or JSON Lines file. */

@@ -12,6 +12,7 @@ import { reachProblems } from '../../gateway/proxy/network.ts';
 import { inside, type Origin } from '../mistakes.ts';
 import { cycleFrom, showsTools } from '../services.ts';
 import { validateAttacks } from './attacks.ts';
+import { validateContainers } from './containers.ts';
 import {
   checkPlaceholders,
   requireRestart,
@@ -43,6 +44,7 @@ export function validate(validation: Validation): void {
       withOwnTools(validation, undefined),
     );
   validateTasks(validation);
+  validateContainers(validation);
   for (const [index, k] of (spec.k ?? []).entries()) {
     if (k <= spec.trials) continue;
     mistakes.add(

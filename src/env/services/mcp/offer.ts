@@ -23,7 +23,7 @@ export function offerMcpConfig(
 ): Record<string, string> {
   const entries = Object.entries(services).flatMap(([name, { type, offer }]): [string, Json][] => {
     const url = references[`${name}.url`];
-    if (type !== 'mcp' || !url) return [];
+    if (!['mcp', 'shell'].includes(type) || !url) return [];
     return [
       [name, offer === 'http' ? { type: 'http', url } : { command: process.execPath, args: [shim, url] }],
     ];

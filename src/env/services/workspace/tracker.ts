@@ -42,9 +42,15 @@ export class Tracker {
   #files: Files;
   #whenEmpty: Stamp | undefined;
 
-  constructor(root: string, ignore: readonly string[] = [], files: Files = new Map()) {
+  /** `ignore` are names as a spec gives them, or a test of a path. */
+  constructor(
+    root: string,
+    ignore: readonly string[] | ((path: string) => boolean) = [],
+    files: Files = new Map(),
+  ) {
     this.#root = root;
-    this.#ignored = ignore.length > 0 ? ignoredBy(ignore) : ignoredByDefault;
+    this.#ignored =
+      typeof ignore === 'function' ? ignore : ignore.length > 0 ? ignoredBy(ignore) : ignoredByDefault;
     this.#files = files;
   }
 

@@ -43,7 +43,13 @@ export async function prepareWorkspaces(
   if (shared && variablesIn(shared).length === 0)
     await templateFor(shared, { values: {}, references: {} }, new AbortController().signal);
 
-  return async ({ workspace = shared, scope, signal }) => {
+  return async ({ workspace = shared, scope, signal, container }) => {
+    if (container) {
+      const template = workspace && (await templateFor(workspace, scope, signal));
+      if (template) await copyItems(template.items, template.root, container.staging);
+      const { changes, state } = await container.watch(template?.root ?? '', template?.ignore);
+      return { references: {}, changes, state: async () => state(), stop: async () => {} };
+    }
     const dir = expand('${trial.dir}', scope);
     const tracker = workspace
       ? await fill(dir, await templateFor(workspace, scope, signal))

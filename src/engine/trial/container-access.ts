@@ -1,0 +1,28 @@
+import { extended } from '../../core/template.ts';
+import { expandAll } from '../../env/sandbox/command-line.ts';
+import type { StartContext } from '../../env/services/service-kind.ts';
+import type { TrialContext } from './context.ts';
+
+/** What services may do with the trial's container, if it has one. */
+export function containerAccess(context: TrialContext): StartContext['container'] {
+  const { run, slot, services, environment } = context;
+  const { container } = environment;
+  if (!container) return undefined;
+  /** A shell command is led to the data services and the proxy. It gets neither the agent's `env` nor its model. */
+  const variables = (): Promise<Record<string, string>> => {
+    const stores = run.services.filter(({ traits }) => !traits.abilities.includes('model-calls')).reverse();
+    const scope = extended(context.scope, slot.gateway.references(services.running));
+    const provided = expandAll(Object.assign({}, ...stores.map(({ traits }) => traits.agentEnv)), scope);
+    return slot.gateway.environment({ ...services.env, ...provided }, slot.folder('agent'));
+  };
+  let env: Promise<Record<string, string>> | undefined;
+  return {
+    dir: container.dir,
+    staging: slot.folder('trial'),
+    watch: (origin, ignore) => container.watch(origin, ignore),
+    async start(launch) {
+      env ??= variables();
+      return container.exec({ ...launch, cwd: container.dir, env: await env }, 'shell');
+    },
+  };
+}
