@@ -1,6 +1,6 @@
 // What every driver must do. The agents need only BusyBox, so the same ones run on this machine and in a bare image.
 
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { type project, serve } from './project.fixture.ts';
@@ -92,7 +92,7 @@ export function driverContract(sandbox, projectOf: Project): void {
     const [clean, faulted] = trials.toSorted((a, b) => a.lambda - b.lambda);
     expect(clean.answer.split(/\s+/)).toEqual(['{"calls":1}shut', 'lo']);
     expect([clean.outcome, faulted.outcome, strangers]).toEqual(['passed', 'failed', 0]);
-    expect(await steps(faulted)).toMatchObject([{ name: 'POST /orders', fault: { kind: 'server-error' } }]);
+    expect(await steps(faulted)).toMatchObject([{ name: 'POST /orders', fault: 'server-error' }]);
   });
 
   it('starts each trial from the workspace, and records the files that changed', async () => {
@@ -161,17 +161,16 @@ export function driverContract(sandbox, projectOf: Project): void {
         command:
           'setsid sh -c "while :; do echo x >> ${trial.dir}/beat; sleep 0.01; done" >/dev/null 2>&1 & echo left',
       },
-      serves: {
-        serve: 'cd ${trial.dir}; echo served > reply; exec busybox httpd -f -p 127.0.0.1:$PORT',
-        url: '/reply',
-        method: 'GET',
-      },
+      serves: { serve: 'exec busybox httpd -f -p 127.0.0.1:$PORT -h ${spec.dir}', url: '/cgi-bin/reply' },
     };
     const still =
       'a=$(cat beat 2>/dev/null | wc -l); sleep 0.2; test "$a" = "$(cat beat 2>/dev/null | wc -l)"';
-    const run = await projectOf({
+    const made = projectOf({
+      'cgi-bin/reply': '#!/bin/sh\nprintf "Content-Type: text/plain\\r\\n\\r\\nserved"',
       'seatrial.json': specOfMany(agents, { sandbox, expect: [{ command: ['sh', '-c', still] }] }),
-    }).run();
+    });
+    chmodSync(join(made.dir, 'cgi-bin/reply'), 0o755);
+    const run = await made.run();
     expect(endings(run)).toEqual({ leaves: 'left', serves: 'served' });
   });
 }

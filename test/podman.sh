@@ -27,6 +27,7 @@ cgroups = "${PODMAN_CGROUPS:-disabled}"
 default_ulimits = ["nofile=$(ulimit -Hn):$(ulimit -Hn)", "nproc=4096:4096"]
 [network]
 firewall_driver = "none"
+network_config_dir = "$own/networks"
 [engine]
 runtime = "crun"
 cgroup_manager = "cgroupfs"

@@ -60,17 +60,22 @@ export class Containers {
     const { volume } = await this.runtime(image);
     const [program = '', ...args] = guestCommand;
     const name = engine.newName('trial');
-    const client = engine.start([
-      ...['run', '--rm', '--name', name, '--label', engine.label, '--network', 'none', ...asGuest],
-      ...['--log-driver', 'none', '--no-healthcheck', '--volume', `${volume}:${runtimeDir}:ro`, ...options],
-      ...['--entrypoint', program, image.id, ...args],
-    ]);
+    const client = engine.start(
+      [
+        ...['run', '--rm', '--name', name, '--label', engine.label, '--network', 'none', ...asGuest],
+        ...['--log-driver', 'none', '--no-healthcheck', '--volume', `${volume}:${runtimeDir}:ro`, ...options],
+        ...['--entrypoint', program, image.id, ...args],
+      ],
+      { rawStdout: true },
+    );
     return { name, guest: await Guest.connect(client) };
   }
 
   /** A guest in a running container that has the runtime's volume. */
   enter(container: string): Promise<Guest> {
-    return Guest.connect(this.engine.start(['exec', ...asGuest, container, ...guestCommand]));
+    return Guest.connect(
+      this.engine.start(['exec', ...asGuest, container, ...guestCommand], { rawStdout: true }),
+    );
   }
 
   /** For a removal that the next trial need not wait for. The run's end does. */

@@ -75,7 +75,10 @@ export class Engine {
   }
 
   /** The client gets the user's whole environment, which says where the engine is. None of it reaches a container. */
-  start(args: readonly string[], options: Partial<Pick<Launch, 'cwd' | 'env' | 'keepStdout'>> = {}): Child {
+  start(
+    args: readonly string[],
+    options: Partial<Pick<Launch, 'cwd' | 'env' | 'keepStdout' | 'rawStdout'>> = {},
+  ): Child {
     const env = { ...(process.env as Record<string, string>), ...options.env };
     return this.#supervisor.startClient({ program: this.#program, args, cwd: '/', ...options, env });
   }

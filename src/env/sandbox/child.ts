@@ -53,6 +53,8 @@ export interface ProcessGroup {
 export interface ChildOptions {
   /** Keep the whole of standard output, as a result. Otherwise it is a log, of which only the end is kept. */
   keepStdout?: boolean;
+  /** The caller reads standard output itself, as bytes. */
+  rawStdout?: boolean;
   /** Without this, only kept output is limited. */
   limits?: Limits;
   /** What the program leaves running goes on after it, until `finish` or `kill`. */
@@ -87,16 +89,13 @@ export class Child {
   #outputRead = false;
   #gone = false;
 
-  constructor(
-    child: ChildProcess,
-    group: ProcessGroup,
-    { keepStdout, limits, keepLeftovers, helpers = 0 }: ChildOptions,
-  ) {
+  constructor(child: ChildProcess, group: ProcessGroup, options: ChildOptions) {
+    const { keepStdout, rawStdout, limits, keepLeftovers, helpers = 0 } = options;
     this.process = child;
     this.#group = group;
     // A program need not read its input.
     child.stdin?.on('error', () => {});
-    for (const log of keepStdout ? [child.stderr] : [child.stderr, child.stdout]) {
+    for (const log of keepStdout || rawStdout ? [child.stderr] : [child.stderr, child.stdout]) {
       log?.setEncoding('utf8').on('data', (text: string) => {
         this.#stderr = (this.#stderr + text).slice(-stderrKept);
       });
