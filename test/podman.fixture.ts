@@ -46,13 +46,14 @@ export function podman({ setUp = ':', remote = false } = {}) {
     await once(holder, 'exit');
   });
 
+  const seenFromHere = (path: string): string => join('/proc', pid, 'root', path);
   const variables = () =>
     remote
       ? {
           SEATRIAL_ENGINE: `${prefix}/bin/docker`,
           SEATRIAL_NODE_IMAGE: 'localhost/node',
-          DOCKER_HOST: `unix:///proc/${pid}/root/run/podman/podman.sock`,
-          DOCKER_CONFIG: `/proc/${pid}/root/run/engine/.docker`,
+          DOCKER_HOST: `unix://${seenFromHere('run/podman/podman.sock')}`,
+          DOCKER_CONFIG: seenFromHere('run/engine/.docker'),
           DOCKER_BUILDKIT: '0',
         }
       : { PATH, SEATRIAL_ENGINE: 'podman' };
