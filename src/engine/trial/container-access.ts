@@ -1,10 +1,20 @@
-import { extended } from '../../core/template.ts';
+import { extended, type Scope } from '../../core/template.ts';
+import type { Environment } from '../../env/environment.ts';
 import { expandAll } from '../../env/sandbox/command-line.ts';
 import type { StartContext } from '../../env/services/service-kind.ts';
-import type { TrialContext } from './context.ts';
+import type { PreparedService, Services } from './services.ts';
+import type { Slot } from './slot.ts';
+
+interface Trial {
+  run: { services: readonly PreparedService[] };
+  slot: Slot;
+  services: Services;
+  environment: Environment;
+  scope: Scope;
+}
 
 /** What services may do with the trial's container, if it has one. */
-export function containerAccess(context: TrialContext): StartContext['container'] {
+export function containerAccess(context: Trial): StartContext['container'] {
   const { run, slot, services, environment } = context;
   const { container } = environment;
   if (!container) return undefined;
