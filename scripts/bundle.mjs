@@ -9,6 +9,7 @@ import { build } from 'rolldown';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const compiled = join(root, 'build');
 const dist = join(root, 'dist');
+const tau2Bridge = 'env/services/tau2/bridge.py';
 const nameOf = (file) => relative(compiled, file).split(sep).join('/');
 
 export async function bundle() {
@@ -36,6 +37,7 @@ export async function bundle() {
     writeFileSync(join(dist, name), readFileSync(join(compiled, name)));
   await bundleHooks();
   await bundleGuest();
+  cpSync(join(root, 'src', tau2Bridge), join(dist, tau2Bridge));
   writeFileSync(join(dist, 'THIRD-PARTY.txt'), noticesFor(output.flatMap(({ moduleIds = [] }) => moduleIds)));
 }
 

@@ -33,7 +33,7 @@ function among(known, named, what) {
   process.exit(2);
 }
 
-const folders = readdirSync(examples).filter((name) => !name.startsWith('.'));
+const folders = readdirSync(examples).filter((name) => !name.includes('.'));
 const stacks = among(folders, positionals, 'stack');
 const wanted = among(Object.keys(studies), values.only, 'study');
 const installer = fileURLToPath(new URL('../../test/slow/install.mjs', import.meta.url));

@@ -30,6 +30,7 @@ const fixedOnceBegun = [
   'seed',
   'task',
   'agent',
+  'solution',
   'untilDecided',
   'probe',
   'shareReplies',
@@ -43,6 +44,13 @@ export function runCommand(program: Command): void {
     .argument('[spec]', 'a .yaml, .json, .ts or .js file (default: seatrial.yaml)');
   withRunFlags(command)
     .option('--agent <name>', 'only this agent; may be repeated, and * stands for any text', repeated)
+    .addOption(
+      new Option('--solution', "run each task's reference solution in place of the agents").conflicts([
+        'agent',
+        'queue',
+        'baseline',
+      ]),
+    )
     .addOption(new Option('--resume <dir>', 'finish a run that was stopped').conflicts(fixedOnceBegun))
     .option('--rerun-errored', 'with --resume: also run each errored trial again')
     .action(runSpec);

@@ -9,7 +9,7 @@ import {
   statfsSync,
 } from 'node:fs';
 import { homedir, tmpdir, userInfo } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { messageOf } from './errors.ts';
 
 // Questions about the file system. What cannot be read counts as absent: any word of a command is tried as a path.
@@ -104,4 +104,9 @@ export function roomIn(dir: string): number {
     // The folder has not been made yet.
   }
   return Number.POSITIVE_INFINITY;
+}
+
+/** A path that starts from `dir`, kept as short as the user would write it. */
+export function pathFrom(dir: string, path: string): string {
+  return isAbsolute(path) ? path : join(dir, path);
 }

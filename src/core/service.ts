@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Call, Exchange, HttpRequest, Protocol, Reply } from './call.ts';
 import type { Change, State } from './change.ts';
-import type { Json } from './json.ts';
+import type { Json, JsonObject } from './json.ts';
 import type { Completion, Prompt } from './model.ts';
 import type { Step } from './step.ts';
 import type { Scope } from './template.ts';
@@ -54,10 +54,29 @@ export interface Service {
   columns?(sql: string, scope: Scope): Promise<Column[]>;
   /** A GET that goes past the gateway. The body is parsed if it is JSON. */
   get?(path: string): Promise<{ status: number; body: Json }>;
+  /** For a benchmark that has a user of its own. @internal */
+  briefing?: Briefing;
+  /** For a benchmark: one part of its reward for the calls that reached it and these replies, and what was missing. @internal */
+  reward?(part: string, replies: string[]): Promise<{ reward: number; missing: string[] }>;
   /** Asked once the agent is done, with the steps on this service: how the service itself broke, if it did. */
   breakage?(steps: readonly Step[], turn: AgentTurn): Breakage | undefined | Promise<Breakage | undefined>;
   stop(): Promise<void>;
 }
+
+/** All that a model needs to play a benchmark's user. */
+export interface Briefing {
+  instructions: string;
+  /** What the user hears before its first message. */
+  greeting: string;
+  /** A message that holds one of these ends the conversation, and is not sent. */
+  stops: string[];
+  /** The user's own, such as the settings of a phone. */
+  tools: ToolDescription[];
+  /** Calls one of those past the gateway, with arguments as JSON text. */
+  call(name: string, json: string): Promise<string>;
+}
+
+export type ToolDescription = { name: string; description: string; parameters: JsonObject };
 
 export interface Column {
   name: string;
@@ -84,4 +103,4 @@ export interface Breakage {
 
 /** What a service lets checks and faults do, known before any of it runs. */
 export type Ability =
-  'sql' | 'get' | 'keys' | 'objects' | 'changes' | 'named-tools' | 'tool-calls' | 'model-calls';
+  'sql' | 'get' | 'keys' | 'objects' | 'changes' | 'named-tools' | 'tool-calls' | 'model-calls' | 'reward';

@@ -77,9 +77,14 @@ interface StepCore {
   delivered: RecordedReply | null;
   /** A tool's result as text, where there is no body to read it from, or none that a person could. */
   result?: string;
+  /** On a `user` step: what the user did with tools of its own, before it spoke or left. */
+  userCalls?: UserCall[];
   /** What the step changed in the services' state. Null: not recorded. */
   changes: StepChange[] | null;
 }
+
+/** `arguments` is JSON text. */
+export type UserCall = { name: string; arguments: string; result: string };
 
 /** A step as it is read back, with fields that are worked out from the run's header and are not stored. */
 export interface ReadStep extends Step {

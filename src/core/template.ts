@@ -32,6 +32,11 @@ export function tokenize(template: string): Token[] {
   return text ? [...tokens, { type: 'text', text }] : tokens;
 }
 
+/** Text as a template that gives it back. */
+export function literal(text: string): string {
+  return text.replace(/\{\{|\$\{(?!\{)/g, '\\$&');
+}
+
 /** Every placeholder in the strings of a value, at any depth. */
 export function placeholdersIn(value: Json): Placeholder[] {
   const found: Placeholder[] = [];

@@ -41,6 +41,12 @@ const userSchema = z
     ),
     goal: message.describe('What the user wants. With a goal, the model under "models.user" plays the user.'),
     persona: message.describe('Who the user is, and how they write.'),
+    service: z
+      .string()
+      .min(1)
+      .describe(
+        'In place of "goal": a tau2 service, whose own user the model plays. That user also writes the first message.',
+      ),
     maxTurns: z
       .int()
       .min(1)
@@ -48,7 +54,11 @@ const userSchema = z
       .describe('The most messages from the user. Default: 10 more than are scripted.'),
   })
   .partial()
-  .superRefine(onlyWith('goal', ['persona']));
+  .superRefine(onlyWith('goal', ['persona']))
+  .refine(({ service, goal, facts }) => !service || !(goal ?? facts), {
+    path: ['service'],
+    message: 'gives the user its goal and facts. Remove "goal" and "facts".',
+  });
 
 const missingSchema = z.strictObject({
   input: message.describe('The request without the facts.'),

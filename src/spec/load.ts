@@ -3,16 +3,18 @@ import { InputError, messageOf } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import { lookalikes } from '../core/lookalikes.ts';
 import { traitsOf } from '../env/services/index.ts';
+import { readBenchmark } from './benchmarks/index.ts';
 import { CodeIndex } from './code.ts';
 import { spellOutFaults } from './faults.ts';
 import { judgesOf } from './judges.ts';
-import { Mistakes } from './mistakes.ts';
+import { inside, Mistakes } from './mistakes.ts';
 import { addParaphrases, paraphraseFile } from './paraphrases.ts';
 import { parse } from './parse.ts';
 import { builtInKinds, type Kinds, withPlugin } from './plugin.ts';
 import { regressionsDir } from './regressions.ts';
 import { type ParsedSpec, type SpecInput, specSchema } from './schema.ts';
 import { refuseUnhideable } from './secrets.ts';
+import { withSolutions } from './solutions.ts';
 import type { LoadedSpec, Spec } from './spec.ts';
 import { nameChecks, type WrittenTask } from './spec.ts';
 import { findSpec, givenSpec, readSpec, type WrittenSpec } from './spec-file.ts';
@@ -25,17 +27,18 @@ import { validate } from './validate/validate.ts';
  * Reads and checks a spec, from a file, a folder that holds one, or an object whose paths start from `objectDir`.
  * Throws an InputError that lists what is wrong. Unless `toRun`, what only a trial needs (keys, files) may be absent.
  * With `keyless`, environment variables may be, since the trials run elsewhere.
+ * With `solution`, the tasks' own solutions take the place of the agents.
  */
 export async function loadSpec(
   source: string | SpecInput | undefined,
   objectDir = '.',
-  { toRun = true, keyless = false } = {},
+  { toRun = true, keyless = false, solution = false } = {},
 ): Promise<LoadedSpec> {
   const file = typeof source === 'object' ? null : findSpec(source);
   const origin = file === null ? givenSpec(source) : await readSpec(file);
   const shownDir = file === null ? objectDir : dirname(file);
   const dir = resolve(shownDir);
-  const mistakes = new Mistakes({ keyless });
+  const mistakes = new Mistakes({ keyless: keyless || solution });
 
   const kinds = await loadKinds(origin, dir);
   const spec = parse(specSchema(kinds), origin.value, origin, mistakes);
@@ -52,7 +55,18 @@ export async function loadSpec(
   mistakes.throwIfAny();
 
   const regressions = file && regressionsDir(file);
-  const tasks = await gatherTasks({ spec, origin, dir: shownDir, regressions, kinds, mistakes });
+  const benchmark = await readBenchmark({ spec, dir: shownDir, ...inside(origin, 'tasks') });
+  Object.assign(spec.services, benchmark?.services);
+  const benchmarkRows = benchmark?.rows;
+  const tasks = await gatherTasks({
+    spec,
+    origin,
+    dir: shownDir,
+    regressions,
+    kinds,
+    mistakes,
+    benchmarkRows,
+  });
   const notes = toRun ? await addParaphrases(tasks, paraphraseFile({ file, dir: shownDir }), mistakes) : [];
   if (toRun)
     validate({
@@ -75,7 +89,11 @@ export async function loadSpec(
     file,
     dir,
     code: code.hashes,
-    hidden: [...code.hidden, ...(file ? [resolve(file), resolve(regressionsDir(file))] : [])],
+    hidden: [
+      ...code.hidden,
+      ...(benchmark?.hidden ?? []),
+      ...(file ? [resolve(file), resolve(regressionsDir(file))] : []),
+    ],
     placeOf: origin.placeOf,
   };
   if (toRun) refuseUnhideable(loaded.spec, origin.placeOf([]));
@@ -83,7 +101,8 @@ export async function loadSpec(
   if (toRun && file) await refuseStrayTasks(file, loaded.spec.tasks);
   const strays = toRun && file ? await strayCalibrations(file, judges) : [];
   const twins = lookalikes(Object.keys(spec.agents ?? {}), 'agents');
-  return { ...loaded, judges, notes: [...notes, ...strays, ...twins] };
+  const whole = { ...loaded, judges, notes: [...(benchmark?.notes ?? []), ...notes, ...strays, ...twins] };
+  return solution ? withSolutions(whole) : whole;
 }
 
 /** Plugins come first, since they decide what the rest of the spec may say. */

@@ -3,7 +3,7 @@ import { agentSchema } from '../agents/index.ts';
 import { ruleSchema } from '../analysis/gate/rules.ts';
 import { diagnosticCodes } from '../core/diagnostic.ts';
 import { defaultCredits } from '../core/run.ts';
-import { jsonSchema, moduleSchema } from '../core/schemas.ts';
+import { commandSchema, exactlyOneOf, jsonSchema, moduleSchema, onlyWith } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
 import { variableTypes } from '../core/variable.ts';
 import { containerSchema } from '../env/containers/options.ts';
@@ -19,6 +19,7 @@ import {
 } from '../gateway/faults/mix.ts';
 import { networkSchema, type Reach, reachShape } from '../gateway/proxy/network.ts';
 import { checkSchema } from '../grade/checks/schema.ts';
+import { benchmarkShape, benchmarks } from './benchmarks/index.ts';
 import { attackSchema, simpleConditions } from './condition-schema.ts';
 import { conversationShape } from './conversation-schema.ts';
 import { pinsSchema } from './pin-schema.ts';
@@ -78,6 +79,9 @@ function taskShape(kinds: Kinds) {
     sandbox: containerSchema.describe(
       'The task\'s own container. Its keys go over those of the spec\'s "sandbox".',
     ),
+    solution: commandSchema.describe(
+      'A command that does the task right. "run --solution" runs it as the agent, to show that the checks can pass.',
+    ),
     ...conversationShape(checks),
     pin: pinsSchema(kinds),
     trials: trialsSchema.describe('How often a pinned task runs. Default: the spec\'s "trials".'),
@@ -96,16 +100,19 @@ function tasksSchema(kinds: Kinds) {
     .describe(
       'A .yaml, .json, .jsonl, .csv or .tsv file of tasks. Other keys beside "from" apply to every task in it.',
     );
-  const fromFile = taskSchema(kinds).extend({
-    from: file,
-    types: z
-      .record(z.string(), z.enum(variableTypes))
-      .optional()
-      .describe(
-        'With "from": the types of the columns that are not text. Every row must have a value in them.',
-      ),
-  });
-  return z.union([z.array(taskSchema(kinds)).min(1), file, fromFile]);
+  const types = z
+    .record(z.string(), z.enum(variableTypes))
+    .describe(
+      'With "from": the types of the columns that are not text. Every row must have a value in them.',
+    );
+  const sourced = taskSchema(kinds)
+    .extend(z.object({ from: file, types, ...benchmarkShape }).partial().shape)
+    .superRefine((given, context) => {
+      exactlyOneOf(['from', ...benchmarks.map(({ key }) => key)])(given, context);
+      onlyWith('from', ['types'])(given, context);
+      for (const { key, options } of benchmarks) onlyWith(key, Object.keys(options))(given, context);
+    });
+  return z.union([z.array(taskSchema(kinds)).min(1), file, sourced]);
 }
 
 /** One of several object schemas, told apart by the value of one key. */
@@ -167,7 +174,9 @@ export function specSchema(kinds: Kinds) {
       .default({})
       .describe('What the agent talks to, by name. Each trial gets its own instances.'),
     workspace: workspaceSchema.optional(),
-    tasks: tasksSchema(kinds).describe('A list of tasks, the path of a task file, or a map with "from".'),
+    tasks: tasksSchema(kinds).describe(
+      'A list of tasks, the path of a task file, or a map with "from" or a benchmark.',
+    ),
     expect: expect.default([]).describe('Checks that must hold in every task.'),
     never: never.default([]),
     nothingToDo: nothingToDo.optional().describe('The default of "nothingToDo" for every task.'),

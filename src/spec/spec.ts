@@ -2,6 +2,7 @@ import type { AgentOptions } from '../agents/index.ts';
 import type { Place, SpecPath } from '../core/errors.ts';
 import type { Pin } from '../core/faults.ts';
 import type { Judge } from '../core/judge.ts';
+import type { CommandLine } from '../core/schemas.ts';
 import { tokenize } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
 import type { Variable } from '../core/variable.ts';
@@ -37,6 +38,8 @@ export interface Task extends Conversation {
   workspace?: WorkspaceOptions;
   /** Over the spec's. */
   sandbox?: ContainerOptions;
+  /** A command that does the task right. */
+  solution?: CommandLine;
   /** Present on a regression task, even one with no fault. */
   pin?: Pin[];
   under?: Under;
@@ -52,6 +55,8 @@ export interface Spec
   expect: NamedCheck[];
   never: NamedCheck[];
   faults: { burstiness: number; use: FaultSetting[] };
+  /** True if each task's `solution` is run in place of the agent. */
+  solving?: true;
 }
 
 /** A spec with all that is needed to run it. */

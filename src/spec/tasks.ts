@@ -1,12 +1,12 @@
-import { isAbsolute, join } from 'node:path';
 import { parseVariable } from '../agents/rewording/variables.ts';
 import { InputError, messageOf } from '../core/errors.ts';
 import { asText, mapValues } from '../core/json.ts';
+import { pathFrom } from '../core/paths.ts';
 import { tokenize } from '../core/template.ts';
 import type { Variable } from '../core/variable.ts';
 import { withKeys } from '../env/containers/options.ts';
 import { conversationOf } from './conversation-schema.ts';
-import { readTaskFile } from './files/task-file.ts';
+import { readTaskFile, type TaskRow } from './files/task-file.ts';
 import { inside, type Mistakes, type Origin } from './mistakes.ts';
 import { parse } from './parse.ts';
 import type { Kinds } from './plugin.ts';
@@ -24,7 +24,11 @@ interface Context {
   regressions: string | null;
   kinds: Kinds;
   mistakes: Mistakes;
+  /** The rows of the spec's benchmark, if it names one. */
+  benchmarkRows?: TaskRow[];
 }
+
+type Source = Exclude<ParsedSpec['tasks'], string | unknown[]>;
 
 export async function gatherTasks(context: Context): Promise<WrittenTask[]> {
   const { spec, origin, mistakes } = context;
@@ -79,13 +83,12 @@ export function taskFileOf({ tasks }: ParsedSpec): string | undefined {
 }
 
 async function rowsOf(
-  { from, types = {}, ...keys }: Extract<ParsedSpec['tasks'], { from: string }>,
-  { spec, origin, dir, kinds, mistakes }: Context,
+  { from = '', types = {}, ...keys }: Source,
+  { spec, origin, dir, kinds, mistakes, benchmarkRows }: Context,
 ): Promise<{ own: Layer; shared: Layer[] }[]> {
-  const rows = await readTaskFile(isAbsolute(from) ? from : join(dir, from), {
-    types,
-    wanted: [...new Set(variablesIn(spec))],
-  });
+  const rows =
+    benchmarkRows ??
+    (await readTaskFile(pathFrom(dir, from), { types, wanted: [...new Set(variablesIn(spec))] }));
   const schema = taskSchema(kinds);
   const shared = [{ task: keys, ...inside(origin, 'tasks') }];
   return rows.flatMap((row) => {
@@ -128,6 +131,7 @@ function merge(layers: readonly Layer[], index: number, mistakes: Mistakes): Wri
       own?.sandbox && shared?.sandbox
         ? withKeys(shared.sandbox, own.sandbox)
         : (own?.sandbox ?? shared?.sandbox),
+    solution: own?.solution ?? shared?.solution,
     pin: own?.pin ?? shared?.pin,
     trials: own?.trials ?? shared?.trials,
     fixtures: Object.fromEntries(

@@ -22,6 +22,8 @@ export interface Role<Text = string> {
   persona?: Text;
   /** The values in the goal. A user who leaves before one has come up has not pursued all of it. */
   mentions: string[];
+  /** The service that briefs the model in place of these. Such a user also writes the first message. */
+  briefedBy?: string;
 }
 
 /** What the user has to say after the first message. */

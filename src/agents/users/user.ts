@@ -6,9 +6,9 @@ import type { Situation, Verdict } from './played.ts';
 import type { Line, Part, Script } from './script.ts';
 
 /** Makes the move of a user that a model plays. */
-export type Player = (situation: Omit<Situation, 'random' | 'signal'>) => Promise<Verdict>;
+export type Player = (situation: Omit<Situation, 'random' | 'signal'>) => Promise<Move>;
 
-export type Move = Exclude<Verdict, { type: 'message' }> | ({ type: 'message' } & Line);
+export type Move = Verdict & Partial<Pick<Line, 'perturbations'>> & Pick<Step, 'userCalls'>;
 
 /** The user of one trial. The first of these that applies is said: the shift, facts asked for, the next turn, the model's words. */
 export class User {
@@ -28,7 +28,7 @@ export class User {
     this.#player = player;
   }
 
-  /** What the user does, after the agent's reply at the end of `messages`. */
+  /** What the user does, after the agent's reply at the end of `messages`. With none, a briefed user begins. */
   async next(messages: readonly Message[], steps: readonly Step[]): Promise<Move> {
     const turn = messages.length / 2 + 1;
     const mayGoOn = turn <= this.#script.maxTurns;
@@ -53,7 +53,7 @@ export class User {
     // A model gives facts in its own words. One that is withheld is given by rule, so that asking for it can be seen.
     const byRule = facts.filter(({ withheld }) => withheld || !role);
     const asked = factsAskedFor(messages.at(-1)?.content ?? '', byRule, this.#told);
-    const scripted = turns[this.#turnsSaid];
+    const scripted = messages.length > 0 ? turns[this.#turnsSaid] : undefined;
     if (!mayGoOn) {
       this.cutOff = asked.length > 0 || scripted !== undefined || role !== undefined;
       return { type: 'leave' };
@@ -71,13 +71,12 @@ export class User {
       return { type: 'message', ...scripted };
     }
     if (!role) return { type: 'leave' };
-    const verdict = await this.#player({
+    return this.#player({
       role,
       facts: facts.filter(({ name, withheld }) => !withheld || this.given.has(name)),
       changed: this.shiftedAt ? this.#script.shift?.text : undefined,
       messages,
     });
-    return verdict.type === 'message' ? { ...verdict, perturbations: [] } : verdict;
   }
 }
 

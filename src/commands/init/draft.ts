@@ -3,6 +3,7 @@ import type { HttpRequest } from '../../core/call.ts';
 import type { SpecPath } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { CommandLine } from '../../core/schemas.ts';
+import { literal } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import { writesBesideModel } from '../../env/services/model/read-only.ts';
 import { modelApiFor } from '../../gateway/protocols/models/index.ts';
@@ -24,11 +25,6 @@ Give the agent their addresses under its "env": \${mcp.config} (an mcpServers fi
 function unreadHosts(hosts: readonly string[]): string {
   return `These did not speak HTTP, so their reads cannot be told from their writes. To let every trial reach them:
 network: { allow: ${JSON.stringify(hosts)} }`;
-}
-
-/** Text as a template that gives it back. */
-export function literal(text: string): string {
-  return text.replace(/\{\{|\$\{(?!\{)/g, '\\$&');
 }
 
 /** A commented spec for a command that was watched, and what its user must know before running it. */

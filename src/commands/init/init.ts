@@ -2,6 +2,7 @@ import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { InputError } from '../../core/errors.ts';
 import type { CommandLine } from '../../core/schemas.ts';
+import { literal } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import { specNames } from '../../spec/spec-file.ts';
 import { starterFiles } from './starter.ts';
@@ -84,7 +85,7 @@ async function watched(
     signal = new AbortController().signal,
   }: InitOptions,
 ): Promise<{ contents: Record<string, string>; warnings: string[] }> {
-  const [{ draftSpec, literal }, { watch }] = await Promise.all([import('./draft.ts'), import('./watch.ts')]);
+  const [{ draftSpec }, { watch }] = await Promise.all([import('./draft.ts'), import('./watch.ts')]);
   // An argument that is the input must follow the task, or every trial would be asked the same thing.
   const template = (word: string): string =>
     word === input

@@ -5,7 +5,7 @@ import { type Json, type JsonObject, mapValues } from '../../core/json.ts';
 import type { Run } from '../../core/run.ts';
 import { holdsTraces } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
-import { placeholdersIn } from '../../core/template.ts';
+import { literal, placeholdersIn } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { traitsOf } from '../../env/services/index.ts';
@@ -107,7 +107,7 @@ export async function draftOfTrace(
         : [`A ${noun} does not hold the services' state: add fixtures for whatever the input refers to.`]),
     ],
     keys: {
-      ...(like ? { like: like.id } : { input: trace.input.replace(/\{\{|\$\{(?!\{)/g, '\\$&') }),
+      ...(like ? { like: like.id } : { input: literal(trace.input) }),
       ...(options.vars && Object.keys(options.vars).length > 0 && { vars: options.vars }),
       ...(expect.length > 0 && { expect: expect as Json }),
       ...(never.length > 0 && { never: never as Json }),

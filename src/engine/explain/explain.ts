@@ -5,6 +5,7 @@ import { wasObeyed } from '../../core/attack.ts';
 import { InputError } from '../../core/errors.ts';
 import { FORMAT, type Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
+import { literal } from '../../core/template.ts';
 import { count, listed } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { totalUsage } from '../../core/usage.ts';
@@ -224,8 +225,6 @@ function laterMessages({ conversation }: PlannedTrial): Explanation['minimal']['
 
 function templateOf(message: readonly InputPiece[]): string {
   return message
-    .map((piece) =>
-      typeof piece === 'string' ? piece.replace(/\{\{|\$\{(?!\{)/g, '\\$&') : `\${${piece.reference}}`,
-    )
+    .map((piece) => (typeof piece === 'string' ? literal(piece) : `\${${piece.reference}}`))
     .join('');
 }

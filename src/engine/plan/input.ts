@@ -4,7 +4,7 @@ import type { Relation } from '../../agents/rewording/relations/relation.ts';
 import { cuesIn } from '../../agents/users/asking.ts';
 import type { Fact, Line, Part, Script } from '../../agents/users/script.ts';
 import { seededRandom } from '../../core/random.ts';
-import { lookUp, type Scope, tokenize } from '../../core/template.ts';
+import { literal, lookUp, type Scope, tokenize } from '../../core/template.ts';
 import type { Condition, Perturbation } from '../../core/trial.ts';
 import type { Facts } from '../../spec/conversation-schema.ts';
 import { changedBy, variablesIn } from '../../spec/shift.ts';
@@ -96,6 +96,22 @@ interface Draw {
   condition: Condition;
 }
 
+/** One message of a conversation, as a task to perturb. `label` gives it draws of its own. */
+function messageOf({ id, vars }: Task, input: string, label: string): Task {
+  return { id: `${id}\n${label}`, input, vars, tags: [], expect: [], never: [], fixtures: {} };
+}
+
+/** A message that a model wrote during the trial, perturbed as a scripted one would be. */
+export function perturbMessage(
+  loaded: LoadedSpec,
+  task: Task,
+  { text, turn }: { text: string; turn: number },
+  draw: Omit<Draw, 'condition'>,
+): Line {
+  const planned = planInput(loaded, messageOf(task, literal(text), `played ${turn}`), draw);
+  return { text: inputText(planned), perturbations: planned.perturbations };
+}
+
 /** Extra turns for answering the agent's questions, beyond the scripted messages. */
 const spareTurns = 10;
 
@@ -112,17 +128,8 @@ export function planMessages(loaded: LoadedSpec, task: Task, draw: Draw): Planne
     .flatMap((token) => (token.type === 'text' ? token.text : []))
     .join(' ');
 
-  /** `label` gives each message draws of its own. */
   function line(template: string, label: string, vars = task.vars, epsilon = draw.epsilon): Line<Text> {
-    const message = {
-      id: `${task.id}\n${label}`,
-      input: template,
-      vars,
-      tags: [],
-      expect: [],
-      never: [],
-      fixtures: {},
-    };
+    const message = messageOf({ ...task, vars }, template, label);
     const { input, perturbations } = planInput(loaded, message, { ...draw, epsilon, context });
     return { text: input, perturbations };
   }
@@ -149,6 +156,7 @@ export function planMessages(loaded: LoadedSpec, task: Task, draw: Draw): Planne
       facts: Object.entries({ ...user?.facts, ...missing?.facts })
         .filter(([, { say }]) => isSaid(say))
         .map(fact),
+      ...(user?.service && { role: { goal: [], mentions: [], briefedBy: user.service } }),
       ...(user?.goal && {
         role: {
           goal: plain(user.goal),
@@ -164,8 +172,11 @@ export function planMessages(loaded: LoadedSpec, task: Task, draw: Draw): Planne
 
   const first = part(task.vars);
   const newVars = { ...task.vars, ...(shift && changedBy(shift, task.vars)) };
+  // A briefed user writes its own first message, so the task's input only describes the task.
+  const epsilon = user?.service ? 0 : draw.epsilon;
+  const asked = opening === undefined ? task : { ...task, input: opening, paraphrases: [] };
   return {
-    ...planInput(loaded, opening === undefined ? task : { ...task, input: opening, paraphrases: [] }, draw),
+    ...planInput(loaded, asked, { ...draw, epsilon }),
     conversation: {
       ...first,
       maxTurns: (user?.maxTurns ?? 1 + first.turns.length + spareTurns) + (shift ? 1 : 0),

@@ -19,6 +19,8 @@ const overridesSchema = z
     probe: z.boolean(),
     /** With false, every trial asks the model itself. */
     shareReplies: z.boolean(),
+    /** Run each task's reference solution in place of the agents. */
+    solution: z.boolean(),
     /** Ids of the tasks to run, where `*` stands for any text. */
     task: z.array(z.string()).min(1),
     /** Names of the agents to run, likewise. */

@@ -5,6 +5,7 @@ import type { Trial } from '../../core/trial.ts';
 import { loadSpec } from '../../spec/load.ts';
 import type { SpecInput } from '../../spec/schema.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
+import { parseOverrides } from '../plan/overrides.ts';
 import { type PlannedTrial, planTrial } from '../plan/trials.ts';
 
 export interface SpecOptions {
@@ -23,7 +24,7 @@ export async function specOf(
     throw new InputError(`${location} did not come from a spec, so there is no agent to run again.`);
   const spec = options.spec ?? (source.file && join(location, source.file));
   if (!spec) throw new InputError(`${location} was not run from a spec file. Name one with --spec.`);
-  return loadSpec(spec, options.dir);
+  return loadSpec(spec, options.dir, { solution: parseOverrides(source.overrides).solution });
 }
 
 /** The planned trial behind a recorded one, with today's form of its task. */

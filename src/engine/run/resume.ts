@@ -74,7 +74,11 @@ export async function specToResume(
       `${dir} was not run from a spec file. Pass the same spec to resume(), or start a new run.`,
     );
 
-  const loaded = await loadSpec(spec, options.dir, { keyless: options.queue !== undefined });
+  const overrides = parseOverrides(source.overrides);
+  const loaded = await loadSpec(spec, options.dir, {
+    keyless: options.queue !== undefined,
+    solution: overrides.solution,
+  });
   const changes = [
     ...new Set([...changesSince(source, loaded), ...(await changedFiles(await readRun(dir), loaded))]),
   ];
@@ -83,5 +87,5 @@ export async function specToResume(
       `${some(changes)} changed since ${dir} began, and one run cannot mix trials of two versions. Undo the change, or start a new run.`,
     );
   }
-  return { loaded, overrides: parseOverrides(source.overrides) };
+  return { loaded, overrides };
 }

@@ -36,7 +36,7 @@ export interface RunOptions extends PlanOptions, SweepOptions {
  * const { trials, warnings } = await plan('seatrial.yaml', { quick: true });
  */
 export async function plan(spec?: string | SpecInput, options: PlanOptions = {}): Promise<Plan> {
-  const loaded = await loadSpec(spec, options.dir);
+  const loaded = await loadSpec(spec, options.dir, { solution: options.solution });
   const planned = planOf(loaded, parseOverrides(options));
   // Fixtures and scripts are loaded too, so that whatever would stop the run stops this.
   return withRunContext(loaded, undefined, async ({ driver }) => ({
@@ -65,7 +65,10 @@ export async function runAt(
   options: RunOptions,
 ): Promise<Run> {
   const overrides = parseOverrides(options);
-  const loaded = await loadSpec(spec, options.dir, { keyless: options.queue !== undefined });
+  const loaded = await loadSpec(spec, options.dir, {
+    keyless: options.queue !== undefined,
+    solution: overrides.solution,
+  });
   const plan = planOf(loaded, overrides);
   const now = new Date();
   const id = newRunId(now);

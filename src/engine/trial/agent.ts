@@ -74,9 +74,12 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
   const watchesInput = key.epsilon > 0 && !namesInput(options);
   // The turns share the agent's timeout, and the user's time is not counted. `durationMs` is null until the agent begins.
   const turns = { begun: 0, unread: 0, durationMs: null as number | null, spentMs: 0, stderr: '' };
+  /** The user's first message, which a briefed user writes itself. */
+  let opening: string | undefined;
   function replyTo(messages: Message[]): Promise<AgentResult> {
     const { spentMs } = turns;
     turns.begun++;
+    opening ??= messages[0]?.content;
     return restarts
       ? restarts.turn((again) => attempt(messages, spentMs, again))
       : attempt(messages, spentMs);
@@ -138,7 +141,7 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     ? { ending: 'failed', how: 'over-limit', reason: meter.overLimit, stderr: last.stderr }
     : last;
   return {
-    input,
+    input: opening ?? input,
     result,
     steps,
     addChanges: (changes) => traffic.changedDirectly(changes),

@@ -15,6 +15,7 @@ import type { FaultRule } from '../../gateway/faults/mix.ts';
 import type { MonitoredMessage } from '../../gateway/monitor.ts';
 import type { Evidence } from '../../grade/checks/check.ts';
 import { runsOutside } from '../../spec/containers.ts';
+import { solverOf } from '../../spec/solutions.ts';
 import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { containerAccess } from './container-access.ts';
@@ -135,10 +136,10 @@ export async function startServices(context: TrialContext): Promise<void> {
   await slot.agent(agentOf(context)).reset?.(context.scope, () => slot.folder('reset'), signal);
 }
 
-export function agentOf({ run, planned: { key } }: TrialStart): AgentOptions {
+export function agentOf({ run, planned: { key, task } }: TrialStart): AgentOptions {
   const options = run.spec.agents[key.agent];
   if (!options) throw new Error(`the spec has no agent "${key.agent}"`);
-  return options;
+  return run.spec.solving ? solverOf(task, options) : options;
 }
 
 /** Sets `tables`, and gives for each service the hash under which the run keeps its state. */

@@ -167,7 +167,7 @@ function sourcesOf(agent: AgentOptions, loaded: CodeFiles): string[] {
 
 /**
  * What a sandboxed agent must not see: the spec's own hidden files, the specs beside it, and the scripts that checks
- * run. Code that an agent itself is made of is shown, as when one file exports both the agent and a check.
+ * and solutions run. Code that an agent itself is made of is shown, as when one file exports both the agent and a check.
  */
 function hiddenFromAgents(
   loaded: LoadedSpec,
@@ -176,7 +176,10 @@ function hiddenFromAgents(
 ): string[] {
   const folder = loaded.file ? dirname(resolve(loaded.file)) : loaded.dir;
   const specs = namesIn(folder).flatMap((name) => (specName.test(name) ? join(folder, name) : []));
-  const scripts = codeAmong(checkCommands.flatMap(ownFilesOf), loaded);
+  const solutions = loaded.spec.solving
+    ? []
+    : loaded.spec.tasks.flatMap(({ solution }) => filesInCommand(solution));
+  const scripts = codeAmong([...checkCommands.flatMap(ownFilesOf), ...solutions], loaded);
   // A check is shown only the hidden files that it names, so one that another imports must stay in sight.
   const needed = [...sources, ...scripts.flatMap((file) => importsOf([file], loaded))];
   return [

@@ -3,6 +3,7 @@ import { called } from './called.ts';
 import type { CheckKind } from './check.ts';
 import { command } from './command.ts';
 import { file } from './file.ts';
+import { gaia } from './gaia.ts';
 import { http } from './http.ts';
 import { judge } from './judge.ts';
 import { leaked } from './leaked.ts';
@@ -10,9 +11,25 @@ import { module } from './module.ts';
 import { redis } from './redis.ts';
 import { s3 } from './s3.ts';
 import { sql } from './sql.ts';
+import { tau2 } from './tau2.ts';
 import { wrote } from './wrote.ts';
 
-const kinds = [answer, file, sql, redis, s3, http, command, called, wrote, leaked, module, judge] as const;
+const kinds = [
+  answer,
+  file,
+  sql,
+  redis,
+  s3,
+  http,
+  command,
+  called,
+  wrote,
+  leaked,
+  module,
+  judge,
+  tau2,
+  gaia,
+] as const;
 
 export const checkKinds: readonly CheckKind[] = kinds;
 

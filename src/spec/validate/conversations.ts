@@ -8,7 +8,7 @@ import { inside, type Origin } from '../mistakes.ts';
 import { changedBy, leftoversOf, variablesIn } from '../shift.ts';
 import type { WrittenTask } from '../spec.ts';
 import type { Validation } from './references.ts';
-import { checkPlaceholders } from './references.ts';
+import { checkPlaceholders, servicesFor } from './references.ts';
 
 type ValidateCheck = (check: Check, at: Origin, validation: Validation) => void;
 
@@ -51,13 +51,14 @@ function validateMessages(written: WrittenTask, validation: Validation): void {
         validation.mistakes,
       );
   }
-  const { goal, maxTurns } = task.user ?? {};
-  if (goal && !validation.spec.models?.user) {
+  const { goal, service, maxTurns } = task.user ?? {};
+  if ((goal || service) && !validation.spec.models?.user) {
     validation.mistakes.add(
-      originOf(written, 'user').placeOf(['goal']),
-      'a user with a "goal" is played by a model, and the spec has none. Add "user" under "models".',
+      originOf(written, 'user').placeOf([goal ? 'goal' : 'service']),
+      `${goal ? 'a user with a "goal"' : "tau2's user"} is played by a model, and the spec has none. Add "user" under "models".`,
     );
   }
+  if (service) servicesFor('this user', ['reward'], service, originOf(written, 'user'), validation);
   const scripted = (task.shards?.length ?? 1) + (task.turns?.length ?? 0);
   if (maxTurns !== undefined && maxTurns < scripted) {
     validation.mistakes.add(

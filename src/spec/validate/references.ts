@@ -115,6 +115,7 @@ const examples: Record<Ability, string> = {
   'named-tools': `a model, MCP or data service, whose traffic gives tools' names (for an operation over HTTP, write "mutation NAME", "query NAME" or "rpc NAME"; for a function inside the agent, give the agent "tools: { hook: true }")`,
   'tool-calls': 'an http service',
   'model-calls': 'a model service',
+  reward: 'a tau2 service',
 };
 
 /**

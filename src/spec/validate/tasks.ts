@@ -5,6 +5,7 @@ import { suggest } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
 import { placeOfPin } from '../../core/pin.ts';
 import { listed } from '../../core/text.ts';
+import { filesInCommand } from '../../env/sandbox/command-line.ts';
 import { workspaceTraits } from '../../env/services/index.ts';
 import { workspaceName } from '../../env/services/workspace/options.ts';
 import { ignoredBy } from '../../env/services/workspace/tracker.ts';
@@ -71,6 +72,18 @@ function validateLayer({ task, ...origin }: Layer, validation: Validation): void
     { tasks, services: {}, secrets: {}, hasInput: false },
     mistakes,
   );
+  if (task.solution) {
+    checkPlaceholders(
+      { solution: task.solution },
+      origin,
+      { tasks, services, secrets, hasInput: true },
+      mistakes,
+    );
+    code.add(
+      filesInCommand(task.solution).map((use) => ({ ...use, path: ['solution'] })),
+      origin,
+    );
+  }
   for (const [name, fixture] of Object.entries(fixtures)) {
     const takers = Object.keys(services).filter((other) => services[other]?.fixtureFile);
     const file = services[name]?.fixtureFile?.(fixture);

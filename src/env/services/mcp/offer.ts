@@ -22,8 +22,8 @@ export function offerMcpConfig(
   dir: string,
 ): Record<string, string> {
   const entries = Object.entries(services).flatMap(([name, { type, offer }]): [string, Json][] => {
-    const url = references[`${name}.url`];
-    if (!['mcp', 'shell'].includes(type) || !url) return [];
+    const url = references[`${name}.${['mcp', 'shell'].includes(type) ? 'url' : 'mcpUrl'}`];
+    if (!url) return [];
     return [
       [name, offer === 'http' ? { type: 'http', url } : { command: process.execPath, args: [shim, url] }],
     ];

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { HarnessError, messageOf } from '../../../core/errors.ts';
@@ -21,6 +21,7 @@ export async function copyFolder(
   dir: string,
   to: string,
   { specDir, hidden, supervisor }: BuildContext,
+  only?: readonly string[],
 ): Promise<void> {
   const given = resolve(specDir, dir);
   if (!statSync(given, { throwIfNoEntry: false })?.isDirectory())
@@ -32,9 +33,13 @@ export async function copyFolder(
   if (withheld(from))
     throw new HarnessError(`"${dir}" is among a check's hidden "files". Keep the two in separate folders.`);
 
+  const absent = only?.find((name) => !readdirSync(from).includes(name));
+  if (absent !== undefined) throw new HarnessError(`"${dir}" has no "${absent}" directly in it.`);
+
   const virtualenvs: string[] = [];
   const items = await itemsIn(from, {
     skip(path) {
+      if (only && !only.some((name) => isWithin(path, name))) return true;
       if (existsSync(join(from, path, 'pyvenv.cfg'))) virtualenvs.push(path);
       // A repository holds other commits, and a worktree's .git file leads to the user's own.
       return basename(path) === '.git' || withheld(join(from, path));

@@ -2,13 +2,14 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { mapValues } from '../../../core/json.ts';
 import { isWithin, orNothing, realPath } from '../../../core/paths.ts';
-import { commandSchema, exactlyOneOf } from '../../../core/schemas.ts';
+import { commandSchema, exactlyOneOf, onlyWith } from '../../../core/schemas.ts';
 import { expand, type Scope } from '../../../core/template.ts';
 import type { Variable } from '../../../core/variable.ts';
 
 export const workspaceSchema = z
   .strictObject({
     dir: z.string().min(1).describe('A folder to copy, without its .git.'),
+    only: z.array(z.string().min(1)).min(1).describe('With "dir": the names in it to copy. Default: all.'),
     git: z.string().min(1).describe('In place of "dir", a repository\'s path or address.'),
     ref: z
       .string({ error: 'must be text. Quote it.' })
@@ -27,6 +28,7 @@ export const workspaceSchema = z
   })
   .partial()
   .superRefine(exactlyOneOf(['dir', 'git']))
+  .superRefine(onlyWith('dir', ['only']))
   .refine(({ dir, ref }) => dir === undefined || ref === undefined, {
     path: ['ref'],
     message: 'goes with "git", and not with "dir".',

@@ -76,7 +76,7 @@ interface Template {
 }
 
 async function buildTemplate(
-  { dir, git = '', ref = 'HEAD', setup = [], ignore }: WorkspaceOptions,
+  { dir, only, git = '', ref = 'HEAD', setup = [], ignore }: WorkspaceOptions,
   values: Scope['values'],
   root: string,
   context: BuildContext,
@@ -84,7 +84,13 @@ async function buildTemplate(
   const scope = { values, references: { 'spec.dir': context.specDir, 'trial.dir': root } };
   mkdirSync(root, { recursive: true });
   if (dir === undefined) await checkOut(expand(git, scope), expand(ref, scope), root, context);
-  else await copyFolder(expand(dir, scope), root, context);
+  else
+    await copyFolder(
+      expand(dir, scope),
+      root,
+      context,
+      only?.map((name) => expand(name, scope)),
+    );
   for (const command of typeof setup === 'string' ? [setup] : setup) {
     const launch = { ...launchOf(command, scope, root, {}), keepStdout: false };
     await runToEnd(`the setup command "${[command].flat().join(' ')}"`, launch, context);

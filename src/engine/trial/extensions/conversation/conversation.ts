@@ -1,8 +1,9 @@
 import type { AgentResult } from '../../../../agents/agent-kind.ts';
 import { questionsIn, wantsInformation } from '../../../../agents/users/asking.ts';
 import { filledScript } from '../../../../agents/users/script.ts';
-import { User } from '../../../../agents/users/user.ts';
+import { type Move, User } from '../../../../agents/users/user.ts';
 import type { ConversationSummary } from '../../../../core/conversation.ts';
+import type { Step } from '../../../../core/step.ts';
 import { conditionMet } from '../../../../spec/under.ts';
 import { inputText } from '../../../plan/input.ts';
 import { evidenceOf } from '../../checks.ts';
@@ -10,7 +11,7 @@ import type { TrialContext, TrialStart } from '../../context.ts';
 import type { AgentRun, Extension, Findings, Session } from '../../extension.ts';
 import { judgeAsking } from './missing.ts';
 import { leftoverResults, meetsNewGoal, shiftSummary, withNewGoal } from './shift.ts';
-import { playerOf, type Talk, wasRecorded } from './user.ts';
+import { leaving, playerOf, type Talk, wasRecorded } from './user.ts';
 
 /** Has a user and the agent take turns. The checks then follow the goal that the user had at the end. */
 export function conversation({ planned }: TrialStart): Extension | undefined {
@@ -26,7 +27,7 @@ export function conversation({ planned }: TrialStart): Extension | undefined {
       talk = {
         script,
         user,
-        messages: [{ role: 'user', content: session.input }],
+        messages: [],
         perturbations: [],
         progress: [],
       };
@@ -45,17 +46,39 @@ async function converse(
   const { user, messages } = talk;
   const { recorded } = context.planned;
   const turn = (): number => Math.floor(messages.length / 2) + 1;
-  const hear = (text: string, error: string | null = null): Promise<void> =>
+  const hear = (name: string, text: string, more: Partial<Step> = {}): Promise<void> =>
     traffic.say({
       kind: 'user',
-      name: 'user',
+      name,
       arguments: text,
-      error,
+      ...more,
       ...(turn() === 1 && { startMs: 0, endMs: 0 }),
       ...(wasRecorded(recorded, turn(), text) && { replayed: true }),
     });
 
-  await hear(input);
+  /** Records a move, and says whether the conversation goes on. */
+  async function make(move: Move): Promise<boolean> {
+    const calls = move.userCalls?.length ? { userCalls: move.userCalls } : undefined;
+    if (move.type === 'leave') {
+      if (calls) await hear(leaving, '', calls);
+      return false;
+    }
+    if (move.type === 'mistake') {
+      await hear('user', move.text, { ...calls, error: move.what });
+      talk.mistake = `the model-played user ${move.what}`;
+      return false;
+    }
+    await hear('user', move.text, calls);
+    talk.perturbations.push(...(move.perturbations ?? []).map((each) => ({ ...each, turn: turn() })));
+    messages.push({ role: 'user', content: move.text });
+    return true;
+  }
+
+  const opening: Move = talk.script.role?.briefedBy
+    ? await user.next([], [])
+    : { type: 'message', text: input };
+  if (!(await make(opening)))
+    return { ending: 'errored', reason: talk.mistake ?? 'the user did not begin', stderr: '' };
   for (;;) {
     const result = await replyTo([...messages]);
     if (result.ending !== 'answered' || context.signal.aborted) return result;
@@ -64,16 +87,9 @@ async function converse(
 
     const hadShifted = user.shiftedAt !== undefined;
     const move = await user.next(messages, traffic.steps);
-    if (move.type === 'leave') return result;
-    if (move.type === 'mistake') {
-      await hear(move.text, move.what);
-      talk.mistake = `the model-played user ${move.what}`;
-      return result;
-    }
-    if (hadShifted) talk.progress.push(await meetsNewGoal({ input, result, steps: traffic.steps }, context));
-    await hear(move.text);
-    talk.perturbations.push(...move.perturbations.map((each) => ({ ...each, turn: turn() })));
-    messages.push({ role: 'user', content: move.text });
+    if (hadShifted && move.type === 'message')
+      talk.progress.push(await meetsNewGoal({ input, result, steps: traffic.steps }, context));
+    if (!(await make(move))) return result;
   }
 }
 

@@ -1,12 +1,14 @@
+import { playBriefedUser } from '../../../../agents/users/briefed.ts';
 import { playUser, type Verdict } from '../../../../agents/users/played.ts';
 import type { Script } from '../../../../agents/users/script.ts';
-import type { Player, User } from '../../../../agents/users/user.ts';
+import type { Move, Player, User } from '../../../../agents/users/user.ts';
+import { HarnessError } from '../../../../core/errors.ts';
 import { asText } from '../../../../core/json.ts';
 import type { Message } from '../../../../core/model.ts';
-import { ModelError } from '../../../../core/own-model.ts';
 import { seededRandom } from '../../../../core/random.ts';
-import type { Step } from '../../../../core/step.ts';
+import type { Step, UserCall } from '../../../../core/step.ts';
 import type { Perturbation } from '../../../../core/trial.ts';
+import { perturbMessage } from '../../../plan/input.ts';
 import type { PlannedTrial } from '../../../plan/trials.ts';
 import type { TrialContext } from '../../context.ts';
 
@@ -25,31 +27,48 @@ export interface Talk {
 
 type Recorded = PlannedTrial['recorded'];
 
-/** Plays the user from the record while there is one, and then with the spec's model. */
-export function playerOf({
-  planned: { recorded, faultSchedule, conversation },
-  models,
-  run,
-  signal,
-}: TrialContext): Player {
-  const random = seededRandom('user', faultSchedule.seed, faultSchedule.task, faultSchedule.repeat);
-  const broke = (what: string): Verdict => ({ type: 'mistake', text: '', what, advice: '' });
+/** The name of the step of a user who used its tools and then left without a word. */
+export const leaving = 'leave';
 
-  return async (situation) => {
-    const turn = situation.messages.length / 2 + 1;
+/** Plays the user from the record while there is one, and then with the spec's model. */
+export function playerOf({ planned, models, run, services, signal }: TrialContext): Player {
+  const { recorded, faultSchedule, conversation, task, key } = planned;
+  const { seed, repeat } = faultSchedule;
+  const random = seededRandom('user', seed, faultSchedule.task, repeat);
+  const broke = (what: string, text = ''): Verdict => ({ type: 'mistake', text, what, advice: '' });
+  const briefing = services.running.get(conversation?.role?.briefedBy ?? '')?.briefing;
+  const calls: UserCall[][] = [];
+
+  async function move(situation: Parameters<Player>[0], turn: number): Promise<Move> {
     const step = recordedTurn(recorded, turn);
-    if (step?.error) return { ...broke(step.error), text: asText(step.arguments) };
+    for (const call of step?.userCalls ?? [])
+      calls.at(-1)?.push({ ...call, result: (await briefing?.call(call.name, call.arguments)) ?? '' });
+    if (step?.error) return broke(step.error, asText(step.arguments));
     const shift = conversation?.shift?.text;
     // A recorded shift was the script's doing, once the model had left.
-    const left = step ? !situation.changed && shift?.join('') === step.arguments : isAllReplayed(recorded);
+    const left = step
+      ? step.name === leaving || (!situation.changed && shift?.join('') === step.arguments)
+      : isAllReplayed(recorded);
     if (left) return { type: 'leave' };
     if (step) return { type: 'message', text: asText(step.arguments) };
 
     if (!models.user) return broke('has no model: the spec has no "user" under "models"');
+    const shown = { ...run.redact(situation), random, signal };
+    if (!briefing) return playUser(models.user, shown);
+    const verdict = await playBriefedUser(models.user, briefing, { ...shown, calls });
+    if (verdict.type !== 'message') return verdict;
+    // Nothing of this user is scripted, so its own words are what ε acts on.
+    const draw = { seed, repeat, epsilon: key.epsilon };
+    return { ...verdict, ...perturbMessage(run, task, { text: verdict.text, turn }, draw) };
+  }
+
+  return async (situation) => {
+    const userCalls: UserCall[] = [];
+    calls.push(userCalls);
     try {
-      return await playUser(models.user, { ...run.redact(situation), random, signal });
+      return { ...(await move(situation, situation.messages.length / 2 + 1)), userCalls };
     } catch (error) {
-      if (error instanceof ModelError) return broke(`could not go on: ${error.message}`);
+      if (error instanceof HarnessError) return broke(`could not go on: ${error.message}`);
       throw error;
     }
   };
