@@ -27,6 +27,12 @@ export function readInvocations(dir: string): Invocation[] {
   return Array.isArray(stored) ? (stored as unknown as Invocation[]) : [];
 }
 
+/** Whether a command is still at work on a run. It holds no lock between its sweep and its probe. */
+export function isInvoked(dir: string): boolean {
+  const last = readInvocations(dir).at(-1);
+  return last?.ended === false && Math.abs(Date.now() - last.to) < 5 * heartbeatMs;
+}
+
 /** Keeps the present invocation on record. It begins before set-up, whose services may already write logs. */
 export class InvocationLog {
   earlier: readonly Invocation[] = [];

@@ -15,7 +15,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import axe from 'axe-core';
 import type { Browser } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { browserPath, launch } from '../../bench/viewer-browser.mjs';
 import { openRun, probe, renderHtml, report, run, withSteps } from '../../dist/index.js';
 import { failed, madeUpRun, tasks } from '../../src/analysis/measure/run.fixture.ts';
@@ -25,6 +25,7 @@ import { awkwardTexts, runSaying } from '../../src/present/formats/formats.fixtu
 import { RunWriter } from '../../src/record/writer.ts';
 import { project, root, serve } from '../project.fixture.ts';
 import { stored, storedWithWires, viewing } from '../viewer.fixture.ts';
+import { openIn } from './browser-page.fixture.ts';
 
 it("uses an import's overview in a copy of it, but not once a byte of the record differs", async () => {
   const rows = Array.from({ length: 15_000 }, (_, i) => `t${i % 3},${i % 1000 > 0}\n`);
@@ -76,32 +77,7 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     rmSync(home, { recursive: true, force: true });
   });
 
-  /** A page on which any error fails the test, as does any request for something other than its own origin or file. */
-  async function open(url, options = {}) {
-    const page = await browser.newPage(options);
-    page.setDefaultTimeout(120_000);
-    const strays = [];
-    const own = url.startsWith('file:') ? url.split('#')[0] : new URL(url).origin;
-    page.on('request', (request) => request.url().startsWith(own) || strays.push(request.url()));
-    page.on('pageerror', (error) => strays.push(error.message));
-    page.on(
-      'console',
-      (message) => message.text().includes('Content Security Policy') && strays.push(message.text()),
-    );
-    onTestFinished(async () => {
-      await page.close();
-      expect(strays).toEqual([]);
-    });
-    await page.goto(url);
-    const named = (role, name) => page.getByRole(role, { name }).first();
-    return {
-      page,
-      click: (role, name) => named(role, name).click(),
-      sees: (text) => page.locator('#app').getByText(text).first().waitFor(),
-      textOf: (role, name) => named(role, name).innerText(),
-      step: () => named('slider').getAttribute('aria-valuenow'),
-    };
-  }
+  const open = (url, options) => openIn(browser, url, options);
 
   async function toSecondRefund({ page, click, sees, textOf }) {
     await sees('Gate failed');
@@ -132,6 +108,14 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     await sees(
       `It would catch ${trials.filter(({ violations }) => violations.length > 0).length} of 40 trials.`,
     );
+    const edited = `${await page.getByRole('textbox').inputValue()}    # edited\n`;
+    await page.getByRole('textbox').fill(edited);
+    await click('button', 'Try it on every trial');
+    await page.getByRole('dialog').getByRole('link').last().click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await page.goBack();
+    await sees('It would catch');
+    expect(await page.getByRole('textbox').inputValue()).toBe(edited);
     await click('button', 'Never this row');
     expect(await textOf('dialog')).not.toContain('It would catch');
     await click('button', 'Close');
@@ -147,11 +131,15 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     expect(await textOf('dialog')).toContain(written.trim());
     await click('button', 'Close');
 
-    await click('button', 'Explain');
-    await click('button', 'Start');
+    // Promoting has explained the trial, and that can be read again with no rerun.
+    const reruns = readdirSync(join(location, 'children'));
+    await page.reload();
+    await click('button', 'Explanation');
+    await sees('The cause is the lost-response fault');
     await click('link', 'Go to step 4');
+    expect(readdirSync(join(location, 'children'))).toEqual(reruns);
     await click('button', 'Replay from step 4');
-    await click('button', 'Start');
+    await page.getByRole('button', { name: 'Start' }).dblclick();
     await click('link', 'Open the replay');
     await page.getByRole('link', { name: 'replay', exact: true }).waitFor();
     await sees('Failed: catastrophic');
@@ -204,6 +192,9 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     const app = await open(url, { offline: true });
     await toSecondRefund(app);
     expect(await app.page.locator('.stamp').first().isVisible()).toBe(false);
+    await app.click('button', 'Explanation');
+    await app.sees('The cause is the lost-response fault');
+    await app.click('button', 'Close');
     await app.click('button', 'Promote');
     await app.sees(/^seatrial promote \S+run \w{12}$/);
 
@@ -348,10 +339,23 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     await sees('1 of 1 trial passed, 2 still to come');
     expect(await page.locator('main').textContent()).not.toMatch(/never ran|not run/);
     await sees('Running');
+    await page.evaluate(() => {
+      window.badges = new Set();
+      const note = () => window.badges.add(document.querySelector('.title .badge').textContent);
+      new MutationObserver(note).observe(document.body, {
+        childList: true,
+        characterData: true,
+        subtree: true,
+      });
+    });
     for (const trial of trials.slice(1)) writer.append({ trial, steps: [] });
     writer.close();
     await sees('1 of 3 trials passed');
     await sees('Gate failed');
+    // The figures from before the end were inconclusive, and must not show as the verdict for a moment.
+    expect(await page.evaluate(() => [...window.badges].filter((text) => text !== 'Running'))).toEqual([
+      'Gate failed',
+    ]);
   });
 
   it('shows a database or MCP step in words, with no HTTP status, and keeps its bytes on the wire', async () => {

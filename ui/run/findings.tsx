@@ -18,13 +18,24 @@ interface Props {
   report: Report;
 }
 
-export function Rules({ run, overview: { report, plots } }: { run: string; overview: Overview }): ReactNode {
+export function Rules({
+  run,
+  probe,
+  overview: { report, plots },
+}: {
+  run: string;
+  probe?: string;
+  overview: Overview;
+}): ReactNode {
   const { gate, agents } = report;
   const [rules, more] = useFirst(gravestFirst(gate.rules), 5, 'rules');
   const linkOf = ({ agent, rule }: RuleResult): ListLink | undefined => {
     const { rules: grounds = {} } = plots[agents.findIndex(({ name }) => name === agent)]?.grounds ?? {};
     const selection = Object.hasOwn(grounds, rule) ? grounds[rule] : undefined;
-    return selection && listLink(run, selection, agents.length > 1 ? agent : undefined);
+    const home = selection?.probed ? probe : run;
+    return selection && home !== undefined
+      ? listLink(home, selection, agents.length > 1 ? agent : undefined)
+      : undefined;
   };
   return (
     <Panel title="Gate">

@@ -46,6 +46,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
   const { running } = loaded;
   const { status, report } = loaded.value ?? {};
   const suite = suiteFor(entry, entries);
+  const probe = probeFor(entry, entries);
   const [earlier] = entriesBefore(entry, entries);
   return (
     <main className="page">
@@ -91,7 +92,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
         {(overview) => (
           <>
             <div className="columns">
-              <Rules run={key} overview={overview} />
+              <Rules run={key} probe={probe?.key} overview={overview} />
               <Worst run={key} report={overview.report} />
             </div>
             <Caveats run={key} overview={overview} running={running} />
@@ -100,7 +101,7 @@ export function RunPage({ entry, entries }: Props): ReactNode {
               <p className="notes">To see these traces beside your tasks, name a run of those too.</p>
             )}
             {hasRates(overview.report) && (
-              <Agent entry={{ ...entry, running }} overview={overview} probe={probeFor(entry, entries)} />
+              <Agent entry={{ ...entry, running }} overview={overview} probe={probe} />
             )}
           </>
         )}

@@ -142,3 +142,21 @@ it('sets a conversation beside a plain pass and its input, and never beside anot
   });
   expect(await nearestPassing({ ...run, trials: [failed, sharded] }, failed, steps)).toBeNull();
 });
+
+it("takes a later message for the first difference, where a conversation opens with the pass's input", async () => {
+  const run = madeUpRun({ tasks: tasks(1, 2) }, ({ repeat }) =>
+    repeat === 1 ? { outcome: 'failed', condition: 'goal-shift' } : {},
+  );
+  const [failed, plain] = run.trials;
+  const said = (kind, text) => ({ kind, name: kind, arguments: text });
+  const steps = stepsOf(
+    said('user', plain.input),
+    refund(40),
+    said('reply', 'Done.'),
+    said('user', 'Make it 30.'),
+  );
+  run.steps = async () => stepsOf(refund(40));
+  expect((await nearestPassing(run, failed, steps)).differences).toEqual([
+    { aspect: 'wording', step: 4, otherStep: null, ours: 'the user said "Make it 30."', theirs: null },
+  ]);
+});

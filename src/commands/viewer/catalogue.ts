@@ -7,6 +7,7 @@ import { asReported, locateRun, openRuns } from '../../engine/run/open.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { entryOf, type RunEntry } from '../../present/view/runs.ts';
 import { findRun, nearestProject, probesBeside, runsBeside } from '../../record/home.ts';
+import { isInvoked } from '../../record/invocations.ts';
 import { childDir, endingFile, headerFile, isInside, probeDir, trialsFile } from '../../record/layout.ts';
 import { writerOf } from '../../record/lock.ts';
 import { isRunFolder, type OnRead, readHeader, readRun } from '../../record/reader.ts';
@@ -85,7 +86,7 @@ export class Catalogue {
       throw new InputError("this is a link out of the run's folder. Put the file itself there.", {
         file: stray,
       });
-    const running = [dir, probeDir(dir)].some((each) => writerOf(each) !== null);
+    const running = [dir, probeDir(dir)].some((each) => writerOf(each) !== null) || isInvoked(dir);
     const stamp = stampOf(dir);
     const known = this.#known.get(dir);
     if (known?.stamp === stamp && known.running === running) return known;

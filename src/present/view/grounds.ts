@@ -103,8 +103,11 @@ function ruleGrounds(
   const cases = casesOf(design, [agent], undefined).flatMap((each) => ('targets' in each ? each : []));
   function ofRule({ rule, never, pinned, verdict, cells }: RuleResult): Selection {
     if (never !== undefined) {
-      const hits = everyTrial(agent).filter(({ violations }) => violations.includes(never)).length;
+      const [hits = 0, probed = 0] = [everyTrial(agent), agent.probe?.trials ?? []].map(
+        (trials) => trials.filter(({ violations }) => violations.includes(never)).length,
+      );
       if (hits > 0) return { filter: { violation: never }, total: hits };
+      if (probed > 0) return { filter: { violation: never }, total: probed, probed: true };
       const checked = gradedIn(everyTrial(agent)).filter(({ checks }) =>
         checks.some((check) => check.role === 'never' && check.name === never && isGraded(check)),
       );

@@ -13,6 +13,8 @@ import { checkTitle, type RowFilter } from './rows.ts';
 export interface Selection {
   filter: RowFilter;
   total: number;
+  /** Set if they are trials of the run's own probe. */
+  probed?: true;
 }
 
 /** The graded trials, or where there are none, those that errored. */

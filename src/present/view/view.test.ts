@@ -100,3 +100,37 @@ it("says when a mark's place is not its repeat, so that it leads to no other tri
     undefined,
   ]);
 });
+
+it("shows once a reply that is the model's own text, and each result of a tool though two are the same", () => {
+  const [hello, again] = ['Hello', 'Again'].map((content) => ({ role: 'user', content }));
+  const asks = { role: 'assistant', content: '', toolCalls: [{ id: '1', name: 'pay', arguments: {} }] };
+  const [result, done] = [
+    { role: 'tool', content: 'ok' },
+    { role: 'assistant', content: 'Done' },
+  ];
+  const turn = (...history) => [
+    { kind: 'user', arguments: history.at(-1).content },
+    { kind: 'model', prompt: { messages: history }, completion: { text: '', toolCalls: asks.toolCalls } },
+    {
+      kind: 'model',
+      prompt: { messages: [...history, asks, result] },
+      completion: { text: 'Done\n', toolCalls: [] },
+    },
+    { kind: 'reply', arguments: 'Done' },
+  ];
+  const steps = [...turn(hello), ...turn(hello, done, again)].map((step, i) => ({
+    ...blankStep,
+    index: i + 1,
+    ...step,
+  }));
+  expect(conversationOf(steps).map(({ step, content }) => `${step} ${content}`)).toEqual([
+    '1 Hello',
+    '2 ',
+    '3 ok',
+    '4 Done',
+    '5 Again',
+    '6 ',
+    '7 ok',
+    '8 Done',
+  ]);
+});

@@ -52,6 +52,17 @@ describe('consistency', () => {
     // exp(−mean(scipy.stats.variation(x, ddof=1))).
     expect(read('resourceConsistency').value).toBeCloseTo(0.47269062740932716, 12);
   });
+
+  it('gives no perfect score for resources to trials that record neither time nor cost', () => {
+    const calling = (modelCalls: number) => ({
+      resources: { durationMs: null, modelCalls, steps: null, errors: null, callLatencyMs: null },
+    });
+    expect(oneTask([calling(1), calling(1)])('resourceConsistency').value).toBeNull();
+    expect(oneTask([calling(1), calling(3)])('resourceConsistency').value).toBeCloseTo(
+      Math.exp(-Math.SQRT1_2),
+      12,
+    );
+  });
 });
 
 it('matches scikit-learn 1.9 on confidence', () => {
