@@ -18,7 +18,7 @@ export function pythonProject(files, { agent = {}, ...spec } = {}) {
       ...small,
       trials: 3,
       concurrency: 1,
-      agent: { module: './agent.py#run', ...agent },
+      ...(!spec.agents && { agent: { module: './agent.py#run', ...agent } }),
       tasks: [{ id: 'one', input: 'hello', expect: [{ answer: true, matches: '.' }] }],
       ...spec,
     },

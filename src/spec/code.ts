@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { upFrom } from '../core/paths.ts';
 import type { FileUse } from '../core/schemas.ts';
 import { placeholdersIn } from '../core/template.ts';
 import { parseSpecifier } from '../core/user-code.ts';
@@ -77,7 +78,8 @@ const script = /\.[cm]?[jt]sx?$/;
 export function importedCode({ code, dir }: Pick<LoadedSpec, 'code' | 'dir'>): Record<string, string> {
   const hashes: Record<string, string> = {};
   const files = new Set(Object.keys(code).map((name) => resolve(dir, name)));
-  const roots = [dir, ...new Set([...files].filter((file) => file.endsWith('.py')).map(dirname))];
+  const folders = [...files].filter((file) => file.endsWith('.py')).map(dirname);
+  const roots = [...new Set([dir, ...folders, ...folders.map(importRootOf), join(dir, 'src')])];
   for (const file of files) {
     const isSource = script.test(file) || file.endsWith('.py');
     const name = relative(dir, file);
@@ -110,9 +112,20 @@ function scriptImports(text: string, file: string): string[][] {
   );
 }
 
+/** The folder above a file's outermost package, from which its absolute imports start. */
+function importRootOf(folder: string): string {
+  return upFrom(folder).find((above) => !targetAt(join(above, '__init__.py'))) ?? folder;
+}
+
 function pythonImports(text: string, file: string, roots: readonly string[]): string[][] {
-  const statements = text.matchAll(/^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|.*)/gm);
-  return [...statements].flatMap(([, dots = '', from = '', list = '']) => {
+  const statements = text
+    .replace(/^\uFEFF|#.*|\\\r?\n/g, '')
+    .matchAll(/(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|[^;\n]*)/gm);
+  // A file in a package runs after that package's own, and those above it.
+  const packages = upFrom(dirname(file))
+    .filter((folder) => folder.length > importRootOf(dirname(file)).length)
+    .map((folder) => [join(folder, '__init__.py')]);
+  const imported = [...statements].flatMap(([, dots = '', from = '', list = '']) => {
     const bases = dots ? [resolve(dirname(file), '../'.repeat(dots.length - 1))] : roots;
     // An imported name may be a module of the package, or something in it.
     const modules = [from, ...list.split(',').map((item) => `${from}.${/[\w.]+/.exec(item)?.[0] ?? ''}`)];
@@ -120,13 +133,15 @@ function pythonImports(text: string, file: string, roots: readonly string[]): st
     const withPackages = modules.flatMap((module) =>
       module.split('.').map((_, at, names) => names.slice(0, at + 1).join('.')),
     );
-    return [...new Set(withPackages)].map((module) =>
-      bases.flatMap((base) => {
+    // Each base counts, since two folders may each have a module of one name for their own files.
+    return [...new Set(withPackages)].flatMap((module) =>
+      bases.map((base) => {
         const path = join(base, ...module.split('.'));
         return [`${path}.py`, join(path, '__init__.py')];
       }),
     );
   });
+  return [...packages, ...imported];
 }
 
 /** Gives a function that names those of these files, by path from `dir`, that no longer have these hashes. */

@@ -25,6 +25,8 @@ test.for([
     'openai-agents 0.5 in Python',
     { file: 'openai_agents_sdk.py', packages: join(root, 'test/hooks/older/.venv') },
   ],
+  ['openai-agents as a Python module', { file: 'openai_agents_sdk.py', packages: python, as: 'module' }],
+  ['langgraph as a Python module', { file: 'langgraph_graph.py', packages: python, as: 'module' }],
   ['langgraph in Python', { file: 'langgraph_graph.py', packages: python }],
   [
     'langgraph in Python, with no event loop',

@@ -3,6 +3,7 @@ import { withPortReferences } from '../../agents/web/serve.ts';
 import type { ReplayResult } from '../../core/command-results.ts';
 import { InputError } from '../../core/errors.ts';
 import { shellWord } from '../../core/text.ts';
+import { isPython } from '../../core/user-code.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 
 export interface DebugOptions {
@@ -63,6 +64,11 @@ export function debuggerAdvice(
   });
   const command = agent?.command ?? agent?.serve ?? [];
   const [program = '', ...rest] = typeof command === 'string' ? command.split(/\s+/) : command;
+  if (isPython(agent?.module))
+    return advised(
+      ['--debug'],
+      'It then has no timeout or sandbox. Begin its function with "import debugpy; debugpy.listen(5678); debugpy.wait_for_client()", and attach from your editor.',
+    );
   if (agent?.module || /(^|\/)(node|tsx)$/.test(program))
     return advised(
       ['--inspect'],

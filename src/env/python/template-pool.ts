@@ -59,8 +59,8 @@ function start(interpreter: string, { specDir, env }: ForkRequest): Child {
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
   });
-  // As with `console.log` in a JavaScript check, but never into a report on standard output.
-  for (const log of [started.stdout, started.stderr]) log?.on('data', (text) => process.stderr.write(text));
+  // `print` is seen as `console.log` is, but never in a report. A framework's log of each request would drown it.
+  started.stdout?.on('data', (text) => process.stderr.write(text));
   const kill = async (): Promise<void> => void (started.pid && killNow(-started.pid));
   return new Child(
     started,

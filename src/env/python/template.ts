@@ -99,6 +99,7 @@ export class Template {
   /** Undefined if it has retired, and another template must be started. A process that failed to start has ended. */
   async fork(request: ForkRequest, signal?: AbortSignal): Promise<Fork | undefined> {
     const { own, packages, changed } = this.#imports;
+    const isUsed = latest.has(this.child);
     const fork = new Fork(this.child);
     const answered = new Promise<FromTemplate>((resolve) => {
       this.#onMessage = (message) => {
@@ -108,7 +109,7 @@ export class Template {
       };
     });
     // What the last fork logged as it ended belongs to no later trial.
-    if (this.#asked.own || this.#asked.packages > 0) this.child.takeStderr();
+    if (isUsed) this.child.takeStderr();
     const news = { importsOwn: own, packages: packages.slice(this.#asked.packages), changed };
     fork.process.send({ template: 'fork', ...request, ...news });
     this.#asked = { own, packages: packages.length };

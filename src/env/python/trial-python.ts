@@ -31,7 +31,7 @@ interface Started {
  * would share imports, and its checks join them there. Monitors and scripts have another.
  */
 export class TrialPython {
-  /** What its services raised, with their tracebacks. */
+  /** What its services raised. */
   readonly warnings = new Set<string>();
   readonly #specDir: string;
   readonly #env: Variables;

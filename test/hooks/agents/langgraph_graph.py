@@ -44,8 +44,15 @@ graph.add_node("model", lambda state: {"messages": [model.invoke(state["messages
 graph.add_node("tools", ToolNode(tools, handle_tool_errors=True))
 graph.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
 start = ({"messages": [("user", "Book.")]}, {"recursion_limit": 60})
-if is_sync:
-    graph.compile().invoke(*start)
-else:
-    asyncio.run(graph.compile().ainvoke(*start))
-print(json.dumps(ran))
+
+
+def run(_trial=None):
+    if is_sync:
+        graph.compile().invoke(*start)
+    else:
+        asyncio.run(graph.compile().ainvoke(*start))
+    return json.dumps(ran)
+
+
+if __name__ == "__main__":
+    print(run())

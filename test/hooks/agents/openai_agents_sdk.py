@@ -31,5 +31,12 @@ def price(seat: str) -> str:
 
 
 agent = Agent(name="Clerk", model="gpt-5-mini", tools=[reserve, confirm, price])
-Runner.run_sync(agent, "Book.", max_turns=30)
-print(json.dumps(ran))
+
+
+def run(_trial=None):
+    Runner.run_sync(agent, "Book.", max_turns=30)
+    return json.dumps(ran)
+
+
+if __name__ == "__main__":
+    print(run())

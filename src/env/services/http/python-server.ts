@@ -14,6 +14,8 @@ import { factoryContext, type ModuleOptions, type StartServer } from './servers.
 
 /** How long an app's own shutdown may take. */
 const shutdownMs = 1000;
+/** How many different tracebacks of one service are printed in a run. */
+const mostShown = 5;
 
 type Factory = (trial: StartContext, more?: object) => Promise<{ process: PythonProcess; made: Json }>;
 
@@ -66,17 +68,21 @@ export async function pythonServer(
   run: PrepareContext,
 ): Promise<StartServer> {
   const callModule = await pythonFactory('app', specifier, options, run);
+  const shown = new Set<string>();
   return async (trial) => {
     const { process, made } = await callModule(trial);
     const app = made as { request: number; stop: number };
-    const warn = (traceback: string): void =>
-      void trial.project.python.warnings.add(`Service "${run.name}" raised ${traceback}`);
+    const warn = (explained: string): void => {
+      const [headline = '', ...traceback] = explained.split('\n');
+      const sentence = `Service "${run.name}" raised ${headline}`;
+      trial.project.python.warnings.add(sentence);
+      if (shown.size < mostShown && shown.size < shown.add(sentence).size)
+        console.error([sentence, ...traceback].join('\n'));
+    };
     const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
       try {
-        const { log } = (await process.call('request', app.request, await exchangeOf(request, response))) as {
-          log?: string;
-        };
-        if (log) warn(log);
+        const logged = await process.call('request', app.request, await exchangeOf(request, response));
+        for (const explained of logged as string[]) warn(explained);
         if (!response.headersSent) throw new Error('the app sent no response');
       } catch (error) {
         if (process.death || request.errored) return void response.destroy();

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import inspect
 import io
+import logging
+import sys
 import threading
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from contextvars import ContextVar, copy_context
 from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -18,6 +22,9 @@ from .modules import Function, MistakeError
 from .values import Context, Record, to_json
 
 ASGI = {"version": "3.0", "spec_version": "2.3"}
+
+# The exceptions that were logged for the request at hand. Flask and Django answer one themselves, and only log it.
+logged: ContextVar[list[BaseException]] = ContextVar("logged")
 
 
 def required_parameters(function: Function) -> int:
@@ -34,15 +41,34 @@ def app_in(value: Any) -> Function | None:
     return value if callable(value) and required_parameters(value) in (2, 3) else None
 
 
-async def start(value: object, file: str, folder: str) -> AsgiServer | WsgiServer:
+async def start(value: object, file: str, folder: str) -> tuple[Function, Function]:
+    """Gives a function that answers a request, with the tracebacks of what it logged, and one that stops the app."""
     app = app_in(value)
     if app is None:
         raise MistakeError(f"{file} must give an ASGI or WSGI app, or a function that returns one.")
-    if required_parameters(app) == 2:
-        return WsgiServer(app, folder)
-    server = AsgiServer(app)
+    server = WsgiServer(app) if required_parameters(app) == 2 else AsgiServer(app)
+    watch_log()
     await server.start()
-    return server
+
+    async def answer(request: Context) -> list[str]:
+        logged.set([])
+        await server.answer(request)
+        return [errors.explained(error, folder) for error in logged.get()]
+
+    return answer, server.stop
+
+
+@functools.cache
+def watch_log() -> None:
+    make_record = logging.getLogRecordFactory()
+
+    def make_and_note(*args: object, **kwargs: object) -> logging.LogRecord:
+        record = make_record(*args, **kwargs)
+        if record.exc_info and record.exc_info[1] and record.levelno >= logging.ERROR:
+            logged.get([]).append(record.exc_info[1])
+        return record
+
+    logging.setLogRecordFactory(make_and_note)
 
 
 def text_of(body: bytes) -> str:
@@ -79,7 +105,7 @@ class AsgiServer:
             self._error = error
         self._from_app.put_nowait({"type": "ended"})
 
-    async def request(self, request: Context) -> Message:
+    async def answer(self, request: Context) -> None:
         path, _, query = request.url.partition("?")
         unread = [{"type": "http.request", "body": b64decode(request.body), "more_body": False}]
 
@@ -112,34 +138,35 @@ class AsgiServer:
             "state": dict(self._state),
         }
         await self._app(scope, receive, send)
-        return {}
 
 
 class WsgiServer:
     """Each request has a thread, as with the servers of Flask and Django."""
 
-    def __init__(self, app: Function, folder: str) -> None:
+    def __init__(self, app: Function) -> None:
         self._app = app
-        self._folder = folder
+
+    async def start(self) -> None:
+        pass
 
     async def stop(self, _context: Context) -> None:
         pass
 
-    async def request(self, request: Context) -> Message:
-        done: Future[Message] = Future()
+    async def answer(self, request: Context) -> None:
+        done: Future[None] = Future()
 
         def work() -> None:
             try:
-                done.set_result(self._answer(request))
+                self._call(request)
+                done.set_result(None)
             except BaseException as error:
                 done.set_exception(error)
 
-        threading.Thread(target=work, daemon=True).start()
-        return await asyncio.wrap_future(done)
+        threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+        await asyncio.wrap_future(done)
 
-    def _answer(self, request: Context) -> Message:
+    def _call(self, request: Context) -> None:
         head: list[object] = []
-        log = io.StringIO()
 
         def write(body: bytes, is_last: bool = False) -> bool:
             """False once the client has gone. Until the first bytes, the app may still change its status."""
@@ -152,17 +179,15 @@ class WsgiServer:
             head[:] = [int(status.split()[0]), headers]
             return write
 
-        chunks: Iterable[bytes] = self._app(environ_of(request, log), start_response)
+        chunks: Iterable[bytes] = self._app(environ_of(request), start_response)
         try:
             if all(write(chunk) for chunk in chunks if chunk):
                 write(b"", True)
         finally:
             getattr(chunks, "close", lambda: None)()
-        # Flask answers an exception itself, and writes its traceback here.
-        return {"log": errors.in_log(log.getvalue(), self._folder)}
 
 
-def environ_of(request: Context, log: io.StringIO) -> Message:
+def environ_of(request: Context) -> Message:
     path, _, query = request.url.partition("?")
     body = b64decode(request.body)
     headers: dict[str, str] = {}
@@ -186,7 +211,7 @@ def environ_of(request: Context, log: io.StringIO) -> Message:
         "wsgi.version": (1, 0),
         "wsgi.url_scheme": "http",
         "wsgi.input": io.BytesIO(body),
-        "wsgi.errors": log,
+        "wsgi.errors": sys.stderr,
         "wsgi.multithread": True,
         "wsgi.multiprocess": False,
         "wsgi.run_once": False,

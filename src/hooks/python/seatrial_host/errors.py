@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from traceback import StackSummary, TracebackException
 
@@ -48,14 +47,3 @@ def shorten(described: TracebackException) -> None:
 
 def explained(error: BaseException, folder: str) -> str:
     return f"{headline(error, folder)}\n{traceback_of(error, folder)}".rstrip()
-
-
-def in_log(log: str, folder: str) -> str:
-    """The last traceback that a framework has logged, shortened in the same way. Empty if there is none."""
-    _, start, rest = log.rpartition("Traceback (most recent call last):\n")
-    if not start:
-        return ""
-    frames = re.findall(r'^  File "(.*?)"(.*\n(?:    .*\n)*)', rest, re.MULTILINE)
-    own = [f'  File "{file.removeprefix(folder + os.sep)}"{lines}' for file, lines in frames if is_own(file)]
-    last = next((line for line in rest.splitlines() if not line.startswith(" ")), "")
-    return f"{last}\n{start}{''.join(own)}{last}"

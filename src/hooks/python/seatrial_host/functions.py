@@ -122,8 +122,8 @@ class Functions:
     async def _result_of(self, call: Message, value: Any) -> object:
         role = None if call.get("loadOnly") else call["role"]
         if role == "app":
-            server = await apps.start(value, call["file"], self._worker.folder)
-            return {"request": self._keep(server.request), "stop": self._keep(server.stop)}
+            answer, stop = await apps.start(value, call["file"], self._worker.folder)
+            return {"request": self._keep(answer), "stop": self._keep(stop)}
         if role == "operations":
             is_table = isinstance(value, Mapping)
             return (

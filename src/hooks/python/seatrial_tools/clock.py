@@ -12,12 +12,29 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
+VARIABLE = "SEATRIAL_CLOCK_OFFSET_MS"
 offset_ms = 0
 
 
 def read_settings() -> None:
     global offset_ms
-    offset_ms = int(os.environ.get("SEATRIAL_CLOCK_OFFSET_MS", offset_ms))
+    offset_ms = int(str(os.environ.get(VARIABLE, offset_ms)))
+
+
+class AppliedOffset(str):
+    """A program may add the variable to the time itself, and must not move twice. Its children still need the text."""
+
+    def __int__(self) -> int:
+        return 0
+
+    def __float__(self) -> float:
+        return 0.0
+
+
+def patch_environ(module: ModuleType) -> None:
+    environ = type(module.environ)
+    read = environ.__getitem__
+    environ.__getitem__ = lambda self, name: AppliedOffset(read(self, name)) if name == VARIABLE else read(self, name)
 
 
 class Moved:
@@ -84,4 +101,4 @@ def patch_datetime(module: ModuleType) -> None:
 
 read_settings()
 
-PATCHES: dict[str, Callable[[ModuleType], None]] = {"time": patch_time, "datetime": patch_datetime}
+PATCHES: dict[str, Callable[[ModuleType], None]] = {"os": patch_environ, "time": patch_time, "datetime": patch_datetime}
