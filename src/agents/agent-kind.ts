@@ -32,6 +32,8 @@ export interface Surroundings {
   /** Starts a program in the trial's environment. */
   exec(launch: Launch): Promise<Child>;
   keep?: Environment['keep'];
+  /** Whether they run in a container, which has none of this machine's programs. */
+  inContainer?: boolean;
   /** Connects to a port on which such a program listens. */
   connect(port: number): Promise<Socket>;
   signal: AbortSignal;
@@ -101,6 +103,8 @@ export interface ServedApp {
 
 export interface SlotContext {
   specDir: string;
+  /** Holds the folders of each trial, on this machine. */
+  slotDir: string;
   supervisor: Supervisor;
   gateway: Pick<
     Gateway,

@@ -1,4 +1,4 @@
-import { dirname, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { realPath } from '../core/paths.ts';
 import { activated, hostArguments, interpreterFor, targetOf } from '../env/python/interpreter.ts';
 import { type Fork, Imports, readAtStart, Template } from '../env/python/template.ts';
@@ -34,15 +34,15 @@ export class PythonModule {
   }
 
   /** The turn's variables, as the agent is to have them. */
-  envOf({ env }: TurnContext): Record<string, string> {
-    return activated(env, this.#interpreter);
+  envOf(turn: TurnContext): Record<string, string> {
+    return turn.inContainer ? turn.env : activated(turn.env, this.#interpreter);
   }
 
   async start(turn: TurnContext): Promise<Fork> {
     const { module, isolate = true, fork = true, limits = {} } = this.#options;
-    const { specDir, supervisor, sources, gateway } = this.#context;
+    const { specDir, slotDir, supervisor, sources, gateway } = this.#context;
     const target = targetOf(module);
-    const program = this.#interpreter;
+    const program = turn.inContainer ? 'python3' : this.#interpreter;
     const launch = {
       program,
       args: hostArguments,
@@ -55,7 +55,7 @@ export class PythonModule {
     const request = {
       agent: { ...target, file: relative(specDir, resolve(specDir, target.file)) },
       specDir: realPath(specDir) ?? specDir,
-      slot: dirname(turn.dir),
+      slot: slotDir,
     };
     for (;;) {
       const calls = gateway.steps.length;

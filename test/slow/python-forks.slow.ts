@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { noPodman, podman } from '../podman.fixture.ts';
 import { answersOf, distinct, py, pythonProject } from '../python.fixture.ts';
+import { machine, specOf, users } from '../sandbox.fixture.ts';
 
 const echo = py`
   def app(environ, start_response):
@@ -45,12 +47,14 @@ describe.each(['required', 'off'])('with sandbox: %s', (sandbox) => {
           marks = [pathlib.Path(folder, "mark") for folder in folders]
           found = [str(mark) for mark in marks if mark.exists()] + state + [*filter(None, [os.getenv("LEFT")])]
           for mark in marks:
-              mark.touch()
+              # An older bubblewrap has no overlays, and keeps the .venv read-only.
+              if os.access(mark.parent, os.W_OK):
+                  mark.touch()
           state.append("a global")
           os.environ["LEFT"] = "a variable"
           os.chdir("/")
           return json.dumps({"found": found, "imported": IMPORTED, "venv": sys.prefix.endswith(".venv")})`;
-    const places = sandbox === 'off' ? [] : ['/tmp', '/dev/shm'];
+    const places = sandbox === 'off' ? [] : ['/tmp', '/dev/shm', '.venv'];
     const cases = Object.fromEntries(
       ['tidy', ...places].map((place, at) => [`case${at}`, { env: { CASE: place } }]),
     );
@@ -66,9 +70,10 @@ describe.each(['required', 'off'])('with sandbox: %s', (sandbox) => {
       client = sdk.Client()
       @seatrial_tools.tool
       def ask():
-          return urllib.request.urlopen(client.url).read().decode()
+          return client.url
       def run(trial):
-          return json.dumps({"key": client.key, "said": ask(), "sdk": sdk.IMPORTED})`;
+          said = urllib.request.urlopen(ask()).read().decode()
+          return json.dumps({"key": client.key, "said": said, "sdk": sdk.IMPORTED})`;
     const sdk = py`
       import os, time
       IMPORTED = time.monotonic()
@@ -324,4 +329,30 @@ test("the clock moves Python's time in a module and in a command", async () => {
     },
   ).run();
   expect(answersOf({ trials })).toEqual(Array(4).fill(['2021-03-04']));
+});
+
+const stamped = py`
+  import json, os, sys, time
+  IMPORTED = time.monotonic()
+  def run(trial):
+      return json.dumps({"imported": IMPORTED, "user": os.getuid(), "python": sys.executable})`;
+
+test('a user who is not root gets forks in the sandbox too', async () => {
+  const spec = specOf({ module: './agent.py' }, { trials: 2, concurrency: 1, sandbox: 'required' });
+  const { run } = machine({ 'work/agent.py': stamped, 'work/seatrial.yaml': spec }, users.at(-1));
+  const answers = answersOf(await run([], { env: { SEATRIAL_PYTHON: '/usr/bin/python3' } }));
+  expect([answers.length, distinct(answers, 'imported')]).toEqual([2, 1]);
+  expect(answers[0].user).not.toBe(0);
+});
+
+describe.skipIf(noPodman)('in a container (needs Podman)', () => {
+  const engine = podman({
+    setUp: `make-image localhost/python /usr/bin/python3 "$(/usr/bin/python3 -c 'import os; print(os.path.dirname(os.__file__))')"`,
+  });
+
+  test("a module runs in the image's own Python", async () => {
+    const spec = specOf({ module: './agent.py' }, { sandbox: { image: 'localhost/python' } });
+    const made = engine.project({ 'agent.py': stamped, 'seatrial.yaml': spec });
+    expect(answersOf(await made.run())).toMatchObject([{ python: '/usr/bin/python3' }]);
+  });
 });

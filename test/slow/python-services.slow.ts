@@ -230,7 +230,7 @@ test('a change to a Python file that is imported counts as changed code, and a c
     },
   );
   const { code, report } = await made.run();
-  const gate = (flag = '--spec') => made.cli(['gate', report.run.location, flag, 'seatrial.yaml']);
+  const gate = () => made.cli(['gate', report.run.location, '--spec', 'seatrial.yaml']);
   expect([code, (await gate()).code]).toEqual([0, 0]);
 
   made.write('src/app/words.py', 'WORD = "no"\n');
@@ -242,7 +242,9 @@ test('a change to a Python file that is imported counts as changed code, and a c
 
   made.write('src/app/words.py', files['app/words.py']);
   made.write('limits.py', 'MOST = 0\n');
-  expect([(await gate()).code, (await gate('--recheck')).code]).toEqual([3, 1]);
+  expect((await gate()).code).toBe(3);
+  const { data } = await made.json(['gate', report.run.location, '--recheck', 'seatrial.yaml']);
+  expect(data.trials).toMatchObject({ passed: 0, failed: 3 });
 });
 
 test.each([

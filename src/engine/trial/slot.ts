@@ -70,7 +70,13 @@ export class Slot {
 
   agent(options: AgentOptions): Agent {
     const { dir: specDir, supervisor, agentSources } = this.#run;
-    const context = { specDir, supervisor, gateway: this.gateway, sources: agentSources.get(options) ?? [] };
+    const context = {
+      specDir,
+      slotDir: this.#dir,
+      supervisor,
+      gateway: this.gateway,
+      sources: agentSources.get(options) ?? [],
+    };
     const agent = this.#agents.get(options) ?? agentKindOf(options).create(options, context);
     this.#agents.set(options, agent);
     return agent;

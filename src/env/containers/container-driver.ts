@@ -100,6 +100,7 @@ export async function containerDriver(
         container,
         exec: (launch, role) =>
           host && role === 'agent' ? host.exec(launch, role) : container.exec(launch, role),
+        keep: host?.keep,
         connect: host?.connect ?? (async (port) => (await container.guest()).dial(port)),
         agentCopy: () => undefined,
         stop: async () => void (await Promise.all([host?.stop(), container.stop()])),
