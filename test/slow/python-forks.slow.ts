@@ -347,7 +347,7 @@ test('a user who is not root gets forks in the sandbox too', async () => {
 
 describe.skipIf(noPodman)('in a container (needs Podman)', () => {
   const engine = podman({
-    setUp: `make-image localhost/python /usr/bin/python3 "$(/usr/bin/python3 -c 'import os; print(os.path.dirname(os.__file__))')"`,
+    setUp: `make-image localhost/python /usr/bin/python3 "$(realpath /usr/bin/python3)" "$(/usr/bin/python3 -c 'import os; print(os.path.dirname(os.__file__))')"`,
   });
 
   test("a module runs in the image's own Python", async () => {
