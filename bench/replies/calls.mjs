@@ -54,9 +54,30 @@ async function surface(name, spec, script, options) {
   const shared = await counted(spec, script, { ...sized, probe: false });
   const outcomes = new Map(alone.run.trials.map(({ id, outcome }) => [id, outcome]));
   const same = shared.run.trials.filter(({ id, outcome }) => outcomes.get(id) === outcome).length;
-  head('Spec', 'Trials', 'With the same outcome', 'Calls alone', 'Calls shared', 'Ratio');
-  row(name, outcomes.size, same, alone.calls, shared.calls, ratio(shared.calls, alone.calls, 0.5));
+  // Whatever is shared, the clean trial of each task, ε and repeat pays for all of its calls.
+  const least = alone.run.trials
+    .filter(({ lambda, condition }) => lambda === 0 && condition === 'plain')
+    .reduce((sum, { resources }) => sum + resources.modelCalls, 0);
+  row(
+    name,
+    outcomes.size,
+    same,
+    alone.calls,
+    shared.calls,
+    ratio(shared.calls, alone.calls, 0.5),
+    (least / alone.calls).toFixed(2),
+  );
 }
+
+const surfaceHead = [
+  'Spec',
+  'Trials',
+  'Same outcome',
+  'Calls alone',
+  'Calls shared',
+  'Ratio',
+  'Least possible',
+];
 
 /** Whether one of these trials has the planted step in it. */
 async function shows(finished, ids, plant) {
@@ -75,6 +96,7 @@ const studies = {
   demo() {
     const dir = folder('../../examples/refund-desk');
     const spec = parse(readFileSync(join(dir, 'seatrial.yaml'), 'utf8'));
+    head(...surfaceHead);
     return surface('The demo', spec, demoScript, { dir });
   },
 
@@ -86,7 +108,13 @@ const studies = {
       upstream: 'http://127.0.0.1/v1',
       conditions: [],
     });
-    return surface('The suite', parse(readFileSync(file, 'utf8')), suiteScript, { dir: scratch });
+    const spec = parse(readFileSync(file, 'utf8'));
+    head(...surfaceHead);
+    await surface('The suite, at its own λ of 0 and 0.2', spec, suiteScript, { dir: scratch });
+    await surface('The suite, at λ 0, 0.1 and 0.2', spec, suiteScript, {
+      dir: scratch,
+      lambda: [0, 0.1, 0.2],
+    });
   },
 
   async planted() {

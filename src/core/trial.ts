@@ -218,11 +218,9 @@ export interface Trial
     TrialProbe,
     TrialImported {}
 
-/** The same for the trials that may share a model's replies: those that differ only in what their services do. */
+/** The same for the trials that may share a model's replies. No two of them are in one cell. */
 export function replyGroupOf({ agent, task, epsilon, condition, repeat }: TrialKey): string | undefined {
-  return condition === 'plain' || condition === 'environment'
-    ? JSON.stringify([agent, task, epsilon, repeat])
-    : undefined;
+  return condition === 'pinned' ? undefined : JSON.stringify([agent, task, epsilon, repeat]);
 }
 
 /** What a trial added to the bill for the agent's model. */
