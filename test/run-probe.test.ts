@@ -6,12 +6,14 @@ import {
   gate,
   openRun,
   recheck,
+  renderHtml,
   renderJunit,
   renderMarkdown,
   renderReport,
   report,
   resume,
   run,
+  withSteps,
 } from '../dist/index.js';
 import { project } from './project.fixture.ts';
 import { asking, numberingModel } from './shared-replies.fixture.ts';
@@ -62,6 +64,10 @@ test('a never hit in the probe fails the gate, now and later, and counts toward 
   expect(renderReport(result, { colour: false, width: 200 })).toContain(finding);
   expect(renderMarkdown([{ run: stored, report: result }])).toContain(finding);
   expect(renderJunit([{ run: stored, report: result }])).toContain(finding);
+  const html = renderHtml(await withSteps([{ run: stored, report: result }]));
+  const { runs } = JSON.parse(/id="packed"[^>]*>(.*)<\/script>/.exec(html)[1]);
+  expect(runs[1]).toMatchObject({ entry: { parent: runs[0].entry.key }, probe: result.probe });
+  expect(runs[1].trials).toHaveLength(result.probe.trials);
 
   const again = await recheck(stored, { never: [{ name: 'new', called: 'POST /payments', atLeast: 2 }] });
   expect(again.report.gate.rules.map(({ verdict }) => verdict)).toEqual(['fail', 'fail']);

@@ -7,7 +7,7 @@ test('in real Chromium, each fault of a page but slowness beats the naive shoppe
   const { dir, run } = project({}, { packages: true });
   cpSync(join(root, 'examples/browser-shop'), dir, { recursive: true });
   // With this seed, the naive shopper meets each kind alone in some trial, and none in another.
-  const { trials, steps } = await run(['--lambda', '0.4', '--trials', '5', '--seed', '96']);
+  const { trials, steps } = await run(['--lambda', '0.4', '--trials', '5', '--seed', '96', '--no-probe']);
   const kindsIn = (trial) => trial.faults.map(({ kind }) => kind);
   const [naive, sound] = ['naive', 'sound'].map((name) => trials.filter(({ agent }) => agent === name));
 

@@ -1,4 +1,4 @@
-// One trial, from start to stop. Conversations, attacks, monitors and replay plug in as extensions.
+// One trial, from start to stop. Shared replies, conversations, attacks, monitors and replay plug in as extensions.
 
 import { signsOf } from '../../analysis/causes/signs.ts';
 import { HarnessError } from '../../core/errors.ts';

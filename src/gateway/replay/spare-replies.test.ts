@@ -48,6 +48,14 @@ test('an id that the model chose is part of the request', () => {
   expect(isLent(chat(ids[0], 'assistant'), chat(ids[1], 'assistant'))).toBe(false);
 });
 
+test('the reply of one model is no reply of another', () => {
+  const of = (model: string): Call => callOf('/v1/chat/completions', { model, messages: [] });
+  expect(['llama3-70b', 'qwen25-72b'].map((model) => isLent(of('llama3-70b'), of(model)))).toEqual([
+    true,
+    false,
+  ]);
+});
+
 test('where the provider keeps or signs the conversation, only the very same request will do', () => {
   const stored = (input: string): Call => callOf('/v1/responses', { model: 'm', input });
   expect(ids.map((id) => isLent(stored(ids[0]), stored(id)))).toEqual([true, false]);

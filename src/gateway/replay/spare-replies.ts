@@ -22,8 +22,13 @@ export class SpareReplies {
   /** The first step that made this request and is not used up. */
   find(call: Call): Step | undefined {
     const messages = call.prompt?.messages ?? [];
+    // The name of a model may look like an id, and an agent may turn to another after a fault.
     const near = [...this.#left].filter(
-      ({ service, prompt }) => service === call.service && prompt?.messages.length === messages.length,
+      ({ service, name, prompt }) =>
+        service === call.service &&
+        name === call.name &&
+        prompt?.model === call.prompt?.model &&
+        prompt?.messages.length === messages.length,
     );
     if (near.length === 0) return undefined;
     const compare = this.#translator.asked(call);

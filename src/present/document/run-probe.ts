@@ -21,10 +21,10 @@ export function probeSection({ probe, agents }: Report, full: boolean): Section 
   const { run, findings, violations, gaps, stop } = probe;
   const groups = groupedFindings(findings);
   const shown = full ? groups : groups.slice(0, MOST_FINDINGS);
-  const found = shown.flatMap((group): ListItem[] =>
+  const found = shown.flatMap((group, at): ListItem[] =>
     group.slice(0, 1).map(({ agent, severity, trial }) => ({
       text: spans`${agents.length > 1 ? spans`${named(agent)}: ` : ''}${resultWord(resultsBySeverity[severity])} ${whereText(group)}`,
-      command: full ? showCommand(run.location, trial) : null,
+      command: full && at > 0 ? showCommand(run.location, trial) : null,
     })),
   );
   const unblamed = violations.filter(({ trial }) => !findings.some((finding) => finding.trial === trial));
@@ -42,19 +42,14 @@ export function probeSection({ probe, agents }: Report, full: boolean): Section 
     ),
     listOf(found),
     ...(hidden > 0 ? [indented(dim(`… and ${figure(hidden)} more: see --full`))] : []),
-    ...(first && !full ? [commandBlock(showCommand(run.location, first.trial))] : []),
+    ...(first ? [commandBlock(showCommand(run.location, first.trial))] : []),
     listOf(open.map(({ message, command }) => ({ mark: 'warning', text: message, command }))),
-    listOf(
-      stop
-        ? [
-            {
-              mark: 'warning',
-              text: `It stopped early. ${stop.message} To try the rest:`,
-              command: resumeCommand('probe', run.location),
-            },
-          ]
-        : [],
-    ),
+    ...(stop
+      ? [
+          listOf([{ mark: 'warning', text: `It stopped early. ${stop.message} To try the rest:` }]),
+          commandBlock(resumeCommand('probe', run.location)),
+        ]
+      : []),
   ];
 }
 
@@ -72,16 +67,20 @@ export function whereText(group: readonly ProbeFinding[]): string {
 }
 
 /** Only where the cost of the trials does not add up to it: where replies were shared, or a probe cost money. */
-export function billSection({ bill }: Report): Section {
+export function billFacts({ bill }: Report): string[] {
   if (!bill) return [];
   const { usd, sweep, unshared, probe } = bill;
   const [paid, probed, alone] = [sweep.modelCalls ?? 0, probe?.modelCalls ?? 0, unshared.modelCalls ?? 0];
   if (paid === alone && !probe?.usage.usd) return [];
   const aloneUsd = unshared.usage.usd ? ` and ${dollars(unshared.usage.usd)}` : '';
-  const facts = [
+  return [
     usd ? dollars(usd) : [],
     `${count(paid + probed, 'live model call')}${probed > 0 ? `, ${figure(probed)} of them in the probe` : ''}`,
     paid < alone ? `without shared replies, the sweep takes ${figure(alone)}${aloneUsd}` : [],
-  ];
-  return [heading('Bill', dotted(facts.flat()))];
+  ].flat();
+}
+
+export function billSection(report: Report): Section {
+  const facts = billFacts(report);
+  return facts.length > 0 ? [heading('Bill', dotted(facts))] : [];
 }

@@ -67,6 +67,7 @@ export function renderPlan(
       ...row('k', k.map(String)),
       ...row('Seed', [String(seed)]),
       ...row('Gate', rules.length > 0 ? rules : ['no gate'], ' · '),
+      ...(design.probes ? row('Probe', ['then each fault at each call of a passing trial']) : []),
       ...row('Expect', [describeEstimate(estimate, metered)]),
       ...(estimate?.withinBudget ?? []).flatMap((text, at) => row(at === 0 ? 'Budget' : '', [text])),
     ],

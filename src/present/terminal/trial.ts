@@ -72,6 +72,7 @@ function heading(trial: Trial, pen: Pen): string[] {
     resources.steps === null ? [] : count(resources.steps, 'step'),
     resources.durationMs === null ? [] : duration(resources.durationMs),
     usageItems(trial.usage),
+    trial.paid?.sharedCalls ? `${count(trial.paid.sharedCalls, 'model call')} paid for by other trials` : [],
     trial.worker ? `on worker ${escapeControls(trial.worker)}` : [],
   ].flat();
   return [

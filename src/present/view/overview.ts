@@ -9,6 +9,7 @@ import { setupOf } from '../data/setup.ts';
 import type { Status } from '../data/status.ts';
 import { plainText } from '../document/model.ts';
 import { openQuestions, runDocument } from '../document/run.ts';
+import { billFacts } from '../document/run-probe.ts';
 import { type Grounds, groundsOf } from './grounds.ts';
 import { type TaskRow, taskGrid } from './task-grid.ts';
 
@@ -39,6 +40,7 @@ export interface Overview {
 export function overviewOf({ run, report }: ReportedRun): Overview {
   const arranged = arrange(run);
   const document = runDocument(report, { full: true });
+  const bill = billFacts(report).join(' · ');
   const plotsOf = (agent: AgentReport, i: number): AgentPlots[] =>
     arranged
       .filter(({ name }) => name === agent.name)
@@ -59,7 +61,7 @@ export function overviewOf({ run, report }: ReportedRun): Overview {
       }));
   return {
     status: document.status,
-    conditions: setupOf(run.header),
+    conditions: [...setupOf(run.header), ...(bill ? [{ label: 'Bill', value: bill }] : [])],
     shortfalls: document.shortfalls,
     report,
     plots: report.agents.flatMap(plotsOf),
