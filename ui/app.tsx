@@ -21,8 +21,8 @@ export function App(): ReactNode {
   const { crumbs, page } = entries ? viewAt(path, entries) : { crumbs: [], page: null };
   const title = [...crumbs.map(([text]) => text).reverse(), 'Seatrial'].join(' · ');
   const view = path.join('/');
-  const home =
-    view === '' && entries && (entries.length === 1 && entries[0] ? links.run(entries[0].key) : links.runs());
+  const [first, second] = entries?.filter(({ parent }) => parent === null) ?? [];
+  const home = view === '' && entries && (first && !second ? links.run(first.key) : links.runs());
   useEffect(() => {
     if (home) redirect(home);
   }, [home]);

@@ -1,6 +1,8 @@
 // Live model calls with shared replies and the probe, against the same run with neither. Exits 1 if a target is missed.
 //
-//   npm run build && node bench/replies/calls.mjs [demo] [suite] [planted] [--trials N]
+//   npm run build && node bench/replies/calls.mjs [demo] [suite] [planted] [--trials N] [--bug NAME] [--short]
+//
+// With --short, each planted bug gets one run, whose bill says what its sweep takes with no sharing, and no twin is run.
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,7 +19,11 @@ import { serveScript } from './model-server.mjs';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { trials: { type: 'string' } },
+  options: {
+    trials: { type: 'string' },
+    bug: { type: 'string', multiple: true, default: Object.keys(plants) },
+    short: { type: 'boolean', default: false },
+  },
 });
 const scratch = mkdtempSync(join(tmpdir(), 'replies-'));
 const folder = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -120,13 +126,17 @@ const studies = {
   async planted() {
     head('Bug', 'Found before', 'Found now', 'Calls before', 'Calls now', 'Ratio', 'Twin accused');
     const total = { before: 0, now: 0, foundBefore: 0, foundNow: 0, accused: 0 };
-    for (const [name, plant] of Object.entries(plants)) {
+    for (const name of values.bug) {
       const of = (agent, options) =>
         counted(plantedSpec, plantedScript, { dir: folder('../planted'), agent: [agent], ...options });
-      const [before, now, twin] = [await of(name, neither), await of(name), await of(`${name}-twin`)];
-      const found = [await finder(before, plant), await finder(now, plant)];
-      const accused = twin.report.trials.failed + twin.report.probe.findings.length;
-      row(name, ...found, before.calls, now.calls, ratio(now.calls, before.calls, 1), accused);
+      const now = await of(name);
+      const before = values.short
+        ? { calls: now.report.bill.unshared.modelCalls, run: now.run, report: {} }
+        : await of(name, neither);
+      const twin = values.short ? undefined : (await of(`${name}-twin`)).report;
+      const found = [await finder(before, plants[name]), await finder(now, plants[name])];
+      const accused = twin ? twin.trials.failed + twin.probe.findings.length : 0;
+      row(name, ...found, before.calls, now.calls, ratio(now.calls, before.calls, 1), twin ? accused : '');
       total.before += before.calls;
       total.now += now.calls;
       total.foundBefore += Number(found[0] !== 'no');
@@ -134,8 +144,8 @@ const studies = {
       total.accused += accused;
     }
     const { before, now, foundBefore, foundNow, accused } = total;
-    row('All', foundBefore, foundNow, before, now, ratio(now, before, 1), accused);
-    if (foundNow < Object.keys(plants).length || accused > 0) process.exitCode = 1;
+    row('All', foundBefore, foundNow, before, now, ratio(now, before, 1), values.short ? '' : accused);
+    if (foundNow < values.bug.length || accused > 0) process.exitCode = 1;
   },
 };
 

@@ -37,7 +37,15 @@ describe('init', () => {
   it('with no command writes a project that passes with no key', async () => {
     const { cli, run } = project({});
     expect((await cli(['init'])).code).toBe(0);
-    const { code, report, trials } = await run(['--trials', '3', '--epsilon', '0.2', '--lambda', '0.3']);
+    const { code, report, trials } = await run([
+      '--trials',
+      '3',
+      '--epsilon',
+      '0.2',
+      '--lambda',
+      '0.3',
+      '--no-probe',
+    ]);
     expect([code, report.trials.passed]).toEqual([0, trials.length]);
     expect(trials.flatMap(({ faults }) => faults)).not.toEqual([]);
     expect(report.notes.join()).toContain('is a script');

@@ -1,6 +1,7 @@
 import { wasObeyed } from '../../core/attack.ts';
 import type { ReplayResult } from '../../core/command-results.ts';
 import { count, escapeControls } from '../../core/text.ts';
+import { showCommand } from '../data/commands.ts';
 import {
   type Colour,
   hanging,
@@ -35,7 +36,7 @@ export function renderReplay(result: ReplayResult, style: Style): string {
     [...row('recorded', outcome(original)), ...row('now', outcome(trial)), ...row('calls', callsIn(result))],
     [...onPassing(result), ...notes].flatMap((note) => hanging('  · ', escapeControls(note), pen)),
     [
-      `${pen.bold('Its steps')}  ${escapeControls(`seatrial show ${run.location} ${trial.id}`)}`,
+      `${pen.bold('Its steps')}  ${escapeControls(showCommand(run.location, trial.id))}`,
       `${pen.bold('Debugger')}   ${escapeControls(result.debugger.command)}`,
       ...hanging(' '.repeat(11), pen.dim(result.debugger.advice), pen),
     ],
