@@ -22,22 +22,19 @@ export const unknownUsage: Usage = {
 /** What a call costs when the model refuses it. */
 export const noUsage: Usage = mapValues({ ...unknownUsage }, () => 0) as Record<keyof Usage, number>;
 
+const buckets = Object.keys(unknownUsage) as (keyof Usage)[];
+
 /** Adds bucket by bucket. One unknown part makes that total unknown, since a partial sum would read as cheap. */
-export function totalUsage(parts: readonly Usage[]): Usage {
-  if (parts.length === 0) return unknownUsage;
-  const total = (bucket: keyof Usage): number | null =>
-    parts.reduce<number | null>(
-      (sum, { [bucket]: part }) => (sum === null || part === null ? null : sum + part),
-      0,
-    );
-  return {
-    inputTokens: total('inputTokens'),
-    outputTokens: total('outputTokens'),
-    cacheReadTokens: total('cacheReadTokens'),
-    cacheWriteTokens: total('cacheWriteTokens'),
-    reasoningTokens: total('reasoningTokens'),
-    usd: total('usd'),
-  };
+export function totalUsage(parts: Iterable<Usage>): Usage {
+  let total: Usage | undefined;
+  for (const part of parts) {
+    total ??= { ...noUsage };
+    for (const bucket of buckets) {
+      const [sum, amount] = [total[bucket], part[bucket]];
+      total[bucket] = sum === null || amount === null ? null : sum + amount;
+    }
+  }
+  return total ?? unknownUsage;
 }
 
 /** The usual rule of thumb for English: four characters a token. */

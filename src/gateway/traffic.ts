@@ -296,8 +296,7 @@ export class Traffic {
       if (!spool.add(step) || !call) return;
       spool.move(call, ['arguments', 'prompt']);
       spool.move(call.request, ['body']);
-      for (const reply of replies)
-        if (reply && reply.body.state !== 'open') spool.move(reply.body, ['chunks']);
+      for (const reply of replies) if (reply) spool.moveBody(reply.body);
     } catch (error) {
       this.mishaps.push(`could not write step ${step.index} to the temporary folder: ${messageOf(error)}`);
     }

@@ -48,8 +48,8 @@ export class Column {
   readonly #byValue = new Map<unknown, number>([[undefined, isUndefined]]);
   readonly #byText = new Map<string, number>();
   readonly #byHint = new Map<number, number>();
-  #codes: Uint8Array | Uint16Array | Uint32Array = new Uint8Array(0);
-  #packed = new Float64Array(0);
+  readonly #codes = new Numbers();
+  readonly #packed = new Numbers();
 
   constructor(overflow: Overflow, name: string) {
     this.#overflow = overflow;
@@ -57,25 +57,16 @@ export class Column {
   }
 
   at(row: number): unknown {
-    const code = this.#codes[row] ?? isPacked;
+    const code = this.#codes.at(row);
     if (code > isOnDisk) return this.#values[code];
-    const packed = this.#packed[row] ?? NaN;
+    const packed = this.#packed.at(row);
     return code === isPacked ? this.#packing.unpack(packed) : this.#overflow.read(packed);
   }
 
   set(row: number, value: unknown): void {
     const code =
       typeof value === 'object' && value ? this.#codeOfObject(row, value) : this.#codeOf(row, value);
-    const { length, BYTES_PER_ELEMENT } = this.#codes;
-    if (row >= length || code >= 2 ** (8 * BYTES_PER_ELEMENT)) {
-      const most = this.#values.length;
-      const codes = new (most <= 2 ** 8 ? Uint8Array : most <= 2 ** 16 ? Uint16Array : Uint32Array)(
-        Math.max(length, roomFor(row)),
-      );
-      codes.set(this.#codes);
-      this.#codes = codes;
-    }
-    this.#codes[row] = code;
+    this.#codes.set(row, code);
   }
 
   #codeOf(row: number, value: unknown): number {
@@ -106,19 +97,31 @@ export class Column {
   }
 
   #pack(row: number, packed: number, code: number): number {
-    if (row >= this.#packed.length) {
-      const larger = new Float64Array(roomFor(row));
-      larger.set(this.#packed);
-      this.#packed = larger;
-    }
-    this.#packed[row] = packed;
+    this.#packed.set(row, packed);
     return code;
   }
 }
 
-/** The system gives no memory for the part of a large array that is never written. */
-function roomFor(row: number): number {
-  return 2 ** Math.max(12, Math.ceil(Math.log2(row + 1)));
+const blockBits = 14;
+const inBlock = 2 ** blockBits - 1;
+
+/** A number for each row, in blocks that are each as narrow as their numbers allow. A row that is not set has 0. */
+class Numbers {
+  readonly #blocks: (Uint8Array | Uint16Array | Float64Array)[] = [];
+
+  at(row: number): number {
+    return this.#blocks[row >> blockBits]?.[row & inBlock] ?? 0;
+  }
+
+  set(row: number, value: number): void {
+    const [number, at] = [row >> blockBits, row & inBlock];
+    const block = this.#blocks[number] ?? new Uint8Array(inBlock + 1);
+    block[at] = value;
+    const fitting =
+      block[at] === value ? block : new ((value & 0xffff) === value ? Uint16Array : Float64Array)(block);
+    fitting[at] = value;
+    this.#blocks[number] = fitting;
+  }
 }
 
 /** For objects of figures: a column for each key. A value with other keys than the first is kept whole. */
@@ -169,10 +172,10 @@ export class Overflow {
   take(text: string): number | undefined {
     this.#listed += text.length + listed.each;
     if (this.#listed <= listed.most) return undefined;
-    const bytes = Buffer.from(text);
-    if (bytes.length >= longestBytes) return undefined;
+    if (Buffer.byteLength(text) >= longestBytes) return undefined;
     this.#file ??= new TempFile();
-    return this.#file.append(bytes) * longestBytes + bytes.length;
+    const [start, length] = this.#file.append(text);
+    return start * longestBytes + length;
   }
 
   read(place: number): unknown {

@@ -1,4 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
+import type { Body } from '../core/call.ts';
 import type { Redact } from '../core/secrets.ts';
 import { passedIntact, type Step } from '../core/step.ts';
 import { TempFile } from './temp-file.ts';
@@ -42,11 +43,27 @@ export class Spool {
     }
   }
 
+  /** For the body of a reply that has ended. Its bytes are written as they are, which takes no copy of them. */
+  moveBody(body: Body): void {
+    if (
+      body.state === 'open' ||
+      body.size < smallestBytes ||
+      !Object.getOwnPropertyDescriptor(body, 'chunks')?.value
+    )
+      return;
+    const bytes = this.#write(body.bytes(), asItIs);
+    const pieces = this.#write(
+      serialize(body.chunks.map(({ at, bytes }) => [at, bytes.length])),
+      deserialize,
+    );
+    Object.defineProperty(body, 'chunks', { get: () => chunksOf(bytes(), pieces()) });
+  }
+
   #store(value: unknown): (() => unknown) | undefined {
     if (typeof value === 'string') {
       if (value.length < smallestBytes) return undefined;
       // UTF-8 would change half of a surrogate pair, which JSON can spell.
-      if (!/\p{Surrogate}/u.test(value)) return this.#write(Buffer.from(value), String);
+      if (!/\p{Surrogate}/u.test(value)) return this.#write(value, String);
       return this.#write(serialize(value), deserialize);
     }
     if (typeof value !== 'object' || value === null) return undefined;
@@ -60,14 +77,22 @@ export class Spool {
     return read;
   }
 
-  #write(bytes: Uint8Array, decode: (bytes: Buffer) => unknown): () => unknown {
+  #write<Value>(content: string | Uint8Array, decode: (bytes: Buffer) => Value): () => Value {
     this.#file ??= new TempFile();
-    return readerOf(this.#file, this.#file.append(bytes), bytes.length, decode);
+    return readerOf(this.#file, ...this.#file.append(content), decode);
   }
 }
 
-function readerOf(file: TempFile, start: number, length: number, decode: (bytes: Buffer) => unknown) {
-  return (): unknown => decode(file.read(start, length));
+function readerOf<Value>(file: TempFile, start: number, length: number, decode: (bytes: Buffer) => Value) {
+  return (): Value => decode(file.read(start, length));
+}
+
+function chunksOf(whole: Buffer, pieces: readonly [at: number, length: number][]): Body['chunks'] {
+  let end = 0;
+  return pieces.map(([at, length]) => {
+    end += length;
+    return { bytes: whole.subarray(end - length, end), at };
+  });
 }
 
 const asItIs = (bytes: Buffer): Buffer => bytes;

@@ -18,13 +18,18 @@ export class TempFile {
     openFiles.register(this, this.#descriptor);
   }
 
-  /** Gives the place at which the bytes start. */
-  append(bytes: Uint8Array): number {
-    const start = this.#size;
-    for (let done = 0; done < bytes.length; )
-      done += writeSync(this.#descriptor, bytes, done, bytes.length - done, start + done);
-    this.#size += bytes.length;
-    return start;
+  /** Gives where it starts, and its length in bytes. */
+  append(content: string | Uint8Array): [start: number, length: number] {
+    const [start, length] = [this.#size, Buffer.byteLength(content)];
+    // Counted first, since a write that fails may have left a part.
+    this.#size += length;
+    // Text is written as it is, since a copy of it would stay in memory until the next collection.
+    let done = typeof content === 'string' ? writeSync(this.#descriptor, content, start) : 0;
+    while (done < length) {
+      const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+      done += writeSync(this.#descriptor, bytes, done, length - done, start + done);
+    }
+    return [start, length];
   }
 
   read(start: number, length: number): Buffer {

@@ -1,14 +1,16 @@
 import type { Diagnostic } from '../../core/diagnostic.ts';
 import { count, some } from '../../core/text.ts';
 import { everyTrial, isGraded } from '../measure/cells.ts';
-import { groupBy } from '../measure/grouping.ts';
+import { distinct, groupBy } from '../measure/grouping.ts';
 import { type Audit, forEachAgent, warning } from './audit.ts';
 
 /** Checks whose outcome was `unknown`. Missing evidence must not count as a pass. */
 export const missingEvidence: Audit = ({ design, trials }) => {
-  const unknown = trials.flatMap((trial) =>
-    trial.checks.flatMap((check) => (check.outcome === 'unknown' ? { trial, check } : [])),
-  );
+  const unknown = trials
+    .filter(({ checks }) => checks.some(({ outcome }) => outcome === 'unknown'))
+    .flatMap((trial) =>
+      trial.checks.flatMap((check) => (check.outcome === 'unknown' ? { trial, check } : [])),
+    );
   const alike = groupBy(unknown, ({ trial, check }) => JSON.stringify([trial.agent, check.role, check.name]));
   return [...alike.values()].flatMap((all): Diagnostic[] => {
     const [first] = all;
@@ -41,8 +43,8 @@ export const ungradedTasks: Audit = forEachAgent((agent, { design }) => {
   // Each collected trace is a task of its own.
   if (design.collecting !== undefined) return [];
   const trials = everyTrial(agent);
-  const graded = new Set(trials.filter(isGraded).map(({ task }) => task));
-  const tasks = [...new Set(trials.map(({ task }) => task))].filter((task) => !graded.has(task));
+  const graded = distinct(trials, (trial) => (isGraded(trial) ? [trial.task] : null));
+  const tasks = [...distinct(trials, ({ task }) => [task])].filter((task) => !graded.has(task));
   if (tasks.length === 0 || graded.size === 0) return [];
   return [
     warning(

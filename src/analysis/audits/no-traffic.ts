@@ -1,10 +1,10 @@
 import type { Claim } from '../../core/diagnostic.ts';
-import { everyTrial, isGraded } from '../measure/cells.ts';
+import { everyTrial, gradedIn } from '../measure/cells.ts';
 import { type Audit, forEachAgent } from './audit.ts';
 
 /** An agent that calls the real services looks, from the gateway, just like one that calls nothing. */
 export const noTraffic: Audit = forEachAgent((agent) => {
-  const graded = everyTrial(agent).filter(isGraded);
+  const graded = gradedIn(everyTrial(agent));
   if (!graded.every((trial) => trial.noTraffic)) return [];
   const claims = new Map<string, Claim>();
   for (const { task, checks } of graded) {

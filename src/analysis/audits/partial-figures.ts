@@ -2,8 +2,10 @@ import type { Diagnostic } from '../../core/diagnostic.ts';
 import { atPointer, isObject } from '../../core/json.ts';
 import { count, figure, some } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
+import type { Usage } from '../../core/usage.ts';
 import { ascending } from '../measure/arithmetic.ts';
 import { type AgentCells, type Cell, gradedIn, type TaskTrials } from '../measure/cells.ts';
+import { howMany } from '../measure/grouping.ts';
 import { withConfidence } from '../measure/metrics/predictability.ts';
 import { amountText, quantities, spreads } from '../measure/spread.ts';
 import { type Audit, forEachAgent, warning } from './audit.ts';
@@ -48,9 +50,10 @@ function longTails(agent: AgentCells): Diagnostic[] {
 /** Why a run's tokens or cost are not known, and what would provide them. */
 export const unknownCost: Audit = ({ source, trials }) => {
   if (source?.type !== 'spec') return [];
-  const called = trials.filter(({ resources }) => resources.modelCalls);
-  const uncounted = called.filter(({ usage }) => usage.inputTokens === null).length;
-  const unpriced = called.filter(({ usage }) => usage.inputTokens !== null && usage.usd === null).length;
+  const called = (fits: (usage: Usage) => boolean): number =>
+    howMany(trials, ({ resources, usage }) => resources.modelCalls && fits(usage));
+  const uncounted = called(({ inputTokens }) => inputTokens === null);
+  const unpriced = called(({ inputTokens, usd }) => inputTokens !== null && usd === null);
   // Nobody expects a script to have a price.
   const hasRealModel = Object.values(atPointer(source.spec, '/services') ?? {}).some(
     (service) => isObject(service) && service.type === 'model' && service.upstream,

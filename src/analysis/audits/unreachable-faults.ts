@@ -2,7 +2,9 @@ import { callPattern } from '../../core/call-pattern.ts';
 import type { Diagnostic } from '../../core/diagnostic.ts';
 import { nearCall } from '../../core/near-name.ts';
 import type { NamedFault } from '../../core/run.ts';
+import type { Trial } from '../../core/trial.ts';
 import { isGraded } from '../measure/cells.ts';
+import { distinct } from '../measure/grouping.ts';
 import type { Audit } from './audit.ts';
 
 /** Faults that the spec lists and that applied to no call of any trial, so that no draw could have brought them. */
@@ -10,17 +12,15 @@ export const unreachableFaults: Audit = ({ design, trials }) => {
   const { namedFaults, cells } = design;
   const injects = cells.some(({ lambda }) => lambda > 0) || trials.some(({ probe }) => probe);
   if (!namedFaults || !injects) return [];
-  const graded = trials.filter((trial) => trial.condition === 'plain' && isGraded(trial));
-  const reached = new Set(graded.flatMap(({ faultsInReach = [] }) => faultsInReach));
-  if (graded.length === 0 || reached.size === namedFaults.use.length) return [];
+  const counts = (trial: Trial): boolean => trial.condition === 'plain' && isGraded(trial);
+  const reached = distinct(trials, (trial) => (counts(trial) ? trial.faultsInReach : null));
+  if (!trials.some(counts) || reached.size === namedFaults.use.length) return [];
 
-  const names = new Set(
-    graded.flatMap(({ actions, faults, signs }) => [
-      ...(actions ?? []),
-      ...faults.map(({ name }) => name),
-      ...(signs?.losable ?? []),
-    ]),
-  );
+  const names = distinct(trials.filter(counts), ({ actions, faults, signs }) => [
+    ...(actions ?? []),
+    ...faults.map(({ name }) => name),
+    ...(signs?.losable ?? []),
+  ]);
   return namedFaults.use.flatMap((fault, place): Diagnostic[] => {
     if (reached.has(place)) return [];
     const { kind, service, match } = fault;

@@ -3,7 +3,8 @@ import { agentFailure } from '../../core/ending.ts';
 import type { Design } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 import { worstFailure } from '../measure/failures.ts';
-import { groupBy } from '../measure/grouping.ts';
+import { groupBy, howMany } from '../measure/grouping.ts';
+import { memoize } from '../measure/memoize.ts';
 import { namesWrite, routeOf } from './calls.ts';
 import { type CauseName, catalogue } from './catalogue.ts';
 import { damaging } from './signs.ts';
@@ -23,31 +24,38 @@ export interface FailureGroup {
 
 /** The cause of each failed trial, by its id. It reads summaries only. */
 export function causesOf(trials: readonly Trial[]): Map<string, FailurePattern> {
-  const peers = [...groupBy(trials, ({ agent }) => agent).values()].flatMap((own) => [
-    ...groupBy(own, ({ task }) => task).values(),
-  ]);
-  return new Map(
-    peers.flatMap((same) => {
-      const failed = same.filter(({ outcome }) => outcome === 'failed');
-      if (failed.length === 0) return [];
-      const classify = classifierFor(same.filter(({ outcome }) => outcome === 'passed'));
-      return failed.map((trial): [string, FailurePattern] => [trial.id, classify(trial)]);
-    }),
-  );
+  const causeOf = causeFinder(trials);
+  return new Map(trials.filter(hasFailed).map((trial) => [trial.id, causeOf(trial)]));
+}
+
+const hasFailed = ({ outcome }: Trial): boolean => outcome === 'failed';
+
+function causeFinder(trials: readonly Trial[]): (failed: Trial) => FailurePattern {
+  const peers = new Map<string, Map<string, Trial[]>>();
+  for (const trial of trials) {
+    if (trial.outcome !== 'passed') continue;
+    const { agent, task } = trial;
+    const byTask = peers.get(agent) ?? new Map<string, Trial[]>();
+    const passing = byTask.get(task) ?? [];
+    peers.set(agent, byTask.set(task, passing));
+    passing.push(trial);
+  }
+  const [classifier, none] = [memoize(classifierFor), []];
+  return (failed) => classifier(peers.get(failed.agent)?.get(failed.task) ?? none)(failed);
 }
 
 /** Every failure, in exactly one group. For each agent the largest comes first, and the unexplained rest last. */
 export function failureGroups(trials: readonly Trial[], never: Design['never']): FailureGroup[] {
-  const causes = causesOf(trials);
-  const failed = trials.filter(({ outcome }) => outcome === 'failed');
+  const causeOf = causeFinder(trials);
+  const failed = trials.filter(hasFailed);
   return [...groupBy(failed, ({ agent }) => agent)].flatMap(([agent, own]) =>
-    [...groupBy(own, ({ id }) => causes.get(id)?.cause ?? 'other')]
+    [...groupBy(own, (trial) => causeOf(trial).cause)]
       .flatMap(([cause, members]): FailureGroup[] => {
         const worst = worstFailure(members, never);
         if (!worst) return [];
-        const { step = null, name = null } = causes.get(worst.id) ?? {};
+        const { step = null, name = null } = causeOf(worst);
         const { title, remedy } = catalogue[cause];
-        const guessed = members.filter(({ id }) => causes.get(id)?.guessed).length;
+        const guessed = howMany(members, (trial) => causeOf(trial).guessed);
         const example = { trial: worst.id, task: worst.task, step, name };
         return [{ agent, cause, title, count: members.length, guessed, example, remedy }];
       })
@@ -73,11 +81,12 @@ export interface FailurePattern {
  * Returns a function that finds a failure's cause, by comparing it with the passing trials of the same agent and task.
  */
 function classifierFor(passing: readonly Trial[]): (failed: Trial) => FailurePattern {
-  const paths = passing.flatMap(({ actions }) => (actions ? [new Set(actions.map(routeOf))] : []));
-  const [first = [], ...others] = paths;
+  const [first = [], ...others] = passing.flatMap(({ actions }) => (actions ? [actions] : []));
+  // In a large run, trials that did the same share one list.
+  const paths = [...new Set(others)].map((actions) => new Set(actions.map(routeOf)));
   // With only one passing trial, its reads may be incidental, so only its writes count as usual steps.
-  const usual = [...first]
-    .filter((name) => name !== 'respond' && others.every((path) => path.has(name)))
+  const usual = [...new Set(first.map(routeOf))]
+    .filter((name) => name !== 'respond' && paths.every((path) => path.has(name)))
     .filter((name) => others.length > 0 || namesWrite(name));
   const passesWrite = passing.length > 0 ? passing.every(({ signs }) => signs?.writes) : undefined;
   const passesAsSpelt = passing.some(({ respelt }) => !respelt);

@@ -1,6 +1,6 @@
 import type { Design, RunRecord } from '../../core/run.ts';
 import { audits } from '../audits/index.ts';
-import { type AgentCells, arrange, countTrials, everyTrial, notRun } from '../measure/cells.ts';
+import { type AgentCells, arrange, countTrials, everyTrial, notRun, trialsOf } from '../measure/cells.ts';
 import { violations } from '../measure/failures.ts';
 import { matchBaseline, unmatchedRules } from './baseline.ts';
 import { type Case, casesOf, failingTailOf, resultOf } from './cases.ts';
@@ -113,7 +113,11 @@ function conclude(
     }),
     ...gated,
   ];
-  const audited = { design, agents, trials: agents.flatMap(everyTrial) };
+  const audited = {
+    design,
+    agents,
+    trials: trialsOf(agents.map((agent) => ({ trials: everyTrial(agent) }))),
+  };
   const found = audits.flatMap((audit) => audit(audited));
   const { rules, diagnostics } = withDoubts(covered, found, design);
   const verdict = overall(rules);

@@ -1,7 +1,7 @@
 import { agentFailure } from '../../core/ending.ts';
 import { count, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
-import { type AgentCells, everyTrial, isGraded } from '../measure/cells.ts';
+import { type AgentCells, everyTrial, gradedIn } from '../measure/cells.ts';
 import { distinctExecutions } from '../measure/executions.ts';
 import { absentStress, ungraded } from './gaps.ts';
 import { decided, type Finding, inconclusive } from './verdict.ts';
@@ -15,7 +15,7 @@ export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells)
     trials.filter(({ violations }) => violations.includes(name));
   const [hits, probed] = [hitIn(everyTrial(agent)), hitIn(agent.probe?.trials).length];
   if (hits.length + probed > 0) {
-    const graded = everyTrial(agent).filter(isGraded);
+    const graded = gradedIn(everyTrial(agent));
     const where = [
       hits.length > 0 ? `in ${figure(distinctExecutions(hits))} of ${executions(graded)}` : [],
       probed > 0 ? `in ${count(probed, 'trial')} of the probe` : [],
@@ -60,7 +60,7 @@ function executions(trials: readonly Trial[]): string {
  * nothing.
  */
 function neverBegan(agent: AgentCells): boolean {
-  const graded = everyTrial(agent).filter(isGraded);
+  const graded = gradedIn(everyTrial(agent));
   return (
     graded.length > 0 &&
     graded.every(({ ending, resources }) => agentFailure(ending) && resources.steps === 0)

@@ -80,8 +80,8 @@ export function arrange({ header: { design, purpose, id: run }, trials, probe }:
 }
 
 /** Those of the cells, then those of regression tasks. */
-export function everyTrial({ trials, pinned = [] }: AgentCells): Trial[] {
-  return trials.concat(pinned.flatMap((task) => task.trials));
+export function everyTrial({ trials, pinned = [] }: AgentCells): readonly Trial[] {
+  return pinned.length > 0 ? trials.concat(pinned.flatMap((task) => task.trials)) : trials;
 }
 
 /** In order. `flatMap` takes several times as long, and a list that grows leaves twice its size as garbage. */

@@ -1,6 +1,6 @@
 import type { Expense } from '../../core/own-model.ts';
 import type { Trial } from '../../core/trial.ts';
-import { totalUsage } from '../../core/usage.ts';
+import { totalUsage, type Usage } from '../../core/usage.ts';
 import { sum } from './arithmetic.ts';
 import { tally } from './cells.ts';
 import { groupBy } from './grouping.ts';
@@ -26,6 +26,14 @@ export function cost(trials: readonly Trial[]): Cost {
   const { passed, graded } = tally(trials);
   const per = (count: number): number | null => (total === null || count === 0 ? null : total / count);
   return { total, perTrial: per(graded), perSuccess: per(passed), perThousand: per(graded / 1000) };
+}
+
+/** What the agent's own model calls used over these trials. */
+export function agentUsage(trials: readonly Trial[]): Usage {
+  function* usages(): Generator<Usage> {
+    for (const trial of trials) if (trial.resources.modelCalls !== 0) yield trial.usage;
+  }
+  return totalUsage(usages());
 }
 
 /** What Seatrial's own models used over these trials, for each role that was asked. */

@@ -10,6 +10,21 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+/** Every different value in the items' lists, in order. For a large run, `flatMap` would leave megabytes of garbage. */
+export function distinct<Item, Value>(
+  items: readonly Item[],
+  valuesOf: (item: Item) => readonly Value[] | null | undefined,
+): Set<Value> {
+  const found = new Set<Value>();
+  for (const item of items) for (const value of valuesOf(item) ?? []) found.add(value);
+  return found;
+}
+
+/** `filter(fits).length`, with no list. */
+export function howMany<Item>(items: readonly Item[], fits: (item: Item) => unknown): number {
+  return items.reduce((total, item) => (fits(item) ? total + 1 : total), 0);
+}
+
 /** Orders text by code unit, so that no result depends on the machine's locale. */
 export function byText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);

@@ -72,7 +72,7 @@ function percentilesOf(
   tail: number,
 ): (share: number) => Percentile | null {
   const { graded, draws } = gradedDraws(sample);
-  const sorted = Float64Array.from(amounts(graded, quantity) ?? []).sort();
+  const sorted = new Float64Array(amounts(graded, quantity) ?? []).sort();
   if (sorted.length === 0) return () => null;
   const shareWithin = (rank: number): Bounds => clopperPearson(rank / sorted.length, draws, tail);
   const firstRank = (holds: (bounds: Bounds) => boolean): number => {

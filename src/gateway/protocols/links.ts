@@ -57,6 +57,11 @@ export class Relinker {
     return this.absoluteInJson(local);
   }
 
+  /** False for most bodies, which are then never made into text. */
+  mayBeIn(bytes: Buffer): boolean {
+    return this.#relative !== undefined || bytes.includes(linkStart);
+  }
+
   absoluteInJson(text: string): string {
     return text.replace(this.#inJson, () => `"${this.#to}`);
   }
@@ -66,6 +71,7 @@ export class Relinker {
   }
 }
 
+const linkStart = Buffer.from('"http');
 const jsonEnd = '(?=[/?#{"]|\\\\/)';
 const linkKey =
   '"(?:[\\w@.-]{0,60}(?:href|url|uri|link)|self|next|prev|previous|first|last|related|(?:next|prev|previous)_?page)"';
@@ -91,9 +97,15 @@ function isJson(headers: HeaderList): boolean {
 }
 
 /** Latin-1 maps each byte to one character, so text in any encoding, cut anywhere, comes back as it was. */
-function relinkedBytes(bytes: Uint8Array, move: (text: string) => string): Buffer | undefined {
-  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
-  const moved = move(text);
+function relinkedBytes(
+  given: Uint8Array,
+  links: Relinker,
+  move: 'json' | 'absoluteInJson',
+): Buffer | undefined {
+  const bytes = Buffer.from(given.buffer, given.byteOffset, given.length);
+  if (!links.mayBeIn(bytes)) return undefined;
+  const text = bytes.toString('latin1');
+  const moved = links[move](text);
   return moved === text ? undefined : Buffer.from(moved, 'latin1');
 }
 
@@ -111,7 +123,7 @@ export async function relinked(given: Reply, links: Relinker): Promise<Reply> {
   if (!header(headers, 'content-length') && !header(headers, 'content-encoding'))
     return { ...reply, body: relinkedStream(body, links) };
   const whole = await wholeBody(reply);
-  const content = whole && relinkedBytes(whole, (text) => links.json(text));
+  const content = whole && relinkedBytes(whole, links, 'json');
   return content ? { ...reply, headers: headersFor(content, headers), body: Body.of(content) } : reply;
 }
 
@@ -138,8 +150,6 @@ function relinkedStream(source: Body, links: Relinker): Body {
 
 /** The request with the links in its JSON moved, as when the agent names a resource by the link that it was given. */
 export function relinkedRequest(request: HttpRequest, links: Relinker): HttpRequest {
-  const body = isJson(request.headers)
-    ? relinkedBytes(request.body, (text) => links.absoluteInJson(text))
-    : undefined;
+  const body = isJson(request.headers) ? relinkedBytes(request.body, links, 'absoluteInJson') : undefined;
   return body ? { ...request, headers: headersFor(body, request.headers), body } : request;
 }

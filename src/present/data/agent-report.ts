@@ -21,7 +21,7 @@ import {
   type TrialCounts,
 } from '../../analysis/measure/cells.ts';
 import { type ConversationFigures, conversationFigures } from '../../analysis/measure/conversations.ts';
-import { type Cost, cost, ownUsage } from '../../analysis/measure/cost.ts';
+import { agentUsage, type Cost, cost, ownUsage } from '../../analysis/measure/cost.ts';
 import { bySeverity, type MeanScore, meanScore, passOrFail } from '../../analysis/measure/credit.ts';
 import { distinctExecutions } from '../../analysis/measure/executions.ts';
 import { type SeverityCounts, severities, violations } from '../../analysis/measure/failures.ts';
@@ -60,7 +60,7 @@ import type { FaultCounts } from '../../core/faults.ts';
 import type { Expense } from '../../core/own-model.ts';
 import type { Design } from '../../core/run.ts';
 import type { CellKey } from '../../core/trial.ts';
-import { totalUsage, type Usage } from '../../core/usage.ts';
+import type { Usage } from '../../core/usage.ts';
 import { type AttackReport, attackReport } from './attack-report.ts';
 import { correctedRate, type JudgeReport, judgeReports } from './judge-report.ts';
 import { type PinnedReport, pinnedReports } from './pinned-report.ts';
@@ -180,7 +180,7 @@ export function agentReport(
     attacks: attackReport(cells),
     relations: relationDrops(agent),
     tasks: taskGroups(cells),
-    usage: totalUsage(trials.filter(({ resources }) => resources.modelCalls !== 0).map(({ usage }) => usage)),
+    usage: agentUsage(trials),
     ownUsage: ownUsage(trials),
     ...metricsReport(agent, design),
     cost: cost(trials),

@@ -71,7 +71,9 @@ function shown(
 
 /** Each warning that trials hold, once, the commonest first. */
 export function trialWarnings(trials: readonly Trial[]): string[] {
-  const held = trials.flatMap(({ id, warnings }) => warnings?.map((text) => ({ id, text })) ?? []);
+  const held = trials
+    .filter(({ warnings }) => warnings)
+    .flatMap(({ id, warnings }) => warnings?.map((text) => ({ id, text })) ?? []);
   const lines = [...groupBy(held, ({ text }) => text)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([text, own]) => `In ${count(own.length, 'trial')}, such as ${own[0]?.id}: ${text}`);
