@@ -76,12 +76,12 @@ export class ActivityWatch {
   }
 }
 
-/** Whether Node's own code asked for a timer, by the stack at which it was made. */
+/** Whether Node's own code asked for a timer, by the stack at which it was made. The package undici is Node's `fetch`. */
 function isNodesOwn(origin: Error): boolean {
   const frames = String(origin.stack).split('\n');
   const making = frames.findIndex((frame) => frame.includes('node:internal/timers'));
   const caller = frames.slice(making).find((frame) => !/node:(internal\/)?timers|<anonymous>\)$/.test(frame));
-  return making >= 0 && /[( ]node:/.test(caller ?? '');
+  return making >= 0 && /[( ]node:|[\\/]node_modules[\\/]undici[\\/]/.test(caller ?? '');
 }
 
 /** Only this undocumented list gives the sockets themselves. */

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { isObject, type Json } from '../core/json.ts';
-import { forkStamp, treeOf } from '../core/processes.ts';
+import { forkStamp, lastPid, treeOf } from '../core/processes.ts';
 import { moduleSchema } from '../core/schemas.ts';
 import type { Step } from '../core/step.ts';
 import { clipped } from '../core/text.ts';
@@ -44,6 +44,7 @@ class ModuleProcess {
   /** The processes that the module started as it was imported. */
   #kept: number[] = [];
   #forkStamp = '';
+  #lastPid: string | undefined;
 
   constructor(child: Program) {
     this.child = child;
@@ -109,7 +110,9 @@ class ModuleProcess {
 
   /** Whether the process has started another since this was last asked. */
   #hasForked(): boolean {
-    const earlier = this.#forkStamp;
+    const [pidBefore, earlier] = [this.#lastPid, this.#forkStamp];
+    this.#lastPid = lastPid();
+    if (pidBefore !== undefined && pidBefore === this.#lastPid) return false;
     this.#forkStamp = forkStamp(this.child.process.pid ?? 0);
     return this.#forkStamp !== earlier;
   }

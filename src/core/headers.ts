@@ -18,12 +18,14 @@ export function withHeaders(headers: HeaderList, replacements: Readonly<Record<s
 /** From Node's flat list of names and values. Headers about one connection (RFC 9110, 7.6.1) are left behind. */
 export function endToEndHeaders(raw: readonly string[]): HeaderList {
   const headers: HeaderList = [];
-  for (let at = 0; at < raw.length; at += 2) headers.push([raw[at] ?? '', raw[at + 1] ?? '']);
-  const named =
-    header(headers, 'connection')
-      ?.toLowerCase()
-      .split(/\s*,\s*/) ?? [];
-  return withoutHeaders(headers, [...hopByHop, ...named]);
+  let named: string | undefined;
+  for (let at = 0; at < raw.length; at += 2) {
+    const [name = '', value = ''] = [raw[at], raw[at + 1]];
+    const lower = name.toLowerCase();
+    if (lower === 'connection') named ??= value.toLowerCase();
+    if (!hopByHop.includes(lower)) headers.push([name, value]);
+  }
+  return named && named !== 'keep-alive' ? withoutHeaders(headers, named.split(/\s*,\s*/)) : headers;
 }
 
 /** Node's flat list. `Array.prototype.flat` is slow enough to show in the gateway's profile. */

@@ -43,7 +43,17 @@ export function isLongInteger(value: Json | undefined): boolean {
 export function parseRoundedJson(text: string): Json | undefined {
   // Most text that is asked about is plain words, and a throw costs far more than this look.
   if (!/^\s*([[{"\d-]|true|false|null)/.test(text)) return undefined;
-  return text.length <= 2 * deepest || isManageable(text) ? parseOwnJson(text) : undefined;
+  return isSimple(text) || isManageable(text) ? parseOwnJson(text) : undefined;
+}
+
+/** Whether it is too short, or has too few brackets, to be past a limit. Searching is quicker than reading each character. */
+function isSimple(text: string): boolean {
+  if (text.length <= 2 * deepest) return true;
+  let brackets = 0;
+  for (const mark of '[{')
+    for (let at = text.indexOf(mark); at >= 0 && brackets <= deepest; at = text.indexOf(mark, at + 1))
+      brackets++;
+  return brackets <= deepest && text.length <= mostValues;
 }
 
 function isManageable(text: string): boolean {
@@ -98,7 +108,10 @@ export function mapValues<From, To>(
   record: Readonly<Record<string, From>>,
   change: (value: From, key: string) => To,
 ): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+  // The copy makes `__proto__` a key like any other. `Object.fromEntries` is several times slower.
+  const changed: Record<string, unknown> = { ...record };
+  for (const key of Object.keys(record)) changed[key] = change(record[key] as From, key);
+  return changed as Record<string, To>;
 }
 
 /** A value as it reads inside a sentence: text as it is, anything else as JSON. */

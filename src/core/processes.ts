@@ -54,6 +54,20 @@ function groupExists(group: number): boolean {
   }
 }
 
+let lastPidFile: number | null | undefined;
+
+/** The id that the system last gave out, so that no process has started while it stays the same. Undefined if it is not told. */
+export function lastPid(): string | undefined {
+  try {
+    if (lastPidFile === undefined) lastPidFile = openSync('/proc/sys/kernel/ns_last_pid', 'r');
+    if (lastPidFile !== null)
+      return page.toString('latin1', 0, readSync(lastPidFile, page, 0, 32, 0)) || undefined;
+  } catch {
+    lastPidFile = null;
+  }
+  return undefined;
+}
+
 /** Changes when a process has started another, and is far quicker to read than the table of all processes. */
 export function forkStamp(pid: number): string {
   // Field 11 counts the page faults of the children that it has waited for.

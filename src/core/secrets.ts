@@ -80,6 +80,7 @@ const originalHeaders = new WeakMap<HeaderList, HeaderList>();
 
 /** Headers as they are recorded, with no credential in them. */
 export function maskedHeaders(headers: HeaderList): HeaderList {
+  if (!headers.some(([name]) => aboutKey(name).isCredential)) return headers;
   const masked: HeaderList = headers.map(([name, value]) => [name, namesCredential(name) ? REDACTED : value]);
   originalHeaders.set(masked, headers);
   return masked;
@@ -301,7 +302,7 @@ export function withoutKeyShapes(text: string): string {
   return keyShapes.reduce((rest, shape) => rest.replace(shape, REDACTED), text);
 }
 
-/** An import has the same few keys in millions of objects. */
+/** An import has the same few keys in millions of objects, and a trial the same few headers. */
 const knownKeys = new Map<string, { shown: string; isCredential: boolean }>();
 
 function aboutKey(key: string): { shown: string; isCredential: boolean } {

@@ -38,6 +38,8 @@ export interface Service {
   accept?(socket: Socket, pass: Pass): void;
   /** What has changed since this was last asked, or since the trial began. Never asked twice at once. */
   changes?(): Promise<Change[]>;
+  /** @internal True only if `changes` is sure to give none, for a service that can tell at once. */
+  isUnchanged?(): boolean;
   /** All that it holds, in the terms of its changes. Asked before the agent starts, once for each task. */
   state?(): Promise<State>;
   /** True if its state is in tables, though it takes no `query`. */

@@ -39,12 +39,8 @@ export function literal(text: string): string {
 
 /** Every placeholder in the strings of a value, at any depth. */
 export function placeholdersIn(value: Json): Placeholder[] {
-  const found: Placeholder[] = [];
-  mapStrings(value, (text) => {
-    found.push(...tokenize(text).filter((token) => token.type !== 'text'));
-    return text;
-  });
-  return found;
+  if (typeof value === 'string') return tokenize(value).filter((token) => token.type !== 'text');
+  return typeof value === 'object' && value ? Object.values(value).flatMap(placeholdersIn) : [];
 }
 
 export function lookUp({ type, name }: Placeholder, scope: Scope): Json {
@@ -73,6 +69,7 @@ export function withStandIns(template: string): string {
 /** Expands every string in a value. A variable that stands alone keeps its type. */
 export function expandJson(value: Json, scope: Scope): Json {
   return mapStrings(value, (template) => {
+    if (!template.includes('{')) return template;
     const [first, second] = tokenize(template);
     return first?.type === 'variable' && !second ? lookUp(first, scope) : expand(template, scope);
   });

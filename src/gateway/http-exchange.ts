@@ -88,7 +88,7 @@ export function bodyOf(
       refuse(() => resolve(undefined));
     });
     incoming.on('end', () => {
-      if (!refused) resolve(Buffer.concat(chunks, size));
+      if (!refused) resolve((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks, size));
       letGo();
     });
     incoming.on('error', () => resolve(undefined)).on('close', letGo);

@@ -22,6 +22,7 @@ export class Listener {
   readonly #home = this.#newServer();
   /** The server whose port is the address now. */
   #current = this.#home;
+  #address: { server: Server; port: number } | undefined;
   #access: AgentAccess = 'long-lived';
   /** Each connection, with the access that it came in under. */
   readonly #sockets = new Map<Socket, AgentAccess>();
@@ -42,7 +43,9 @@ export class Listener {
   }
 
   get port(): number {
-    return (this.#current.address() as AddressInfo).port;
+    if (this.#address?.server !== this.#current)
+      this.#address = { server: this.#current, port: (this.#current.address() as AddressInfo).port };
+    return this.#address.port;
   }
 
   /** Makes ready for a trial. The port may change. */

@@ -27,26 +27,17 @@ export const trafficLimits = {
 
 /** Counts a trial's steps, tokens and bytes, and stops an agent that passes a limit. */
 export class Meter {
+  /** The first limit that was passed, in words that can follow "the agent". */
+  overLimit: string | undefined;
+  /** Stops the agent. */
+  onOverLimit: ((reason: string) => void) | undefined;
   readonly #limits: Limits;
-  /** Made when first needed, which in many trials is never. */
-  #over: AbortController | undefined;
   #steps = 0;
   #tokens = 0;
   #bytes = 0;
 
   constructor(limits: Limits = {}) {
     this.#limits = limits;
-  }
-
-  /** Aborts when a limit is passed. */
-  get signal(): AbortSignal {
-    this.#over ??= new AbortController();
-    return this.#over.signal;
-  }
-
-  /** The first limit that was passed, in words that can follow "the agent". */
-  get overLimit(): string | undefined {
-    return this.#over?.signal.reason;
   }
 
   /** Counts a call, and says whether it may go on. */
@@ -73,7 +64,7 @@ export class Meter {
   }
 
   #stop(reason: string): void {
-    this.#over ??= new AbortController();
-    this.#over.abort(reason);
+    this.overLimit ??= reason;
+    this.onOverLimit?.(this.overLimit);
   }
 }

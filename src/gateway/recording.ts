@@ -6,26 +6,22 @@ import type { HeaderList, RecordedBody, RecordedReply, RecordedRequest } from '.
 import { decoded } from './protocols/content.ts';
 
 export function recordRequest({ method, path, headers, body }: HttpRequest): RecordedRequest {
-  return { method, path, headers: maskedHeaders(headers), ...recordBody(body, headers) };
+  return withBody({ method, path, headers: maskedHeaders(headers), body: '' }, body, headers);
 }
 
 /** `clock` turns a reading of `performance.now()` into the trial's time. */
 export function recordReply({ status, headers, body }: Reply, clock: (at: number) => number): RecordedReply {
-  const chunks = body.chunks.map(({ at, bytes }): [number, number] => [clock(at), bytes.length]);
-  return {
-    status,
-    headers: maskedHeaders(headers),
-    ...recordBody(body.bytes(), headers),
-    complete: body.state === 'complete',
-    ...((chunks.length > 1 ||
-      (chunks.length > 0 && header(headers, 'content-type')?.includes('event-stream'))) && { chunks }),
-  };
+  const complete = body.state === 'complete';
+  const reply: RecordedReply = { status, headers: maskedHeaders(headers), body: '', complete };
+  const { chunks } = body;
+  if (chunks.length > 1 || (chunks.length > 0 && header(headers, 'content-type')?.includes('event-stream')))
+    reply.chunks = chunks.map(({ at, bytes }) => [clock(at), bytes.length]);
+  return withBody(reply, body.bytes(), headers);
 }
 
-function recordBody(bytes: Uint8Array, headers: HeaderList): RecordedBody {
-  const plain = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const content = (header(headers, 'content-encoding') && decoded(bytes, headers)) || plain;
-  return isUtf8(content)
-    ? { body: content.toString() }
-    : { body: content.toString('base64'), encoding: 'base64' };
+function withBody<Part extends RecordedBody>(part: Part, bytes: Uint8Array, headers: HeaderList): Part {
+  const content = decoded(bytes, headers) ?? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (!isUtf8(content)) part.encoding = 'base64';
+  part.body = content.toString(part.encoding);
+  return part;
 }

@@ -15,16 +15,20 @@ interface Watched {
 export class Snapshots {
   readonly #watched: readonly Watched[];
   #last: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
 
   constructor(watched: readonly Watched[]) {
     this.#watched = watched.filter(({ service }) => service.changes);
   }
 
   /** Even `none` waits its turn, so that calls go on in the order they came. */
-  take(which: SnapshotScope): Promise<StepChange[]> {
+  take(which: SnapshotScope): StepChange[] | Promise<StepChange[]> {
     const asked = this.#watched.filter(({ exposed }) => which === 'all' || (which === 'exposed' && exposed));
+    if (this.#waiting === 0 && asked.every(({ service }) => service.isUnchanged?.())) return [];
+    this.#waiting++;
     const taken = this.#last.then(async () => (await Promise.all(asked.map(changesIn))).flat());
-    this.#last = taken.catch(() => {});
+    const done = (): void => void this.#waiting--;
+    this.#last = taken.then(done, done);
     return taken;
   }
 }

@@ -149,12 +149,17 @@ export class Traffic {
   }
 
   /** An agent's exit can be seen before a request that it sent without waiting, which is then still in a socket. */
-  async awaitArrivals(): Promise<void> {
-    for (let turn = 0, quiet = 0; quiet < arrivalTurns.quiet && turn < arrivalTurns.most; turn++) {
-      const taken = this.#taken;
-      await nextTurn();
-      quiet = this.#taken === taken ? quiet + 1 : 0;
-    }
+  awaitArrivals(): Promise<void> {
+    return new Promise((resolve) => {
+      let [turn, quiet, taken] = [0, 0, this.#taken];
+      const look = (): void => {
+        quiet = this.#taken === taken ? quiet + 1 : 0;
+        taken = this.#taken;
+        if (quiet < arrivalTurns.quiet && ++turn < arrivalTurns.most) setImmediate(look);
+        else resolve();
+      };
+      setImmediate(look);
+    });
   }
 
   /** For an agent that has been killed: lets the services finish what it had asked, as they would before it was back. */
@@ -379,13 +384,13 @@ export class Traffic {
     if (delivered === real) job.asked = said.toolCalls.length;
   }
 
-  async #changes(which: SnapshotScope): Promise<StepChange[]> {
-    try {
-      return await this.#snapshots.take(which);
-    } catch (error) {
+  #changes(which: SnapshotScope): StepChange[] | Promise<StepChange[]> {
+    const taken = this.#snapshots.take(which);
+    if (Array.isArray(taken)) return taken;
+    return taken.catch((error: unknown) => {
       this.mishaps.push(messageOf(error));
       return [];
-    }
+    });
   }
 
   async #watched(step: Step): Promise<void> {

@@ -105,23 +105,31 @@ export class Column {
 const blockBits = 14;
 const inBlock = 2 ** blockBits - 1;
 
-/** A number for each row, in blocks that are each as narrow as their numbers allow. A row that is not set has 0. */
+/** A number for each row, in blocks that are each as narrow as their numbers allow. Ask only for a row that was set. */
 class Numbers {
-  readonly #blocks: (Uint8Array | Uint16Array | Float64Array)[] = [];
+  /** A block whose rows all have one number is that number. */
+  readonly #blocks: (number | Uint8Array | Uint16Array | Float64Array)[] = [];
 
   at(row: number): number {
-    return this.#blocks[row >> blockBits]?.[row & inBlock] ?? 0;
+    const block = this.#blocks[row >> blockBits] ?? 0;
+    return typeof block === 'number' ? block : (block[row & inBlock] ?? 0);
   }
 
   set(row: number, value: number): void {
     const [number, at] = [row >> blockBits, row & inBlock];
-    const block = this.#blocks[number] ?? new Uint8Array(inBlock + 1);
-    block[at] = value;
-    const fitting =
-      block[at] === value ? block : new ((value & 0xffff) === value ? Uint16Array : Float64Array)(block);
-    fitting[at] = value;
-    this.#blocks[number] = fitting;
+    let block = this.#blocks[number] ?? value;
+    if (typeof block === 'number' && block !== value) block = new (typeFor(block))(inBlock + 1).fill(block);
+    if (typeof block !== 'number') {
+      const Narrowest = typeFor(value);
+      if (Narrowest.BYTES_PER_ELEMENT > block.BYTES_PER_ELEMENT) block = new Narrowest(block);
+      block[at] = value;
+    }
+    this.#blocks[number] = block;
   }
+}
+
+function typeFor(value: number): typeof Uint8Array | typeof Uint16Array | typeof Float64Array {
+  return (value & 0xff) === value ? Uint8Array : (value & 0xffff) === value ? Uint16Array : Float64Array;
 }
 
 /** For objects of figures: a column for each key. A value with other keys than the first is kept whole. */

@@ -84,10 +84,10 @@ async function readTrials(file: string, header: RunHeader, onRead?: OnRead): Pro
   if (!existsSync(file))
     throw new InputError("the run's trials are missing. Copy a run's whole folder.", { file });
   const attempts: Trial[] = [];
-  const kept = trialTable();
   let line = 0;
   let unfinished = '';
   const { size } = statSync(file);
+  const kept = trialTable(size);
   const stream = createReadStream(file, { encoding: 'utf8', highWaterMark: 1 << 16 });
   for await (const chunk of stream) {
     const lines = (unfinished + chunk).split('\n');

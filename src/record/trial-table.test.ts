@@ -2,12 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { latestOf, trialTable } from './trial-table.ts';
 
-/** A table whose room for plain objects is used up. */
-function fullTable() {
-  const kept = trialTable();
-  kept({ answer: 'x'.repeat(2 ** 24) });
-  return kept;
-}
+/** The table of a run that is too large for plain objects. */
+const fullTable = () => trialTable(1e9);
 
 test('a row reads, spreads, clones and prints as the trial that it was', () => {
   const part = fc.oneof(fc.constantFrom([], {}, [[]], { a: null }, { b: null }, '[]', '{}'), fc.jsonValue());

@@ -11,8 +11,10 @@ const records = new Set(['resources', 'usage']);
  * Holds the summaries of a run. Most of a summary repeats from trial to trial, so a large run is kept in columns, and a
  * trial is then only the number of its row. Its fields are still its own properties, so it can be read, spread, compared
  * and written as JSON like any other. Treat the trials that the table gives as read-only.
+ *
+ * `expectedLength` is that of all the summaries as text, where it is known.
  */
-export function trialTable(): (trial: Trial) => Trial {
+export function trialTable(expectedLength = 0): (trial: Trial) => Trial {
   const overflow = new Overflow();
   const fields = new Map<string, { column: Column | RecordColumn; property: PropertyDescriptor }>();
   let [length, rows] = [0, 0];
@@ -44,7 +46,7 @@ export function trialTable(): (trial: Trial) => Trial {
   return (trial) => {
     length +=
       800 + (trial.input?.length ?? 0) + (trial.answer?.length ?? 0) + 16 * (trial.actions?.length ?? 0);
-    return length <= plainLength ? trial : (new Row(trial) as unknown as Trial);
+    return Math.max(length, expectedLength) <= plainLength ? trial : (new Row(trial) as unknown as Trial);
   };
 }
 

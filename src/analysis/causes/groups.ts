@@ -30,7 +30,8 @@ export function causesOf(trials: readonly Trial[]): Map<string, FailurePattern> 
 
 const hasFailed = ({ outcome }: Trial): boolean => outcome === 'failed';
 
-function causeFinder(trials: readonly Trial[]): (failed: Trial) => FailurePattern {
+/** Gives the cause of any failure among these trials. */
+export function causeFinder(trials: readonly Trial[]): (failed: Trial) => FailurePattern {
   const peers = new Map<string, Map<string, Trial[]>>();
   for (const trial of trials) {
     if (trial.outcome !== 'passed') continue;

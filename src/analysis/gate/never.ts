@@ -3,6 +3,7 @@ import { count, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { type AgentCells, everyTrial, gradedIn } from '../measure/cells.ts';
 import { distinctExecutions } from '../measure/executions.ts';
+import { howMany } from '../measure/grouping.ts';
 import { absentStress, ungraded } from './gaps.ts';
 import { decided, type Finding, inconclusive } from './verdict.ts';
 
@@ -28,21 +29,20 @@ export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells)
   if (absent) return inconclusive('no-stress', `not hit, but ${absent}`);
   const resultIn = ({ checks }: Trial) => checks.find((c) => c.role === 'never' && c.name === name);
   const checked = everyTrial({ ...owed, pinned: agent.pinned }).filter(resultIn);
-  const results = checked.flatMap((trial) => resultIn(trial) ?? []);
-  const broken = results.filter(({ outcome }) => outcome === 'errored').length;
+  const broken = howMany(checked, (trial) => resultIn(trial)?.outcome === 'errored');
   if (broken > 0) {
-    const doubt = broken === results.length ? 'no-data' : 'ungraded';
+    const doubt = broken === checked.length ? 'no-data' : 'ungraded';
     return inconclusive(doubt, `not hit, but its check broke in ${count(broken, 'trial')}`);
   }
   const missing = ungraded(owed.cells);
   if (missing) return inconclusive('ungraded', `not hit, but ${missing}`);
-  if (results.length === 0) return unchecked;
+  if (checked.length === 0) return unchecked;
   if (agent.probe?.ended === false)
     return inconclusive('not-run', "not hit, but the run's probe is unfinished or missing. Resume the run");
   // The `missing-evidence` diagnostic makes this pass inconclusive, unless the spec accepts it.
-  const unknown = results.filter(({ outcome }) => outcome === 'unknown').length;
+  const unknown = howMany(checked, (trial) => resultIn(trial)?.outcome === 'unknown');
   if (unknown > 0)
-    return decided('pass', `no hit seen, and unknown in ${unknown} of ${count(results.length, 'trial')}`);
+    return decided('pass', `no hit seen, and unknown in ${unknown} of ${count(checked.length, 'trial')}`);
   return decided(
     'pass',
     `not hit in ${executions(checked)}${owed === agent ? '' : ' before the early stop'}`,

@@ -1,8 +1,7 @@
 import type { RunRecord } from '../../core/run.ts';
 import type { Paid } from '../../core/shared-replies.ts';
 import { paidFor, type Trial, unsharedBill } from '../../core/trial.ts';
-import { noUsage, totalUsage } from '../../core/usage.ts';
-import { sum } from './arithmetic.ts';
+import { noUsage, totalUsage, type Usage } from '../../core/usage.ts';
 import { ownUsage } from './cost.ts';
 
 /** What a run really spent. Each agent's `cost` and `usage` are what its trials would have taken alone. */
@@ -28,9 +27,16 @@ export function billOf({ trials, probe }: RunRecord): Bill | null {
 }
 
 function totalOf(trials: readonly Trial[], partOf: (trial: Trial) => Paid): Paid {
-  const parts = trials.filter((trial) => partOf(trial).modelCalls !== 0);
-  return {
-    modelCalls: sum(parts.map((trial) => partOf(trial).modelCalls ?? 0)),
-    usage: parts.length > 0 ? totalUsage(parts.map((trial) => partOf(trial).usage)) : noUsage,
-  };
+  let modelCalls = 0;
+  // One at a time, since a list of a million would be most of a report's memory.
+  function* usages(): Generator<Usage> {
+    yield noUsage;
+    for (const trial of trials) {
+      const part = partOf(trial);
+      modelCalls += part.modelCalls ?? 0;
+      if (part.modelCalls !== 0) yield part.usage;
+    }
+  }
+  const usage = totalUsage(usages());
+  return { modelCalls, usage };
 }

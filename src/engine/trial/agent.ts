@@ -54,8 +54,10 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     : undefined;
   const stressed = await hooks.intercept(faultsOf(context, inReach), context);
   const stressor: Stressor = restarts?.intercept(stressed) ?? stressed;
-  const allowed = options.limits?.traffic ?? defaultLimits.traffic;
-  const meter = new Meter({ ...options.limits, traffic: { bytes: bytes(allowed), text: allowed } });
+  const { steps: mostSteps, tokens, traffic: allowed = defaultLimits.traffic } = options.limits ?? {};
+  const meter = new Meter({ steps: mostSteps, tokens, traffic: { bytes: bytes(allowed), text: allowed } });
+  const stopper = slot.stopper(signal);
+  meter.onOverLimit = stopper.stop;
   const { watchers } = run.kinds;
   const watch = (step: Step): unknown =>
     Promise.all(watchers.map((watcher) => watcher(run.redact(structuredClone(step)), key)));
@@ -93,8 +95,8 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     let startedAt: number | undefined;
     const input = agent.inputFor?.(messages) ?? messages.at(-1)?.content ?? '';
     const scope = extended(offered, { input, messages: JSON.stringify(messages) });
-    const result = await agent.run({
-      ...(await surroundingsOf(context, scope)),
+    // Not spread, which V8 does several times more slowly where more fields follow.
+    const turn: TurnContext = Object.assign(await surroundingsOf(context, scope), {
       input,
       messages,
       conversing: planned.conversation !== undefined,
@@ -105,8 +107,9 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
         if (turns.durationMs === null) traffic.restartClock();
       },
       onInputUnread: watchesInput && !again ? () => turns.unread++ : undefined,
-      signal: AbortSignal.any([signal, meter.signal]),
+      signal: stopper.signal,
     });
+    const result = await agent.run(turn);
     if (startedAt !== undefined) {
       const tookMs = performance.now() - startedAt;
       turns.durationMs = (turns.durationMs ?? 0) + tookMs;
@@ -136,6 +139,8 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
     .then((result) => [result, gateway.warnings(result.stderr), gateway.breakages] as const)
     .finally(() => (app ? gateway.divert(asideTraffic(app, context)) : gateway.disconnect()));
   const steps = await traffic.close(timeoutMs, signal);
+  // The slot's next trial may have the same stopper.
+  meter.onOverLimit = undefined;
 
   const result: AgentResult = meter.overLimit
     ? { ending: 'failed', how: 'over-limit', reason: meter.overLimit, stderr: last.stderr }

@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { type BigIntStats, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, ServedApp } from '../../agents/agent-kind.ts';
@@ -5,7 +6,7 @@ import { type AgentOptions, agentKindOf } from '../../agents/index.ts';
 import { privateEnv } from '../../env/sandbox/command-line.ts';
 import { removeTree } from '../../env/sandbox/remove-tree.ts';
 import type { Supervisor } from '../../env/sandbox/supervisor.ts';
-import { type Stamp, stampOf, untouched } from '../../env/services/file-content.ts';
+import { FolderWatch } from '../../env/services/file-content.ts';
 import type { Traits } from '../../env/services/service-kind.ts';
 import { Gateway } from '../../gateway/gateway.ts';
 import type { Network } from '../../gateway/proxy/network.ts';
@@ -21,6 +22,13 @@ export interface SlotOptions {
   agentSources: ReadonlyMap<AgentOptions, readonly string[]>;
 }
 
+interface Stopper {
+  run: AbortSignal;
+  /** Aborts with the run's, or at `stop`. */
+  signal: AbortSignal;
+  stop(reason: string): void;
+}
+
 /**
  * A place where trials run, one after another. Its paths stay the same, and so do the ports of a module agent with
  * `isolate: false`, so those that the module captured when it was loaded are still right in the next trial.
@@ -33,6 +41,7 @@ export class Slot {
   readonly #run: SlotOptions;
   readonly #dir: string;
   #root: Folder | undefined;
+  #stopper: Stopper | undefined;
   readonly #envs = new Map<string, Readonly<Record<string, string>>>();
   readonly #agents = new Map<AgentOptions, Agent>();
 
@@ -62,6 +71,16 @@ export class Slot {
     const env = this.#envs.get(name) ?? privateEnv(this.folder(name));
     this.#envs.set(name, env);
     return env;
+  }
+
+  /** For stopping one trial's agent. Making a signal is slow, so one that was never used serves the next trial too. */
+  stopper(run: AbortSignal): Stopper {
+    const last = this.#stopper;
+    if (last?.run === run && !last.signal.aborted && getEventListeners(last.signal, 'abort').length === 0)
+      return last;
+    const own = new AbortController();
+    this.#stopper = { run, signal: AbortSignal.any([run, own.signal]), stop: (reason) => own.abort(reason) };
+    return this.#stopper;
   }
 
   clear(): void {
@@ -103,11 +122,12 @@ export class Folder {
   readonly path: string;
   readonly #children = new Map<string, Folder>();
   readonly #identity: string;
-  #stamp: Stamp | undefined;
+  readonly #watch: FolderWatch;
 
   constructor(path: string) {
     mkdirSync(path, { recursive: true });
     this.path = path;
+    this.#watch = new FolderWatch(path);
     this.#identity = identityOf(lstatSync(path, { bigint: true }));
   }
 
@@ -129,11 +149,9 @@ export class Folder {
 
   /** Removes what was added to this folder, and says whether it is then as it was made. */
   #restore(): boolean {
+    if (this.#watch.isUntouched()) return true;
     const stats = lstatSync(this.path, { bigint: true, throwIfNoEntry: false });
     if (!stats || identityOf(stats) !== this.#identity) return false;
-    const [earlier, now] = [this.#stamp, stampOf(stats)];
-    this.#stamp = now;
-    if (untouched(earlier, now)) return true;
     const added = (): string[] => readdirSync(this.path).filter((name) => !this.#children.has(name));
     for (const name of added()) removeTree(join(this.path, name));
     // A name that is not UTF-8 cannot be removed by its text.

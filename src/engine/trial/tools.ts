@@ -29,7 +29,8 @@ export function withHooks(
 
 export function toolPolicy(context: TrialContext): ToolPolicy {
   const { planned, run } = context;
-  const targets = [
+  let targets: string[] | undefined;
+  const listTargets = (): string[] => [
     ...(planned.pins ?? []).flatMap(({ service, name }) => (service === inProcess ? name : [])),
     ...run.spec.faults.use.flatMap(({ service, match = '*' }) =>
       service === inProcess || (service === undefined && match !== '*') ? match : [],
@@ -42,7 +43,10 @@ export function toolPolicy(context: TrialContext): ToolPolicy {
   return {
     hasServices: run.services.some(({ traits }) => traits.abilities.includes('tool-calls')),
     selfContained: planned.selfContained ?? [],
-    isTargeted: (name) => targets.some((target) => callPattern(target)(name)),
+    isTargeted(name) {
+      targets ??= listTargets();
+      return targets.some((target) => callPattern(target)(name));
+    },
     mayRepeat: (selfContained) =>
       mayRepeatTools(context) && (selfContained || !run.services.some(({ traits }) => traits.precious)),
   };

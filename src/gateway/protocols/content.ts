@@ -22,7 +22,7 @@ export function decoded(bytes: Uint8Array, headers: HeaderList): Buffer | undefi
 
 /** Waits for the whole of a reply, and gives its decoded body; undefined if it broke off or cannot be decoded. */
 export async function wholeBody(reply: Reply): Promise<Buffer | undefined> {
-  await reply.body.settled();
+  if (reply.body.state === 'open') await reply.body.settled();
   return reply.body.state === 'complete' ? decoded(reply.body.bytes(), reply.headers) : undefined;
 }
 

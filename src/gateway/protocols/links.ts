@@ -35,6 +35,7 @@ export class Relinker {
   }
 
   headers(headers: HeaderList): HeaderList {
+    if (!this.#relative && !headers.some(([, value]) => value.includes('://'))) return headers;
     return headers.map(([name, value]) => {
       const local =
         this.#relative && /^link$|location$/i.test(name)
@@ -117,8 +118,9 @@ function headersFor(content: Buffer, headers: HeaderList): HeaderList {
 
 /** The reply with the links in its headers and JSON moved. */
 export async function relinked(given: Reply, links: Relinker): Promise<Reply> {
-  const reply = { ...given, headers: links.headers(given.headers) };
-  const { status, headers, body } = reply;
+  const { status, body } = given;
+  const headers = links.headers(given.headers);
+  const reply = headers === given.headers ? given : { ...given, headers };
   if (!isJson(headers) || status === 206) return reply;
   if (!header(headers, 'content-length') && !header(headers, 'content-encoding'))
     return { ...reply, body: relinkedStream(body, links) };

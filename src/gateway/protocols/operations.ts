@@ -39,11 +39,15 @@ export function readHttp(request: HttpRequest): ReturnType<Protocol['read']> {
   return httpProtocols({ trustsVerbs: true })(request).read(request);
 }
 
+const tellingKeys = ['body', 'query', 'extensions', 'operations', 'method'];
+
 function operationsOf(request: HttpRequest, given: Json, texts: PersistedTexts): Operation[] {
   const { method, path, headers } = request;
   if (!isObject(given) || !['GET', 'POST', 'QUERY'].includes(method)) return [];
   const isDocument = header(headers, 'content-type')?.startsWith('application/graphql') === true;
   const expected = isDocument || /^[^?]*(graphql|\bgql)(\.\w+|\/v\d+)?\/?(\?|$)/i.test(path);
+  // Most calls are plain REST, with none of the keys that either kind of request has.
+  if (!expected && !tellingKeys.some((key) => key in given)) return [];
   // A file upload has its request in the form's field `operations`.
   const upload =
     typeof given.operations === 'string' && 'map' in given ? parseJson(given.operations) : undefined;

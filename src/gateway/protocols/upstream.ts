@@ -26,6 +26,7 @@ export class Upstream {
   /** The names of the agent's headers that are not passed on. */
   readonly #replaced: string[];
   readonly #options: UpstreamOptions;
+  #validHost: string | undefined;
   /** For the address at which the agent last knew the service. */
   #links: { base: string; toAgent: Relinker; toService: Relinker } | undefined;
 
@@ -55,7 +56,9 @@ export class Upstream {
 
   async send(request: HttpRequest, signal: AbortSignal): Promise<Reply> {
     const host = header(request.headers, 'host');
-    if (!host || !URL.canParse(`http://${host}`)) return this.#dispatch(request, signal);
+    if (!host || (host !== this.#validHost && !URL.canParse(`http://${host}`)))
+      return this.#dispatch(request, signal);
+    this.#validHost = host;
     const { links, keepHost } = this.#options;
     const base = request.base ?? `http://${host}`;
     const own = this.#base.origin + this.#prefix;
@@ -68,7 +71,7 @@ export class Upstream {
       links && !keepHost ? relinkedRequest(request, toService) : request,
       signal,
     );
-    if (links) return relinked(reply, toAgent);
+    if (links) return await relinked(reply, toAgent);
     const headers = reply.headers.flatMap((each) =>
       /^location$/i.test(each[0]) ? toAgent.headers([each]) : [each],
     );

@@ -209,6 +209,7 @@ export function blankIn(
   role: 'expect' | 'never',
   valueFor: (placeholder: Placeholder) => Json | undefined,
 ): { key: string; written: string } | undefined {
+  if (placeholdersIn(check as Json).length === 0) return undefined;
   const keys = [
     ...patternKeys.filter((key) => key !== 'contains' || typeof check.contains === 'string'),
     // A module's `with` holds its own options, which may be blank.

@@ -1,5 +1,5 @@
 import type { CauseName } from '../../analysis/causes/catalogue.ts';
-import { causesOf } from '../../analysis/causes/groups.ts';
+import { causeFinder } from '../../analysis/causes/groups.ts';
 import { gateRules } from '../../analysis/gate/cases.ts';
 import type { RuleName } from '../../analysis/gate/rule-names.ts';
 import { ruleName } from '../../analysis/gate/rules.ts';
@@ -34,7 +34,7 @@ export function ruleExamples(run: Run, agents: readonly AgentCells[], gate: Gate
       rule: result.rule,
       trial: worst.id,
       reason: worst.reason,
-      cause: causesOf(peers).get(worst.id)?.cause ?? null,
+      cause: worst.outcome === 'failed' ? causeFinder(peers)(worst).cause : null,
       command: showCommand(run.location, worst.id, run.flags),
     };
   });

@@ -3,7 +3,6 @@ import {
   closeSync,
   constants,
   createReadStream,
-  lstatSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -13,7 +12,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Change, State } from '../../../core/change.ts';
 import { fitsGlob, type Glob, globOf } from '../../../core/glob.ts';
 import type { Json } from '../../../core/json.ts';
-import { contentOf, digestOf, largestText, type Stamp, stampOf, untouched } from '../file-content.ts';
+import {
+  contentOf,
+  digestOf,
+  FolderWatch,
+  largestText,
+  type Stamp,
+  stampOf,
+  untouched,
+} from '../file-content.ts';
 import { type Entry, isGone, unlocked, walk } from './tree.ts';
 
 /** Files and links by path. One with no stamp is read again at the next look. */
@@ -40,7 +47,8 @@ export class Tracker {
   readonly #root: string;
   readonly #ignored: (path: string) => boolean;
   #files: Files;
-  #whenEmpty: Stamp | undefined;
+  readonly #watch: FolderWatch;
+  #wasEmpty = false;
 
   /** `ignore` are names as a spec gives them, or a test of a path. */
   constructor(
@@ -49,13 +57,14 @@ export class Tracker {
     files: Files = new Map(),
   ) {
     this.#root = root;
+    this.#watch = new FolderWatch(root);
     this.#ignored =
       typeof ignore === 'function' ? ignore : ignore.length > 0 ? ignoredBy(ignore) : ignoredByDefault;
     this.#files = files;
   }
 
   async changes(): Promise<Change[]> {
-    if (this.#files.size === 0 && this.#isEmpty()) return [];
+    if (this.isStillEmpty()) return [];
     const files: Files = new Map();
     for await (const entry of walk(this.#root, this.#ignored, unlocked)) {
       if (entry.stats.isDirectory()) continue;
@@ -78,15 +87,14 @@ export class Tracker {
   }
 
   /** Most trials have no workspace and leave their folder alone, and this is asked around every call. */
-  #isEmpty(): boolean {
+  isStillEmpty(): boolean {
+    if (this.#files.size > 0) return false;
     try {
-      const stamp = stampOf(lstatSync(this.#root, { bigint: true }));
-      if (untouched(this.#whenEmpty, stamp)) return true;
-      this.#whenEmpty = readdirSync(this.#root).length === 0 ? stamp : undefined;
-      return this.#whenEmpty !== undefined;
+      if (!this.#watch.isUntouched()) this.#wasEmpty = readdirSync(this.#root).length === 0;
     } catch {
-      return false;
+      this.#wasEmpty = false;
     }
+    return this.#wasEmpty;
   }
 
   async #read({ path, stats }: Entry): Promise<Json> {

@@ -57,6 +57,7 @@ export async function prepareWorkspaces(
     return {
       references: {},
       changes: () => tracker.changes(),
+      isUnchanged: () => tracker.isStillEmpty(),
       state: async () => tracker.state(),
       stop: async () => {},
     };
