@@ -18,6 +18,7 @@ const watch = new ActivityWatch();
 
 let agent: (context: AgentContext) => unknown;
 let controller = new AbortController();
+let lastEnv: Record<string, string> = {};
 
 async function load({
   specifier,
@@ -42,16 +43,27 @@ async function load({
 async function run({
   input,
   messages,
-  env,
+  env = lastEnv,
   dir,
   mostBytes,
 }: Extract<ToHost, { type: 'run' }>): Promise<Outcome> {
   watch.forgetClosedHandles();
+  lastEnv = env;
   for (const [name, value] of Object.entries(env)) if (process.env[name] !== value) process.env[name] = value;
-  controller = new AbortController();
+  const own = new AbortController();
+  controller = own;
   try {
     let readInput = false;
-    const context: AgentContext = { input, messages, env, dir, signal: controller.signal };
+    const context: AgentContext = {
+      input,
+      messages,
+      env: { ...env },
+      dir,
+      // Making a signal is slow, and most agents never ask for it.
+      get signal() {
+        return own.signal;
+      },
+    };
     const watched = new Proxy(context, {
       get(target, key) {
         readInput ||= key === 'input' || key === 'messages';

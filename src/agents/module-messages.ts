@@ -46,7 +46,8 @@ export type ToHost =
       type: 'run';
       input: string;
       messages: Message[];
-      env: Record<string, string>;
+      /** Left out, for a Node process, if it is that of the last turn. */
+      env?: Record<string, string>;
       dir: string;
       /** Of the answer, as JSON. */
       mostBytes: number;

@@ -10,7 +10,7 @@ export async function drained(value: unknown, mostBytes: number): Promise<unknow
 
 /** Undefined for anything but a stream. Reading stops once there is more than `mostBytes`. */
 async function textOf(value: unknown, mostBytes: number): Promise<string | undefined> {
-  if (value instanceof Response && !value.ok) throw new Error(`its Response has the status ${value.status}`);
+  if (isResponse(value) && !value.ok) throw new Error(`its Response has the status ${value.status}`);
   const source = sourceOf(value);
   if (!source) return undefined;
   // Every trial starts a process, and most agents return no stream.
@@ -29,7 +29,7 @@ async function textOf(value: unknown, mostBytes: number): Promise<string | undef
     if (size > mostBytes * (typeof piece === 'string' ? 3 : 30)) return chunks.map(asText).join('');
   }
   const body = chunks.every((chunk) => typeof chunk === 'string') ? chunks.join('') : undefined;
-  const contentType = value instanceof Response ? (value.headers.get('content-type') ?? '') : '';
+  const contentType = isResponse(value) ? (value.headers.get('content-type') ?? '') : '';
   const framed = body === undefined ? undefined : streamIn(body, contentType);
   const pieces: Stream = { events: chunks.map((chunk) => eventOf(chunk)), declared: true, otherLines: [] };
   const said = (framed && answerIn(framed)) ?? (isBytes ? undefined : answerIn(pieces));
@@ -42,10 +42,15 @@ async function textOf(value: unknown, mostBytes: number): Promise<string | undef
 }
 
 function sourceOf(value: unknown): AsyncIterable<unknown> | Iterable<unknown> | undefined {
-  if (value instanceof Response) return value.body ?? [];
+  if (isResponse(value)) return value.body ?? [];
   if (!isObject(value)) return undefined;
   if (Symbol.asyncIterator in value || (Symbol.iterator in value && 'next' in value))
     return value as unknown as AsyncIterable<unknown>;
   // What the AI SDK's `streamText` returns. Only its full stream reports errors.
   return sourceOf(value.fullStream ?? value.textStream);
+}
+
+/** Merely naming `Response` makes Node load its `fetch`, which takes half as long as starting the process. */
+function isResponse(value: unknown): value is Response {
+  return isObject(value) && 'headers' in value && value instanceof Response;
 }

@@ -43,6 +43,7 @@ class ModuleProcess {
   #activity: Activity = 'none';
   /** The processes that the module started as it was imported. */
   #kept: number[] = [];
+  #env: Record<string, string> | undefined;
   #forkStamp = '';
   #lastPid: string | undefined;
 
@@ -55,6 +56,15 @@ class ModuleProcess {
       this.#asked.resolve(message);
     });
     void child.exited.then((exit) => this.#asked?.resolve({ type: 'died', exit }));
+  }
+
+  /** Undefined if it is the last one again. It would be most of each message. */
+  ifNew(env: Record<string, string>): Record<string, string> | undefined {
+    const [last, names] = [this.#env, Object.keys(env)];
+    this.#env = env;
+    const isSame =
+      last && Object.keys(last).length === names.length && names.every((name) => env[name] === last[name]);
+    return isSame ? undefined : env;
   }
 
   tell(message: ToHost): void {
@@ -187,10 +197,10 @@ class ModuleAgent implements Agent {
   async run(turn: TurnContext): Promise<AgentResult> {
     if (turn.again === 'restarted' && this.#successor) return this.#successor.run(turn);
     const { input, messages, dir, timeoutMs, onStart, signal } = turn;
-    const env = this.#python?.envOf(turn) ?? turn.env;
     const host = this.#host?.child.running ? this.#host : await this.#start(turn);
     if ('ending' in host) return host;
 
+    const env = this.#python?.envOf(turn) ?? host.ifNew(turn.env);
     onStart();
     const answered = host.ask({ type: 'run', input, messages, env, dir, mostBytes: this.#mostBytes });
     const answer = (await within(answered, timeoutMs, signal))?.value;

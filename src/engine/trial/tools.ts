@@ -9,6 +9,9 @@ import { pythonPath } from '../../env/sandbox/command-line.ts';
 import type { ToolPolicy } from '../../gateway/tools/hooked-tools.ts';
 import type { TrialContext } from './context.ts';
 
+const pythonHooks = join(hooksDir, 'python');
+const nodeHooks = `--require ${JSON.stringify(join(hooksDir, 'node/preload.cjs'))}`;
+
 /** `env`, with the variables that load the hooks into any Python or Node program of the agent. */
 export function withHooks(
   env: Record<string, string>,
@@ -17,14 +20,12 @@ export function withHooks(
   const agent = run.spec.agents[planned.key.agent];
   if (!agent || agent.tools?.hook === false) return env;
   const module = agent.module && run.agentSources.get(agent)?.[0];
-  return {
-    ...env,
-    [toolPortVariable]: String(slot.gateway.toolPort),
-    ...(module && { SEATRIAL_MODULE_DIR: dirname(module) }),
-    PYTHONPATH: pythonPath([join(hooksDir, 'python'), env.PYTHONPATH]),
-    NODE_OPTIONS:
-      `--require ${JSON.stringify(join(hooksDir, 'node/preload.cjs'))} ${env.NODE_OPTIONS ?? ''}`.trim(),
-  };
+  const hooked = Object.assign({}, env);
+  hooked[toolPortVariable] = String(slot.gateway.toolPort);
+  if (module) hooked.SEATRIAL_MODULE_DIR = dirname(module);
+  hooked.PYTHONPATH = env.PYTHONPATH ? pythonPath([pythonHooks, env.PYTHONPATH]) : pythonHooks;
+  hooked.NODE_OPTIONS = env.NODE_OPTIONS ? `${nodeHooks} ${env.NODE_OPTIONS}`.trim() : nodeHooks;
+  return hooked;
 }
 
 export function toolPolicy(context: TrialContext): ToolPolicy {
