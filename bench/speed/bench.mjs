@@ -85,6 +85,15 @@ export async function served(command, ready, options) {
   return { ...server, said: said() };
 }
 
+export function peakAgainstLimit(work, { megabytes }) {
+  return {
+    work: `${work}, against 300 MB`,
+    measured: `${megabytes.toFixed(0)} MB`,
+    ratio: megabytes / 300,
+    atMost: 1,
+  };
+}
+
 export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
@@ -95,6 +104,21 @@ export async function inTurns(rounds, ...sides) {
   for (let round = 0; round < rounds; round++)
     for (const [at, side] of sides.entries()) results[at].push(await side());
   return results.map(median);
+}
+
+/** The CPU time that some work's processes took, with all that they started. */
+export async function cpuSecondsOf(work) {
+  // proc(5): fields 16 and 17 are the times of the children that have been waited for.
+  const spent = () => {
+    const [user, system] = readFileSync('/proc/self/stat', 'utf8')
+      .replace(/.*\) /, '')
+      .split(' ')
+      .slice(13, 15);
+    return (Number(user) + Number(system)) / 100;
+  };
+  const before = spent();
+  await work();
+  return spent() - before;
 }
 
 function usedBy(pid) {

@@ -36,7 +36,7 @@ export async function* gateway({ rounds }) {
     work: '100,000 calls of 1 KB of JSON each way, recorded, against a bare undici proxy',
     measured: `${rate(ours)} a second against ${rate(bare)}`,
     ratio: bare / ours,
-    atLeast: 0.5,
+    atLeast: 0.6,
   };
 
   const streams = { ...common, tasks: [{ input: 'stream' }], expect: [{ answer: true }] };

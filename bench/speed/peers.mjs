@@ -86,21 +86,51 @@ async function inspect(peers) {
   return { name: `Inspect AI ${stdout.trim()}`, seconds };
 }
 
-export const noOp = (count) =>
+export const noOp = (count, isolate = false) =>
   folderWith({
     'agent.mjs': "export default async () => 'ok';",
-    'seatrial.json': specOf({ module: './agent.mjs', isolate: false }, count, { concurrency: width }),
+    'seatrial.json': specOf({ module: './agent.mjs', isolate }, count, { concurrency: width }),
   });
 
-export async function* againstPeers({ peers }) {
-  for (const peer of [promptfoo, inspect]) {
-    const { name, seconds } = await peer(peers);
-    const [ours] = await inTurns(3, async () => (await timedSeatrial(['run'], noOp(trials), trials)).seconds);
-    yield {
-      work: `10,000 no-op module trials, saved, against ${name}`,
-      measured: `${ours.toFixed(2)} s against ${seconds.toFixed(1)} s`,
-      ratio: seconds / ours,
-      atLeast: 20,
-    };
-  }
+async function against({ name, seconds }, rounds) {
+  const [ours] = await inTurns(
+    rounds,
+    async () => (await timedSeatrial(['run'], noOp(trials), trials)).seconds,
+  );
+  return {
+    work: `10,000 no-op module trials, saved, against ${name}`,
+    measured: `${ours.toFixed(2)} s against ${seconds.toFixed(1)} s`,
+    ratio: seconds / ours,
+    atLeast: 20,
+  };
+}
+
+export async function* againstInspect({ peers, rounds }) {
+  yield await against(await inspect(peers), rounds);
+}
+
+/** With a process for each, all 10,000 would take minutes. */
+const isolatedTrials = 500;
+
+export async function* againstPromptfoo({ peers, rounds }) {
+  const peer = await promptfoo(peers);
+  yield await against(peer, rounds);
+
+  const each = (seconds, count) => (1000 * seconds) / count;
+  const { seconds } = await timedSeatrial(['run'], noOp(isolatedTrials, true), isolatedTrials);
+  const [ours, theirs] = [each(seconds, isolatedTrials), each(peer.seconds, trials)];
+  yield {
+    work: `The same with default isolation, for each of ${isolatedTrials} trials`,
+    measured: `${ours.toFixed(1)} ms against ${theirs.toFixed(1)} ms`,
+    ratio: theirs / ours,
+    atLeast: 1,
+  };
+
+  const began = performance.now();
+  const lane = async () => {
+    for (let made = 0; made < isolatedTrials / width; made++) await timed([process.execPath, '-e', '0']);
+  };
+  await Promise.all(Array.from({ length: width }, lane));
+  const bare = (performance.now() - began) / (width * Math.ceil(isolatedTrials / width));
+  yield { work: 'Of that, starting an empty Node process', measured: `${bare.toFixed(1)} ms` };
 }

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { seededRandom } from '../../build/core/random.js';
-import { folderWith, inTurns, root, seatrial, timed, timedSeatrial } from './bench.mjs';
+import { folderWith, inTurns, peakAgainstLimit, root, seatrial, timed, timedSeatrial } from './bench.mjs';
 import { noOp } from './peers.mjs';
 
 export async function* memory() {
@@ -11,15 +11,10 @@ export async function* memory() {
   const [small, large] = [await peak(10_000), await peak(100_000)];
   const measured = `${large.toFixed(0)} MB against ${small.toFixed(0)} MB`;
   yield { work: 'Peak memory, 100,000 trials against 10,000', measured, ratio: large / small, atMost: 1.5 };
-  yield {
-    work: 'The same, against 300 MB',
-    measured: `${large.toFixed(0)} MB`,
-    ratio: large / 300,
-    atMost: 1,
-  };
+  yield peakAgainstLimit('The same', { megabytes: large });
 }
 
-/** A run made by repeating the demo's real summaries, drawn at random within each task and cell. */
+/** A run made by repeating the demo's real summaries, drawn at random within each task and cell, with times of their own. */
 function enlarged(demo, size) {
   const header = JSON.parse(readFileSync(join(demo, 'run.json'), 'utf8'));
   const real = readFileSync(join(demo, 'trials.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
@@ -36,7 +31,10 @@ function enlarged(demo, size) {
   for (let repeat = 1; repeat <= repeats; repeat++) {
     const lines = [...groups.values()].map((group) => {
       const id = (++made).toString(16).padStart(12, '0');
-      return `${JSON.stringify({ ...group[Math.floor(random() * group.length)], id, repeat })}\n`;
+      const like = group[Math.floor(random() * group.length)];
+      const startedAt = new Date(Date.parse(like.startedAt) + 37 * made).toJSON();
+      const resources = { ...like.resources, durationMs: Math.round(random() * 100_000) / 10 };
+      return `${JSON.stringify({ ...like, id, repeat, startedAt, resources })}\n`;
     });
     appendFileSync(join(dir, 'trials.jsonl'), lines.join(''));
   }
@@ -50,10 +48,11 @@ export async function* report() {
   const [small, large] = [await measure(100_000), await measure(1_000_000)];
   yield {
     work: '`report` on 1,000,000 trials against 100,000',
-    measured: `${large.seconds.toFixed(1)} s and ${large.megabytes.toFixed(0)} MB against ${small.seconds.toFixed(1)} s`,
+    measured: `${large.seconds.toFixed(1)} s against ${small.seconds.toFixed(1)} s`,
     ratio: large.seconds / small.seconds,
     atMost: 12,
   };
+  yield peakAgainstLimit('Peak memory of that `report`', large);
 }
 
 export async function* version() {
