@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { cpuSecondsOf, folderWith, inTurns, root, timed } from './bench.mjs';
 import { noOp } from './peers.mjs';
 
-const rows = Array.from({ length: 100_000 }, (_, at) => `task-${at >> 3},${at % 7 < 4},0.0${at % 97}\n`);
+const rows = Array.from({ length: 150_000 }, (_, at) => `task-${at >> 3},${at % 7 < 4},0.0${at % 97}\n`);
 
 const works = {
   '10,000 no-op module trials': () => [['run'], noOp(10_000)],
-  '`import` of 100,000 rows of CSV': () => [
+  '`import` of 150,000 rows of CSV': () => [
     ['import', 'results.csv', '--out', 'run'],
     folderWith({ 'results.csv': `task,passed,cost\n${rows.join('')}` }),
   ],

@@ -3,6 +3,8 @@ import { Column, Overflow, RecordColumn } from './columns.ts';
 
 /** A run's first summaries, up to about this many characters, stay the plain objects that they are. Most runs have no more. */
 const plainLength = 8 * 2 ** 20;
+/** Plain objects are quicker, so a run that is known to end within this many has only those. */
+const plainRunLength = 32 * 2 ** 20;
 
 /** Parts whose figures differ in nearly every trial, and take less room apart than together. */
 const records = new Set(['resources', 'usage']);
@@ -14,7 +16,7 @@ const records = new Set(['resources', 'usage']);
  *
  * `expectedLength` is that of all the summaries as text, where it is known.
  */
-export function trialTable(expectedLength = 0): (trial: Trial) => Trial {
+export function trialTable(expectedLength?: number): (trial: Trial) => Trial {
   const overflow = new Overflow();
   const fields = new Map<string, { column: Column | RecordColumn; property: PropertyDescriptor }>();
   let [length, rows] = [0, 0];
@@ -46,7 +48,8 @@ export function trialTable(expectedLength = 0): (trial: Trial) => Trial {
   return (trial) => {
     length +=
       800 + (trial.input?.length ?? 0) + (trial.answer?.length ?? 0) + 16 * (trial.actions?.length ?? 0);
-    return Math.max(length, expectedLength) <= plainLength ? trial : (new Row(trial) as unknown as Trial);
+    const isPlain = expectedLength === undefined ? length <= plainLength : expectedLength <= plainRunLength;
+    return isPlain ? trial : (new Row(trial) as unknown as Trial);
   };
 }
 

@@ -74,6 +74,9 @@ export class RunWriter {
   readonly #upkeep: NodeJS.Timeout;
   readonly #trials: number;
   readonly #kept = trialTable();
+  /** Summaries that have yet to be written, and how many characters of them there may be. */
+  #waiting = '';
+  #mostWaiting = 0;
   #renewedAt = Date.now();
   /** After a failed write nothing more is added, since it may have left half a line. */
   #failure: unknown;
@@ -97,7 +100,10 @@ export class RunWriter {
 
   /** For a run whose design is known only at its end. Until its header is written, the folder is no run. */
   static headless(dir: string): RunWriter {
-    return new RunWriter(dir);
+    const writer = new RunWriter(dir);
+    // So there is nothing to resume after a crash, and summaries can wait to be written together.
+    writer.#mostWaiting = 1 << 16;
+    return writer;
   }
 
   static reopen(dir: string): RunWriter {
@@ -142,7 +148,8 @@ export class RunWriter {
       const written: string[] = [];
       writeSteps(this.#dir, trial, steps, written);
       const line = JSON.stringify(answerSetApart(this.#dir, trial, written));
-      appendFileSync(this.#trials, `${line}\n`);
+      this.#waiting += `${line}\n`;
+      if (this.#waiting.length > this.#mostWaiting) this.#writeWaiting();
       this.#flusher.wrote(written);
       return line;
     } catch (error) {
@@ -162,8 +169,20 @@ export class RunWriter {
 
   close(): void {
     clearInterval(this.#upkeep);
-    closeSync(this.#trials);
-    this.#lock.release();
+    try {
+      if (this.#waiting) this.#writeWaiting();
+    } catch (error) {
+      throw withFolderNamed(error, this.#dir);
+    } finally {
+      closeSync(this.#trials);
+      this.#lock.release();
+    }
+  }
+
+  #writeWaiting(): void {
+    const lines = this.#waiting;
+    this.#waiting = '';
+    appendFileSync(this.#trials, lines);
   }
 
   #keepUp(): void {

@@ -3,7 +3,7 @@ import { agentFailure } from '../../core/ending.ts';
 import type { Design } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 import { worstFailure } from '../measure/failures.ts';
-import { groupBy, howMany } from '../measure/grouping.ts';
+import { entryOf, groupBy, howMany } from '../measure/grouping.ts';
 import { memoize } from '../measure/memoize.ts';
 import { namesWrite, routeOf } from './calls.ts';
 import { type CauseName, catalogue } from './catalogue.ts';
@@ -35,11 +35,11 @@ export function causeFinder(trials: readonly Trial[]): (failed: Trial) => Failur
   const peers = new Map<string, Map<string, Trial[]>>();
   for (const trial of trials) {
     if (trial.outcome !== 'passed') continue;
-    const { agent, task } = trial;
-    const byTask = peers.get(agent) ?? new Map<string, Trial[]>();
-    const passing = byTask.get(task) ?? [];
-    peers.set(agent, byTask.set(task, passing));
-    passing.push(trial);
+    entryOf(
+      entryOf(peers, trial.agent, () => new Map()),
+      trial.task,
+      () => [],
+    ).push(trial);
   }
   const [classifier, none] = [memoize(classifierFor), []];
   return (failed) => classifier(peers.get(failed.agent)?.get(failed.task) ?? none)(failed);

@@ -1,9 +1,9 @@
 import { InputError } from '../../core/errors.ts';
 import { type Design, plannedFor, type RunRecord, tasksIn } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
-import type { CellKey, Outcome, Trial } from '../../core/trial.ts';
+import { type CellKey, type Outcome, sameCell, type Trial } from '../../core/trial.ts';
 import { ascending, sum } from './arithmetic.ts';
-import { groupBy } from './grouping.ts';
+import { entryOf } from './grouping.ts';
 import type { Tally } from './pass-k.ts';
 import { type PinnedTrials, pinnedTrials } from './pinned.ts';
 
@@ -45,16 +45,16 @@ export function arrange({ header: { design, purpose, id: run }, trials, probe }:
       `${run} holds the trials of "seatrial ${purpose}", which were chosen and not drawn, so they make no rate. Name a run that "seatrial run" made.`,
     );
   }
-  const byAgent = groupBy(trials, ({ agent }) => agent);
+  const sorted = byAgentCellAndTask(trials, design.cells);
   const agents = design.agents.map((name) => {
-    const all = byAgent.get(name) ?? [];
-    const byCell = groupBy(all, (trial) => design.cells.find((key) => isIn(trial, key)));
+    const byCell = sorted.get(name);
+    const inNoCell = [...(byCell?.get(undefined)?.values() ?? [])].flat();
     const cells = design.cells.map((cell) => {
       const key = { epsilon: cell.epsilon, lambda: cell.lambda, condition: cell.condition };
-      const byTask = groupBy(byCell.get(cell) ?? [], ({ task }) => task);
+      const byTask = byCell?.get(cell);
       const tasks = tasksIn(design, key).map((task) => {
         const [id, planned] = [task.id, plannedFor(task, name)];
-        const own = (byTask.get(id) ?? []).sort((a, b) => a.repeat - b.repeat);
+        const own = (byTask?.get(id) ?? []).sort((a, b) => a.repeat - b.repeat);
         const { passed, graded } = tally(own);
         return { id, planned, trials: own.slice(0, planned), passed, graded };
       });
@@ -64,7 +64,7 @@ export function arrange({ header: { design, purpose, id: run }, trials, probe }:
       name,
       cells,
       trials: trialsOf(cells),
-      pinned: pinnedTrials(design, name, all),
+      pinned: pinnedTrials(design, name, inNoCell),
       ...(probe && {
         probe: { trials: probe.run?.trials.filter(({ agent }) => agent === name) ?? [], ended: probe.ended },
       }),
@@ -75,6 +75,23 @@ export function arrange({ header: { design, purpose, id: run }, trials, probe }:
     throw new InputError(
       `the run's trials do not match its plan (${Math.abs(strays)} out of place), so its figures cannot be trusted. Run it again.`,
     );
+  }
+  return agents;
+}
+
+/** In one pass, since a list at each level would be much of a large run's memory. */
+function byAgentCellAndTask(trials: readonly Trial[], cells: readonly CellKey[]) {
+  const agents = new Map<string, Map<CellKey | undefined, Map<string, Trial[]>>>();
+  for (const trial of trials) {
+    const { agent, task, epsilon, lambda, condition } = trial;
+    const key = { epsilon, lambda, condition };
+    const cell = cells.find((each) => sameCell(key, each));
+    const byCell = entryOf(agents, agent, () => new Map());
+    entryOf(
+      entryOf(byCell, cell, () => new Map()),
+      task,
+      () => [],
+    ).push(trial);
   }
   return agents;
 }
@@ -90,10 +107,6 @@ export function trialsOf(parts: readonly { trials: readonly Trial[] }[]): Trial[
   let at = 0;
   for (const { trials } of parts) for (const trial of trials) all[at++] = trial;
   return all;
-}
-
-function isIn(trial: Trial, { epsilon, lambda, condition }: CellKey): boolean {
-  return trial.epsilon === epsilon && trial.lambda === lambda && trial.condition === condition;
 }
 
 export function isGraded({ outcome }: { outcome: Outcome | 'unknown' }): boolean {

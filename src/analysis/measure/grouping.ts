@@ -10,6 +10,15 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+/** The value under a key, which is made if there is none. */
+export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+  const known = map.get(key);
+  if (known !== undefined) return known;
+  const made = make();
+  map.set(key, made);
+  return made;
+}
+
 /** Every different value in the items' lists, in order. For a large run, `flatMap` would leave megabytes of garbage. */
 export function distinct<Item, Value>(
   items: readonly Item[],
