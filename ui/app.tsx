@@ -1,12 +1,14 @@
 import { type ReactNode, useEffect } from 'react';
 import type { RunEntry } from '../src/present/view/runs.ts';
 import { ComparePage } from './compare/compare-page.tsx';
+import { HistoryPage } from './history/history-page.tsx';
 import { Boundary, Problem, Waiting } from './parts/states.tsx';
 import { ProbePage } from './probe/probe-page.tsx';
 import { links, redirect, useRoute } from './route.ts';
 import { RunPage } from './run/run-page.tsx';
 import { RunsPage } from './runs/runs-page.tsx';
 import { runTitle } from './runs/titles.ts';
+import { source } from './source/index.ts';
 import { useEntries } from './source/use-entries.ts';
 import { ThemeMenu } from './theme.tsx';
 import { TrialPage } from './trial/trial-page.tsx';
@@ -21,8 +23,7 @@ export function App(): ReactNode {
   const { crumbs, page } = entries ? viewAt(path, entries) : { crumbs: [], page: null };
   const title = [...crumbs.map(([text]) => text).reverse(), 'Seatrial'].join(' · ');
   const view = path.join('/');
-  const [first, second] = entries?.filter(({ parent }) => parent === null) ?? [];
-  const home = view === '' && entries && (first && !second ? links.run(first.key) : links.runs());
+  const home = view === '' && entries && homeOf(entries);
   useEffect(() => {
     if (home) redirect(home);
   }, [home]);
@@ -54,6 +55,12 @@ export function App(): ReactNode {
   );
 }
 
+function homeOf(entries: readonly RunEntry[]): string {
+  if (source.opensAtHistory) return links.history();
+  const [first, second] = entries.filter(({ parent }) => parent === null);
+  return first && !second ? links.run(first.key) : links.runs();
+}
+
 function viewAt(
   [view, ...rest]: string[],
   entries: readonly RunEntry[],
@@ -63,6 +70,8 @@ function viewAt(
   const runs: Crumb = ['Runs', links.runs()];
   if (view === undefined) return { crumbs: [], page: null };
   if (view === 'runs') return { crumbs: [runs], page: <RunsPage entries={entries} /> };
+  if (view === 'history')
+    return { crumbs: [runs, ['History', links.history()]], page: <HistoryPage entries={entries} /> };
 
   const named = rest.flatMap((key) => find(key) ?? []);
   if (view === 'compare' && named.length > 0 && named.length === rest.length)

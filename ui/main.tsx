@@ -5,6 +5,7 @@ import './styles/parts.css';
 import './styles/charts.css';
 import './styles/run.css';
 import './styles/trial.css';
+import './styles/history.css';
 
 // The HTML file shows its cards until this runs, and keeps them for print.
 document.getElementById('card-style')?.setAttribute('media', 'print');

@@ -24,6 +24,7 @@ function href(path: readonly string[], settings: Settings = {}): string {
 
 export const links = {
   runs: (): string => href(['runs']),
+  history: (): string => href(['history']),
   run: (run: string, settings?: Settings): string => href(['run', run], settings),
   trials: (run: string, filter?: Settings): string => href(['run', run, 'trials'], filter),
   trial: (run: string, id: string, settings?: Settings): string => href(['run', run, 'trial', id], settings),

@@ -7,6 +7,7 @@ import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
 import { explainCommand } from './explain.ts';
 import { gateCommand } from './gate.ts';
+import { historyCommand } from './history.ts';
 import { importCommand } from './import.ts';
 import { initCommand } from './init.ts';
 import { stdout } from './output.ts';
@@ -33,6 +34,7 @@ const commands = [
   viewCommand,
   gateCommand,
   compareCommand,
+  historyCommand,
   trialsCommand,
   showCommand,
   replayCommand,

@@ -53,7 +53,7 @@ export function withReportFlags(command: Command, ...otherFormats: string[]): Co
 }
 
 /** Checked while parsing, so that a typo is reported before the run starts. */
-function numberThat(fits: (value: number) => boolean, wanted: string): (text: string) => number {
+export function numberThat(fits: (value: number) => boolean, wanted: string): (text: string) => number {
   return (text) => {
     if (!fits(number(text))) throw new InvalidArgumentError(`It must be ${wanted}.`);
     return number(text);

@@ -107,6 +107,16 @@ export type Source =
 /** What a diagnostic run is for. Its trials are chosen, not drawn, so they make no rate. */
 export type Purpose = 'probe' | 'replay' | 'explain';
 
+/** The commit that the spec's repository was at when a run began. */
+export interface Commit {
+  sha: string;
+  /** The first line of its message. Null, like `branch`, where it is not known. */
+  subject: string | null;
+  branch: string | null;
+  /** True if tracked files had edits that were not committed. */
+  dirty: boolean;
+}
+
 export interface RunHeader {
   format: typeof RUN_FORMAT;
   id: string;
@@ -114,6 +124,8 @@ export interface RunHeader {
   createdAt: string;
   /** The version of Seatrial that began the run. */
   seatrial: string;
+  /** Absent outside a repository, from an import, and from format 1. */
+  commit?: Commit;
   design: Design;
   /** What every report of this run must say, such as that its model was a script. Whole sentences. */
   notes: string[];

@@ -1,7 +1,7 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { cellName } from '../../src/analysis/measure/cells.ts';
 import { passedText } from '../../src/present/document/phrases.ts';
-import type { Headline, RunEntry } from '../../src/present/view/runs.ts';
+import { type Headline, hasHistory, type RunEntry } from '../../src/present/view/runs.ts';
 import { Copyable } from '../parts/copy.tsx';
 import { Badge, StatusBadge } from '../parts/marks.tsx';
 import { useFirst } from '../parts/more.tsx';
@@ -15,7 +15,6 @@ import { adjust, links, useRoute } from '../route.ts';
 import type { Loaded } from '../use-loaded.ts';
 import { dateText } from './dates.ts';
 import { runTitle } from './titles.ts';
-import { Trend } from './trend.tsx';
 import { useHeadlines } from './use-headlines.ts';
 
 type Agent = Headline['agents'][number];
@@ -99,6 +98,11 @@ export function RunsPage({ entries: all }: { entries: readonly RunEntry[] }): Re
     <main className="page">
       <header className="title">
         <h1>Runs</h1>
+        {hasHistory(all) && (
+          <a className="button" href={links.history()}>
+            History
+          </a>
+        )}
         {picked.length > 1 ? (
           <a className="button primary" href={links.compare(oldestFirst)}>
             Compare {picked.length} runs
@@ -113,28 +117,25 @@ export function RunsPage({ entries: all }: { entries: readonly RunEntry[] }): Re
           <Copyable text="seatrial demo" />
         </Empty>
       ) : (
-        <>
-          <Trend entries={entries} headlines={headlines} />
-          <div className="panel flush">
-            <Table
-              stacked
-              label="Runs"
-              columns={['Pick', 'Run', 'Verdict', 'Agent', ...columns.map(({ title }) => title)]}
-            >
-              {entries.map((entry) => (
-                <Line
-                  key={entry.key}
-                  entry={entry}
-                  loaded={headlines[entry.key] ?? {}}
-                  columns={columns}
-                  picked={picked.includes(entry.key)}
-                  toggle={toggle}
-                />
-              ))}
-            </Table>
-            {more}
-          </div>
-        </>
+        <div className="panel flush">
+          <Table
+            stacked
+            label="Runs"
+            columns={['Pick', 'Run', 'Verdict', 'Agent', ...columns.map(({ title }) => title)]}
+          >
+            {entries.map((entry) => (
+              <Line
+                key={entry.key}
+                entry={entry}
+                loaded={headlines[entry.key] ?? {}}
+                columns={columns}
+                picked={picked.includes(entry.key)}
+                toggle={toggle}
+              />
+            ))}
+          </Table>
+          {more}
+        </div>
       )}
     </main>
   );

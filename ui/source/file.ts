@@ -5,7 +5,7 @@ import { pageOf } from '../../src/present/view/rows.ts';
 import { headlineOf } from '../../src/present/view/runs.ts';
 import type { Source } from './source.ts';
 
-export function fileSource({ runs, comparisons }: Packed): Source {
+export function fileSource({ runs, comparisons, history, opensAtHistory }: Packed): Source {
   const held = (key: string): PackedRun =>
     runs.find(({ entry }) => entry.key === key) ?? lacking('This file has no such run.');
   const overview = (key: string): Overview => held(key).overview ?? lacking('A probe makes no rate.');
@@ -25,6 +25,8 @@ export function fileSource({ runs, comparisons }: Packed): Source {
       lacking(`This trial is not in the file. ${held(run).entry.omission ?? ''}`),
     state: async (run, hash) =>
       held(run).states[hash] ?? lacking('The file does not hold the state from which this trial began.'),
+    history: async () => history ?? lacking('This file has no two runs of one spec.'),
+    opensAtHistory,
     async compare(keys) {
       const found =
         comparisons[keys.join()] ?? 'This file compares only all of its runs together. Pick them all.';

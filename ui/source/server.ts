@@ -27,6 +27,7 @@ export function serverSource(): Source {
     trial: (run, id) => get(`runs/${run}/trial?${new URLSearchParams({ id })}`),
     state: (run, hash) => get(`runs/${run}/states/${encodeURIComponent(hash)}`),
     compare: (runs) => get(`compare?${new URLSearchParams(runs.map((run) => ['run', run]))}`),
+    history: ({ name = '', branch = '' }) => get(`history?${new URLSearchParams({ name, branch })}`),
     actions: {
       budget: async (run, id, request) => (await post(`runs/${run}/budget`, id, request)).json(),
       async *act(run, id, request, signal) {

@@ -1,5 +1,6 @@
 import type { Production } from '../../src/commands/production/production.ts';
 import type { ActionEvent, ActionRequest } from '../../src/commands/viewer/actions.ts';
+import type { History } from '../../src/present/data/history.ts';
 import type { ProbeReport } from '../../src/present/data/probe.ts';
 import type { ComparisonView } from '../../src/present/view/comparison.ts';
 import type { Overview } from '../../src/present/view/overview.ts';
@@ -22,6 +23,9 @@ export interface Source {
   trial(run: string, id: string): Promise<TrialView>;
   state(run: string, hash: string): Promise<ShownState>;
   compare(runs: readonly string[]): Promise<ComparisonView>;
+  /** A file holds one history, whatever is asked for. */
+  history(of: Pick<Query, 'name' | 'branch'>): Promise<History>;
+  opensAtHistory?: boolean;
   /** Only a server has these, and only its runs can change. */
   actions?: Actions;
 }

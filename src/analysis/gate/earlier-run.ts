@@ -15,14 +15,21 @@ export interface EarlierRun {
 
 type StoredSpec = Pick<Extract<Source, { type: 'spec' }>, 'spec' | 'code'>;
 
-/** `rechecked` says that both runs were graded again by one set of checks, so that their own no longer matter. */
-export function earlierRun(run: RunRecord, record: RunRecord, { rechecked = false } = {}): EarlierRun {
+/** Which of a task's checks are part of it. */
+interface Checks {
+  /** None: both runs were graded again by one set of checks, so that their own no longer matter. */
+  rechecked?: boolean;
+  /** Its `never` rules too. A baseline does without them, since a hit fails a run whatever the baseline did. */
+  withNever?: boolean;
+}
+
+export function earlierRun(run: RunRecord, record: RunRecord, checks: Checks = {}): EarlierRun {
   const { source } = run.header;
   return {
     record,
     changed:
       source.type === 'spec' && record.header.source.type === 'spec'
-        ? changedTasks(source, record, { rechecked })
+        ? changedTasks(source, record, checks)
         : changedInputs(run, record),
     isSameRun: isSameRun(run, record),
   };
@@ -52,11 +59,11 @@ function fixedInputs({ trials }: RunRecord): Map<string, string> {
 export function changedTasks(
   now: StoredSpec,
   { header: { source } }: RunRecord,
-  { rechecked = false } = {},
+  checks: Checks = {},
 ): Set<string> {
   if (source.type !== 'spec') return new Set();
-  const before = contentsOf(source, rechecked);
-  const changed = [...contentsOf(now, rechecked)].filter(([id, { vars, ...rest }]) => {
+  const before = contentsOf(source, checks);
+  const changed = [...contentsOf(now, checks)].filter(([id, { vars, ...rest }]) => {
     const old = before.get(id);
     if (!old) return false;
     // A variable that only one has, such as a new column of notes, changes the task only where its text uses it.
@@ -67,17 +74,17 @@ export function changedTasks(
   return new Set(changed.map(([id]) => id));
 }
 
-/** What a task asks, what it starts from, and what passes it. A `never` hit fails a run whatever its baseline did. */
+/** What a task asks, what it starts from, and what passes it. */
 interface Content {
   vars: JsonObject;
   setting: Json;
   checks: string[];
 }
 
-function contentsOf({ spec, code }: StoredSpec, rechecked: boolean): Map<string, Content> {
+function contentsOf({ spec, code }: StoredSpec, { rechecked, withNever }: Checks): Map<string, Content> {
   const list = (value: Json | undefined): JsonObject[] =>
     Array.isArray(value) ? value.filter((item) => isObject(item)) : [];
-  const { tasks, expect: shared } = isObject(spec) ? spec : ({} as JsonObject);
+  const whole = isObject(spec) ? spec : ({} as JsonObject);
   // A file name in a fixture or check is compared together with the hash of the file.
   const withFiles = (value: Json): Json =>
     mapStrings(value, (text) => {
@@ -86,9 +93,13 @@ function contentsOf({ spec, code }: StoredSpec, rechecked: boolean): Map<string,
     });
   const question = ({ name: _name, harm: _harm, ...check }: JsonObject): string =>
     JSON.stringify(Object.entries(withFiles(check) ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
-  const common = list(shared).map(question);
+  const questions = ({ expect, never }: JsonObject): string[] => [
+    ...list(expect).map(question),
+    ...list(withNever ? never : []).map((check) => `never ${question(check)}`),
+  ];
+  const common = questions(whole);
   return new Map(
-    list(tasks).map((task) => {
+    list(whole.tasks).map((task) => {
       const { id, vars, input, turns, user, shift, fixtures, workspace, sandbox } = task;
       const content = {
         vars: isObject(vars) ? vars : {},
@@ -101,7 +112,7 @@ function contentsOf({ spec, code }: StoredSpec, rechecked: boolean): Map<string,
           workspace,
           ...(sandbox ? [withFiles(sandbox)] : []),
         ].map((part) => part ?? null),
-        checks: rechecked ? [] : [...common, ...list(task.expect).map(question)].sort(),
+        checks: rechecked ? [] : [...common, ...questions(task)].sort(),
       };
       return [String(id), content];
     }),

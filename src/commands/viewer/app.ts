@@ -4,12 +4,14 @@ import { HTTPException } from 'hono/http-exception';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
+import { history } from '../../present/data/history.ts';
 import { probeReport } from '../../present/data/probe.ts';
 import { appFiles } from '../../present/view/app-files.ts';
 import { comparisonView } from '../../present/view/comparison.ts';
 import { pageOf } from '../../present/view/rows.ts';
 import { entriesBefore, headlineOf, type RunEntry } from '../../present/view/runs.ts';
 import { trialView } from '../../present/view/trial.ts';
+import { openHistory } from '../history.ts';
 import { production } from '../production/production.ts';
 import type { Catalogue } from './catalogue.ts';
 import { firstState, withStepsPreloaded } from './embed.ts';
@@ -89,6 +91,11 @@ export function viewerApp({ catalogue, cache, jobs, token }: Parts): Hono {
     .get('/api/compare', async (c) => {
       const runs = (c.req.queries('run') ?? []).map(async (key) => cache.run(await catalogue.find(key)));
       return sent(c, comparisonView(await Promise.all(runs)));
+    })
+    .get('/api/history', async (c) => {
+      const [name, branch] = [c.req.query('name') || undefined, c.req.query('branch') || undefined];
+      const { runs, ...caveats } = await openHistory(catalogue.historyFolders(), { name, branch });
+      return sent(c, history(runs, caveats));
     })
     .post('/api/runs/:run/budget', async (c) =>
       sent(c, await jobs.budget(...(await subject(c)), await c.req.text())),

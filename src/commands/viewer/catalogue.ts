@@ -6,6 +6,7 @@ import type { Run } from '../../core/run.ts';
 import { asReported, locateRun, openRuns } from '../../engine/run/open.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { entryOf, type RunEntry } from '../../present/view/runs.ts';
+import { runsUnder } from '../../record/find.ts';
 import { findRun, nearestProject, probesBeside, runsBeside } from '../../record/home.ts';
 import { isInvoked } from '../../record/invocations.ts';
 import { childDir, endingFile, headerFile, isInside, probeDir, trialsFile } from '../../record/layout.ts';
@@ -21,8 +22,11 @@ export class Catalogue {
   readonly #named: string[] = [];
   readonly #known = new Map<string, RunEntry>();
 
-  /** Gives the keys of the runs. `options` are for those that are another tool's results. */
-  async add(locations: readonly string[], options: ReadOptions): Promise<string[]> {
+  /** Gives the keys of the runs. A location may be a folder of runs. `options` are for another tool's results. */
+  async add(given: readonly string[], options: ReadOptions): Promise<string[]> {
+    const held = given.map((location) => (folderAt(location) === undefined ? runsUnder(location).runs : []));
+    const locations = given.filter((_, i) => held[i]?.length === 0);
+    this.#folders.push(...held.flat());
     const folders = locations.flatMap((location) => folderAt(location) ?? []);
     const foreign = locations.filter((location) => folderAt(location) === undefined);
     for (const dir of folders) await this.#entryIn(dir);
@@ -38,7 +42,12 @@ export class Catalogue {
       (key) => known.has(key),
     );
     this.#named.push(...keys);
-    return keys;
+    return [...keys, ...held.flat().map(keyOf)];
+  }
+
+  /** The runs that were named, if there are several. Otherwise the project's too. */
+  historyFolders(): string[] {
+    return [...this.#folders, ...(this.#folders.length > 1 ? [] : runsBeside(nearestProject()))];
   }
 
   /** The latest first, but runs that were named are taken to go from the earliest up, as `compare` takes them. A folder whose header cannot be read is left out. */

@@ -9,6 +9,7 @@ import type { LoadedSpec } from '../../spec/spec.ts';
 import type { Overrides } from '../plan/overrides.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Executor } from '../scheduler/scheduler.ts';
+import { commitAt } from './commit.ts';
 
 /** A hash of each thing that affects a trial, keyed by the name that messages use for it. */
 export type Manifest = Record<string, string>;
@@ -79,6 +80,7 @@ export function headerOf(
     name: plan.name,
     createdAt: run.now.toISOString(),
     seatrial: version,
+    commit: commitAt(loaded.dir, redactorOf(loaded.spec)),
     design: plan.design,
     notes: [...plan.notes, ...notes],
     source: {

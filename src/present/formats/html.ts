@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { listed } from '../../core/text.ts';
+import type { History } from '../data/history.ts';
 import type { ReportedProbe } from '../data/probe.ts';
 import { isSweep, type ReportedRun } from '../data/report.ts';
 import { renderProbe } from '../terminal/run.ts';
 import { appFiles } from '../view/app-files.ts';
-import { pack } from '../view/packed.ts';
+import { type Packed, pack } from '../view/packed.ts';
 import { card } from './card.ts';
 import { stylesheet } from './card-style.ts';
 import { type Markup, markup } from './markup.ts';
@@ -17,6 +18,15 @@ import { type Markup, markup } from './markup.ts';
  * const html = renderHtml(await withSteps([{ run, report: report(run) }]));
  */
 export function renderHtml(runs: readonly (ReportedRun | ReportedProbe)[]): string {
+  return htmlOf(runs, pack(runs));
+}
+
+/** The same file, which opens at this history of its runs. */
+export function renderHistoryHtml(history: History, runs: readonly ReportedRun[]): string {
+  return htmlOf(runs, pack(runs, history));
+}
+
+function htmlOf(runs: readonly (ReportedRun | ReportedProbe)[], packed: Packed): string {
   const names = [...new Set(runs.map(({ report }) => report.run.name))];
   const { script, style } = appFiles();
   const code = script.replace(/<(?=!--|\/?script)/gi, '\\x3c');
@@ -34,7 +44,7 @@ export function renderHtml(runs: readonly (ReportedRun | ReportedProbe)[]): stri
 <body>
 ${runs.map(printView)}
 <div id="app"></div>
-<script id="packed" type="application/json">${asData(pack(runs))}</script>
+<script id="packed" type="application/json">${asData(packed)}</script>
 <script>${{ source: code }}</script>
 </body>
 </html>

@@ -1,14 +1,16 @@
+import { groupBy } from '../../analysis/measure/grouping.ts';
 import { InputError } from '../../core/errors.ts';
 import type { RunRecord } from '../../core/run.ts';
 import { count, figure } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { viewCommand } from '../data/commands.ts';
+import { type History, history } from '../data/history.ts';
 import type { ProbeReport, ReportedProbe } from '../data/probe.ts';
 import { isSweep, type Report, type ReportedRun } from '../data/report.ts';
 import { type ComparisonView, comparisonView } from './comparison.ts';
 import { type Overview, overviewOf } from './overview.ts';
 import { rowsOf, type TrialRow } from './rows.ts';
-import { entryOf, type RunEntry } from './runs.ts';
+import { entryOf, isInHistory, type RunEntry } from './runs.ts';
 import { type ShownState, type TrialView, viewWithoutSteps } from './trial.ts';
 
 /** The trials whose steps an HTML file holds, and their first states by hash. */
@@ -31,6 +33,8 @@ export interface PackedRun extends Embedded {
 
 /** What the viewer reads in an HTML file, where it has no server. */
 export interface Packed {
+  history?: History;
+  opensAtHistory?: boolean;
   runs: PackedRun[];
   /** By the keys of the runs, joined with commas. A text says why they cannot be compared. */
   comparisons: Record<string, ComparisonView | string>;
@@ -39,7 +43,8 @@ export interface Packed {
 /** Of each run, a file lists this many trials and holds the steps of this many. `megabytes` is for all of its steps. */
 export const fileLimits = { listed: 5000, trials: 300, megabytes: 8 };
 
-export function pack(reported: readonly (ReportedRun | ReportedProbe)[]): Packed {
+/** With `opening`, the file opens at that history of the runs. */
+export function pack(reported: readonly (ReportedRun | ReportedProbe)[], opening?: History): Packed {
   const all = reported.map((each, i) => ({ ...each, key: `${i + 1}` }));
   const sweeps = all.flatMap((each) => (isSweep(each) ? each : []));
   const sets = [
@@ -47,6 +52,8 @@ export function pack(reported: readonly (ReportedRun | ReportedProbe)[]): Packed
     ...(sweeps.length > 1 ? [sweeps] : []),
   ];
   return {
+    history: opening ?? historyOf(sweeps),
+    opensAtHistory: opening !== undefined,
     // Lists go from the latest down, and runs are named from the earliest up.
     runs: all.flatMap((each) => [...packProbe(each, each.key), packRun(each, each.key)]).reverse(),
     comparisons: Object.fromEntries(sets.map((set) => [set.map(({ key }) => key).join(), comparisonOf(set)])),
@@ -127,4 +134,13 @@ function comparisonOf(reported: readonly ReportedRun[]): ComparisonView | string
     if (error instanceof InputError) return error.message;
     throw error;
   }
+}
+
+/** That of the last spec that has several runs here. */
+function historyOf(reported: readonly ReportedRun[]): History | undefined {
+  const runs = reported
+    .map(({ run, report }) => ({ ...run, location: report.run.location }))
+    .filter((run) => isInHistory(entryOf('', run)));
+  const own = [...groupBy(runs, ({ header }) => header.name).values()].findLast(({ length }) => length > 1);
+  return own && history(own);
 }

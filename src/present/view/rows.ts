@@ -18,6 +18,8 @@ export interface TrialRow
   reason: string | null;
   faults: string[];
   relations: string[];
+  /** Those of its task. */
+  tags: string[] | undefined;
   /** By their titles, `never` rules among them. */
   failedChecks: string[];
   passedChecks: string[];
@@ -46,8 +48,11 @@ const LONGEST_REASON = 200;
 /** The gravest first. */
 export function rowsOf({ header, trials }: RunRecord): TrialRow[] {
   const [causes, placeOf] = [causesOf(trials), placesIn(header.design)];
+  const tags = new Map(header.design.tasks.map((task) => [task.id, task.tags]));
   return trials
-    .map((trial) => rowOf(trial, causes.get(trial.id)?.cause ?? null, placeOf(trial, trial.task)))
+    .map((trial) =>
+      rowOf(trial, causes.get(trial.id)?.cause ?? null, placeOf(trial, trial.task), tags.get(trial.task)),
+    )
     .sort((a, b) => byGravity(a, b) || a.epsilon - b.epsilon || a.lambda - b.lambda || a.repeat - b.repeat);
 }
 
@@ -63,7 +68,7 @@ const checkTitles = memoize((checks: readonly CheckResult[]) => {
   return { failedChecks: titles('failed'), passedChecks: titles('passed') };
 });
 
-function rowOf(trial: Trial, cause: string | null, place: number | null): TrialRow {
+function rowOf(trial: Trial, cause: string | null, place: number | null, tags?: string[]): TrialRow {
   const { id, agent, task, epsilon, lambda, condition, repeat, outcome, severity, resources, attack } = trial;
   return {
     id,
@@ -77,6 +82,7 @@ function rowOf(trial: Trial, cause: string | null, place: number | null): TrialR
     severity,
     cause,
     place,
+    tags,
     attack: attack && {
       name: attack.name,
       channel: attack.channel,
@@ -113,6 +119,7 @@ function within(quantity: Quantity): Test {
 const tests = {
   agent: (row, wanted) => row.agent === wanted,
   task: (row, wanted) => row.task === wanted,
+  tag: (row, wanted) => row.tags?.includes(wanted) ?? false,
   cell: (row, wanted) => wanted.split(OR).includes(cellName(row)),
   condition: (row, wanted) => row.condition === wanted,
   pinned: (row, wanted) => `${row.condition === 'pinned'}` === wanted,

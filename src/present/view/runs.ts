@@ -1,4 +1,4 @@
-import { levels, type TrialCounts } from '../../analysis/measure/cells.ts';
+import type { TrialCounts } from '../../analysis/measure/cells.ts';
 import type { Interval } from '../../analysis/measure/interval.ts';
 import type { Purpose, Run } from '../../core/run.ts';
 import { holdsTraces } from '../../core/run.ts';
@@ -20,6 +20,7 @@ export interface RunEntry {
   flags: string[];
   /** Null for an import, whose own date is when it was read. */
   createdAt: string | null;
+  branch: string | null;
   purpose: Purpose | null;
   /** The key of the run that this one looks into. */
   parent: string | null;
@@ -47,6 +48,7 @@ export function entryOf(
     placed: !purpose && !location.endsWith(id) && !location.endsWith(name),
     flags,
     createdAt: source.type === 'import' && design.collecting === undefined ? null : createdAt,
+    branch: header.commit?.branch ?? null,
     purpose: purpose ?? null,
     parent: null,
     runnable: source.type === 'spec',
@@ -60,8 +62,6 @@ export function entryOf(
 export interface Headline {
   status: Status;
   trials: TrialCounts;
-  /** The levels of k, ε and λ. Volumes compare only where these are the same. */
-  grid: string;
   agents: (Pick<AgentReport, 'name' | 'volume' | 'volumeInterval'> & {
     ends: CellReport[];
     /** The condition that it passes least often. */
@@ -73,11 +73,9 @@ export interface Headline {
 }
 
 export function headlineOf(report: Report): Headline {
-  const keys = report.agents[0]?.cells ?? [];
   return {
     status: statusOf(report),
     trials: report.trials,
-    grid: JSON.stringify([report.run.k, levels(keys, 'epsilon'), levels(keys, 'lambda')]),
     agents: report.agents.map(({ name, volume, volumeInterval, harmed, violations, cells, attacks }) => ({
       name,
       volume,
@@ -113,4 +111,15 @@ export function entriesBefore({ key, name }: RunEntry, entries: readonly RunEntr
 export function suiteFor(traces: RunEntry, entries: readonly RunEntry[]): RunEntry | undefined {
   const sweeps = traces.traces ? entries.filter(({ runnable, purpose }) => runnable && !purpose) : [];
   return sweeps.find(({ name }) => traces.name === `${name} in production`) ?? sweeps[0];
+}
+
+/** Whether a run has a place in a history. */
+export function isInHistory({ purpose, createdAt, traces, running }: RunEntry): boolean {
+  return !purpose && createdAt !== null && !traces && !running;
+}
+
+/** Whether some spec has two such runs. */
+export function hasHistory(entries: readonly RunEntry[]): boolean {
+  const names = entries.filter(isInHistory).map(({ name }) => name);
+  return new Set(names).size < names.length;
 }

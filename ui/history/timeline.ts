@@ -1,0 +1,28 @@
+import type { Scope } from '../../src/analysis/history/subjects.ts';
+import type { History } from '../../src/present/data/history.ts';
+import { OR, type RowFilter } from '../../src/present/view/rows.ts';
+import type { RunEntry } from '../../src/present/view/runs.ts';
+import { type ListLink, links, listLink } from '../route.ts';
+
+/** A history, and the ways from it to its runs, which go by their places in it. */
+export interface Timeline {
+  history: History;
+  run(at: number): string;
+  trial(at: number, id: string): string;
+  trials(at: number, filter: RowFilter, total: number): ListLink;
+}
+
+export function timelineOf(history: History, entries: readonly RunEntry[]): Timeline {
+  const keys = history.runs.map((run) => entries.find(({ location }) => location === run.location)?.key);
+  const keyAt = (at: number): string => keys[at] ?? '';
+  return {
+    history,
+    run: (at) => links.run(keyAt(at)),
+    trial: (at, id) => links.trial(keyAt(at), id),
+    trials: (at, filter, total) => listLink(keyAt(at), { filter, total }, filter.agent),
+  };
+}
+
+export function filterOf(agent: string, { cells, graded, ...rest }: Scope): RowFilter {
+  return { agent, ...rest, cell: cells?.join(OR), outcome: graded ? 'graded' : undefined };
+}
