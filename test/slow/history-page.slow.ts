@@ -22,7 +22,8 @@ function keptRuns() {
       cells: [...grid([0], [0, 0.2]), environment],
       gate: [{ metric: 'pass^3', atLeast: 0.5, lambda: 0.2, tag: 'billing' }],
     }),
-    ({ task, repeat }, at) => ({
+    ({ id, condition, task, repeat }, at) => ({
+      id: `${id}-${condition}`,
       usage: { ...unknownUsage, usd: 0.01 + at / 2000 },
       ...(task === 't3' && repeat === at ? errored : task === 't2' && at >= 5 && repeat > 1 ? failed : {}),
     }),
