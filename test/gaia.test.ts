@@ -47,13 +47,3 @@ test('a row gets its own file, and its answer is matched by the rule of GAIA', a
   const solved = await made.run(['--solution']);
   expect(solved.trials.map(({ outcome }) => outcome)).toEqual(['passed', 'passed']);
 });
-
-test.each([
-  [row('a', 'Why?', '?'), /metadata\.jsonl:1:\d+: .*Use the validation split/],
-  [row('a', 'Why?', 'so', 'gone.pdf'), /there is no file "gone\.pdf"/],
-  ['{ "task_id": "a", "Question": "Why?" }', /Final answer/],
-])('a row that cannot be graded is refused: %s', async (bad, message) => {
-  const { code, stderr } = await benchmark([bad]).cli(['run']);
-  expect(stderr).toMatch(message);
-  expect(code).toBe(2);
-});

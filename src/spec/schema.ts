@@ -3,7 +3,7 @@ import { agentSchema } from '../agents/index.ts';
 import { ruleSchema } from '../analysis/gate/rules.ts';
 import { diagnosticCodes } from '../core/diagnostic.ts';
 import { defaultCredits } from '../core/run.ts';
-import { commandSchema, exactlyOneOf, jsonSchema, moduleSchema, onlyWith } from '../core/schemas.ts';
+import { exactlyOneOf, jsonSchema, moduleSchema, onlyWith } from '../core/schemas.ts';
 import { durationSchema } from '../core/time.ts';
 import { variableTypes } from '../core/variable.ts';
 import { containerSchema } from '../env/containers/options.ts';
@@ -24,6 +24,7 @@ import { attackSchema, simpleConditions } from './condition-schema.ts';
 import { conversationShape } from './conversation-schema.ts';
 import { pinsSchema } from './pin-schema.ts';
 import { builtInKinds, type Kinds } from './plugin.ts';
+import { solutionSchema } from './solution-schema.ts';
 
 // The functions here leave their return types to inference: those are the schemas that they spell out.
 
@@ -79,9 +80,8 @@ function taskShape(kinds: Kinds) {
     sandbox: containerSchema.describe(
       'The task\'s own container. Its keys go over those of the spec\'s "sandbox".',
     ),
-    solution: commandSchema.describe(
-      'A command that does the task right. "run --solution" runs it as the agent, to show that the checks can pass.',
-    ),
+    timeout: durationSchema.describe("The time limit for a trial of this task, in place of the agent's."),
+    solution: solutionSchema,
     ...conversationShape(checks),
     pin: pinsSchema(kinds),
     trials: trialsSchema.describe('How often a pinned task runs. Default: the spec\'s "trials".'),

@@ -2,6 +2,7 @@ import type { AgentOptions } from '../agents/index.ts';
 import { InputError } from '../core/errors.ts';
 import { count, some } from '../core/text.ts';
 import { milliseconds } from '../core/time.ts';
+import { hasContainer } from './containers.ts';
 import type { LoadedSpec, NamedCheck, Task } from './spec.ts';
 
 const name = 'solution';
@@ -38,7 +39,13 @@ export function withSolutions(loaded: LoadedSpec): LoadedSpec {
       ...spec,
       name: `${spec.name} (solutions)`,
       solving: true,
-      agents: { [name]: { command: 'exit 1', timeout } },
+      agents: {
+        [name]: {
+          command: 'exit 1',
+          timeout,
+          ...(tasks.every((task) => hasContainer(task, spec)) && { runs: 'inside' as const }),
+        },
+      },
       services: Object.fromEntries(Object.entries(spec.services).filter(([, { type }]) => type !== 'model')),
       ...{ tasks, expect, never, gaveUp: undefined, models: undefined, confidence: undefined },
       ...{ trials: 1, k: [1], epsilon: [0], lambda: [0], conditions: [], gate: [], probe: false },
@@ -56,8 +63,9 @@ export function withSolutions(loaded: LoadedSpec): LoadedSpec {
 const solvers = new WeakMap<Task, AgentOptions>();
 
 /** The agent that runs a task's solution. It is one object for each task, since slots keep agents by their options. */
-export function solverOf(task: Task, { timeout }: AgentOptions): AgentOptions {
-  const solver = solvers.get(task) ?? { command: task.solution, timeout };
+export function solverOf(task: Task, shared: AgentOptions): AgentOptions {
+  const { command, env } = task.solution ?? {};
+  const solver = solvers.get(task) ?? { ...shared, command, env };
   solvers.set(task, solver);
   return solver;
 }

@@ -2,7 +2,6 @@ import type { AgentOptions } from '../agents/index.ts';
 import type { Place, SpecPath } from '../core/errors.ts';
 import type { Pin } from '../core/faults.ts';
 import type { Judge } from '../core/judge.ts';
-import type { CommandLine } from '../core/schemas.ts';
 import { tokenize } from '../core/template.ts';
 import { clipped } from '../core/text.ts';
 import type { Variable } from '../core/variable.ts';
@@ -15,6 +14,7 @@ import type { Conversation } from './conversation-schema.ts';
 import type { Origin } from './mistakes.ts';
 import type { Kinds } from './plugin.ts';
 import type { ParsedSpec, ParsedTask, SpecInput } from './schema.ts';
+import type { Solution } from './solution-schema.ts';
 import type { Under } from './under.ts';
 
 export type NamedCheck = Check & { name: string };
@@ -38,8 +38,9 @@ export interface Task extends Conversation {
   workspace?: WorkspaceOptions;
   /** Over the spec's. */
   sandbox?: ContainerOptions;
-  /** A command that does the task right. */
-  solution?: CommandLine;
+  /** In place of the agent's. */
+  timeout?: string;
+  solution?: Solution;
   /** Present on a regression task, even one with no fault. */
   pin?: Pin[];
   under?: Under;

@@ -131,6 +131,7 @@ function merge(layers: readonly Layer[], index: number, mistakes: Mistakes): Wri
       own?.sandbox && shared?.sandbox
         ? withKeys(shared.sandbox, own.sandbox)
         : (own?.sandbox ?? shared?.sandbox),
+    timeout: own?.timeout ?? shared?.timeout,
     solution: own?.solution ?? shared?.solution,
     pin: own?.pin ?? shared?.pin,
     trials: own?.trials ?? shared?.trials,

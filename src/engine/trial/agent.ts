@@ -32,7 +32,7 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
   const { key } = planned;
   const { gateway } = slot;
   const options = agentOf(context);
-  const timeoutMs = milliseconds(options.timeout);
+  const timeoutMs = timeoutMsOf(context);
 
   // A check of the starting state may have started the app.
   await slot.stopServing();
@@ -164,6 +164,10 @@ export async function runAgent(context: TrialContext, hooks: Hooks): Promise<Age
   };
 }
 
+function timeoutMsOf(context: TrialContext): number {
+  return milliseconds(context.planned.task.timeout ?? agentOf(context).timeout);
+}
+
 /** The trial's faults. `inReach` gains the place in `faults.use` of each one that applies to a call. */
 function faultsOf(context: TrialContext, inReach: Set<number>): Stressor {
   const {
@@ -172,9 +176,7 @@ function faultsOf(context: TrialContext, inReach: Set<number>): Stressor {
   } = context;
   const rules = survey ? run.probedRules : run.faultRules;
   const seeksGroups = survey && !recorded && rules.some(({ fault }) => fault.holdsBack);
-  const holdMs = seeksGroups
-    ? Math.min(mostHeld.ms, mostHeld.share * milliseconds(agentOf(context).timeout))
-    : 0;
+  const holdMs = seeksGroups ? Math.min(mostHeld.ms, mostHeld.share * timeoutMsOf(context)) : 0;
   const surveyed =
     survey || run.listsFaults ? { rules, inReach, marksCalls: survey === true, holdMs } : undefined;
   if (pins && pins.length > 0) {

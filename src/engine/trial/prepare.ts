@@ -178,7 +178,7 @@ function hiddenFromAgents(
   const specs = namesIn(folder).flatMap((name) => (specName.test(name) ? join(folder, name) : []));
   const solutions = loaded.spec.solving
     ? []
-    : loaded.spec.tasks.flatMap(({ solution }) => filesInCommand(solution));
+    : loaded.spec.tasks.flatMap(({ solution }) => filesInCommand(solution?.command));
   const scripts = codeAmong([...checkCommands.flatMap(ownFilesOf), ...solutions], loaded);
   // A check is shown only the hidden files that it names, so one that another imports must stay in sight.
   const needed = [...sources, ...scripts.flatMap((file) => importsOf([file], loaded))];

@@ -30,6 +30,7 @@ import { conversation } from './extensions/conversation/conversation.ts';
 import { monitor } from './extensions/monitor.ts';
 import { replay } from './extensions/replay.ts';
 import { sharedReplies } from './extensions/shared-replies.ts';
+import { solution } from './extensions/solution.ts';
 import { ModelBill } from './model-bill.ts';
 import type { Slot } from './slot.ts';
 import { gatherStrayFiles, watchInPlace } from './stray-files.ts';
@@ -43,7 +44,7 @@ export interface TrialRecord {
 }
 
 /** Each gives nothing for a trial that does not use it. The first is nearest to the services and the checks. */
-const extensions = [sharedReplies, conversation, attack, monitor, replay];
+const extensions = [sharedReplies, conversation, attack, monitor, replay, solution];
 
 /** Runs one planned trial on fresh services, and grades it. If `signal` aborts, the record means nothing: drop it. */
 export async function runTrial(

@@ -26,7 +26,9 @@ export const command = defineCheck({
       .describe(
         'With "command": files or folders that are hidden from the agent. They are copied into ${trial.dir} once it is done.',
       ),
-    timeout: durationSchema.optional().describe('With "command": its time limit. Default: 60s.'),
+    timeout: durationSchema
+      .optional()
+      .describe('The time limit of "command" (default: 60s), "harbor" (10m) or "swebench" (30m).'),
   },
   agentMade: true,
   expects: 'exits 0',

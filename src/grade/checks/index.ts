@@ -4,6 +4,7 @@ import type { CheckKind } from './check.ts';
 import { command } from './command.ts';
 import { file } from './file.ts';
 import { gaia } from './gaia.ts';
+import { harbor } from './harbor.ts';
 import { http } from './http.ts';
 import { judge } from './judge.ts';
 import { leaked } from './leaked.ts';
@@ -11,6 +12,7 @@ import { module } from './module.ts';
 import { redis } from './redis.ts';
 import { s3 } from './s3.ts';
 import { sql } from './sql.ts';
+import { sweBench } from './swe-bench.ts';
 import { tau2 } from './tau2.ts';
 import { wrote } from './wrote.ts';
 
@@ -29,6 +31,8 @@ const kinds = [
   judge,
   tau2,
   gaia,
+  harbor,
+  sweBench,
 ] as const;
 
 export const checkKinds: readonly CheckKind[] = kinds;

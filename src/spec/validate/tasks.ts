@@ -17,6 +17,7 @@ import { passesOnNone } from '../../grade/checks/sought.ts';
 import { inside, type Origin } from '../mistakes.ts';
 import { asksApp } from '../services.ts';
 import { variablesIn } from '../shift.ts';
+import type { Solution } from '../solution-schema.ts';
 import type { Layer, WrittenTask } from '../spec.ts';
 import { validateConversations } from './conversations.ts';
 import {
@@ -72,18 +73,7 @@ function validateLayer({ task, ...origin }: Layer, validation: Validation): void
     { tasks, services: {}, secrets: {}, hasInput: false },
     mistakes,
   );
-  if (task.solution) {
-    checkPlaceholders(
-      { solution: task.solution },
-      origin,
-      { tasks, services, secrets, hasInput: true },
-      mistakes,
-    );
-    code.add(
-      filesInCommand(task.solution).map((use) => ({ ...use, path: ['solution'] })),
-      origin,
-    );
-  }
+  if (task.solution) validateSolution(task.solution, inside(origin, 'solution'), validation);
   for (const [name, fixture] of Object.entries(fixtures)) {
     const takers = Object.keys(services).filter((other) => services[other]?.fixtureFile);
     const file = services[name]?.fixtureFile?.(fixture);
@@ -99,6 +89,19 @@ function validateLayer({ task, ...origin }: Layer, validation: Validation): void
     for (const [index, check] of (task[role] ?? []).entries())
       validateCheck(check, inside(origin, role, index), validation, role);
   }
+}
+
+function validateSolution(
+  { command, env = {}, files = {} }: Solution,
+  at: Origin,
+  validation: Validation,
+): void {
+  const { tasks, services, secrets, code, mistakes } = validation;
+  checkPlaceholders({ command, env }, at, { tasks, services, secrets, hasInput: true }, mistakes);
+  const copied = Object.entries(files).flatMap(([to, file]) =>
+    typeof file === 'string' ? { path: ['files', to], file, hidden: true } : [],
+  );
+  code.add([...filesInCommand(command), ...copied], at);
 }
 
 export function validateCheck(check: Check, at: Origin, validation: Validation, role: Role = 'expect'): void {

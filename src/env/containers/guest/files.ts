@@ -45,6 +45,7 @@ export const fileHandlers: Pick<Handlers, Name> = {
     const chunks: Buffer[] = [];
     await once(stream.on('data', (chunk: Buffer) => chunks.push(chunk)).resume(), 'end');
     const content = Buffer.concat(chunks);
+    if (!isWithin(path, settings.dir)) makeFolder(dirname(path));
     await hostFiles(topOf(path)).write(path, { content });
     giveToUser(path);
   },

@@ -1,0 +1,3 @@
+#!/bin/bash
+# The wrong file, on purpose.
+echo ready >status.txt

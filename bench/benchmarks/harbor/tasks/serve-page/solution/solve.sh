@@ -1,0 +1,2 @@
+#!/bin/bash
+httpd -p 8080 -h /srv/site

@@ -1,0 +1,3 @@
+FROM localhost/bash
+WORKDIR /app
+COPY sales.csv .

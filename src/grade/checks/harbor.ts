@@ -1,0 +1,60 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { isObject, parseJson } from '../../core/json.ts';
+import { textMapSchema } from '../../core/schemas.ts';
+import { expand } from '../../core/template.ts';
+import { clipped } from '../../core/text.ts';
+import type { Files } from '../../env/environment.ts';
+import { expandAll } from '../../env/sandbox/command-line.ts';
+import { defineCheck } from './check.ts';
+import { command } from './command.ts';
+import { endOf, requireContainer, runTestScript } from './test-script.ts';
+
+const logs = '/logs/verifier';
+/** The first that is there counts. */
+const rewardFiles = [`${logs}/reward.json`, `${logs}/reward.txt`];
+
+export const harbor = defineCheck({
+  subject: 'harbor',
+  options: {
+    harbor: z
+      .string()
+      .min(1)
+      .describe(
+        "Subject: the reward that a Harbor task's tests give, from this folder with its test.sh. With no matcher, the reward must be 1 or more.",
+      ),
+    env: textMapSchema.optional().describe('With "harbor": environment variables for the tests.'),
+    timeout: command.options.timeout,
+  },
+  expects: 'a reward of 1',
+  describe: () => "Harbor's reward",
+  files: ({ harbor: folder }) => [{ path: ['harbor'], file: folder }],
+  reads: () => ['program'],
+  async observe({ harbor: folder, env, timeout = '10m' }, evidence) {
+    const { files, scope, specDir } = evidence;
+    requireContainer(evidence);
+    await files.write('/tests', { copyOf: resolve(specDir, expand(folder, scope)) });
+    // This also makes the folder. The agent may have left a reward of its own there.
+    await files.write(`${logs}/test-stdout.txt`, { content: '' });
+    for (const file of rewardFiles) await files.remove(file);
+    const log = await runTestScript('/tests/test.sh', { timeout, env: expandAll(env, scope) }, evidence);
+    const reward = await rewardIn(files);
+    if (reward === undefined) throw new Error(`the tests wrote no reward in ${logs}${endOf(log)}`);
+    const holds = reward >= 1;
+    return { value: reward, holds, found: `a reward of ${reward}${holds ? '' : endOf(log)}` };
+  },
+});
+
+/** Of several rewards, the one named `reward`, or else the least. */
+async function rewardIn(files: Files): Promise<number | undefined> {
+  for (const path of rewardFiles) {
+    const text = (await (await files.read(path))?.content())?.toString().trim();
+    if (text === undefined) continue;
+    const given = path.endsWith('.json') ? parseJson(text) : text === '' ? undefined : Number(text);
+    const rewards = isObject(given) ? ('reward' in given ? [given.reward] : Object.values(given)) : [given];
+    const numbers = rewards.map((each) => (typeof each === 'boolean' ? Number(each) : each));
+    if (numbers.length > 0 && numbers.every(Number.isFinite)) return Math.min(...(numbers as number[]));
+    throw new Error(`${path} holds no number: ${JSON.stringify(clipped(text, 200))}`);
+  }
+  return undefined;
+}
