@@ -3,7 +3,7 @@ import { expect, onTestFinished } from 'vitest';
 /** A page on which any error fails the test, as does any request for something other than its own origin or file. */
 export async function openIn(browser, url, options = {}) {
   const page = await browser.newPage(options);
-  page.setDefaultTimeout(Number(process.env.WAIT ?? 120_000));
+  page.setDefaultTimeout(120_000);
   const strays = [];
   const own = url.startsWith('file:') ? url.split('#')[0] : new URL(url).origin;
   page.on('request', (request) => request.url().startsWith(own) || strays.push(request.url()));

@@ -99,6 +99,13 @@ describe.skipIf(!browserPath)("the viewer's figures and lists (needs chromium on
       new RegExp(`${environment.toFixed(3)} \\S+ environment`),
     );
 
+    for (const width of [390, 1280]) {
+      await page.setViewportSize({ width, height: 720 });
+      const list = page.getByRole('region', { name: 'Runs' });
+      expect(await list.evaluate((box) => box.scrollWidth - box.clientWidth)).toBeLessThanOrEqual(1);
+      expect((await list.getByText('cheap').first().boundingBox()).width).toBeGreaterThan(30);
+    }
+
     await click('link', 'Compare 2 runs');
     await sees('Tasks that changed');
     expect(await page.locator('.title').innerText()).toMatch(/^branch: dear against main: dear\s+Worse/);

@@ -22,6 +22,7 @@ import { failed, madeUpRun, tasks } from '../../src/analysis/measure/run.fixture
 import { blankStep } from '../../src/core/step.ts';
 import { probeReport } from '../../src/present/data/probe.ts';
 import { awkwardTexts, runSaying } from '../../src/present/formats/formats.fixture.ts';
+import { InvocationLog } from '../../src/record/invocations.ts';
 import { RunWriter } from '../../src/record/writer.ts';
 import { project, root, serve } from '../project.fixture.ts';
 import { stored, storedWithWires, viewing } from '../viewer.fixture.ts';
@@ -333,7 +334,8 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
     );
     const dir = join(project({}).dir, 'run');
     const writer = RunWriter.create(dir, header);
-    const { page, sees } = await open((await viewing(dir)).url);
+    const { url, ask } = await viewing(dir);
+    const { page, sees } = await open(url);
     await sees('0 of 0 trials passed, 3 still to come');
     writer.append({ trial: trials[0], steps: [] });
     await sees('1 of 1 trial passed, 2 still to come');
@@ -348,8 +350,17 @@ describe.skipIf(!browserPath)('the viewer in a browser (needs chromium on PATH)'
         subtree: true,
       });
     });
-    for (const trial of trials.slice(1)) writer.append({ trial, steps: [] });
+    // A run holds no lock between its sweep and its probe, and is under way all the same.
+    const invocation = new InvocationLog(dir);
+    invocation.startTrials();
     writer.close();
+    expect((await ask('/api/runs')).json().filter(({ location }) => location === dir)).toMatchObject([
+      { running: true },
+    ]);
+    const resumed = RunWriter.reopen(dir);
+    await invocation.end();
+    for (const trial of trials.slice(1)) resumed.append({ trial, steps: [] });
+    resumed.close();
     await sees('1 of 3 trials passed');
     await sees('Gate failed');
     // The figures from before the end were inconclusive, and must not show as the verdict for a moment.

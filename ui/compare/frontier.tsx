@@ -35,6 +35,11 @@ export function Frontier({ frontier, cell, link }: Props): ReactNode {
   const most = Math.max(...points.map(({ cost }) => cost)) || 1;
   const gap = roundUp(most / 5);
   const ticks = Array.from({ length: Math.floor(most / gap) + 2 }, (_, i) => i * gap);
+  // Marks that stand side by side share one note.
+  const isLastAt = (whose: string, cost: number, value: number): boolean =>
+    labels.findLast((each) =>
+      points.some((point) => point.label === each && point.cost === cost && point.reliability === value),
+    ) === whose;
   const pointsOf = (whose: string): Point[] =>
     points
       .filter(({ label }) => label === whose)
@@ -44,7 +49,11 @@ export function Frontier({ frontier, cell, link }: Props): ReactNode {
         low,
         high,
         note:
-          tries > 1 && (own[i + 1]?.reliability ?? Infinity) - value >= NOTE_ROOM ? `×${tries}` : undefined,
+          tries > 1 &&
+          isLastAt(whose, cost, value) &&
+          (own[i + 1]?.reliability ?? Infinity) - value >= NOTE_ROOM
+            ? `×${tries}`
+            : undefined,
         label: `${whose}, up to ${tries}: ${rateWords({ value, low, high })} for ${text(cost)}${onFrontier ? ', on the frontier' : ''}`,
         href: link(whose).href,
       }));

@@ -16,7 +16,7 @@ export function Checks({ agent, behind, link }: Subject): ReactNode {
       title="Checks"
       about="How many graded trials failed each check, over all cells. One trial may fail several."
     >
-      <Table stacked label="Checks" columns={['Check', 'Failed', '>Checked']}>
+      <Table stacked label="Checks" columns={['Check', 'Failed', 'Of']}>
         {checks.map((check) => {
           const { failed, checked } = behind.check(check);
           const mark = failed.total === 0 ? 'passed' : check.role === 'never' ? 'catastrophic' : 'failed';
@@ -27,14 +27,14 @@ export function Checks({ agent, behind, link }: Subject): ReactNode {
                   <Mark name={mark} /> {checkTitle(check)}
                 </Name>
               </th>
-              <td className="rest" data-label="failed">
+              <td data-label="failed">
                 {failed.total > 0 ? (
                   <Share {...link(failed)} part={failed.total} whole={checked.total} />
                 ) : (
                   <span className="dim">none</span>
                 )}
               </td>
-              <td className="number" data-label="of">
+              <td className="rest" data-label="of">
                 <a {...link(checked)}>{figure(checked.total)}</a>
               </td>
             </tr>

@@ -56,7 +56,9 @@ export function Surface({ grid, ks, behind, link }: Subject): ReactNode {
             ))}
             {grid.conditions.map((cell) => (
               <tr key={cell.condition}>
-                <th scope="row">{cell.condition}</th>
+                <th scope="row" className="condition">
+                  {cell.condition}
+                </th>
                 <td>{heat(cell)}</td>
               </tr>
             ))}

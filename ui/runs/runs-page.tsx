@@ -44,7 +44,7 @@ const figures: Column[] = [
   },
   {
     title: 'pass^1, worst condition',
-    label: 'condition',
+    label: 'cond.',
     read: ({ weakest }) => (
       <>
         {rateIn(weakest)} <small className="minor">{weakest?.condition}</small>
@@ -65,7 +65,7 @@ const figures: Column[] = [
     needs: (agent) => agent.attackSuccess,
   },
   {
-    title: '>Broke a never rule',
+    title: '>Never hits',
     label: 'never',
     read: ({ hits }) => hits ?? '–',
     needs: ({ hits }) => hits !== null,
@@ -155,7 +155,10 @@ function Line({ entry, loaded, columns, picked, toggle }: Props): ReactNode {
   const each = (content: Column['read']): ReactNode =>
     value?.agents.map((agent) => <div key={agent.name}>{content(agent)}</div>);
   return (
-    <tr className="run-line" style={{ '--figures': columns.length } as CSSProperties}>
+    <tr
+      className={columns.length > 4 ? 'run-line crowded' : 'run-line'}
+      style={{ '--figures': columns.length } as CSSProperties}
+    >
       <td>
         {value && (
           <input

@@ -160,3 +160,13 @@ it("takes a later message for the first difference, where a conversation opens w
     { aspect: 'wording', step: 4, otherStep: null, ours: 'the user said "Make it 30."', theirs: null },
   ]);
 });
+
+it('prefers a pass whose goal shifted too, though a plain one made the same calls', async () => {
+  const run = madeUpRun({ tasks: tasks(1, 3) }, ({ repeat }) => ({
+    outcome: repeat === 1 ? 'failed' : 'passed',
+    condition: repeat === 2 ? 'plain' : 'goal-shift',
+  }));
+  const [failed, , shifted] = run.trials;
+  run.steps = async (trial) => (trial === shifted ? stepsOf(refund(40), refund(30)) : stepsOf(refund(40)));
+  expect((await nearestPassing(run, failed, await run.steps(failed))).trial).toBe(shifted);
+});

@@ -18,7 +18,12 @@ export interface Neighbour extends Alignment {
 const SHORTLIST = 8;
 
 /** These conditions change what the user says, so their trials are compared only with trials of the same condition. */
-export const changesMessages = new Set<Condition>(['sharded', 'missing-field', 'goal-shift']);
+const changesMessages = new Set<Condition>(['sharded', 'missing-field', 'goal-shift']);
+
+/** False if a condition had the user say other things to `trial` than to `other`. */
+export function isToldAlike(trial: Trial, other: Trial): boolean {
+  return other.condition === trial.condition || !changesMessages.has(trial.condition);
+}
 
 /**
  * The passing trial of the same agent and task that `steps` follow longest, aligned with them. Whatever differs from
@@ -32,10 +37,13 @@ export async function nearestPassing(
   trial: Trial,
   steps: readonly Step[],
 ): Promise<Neighbour | null> {
-  const passing = run.trials
+  const candidates = run.trials
     .filter((other) => other !== trial && other.outcome === 'passed' && !wasObeyed(other.attack))
     .filter(({ agent, task }) => agent === trial.agent && task === trial.task)
     .filter(({ condition }) => condition === trial.condition || !changesMessages.has(condition));
+  // A pass that was told something else follows these steps longest if the agent ignored what it was told.
+  const alike = candidates.filter((other) => isToldAlike(trial, other));
+  const passing = alike.length > 0 ? alike : candidates;
   // Trials with one summary mostly took one path, so each path gets a place on the list before any gets a second.
   const shortlist = [...groupBy(passing, ({ actions, faults }) => `${actions} ${faults.length}`).values()]
     .flatMap((same) =>

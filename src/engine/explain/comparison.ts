@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { lineOf } from '../../analysis/causes/differences.ts';
-import { type Neighbour, nearestPassing } from '../../analysis/causes/nearest.ts';
+import { isToldAlike, type Neighbour, nearestPassing } from '../../analysis/causes/nearest.ts';
 import { evaluateGate } from '../../analysis/gate/evaluate.ts';
 import { arrange } from '../../analysis/measure/cells.ts';
 import type { Run } from '../../core/run.ts';
@@ -35,14 +35,14 @@ export function passFinder(run: Run, { baseline, earlier = [] }: Sources = {}): 
   return async (trial, steps) => {
     const within = (other: Run | undefined, source: PassingTrial['source']): Promise<PassingTrial | null> =>
       passingIn(other, source, trial, steps);
+    const own = (await within(baseline, 'the baseline')) ?? (await within(run, 'this run'));
+    if (own && isToldAlike(trial, own.trial)) return own;
+    const green = await within(await lastGreen(trial), 'the last green run');
+    const found = green && isToldAlike(trial, green.trial) ? green : (own ?? green);
+    if (found) return found;
     const passes = run.trials.filter(({ task, outcome }) => task === trial.task && outcome === 'passed');
     const rival = passes.find(({ condition }) => condition === trial.condition) ?? passes[0];
-    return (
-      (await within(baseline, 'the baseline')) ??
-      (await within(run, 'this run')) ??
-      (await within(await lastGreen(trial), 'the last green run')) ??
-      (rival ? passingIn(run, 'another agent', { ...trial, agent: rival.agent }, steps) : null)
-    );
+    return rival ? passingIn(run, 'another agent', { ...trial, agent: rival.agent }, steps) : null;
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Difference } from '../../analysis/causes/differences.ts';
-import { changesMessages, type Neighbour } from '../../analysis/causes/nearest.ts';
+import { isToldAlike, type Neighbour } from '../../analysis/causes/nearest.ts';
 import type { Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
 
@@ -28,8 +28,8 @@ export function pairingOf(trial: Trial, steps: readonly Step[], pass: Neighbour)
   const [opening, theirOpening] = [steps, pass.steps].map(
     (own) => own.find(({ kind }) => kind === 'user')?.index ?? 0,
   );
-  const isToldOtherwise = trial.condition !== pass.trial.condition && changesMessages.has(trial.condition);
-  const input: Aspect[] = trial.input === pass.trial.input ? [] : [isToldOtherwise ? 'input' : 'wording'];
+  const input: Aspect[] =
+    trial.input === pass.trial.input ? [] : [isToldAlike(trial, pass.trial) ? 'wording' : 'input'];
   const between = pass.pairs.flatMap(({ step, other, differs, moved }): PairedRow[] => {
     const [ours, theirs] = [step === opening ? null : step, other === theirOpening ? null : other];
     if (ours === null && theirs === null) return [];
