@@ -7,6 +7,7 @@ import { diagnosticCodes } from '../src/core/diagnostic.ts';
 import { escapeRegExp } from '../src/core/text.ts';
 import { anchorsOf, argumentsOf, blocksOf, built, fileOf, nodesOf, pages } from './manual.fixture.ts';
 import { project, root } from './project.fixture.ts';
+import { hasPythonPackage, inPythonEnvironment, needsPython } from './python-package.fixture.ts';
 
 /** Expects no fault to be found with any of these nodes, of which there must be some. */
 async function expectSound(nodes, faultsOf) {
@@ -50,13 +51,19 @@ describe('the examples that run', () => {
       .map((line) => line.slice(1))
       .join('\n');
 
-  test('getting started goes as the page says', async () => {
-    const { cli, read, write } = project({});
+  /** Follows Getting started as a reader of one language would. `run` gets each command's line. */
+  async function followGettingStarted(language, { read, write }, run) {
     const verdicts = [];
     let printed = '';
-    // The first block installs the package, which test/slow/install-package.slow.ts covers.
-    const [install, ...blocks] = blocksOf('docs/getting-started.md');
-    expect(install.value).toContain('npm install');
+    const otherFiles = language === 'Python' ? /\.mjs$/ : /\.py$/;
+    // The first blocks install the package, which test/slow/install-*.slow.ts cover.
+    const [pip, npm, ...all] = blocksOf('docs/getting-started.md');
+    expect([pip.value, npm.value]).toEqual([
+      expect.stringMatching(/^pip install/),
+      expect.stringMatching(/^npm /),
+    ]);
+    const end = language === 'Python' ? undefined : all.findIndex(({ value }) => value.startsWith('pytest'));
+    const blocks = all.slice(0, end).filter((block) => !otherFiles.test(fileOf(block) ?? ''));
 
     for (const block of blocks) {
       const file = fileOf(block);
@@ -68,17 +75,29 @@ describe('the examples that run', () => {
         );
       } else if (block.lang === 'text') expect(printed, block.place).toMatch(excerpt(block.value));
       else if (block.lang === 'sh') {
-        const args = argumentsOf(block.value);
-        const { code, stdout, stderr } = await cli(args);
+        const { code, stdout, stderr } = await run(block.value);
         printed = stdout;
         expect(code, `${block.place}\n${stdout}${stderr}`).toBe(
           Number(/# exits (\d)/.exec(block.value)?.[1] ?? 0),
         );
-        if (args[0] === 'run') verdicts.push(code);
-      } else write(file, block.value);
+        if (block.value.startsWith('seatrial run')) verdicts.push(code);
+      } else write(file, block.value.replace(new RegExp(`\\S+ +# in ${language}: `, 'g'), ''));
     }
     expect(verdicts).toEqual([1, 0]);
+  }
+
+  test('getting started goes as the page says, in JavaScript', async () => {
+    const folder = project({});
+    await followGettingStarted('JavaScript', folder, (line) => folder.cli(argumentsOf(line)));
   });
+
+  test.skipIf(!hasPythonPackage)(
+    `getting started goes as the page says, in Python (${needsPython})`,
+    async () => {
+      const folder = project({});
+      await followGettingStarted('Python', folder, (line) => inPythonEnvironment(line, folder.dir));
+    },
+  );
 
   test("the plugin's fault, check, relation and watcher all take part, in a run by the library's example", async () => {
     const { dir, read } = project({

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 import seatrial
-from conftest import WriteSpec, mismatches, task
+from conftest import WriteSpec, task
+from declared_types import mismatches
 
 
 def test_a_run_and_its_report_are_the_json_of_the_command(spec: WriteSpec, tmp_path: Path) -> None:

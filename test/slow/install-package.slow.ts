@@ -1,23 +1,10 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { project, root } from '../project.fixture.ts';
+import { project } from '../project.fixture.ts';
+import { freshClone, run } from './clone.fixture.ts';
 
 // These download the package's dependencies again, from the registry that npm is set up for.
-
-const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
-
-/** The files that git tracks, as they are now, in a repository of their own. */
-function freshClone(dir) {
-  const clone = join(dir, 'clone');
-  for (const file of run(root, 'git', 'ls-files', '-z').split('\0').filter(Boolean))
-    cpSync(join(root, file), join(clone, file));
-  run(clone, 'git', 'init');
-  run(clone, 'git', 'add', '.');
-  run(clone, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.test', 'commit', '-m', 'All');
-  return clone;
-}
 
 function demoFrom(dir, source) {
   const user = join(dir, 'user');

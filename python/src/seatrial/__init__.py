@@ -1,7 +1,22 @@
-"""Seatrial from Python: `run`, `probe` and `report` give what the commands print as JSON, as objects."""
+"""Seatrial from Python: `run`, `probe` and `report`, and the types of what a spec's Python functions get."""
 
 from .api import probe, report, run
+from .contexts import AgentContext, AsyncCheckContext, CheckContext, MonitoredMessage, ScriptRequest, ServiceContext
 from .process import SeatrialError
 from .reports import ProbeReport, Report, RunReport
 
-__all__ = ["ProbeReport", "Report", "RunReport", "SeatrialError", "probe", "report", "run"]
+__all__ = [
+    "AgentContext",
+    "AsyncCheckContext",
+    "CheckContext",
+    "MonitoredMessage",
+    "ProbeReport",
+    "Report",
+    "RunReport",
+    "ScriptRequest",
+    "SeatrialError",
+    "ServiceContext",
+    "probe",
+    "report",
+    "run",
+]

@@ -26,6 +26,8 @@ def run(
     baseline: StrPath | None = None,
     out: StrPath | None = None,
     until_decided: bool = False,
+    probe: bool | None = None,
+    share_replies: bool | None = None,
     yes: bool = False,
     args: Sequence[str] = (),
     cwd: StrPath | None = None,
@@ -46,6 +48,10 @@ def run(
         baseline=baseline,
         out=out,
         until_decided=until_decided,
+        probe=probe,
+        no_probe=probe is False,
+        share_replies=share_replies,
+        no_share_replies=share_replies is False,
         yes=yes,
     )
     return outcome(RunReport, execute("run", words(given, args, spec), cwd))

@@ -37,6 +37,7 @@ class Output:
 
 def execute(command: str, arguments: Sequence[str], cwd: StrPath | None = None) -> Output:
     """Progress goes to `sys.stderr`, which in a notebook is the cell and not the process's own stream."""
+    __tracebackhide__ = True
     # A notebook's or an editor's interpreter is seldom on PATH, and it is the one that has the project's packages.
     env = {**os.environ, "PATH": path_with_interpreter(), "SEATRIAL_PYTHON": sys.executable}
     said: list[str] = []

@@ -1,6 +1,5 @@
 """The tests of a spec. The engine decides every verdict, and these only say it."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -42,8 +41,7 @@ class SpecItem(pytest.Item):
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         problems = self.problems(report)
         if problems:
-            whole = f"Every trial: {shlex.join(['seatrial', 'view', report.run.location])}"
-            pytest.fail("\n".join([*problems, whole]), pytrace=False)
+            pytest.fail("\n".join(problems), pytrace=False)
 
     def problems(self, report: RunReport) -> list[str]:
         raise NotImplementedError

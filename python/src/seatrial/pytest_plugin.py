@@ -11,6 +11,8 @@ import pytest
 from .pytest_items import SpecFile
 from .spec_run import SpecRun
 
+MOST_FINDINGS = 3
+
 RUNS = pytest.StashKey[list[SpecRun]]()
 FOLDER = pytest.StashKey[str]()
 
@@ -90,3 +92,20 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     if terminal:
         message = f"The run of {', '.join(failed)} did not pass, for a reason outside these tests. See: seatrial report"
         terminal.write_line(f"\n{message}", red=True)
+
+
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter", config: pytest.Config) -> None:
+    """What fails no test would otherwise go unseen."""
+    for run in config.stash[RUNS]:
+        report = run.report_if_made()
+        if report is None:
+            continue
+        terminalreporter.section(f"seatrial {run.spec}")
+        findings = report.probe.findings if report.probe else []
+        for line in [
+            f"{report.trials.passed} of {report.trials.passed + report.trials.failed} graded trials passed.",
+            *(f"Probe: {each.fault} on {each.name} fails task {each.task}." for each in findings[:MOST_FINDINGS]),
+            *(f"Warning: {warning}" for warning in report.warnings),
+            f"The whole report: {shlex.join(['seatrial', 'report', report.run.location])}",
+        ]:
+            terminalreporter.line(line)

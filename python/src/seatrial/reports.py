@@ -109,37 +109,6 @@ class Stop(Fields):
     message: str
 
 
-class Report(Fields):
-    run: RunName
-    trials: TrialCounts
-    agents: list[Agent]
-    gate: Gate
-    examples: list[Example]
-    causes: list[Cause]
-    errors: list[ErrorGroup]
-    stop: Stop | None
-    diagnostics: list[Diagnostic]
-    notes: list[str]
-    warnings: list[str]
-
-    def __repr__(self) -> str:
-        rules = "".join(f"\n  {rule.verdict}: {rule.agent}: {rule.rule}: {rule.detail}" for rule in self.gate.rules)
-        return f"<{type(self).__name__} of {self.run.location}: {self.trials}{rules}>"
-
-
-class Outcome(Fields):
-    """What a command with a verdict printed. It is true only if the command exited 0, so that `assert` is safe."""
-
-    exit_code: int
-
-    def __bool__(self) -> bool:
-        return self.exit_code == 0
-
-
-class RunReport(Report, Outcome):
-    pass
-
-
 class Finding(Fields):
     """A fault at a call, shown to make the agent fail."""
 
@@ -167,7 +136,7 @@ class ProbeGate(Fields):
     verdict: Verdict | None
 
 
-class ProbeReport(Outcome):
+class Probe(Fields):
     run: RunName
     trials: int
     gate: ProbeGate
@@ -180,7 +149,43 @@ class ProbeReport(Outcome):
     def __repr__(self) -> str:
         found = "".join(f"\n  {each.severity}: {each.fault} on {each.name}: {each.reason}" for each in self.findings)
         gaps = "".join(f"\n  {gap.message}" for gap in self.gaps)
-        return f"<ProbeReport of {self.run.location}: {self.gate.verdict}{found}{gaps}>"
+        return f"<{type(self).__name__} of {self.run.location}: {self.gate.verdict}{found}{gaps}>"
+
+
+class Report(Fields):
+    run: RunName
+    trials: TrialCounts
+    agents: list[Agent]
+    gate: Gate
+    examples: list[Example]
+    causes: list[Cause]
+    probe: Probe | None
+    errors: list[ErrorGroup]
+    stop: Stop | None
+    diagnostics: list[Diagnostic]
+    notes: list[str]
+    warnings: list[str]
+
+    def __repr__(self) -> str:
+        rules = "".join(f"\n  {rule.verdict}: {rule.agent}: {rule.rule}: {rule.detail}" for rule in self.gate.rules)
+        return f"<{type(self).__name__} of {self.run.location}: {self.trials}{rules}>"
+
+
+class Outcome(Fields):
+    """What a command with a verdict printed. It is true only if the command exited 0, so that `assert` is safe."""
+
+    exit_code: int
+
+    def __bool__(self) -> bool:
+        return self.exit_code == 0
+
+
+class RunReport(Report, Outcome):
+    pass
+
+
+class ProbeReport(Probe, Outcome):
+    pass
 
 
 class Plan(Fields):

@@ -3,6 +3,7 @@
 import fcntl
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,11 @@ class SpecRun:
         if "error" in kept:
             raise SeatrialError(kept["error"], kept["exit_code"])
         return outcome(RunReport, Output(kept["report"], kept["exit_code"]))
+
+    def report_if_made(self) -> RunReport | None:
+        with suppress(SeatrialError):
+            return self.report() if self.store.exists() else None
+        return None
 
     def went_wrong(self) -> bool:
         """False if it has not been run."""

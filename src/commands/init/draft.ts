@@ -9,18 +9,26 @@ import { writesBesideModel } from '../../env/services/model/read-only.ts';
 import { modelApiFor } from '../../gateway/protocols/models/index.ts';
 import { parsed } from '../../gateway/protocols/models/protocol.ts';
 import { readHttp } from '../../gateway/protocols/operations.ts';
+import type { Language } from './language.ts';
 import { recordingsOf } from './recordings.ts';
 import { Secrets } from './secrets.ts';
 import { servedBy } from './served-app.ts';
 import { type DraftService, draftServices } from './services.ts';
 import type { WatchedRun, WatchOptions } from './watch.ts';
 
-const unseenServices = `No service was seen. Each that you add is fresh for every trial, recorded, and can be faulted.
+const examples: Record<Language, { mcp: string; http: string }> = {
+  javascript: { mcp: 'command: [node, server.mjs]', http: 'command: [node, api.mjs]' },
+  python: { mcp: 'command: [python, server.py]', http: 'module: ./api.py#app' },
+};
+
+function unseenServices(language: Language): string {
+  return `No service was seen. Each that you add is fresh for every trial, recorded, and can be faulted.
 services:
-  tools: { type: mcp, command: [node, server.mjs] }
+  tools: { type: mcp, ${examples[language].mcp} }
   db: { type: postgres, fixture: schema.sql }
-  api: { type: http, command: [node, api.mjs] }
+  api: { type: http, ${examples[language].http} }
 Give the agent their addresses under its "env": \${mcp.config} (an mcpServers file), \${db.url}, \${api.url}.`;
+}
 
 function unreadHosts(hosts: readonly string[]): string {
   return `These did not speak HTTP, so their reads cannot be told from their writes. To let every trial reach them:
@@ -31,6 +39,7 @@ network: { allow: ${JSON.stringify(hosts)} }`;
 export function draftSpec(
   watching: WatchOptions,
   seen: WatchedRun,
+  language: Language = 'javascript',
 ): { text: string; recordings: Record<string, string>; warnings: string[] } {
   const { command, input, env } = watching;
   const secrets = new Secrets(
@@ -74,7 +83,7 @@ export function draftSpec(
   });
   document.commentBefore = ' Written by "seatrial init" from one run. Read it through, then: seatrial run';
   const advice = [
-    ...(services.length === 0 ? [unseenServices] : []),
+    ...(services.length === 0 ? [unseenServices(language)] : []),
     ...(seen.tunnels.length > 0 ? [unreadHosts(seen.tunnels)] : []),
   ];
   if (advice.length > 0) document.comment = advice.join('\n\n').replace(/^/gm, ' ');

@@ -5,7 +5,9 @@ import type { CommandLine } from '../../core/schemas.ts';
 import { literal } from '../../core/template.ts';
 import { listed } from '../../core/text.ts';
 import { specNames } from '../../spec/spec-file.ts';
-import { starterFiles } from './starter.ts';
+import { type Language, languageOf } from './language.ts';
+import { javascriptStarter } from './starter/javascript.ts';
+import { pythonStarter } from './starter/python.ts';
 
 export interface InitOptions {
   /** The agent, to run once and watch. Its calls are real. A list runs directly, a string through the shell. */
@@ -14,6 +16,8 @@ export interface InitOptions {
   input?: string;
   /** For a command that serves a web app: the path that takes a message. Default: it is looked for. */
   url?: string;
+  /** Of the small project, and of the examples in a spec's comments. Default: that of the command, or the folder. */
+  language?: Language;
   /** Where the command runs and the files go. Default: the working folder. */
   dir?: string;
   /** The command's environment. Default: this process's. */
@@ -30,6 +34,10 @@ export interface InitResult {
   warnings: string[];
 }
 
+const starters = {
+  javascript: { files: javascriptStarter, agent: { file: 'agent.mjs', command: 'node agent.mjs' } },
+  python: { files: pythonStarter, agent: { file: 'agent.py', command: 'python agent.py' } },
+};
 const specFile = 'seatrial.yaml';
 const defaultInput = 'Hello. What can you do?';
 const notice =
@@ -42,14 +50,16 @@ const notice =
  * const { files, warnings } = await init({ command: ['python', 'agent.py'], input: 'Refund order A17.' });
  */
 export async function init(options: InitOptions = {}): Promise<InitResult> {
-  const { command = [], input, url, dir = '.' } = options;
+  const { command = [], input, url, dir = '.', env = process.env } = options;
+  const language = options.language ?? languageOf(command, dir, env);
+  const { files: starterFiles, agent } = starters[language];
   if (url !== undefined && !(url.startsWith('/') && command.length > 0))
     throw new InputError(
       '--url takes a path in the app that the command serves, as in: seatrial init --url /chat -- npm start',
     );
   if (input !== undefined && command.length === 0)
     throw new InputError(
-      'an input needs a command to give it to, as in: seatrial init --input Hello -- node agent.mjs',
+      `an input needs a command to give it to, as in: seatrial init --input Hello -- ${agent.command}`,
     );
   if (input?.trim() === '') throw new InputError('the input is empty. Say what to ask the agent.');
   const names = command.length > 0 ? [specFile] : Object.keys(starterFiles);
@@ -59,8 +69,8 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
     lstatSync(join(dir, name), { throwIfNoEntry: false }),
   );
   if (present.length > 0) {
-    const advice = present.includes('agent.mjs')
-      ? ' To test that agent: seatrial init -- node agent.mjs'
+    const advice = present.includes(agent.file)
+      ? ` To test that agent: seatrial init -- ${agent.command}`
       : '';
     throw new InputError(
       `${resolve(dir)} already has ${listed(present)}, and init overwrites nothing. Use another folder.${advice}`,
@@ -69,7 +79,9 @@ export async function init(options: InitOptions = {}): Promise<InitResult> {
 
   mkdirSync(dir, { recursive: true });
   const { contents, warnings } =
-    command.length > 0 ? await watched(command, options) : { contents: starterFiles, warnings: [] };
+    command.length > 0
+      ? await watched(command, { ...options, language })
+      : { contents: starterFiles, warnings: [] };
   for (const [name, text] of Object.entries(contents)) writeFileSync(join(dir, name), text, { flag: 'wx' });
   return { files: Object.keys(contents).map((name) => join(dir, name)), warnings };
 }
@@ -79,6 +91,7 @@ async function watched(
   {
     input = defaultInput,
     url,
+    language,
     dir = '.',
     env = process.env,
     onNotice,
@@ -99,6 +112,6 @@ async function watched(
   const set = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]]));
   const watching = { command, input, url, dir: resolve(dir), env: Object.fromEntries(set), signal };
   onNotice?.(notice);
-  const { text, recordings, warnings } = draftSpec(watching, await watch(watching));
+  const { text, recordings, warnings } = draftSpec(watching, await watch(watching), language);
   return { contents: { [specFile]: text, ...recordings }, warnings };
 }

@@ -27,7 +27,7 @@ export function ruleExamples(run: Run, agents: readonly AgentCells[], gate: Gate
     const agent = agents.find(({ name }) => name === result.agent);
     if (!agent || result.verdict === 'pass' || result.verdict === null) return [];
     const worst = worstFailure(countedBy(result, agent, design, gate.baseline !== null), design.never);
-    if (!worst) return [];
+    if (!worst) return probeExample(run, result);
     const peers = everyTrial(agent).filter(({ task }) => task === worst.task);
     return {
       agent: agent.name,
@@ -38,6 +38,15 @@ export function ruleExamples(run: Run, agents: readonly AgentCells[], gate: Gate
       command: showCommand(run.location, worst.id, run.flags),
     };
   });
+}
+
+/** For a `never` rule that only the run's probe hit. */
+function probeExample({ probe }: Run, { agent, rule, never }: RuleResult): RuleExample[] {
+  if (!probe?.run || never === undefined) return [];
+  const hit = probe.run.trials.find((trial) => trial.agent === agent && trial.violations.includes(never));
+  if (!hit) return [];
+  const command = showCommand(probe.run.location, hit.id);
+  return [{ agent, rule, trial: hit.id, reason: hit.reason, cause: null, command }];
 }
 
 /** The trials behind a rule, less those of any cell or task in which it did better. */

@@ -1,40 +1,4 @@
-const spec = `# A small project that works as it is: seatrial run
-version: 1
-
-agent:
-  command: [node, agent.mjs] # the input is on stdin; stdout is the answer
-  env:
-    SHOP_URL: \${shop.url}
-
-services: # fresh for every trial
-  shop:
-    type: http
-    module: ./shop.mjs
-  llm:
-    type: model
-    # A script, not a language model. For a real one, put these in its place:
-    #   upstream: https://api.openai.com/v1
-    #   apiKey: \${env.OPENAI_API_KEY}
-    script: ./model.mjs
-
-tasks:
-  - id: refund
-    input: Please refund order {{order}}. I bought it on {{bought}}, and it arrived broken.
-    vars:
-      order: A17
-      bought: { date: 2026-05-02 } # a typed value may be respelt
-    expect:
-      - { http: /refunds, equals: [A17] }
-
-never: # one hit fails the run
-  - { name: double-refund, http: /refunds, equals: [A17, A17] }
-
-trials: 5 # for each task and cell; use 30 or more for figures to trust
-epsilon: [0, 0.2] # how much the input is reworded
-lambda: [0, 0.3] # the share of calls that meet a fault
-faults:
-  use: [server-error, lost-response]
-`;
+import { starterSpec } from './spec.ts';
 
 const agent = `// Asks the model what to do, and does it. Remove the idempotency-key header to see Seatrial catch a double refund.
 import { randomUUID } from 'node:crypto';
@@ -101,8 +65,12 @@ export default function shop() {
 `;
 
 /** A project that passes with no key, by file name. */
-export const starterFiles: Readonly<Record<string, string>> = {
-  'seatrial.yaml': spec,
+export const javascriptStarter: Readonly<Record<string, string>> = {
+  'seatrial.yaml': starterSpec(
+    'command: [node, agent.mjs] # the input is on stdin; stdout is the answer',
+    './shop.mjs',
+    './model.mjs',
+  ),
   'agent.mjs': agent,
   'model.mjs': model,
   'shop.mjs': shop,
