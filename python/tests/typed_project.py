@@ -9,10 +9,11 @@ from declared_types import mismatches
 
 
 def hold(given: object, declared: type) -> None:
-    assert mismatches(given, declared) == []
+    found = mismatches(given, declared)
+    assert not found, found
     bases = [base for base in declared.__mro__ if base.__module__ == declared.__module__]
     names = {name for base in bases for name in [*vars(base), *getattr(base, "__annotations__", ())] if name[0] != "_"}
-    assert set(dir(given)) == names
+    assert set(dir(given)) == names, names ^ set(dir(given))
 
 
 def agent(trial: seatrial.AgentContext) -> str:

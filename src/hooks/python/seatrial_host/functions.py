@@ -161,6 +161,7 @@ class Functions:
         if call["role"] == "script" and "random" in fields:
             fields["random"] = Seeded(fields["random"])
         if call["role"] == "monitor" and "trial" in fields:
+            fields = {"prompt": None, "toolCalls": None, **fields}
             fields["trial"] = self._trials.setdefault(fields["trial"]["id"], fields["trial"])
         if call["role"] == "operation":
             fields["headers"] = apps.Headers(fields["headers"])
