@@ -11,9 +11,13 @@ describe.skipIf(!hasPythonPackage)(`the Python in this repository (${needsPython
     ['mypy', 'python', /Success/],
     // No test may be skipped.
     ['pytest --quiet', 'python', /^\d+ passed in /m],
-  ])('passes "%s" in %s', async (command, folder, success) => {
-    const { code, stdout, stderr } = await inPythonEnvironment(command, join(root, folder));
-    expect(code, stdout + stderr).toBe(0);
-    expect(stdout).toMatch(success);
-  }, 600_000);
+  ])(
+    'passes "%s" in %s',
+    async (command, folder, success) => {
+      const { code, stdout, stderr } = await inPythonEnvironment(command, join(root, folder));
+      expect(code, stdout + stderr).toBe(0);
+      expect(stdout).toMatch(success);
+    },
+    600_000,
+  );
 });
