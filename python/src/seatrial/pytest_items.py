@@ -47,7 +47,8 @@ class SpecItem(pytest.Item):
         raise NotImplementedError
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        # Given the bare name, pytest would take it for a Python path, and print 0.8 as 0::8.
+        return self.path, 0, f"{self.path.name}: {self.name}"
 
 
 class RuleItem(SpecItem):
