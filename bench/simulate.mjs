@@ -1,7 +1,13 @@
 // Prints the tables of bench/error-rates.md, and exits 1 if a figure misses its target by more than chance allows.
-// Usage: npm run build && node bench/simulate.mjs [coverage] [unchanged] [power] [sequential]
+// Usage: npm run build && node bench/simulate.mjs [coverage] [unchanged] [power] [sequential] [savings] [baselines] [budget]
 import { clopperPearson } from '../build/analysis/measure/interval.js';
-import { baselineGate, coverage, untilDecided } from './simulate-studies.mjs';
+import {
+  baselineGate,
+  coverage,
+  fittedToBudget,
+  untilDecided,
+  untilDecidedOnBaseline,
+} from './simulate-studies.mjs';
 
 /** The chance allowed of marking a sound setting, of which there are about a thousand. */
 const FLUKE = 0.0002;
@@ -24,6 +30,13 @@ function worst(values, runs, { atLeast, atMost }) {
   const missed = atLeast === undefined ? low > atMost : high < atLeast;
   if (missed) process.exitCode = 1;
   return `${percent(value)}${missed ? ' MISSED' : ''}`;
+}
+
+/** An error's rate over all of some settings, then in the worst one. */
+function errorRate(results, name, runs) {
+  const values = results.map((result) => result[name]);
+  const pooled = worst([sum(values) / values.length], runs * values.length, { atMost: 0.05 });
+  return `${pooled} (${worst(values, runs, { atMost: 0.05 })})`;
 }
 
 const studies = {
@@ -106,44 +119,114 @@ const studies = {
   },
 
   sequential() {
+    head(['Tasks × trials', 'Rule', 'Cells on the floor', 'Settings × runs', 'Failed', 'Passed']);
+    // One cell on the floor among sound ones is the likeliest false pass, and all of them the likeliest false failure.
+    for (const [tasks, trials, k, cells, onFloor, runs] of [
+      [1, 200, 1, 1, 1, 500],
+      [10, 20, 1, 1, 1, 1000],
+      [50, 4, 1, 1, 1, 1000],
+      [20, 10, 3, 1, 1, 1000],
+      [5, 60, 5, 1, 1, 500],
+      [20, 10, 1, 9, 1, 200],
+      [20, 10, 1, 9, 9, 150],
+      [20, 10, 3, 9, 1, 150],
+    ]) {
+      const results = [0.5, 0.8].flatMap((floor) =>
+        worlds(tasks, [cells > 1 ? 0.5 : 0]).map((world) => {
+          const others = onFloor < cells ? 0.99 : floor;
+          return untilDecided({ tasks, trials, k, cells, floor, rate: floor, others, ...world }, runs);
+        }),
+      );
+      const errors = ['failed', 'passed'].map((verdict) => errorRate(results, verdict, runs));
+      row([
+        `${tasks} × ${trials}`,
+        `pass^${k}`,
+        `${onFloor} of ${cells}`,
+        `${results.length} × ${runs}`,
+        ...errors,
+      ]);
+    }
+  },
+
+  savings() {
+    head(['Tasks × trials', 'Rule', 'Floor', 'Used, 15 above', 'Used, 15 below', 'Used, one cell below']);
+    for (const [tasks, trials, k, floor] of [
+      [20, 10, 1, 0.8],
+      [20, 10, 1, 0.7],
+      [20, 10, 1, 0.5],
+      [20, 15, 1, 0.5],
+      [20, 30, 3, 0.8],
+    ]) {
+      const used = [
+        [0.15, 0.15],
+        [-0.15, -0.15],
+        [-0.15, 0.15],
+      ].map(([last, rest]) => {
+        const setting = { tasks, trials, k, floor, cells: 9, shared: 0.5 };
+        return percent(untilDecided({ ...setting, rate: floor + last, others: floor + rest }, 100).used);
+      });
+      row([`${tasks} × ${trials}`, `pass^${k}`, floor, ...used]);
+    }
+  },
+
+  baselines() {
     head([
       'Tasks × trials',
+      'Rule',
       'Cells',
-      'Runs',
-      'Failed on the floor',
-      'Passed on the floor',
-      'Used, 15 above',
-      'Used, 15 below',
+      'Settings × runs',
+      'Unchanged, failed',
+      'Dropped, wrongly passed',
+      'Used, unchanged',
     ]);
-    for (const [tasks, trials, cells, runs] of [
-      [1, 200, 1, 1000],
-      [10, 20, 1, 1000],
-      [50, 4, 1, 1000],
-      [50, 10, 1, 500],
-      [10, 20, 20, 500],
+    for (const [name, runs, setting] of [
+      ['pass^1, baseline', 300, { tasks: 20, trials: 10, drop: 0.1 }],
+      ['pass^1, baseline', 200, { tasks: 2, trials: 100, drop: 0.1 }],
+      ['pass^3, baseline', 150, { tasks: 10, trials: 30, k: 3, drop: 0.15 }],
+      ['pass^1, baseline', 25, { tasks: 20, trials: 10, cells: 9, drop: 0.15 }],
+      ['pass^1, baseline that stopped early', 200, { tasks: 20, trials: 10, drop: 0.15, margin: 0.1 }],
+      ['pass^1, maxDrop 0.15', 300, { tasks: 20, trials: 10, drop: 0.15, maxDrop: 0.15 }],
     ]) {
-      const at = (offset, times) =>
-        [0.5, 0.8].flatMap((floor) =>
-          worlds(tasks, [0]).map((world) =>
-            untilDecided({ tasks, trials, cells, floor, rate: floor + offset, ...world }, times),
+      const { tasks, trials, cells = 1, drop, maxDrop, margin } = setting;
+      const [same, dropped] = [0, drop].map((fall) =>
+        [
+          [0.6, 0],
+          [0.9, 0],
+          [0.9, 0.5],
+          [0.6, 1],
+        ].map(([rate, shared]) =>
+          untilDecidedOnBaseline(
+            { ...setting, rate, shared, drop: fall, baselineFloor: margin && rate - margin },
+            runs,
           ),
-        );
-      const edge = at(0, runs);
-      const errors = ['failed', 'passed'].map((verdict) =>
-        worst(
-          edge.map((result) => result[verdict]),
-          runs,
-          { atMost: 0.05 },
         ),
       );
-      const used = [0.15, -0.15].map((offset) => {
-        const values = at(offset, cells === 1 ? runs / 2 : 50).map((result) => result.used);
-        // Many cells must all pass, so the target of a half is for one.
-        return cells === 1
-          ? worst(values, Number.POSITIVE_INFINITY, { atMost: 0.5 })
-          : percent(Math.max(...values));
-      });
-      row([`${tasks} × ${trials}`, cells, runs, ...errors, ...used]);
+      row([
+        `${tasks} × ${trials}`,
+        name,
+        cells,
+        `${same.length} × ${runs}`,
+        errorRate(same, 'failed', runs),
+        errorRate(dropped, maxDrop ? 'passed' : 'missed', runs),
+        percent(sum(same.map(({ used }) => used)) / same.length),
+      ]);
+    }
+  },
+
+  budget() {
+    const runs = 1000;
+    head(['Tasks × trials', 'A failure costs', 'Settings × runs', 'Failed', 'Passed']);
+    for (const [tasks, trials] of [
+      [2, 60],
+      [20, 10],
+    ]) {
+      for (const failureCost of [0.1, 10]) {
+        const results = [0.5, 0.8].map((floor) =>
+          fittedToBudget({ tasks, trials, floor, rate: floor, failureCost }, runs),
+        );
+        const errors = ['failed', 'passed'].map((verdict) => errorRate(results, verdict, runs));
+        row([`${tasks} × ${trials}`, `${failureCost} × a pass`, `${results.length} × ${runs}`, ...errors]);
+      }
     }
   },
 };

@@ -34,3 +34,10 @@ it.each([
   expect(Math.max(failed, passed)).toBeLessThanOrEqual(0.05 + slack(0.05, 400, 2));
   for (const offset of [-0.15, 0.15]) expect(at(offset, 150).used).toBeLessThanOrEqual(0.5);
 });
+
+it('nine cells that are 15 points from the floor take under a third of the plan', () => {
+  for (const rate of [0.65, 0.95])
+    expect(
+      untilDecided({ tasks: 20, trials: 10, cells: 9, floor: 0.8, rate, shared: 0.5 }, 15).used,
+    ).toBeLessThan(1 / 3);
+});

@@ -128,3 +128,38 @@ describe('a baseline of another design', () => {
     expect(gate).toMatchObject({ verdict: 'pass', notes: [expect.stringContaining('after 10 rounds')] });
   });
 });
+
+describe('a baseline with another fault mix', () => {
+  const withMix = (use: object[], cells = grid([0], [0, 0.2])) => {
+    const made = madeUpRun({ tasks: tasks(5, 10), cells });
+    const source = { type: 'spec', file: null, overrides: {}, code: {}, spec: { faults: { use } } };
+    return { ...made, header: { ...made.header, source } };
+  };
+  const [timeout, crash] = [
+    { kind: 'timeout', weight: 1 },
+    { kind: 'crash', weight: 1 },
+  ];
+
+  it('still serves when the mix has grown or is weighted otherwise, and the report says so', () => {
+    expect(gateOf(withMix([{ ...timeout, weight: 2 }, crash]), withMix([timeout]))).toMatchObject({
+      verdict: 'pass',
+      notes: [expect.stringContaining('it adds crash and changes timeout.')],
+    });
+    expect(gateOf(withMix([{ ...timeout, newOption: true }]), withMix([timeout])).notes).toEqual([]);
+  });
+
+  it('passes no faulted cell once a fault is taken out or narrowed', () => {
+    for (const use of [[timeout], [timeout, { ...crash, match: 'GET /health' }]])
+      expect(gateOf(withMix(use), withMix([timeout, crash])).rules[0].cells).toMatchObject([
+        { verdict: 'pass' },
+        {
+          doubt: 'nothing-shared',
+          detail: expect.stringContaining('only the baseline was tried with crash'),
+        },
+      ]);
+    expect(gateOf(withMix([timeout], grid([0], [0])), withMix([timeout, crash]))).toMatchObject({
+      verdict: 'pass',
+      notes: [expect.not.stringContaining('fault mix')],
+    });
+  });
+});

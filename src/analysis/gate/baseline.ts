@@ -4,6 +4,7 @@ import { sameCell } from '../../core/trial.ts';
 import { type AgentCells, arrange, cellName, countTrials, notRun } from '../measure/cells.ts';
 import { commonTo, mismatches } from '../measure/compare/common.ts';
 import { differenceOfIntervals } from '../measure/compare/difference.ts';
+import { mixNote } from '../measure/compare/fault-mix.ts';
 import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
 import { TAIL } from '../measure/interval.ts';
 import { passHat } from '../measure/pass-k.ts';
@@ -25,6 +26,8 @@ export interface Baseline {
   added: string[];
   changed: string[];
   isSameRun: boolean;
+  /** The faults that the baseline could meet and the run cannot. */
+  droppedFaults?: string[];
 }
 
 interface Described extends Baseline {
@@ -35,7 +38,7 @@ interface Described extends Baseline {
 export function matchBaseline(
   design: Design,
   agents: readonly AgentCells[],
-  { record, isSameRun, ...other }: EarlierRun,
+  { record, isSameRun, mix, ...other }: EarlierRun,
 ): Described {
   const { id, name, design: theirs } = record.header;
   const known = new Set(theirs.tasks.map((task) => task.id));
@@ -68,6 +71,7 @@ export function matchBaseline(
     ...(judgedAlike(design, theirs)
       ? []
       : ["The baseline had another judge or rubric, so a difference may be the judge's."]),
+    ...(mix && cells.some(({ lambda }) => lambda > 0) ? [mixNote(mix, 'this run', 'the baseline')] : []),
     ...cut,
   ];
   return {
@@ -84,6 +88,7 @@ export function matchBaseline(
     added,
     changed,
     isSameRun,
+    droppedFaults: mix?.dropped,
     summary: { id, name, tasks: tasks.length, cells: cells.length, paired },
     notes: comparable ? notes : [],
   };

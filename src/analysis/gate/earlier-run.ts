@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isObject, type Json, type JsonObject, mapStrings } from '../../core/json.ts';
 import type { RunRecord, Source } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
+import { type MixChange, mixChange } from '../measure/compare/fault-mix.ts';
 
 /** A run that is given as a baseline, and how it differs from the run that is compared with it. */
 export interface EarlierRun {
@@ -11,6 +12,8 @@ export interface EarlierRun {
   changed: ReadonlySet<string>;
   /** True if it is that very run, or a copy of it. */
   isSameRun: boolean;
+  /** Set if the two runs drew their faults from different mixes. */
+  mix?: MixChange;
 }
 
 type StoredSpec = Pick<Extract<Source, { type: 'spec' }>, 'spec' | 'code'>;
@@ -32,6 +35,7 @@ export function earlierRun(run: RunRecord, record: RunRecord, checks: Checks = {
         ? changedTasks(source, record, checks)
         : changedInputs(run, record),
     isSameRun: isSameRun(run, record),
+    mix: mixChange(source, record.header.source),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Design } from '../../core/run.ts';
-import { count } from '../../core/text.ts';
+import { count, some } from '../../core/text.ts';
 import { type AgentCells, countTrials, notRun } from '../measure/cells.ts';
 import { firstRounds, wholeRounds } from '../measure/compare/subsets.ts';
 import { TAIL } from '../measure/interval.ts';
@@ -116,7 +116,14 @@ function againstBaseline(
       ? (isSequential(rule, target.cells, design) && regressionAtLooks(test)) || soFar()
       : undefined) ??
     evaluateRegression(test);
-  const needed = finding.verdict === 'pass' ? trialsToFail(rule, target, test) : null;
+  if (finding.verdict !== 'pass') return finding;
+  const { droppedFaults = [] } = baseline;
+  // Taking a fault out of the spec must not hide that the agent now fails under it.
+  if (droppedFaults.length > 0 && target.cells.some(({ lambda }) => lambda > 0)) {
+    const detail = `${finding.detail}, but only the baseline was tried with ${some(droppedFaults)}. Make a new baseline`;
+    return { ...finding, verdict: 'inconclusive', doubt: 'nothing-shared', detail };
+  }
+  const needed = trialsToFail(rule, target, test);
   return needed === null ? finding : tooSmallToFail(test, finding, needed);
 }
 

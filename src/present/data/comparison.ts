@@ -8,6 +8,7 @@ import {
   taskChanges,
 } from '../../analysis/measure/compare/changes.ts';
 import { type Common, commonTo, mismatches, rewrittenTasks } from '../../analysis/measure/compare/common.ts';
+import { mixChange, mixNote } from '../../analysis/measure/compare/fault-mix.ts';
 import {
   type Contender,
   type CostFrontier,
@@ -135,6 +136,7 @@ export function compareWith<More>(
     pinned,
     notes: [
       ...mismatches(designs, common),
+      ...(common.cells.some(({ lambda }) => lambda > 0) ? otherMixes(runs) : []),
       ...(designs.every(({ seed }) => seed !== null)
         ? rewrittenTasks(everyone.map(({ agent }) => agent))
         : []),
@@ -195,4 +197,12 @@ function warningsOn({ label, agent }: Contender, common: Common): string[] {
     missing ? `${label}: ${missing}. Only graded trials are compared.` : [],
     absent ? `${label}: ${absent}.` : [],
   ].flat();
+}
+
+/** A sentence for each run whose faults are not those of the first. */
+function otherMixes([first, ...others]: readonly Run[]): string[] {
+  return others.flatMap(({ header, location }) => {
+    const change = first && mixChange(header.source, first.header.source);
+    return change ? mixNote(change, location, first.location) : [];
+  });
 }
