@@ -65,7 +65,7 @@ export function baselineGate(setting, runs) {
 }
 
 /** The trials that `--until-decided` would run of a whole simulated run, chosen by the product's own scheduler. */
-function retiring({ header, trials }, baseline) {
+function retiring({ header, trials }, baseline, atOnce = 1) {
   const record = { header: { ...header, design: { ...header.design, untilDecided: true } }, trials: [] };
   const earlier = baseline && { record: baseline, changed: new Set(), isSameRun: false };
   const cells = new RetiringCells(
@@ -73,9 +73,10 @@ function retiring({ header, trials }, baseline) {
     () => earlier,
     (_agent, { lambda }) => trials.flatMap((key) => (key.lambda === lambda ? { key } : [])).values(),
   );
-  for (let next = cells.next(); next; next = cells.next()) {
-    record.trials.push(next.key);
-    cells.learn(next.key);
+  const start = () => Array.from({ length: atOnce }, () => cells.next()?.key ?? []).flat();
+  for (let running = start(); running.length > 0; running = start()) {
+    record.trials.push(...running);
+    for (const trial of running) cells.learn(trial);
   }
   return record;
 }
@@ -130,7 +131,7 @@ export function untilDecidedOnBaseline(setting, runs) {
       (task, lambda) => (lambda === lambdas.at(-1) ? after : before)[task],
       draw,
     );
-    const record = retiring(whole, old);
+    const record = retiring(whole, old, setting.atOnce);
     const [verdict, ofWhole] = [record, whole].map((each) => gateOf(each, old).verdict);
     return {
       failed: verdict === 'fail',

@@ -122,14 +122,14 @@ const studies = {
     head(['Tasks × trials', 'Rule', 'Cells on the floor', 'Settings × runs', 'Failed', 'Passed']);
     // One cell on the floor among sound ones is the likeliest false pass, and all of them the likeliest false failure.
     for (const [tasks, trials, k, cells, onFloor, runs] of [
-      [1, 200, 1, 1, 1, 500],
+      [1, 200, 1, 1, 1, 300],
       [10, 20, 1, 1, 1, 1000],
       [50, 4, 1, 1, 1, 1000],
       [20, 10, 3, 1, 1, 1000],
-      [5, 60, 5, 1, 1, 500],
+      [5, 60, 5, 1, 1, 300],
       [20, 10, 1, 9, 1, 200],
-      [20, 10, 1, 9, 9, 150],
-      [20, 10, 3, 9, 1, 150],
+      [20, 10, 1, 9, 9, 100],
+      [20, 10, 3, 9, 1, 100],
     ]) {
       const results = [0.5, 0.8].flatMap((floor) =>
         worlds(tasks, [cells > 1 ? 0.5 : 0]).map((world) => {
@@ -181,11 +181,11 @@ const studies = {
     ]);
     for (const [name, runs, setting] of [
       ['pass^1, baseline', 300, { tasks: 20, trials: 10, drop: 0.1 }],
-      ['pass^1, baseline', 200, { tasks: 2, trials: 100, drop: 0.1 }],
-      ['pass^3, baseline', 150, { tasks: 10, trials: 30, k: 3, drop: 0.15 }],
-      ['pass^1, baseline', 25, { tasks: 20, trials: 10, cells: 9, drop: 0.15 }],
-      ['pass^1, baseline that stopped early', 200, { tasks: 20, trials: 10, drop: 0.15, margin: 0.1 }],
-      ['pass^1, maxDrop 0.15', 300, { tasks: 20, trials: 10, drop: 0.15, maxDrop: 0.15 }],
+      ['pass^1, baseline', 75, { tasks: 5, trials: 40, drop: 0.1 }],
+      ['pass^3, baseline', 75, { tasks: 10, trials: 30, k: 3, drop: 0.15 }],
+      ['pass^1, baseline', 40, { tasks: 20, trials: 10, cells: 9, atOnce: 60, drop: 0.15 }],
+      ['pass^1, baseline that stopped early', 100, { tasks: 20, trials: 10, drop: 0.15, margin: 0.1 }],
+      ['pass^1, maxDrop 0.15', 100, { tasks: 20, trials: 10, drop: 0.15, maxDrop: 0.15 }],
     ]) {
       const { tasks, trials, cells = 1, drop, maxDrop, margin } = setting;
       const [same, dropped] = [0, drop].map((fall) =>

@@ -3,12 +3,20 @@ import { project, serve, small } from './project.fixture.ts';
 
 // The upstream here is a stand-in that the test serves, in the shape of Chat Completions.
 
-const agent = `const ask = () => fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {
+const agent = `const ask = (content = 'Hi') => fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {
   method: 'POST',
-  body: JSON.stringify({ model: 'tiny', messages: [{ role: 'user', content: 'Hi' }] }),
+  body: JSON.stringify({ model: 'tiny', messages: [{ role: 'user', content }] }),
 });
 export default async () => (await (await ask()).json()).choices[0].message.content;
 export const reads = async ({ input }) => input && (await (await ask()).json()).choices[0].message.content;
+export async function thrice() {
+  let answer = '';
+  for (let turn = 0, tries = 0; turn < 3 && tries < 8; tries++) {
+    const text = await ask('Turn ' + turn).then(async (reply) => (await reply.json()).choices[0].message.content).catch(() => null);
+    if (text) [answer, turn] = [text, turn + 1];
+  }
+  return answer;
+}
 export const embeds = async () => (await fetch(process.env.OPENAI_BASE_URL + '/embeddings', { method: 'POST', body: '{"model":"tiny"}' })).text();
 export const loops = async () => { for (;;) await ask().then((reply) => reply.text(), () => {}); };`;
 

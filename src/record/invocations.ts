@@ -65,6 +65,16 @@ export class InvocationLog {
     );
   }
 
+  /** Time spent waiting for the user is not the run's. */
+  async pausedFor<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+    const from = performance.now();
+    try {
+      return await ask();
+    } finally {
+      this.#startedAt += performance.now() - from;
+    }
+  }
+
   async end(): Promise<void> {
     if (!this.#heartbeat) return;
     clearInterval(this.#heartbeat);

@@ -256,7 +256,9 @@ export function specSchema(kinds: Kinds) {
       })
       .refine(({ usd, time }) => usd ?? time, 'needs "usd" or "time".')
       .optional()
-      .describe('Limits for the whole run, resumes included. No trial starts once one is reached.'),
+      .describe(
+        'Limits for the whole run, resumes included. A plan that would pass one is cut to the rounds that fit.',
+      ),
     gate: z.array(ruleSchema).default([]).describe('The rules that decide the exit code.'),
     accept: z
       .array(

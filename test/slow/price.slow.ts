@@ -2,6 +2,7 @@ import { json as readJson } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { run } from '../../dist/index.js';
 import { completion, on } from '../budget.fixture.ts';
+import { noRedis, queueServer, workerIn } from '../queue.fixture.ts';
 
 const tasks = (count: number) =>
   Array.from({ length: count }, (_, at) => ({
@@ -104,3 +105,50 @@ test('a tight budget goes to the cell that the gate reads', async () => {
   const at = (level: number) => trials.filter(({ epsilon }) => epsilon === level).length;
   expect([code, at(0), at(0.1), at(0.2)]).toEqual([0, 5, 0, 25]);
 });
+
+/** Three calls a trial, which the cells at λ > 0 mostly share with the clean one. */
+const faulted = {
+  agent: { module: './agent.mjs#thrice', isolate: false },
+  lambda: [0, 0.1, 0.2],
+  faults: { use: [{ kind: 'server-error', service: 'llm' }] },
+  probe: true,
+};
+
+test('the price allows for shared replies, and bounds the probe', async () => {
+  const { run, seen } = await counting({ ...faulted, tasks: tasks(5), trials: 4 });
+  const { stderr, report } = await run();
+  const [sweep, probe] = [/will cost about \$(\d+)/, /adds up to about \$(\d+)/].map((pattern) =>
+    Number(pattern.exec(stderr)[1]),
+  );
+  expect([sweep, report.bill.sweep.modelCalls]).toEqual([60, 60]);
+  expect(seen.calls).toBeGreaterThan(60);
+  expect(seen.calls).toBeLessThanOrEqual(sweep + probe);
+});
+
+test('a budget that is too small leaves the probe its part, and a resume counts what the probe spent', async () => {
+  const { run, write, spec, seen } = await counting({
+    ...faulted,
+    tasks: tasks(5),
+    budget: { usd: 70 },
+    concurrency: 1,
+  });
+  const { stderr, report } = await run();
+  expect(stderr).toContain('45 of the 150 trials: 3 of each task in every cell');
+  expect([report.bill.sweep.modelCalls, report.bill.probe.modelCalls > 0]).toEqual([45, true]);
+  expect(seen.calls).toBeLessThanOrEqual(70);
+  write('seatrial.json', { ...spec, budget: { usd: 150 } });
+  expect((await run(['--resume', 'latest'])).code).toBe(3);
+  expect(seen.calls).toBeLessThanOrEqual(150);
+});
+
+test.skipIf(noRedis)(
+  'workers run the pilot, and the coordinator gives the price and fits the budget',
+  async () => {
+    const { url } = await queueServer();
+    const home = await counting({ tasks: tasks(10), gate: [floor], budget: { usd: 38 } });
+    await workerIn(home, url);
+    const { code, stderr } = await home.run(['--queue', url]);
+    expect(stderr).toContain('Its 100 trials will cost about $100.00');
+    expect([code, home.seen.calls]).toEqual([0, 30]);
+  },
+);

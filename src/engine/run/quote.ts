@@ -65,7 +65,7 @@ export function priceText({ design, sample, done, spent, msPerTrial }: Outlook):
   const usd = projected(design, sample, usdPaid);
   if (usd !== null) {
     const margin = usd * (priceMargin(sample) ?? 0);
-    const range = margin >= 0.005 ? `, give or take ${dollars(margin)},` : '';
+    const range = margin >= 0.005 ? `, give or take $${margin.toFixed(2)},` : '';
     return `${all} will cost about ${dollars(usd)}${range} and take ${time}.`;
   }
   const tokens = projected(design, sample, tokensPaid);

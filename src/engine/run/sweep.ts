@@ -97,7 +97,10 @@ export async function sweep(
     if (record.fatal) scheduler.cancel();
   }
 
-  const agenda = new Agenda({ loaded, plan, header, dir }, kept.values(), scheduler, options);
+  const agenda = new Agenda({ loaded, plan, header, dir }, kept.values(), scheduler, {
+    ...options,
+    confirm: (question) => invocation.pausedFor(async () => (await options.confirm?.(question)) ?? false),
+  });
   const scouts = new Scouts(loaded.spec, plan.design.cells, kept.values());
   const groups = new ReplyGroups(loaded.spec, header.design, (trial) => readSteps(dir, trial), kept.values());
   for await (const stage of agenda.stages()) {
