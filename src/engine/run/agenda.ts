@@ -22,7 +22,7 @@ export interface AgendaOptions extends ConsentOptions {
 }
 
 /** Gives the next trial, or undefined if there is none for now. */
-export type Stage = () => PlannedTrial | undefined;
+type Stage = () => PlannedTrial | undefined;
 
 interface Sweep {
   loaded: LoadedSpec;
