@@ -4,6 +4,7 @@
 import { symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { procFile, treeOf } from '../build/core/processes.js';
 import { folderWith, root, specOf, timedSeatrial } from './speed/bench.mjs';
 
 const target = 5;
@@ -43,7 +44,15 @@ export default ({ messages }) =>
   messages.at(-1).role === 'tool' ? { text: 'ok' } : { toolCalls: [{ name: 'refund', arguments: { order: 'A17' } }] };`,
 };
 
-async function seconds(agent) {
+/** Of all our descendants, and of those that they have waited for. proc(5): fields 14 to 17, in hundredths. */
+function cpuSecondsSoFar() {
+  const fields = treeOf(process.pid)
+    .slice(1)
+    .flatMap((pid) => procFile(pid, 'stat').replace(/.*\) /s, '').split(' ').slice(11, 15));
+  return fields.reduce((sum, field) => sum + Number(field), 0) / 100;
+}
+
+async function measure(agent) {
   const env = { SHOP_URL: '${shop.url}', OPENAI_AGENTS_DISABLE_TRACING: '1' };
   const spec = specOf({ ...agent, env, timeout: '5m' }, trials, {
     services: { shop: { type: 'http', module: './shop.mjs' }, llm: { type: 'model', script: './model.mjs' } },
@@ -56,15 +65,18 @@ async function seconds(agent) {
   });
   const cwd = folderWith({ ...files, 'seatrial.json': spec });
   symlinkSync(resolve(values.venv), join(cwd, '.venv'));
-  return (await timedSeatrial(['run'], cwd, trials)).seconds;
+  let cpuSeconds = 0;
+  const sampler = setInterval(() => (cpuSeconds = Math.max(cpuSeconds, cpuSecondsSoFar())), 100);
+  const { seconds } = await timedSeatrial(['run'], cwd, trials).finally(() => clearInterval(sampler));
+  console.log(`| \`${Object.keys(agent)[0]}\` | ${seconds.toFixed(1)} s | ${cpuSeconds.toFixed(1)} s |`);
+  return { seconds, cpuSeconds };
 }
 
-// The module runs before and after, so that a drift in the machine's speed cannot favour it.
-const before = await seconds({ module: './agent.py#run' });
-const asCommand = await seconds({ command: ['.venv/bin/python', 'agent.py'] });
-const asModule = Math.max(before, await seconds({ module: './agent.py#run' }));
-console.log(`| Agent | ${trials} trials | Trials a second |\n|---|---|---|`);
-for (const [label, took] of Object.entries({ command: asCommand, module: asModule }))
-  console.log(`| \`${label}\` | ${took.toFixed(1)} s | ${(trials / took).toFixed(2)} |`);
-console.log(`\nThe module is ${(asCommand / asModule).toFixed(1)} times as fast.`);
-if (asCommand / asModule < target) process.exitCode = 1;
+console.log(`| Agent | Time for ${trials} trials | CPU time |\n|---|---|---|`);
+const asModule = await measure({ module: './agent.py#run' });
+const asCommand = await measure({ command: ['.venv/bin/python', 'agent.py'] });
+const [faster, cheaper] = ['seconds', 'cpuSeconds'].map((key) => asCommand[key] / asModule[key]);
+console.log(
+  `\nThe module is ${faster.toFixed(1)} times as fast, and the command takes ${cheaper.toFixed(1)} times its CPU time.`,
+);
+if (faster < target) process.exitCode = 1;

@@ -41,7 +41,9 @@ const rules = py`
       return {"block": "a second call"} if message.direction == "request" and len(calls) > 1 else None
 
   def check(trial):
-      found = [trial.get("/refunds").body, shop.refunds, [trial.steps[1].arguments.get("body", trial.steps[1].arguments)]]
+      assert trial.options.get("order_id") is None and trial.options.orderId == "A17"
+      assert trial.steps[0].completion.tool_calls[0].name == "refund" and trial.steps[1].read_only is None
+      found = [trial.get("/refunds").body, shop.refunds, [trial.steps[1].arguments]]
       return {"holds": all(each == [{"for": trial.input, "nth": trial.options.nth}] for each in found), "reason": str(found)}`;
 
 test('a project in Python alone is imported once, and its trials share nothing', async () => {
@@ -50,7 +52,7 @@ test('a project in Python alone is imported once, and its trials share nothing',
     {
       agent: { env: { SHOP: '${shop.url}' }, monitor: './rules.py#monitor' },
       services: { shop: { type: 'http', module: './shop.py' }, llm: { type: 'model', script: './rules.py' } },
-      expect: [{ module: './rules.py#check', with: { nth: 1 } }],
+      expect: [{ module: './rules.py#check', with: { nth: 1, orderId: 'A17' } }],
     },
   ).run();
   const answers = answersOf(run);

@@ -331,6 +331,36 @@ test("the clock moves Python's time in a module and in a command", async () => {
   expect(answersOf({ trials })).toEqual(Array(4).fill(['2021-03-04']));
 });
 
+test("a fork's TLS clients trust the bundle that they were given, and no other", async () => {
+  const agent = py`
+    import asyncio, json, os, socket, ssl, threading, roots
+    FILE = os.path.join(os.path.dirname(roots.__file__), "both.pem")
+    def connects(bundle):
+        server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        server.load_cert_chain(FILE)
+        client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if bundle:
+            client.load_verify_locations(bundle)
+        near, far = socket.socketpair()
+        threading.Thread(target=server.wrap_socket, args=[far, True], daemon=True).start()
+        try:
+            return bool(client.wrap_socket(near, server_hostname="shop.test").getpeercert())
+        except ssl.SSLCertVerificationError:
+            return False
+    def run(trial):
+        return json.dumps([connects(FILE), connects(None), ssl.create_default_context(cafile=FILE).cert_store_stats()["x509"]])`;
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=shop.test -keyout -';
+  const both = execFileSync('openssl', request.split(' '), { stdio: 'pipe' });
+  const { answers } = await runCases(
+    { 'agent.py': agent },
+    { a: {} },
+    { trials: 1 },
+    { 'roots.py': '', 'both.pem': both },
+  );
+  expect(answers('a')).toEqual([[true, false, 1]]);
+});
+
 const stamped = py`
   import json, os, sys, time
   IMPORTED = time.monotonic()

@@ -1,10 +1,11 @@
 // A Python process whose functions we call. Its side is hooks/python/seatrial_host/functions.py.
 import { HarnessError, messageOf } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
+import { within } from '../../core/time.ts';
 import { TimeLimitError } from '../../core/user-code.ts';
 import { describeExit } from '../sandbox/child.ts';
 import { targetOf } from './interpreter.ts';
-import type { Fork } from './template.ts';
+import { type Fork, importLimitMs } from './template.ts';
 
 /** The job of a function, which is also its name if the spec gives none. */
 export type Role = 'check' | 'monitor' | 'script' | 'app' | 'operations' | 'operation' | 'request';
@@ -47,7 +48,11 @@ export class PythonProcess {
 
   /** Imports the file, and sees that it has the function. */
   async load(role: Role, specifier: string): Promise<void> {
-    await this.#send({ role, ...targetOf(specifier), loadOnly: true }, {});
+    const target = targetOf(specifier);
+    if (!(await within(this.#send({ role, ...target, loadOnly: true }, {}), importLimitMs)))
+      throw new HarnessError(
+        `${target.file} did not load in ${importLimitMs / 1000}s. If it starts a server or a loop, put that under: if __name__ == "__main__":`,
+      );
   }
 
   /** The function's one argument has the fields of `context`. Its getters and functions run here, when they are used. */
@@ -94,7 +99,7 @@ export class PythonProcess {
       if (!callback) throw new HarnessError(`"${path}" was used after its function had returned`);
       // None stands for an argument that is left out.
       const value = await callback.run(...args.map((given) => given ?? undefined));
-      this.#fork.process.send({ type: 'answer', id, value });
+      this.#fork.process.send({ type: 'answer', id, path, value });
     } catch (error) {
       this.#thrown.set(id, error);
       this.#fork.process.send({ type: 'answer', id, error: messageOf(error) });

@@ -11,6 +11,9 @@ import { forkFromPool } from './template-pool.ts';
 
 type Variables = Readonly<Record<string, string>>;
 
+/** For an import, and then a call. */
+const onceLimitMs = 2 * importLimitMs;
+
 /** Where a trial's services run. */
 export interface ServicePlace {
   /** The trial's copy of the spec's folder. */
@@ -51,8 +54,8 @@ export class TrialPython {
     signal?: AbortSignal,
   ): Promise<Result> {
     const python = new TrialPython(specDir);
-    const done = await within(work(python), importLimitMs, signal).finally(() => python.close());
-    if (!done) throw new HarnessError(`its Python code gave no result in ${importLimitMs / 1000}s`);
+    const done = await within(work(python), onceLimitMs, signal).finally(() => python.close());
+    if (!done) throw new HarnessError(`its Python code gave no result in ${onceLimitMs / 1000}s`);
     return done.value;
   }
 

@@ -187,7 +187,7 @@ class Functions:
             error.answer_id = answer["id"]
             future.set_exception(error)
         else:
-            future.set_result(from_json(answer.get("value")))
+            future.set_result(from_json(answer.get("value"), is_ours=answer["path"] == "steps"))
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import seatrial_tools
 
 from . import modules
 from .agent import Agent
+from .certificates import defer_bundles
 from .channel import Channel, Message
 from .fork_safety import Import, ImportWatch, sandbox_state
 from .functions import Functions
@@ -64,6 +65,7 @@ class Template:
             ours.close()
             os.close(self._seatrial.fileno())
             self._watch.renew()
+            defer_bundles()
             self._serve(Channel(theirs.detach()), request)
         theirs.close()
         self._seatrial.send(template="forked")

@@ -14,17 +14,13 @@ from .modules import MistakeError
 
 # Fields of a message or a step that JSON leaves out when they are empty. Any other unknown name is a mistake.
 OPTIONAL = {
-    "toolCalls",
-    "toolCallId",
-    "name",
-    "stop",
-    "readOnly",
-    "commits",
-    "operations",
-    "result",
-    "protocol",
-    "received",
+    *("toolCalls", "toolCallId", "name", "stop"),
+    *("readOnly", "commits", "operations", "result", "userCalls", "protocol", "received"),
+    *("toolCall", "prompt", "completion", "told", "flaws", "poll", "answeredIn", "usage", "unread"),
+    *("respelt", "losable", "agentWas", "overtaken", "planted", "blocked", "replayed", "shared", "pace", "exposure"),
 }
+# The fields under which all is the user's data.
+USERS_DATA = {"arguments", "body", "vars", "options", "env", "query", "params", "parameters", "before", "after"}
 LARGEST_EXACT = 2**53 - 1
 
 
@@ -37,12 +33,7 @@ def snake_case(name: str) -> str:
 
 
 class Record(dict[str, Any]):
-    """A JSON object. Its keys are attributes too, and `tool_calls` finds `toolCalls`."""
-
-    def __missing__(self, key: str) -> Any:
-        if isinstance(key, str) and camel_case(key) in self:
-            return self[camel_case(key)]
-        raise KeyError(key)
+    """A JSON object, whose keys are attributes too."""
 
     def get(self, key: str, default: Any = None) -> Any:
         try:
@@ -54,15 +45,29 @@ class Record(dict[str, Any]):
         try:
             return self[name]
         except KeyError:
-            if camel_case(name) in OPTIONAL:
-                return None
             raise AttributeError(f'there is no "{name}" here, only: {", ".join(self) or "nothing"}') from None
 
 
-def from_json(value: Any) -> Any:
+class Fields(Record):
+    """An object of Seatrial's own, in which `tool_calls` finds `toolCalls`.
+
+    The user's data is never read so, or a check for `order_id` would pass an agent that sent `orderId`.
+    """
+
+    def __missing__(self, key: str) -> Any:
+        if isinstance(key, str) and camel_case(key) in self:
+            return self[camel_case(key)]
+        raise KeyError(key)
+
+    def __getattr__(self, name: str) -> Any:
+        return self.get(name) if camel_case(name) in OPTIONAL else super().__getattr__(name)
+
+
+def from_json(value: Any, is_ours: bool = True) -> Any:
     if isinstance(value, dict):
-        return Record({key: from_json(item) for key, item in value.items()})
-    return [from_json(item) for item in value] if isinstance(value, list) else value
+        items = {key: from_json(item, is_ours and key not in USERS_DATA) for key, item in value.items()}
+        return Fields(items) if is_ours else Record(items)
+    return [from_json(item, is_ours) for item in value] if isinstance(value, list) else value
 
 
 class Context:
