@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { project, small } from './project.fixture.ts';
+import { project, serve, small } from './project.fixture.ts';
 
 const anyAnswer = [{ id: 't', input: 'Hello', expect: [{ answer: true }] }];
 const once = { ...small, trials: 1 };
@@ -152,4 +152,21 @@ test('Node programs obey the clock, and any program can read it', async () => {
     module: { answer: '2020-05-04T09' },
     shell: { answer: '2020-05-04T09:00:00.000Z' },
   });
+});
+
+test("the undici package's own timers do not cost a module its process", async () => {
+  const url = await serve((_, response) => response.end('ok'));
+  const agent = `import { request } from 'undici';
+    export default async ({ env }) => (await (await request(env.SHOP)).body.text()) + process.pid;`;
+  const spec = {
+    ...small,
+    agent: { module: './agent.mjs', isolate: false, env: { SHOP: '${shop.url}' } },
+    services: { shop: { type: 'http', url } },
+    tasks: [{ input: 'Go.' }],
+    expect: [{ answer: true, contains: 'ok' }],
+    concurrency: 1,
+  };
+  const { trials } = await project({ 'agent.mjs': agent, 'seatrial.json': spec }, { packages: true }).run();
+  expect(trials.map(({ outcome }) => outcome)).toEqual(['passed', 'passed']);
+  expect(trials[1].answer).toBe(trials[0].answer);
 });
