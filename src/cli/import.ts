@@ -16,6 +16,7 @@ export function importCommand(program: Command): void {
     async (files: string[], flags: ReadFlags & { out?: string; format: Format }) => {
       const { importRun } = await import('../ingest/importers/save.ts');
       const { renderImported } = await import('../present/terminal/results.ts');
+      const overview = new (await import('../commands/viewer/kept-overview.ts')).ImportOverview();
       const stop = new AbortController();
       const abort = (): void => stop.abort();
       for (const name of signals) process.once(name, abort);
@@ -24,12 +25,11 @@ export function importCommand(program: Command): void {
           ...readOptions(flags),
           out: flags.out,
           signal: stop.signal,
+          onTrial: overview.add,
         });
         print(imported, flags.format, renderImported);
         for (const name of signals) process.off(name, abort);
-        const { passed, failed, errored } = imported.trials;
-        const { readyImportForViewer } = await import('../commands/viewer/kept-overview.ts');
-        await readyImportForViewer(imported.run.location, passed + failed + errored);
+        await overview.keep(imported.run.location);
       } catch (error) {
         if (!stop.signal.aborted) throw error;
         process.stderr.write('Interrupted. No run was written.\n');

@@ -4,12 +4,15 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageDir, version } from '../../core/package.ts';
 import type { Run } from '../../core/run.ts';
+import type { Step } from '../../core/step.ts';
+import type { Trial } from '../../core/trial.ts';
 import { withLocation, withoutLocation } from '../../present/data/commands.ts';
 import { type Report, report } from '../../present/data/report.ts';
 import { type Overview, overviewOf } from '../../present/view/overview.ts';
 import type { RunEntry } from '../../present/view/runs.ts';
 import { headerFile, readInside, trialsFile } from '../../record/layout.ts';
-import { isRunFolder, readRun } from '../../record/reader.ts';
+import { isRunFolder, readHeader, readRun, runIn } from '../../record/reader.ts';
+import { latestOf } from '../../record/trial-table.ts';
 import { probeFiles, stampOf } from './catalogue.ts';
 
 // A large run's overview is kept in its folder. It may be deleted at any time, and is then worked out again.
@@ -17,6 +20,8 @@ import { probeFiles, stampOf } from './catalogue.ts';
 const LEAST_TRIALS = 15_000;
 /** An import streams, whatever its size. An overview needs every summary in memory. */
 const MOST_IMPORTED_BYTES = 100e6;
+/** The most summaries that an import holds, and the most text in each. */
+const HELD = { trials: 170_000, length: 200 };
 
 type Folder = Pick<RunEntry, 'location' | 'stamp' | 'running'>;
 
@@ -72,11 +77,26 @@ export async function readyForViewer(run: Run, made: Report): Promise<void> {
     );
 }
 
-/** For a run of so many trials that has just been imported. */
-export async function readyImportForViewer(location: string, trials: number): Promise<void> {
-  if (trials < LEAST_TRIALS || statSync(trialsFile(location)).size > MOST_IMPORTED_BYTES) return;
-  const run = await readRun(location);
-  await readyForViewer(run, report(withoutLocation(run)));
+/** Makes an import ready for the viewer. Reading its summaries back would be a fifth of its time, so short ones are held. */
+export class ImportOverview {
+  #count = 0;
+  #held: Trial[] | undefined = [];
+
+  readonly add = (trial: Trial, steps: readonly Step[]): void => {
+    const { input, answer, reason, stderr, checks } = trial;
+    const length = input.length + (answer?.length ?? 0) + (reason?.length ?? 0) + (stderr?.length ?? 0);
+    const isShort = steps.length + checks.length === 0 && length <= HELD.length;
+    if (++this.#count > HELD.trials || !isShort) this.#held = undefined;
+    this.#held?.push(trial);
+  };
+
+  async keep(location: string): Promise<void> {
+    if (this.#count < LEAST_TRIALS || statSync(trialsFile(location)).size > MOST_IMPORTED_BYTES) return;
+    const run = this.#held
+      ? runIn(location, await readHeader(location), { trials: latestOf(this.#held) })
+      : await readRun(location);
+    await readyForViewer(run, report(withoutLocation(run)));
+  }
 }
 
 /** Works the overview out from the record, and keeps it if the run is large. */

@@ -13,6 +13,8 @@ import { unevenAgents } from '../../analysis/measure/cells.ts';
 import type { Imported } from '../../core/command-results.ts';
 import { codeOf, InputError, messageOf } from '../../core/errors.ts';
 import { FORMAT, type RunHeader } from '../../core/run.ts';
+import type { Step } from '../../core/step.ts';
+import type { Trial } from '../../core/trial.ts';
 import { defaultRunDir, markLatest, newRunId } from '../../record/home.ts';
 import { headerFile, writeWhole } from '../../record/layout.ts';
 import { RunWriter } from '../../record/writer.ts';
@@ -24,6 +26,8 @@ export interface ImportOptions extends ReadOptions {
   /** A new or empty folder. Default: a new one under `.seatrial/runs`, which becomes `latest`. */
   out?: string | undefined;
   signal?: AbortSignal;
+  /** @internal Told of each trial once it is stored. */
+  onTrial?(trial: Trial, steps: readonly Step[]): void;
 }
 
 /**
@@ -34,7 +38,7 @@ export interface ImportOptions extends ReadOptions {
  */
 export async function importRun(
   paths: readonly string[],
-  { out, signal, ...options }: ImportOptions = {},
+  { out, signal, onTrial, ...options }: ImportOptions = {},
 ): Promise<Imported> {
   if (paths.length === 0) throw new InputError('name at least one file or folder to import.');
   const id = newRunId(new Date());
@@ -48,6 +52,7 @@ export async function importRun(
       for await (const finished of pass.trials()) {
         signal?.throwIfAborted();
         writer.store(finished);
+        onTrial?.(finished.trial, finished.steps);
         trials[finished.trial.outcome]++;
         if (finished.trial.unscored) trials.unscored++;
       }
