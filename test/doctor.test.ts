@@ -13,7 +13,16 @@ it('doctor tells a program that works from one that is only there, and says how 
   const { code, data } = await json(['doctor'], env);
   const byName = Object.fromEntries(data.capabilities.map((each) => [each.name, each]));
   expect(code).toBe(0);
-  expect(Object.keys(byName)).toEqual(['node', 'sandbox', 'sqlite', 'postgres', 'redis', 's3', 'git']);
+  expect(Object.keys(byName)).toEqual([
+    'node',
+    'sandbox',
+    'containers',
+    'sqlite',
+    'postgres',
+    'redis',
+    's3',
+    'git',
+  ]);
   expect(byName).toMatchObject({
     node: { available: true, detail: process.version },
     sqlite: { available: true, detail: expect.stringMatching(/^SQLite 3\./) },

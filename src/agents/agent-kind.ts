@@ -29,6 +29,8 @@ export interface Surroundings {
   dir: string;
   /** Where a program starts: `dir` if the task has a workspace, else the spec's folder. */
   cwd: string;
+  /** True if the agent's programs run in a container, and so need the image's own interpreter. */
+  inContainer?: boolean;
   /** Starts a program in the trial's environment. */
   exec(launch: Launch): Promise<Child>;
   keep?: Environment['keep'];

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
@@ -246,16 +247,16 @@ class ModuleAgent implements Agent {
     if (python) return this.#load(() => python.start(turn), turn.signal);
     const { specDir, supervisor, sources } = this.#context;
     const launch = {
-      program: process.execPath,
+      program: turn.inContainer ? 'node' : process.execPath,
       args: [fileURLToPath(new URL('./module-host.js', import.meta.url))],
-      cwd: specDir,
+      cwd: turn.inContainer ? turn.dir : specDir,
       env: turn.env,
       ipc: true,
       keepLeftovers: true,
     };
     return this.#isolate
-      ? this.#load(() => turn.exec({ ...launch, named: sources, limits: this.#limits }), turn.signal)
-      : supervisor.limiter.pass(() => this.#load(async () => supervisor.start(launch), turn.signal));
+      ? this.#load(() => turn.exec({ ...launch, named: sources, limits: this.#limits }), turn)
+      : supervisor.limiter.pass(() => this.#load(async () => supervisor.start(launch), turn));
   }
 
   async #load(start: () => Promise<Program>, signal: AbortSignal): Promise<ModuleProcess | AgentResult> {
@@ -264,7 +265,7 @@ class ModuleAgent implements Agent {
     this.#host = host;
     const answered = host.ask({
       type: 'load',
-      specifier: this.#specifier,
+      specifier: inContainer ? resolve(this.#context.specDir, this.#specifier) : this.#specifier,
       transpiled: this.#transpiled,
       servicePorts: this.#context.gateway.servicePorts,
     });

@@ -46,14 +46,15 @@ export class PythonModule {
     const launch = {
       program,
       args: hostArguments,
-      cwd: specDir,
+      cwd: turn.inContainer ? turn.dir : specDir,
       env: this.envOf(turn),
       ipc: true,
       keepLeftovers: true,
     };
     const isolated = { ...launch, named: [program, ...sources], limits };
+    const file = resolve(specDir, target.file);
     const request = {
-      agent: { ...target, file: relative(specDir, resolve(specDir, target.file)) },
+      agent: { ...target, file: turn.inContainer ? file : relative(specDir, file) },
       specDir: realPath(specDir) ?? specDir,
       slot: slotDir,
     };

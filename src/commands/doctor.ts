@@ -5,7 +5,11 @@ import { messageOf } from '../core/errors.ts';
 import { version } from '../core/package.ts';
 import { FORMAT } from '../core/run.ts';
 import { listed } from '../core/text.ts';
+import { Engine } from '../env/containers/engine.ts';
+import { Images } from '../env/containers/images.ts';
+import { nodeImageFor } from '../env/containers/runtime.ts';
 import { probeSandbox } from '../env/sandbox/bubblewrap.ts';
+import { Supervisor } from '../env/sandbox/supervisor.ts';
 import { findInstalled, type Program, programs } from '../env/services/programs.ts';
 
 type Finding = Pick<Capability, 'available' | 'detail' | 'remedies'>;
@@ -31,6 +35,7 @@ export async function doctor(): Promise<Checkup> {
   const asked: [Capability['name'], string, Finding | Promise<Finding>][] = [
     ['node', 'everything', node()],
     ['sandbox', "keeping agents from this machine's files and network", sandbox()],
+    ['containers', 'a sandbox or a service with an image, a Dockerfile or a compose file', containers()],
     ['sqlite', 'services of type sqlite', sqlite()],
     ['postgres', 'services of type postgres', program(programs.postgres)],
     ['redis', 'services of type redis', program(programs.redis)],
@@ -57,6 +62,35 @@ function node(): Finding {
 async function sandbox(): Promise<Finding> {
   const probe = await probeSandbox();
   return probe.usable ? found(probe.version) : missing(probe.reason, [probe.remedy]);
+}
+
+async function containers(): Promise<Finding> {
+  const supervisor = new Supervisor();
+  try {
+    const engine = await Engine.find(supervisor);
+    if (!(engine instanceof Engine)) return missing(engine.reason, [engine.remedy]);
+    const { name, version, platform } = engine;
+    const image = nodeImageFor(engine);
+    const lacks =
+      image &&
+      (await new Images(engine, supervisor.scratch).get({ image }).then(
+        () => false,
+        () => true,
+      ));
+    if (lacks)
+      return missing(
+        `${name} has no ${image}, from which Seatrial takes the Node that it runs in containers`,
+        [`${name} pull ${image}`],
+      );
+    const compose = await engine
+      .run(['compose', 'version', '--short'], { ms: 20_000 })
+      .catch(() => undefined);
+    return found(
+      `${name} ${version} on ${platform}, with ${compose ? `compose ${firstLine(compose)}` : 'no compose'}`,
+    );
+  } finally {
+    await supervisor.close();
+  }
 }
 
 async function sqlite(): Promise<Finding> {

@@ -7,7 +7,7 @@ import type { Usage } from './usage.ts';
 
 /** One thing that a machine may be able to do. */
 export interface Capability {
-  name: 'node' | 'sandbox' | 'sqlite' | 'postgres' | 'redis' | 's3' | 'git';
+  name: 'node' | 'sandbox' | 'containers' | 'sqlite' | 'postgres' | 'redis' | 's3' | 'git';
   available: boolean;
   /** What was found, or why it is not available. */
   detail: string;

@@ -41,6 +41,10 @@ export interface Container {
   dir: string;
   /** Copies in what the workspace put in `EnvironmentSetup.dir`, and starts to track changes. `origin` names the workspace. */
   watch(origin: string, ignore?: readonly string[]): Promise<WatchedFiles>;
+  /** The variables of an agent that runs in it, given those that it would have on this machine. */
+  variables(env: Launch['env']): Promise<Record<string, string>>;
+  /** Copies the watched files to an empty folder of this machine. */
+  copyOut(folder: string): Promise<void>;
   /** Starts a command of the shell tool. What it leaves running goes on until the agent ends. */
   exec(launch: Launch, role: 'shell'): Promise<Child>;
   /** Ends what the agent left running, unless the spec keeps it. Gives sentences for the trial's warnings. */
@@ -99,6 +103,8 @@ export interface EnvironmentSetup {
   writable(role: Role): string[];
   /** The agent's only network. */
   gateway: Ports;
+  /** For a check in a container: a proxy to the hosts of `network.allow`, and the variables that lead to it. */
+  allowedHosts?: Ports & Pick<Launch, 'env'>;
   /** Where the services' writes to the spec's folder went, which checks must see. */
   serviceFiles: TrialCopy;
 }

@@ -1,3 +1,5 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
 import type { AgentResult } from '../../agents/agent-kind.ts';
 import { extended } from '../../core/template.ts';
 import type { CheckResult } from '../../core/trial.ts';
@@ -53,6 +55,7 @@ export function evidenceOf(
   context: TrialContext,
 ): Evidence {
   const { planned, run, slot, environment, services, models, dir, scope, tables, signal } = context;
+  const { container } = environment;
   const { modules, python } = services.project;
   const workspace = planned.task.workspace ?? run.spec.workspace;
   return {
@@ -73,7 +76,14 @@ export function evidenceOf(
     importFunction: modules.used ? modules.importFunction.bind(modules) : undefined,
     python,
     confined: run.driver.confined,
-    inContainer: environment.container !== undefined,
+    inContainer: container !== undefined,
+    localCopy:
+      container &&
+      (async () => {
+        const folder = mkdtempSync(join(slot.folder('copies'), 'trial-'));
+        await container.copyOut(folder);
+        return folder;
+      }),
     judge: models.judge && { model: models.judge, redact: run.redact },
     signal,
   };

@@ -1,7 +1,10 @@
 import { extended, type Scope } from '../../core/template.ts';
-import type { Environment } from '../../env/environment.ts';
+import type { Environment, EnvironmentSetup } from '../../env/environment.ts';
 import { expandAll } from '../../env/sandbox/command-line.ts';
 import type { StartContext } from '../../env/services/service-kind.ts';
+import { loopbackNames } from '../../gateway/proxy/hosts.ts';
+import type { Network } from '../../gateway/proxy/network.ts';
+import { ProxyServer } from '../../gateway/proxy/proxy-server.ts';
 import type { PreparedService, Services } from './services.ts';
 import type { Slot } from './slot.ts';
 
@@ -33,6 +36,37 @@ export function containerAccess(context: Trial): StartContext['container'] {
     async start(launch) {
       env ??= variables();
       return container.exec({ ...launch, cwd: container.dir, env: await env }, 'shell');
+    },
+  };
+}
+
+/** Above the ports that Linux hands out, so no program in a container has it by chance. */
+const proxyPort = 61_128;
+
+/** A benchmark's tests often install what they need first. Nothing that passes here is recorded or meets a fault. */
+export function allowedHosts(network: Network): EnvironmentSetup['allowedHosts'] {
+  const url = `http://127.0.0.1:${proxyPort}`;
+  const direct = loopbackNames.join(',');
+  let proxy: ProxyServer | undefined;
+  return {
+    ports: [proxyPort],
+    env: {
+      HTTP_PROXY: url,
+      http_proxy: url,
+      HTTPS_PROXY: url,
+      https_proxy: url,
+      NO_PROXY: direct,
+      no_proxy: direct,
+    },
+    adopt(_, socket) {
+      proxy ??= new ProxyServer(
+        (target) =>
+          network.allows(target) && !network.claimOn(target)
+            ? { type: 'tunnel' }
+            : { type: 'refuse', reason: 'A check may reach only the hosts of "network.allow".' },
+        () => network.authority(),
+      );
+      proxy.accept(socket.on('error', () => {}));
     },
   };
 }

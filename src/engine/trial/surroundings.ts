@@ -23,12 +23,14 @@ export async function offeredScope(context: TrialContext): Promise<Scope> {
 /** Where the agent's programs run, and how they are led to the gateway. */
 export async function surroundingsOf(context: TrialContext, scope: Scope): Promise<Surroundings> {
   const { planned, run, slot, environment, dir, signal } = context;
-  const startsInTrial = environment.container
-    ? !runsOutside(agentOf(context), run.spec)
-    : (planned.task.workspace ?? run.spec.workspace);
+  const env = await slot.gateway.environment(withHooks(envOf(scope, context), context), slot.folder('agent'));
+  const { container } = environment;
+  const inContainer = container !== undefined && !runsOutside(agentOf(context), run.spec);
+  const startsInTrial = container ? inContainer : (planned.task.workspace ?? run.spec.workspace);
   return {
     scope,
-    env: await slot.gateway.environment(withHooks(envOf(scope, context), context), slot.folder('agent')),
+    env: inContainer ? await container.variables(env) : env,
+    inContainer,
     dir,
     cwd: startsInTrial ? dir : run.dir,
     exec: (launch) => environment.exec(launch, 'agent'),

@@ -40,13 +40,12 @@ export async function copyInto(
   container: string,
   folder: string,
   items: Iterable<Item>,
-  more = 0,
 ): Promise<void> {
   const archive = (await import('tar-stream')).pack();
   const fill = async (): Promise<void> => {
     for (const item of items) {
       const { path, type, mode, mtimeMs, target } = item;
-      const shared = (mode & 0o100 ? 0o555 : 0o444) | mode | more;
+      const shared = (mode & 0o100 ? 0o555 : 0o444) | mode;
       const header = {
         name: path.replace(/^\//, ''),
         type,

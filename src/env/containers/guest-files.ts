@@ -1,6 +1,10 @@
+import { createWriteStream, mkdirSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { State } from '../../core/change.ts';
+import { isWithin } from '../../core/paths.ts';
 import type { Files, WatchedFiles } from '../environment.ts';
 import { itemsOf } from './copies.ts';
 import type { Guest } from './guest.ts';
@@ -48,4 +52,24 @@ export async function watchFiles(
         return isDeepStrictEqual(before, change.after) ? [] : { ...change, before };
       }),
   };
+}
+
+/** Writes only into folders that it has made itself, so no name or link from the container leads anywhere else. */
+export async function copyOut(guest: Guest, dir: string, folder: string): Promise<void> {
+  const made = new Set([folder]);
+  for (const { path, type, mode, target = '' } of await guest.ask('entries', null)) {
+    const local = join(folder, path);
+    if (!made.has(dirname(local))) continue;
+    if (type === 'directory') {
+      mkdirSync(local);
+      made.add(local);
+    } else if (type === 'symlink') {
+      // Any other would lead to a file of this machine.
+      const end = resolve(dirname(join(dir, path)), target);
+      if (isWithin(end, dir)) symlinkSync(join(folder, relative(dir, end)), local);
+    } else {
+      const content = await guest.open('read', { path: join(dir, path) }, Buffer.of());
+      await pipeline(content, createWriteStream(local, { flags: 'wx', mode: (mode & 0o755) | 0o600 }));
+    }
+  }
 }

@@ -23,6 +23,7 @@ export class Refusal extends HarnessError {}
 export class Guest {
   readonly #client: Child;
   readonly #session: ClientHttp2Session;
+  readonly #streams = new Set<ClientHttp2Stream>();
 
   /** `client` is the engine's, with the guest behind its standard input and output. */
   static async connect(client: Child): Promise<Guest> {
@@ -55,6 +56,7 @@ export class Guest {
   ): Promise<ClientHttp2Stream> {
     if (this.#session.closed || this.#session.destroyed) throw await this.#lost('ended early');
     const stream = this.#session.request({ ':method': 'POST', ':path': `/${name}` }).on('error', () => {});
+    this.#streams.add(stream.once('close', () => this.#streams.delete(stream)));
     stream.write(encodeArguments(given));
     let unsent: Error | undefined;
     if (Buffer.isBuffer(body)) stream.end(body);
@@ -123,6 +125,18 @@ export class Guest {
       throw error instanceof Refusal ? new Error(error.message) : error;
     });
     return socketFor(stream);
+  }
+
+  /** Joins a connection that was made on this machine to a port in the container. */
+  async carry(socket: Socket, port: number): Promise<void> {
+    const stream = await this.open('dial', { port });
+    if (socket.destroyed) stream.destroy();
+    else splice(socket, stream);
+  }
+
+  /** Ends every connection, and closes the ports. The container stays. */
+  disconnect(): void {
+    for (const stream of this.#streams) stream.destroy();
   }
 
   /** No byte passes once this is called. It resolves when the client has gone. */

@@ -13,6 +13,7 @@ export interface Image {
   env: Record<string, string>;
   user: string;
   workdir: string;
+  command: string[];
   /** The TCP ports that it declares. */
   ports: number[];
 }
@@ -23,7 +24,13 @@ export type ImageSource =
 
 interface Inspected {
   Id: string;
-  Config?: { Env?: string[] | null; User?: string; WorkingDir?: string; ExposedPorts?: object | null } | null;
+  Config?: {
+    Env?: string[] | null;
+    Cmd?: string[] | null;
+    User?: string;
+    WorkingDir?: string;
+    ExposedPorts?: object | null;
+  } | null;
 }
 
 /** Finds or builds each image once for a run. It pulls none: what is downloaded is up to the user. */
@@ -60,6 +67,7 @@ export class Images {
       env: variablesIn(Config?.Env ?? []),
       user: Config?.User ?? '',
       workdir: Config?.WorkingDir ?? '',
+      command: Config?.Cmd ?? [],
       ports: Object.keys(Config?.ExposedPorts ?? {}).flatMap((port) =>
         port.endsWith('/udp') ? [] : Number.parseInt(port, 10),
       ),

@@ -46,6 +46,8 @@ export interface Requests {
   watch: [{ ignore: readonly string[]; except: string[]; read: boolean }, State];
   /** `before` is `unread` for a file whose content `watch` did not read. */
   changes: [null, Change[]];
+  /** What is watched, by paths from the working directory. Parents come first. */
+  entries: [null, Placed[]];
 }
 
 export const unread = { unread: true };

@@ -14,7 +14,7 @@ import type { Launch } from '../sandbox/supervisor.ts';
 import type { Containers } from './containers.ts';
 import { itemsOf, textItem } from './copies.ts';
 import type { Guest } from './guest.ts';
-import { guestFiles, watchFiles } from './guest-files.ts';
+import { copyOut, guestFiles, watchFiles } from './guest-files.ts';
 import type { Image } from './images.ts';
 import type { ContainerOptions } from './options.ts';
 import type { Requests } from './protocol.ts';
@@ -48,6 +48,7 @@ export class TrialContainer implements Container {
   readonly #setup: EnvironmentSetup;
   #started: Promise<{ guest: Guest } & Requests['setUp'][1]> | undefined;
   #gatewayOpen: Promise<unknown> | undefined;
+  #hostsOpen: Promise<unknown> | undefined;
   /** For whom each folder was last copied in. */
   readonly #copied = new Map<SharedFolder, Role>();
   #shellUsed = false;
@@ -77,22 +78,32 @@ export class TrialContainer implements Container {
     return watched;
   }
 
+  async copyOut(folder: string): Promise<void> {
+    await copyOut(await this.guest(), this.dir, folder);
+  }
+
   async exec(launch: Launch, role: Role | 'shell'): Promise<Child> {
-    const { guest, home } = await this.#start();
+    const guest = await this.guest();
     const isCheck = role === 'check';
     this.#shellUsed ||= role === 'shell';
     if (!isCheck) this.#gatewayOpen ??= guest.listen(this.#setup.gateway);
     await this.#gatewayOpen;
     await this.#bringFiles(guest, launch, isCheck ? role : 'agent');
+    const hosts = isCheck ? this.#setup.allowedHosts : undefined;
+    if (hosts) this.#hostsOpen ??= guest.listen(hosts);
+    await this.#hostsOpen;
     const closePorts = await guest.listen(portsOf(launch.addresses ?? []));
     const { program, args, cwd, terminal, ipc, keepStdout, keepLeftovers, limits, stdin } = launch;
     const detaches = role === 'shell' || (role === 'agent' && this.#options.keepProcesses && keepLeftovers);
     const child = await startInside(
       guest,
       {
-        program: program === process.execPath ? 'node' : program,
+        program: program === process.execPath ? nodeInside : program,
         args: args.map(movedInside),
-        env: this.#variables(launch.env, home),
+        env:
+          role === 'agent'
+            ? mapValues(launch.env, movedInside)
+            : await this.variables({ ...hosts?.env, ...launch.env }),
         ...{ cwd, terminal, ipc, keepStdout, keepLeftovers, limits, detaches },
       },
       (log) => this.#hint(launch, log),
@@ -141,7 +152,9 @@ export class TrialContainer implements Container {
   /** The files of this machine that a program refers to go to the same paths in the container. */
   async #bringFiles(guest: Guest, launch: Launch, role: Role): Promise<void> {
     const { containers, specFolder, readable, hidden } = this.#run;
-    const texts = [launch.program, launch.cwd, ...launch.args, ...Object.values(launch.env)].map(movedInside);
+    const texts = [launch.program, ...launch.args, ...(launch.named ?? []), ...Object.values(launch.env)].map(
+      movedInside,
+    );
     const mentions = (path: string): boolean => texts.some((text) => text.includes(path));
     // Where the two have one path, what is meant is the image's folder.
     const usesSpec =
@@ -178,7 +191,8 @@ export class TrialContainer implements Container {
   }
 
   /** The image's own path, home and locale take the place of this machine's. */
-  #variables(given: Launch['env'], home: string): Record<string, string> {
+  async variables(given: Launch['env']): Promise<Record<string, string>> {
+    const { home } = await this.#start();
     const slotDir = dirname(this.#setup.dir);
     const isThisMachines = ([name, value]: [string, string]): boolean =>
       /^(HOME|TMPDIR)$/.test(name)
@@ -201,8 +215,6 @@ export class TrialContainer implements Container {
   #hint({ program, named = [] }: Launch, log: string): string | undefined {
     const specDir = this.#run.specFolder.path;
     if (!/ENOENT|not found|no such file|can(no|')t (open|find)/i.test(log)) return undefined;
-    if (program === process.execPath && log.includes('spawn node'))
-      return 'A module needs Node in the image. Or give the agent "runs: outside", and a service of type "shell".';
     const file = named.find(
       (word) =>
         /^[\w.]/.test(word) &&
@@ -212,7 +224,7 @@ export class TrialContainer implements Container {
     if (file)
       return `In a container, a program starts in ${this.dir}. For the file beside the spec, write \${spec.dir}/${relative(specDir, resolve(specDir, file))}.`;
     return log.includes(`spawn ${program} ENOENT`)
-      ? `The image has no ${program}. Add it to the image.`
+      ? `The image has no ${program}. Add it to the image, or give the agent "runs: outside" and a service of type "shell".`
       : undefined;
   }
 }

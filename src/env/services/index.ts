@@ -9,9 +9,14 @@ import { s3 } from './s3/s3.ts';
 import type { ServiceKind, Traits } from './service-kind.ts';
 import { shell } from './shell/shell.ts';
 import { sqlite } from './sqlite/sqlite.ts';
+
+
 import { tau2 } from './tau2/tau2.ts';
 
-const kinds = [http, sqlite, postgres, redis, s3, model, mcp, shell, tau2] as const;
+
+import { tcp } from './tcp/tcp.ts';
+
+const kinds = [http, sqlite, postgres, redis, s3, model, mcp, shell, tcp, tau2] as const;
 
 export const serviceKinds: readonly ServiceKind[] = kinds;
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Json } from '../../core/json.ts';
 import { jsonSchema, moduleSchema } from '../../core/schemas.ts';
 import type { Step } from '../../core/step.ts';
-import { expandJson } from '../../core/template.ts';
+import { expandJson, extended } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
 import type { Values } from '../../core/trial.ts';
 import { importFunction, isPython, runUserCode } from '../../core/user-code.ts';
@@ -31,7 +31,7 @@ interface CheckContext {
   vars: Values;
   /** The check's `with` in the spec. */
   options: Json;
-  /** `${trial.dir}` */
+  /** `${trial.dir}`, or a copy of it if it lies in a container. */
   dir: string;
   /** Rows from a database service. `{{variables}}` are bound. */
   sql(query: string, service?: string): Promise<Json[][]>;
@@ -59,6 +59,7 @@ export const module = defineCheck({
   async observe({ module, with: options = {} }, evidence, question) {
     const { task, input, scope, service } = evidence;
     const check = await load(module, evidence);
+    const copy = await evidence.localCopy?.();
     const context: CheckContext = {
       task,
       input,
@@ -72,10 +73,10 @@ export const module = defineCheck({
       },
       // A finished trial's files are laid out only for a check that asks.
       get dir() {
-        return evidence.dir;
+        return copy ?? evidence.dir;
       },
       vars: structuredClone(scope.values),
-      options: expandJson(options, scope),
+      options: expandJson(options, copy ? extended(scope, { 'trial.dir': copy }) : scope),
       sql: async (query, name = question.service) => (await service('sql', name).query?.(query, scope)) ?? [],
       get: async (path, name = question.service) =>
         (await service('get', name).get?.(path)) ?? { status: 0, body: null },

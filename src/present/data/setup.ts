@@ -2,8 +2,12 @@ import { z } from 'zod';
 import type { RunHeader } from '../../core/run.ts';
 import { count, listed } from '../../core/text.ts';
 
+const container = z.object({ image: z.string().optional(), dockerfile: z.string().optional() }).catch({});
+
 /** The parts of a recorded spec that say what the figures were measured on. */
 const recorded = z.object({
+  sandbox: container,
+  tasks: z.array(z.object({ sandbox: container })).catch([]),
   agents: z
     .record(
       z.string(),
@@ -11,6 +15,8 @@ const recorded = z.object({
         command: z.unknown().optional(),
         module: z.unknown().optional(),
         isolate: z.boolean().optional(),
+        runs: z.string().optional(),
+        serve: z.unknown().optional(),
       }),
     )
     .catch({}),
@@ -65,6 +71,30 @@ function models({ services }: Recorded): string {
 }
 
 function sandbox(
+  spec: Recorded,
+  names: readonly string[],
+  confined: boolean | 'commands' | undefined,
+): string {
+  const sources = [spec, ...spec.tasks].map(({ sandbox }) => sandbox.image ?? sandbox.dockerfile);
+  const [shared, ...own] = sources;
+  const images = [...new Set(own.length > 0 ? own.map((each) => each ?? shared) : [shared])];
+  const [only] = images;
+  if (!images.some(Boolean)) return localSandbox(spec, names, confined);
+  const where = images.includes(undefined)
+    ? 'containers for some tasks'
+    : images.length === 1
+      ? `a container of ${only}`
+      : 'a container for each task';
+  const hasShell = Object.values(spec.services).some(({ type }) => type === 'shell');
+  const outside = names.filter((name) => {
+    const { command, module, serve, isolate, runs } = spec.agents[name] ?? {};
+    return !(command ?? module ?? serve) || isolate === false || (runs ? runs === 'outside' : hasShell);
+  });
+  if (outside.length === 0) return where;
+  return `${where}, with ${listed(outside)} outside (sandbox: ${localSandbox(spec, outside, confined)})`;
+}
+
+function localSandbox(
   { agents }: Recorded,
   names: readonly string[],
   confined: boolean | 'commands' | undefined,

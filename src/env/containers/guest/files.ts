@@ -5,6 +5,7 @@ import {
   createReadStream,
   createWriteStream,
   readdirSync,
+  readlinkSync,
   rmSync,
   symlinkSync,
   utimesSync,
@@ -16,14 +17,25 @@ import { hostFiles, makeRoom } from '../../sandbox/host-files.ts';
 import { stampOf } from '../../services/file-content.ts';
 import { type Files, ignoredBy, Tracker } from '../../services/workspace/tracker.ts';
 import { walk } from '../../services/workspace/tree.ts';
-import { runtimeDir, systemFolders, unread } from '../protocol.ts';
+import { type Placed, runtimeDir, systemFolders, unread } from '../protocol.ts';
 import type { Handlers } from './handlers.ts';
 import { giveToUser, makeFolder, settings } from './settings.ts';
 
 type Name =
-  'stat' | 'list' | 'read' | 'write' | 'remove' | 'makeRoom' | 'put' | 'mirror' | 'watch' | 'changes';
+  | 'stat'
+  | 'list'
+  | 'read'
+  | 'write'
+  | 'remove'
+  | 'makeRoom'
+  | 'put'
+  | 'mirror'
+  | 'watch'
+  | 'changes'
+  | 'entries';
 
 let tracker: Tracker | undefined;
+let skip = (_path: string): boolean => false;
 const mirrored = new Set<string>();
 
 /** The whole container is the trial's, so a file may be written anywhere in it. */
@@ -88,7 +100,7 @@ export const fileHandlers: Pick<Handlers, Name> = {
   async watch({ ignore, except, read }) {
     const { dir } = settings;
     const ignored = ignoredBy(ignore);
-    const skip = (path: string): boolean =>
+    skip = (path) =>
       ignored(path) ||
       [runtimeDir, ...except].includes(join(dir, path)) ||
       (dir === '/' && systemFolders.test(path));
@@ -103,4 +115,14 @@ export const fileHandlers: Pick<Handlers, Name> = {
   },
 
   changes: async () => (await tracker?.changes()) ?? [],
+
+  async entries() {
+    const found: Placed[] = [];
+    for await (const { path, stats } of walk(settings.dir, skip)) {
+      const type = stats.isDirectory() ? 'directory' : stats.isFile() ? 'file' : 'symlink';
+      const target = type === 'symlink' ? readlinkSync(join(settings.dir, path)) : undefined;
+      found.push({ path, type, target, mode: Number(stats.mode), mtimeMs: Number(stats.mtimeMs) });
+    }
+    return found;
+  },
 };

@@ -19,12 +19,13 @@ import { wholeBody } from '../../../gateway/protocols/content.ts';
 import { httpProtocols } from '../../../gateway/protocols/operations.ts';
 import { Upstream } from '../../../gateway/protocols/upstream.ts';
 import { filesInCommand } from '../../sandbox/command-line.ts';
+import { checkContainer, containerFiles, containerShape, isContained } from '../container/options.ts';
 import type { PrepareContext, ServiceKind } from '../service-kind.ts';
 import type { Description } from './openapi/description.ts';
 import { fixtureFile, openApiShape } from './openapi/options.ts';
 import { pythonServer } from './python-server.ts';
 import type { Server, StartServer } from './servers.ts';
-import { commandServer, moduleServer, urlServer } from './servers.ts';
+import { commandServer, containerServer, moduleServer, urlServer } from './servers.ts';
 
 const standInKeys = ['fixture', 'idempotencyHeader'];
 
@@ -33,13 +34,16 @@ const options = z
     type: z.literal('http'),
     command: commandSchema
       .optional()
-      .describe('A program started for each trial. It listens on 127.0.0.1:$PORT.'),
+      .describe(
+        'A program started for each trial. It listens on 127.0.0.1:$PORT. With "image", the container\'s command.',
+      ),
     module: moduleSchema
       .optional()
       .describe(
         'A function called for each trial, which returns a fetch handler. With "openapi", it returns handlers by operation.',
       ),
     url: addressSchema.optional().describe('A server that is already running, and that trials share.'),
+    ...containerShape,
     ...openApiShape,
     har: z
       .string()
@@ -55,11 +59,11 @@ const options = z
     env: textMapSchema
       .optional()
       .describe(
-        'Environment variables for the command or module. A command inherits only PATH, the locale and the time zone.',
+        'Environment variables for the command, module or image. A command inherits only PATH, the locale and the time zone.',
       ),
     startTimeout: durationSchema
       .optional()
-      .describe('How long the command may take to listen. Default: 30s.'),
+      .describe('How long the command may take to listen. Default: 30s, or 2m for a container.'),
     isolate: z
       .boolean()
       .optional()
@@ -85,7 +89,10 @@ const options = z
         'Sends only GET, HEAD, OPTIONS, QUERY and GraphQL queries to "url". Any other call is not sent, and stops the run.',
       ),
   })
+  .superRefine(checkContainer(['module', 'url', 'har', 'isolate', ...standInKeys], []))
   .superRefine((given, context) => {
+    if (isContained(given)) return;
+    onlyWith('command', ['startTimeout'])(given, context);
     const isDescribed = 'openapi' in given && ('command' in given || 'url' in given);
     const sources = isDescribed || !('openapi' in given) ? ['command', 'module', 'url', 'har'] : ['har'];
     exactlyOneOf(isDescribed ? sources : [...sources, 'openapi'])(given, context);
@@ -98,7 +105,6 @@ const options = z
   })
   .superRefine(onlyWith('openapi', standInKeys))
   .superRefine(onlyWith('har', ['ignore']))
-  .superRefine(onlyWith('command', ['startTimeout']))
   .superRefine(onlyWith('url', ['headers', 'reset', 'disposable', 'readOnly']));
 
 type Options = z.output<typeof options>;
@@ -117,7 +123,7 @@ export const http = {
       abilities: har ? ['tool-calls'] : hasStore ? ['tool-calls', 'get', 'changes'] : ['tool-calls', 'get'],
       wire: 'http',
       files: [
-        ...filesInCommand(command ?? reset),
+        ...(isContained(given) ? containerFiles(given) : filesInCommand(command ?? reset)),
         ...Object.entries({ module, openapi, ...answers }).flatMap(([key, file]) =>
           file ? { path: [key], file, ...(key in answers && { hidden: true }) } : [],
         ),
@@ -143,8 +149,8 @@ export const http = {
 } satisfies ServiceKind<Options>;
 
 /** Whether an OpenAPI file is the service, and does not only describe it. */
-function isModelled({ openapi, command, url }: Options): boolean {
-  return openapi !== undefined && !command && !url;
+function isModelled(given: Options): boolean {
+  return given.openapi !== undefined && !given.command && !given.url && !isContained(given);
 }
 
 function notesOn(given: Options, name: string): string[] {
@@ -181,6 +187,7 @@ async function serverFor(
   run: PrepareContext,
 ): Promise<StartServer> {
   const { command, module, url, har } = given;
+  if (isContained(given)) return containerServer(given, run);
   if (command) return commandServer(command, given, run);
   if (url) return urlServer(url, given, run);
   if (har) return (await import('./har/server.ts')).harServer(har, given, run);

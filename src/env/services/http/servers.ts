@@ -13,6 +13,7 @@ import { importFunction } from '../../../core/user-code.ts';
 import type { UpstreamOptions } from '../../../gateway/protocols/upstream.ts';
 import { describeExit, withLog } from '../../sandbox/child.ts';
 import { expandAll, launchOf, mergeEnvironments, privateEnv } from '../../sandbox/command-line.ts';
+import type { ContainedOptions } from '../container/options.ts';
 import { isListening, reservePort } from '../ports.ts';
 import { runReset } from '../reset.ts';
 import type { PrepareContext, StartContext } from '../service-kind.ts';
@@ -75,6 +76,24 @@ export function commandServer(
         if (steps.findLast(({ error, real }) => error || real)?.error) await within(child.ended, dyingMs);
         if (child.running) return undefined;
         return withLog(`${describeExit(await child.ended)} during the trial`, child);
+      },
+      stop,
+    };
+  };
+}
+
+/** A container for each trial. */
+export async function containerServer(options: ContainedOptions, run: PrepareContext): Promise<StartServer> {
+  const start = await (await import('../container/server.ts')).containedServer(options, undefined, run);
+  return async (trial) => {
+    const { port, death, stop } = await start(trial);
+    return {
+      url: `http://127.0.0.1:${port}`,
+      upstream: { keepHost: true },
+      async death(steps) {
+        // Its connections close before the engine knows that it has ended.
+        if (steps.findLast(({ error, real }) => error || real)?.error) await pause(dyingMs);
+        return death();
       },
       stop,
     };

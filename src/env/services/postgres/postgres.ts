@@ -1,3 +1,4 @@
+import { containerFiles, isContained } from '../container/options.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { addressReferences } from '../wire/address.ts';
 import { fixtureFile, type PostgresOptions, postgresOptions } from './options.ts';
@@ -7,11 +8,14 @@ export const postgres = {
   type: 'postgres',
   options: postgresOptions,
 
-  traits: ({ fixture = '' }, name) => ({
+  traits: ({ fixture = '', ...given }, name) => ({
     references: addressReferences,
     abilities: ['sql', 'changes', 'named-tools', 'tool-calls'],
     wire: 'tcp',
-    files: fixtureFile(fixture) ? [{ path: ['fixture'], file: fixture }] : [],
+    files: [
+      ...(fixtureFile(fixture) ? [{ path: ['fixture'], file: fixture }] : []),
+      ...containerFiles(given),
+    ],
     fixtureFile,
     agentEnv: {
       DATABASE_URL: `\${${name}.url}`,
@@ -23,5 +27,8 @@ export const postgres = {
     },
   }),
 
-  prepare: async (options, run) => (await import('./trials.ts')).prepareTrials(options, run),
+  prepare: async (options, run) =>
+    isContained(options)
+      ? (await import('./contained.ts')).prepareContained(options, run)
+      : (await import('./trials.ts')).prepareTrials(options, run),
 } satisfies ServiceKind<PostgresOptions>;

@@ -32,18 +32,9 @@ export async function prepareTrials(
   );
   run.defer(() => roles.close(Boolean(url)));
 
-  const load = async (client: pg.Client, role: string, given: string, scope?: Scope): Promise<void> => {
-    try {
-      const script = fixtureFile(given) ? await readText(resolve(run.specDir, given)) : given;
-      if (script.startsWith('PGDMP')) throw new Error(`${given} is an archive. Dump with --format=plain.`);
-      await loadFixture(client, role, readScript(script, scope), fixtureFile(given) ?? 'fixture');
-    } catch (error) {
-      throw new HarnessError(`${scope ? "the task's" : 'its'} fixture did not load: ${messageOf(error)}`);
-    }
-  };
   const perTask = !fixtureFile(fixture) && placeholdersIn(fixture).length > 0;
   const template = await roles.buildTemplate(async (client) => {
-    if (!perTask) await load(client, roles.role, fixture);
+    if (!perTask) await applyFixture(client, roles.role, fixture, run.specDir);
     return takeSnapshot(client, emptySnapshot);
   });
   const passwordOf = slotPasswords();
@@ -55,7 +46,7 @@ export async function prepareTrials(
     try {
       reader = await connectTo(clone.reader);
       const own = [...(perTask ? [fixture] : []), ...fixtures];
-      for (const given of own) await load(reader, clone.owner.user, given, scope);
+      for (const given of own) await applyFixture(reader, clone.owner.user, given, run.specDir, scope);
       // A clone has its template's ids, files and rows, in the same places.
       const start = own.length > 0 ? await takeSnapshot(reader, template) : template;
       const login = { user: 'agent', password: passwordOf(slot), database: run.name };
@@ -69,7 +60,23 @@ export async function prepareTrials(
   };
 }
 
-function serviceOf(
+export async function applyFixture(
+  client: pg.Client,
+  role: string,
+  given: string,
+  specDir: string,
+  scope?: Scope,
+): Promise<void> {
+  try {
+    const script = fixtureFile(given) ? await readText(resolve(specDir, given)) : given;
+    if (script.startsWith('PGDMP')) throw new Error(`${given} is an archive. Dump with --format=plain.`);
+    await loadFixture(client, role, readScript(script, scope), fixtureFile(given) ?? 'fixture');
+  } catch (error) {
+    throw new HarnessError(`${scope ? "the task's" : 'its'} fixture did not load: ${messageOf(error)}`);
+  }
+}
+
+export function serviceOf(
   clone: Clone,
   reader: pg.Client,
   start: Snapshot,

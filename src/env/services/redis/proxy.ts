@@ -104,7 +104,7 @@ export class RedisProxy {
   async #forward(name: string, words: Words, login: Login | undefined, write?: string): Promise<Reply> {
     const { address, shared } = this.#options.lease;
     const own = shared && name === 'FLUSHALL' ? ['FLUSHDB', ...words.slice(1)] : words;
-    const values = await this.#ask(name, login?.replaced(address.user, address.password) ?? own);
+    const values = await this.#ask(name, login?.replaced(address.user, address.password || 'none') ?? own);
     const failed = values.some(isError);
     if (login && !failed) this.#loggedIn = true;
     if (name === 'RESET') this.#loggedIn = this.#subscribed = false;

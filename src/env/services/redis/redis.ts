@@ -8,6 +8,13 @@ import { expand, placeholdersIn, type Scope } from '../../../core/template.ts';
 import { readText } from '../../../files/text.ts';
 import { commandTable } from '../../../gateway/protocols/redis/protocol.ts';
 import { isError, type Words, wordsIn } from '../../../gateway/protocols/redis/resp.ts';
+import {
+  checkContainer,
+  containerFiles,
+  containerShape,
+  imageShape,
+  isContained,
+} from '../container/options.ts';
 import type { ServiceKind } from '../service-kind.ts';
 import { addressReferences, referencesTo, serverSchema, serverUrl, slotPasswords } from '../wire/address.ts';
 import { RedisClient } from './client.ts';
@@ -17,27 +24,34 @@ import { type Lease, namedServer, ownServers } from './servers.ts';
 
 const schemes = ['redis', 'rediss'];
 
-const options = z.strictObject({
-  type: z.literal('redis'),
-  fixture: z
-    .string()
-    .optional()
-    .describe('A .redis or .txt file with a command on each line, or commands written here.'),
-  server: serverSchema(schemes).describe(
-    'An empty database on a running server, as "redis://localhost/15" or "rediss://…". It is emptied after each trial. The account must be able to run ACL and CLIENT. Default: Seatrial starts a server for each trial.',
-  ),
-});
+const options = z
+  .strictObject({
+    type: z.literal('redis'),
+    fixture: z
+      .string()
+      .optional()
+      .describe('A .redis or .txt file with a command on each line, or commands written here.'),
+    server: serverSchema(schemes).describe(
+      'An empty database on a running server, as "redis://localhost/15" or "rediss://…". It is emptied after each trial. The account must be able to run ACL and CLIENT. Default: Seatrial starts a server for each trial.',
+    ),
+    ...containerShape,
+    ...imageShape,
+  })
+  .superRefine(checkContainer(['server']));
 
 /** A Redis database for each trial, filled from a dump that is made once. */
 export const redis = {
   type: 'redis',
   options,
 
-  traits: ({ fixture = '', server }, name) => ({
+  traits: ({ fixture = '', server, ...given }, name) => ({
     references: addressReferences,
     abilities: ['keys', 'changes', 'named-tools', 'tool-calls'],
     wire: 'tcp',
-    files: fixtureFile(fixture) ? [{ path: ['fixture'], file: fixture }] : [],
+    files: [
+      ...(fixtureFile(fixture) ? [{ path: ['fixture'], file: fixture }] : []),
+      ...containerFiles(given),
+    ],
     fixtureFile,
     agentEnv: { REDIS_URL: `\${${name}.url}` },
     takesTurns: server !== undefined,
@@ -48,8 +62,7 @@ export const redis = {
       : [],
   }),
 
-  async prepare({ fixture = '', server }, run) {
-    const host = server ? await namedServer(serverUrl(server, schemes), run) : ownServers(run.supervisor);
+  async prepare({ fixture = '', server, ...container }, run) {
     // As the trial's user, so that a fixture can do no more to a server than the agent can.
     const load = async ({ address }: Lease, given: string, scope?: Scope): Promise<void> => {
       const client = await RedisClient.open(address);
@@ -62,6 +75,24 @@ export const redis = {
         client.close();
       }
     };
+    const passwordOf = slotPasswords();
+    if (isContained(container)) {
+      const leaseFor = await (await import('./contained.ts')).containedServers(container, run);
+      return async (trial) => {
+        const lease = await leaseFor(trial);
+        try {
+          for (const given of [fixture, ...trial.fixtures])
+            await load(lease, given, given === fixture && fixtureFile(given) ? undefined : trial.scope);
+          const table = commandTable(await lease.client.one('COMMAND'));
+          return serviceOf(await watch(lease), { lease, table, password: passwordOf(trial.slot) });
+        } catch (error) {
+          await lease.release();
+          throw error;
+        }
+      };
+    }
+
+    const host = server ? await namedServer(serverUrl(server, schemes), run) : ownServers(run.supervisor);
     const perTask = !fixtureFile(fixture) && placeholdersIn(fixture).length > 0;
     const first = await host(run.dir);
     const build = async () => {
@@ -74,7 +105,6 @@ export const redis = {
       };
     };
     const { contents, dump, table } = await build().finally(first.release);
-    const passwordOf = slotPasswords();
 
     return async ({ dir, fixtures, scope, slot }) => {
       const lease = await host(dir);
@@ -117,8 +147,8 @@ function serviceOf(keyspace: Keyspace, proxyOptions: ProxyOptions): Service {
       if (changes.length > 0) await lease.noteKeys?.(Object.keys(keyspace.state()));
       return changes;
     },
-    breakage() {
-      const reason = lease.death?.();
+    async breakage() {
+      const reason = await lease.death?.();
       return reason ? { reason, survivable: false } : undefined;
     },
     stop: lease.release,

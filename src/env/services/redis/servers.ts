@@ -22,7 +22,7 @@ export interface Lease {
   /** Told of the keys' names whenever they may have changed. */
   noteKeys?(names: readonly string[]): Promise<void>;
   /** How the server died, if it did. */
-  death?(): string | undefined;
+  death?(): string | undefined | Promise<string | undefined>;
   release(): Promise<void>;
 }
 
