@@ -52,7 +52,7 @@ program podman-serve "mkdir -p /run/podman; podman system service --time 0 >/run
 until [ -S /run/podman/podman.sock ]; do sleep 0.05; done"
 # make-image NAME [PATH…]: an image of BusyBox and these files and folders of this machine, with their libraries.
 program make-image "set -e; name=\$1; shift
-libraries=\$([ \$# = 0 ] || find \"\$@\" -type f \\( -perm -u+x -o -name '*.so' \\) -exec ldd {} + 2>/dev/null | grep '^\\s' | grep -o '/[^ ]*' | sort -u)
+libraries=\$([ \$# = 0 ] || find -L \"\$@\" -type f \\( -perm -u+x -o -name '*.so' \\) -exec ldd {} + 2>/dev/null | grep '^\\s' | grep -o '/[^ ]*' | sort -u)
 tar -ch \$(for path in \"\$@\" \$libraries; do echo -C / \"\${path#/}\"; done) -C $own/base . | podman import -q - \"\$name\" >/dev/null"
 export PATH=$own/bin:$PATH
 

@@ -244,7 +244,7 @@ class ModuleAgent implements Agent {
   async #start(turn: TurnContext): Promise<ModuleProcess | AgentResult> {
     await this.kill();
     const python = this.#python;
-    if (python) return this.#load(() => python.start(turn), turn.signal);
+    if (python) return this.#load(() => python.start(turn), turn);
     const { specDir, supervisor, sources } = this.#context;
     const launch = {
       program: turn.inContainer ? 'node' : process.execPath,
@@ -259,7 +259,10 @@ class ModuleAgent implements Agent {
       : supervisor.limiter.pass(() => this.#load(async () => supervisor.start(launch), turn));
   }
 
-  async #load(start: () => Promise<Program>, signal: AbortSignal): Promise<ModuleProcess | AgentResult> {
+  async #load(
+    start: () => Promise<Program>,
+    { signal, inContainer }: TurnContext,
+  ): Promise<ModuleProcess | AgentResult> {
     if (signal.aborted) return { ending: 'errored', reason: 'was stopped before it began', stderr: '' };
     const host = new ModuleProcess(await start());
     this.#host = host;

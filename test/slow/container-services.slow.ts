@@ -8,6 +8,7 @@ import { specOf } from '../sandbox.fixture.ts';
 const busybox = 'localhost/busybox';
 const initdb = findInstalled(['initdb'], programs.postgres.dirs) ?? '';
 const bin = join(initdb, '..');
+const lib = join(bin, '../lib');
 const redis = findInstalled(['redis-server']);
 
 /** With no systemd, nothing else would run Podman's health checks. */
@@ -52,7 +53,7 @@ secrets:
 describe.skipIf(noPodman || !initdb || !redis)(
   'services in containers (needs Podman, root, PostgreSQL and Redis)',
   () => {
-    const files = `${bin}/initdb ${bin}/postgres ${bin}/psql ${bin}/../lib/plpgsql.so ${bin}/../lib/dict_snowball.so /usr/share/postgresql/*/ /usr/share/zoneinfo/UTC ${redis}`;
+    const files = `${bin}/initdb ${bin}/postgres ${bin}/psql ${lib}/plpgsql.so ${lib}/dict_snowball.so /usr/share/postgresql/*/ /usr/share/zoneinfo/UTC ${redis}`;
     const engine = podman({ setUp: `make-image localhost/stores ${files}; ${healthChecks}` });
     afterEach(async () => expect(await engine.leftovers()).toBe(''));
 

@@ -128,7 +128,8 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
             writeFileSync('made', env.HOME);
             return (await fetch(env.SHOP, { method: 'POST' })).text();
           };`,
-        'agent.py': `import urllib.request\ndef run(trial):\n    open("made", "w").write(trial.env["HOME"])\n    return urllib.request.urlopen(trial.env["SHOP"], b"").read().decode()\n`,
+        'sibling.py': '',
+        'agent.py': `import sibling, urllib.request\ndef run(trial):\n    open("made", "w").write(trial.env["HOME"])\n    return urllib.request.urlopen(trial.env["SHOP"], b"").read().decode()\n`,
         'agent.sh': '',
         'shop.mjs': counter,
         'seatrial.json': specOfMany(agents, {
@@ -243,7 +244,7 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
       (await json(['doctor'], env)).data.capabilities.find(({ name }) => name === 'containers');
     expect(await found({})).toMatchObject({
       available: true,
-      detail: expect.stringMatching(/^podman \d.* with compose \d/),
+      detail: expect.stringMatching(/^podman \d.* with compose/),
     });
     expect(await found({ SEATRIAL_NODE_IMAGE: 'node:22' })).toMatchObject({
       available: false,

@@ -10,9 +10,7 @@ import type { ServiceKind, Traits } from './service-kind.ts';
 import { shell } from './shell/shell.ts';
 import { sqlite } from './sqlite/sqlite.ts';
 
-
 import { tau2 } from './tau2/tau2.ts';
-
 
 import { tcp } from './tcp/tcp.ts';
 
