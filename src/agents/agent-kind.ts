@@ -34,8 +34,6 @@ export interface Surroundings {
   /** Starts a program in the trial's environment. */
   exec(launch: Launch): Promise<Child>;
   keep?: Environment['keep'];
-  /** Whether they run in a container, which has none of this machine's programs. */
-  inContainer?: boolean;
   /** Connects to a port on which such a program listens. */
   connect(port: number): Promise<Socket>;
   signal: AbortSignal;

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, it } from 'vitest';
 import { findInstalled, programs } from '../../build/env/services/programs.js';
 import { noPodman, podman } from '../podman.fixture.ts';
@@ -7,7 +7,7 @@ import { specOf } from '../sandbox.fixture.ts';
 
 const busybox = 'localhost/busybox';
 const initdb = findInstalled(['initdb'], programs.postgres.dirs) ?? '';
-const bin = join(initdb, '..');
+const bin = initdb && dirname(realpathSync(initdb));
 const lib = join(bin, '../lib');
 const redis = findInstalled(['redis-server']);
 
@@ -105,11 +105,7 @@ describe.skipIf(noPodman || !initdb || !redis)(
           ['sql', 'sql', 'orders'],
           ['cache', 'cache', 'seen'],
         ]);
-        expect([
-          made.read('data/count'),
-          readdirSync(join(made.dir, 'data')),
-          existsSync(join(made.dir, 'tmp')),
-        ]).toEqual(['', ['count'], false]);
+        expect([made.read('data/count'), readdirSync(join(made.dir, 'data'))]).toEqual(['', ['count']]);
       },
     );
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it } from 'vitest';
 import { byAgent, commands, counter, endings, specOfMany } from '../driver-contract.fixture.ts';
@@ -61,7 +61,7 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
 
   it('gives an agent outside a shell, whose commands are steps with their changes and their own calls', async () => {
     const input = [
-      'echo one > notes; hostname -i >/dev/null; exit 3',
+      'echo one > notes; exit 3',
       'wget -Y off -qO- --post-data x ${shop.url}/orders',
       'httpd -p 8000 -h .',
       'sleep 60',
@@ -101,7 +101,7 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
     expect([kept.mcp.reason, kept.plain.reason]).toEqual([null, null]);
     expect(JSON.parse(kept.plain.answer)).toEqual({ output: '2\n', exitCode: 0 });
     expect(JSON.parse(kept.mcp.answer)).toEqual([
-      expect.stringMatching(/\[exit code 3\]$/),
+      '[exit code 3]',
       '{"calls":1}\n[exit code 0]',
       '[exit code 0]',
       '[The command was stopped after 3s.]',
@@ -229,7 +229,7 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
     await until(async () => !(await engine.sh('ps -eo args')).includes('\nsleep 600'));
     expect(await engine.leftovers()).not.toBe('');
     await made.run(['next.json'], env);
-    expect([isClear(), existsSync(env.TMPDIR)]).toEqual([true, true]);
+    expect(isClear()).toBe(true);
   });
 
   it('stops before any trial for an image that is missing, and doctor finds the engine', async () => {

@@ -35,7 +35,6 @@ export async function surroundingsOf(context: TrialContext, scope: Scope): Promi
     cwd: startsInTrial ? dir : run.dir,
     exec: (launch) => environment.exec(launch, 'agent'),
     keep: environment.keep,
-    inContainer: environment.container && Boolean(startsInTrial),
     connect: environment.connect,
     signal,
   };
