@@ -2,7 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll } from 'vitest';
 import { project, root } from './project.fixture.ts';
@@ -39,7 +39,7 @@ export function podman({ setUp = ':', remote = false } = {}) {
     pid = readFileSync(`/proc/${holder.pid}/task/${holder.pid}/children`, 'utf8').trim();
     await sh(`podman-serve; ${setUp}`);
     if (remote) await sh(`${nodeImage}; mount -t tmpfs tmpfs /tmp`);
-  }, 120_000);
+  }, 300_000);
 
   afterAll(async () => {
     holder.stdin.end();
@@ -69,5 +69,4 @@ export function podman({ setUp = ':', remote = false } = {}) {
 }
 
 /** A script that makes localhost/node, with this very Node. */
-export const nodeImage = `make-image localhost/bare-node ${process.execPath}
-  printf 'FROM localhost/bare-node\\nRUN ln -s ${process.execPath} /bin/node\\n' | podman build -q -t localhost/node -f - /run/engine/bin`;
+export const nodeImage = `IMAGE_PATH=${dirname(process.execPath)} make-image localhost/node ${process.execPath}`;

@@ -51,9 +51,10 @@ program docker "HOME=$own DOCKER_BUILDKIT=0 DOCKER_HOST=unix:///run/podman/podma
 program podman-serve "mkdir -p /run/podman; podman system service --time 0 >/run/podman/log 2>&1 </dev/null &
 until [ -S /run/podman/podman.sock ]; do sleep 0.05; done"
 # make-image NAME [PATH…]: an image of BusyBox and these files and folders of this machine, with their libraries.
+# IMAGE_PATH is one more folder for its PATH.
 program make-image "set -e; name=\$1; shift
 libraries=\$([ \$# = 0 ] || find -L \"\$@\" -type f \\( -perm -u+x -o -name '*.so' \\) -exec ldd {} + 2>/dev/null | grep '^\\s' | grep -o '/[^ ]*' | sort -u)
-tar -ch \$(for path in \"\$@\" \$libraries; do echo -C / \"\${path#/}\"; done) -C $own/base . | podman import -q - \"\$name\" >/dev/null"
+tar -ch \$(for path in \"\$@\" \$libraries; do echo -C / \"\${path#/}\"; done) -C $own/base . | podman import -q --change \"ENV PATH=\${IMAGE_PATH:+\$IMAGE_PATH:}/usr/local/bin:/usr/bin:/bin\" - \"\$name\" >/dev/null"
 export PATH=$own/bin:$PATH
 
 mkdir -p $own/base/{bin,etc,root,tmp}

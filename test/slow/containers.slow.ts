@@ -23,8 +23,7 @@ export default async ({ env, input }) => {
 };`;
 
 describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () => {
-  const python = 'make-image localhost/python /usr/bin/python3 /usr/lib/python3.*/';
-  const engine = podman({ setUp: `${nodeImage}; ${python}` });
+  const engine = podman();
   afterEach(async () => expect(await engine.leftovers()).toBe(''));
 
   it("runs as the Dockerfile says, whose COPY finds no answer, and a task's own keys go over the spec's", async () => {
@@ -116,6 +115,7 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
   });
 
   it("runs modules inside with the image's interpreter, and says what an image lacks", async () => {
+    await engine.sh(`${nodeImage}; make-image localhost/python /usr/bin/python3 /usr/lib/python3.*/`);
     const agents = {
       node: { module: './agent.ts', env: { SHOP: '${shop.url}' } },
       python: { module: './agent.py#run', env: { SHOP: '${shop.url}' } },
