@@ -23,7 +23,7 @@ cp "$prefix/etc/containers/policy.json" $own/.config/containers/
 ln -s "$prefix/bin/docker-compose" $own/.docker/cli-plugins/
 cat >$own/containers.conf <<END
 [containers]
-cgroups = "${PODMAN_CGROUPS:-disabled}"
+cgroups = "disabled"
 default_ulimits = ["nofile=$(ulimit -Hn):$(ulimit -Hn)", "nproc=4096:4096"]
 [network]
 firewall_driver = "none"
