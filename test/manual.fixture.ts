@@ -11,13 +11,14 @@ export const built = (path) => createRequire(import.meta.url)(join(root, 'build'
 
 const flatten = (node) => [node, ...(node.children ?? []).flatMap(flatten)];
 const parse = (text) => fromMarkdown(text, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
+const studies = readdirSync(join(root, 'bench'), { withFileTypes: true }).filter((entry) =>
+  entry.isDirectory(),
+);
 const folders = [
   'docs',
   'docs/reference',
   'bench',
-  'bench/bugs',
-  'bench/planted',
-  'bench/stacks',
+  ...studies.map(({ name }) => `bench/${name}`),
   'examples/stacks',
   'suite',
 ];

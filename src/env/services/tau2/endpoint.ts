@@ -1,17 +1,14 @@
 // A domain's tools, offered twice on one port: over plain HTTP, and over MCP at /mcp.
 
-import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import type { HttpRequest, Protocol, Reply } from '../../../core/call.ts';
 import { header } from '../../../core/headers.ts';
-import { asText, isObject, type JsonObject, parseJson } from '../../../core/json.ts';
-import { version } from '../../../core/package.ts';
+import { isObject, parseJson } from '../../../core/json.ts';
 import type { Endpoint } from '../../../core/service.ts';
-import { decodedText, emptyReply, jsonReply, textReply } from '../../../gateway/protocols/content.ts';
+import { decodedText, jsonReply, textReply } from '../../../gateway/protocols/content.ts';
 import { httpProtocol, routeOf } from '../../../gateway/protocols/http.ts';
-import { messageIn } from '../../../gateway/protocols/mcp/framing.ts';
-import { errorResponse, isRequest } from '../../../gateway/protocols/mcp/message.ts';
 import { mcpEndpoint } from '../mcp/endpoint.ts';
 import { endpointPath } from '../mcp/offer.ts';
+import { toolServer } from '../mcp/tool-server.ts';
 import type { Caller, Tau2Tool, ToolResult } from './bridge.ts';
 import { userHeader } from './solution.ts';
 
@@ -31,7 +28,13 @@ export function toolsEndpoint(domain: Domain): Endpoint {
     inputSchema: parameters,
     annotations: { readOnlyHint: readOnly },
   }));
-  const mcp = mcpEndpoint((request) => answerMcp(request, domain, listed), {
+  const server = toolServer({
+    name: 'tau2',
+    instructions: domain.policy,
+    tools: listed,
+    call: (name, json) => domain.call(name, json, 'assistant'),
+  });
+  const mcp = mcpEndpoint(server, {
     tools: new Map(listed.map((tool) => [tool.name, tool])),
     failsAsTool: () => false,
     disposable: true,
@@ -81,38 +84,4 @@ async function answerHttp(request: HttpRequest, { policy, tools, call, userKey }
   const { content, isError } = await call(name, json, by);
   const type = /^[[{]/.test(content) && parseJson(content) ? 'application/json' : 'text/plain; charset=utf-8';
   return textReply(isError ? 400 : 200, type, content);
-}
-
-/** JSON-RPC's own. */
-const [methodNotFound, invalidParams] = [-32601, -32602];
-/** The revisions with a handshake. Tools and instructions are the same in each. */
-const revisions = ['2025-11-25', '2025-06-18', '2025-03-26'];
-
-async function answerMcp(request: HttpRequest, domain: Domain, tools: JsonObject[]): Promise<Reply> {
-  const message = messageIn(request);
-  if (!message) return emptyReply(405);
-  if (!isRequest(message)) return emptyReply(202);
-  const { id, method, params, text } = message;
-  const result = (value: JsonObject): Reply => jsonReply(200, { jsonrpc: '2.0', id, result: value });
-  if (method === 'ping') return result({});
-  if (method === 'tools/list') return result({ tools });
-  if (method === 'initialize')
-    return result({
-      protocolVersion: revisions.find((each) => each === params.protocolVersion) ?? revisions[0] ?? '',
-      capabilities: { tools: {} },
-      serverInfo: { name: 'tau2', version },
-      instructions: domain.policy,
-    });
-  if (method !== 'tools/call') return jsonReply(200, errorResponse(id, methodNotFound, 'Method not found'));
-  if (!isObject(params.arguments ?? {}))
-    return jsonReply(200, errorResponse(id, invalidParams, '"arguments" must be an object.'));
-  const { content, isError } = await domain.call(asText(params.name ?? ''), argumentsIn(text), 'assistant');
-  return result({ content: [{ type: 'text', text: content }], isError });
-}
-
-/** As they were written, so that 2.0 does not become 2. */
-function argumentsIn(message: string): string {
-  const tree = parseTree(message);
-  const node = tree && findNodeAtLocation(tree, ['params', 'arguments']);
-  return node?.type === 'object' ? message.slice(node.offset, node.offset + node.length) : '{}';
 }

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import type { Change } from '../../../core/change.ts';
 import { digest } from '../../../core/digest.ts';
-import { HarnessError } from '../../../core/errors.ts';
+import { HarnessError, messageOf } from '../../../core/errors.ts';
 import { expand } from '../../../core/template.ts';
 import { mcp } from '../mcp/mcp.ts';
 import { offeredAt } from '../mcp/offer.ts';
@@ -54,8 +54,12 @@ export const tau2 = {
         throw error;
       });
       const changes: Change[] = [];
+      let lost: string | undefined;
       async function call(name: string, json: string, by: Caller): Promise<ToolResult> {
-        const result = await trial.ask('call', { name, arguments: json, by });
+        const result = await trial.ask('call', { name, arguments: json, by }).catch((error: unknown) => {
+          lost ??= messageOf(error);
+          throw error;
+        });
         changes.push(...result.changes);
         return result;
       }
@@ -66,10 +70,7 @@ export const tau2 = {
         changes: async () => changes.splice(0),
         briefing: { ...user, call: async (name, json) => (await call(name, json, 'user')).content },
         reward: (part, replies) => trial.ask('reward', { part, replies }),
-        breakage(steps) {
-          const lost = steps.find(({ error, reached }) => error && !reached);
-          return lost && { reason: `failed: ${lost.error}`, survivable: false };
-        },
+        breakage: () => (lost ? { reason: `could not run a tool: ${lost}`, survivable: false } : undefined),
         stop: async () => trial.close(),
       };
     };
