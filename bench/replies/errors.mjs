@@ -56,8 +56,13 @@ function slice(whole, from, size, design = {}) {
 function study(whole, size) {
   const starts = Array.from({ length: Math.floor(Number(values.tasks) / size) }, (_, i) => i * size);
   const agents = starts.map((from) => report(slice(whole, from, size)).agents[0]);
-  const holds = ({ low, high }, truth) => low <= truth && truth <= high;
-  const covered = (answers) => share(answers, { atLeast: 0.95 });
+  // Where no fault arrived in a cell, the report gives no volume and no drop.
+  const holds = (bounds, truth) => bounds && bounds.low <= truth && truth <= bounds.high;
+  const covered = (answers) =>
+    share(
+      answers.filter((answer) => answer !== null),
+      { atLeast: 0.95 },
+    );
   const passHat = (k) =>
     agents.flatMap(({ cells }) => cells.map((cell) => holds(cell.passHat[k], passRate(cell.lambda) ** k)));
   const along = (k) => mean([0, 0.2, 0.2, 0.4].map((lambda) => passRate(lambda) ** k));

@@ -8,7 +8,7 @@ import { seededRandom } from '../../build/core/random.js';
 
 const words = ['well', 'now', 'so', 'right', 'next', 'then', 'good', 'fine'];
 
-/** As a model at a temperature above 0 does, it never words a reply the same way twice. `random` is one stream. */
+/** As a model at a temperature above 0 does, it words a tool call or a thought anew each time. `random` is one stream. */
 export async function serveScript(script, seed = 1) {
   const random = seededRandom('model server', seed);
   const aside = () => Array.from({ length: 6 }, () => words[Math.floor(random() * words.length)]).join(' ');
