@@ -16,7 +16,7 @@ export function Runs({ timeline }: { timeline: Timeline }): ReactNode {
         </a>
         <span className="dim">{startText(run)} UTC</span>
         <span className="commit">
-          <code title={commit?.sha}>{commitText(commit)}</code> {commit?.subject}
+          <code title={commit?.sha}>{commitText(commit)}</code> {commit?.subject ?? timeline.folder(at)}
           {changes.length > 0 && <small>{changes.join('; ')}</small>}
         </span>
         <a {...all}>{passedText(trials)}</a>

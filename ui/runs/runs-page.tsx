@@ -98,18 +98,20 @@ export function RunsPage({ entries: all }: { entries: readonly RunEntry[] }): Re
     <main className="page">
       <header className="title">
         <h1>Runs</h1>
-        {hasHistory(all) && (
-          <a className="button" href={links.history()}>
-            History
-          </a>
-        )}
-        {picked.length > 1 ? (
-          <a className="button primary" href={links.compare(oldestFirst)}>
-            Compare {picked.length} runs
-          </a>
-        ) : (
-          entries.length > 1 && <p className="dim aside">Pick two or more to compare them.</p>
-        )}
+        <div className="buttons aside">
+          {picked.length > 1 ? (
+            <a className="button primary" href={links.compare(oldestFirst)}>
+              Compare {picked.length} runs
+            </a>
+          ) : (
+            entries.length > 1 && <p className="dim">Pick two or more to compare them.</p>
+          )}
+          {hasHistory(all) && (
+            <a className="button" href={links.history()}>
+              History
+            </a>
+          )}
+        </div>
       </header>
       {entries.length === 0 ? (
         <Empty>
