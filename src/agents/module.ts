@@ -95,8 +95,10 @@ class ModuleProcess {
     const leftMs = (): number => Math.max(0, deadline - performance.now());
     const idle = (await this.#settle(() => gateway.steps, leftMs, signal)) && this.child.running;
     if (reuse && idle && !(this.#hasForked() && (await this.#strays()).length > 0)) return;
+    // Its work is cut short even if the process is quick to exit when told.
+    const wasWorking = this.#activity === 'working' && this.child.running;
     this.tell({ type: 'exit' });
-    if (!(await this.child.finish(leftMs(), signal))) gateway.warn(leftoversKilled);
+    if (!(await this.child.finish(leftMs(), signal)) || wasWorking) gateway.warn(leftoversKilled);
   }
 
   /**
