@@ -12,7 +12,7 @@ const lib = join(bin, '../lib');
 const redis = findInstalled(['redis-server']);
 
 /** With no systemd, nothing else would run Podman's health checks. */
-const healthChecks = `(while sleep 0.5; do for id in $(podman ps -q --filter health=starting); do podman healthcheck run $id || :; done; done) >/dev/null 2>&1 </dev/null &`;
+const healthChecks = `(while sleep 1; do for id in $(podman ps -q --filter name=-db-); do podman healthcheck run $id || :; done; done) >/dev/null 2>&1 </dev/null &`;
 
 /** As the official image starts: a login from its variables, and then the scripts in a folder. */
 const startPostgres = `set -e; PATH=${bin}:$PATH; echo "$POSTGRES_PASSWORD" > /tmp/password
@@ -42,7 +42,7 @@ services:
     command: [sh, /start.sh]
     environment: { POSTGRES_USER: shop, POSTGRES_PASSWORD: "p@ss", POSTGRES_DB: "\${DATABASE}" }
     volumes: ["./start.sh:/start.sh:ro", "./init:/init:ro"]
-    healthcheck: { test: [CMD, nc, -z, 127.0.0.1, "5432"], interval: 1s, retries: 200 }
+    healthcheck: { test: [CMD, sh, -c, "netstat -ltn | grep :5432"], interval: 1s, retries: 200 }
   cache:
     image: localhost/stores
     command: [${redis}, --requirepass, word]

@@ -174,7 +174,7 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
                   input: 'go',
                   expect: [
                     { command: get(8001), contains: 'nogroup' },
-                    { command: `${get(8002)} 2>&1 | cat || :`, contains: '403' },
+                    { command: `${get(8002)} 2>&1 || :`, contains: '403' },
                   ],
                 },
               ],

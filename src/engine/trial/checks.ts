@@ -91,7 +91,8 @@ export function evidenceOf(
 
 /** What checks see if the agent makes no call and gives an empty answer. */
 export function idleEvidence(context: TrialContext): Evidence {
-  const input = inputText(context.planned, context.scope);
+  // The input may refer to a service, and the checks that need none are put before any has started.
+  const input = inputText(context.planned, context.services.running.size > 0 ? context.scope : undefined);
   return evidenceOf({ input, result: { ending: 'answered', answer: '', stderr: '' }, steps: [] }, context);
 }
 
