@@ -17,7 +17,7 @@ const startMs = 120_000;
 const filesAtOnce = 16;
 
 /** The guest turned a request down. It is still there. */
-export class Refusal extends HarnessError {}
+class Refusal extends HarnessError {}
 
 /** Our end of the connection to a guest. An agent may have taken the guest over, so nothing that it says is trusted. */
 export class Guest {

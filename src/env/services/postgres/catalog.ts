@@ -22,7 +22,7 @@ export interface Table {
 const ids = (catalog: string, column: string, id = 'oid'): string =>
   `array(select ${id} from pg_catalog.${catalog} where ${column} = c.oid order by 1)`;
 
-// Objects that initdb made have ids under 16384.
+// Objects that initdb made have ids under 16384. So do those made in single-user mode, as an image's set-up may use.
 const text = `
   select c.oid, format('%I.%I', n.nspname, c.relname) as sql, c.relispartition as partition,
     (select concat(nullif(nspname, 'public') || '.', relname)
@@ -41,7 +41,8 @@ const text = `
               where mode = 'AccessExclusiveLock' and locktype = 'relation'
                 and database = (select oid from pg_catalog.pg_database where datname = current_database())) as locked
   from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace
-  where c.oid >= 16384 and c.relkind in ('r', 'p', 'm', 'v', 'f') and c.relpersistence <> 't'
+  where c.oid >= 12000 and (c.oid >= 16384 or n.nspname not in ('pg_catalog', 'information_schema'))
+    and c.relkind in ('r', 'p', 'm', 'v', 'f') and c.relpersistence <> 't'
   order by c.relispartition, c.oid`;
 
 export async function readCatalog(client: pg.Client): Promise<Table[]> {
