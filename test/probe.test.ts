@@ -235,6 +235,29 @@ describe('probe', () => {
     expect(asked).toBe(1);
   });
 
+  test('counts only the model calls that arrived, and prices a rerun with the replayed ones', async () => {
+    let asked = 0;
+    const upstream = await serve((_, response) => {
+      asked++;
+      const usage = { prompt_tokens: 1_000_000, completion_tokens: 0 };
+      response
+        .setHeader('content-type', 'application/json')
+        .end(JSON.stringify({ model: 'm', choices: [{ message: { content: 'go' } }], usage }));
+    });
+    const agent = agentThat(
+      `await ask(); await ask().catch(async () => (await charge(), ask())); await charge();`,
+    );
+    const made = tillProject(agent, {
+      services: { llm: { type: 'model', upstream, prices: { '*': { input: 1, output: 1 } } } },
+      faults: { use: [{ kind: 'reset', service: 'llm' }] },
+    });
+    const { liveModelCalls, record } = await probed(made);
+    expect(liveModelCalls).toBe(asked);
+    const partlyLive = record.trials.find(({ faults, usage }) => faults[0]?.step === 2 && usage.usd === 1);
+    const { stderr } = await made.cli(['explain', 'latest', partlyLive.id, '--reruns', '1']);
+    expect(stderr).toContain('at about $2.00 each');
+  });
+
   test.each([
     [{ depth: 3 }, {}, /"depth"/],
     [{ task: ['nope'] }, {}, /matches no task/],

@@ -29,6 +29,14 @@ test('a run says which writes never had their reply lost', async () => {
   );
 });
 
+test('a run does not say that a fault never came if its probe tried it', async () => {
+  const use = [{ kind: 'latency', duration: '1ms', weight: 1e9 }, { kind: 'lost-response' }];
+  const made = tillProject(agentThat(`await charge().catch(() => {});`), { faults: { use }, probe: true });
+  const { warnings, probe } = report(await run(made.dir, { trials: 1, lambda: [1] }));
+  expect(probe.trials).toBeGreaterThan(1);
+  expect(warnings.filter((warning) => warning.includes('No trial lost'))).toEqual([]);
+});
+
 test('a fault that only sends a call twice has come, and one that changes nothing has not', async () => {
   const made = tillProject(agentThat('await charge();'), {
     plugins: ['./plugin.mjs'],

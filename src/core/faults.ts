@@ -73,3 +73,8 @@ export interface StepFault {
   /** True for a call that was kept from its service until others had finished. */
   overtaken?: true;
 }
+
+/** Whether a step's fault ended the agent's processes, so that the steps after it are those of a restart. */
+export function killsAgent(fault: string | null): boolean {
+  return fault === 'crash' || fault === 'crash-after-write';
+}

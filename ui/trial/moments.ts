@@ -1,3 +1,4 @@
+import { killsAgent } from '../../src/core/faults.ts';
 import { asText, isObject, type Json } from '../../src/core/json.ts';
 import { clipped } from '../../src/core/text.ts';
 import type { ShownStep } from '../../src/present/view/shown-step.ts';
@@ -41,7 +42,8 @@ export function askedIn({ wire, name, arguments: given }: ShownStep): Json {
 }
 
 /** What an agent meets when no reply is delivered. */
-export function lossIn({ wire }: ShownStep): string {
+export function lossIn({ wire, fault }: ShownStep): string {
+  if (killsAgent(fault)) return 'Nothing, because it was killed';
   if (wire === 'in-process') return 'An exception';
   return wire === 'mcp' ? 'Error -32000 over stdio; a dropped connection over HTTP' : 'A dropped connection';
 }

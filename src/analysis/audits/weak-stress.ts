@@ -100,7 +100,10 @@ function weakPerturbation(cells: readonly Cell[]): Diagnostic[] {
  * Faults that were never drawn in a run where others were: a kind that the spec names, or the lost reply of a write,
  * which is what makes an agent repeat the write.
  */
-function untriedFaults({ cells, pinned = [] }: AgentCells, named: readonly string[] = []): Diagnostic[] {
+function untriedFaults(
+  { cells, pinned = [], probe }: AgentCells,
+  named: readonly string[] = [],
+): Diagnostic[] {
   const [kinds, lost, losable] = [new Set<string>(), new Set<string>(), new Set<string>()];
   function note({ faults, signs }: Trial): void {
     for (const { kind, name } of faults) {
@@ -112,7 +115,8 @@ function untriedFaults({ cells, pinned = [] }: AgentCells, named: readonly strin
   for (const { key, trials } of cells)
     if (key.lambda > 0) for (const trial of trials) if (isGraded(trial)) note(trial);
   if (kinds.size === 0) return [];
-  for (const { trials } of pinned) for (const trial of trials) if (isGraded(trial)) note(trial);
+  for (const { trials } of probe ? [...pinned, probe] : pinned)
+    for (const trial of trials) if (isGraded(trial)) note(trial);
 
   const writes = [...losable].filter((name) => !lost.has(name)).sort();
   const unmet = named.filter((kind) => !kinds.has(kind) && (kind !== 'lost-response' || writes.length === 0));

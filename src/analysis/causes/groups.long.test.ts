@@ -61,6 +61,12 @@ it.each([
   ['bad-data', 'silent', order(emptied), order(emptied), order(emptied), refund()],
   ['old-token', 'bounded', order(), refund(refused('token-expired', 401))],
   ['other', 'silent', order(), refund(refused('token-expired', 401)), call('POST /login'), refund()],
+  [
+    'old-token',
+    'bounded',
+    { ...refund(refused('token-expired', 401)), startMs: 0, endMs: 1 },
+    { ...refund(refused('token-expired', 401, true)), startMs: 2, endMs: 3 },
+  ],
   ['old-session', 'bounded', order(), refund(refused('session-expired', 404))],
   ['trusted-first-read', 'silent', refund(), order({ fault: 'read-lag' }), refund()],
   ['other', 'silent', refund(), order({ fault: 'read-lag' }), order()],

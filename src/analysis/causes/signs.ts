@@ -63,9 +63,10 @@ function causeAt(
   { wentOn, tried }: { wentOn: boolean; tried: boolean },
 ): Sign['cause'] | undefined {
   if (retries.some((retry) => gotRealReply(retry) && wasDone(retry))) return undefined;
+  // No wait would have helped.
+  if (step.delivered?.status === 401) return 'old-token';
   const [retry] = retries;
   if (retry && wasRefused(step) && wasRefused(retry) && cameTooSoon(step, retry)) return 'no-backoff';
-  if (step.delivered?.status === 401) return 'old-token';
   if (step.fault === 'rate-limit' || step.delivered?.status === 429) return 'rate-limit';
   if (damaging.has(step.fault ?? '') && wentOn) return 'bad-data';
   return tried && !wentOn ? 'out-of-retries' : 'unhandled-error';

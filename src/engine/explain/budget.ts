@@ -1,4 +1,5 @@
 import { InputError } from '../../core/errors.ts';
+import type { Step } from '../../core/step.ts';
 import { count, dollars, listed } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { totalUsage } from '../../core/usage.ts';
@@ -48,15 +49,23 @@ export function rerunPrice({ usage, resources, ownUsage = {} }: Trial): number |
   return totalUsage([...(resources.modelCalls === 0 ? [] : [usage]), ...Object.values(ownUsage)]).usd;
 }
 
-export function budgetFor({ loaded, trial }: FailedTrial, options: BudgetOptions): Budget {
+/** A probe's trial pays nothing for the replies that it takes from a record, but its reruns pay for each. */
+function withReplayed(usd: number | null, steps: readonly Step[]): number | null {
+  const answered = steps.filter(({ completion }) => completion);
+  const live = answered.filter(({ replayed }) => !replayed).length;
+  if (usd === null || live === answered.length) return usd;
+  return live === 0 ? null : (usd * answered.length) / live;
+}
+
+export function budgetFor({ loaded, trial, steps }: FailedTrial, options: BudgetOptions): Budget {
   const realModel = planOf(loaded, {}).metered;
   const { budget, services } = loaded.spec;
-  const usdPerRerun = realModel ? rerunPrice(trial) : null;
+  const price = realModel ? rerunPrice(trial) : null;
   return {
     reruns: options.reruns ?? (realModel ? 100 : 200),
     realModel,
-    usd: realModel ? (options.usd ?? budget?.usd ?? (usdPerRerun === null ? null : 5)) : null,
-    usdPerRerun,
+    usd: realModel ? (options.usd ?? budget?.usd ?? (price === null ? null : 5)) : null,
+    usdPerRerun: withReplayed(price, steps),
     time: budget?.time ?? null,
     shared: Object.entries(traitsOf(services)).flatMap(([name, { shared }]) => (shared ? name : [])),
   };

@@ -12,7 +12,7 @@ import type { FaultHit, Pin } from '../../core/faults.ts';
 import type { ProbeCall } from '../../core/probe.ts';
 import { FORMAT, type Run, type RunRecord, type Stop } from '../../core/run.ts';
 import { clipped, count } from '../../core/text.ts';
-import type { Severity, Trial } from '../../core/trial.ts';
+import { paidFor, type Severity, type Trial } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import { showCommand } from './commands.ts';
 import { acceptedIn, trialWarnings, warningsFrom } from './diagnostics.ts';
@@ -97,7 +97,7 @@ export function probeReport(run: Run, { failOn = 'bounded' }: ProbeReportOptions
     format: FORMAT,
     run: { id, name, location },
     trials: trials.length,
-    liveModelCalls: sum(trials.map(({ resources }) => resources.modelCalls ?? 0)),
+    liveModelCalls: sum(trials.map((trial) => paidFor(trial).modelCalls ?? 0)),
     usage: totalUsage(trials.filter(({ resources }) => resources.modelCalls !== 0).map(({ usage }) => usage)),
     findings,
     violations: hits,

@@ -3,6 +3,7 @@ import { groupBy } from '../../analysis/measure/grouping.ts';
 import { isSuccess } from '../../core/call.ts';
 import type { StepChange } from '../../core/change.ts';
 import { describeChange } from '../../core/change.ts';
+import { killsAgent } from '../../core/faults.ts';
 import { flawWords } from '../../core/flaws.ts';
 import { inProcess } from '../../core/in-process.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
@@ -128,7 +129,8 @@ function deliveredText({ delivered, real, result, received, protocol }: ReadStep
   return eitherWay(-32603, isSuccess(delivered) ? 'a reply that does not parse' : `${status} ${body}`);
 }
 
-function lossText({ protocol }: ReadStep): string {
+function lossText({ protocol, fault }: ReadStep): string {
+  if (killsAgent(fault)) return 'nothing, because it was killed';
   if (protocol === inProcess) return 'an exception';
   return protocol === 'mcp' ? eitherWay(-32000, 'a dropped connection') : 'a dropped connection';
 }

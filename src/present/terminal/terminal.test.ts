@@ -213,6 +213,7 @@ it('shows what a fault hid from the agent, and what a check found', () => {
     step({ index: 2, fault: 'lost-response', real: reply(201, '{"id":1}') }),
     step({ index: 3, fault: 'rate-limit', reached: false, delivered: reply(429, 'slow down') }),
     step({ index: 4, real: reply(201, '{"id":2}'), delivered: reply(201, '{"id":2}') }),
+    step({ index: 5, fault: 'crash', reached: false }),
   ];
   const text = renderTrial({ ...trial, steps }, plain);
   expect(text).toContain('typo  "Please" → "Plaese"');
@@ -220,6 +221,7 @@ it('shows what a fault hid from the agent, and what a check found', () => {
   expect(text).toMatch(
     /lost-response\n +service +answered 201 \{"id":1\}\n +agent got +.*a dropped connection/,
   );
+  expect(text).toMatch(/crash\n.*\n +agent got +.*nothing, because it was killed/);
   expect(text).toMatch(/never got the call\n +agent got +.*429 slow down/);
   expect(text).toMatch(/✗ one refund\n +expected +\[\[1\]\]\n +found +\[\[2\]\]/);
   expect(text).toContain('│ retrying');
