@@ -84,7 +84,9 @@ function create(
       const { input, messages, timeoutMs, onStart, signal } = turn;
       await endLeftovers(signal);
       const text = conversation === 'messages' ? JSON.stringify(messages) : input;
-      const stdin = turn.onInputUnread && (await watchedStdin(text, supervisor.scratch));
+      // A socket of this machine cannot be handed to a program in a container.
+      const watches = turn.onInputUnread && !turn.inContainer;
+      const stdin = watches ? await watchedStdin(text, supervisor.scratch) : undefined;
       watched = stdin && { stdin, turn };
       const child = await start(turn, { stdin: stdin?.socket });
       latest = child;
