@@ -39,6 +39,8 @@ export interface Kept extends Pick<Launch, 'cwd' | 'env'> {
 export interface Container {
   /** `${trial.dir}`, which is then no folder of this machine. */
   dir: string;
+  /** A host for each connection that the checks' proxy has refused so far. */
+  refusedHosts: readonly string[];
   /** Copies in what the workspace put in `EnvironmentSetup.dir`, and starts to track changes. `origin` names the workspace. */
   watch(origin: string, ignore?: readonly string[]): Promise<WatchedFiles>;
   /** The variables of an agent that runs in it, given those that it would have on this machine. */
@@ -103,10 +105,16 @@ export interface EnvironmentSetup {
   writable(role: Role): string[];
   /** The agent's only network. */
   gateway: Ports;
-  /** For a check in a container: a proxy to the hosts of `network.allow`, and the variables that lead to it. */
-  allowedHosts?: Ports & Pick<Launch, 'env'>;
+  checkProxy?: CheckProxy;
   /** Where the services' writes to the spec's folder went, which checks must see. */
   serviceFiles: TrialCopy;
+}
+
+/** For a check in a container: a proxy to the hosts of `network.allow`, and the variables that lead to it. */
+export interface CheckProxy extends Pick<Launch, 'env'> {
+  allowsAny: boolean;
+  /** `dial` connects to a port of the container. A refused host is spelt as `network.allow` would name it. */
+  serve(container: { dial(port: number): Promise<Socket>; onRefused(host: string): void }): Ports;
 }
 
 /** Ports on 127.0.0.1. A connection to one is handed to `adopt`. */

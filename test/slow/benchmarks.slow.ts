@@ -73,6 +73,33 @@ describe.skipIf(noPodman)('benchmarks in containers (need Podman and root)', () 
     ).toEqual(['failed: a reward of 0', 'failed: a reward of 0.5']);
   });
 
+  test('tests that are refused a host do not fail the agent, unless the task has no network', async () => {
+    const task = (name, toml, passes) => ({
+      [`tasks/${name}/task.toml`]: `[environment]\ndocker_image = "localhost/bash"\n${toml}`,
+      [`tasks/${name}/instruction.md`]: 'Go.',
+      [`tasks/${name}/tests/test.sh`]: `wget -q http://packages.invalid/; echo ${passes} >/logs/verifier/reward.txt`,
+    });
+    const { run } = engine.project({
+      'seatrial.json': { agent: { command: ['true'] }, tasks: { harbor: 'tasks' }, ...once },
+      ...task('refused', '', 0),
+      ...task('offline', 'allow_internet = false', 0),
+      ...task('unharmed', '', 1),
+    });
+    const ran = await run();
+    expect(outcomes(ran)).toEqual({ refused: 'errored', offline: 'failed', unharmed: 'passed' });
+    expect(ran.trials.find(({ task }) => task === 'refused').reason).toContain('allow: ["packages.invalid"]');
+  });
+
+  test('a rewording reaches an agent in the container', async () => {
+    const { trials } = await withHarborTasks({ agent: { command: ['cat'] }, epsilon: [0.2] }).run([
+      '--task',
+      'sum-column',
+    ]);
+    const reworded = trials.find(({ perturbations }) => perturbations.length > 0);
+    expect(reworded.answer).toBe(reworded.input.trim());
+    expect(reworded.inputUnread).toBeUndefined();
+  });
+
   test("an outside agent's shell commands meet faults", async () => {
     const agent = `
       const run = (command) => fetch(process.argv[2], { method: 'POST', body: JSON.stringify({ command }) });

@@ -174,7 +174,8 @@ describe.skipIf(noPodman)('a trial in a container (needs Podman, and root)', () 
                   input: 'go',
                   expect: [
                     { command: get(8001), contains: 'nogroup' },
-                    { command: `${get(8002)} 2>&1 || :`, contains: '403' },
+                    { command: `${get(8002)} >/dev/null 2>&1 || echo unreached`, contains: 'unreached' },
+                    { command: 'wget -qO- http://other.invalid/ 2>&1 || :', contains: '403' },
                   ],
                 },
               ],

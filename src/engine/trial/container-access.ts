@@ -1,10 +1,10 @@
 import { extended, type Scope } from '../../core/template.ts';
-import type { Environment, EnvironmentSetup } from '../../env/environment.ts';
+import type { CheckProxy, Environment } from '../../env/environment.ts';
 import { expandAll } from '../../env/sandbox/command-line.ts';
 import type { StartContext } from '../../env/services/service-kind.ts';
-import { loopbackNames } from '../../gateway/proxy/hosts.ts';
+import { isLoopback, loopbackNames, patternFor, type Target } from '../../gateway/proxy/hosts.ts';
 import type { Network } from '../../gateway/proxy/network.ts';
-import { ProxyServer } from '../../gateway/proxy/proxy-server.ts';
+import { ProxyServer, type Route } from '../../gateway/proxy/proxy-server.ts';
 import type { PreparedService, Services } from './services.ts';
 import type { Slot } from './slot.ts';
 
@@ -44,12 +44,11 @@ export function containerAccess(context: Trial): StartContext['container'] {
 const proxyPort = 61_128;
 
 /** A benchmark's tests often install what they need first. Nothing that passes here is recorded or meets a fault. */
-export function allowedHosts(network: Network): EnvironmentSetup['allowedHosts'] {
+export function checkProxy(network: Network, allowsAny: boolean): CheckProxy {
   const url = `http://127.0.0.1:${proxyPort}`;
   const direct = loopbackNames.join(',');
-  let proxy: ProxyServer | undefined;
   return {
-    ports: [proxyPort],
+    allowsAny,
     env: {
       HTTP_PROXY: url,
       http_proxy: url,
@@ -58,15 +57,16 @@ export function allowedHosts(network: Network): EnvironmentSetup['allowedHosts']
       NO_PROXY: direct,
       no_proxy: direct,
     },
-    adopt(_, socket) {
-      proxy ??= new ProxyServer(
-        (target) =>
-          network.allows(target) && !network.claimOn(target)
-            ? { type: 'tunnel' }
-            : { type: 'refuse', reason: 'A check may reach only the hosts of "network.allow".' },
-        () => network.authority(),
-      );
-      proxy.accept(socket.on('error', () => {}));
+    serve({ dial, onRefused }) {
+      const route = (target: Target): Route => {
+        if (network.allows(target) && !network.claimOn(target)) return { type: 'tunnel' };
+        // BusyBox's wget ignores NO_PROXY, so it comes here for a server in its own container too.
+        if (isLoopback(target)) return { type: 'tunnel', dial: () => dial(target.port) };
+        onRefused(patternFor(target));
+        return { type: 'refuse', reason: 'A check may reach only the hosts of "network.allow".' };
+      };
+      const proxy = new ProxyServer(route, () => network.authority());
+      return { ports: [proxyPort], adopt: (_, socket) => proxy.accept(socket.on('error', () => {})) };
     },
   };
 }

@@ -18,7 +18,7 @@ import { runsOutside } from '../../spec/containers.ts';
 import { solverOf } from '../../spec/solutions.ts';
 import type { LoadedSpec, NamedCheck, Task } from '../../spec/spec.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
-import { allowedHosts, containerAccess } from './container-access.ts';
+import { checkProxy, containerAccess } from './container-access.ts';
 import type { ModelBill } from './model-bill.ts';
 import { type InitialStates, type PreparedService, type ServiceRestrictions, Services } from './services.ts';
 import type { Slot, SlotOptions } from './slot.ts';
@@ -124,7 +124,7 @@ export async function environmentFor(
     agent: agent && { outside: runsOutside(agent, run.spec), memory: agent.limits?.memory },
     writable: (role) => [slot.folder(role), ...services.exposedFolders(slot)],
     gateway: slot.gateway,
-    allowedHosts: run.spec.network?.allow.length ? allowedHosts(run.network) : undefined,
+    checkProxy: checkProxy(run.network, Boolean(run.spec.network?.allow.length)),
     serviceFiles: services.project.files,
   });
 }

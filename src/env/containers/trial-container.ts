@@ -41,6 +41,7 @@ const dist = join(packageDir, 'dist');
 /** One trial's container. It starts when it is first needed, since some controls read only the answer. */
 export class TrialContainer implements Container {
   readonly dir: string;
+  readonly refusedHosts: string[] = [];
   readonly files: Files;
   readonly #run: ContainerRun;
   readonly #image: Image;
@@ -89,11 +90,15 @@ export class TrialContainer implements Container {
     if (!isCheck) this.#gatewayOpen ??= guest.listen(this.#setup.gateway);
     await this.#gatewayOpen;
     await this.#bringFiles(guest, launch, isCheck ? role : 'agent');
-    const hosts = isCheck ? this.#setup.allowedHosts : undefined;
-    if (hosts) this.#hostsOpen ??= guest.listen(hosts);
+    const { checkProxy } = this.#setup;
+    const hosts = isCheck && (launch.proxied || checkProxy?.allowsAny) ? checkProxy : undefined;
+    if (hosts)
+      this.#hostsOpen ??= guest.listen(
+        hosts.serve({ dial: (port) => guest.dial(port), onRefused: (host) => this.refusedHosts.push(host) }),
+      );
     await this.#hostsOpen;
     const closePorts = await guest.listen(portsOf(launch.addresses ?? []));
-    const { program, args, cwd, terminal, ipc, keepStdout, keepLeftovers, limits, stdin } = launch;
+    const { program, args, cwd, terminal, ipc, keepStdout, keepLeftovers, limits } = launch;
     const detaches = role === 'shell' || (role === 'agent' && this.#options.keepProcesses && keepLeftovers);
     const child = await startInside(
       guest,
@@ -108,7 +113,6 @@ export class TrialContainer implements Container {
       },
       (log) => this.#hint(launch, log),
     );
-    if (child.process.stdin) stdin?.pipe(child.process.stdin);
     void child.ended.then(closePorts);
     return child;
   }

@@ -42,6 +42,8 @@ export interface Launch extends ChildOptions {
   addresses?: readonly string[];
   /** Its standard input, in place of a new pipe. */
   stdin?: Socket;
+  /** Leads a check in a container to its proxy even if no host is allowed, so that what it asks for is known. */
+  proxied?: boolean;
   /** Give it a terminal for its standard input and output. Ask `canOpenTerminal` first. */
   terminal?: boolean;
   /** Open Node's message channel. */

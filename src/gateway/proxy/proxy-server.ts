@@ -60,7 +60,11 @@ export type Route =
       /** With this, a connection that is not HTTP is tunnelled, and this is called. */
       onTunnel?(): void;
     }
-  | { type: 'tunnel' }
+  | {
+      type: 'tunnel';
+      /** Connects to a target that is not reached from this machine's network. */
+      dial?(): Promise<Socket>;
+    }
   | { type: 'refuse'; reason: string };
 
 /** How long a client gets to show that it speaks HTTP, where it might not. */
@@ -103,7 +107,8 @@ export class ProxyServer {
             .end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${reason}\n`)
             .resume();
     if (route.type === 'refuse') refuse(403, route.reason);
-    else if (route.type === 'tunnel') tunnel(socket, target, accept, ({ message }) => refuse(502, message));
+    else if (route.type === 'tunnel')
+      tunnel(socket, target, accept, ({ message }) => refuse(502, message), route.dial);
     else {
       accept();
       this.#intercept(socket, target, route).catch(() => socket.destroy());
@@ -171,7 +176,8 @@ export class ProxyServer {
 
     const route = this.#route(origin);
     if (route.type === 'refuse') return void outgoing.writeHead(403).end(`${route.reason}\n`);
-    if (route.type === 'tunnel') return relay(new URL(urlOf(origin) + path), incoming, outgoing);
+    if (route.type === 'tunnel')
+      return relay(new URL(urlOf(origin) + path), incoming, outgoing, await route.dial?.());
     const exchange = await readExchange(incoming, outgoing);
     if (!exchange) return;
     const headers = withoutHeaders(exchange.request.headers, ['proxy-authorization']);
@@ -196,22 +202,40 @@ function loginOf({ headers }: IncomingMessage): string | undefined {
 }
 
 /** Joins a connection to its target, unread. `onOpen` is called before the first byte, `onFail` in its place. */
-function tunnel(client: Socket, target: Target, onOpen: () => void, onFail: (error: Error) => void): void {
-  const server = connect({ ...target, noDelay: true, allowHalfOpen: true });
-  client.once('close', () => server.destroy());
-  server.once('error', onFail).once('connect', () => {
-    server.off('error', onFail).on('error', () => client.destroy());
+function tunnel(
+  client: Socket,
+  target: Target,
+  onOpen: () => void,
+  onFail: (error: Error) => void,
+  dial?: () => Promise<Socket>,
+): void {
+  const splice = (server: Socket): void => {
+    server.on('error', () => client.destroy());
     onOpen();
     client.pipe(server).pipe(client);
-  });
+  };
+  const endWithClient = (server: Socket): Socket => {
+    if (client.destroyed) return server.destroy();
+    client.once('close', () => server.destroy());
+    return server;
+  };
+  if (dial) return void dial().then(endWithClient).then(splice, onFail);
+  const server = endWithClient(connect({ ...target, noDelay: true, allowHalfOpen: true }));
+  server.once('error', onFail).once('connect', () => splice(server.off('error', onFail)));
 }
 
 /** Passes on one request that a client sent to its proxy with the whole URL in it. */
-async function relay(url: URL, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+async function relay(
+  url: URL,
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+  socket?: Socket,
+): Promise<void> {
   const send = url.protocol === 'https:' ? (await import('node:https')).request : request;
   const headers = withoutHeaders(endToEndHeaders(incoming.rawHeaders), ['proxy-authorization']);
   if (incoming.headers['transfer-encoding']) headers.push(['transfer-encoding', 'chunked']);
-  const onward = send(url, { method: incoming.method, headers: headers.flat(), agent: false }, (reply) => {
+  const connection = socket ? { createConnection: () => socket } : { agent: false };
+  const onward = send(url, { method: incoming.method, headers: headers.flat(), ...connection }, (reply) => {
     outgoing.sendDate = false;
     outgoing.writeHead(
       reply.statusCode ?? 502,

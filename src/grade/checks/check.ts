@@ -67,6 +67,8 @@ export interface Evidence {
   confined: boolean;
   /** Whether they run in a container. Every path is then the container's, and the trial's own. @internal */
   inContainer?: boolean;
+  /** For a container: it gains a host for each connection that a check is refused. @internal */
+  refusedHosts?: readonly string[];
   /** For a container: makes a copy of `dir` on this machine, and gives its path. @internal */
   localCopy?(): Promise<string>;
   /** `models.judge`, where it may be asked, and what keeps secrets from it. @internal */

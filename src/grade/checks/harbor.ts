@@ -24,21 +24,35 @@ export const harbor = defineCheck({
         "Subject: the reward that a Harbor task's tests give, from this folder with its test.sh. With no matcher, the reward must be 1 or more.",
       ),
     env: textMapSchema.optional().describe('With "harbor": environment variables for the tests.'),
+    offline: z
+      .boolean()
+      .optional()
+      .describe(
+        'With "harbor" and true: the tests need no network, so their failure stands even if they were refused a host.',
+      ),
     timeout: command.options.timeout,
   },
   expects: 'a reward of 1',
   describe: () => "Harbor's reward",
   files: ({ harbor: folder }) => [{ path: ['harbor'], file: folder }],
   reads: () => ['program'],
-  async observe({ harbor: folder, env, timeout = '10m' }, evidence) {
-    const { files, scope, specDir } = evidence;
+  async observe({ harbor: folder, env, offline, timeout = '10m' }, evidence) {
+    const { files, scope, specDir, refusedHosts = [] } = evidence;
     requireContainer(evidence);
     await files.write('/tests', { copyOf: resolve(specDir, expand(folder, scope)) });
     // This also makes the folder. The agent may have left a reward of its own there.
     await files.write(`${logs}/test-stdout.txt`, { content: '' });
     for (const file of rewardFiles) await files.remove(file);
-    const log = await runTestScript('/tests/test.sh', { timeout, env: expandAll(env, scope) }, evidence);
+    const earlier = refusedHosts.length;
+    const options = { timeout, env: expandAll(env, scope), proxied: !offline };
+    const log = await runTestScript('/tests/test.sh', options, evidence);
     const reward = await rewardIn(files);
+    // A script that could not install its test runner writes a reward of 0, whatever the agent did.
+    const refused = offline ? [] : [...new Set(refusedHosts.slice(earlier))];
+    if ((reward ?? 0) < 1 && refused.length > 0)
+      throw new Error(
+        `the tests failed after they were refused the network, so they say nothing of the agent. Add to the spec: network: { allow: ${JSON.stringify(refused)} }`,
+      );
     if (reward === undefined) throw new Error(`the tests wrote no reward in ${logs}${endOf(log)}`);
     const holds = reward >= 1;
     return { value: reward, holds, found: `a reward of ${reward}${holds ? '' : endOf(log)}` };

@@ -39,7 +39,8 @@ export const sweBench = defineCheck({
     const [start, end] = [log.indexOf(marks.start), log.lastIndexOf(marks.end)];
     if (start < 0 || end < start)
       throw new Error(`the script did not get to the end of its tests${endOf(log)}`);
-    const output = log.slice(start + marks.start.length, end);
+    // The shell traces each mark as `+ : 'MARK'`.
+    const output = log.slice(start + marks.start.length, end).replace(/^'|\++ : '$/g, '');
     const statuses = testStatuses(output, parser);
     const status = (name: string): ReturnType<typeof statusOf> => statusOf(expand(name, scope), statuses);
     const unmet = [

@@ -8,7 +8,7 @@ const inBestShell = 'exec 2>&1; chmod +x "$0"; command -v bash >/dev/null && exe
 /** Runs a benchmark's test script in the trial's container, and gives all that it printed. Its exit code means nothing. */
 export async function runTestScript(
   path: string,
-  { timeout, env }: { timeout: string; env?: Record<string, string> },
+  { timeout, env, proxied }: { timeout: string; env?: Record<string, string>; proxied?: boolean },
   evidence: Evidence,
 ): Promise<string> {
   const child = await evidence.start({
@@ -18,6 +18,7 @@ export async function runTestScript(
     env: { ...evidence.env(), ...env },
     keepStdout: true,
     limits: {},
+    proxied,
   });
   child.process.stdin?.end();
   const exit = await child.finish(milliseconds(timeout), evidence.signal);

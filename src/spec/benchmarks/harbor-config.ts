@@ -37,6 +37,9 @@ function configSchema(unset: Set<string>) {
     gpus: z.number().default(0),
     mcp_servers: z.array(z.unknown()).default([]),
     healthcheck: present,
+    network_mode: present,
+    /** An older form of `network_mode`. */
+    allow_internet: present,
   });
   return z.object({
     metadata: z.object({ difficulty: present, category: present }).prefault({}),
@@ -48,6 +51,7 @@ function configSchema(unset: Set<string>) {
         user,
         environment: present,
         environment_mode: present,
+        network_mode: present,
       })
       .prefault({}),
     solution: z.object({ env }).prefault({}),

@@ -108,12 +108,15 @@ function keysOf(config: HarborConfig, folder: string, specDir: string, build: bo
     env: { DEBIAN_FRONTEND: 'noninteractive', ...solution.env },
     files: { '/solution': path('solution') },
   };
+  const network = verifier.network_mode ?? environment.network_mode;
+  const isOffline = network ? network === 'no-network' : environment.allow_internet === false;
+  const tests = { harbor: path('tests'), env: verifier.env, offline: isOffline || undefined };
   // This drops the keys that have no value.
   return JSON.parse(
     JSON.stringify({
       tags: [metadata.difficulty, metadata.category].filter((tag) => typeof tag === 'string' && tag !== ''),
       sandbox,
-      expect: [{ harbor: path('tests'), env: verifier.env, timeout: `${verifier.timeout_sec}s` }],
+      expect: [{ ...tests, timeout: `${verifier.timeout_sec}s` }],
       solution: solved || undefined,
     }),
   ) as JsonObject;

@@ -87,7 +87,12 @@ export class Stack {
         signal,
       });
 
-    await compose('create');
+    await compose('create').catch((error: unknown) => {
+      if (!/connect.*podman\.sock/.test(messageOf(error))) throw error;
+      throw new HarnessError(
+        `Compose needs Podman's service. Start it with "systemctl --user start podman.socket", or "podman system service --time 0".\n${messageOf(error)}`,
+      );
+    });
     this.#ids = (
       await engine.run(['ps', '--all', '--quiet', '--filter', `label=${stackLabel}=${this.#name}`])
     ).split(/\s+/);
