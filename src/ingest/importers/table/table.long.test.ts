@@ -216,9 +216,12 @@ it('gives no advice about a spec, which it does not have', async () => {
   expect(Object.values(metricNeeds).join()).not.toMatch(/spec|gateway|λ/);
 });
 
-it('holds equal parts of its trials once', async () => {
-  const [a, , b] = (await openRun(fileWith('task,pass,cost\na,1,2\nb,1,3\nc,1,2\n'))).trials;
-  expect(a.usage).toBe(b.usage);
+it("holds equal parts of a long table's trials once", async () => {
+  const rows = 'a,1,2\nb,1,3\nc,1,2\n'.repeat(4000);
+  const [a, b] = (await openRun(fileWith(`task,pass,cost\n${rows}`))).trials.slice(-2);
+  expect([a.id === b.id, a.usage.usd]).toEqual([false, 2]);
+  expect(a.ending).toBe(b.ending);
+  expect(a.checks).toBe(b.checks);
 });
 
 it('takes columns by name', async () => {
