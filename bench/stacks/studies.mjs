@@ -24,10 +24,12 @@ const transport = [
   'malformed',
 ];
 
-const fitEveryStack = ['token-cap', 'stalled-stream', 'unknown-tool', 'refusal', 'content-filter'];
-
 /** Each needs something that only some stacks have, such as an MCP server or a tool that is not `strict`. */
 const fitSome = [
+  'token-cap',
+  'unknown-tool',
+  'refusal',
+  'content-filter',
   'broken-arguments',
   'missing-argument',
   'duplicate-call',
@@ -54,7 +56,7 @@ export const studies = {
   content: {
     specOf: (subject) => ({
       ...subject,
-      faults: { use: [...fitEveryStack, ...fitSome] },
+      faults: { use: ['stalled-stream', ...fitSome] },
       accept: fitSome.map((subject) => ({ code: 'fault-unreachable', subject })),
     }),
   },

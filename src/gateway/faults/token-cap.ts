@@ -4,7 +4,7 @@ import { defineReplyFault, withCallChanged } from './flawed-reply.ts';
 /** The reply stops halfway through its last tool call, or else its text, and says that it ran out of tokens. */
 export const tokenCap = defineReplyFault({
   kind: 'token-cap',
-  needs: "a model's reply",
+  needs: "a model's reply, outside an Anthropic thread",
   defaultWeight: 1,
   change(said) {
     const cut = withCallChanged(said, (call) => ({ arguments: firstHalf(asText(call.arguments)) }));

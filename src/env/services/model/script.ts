@@ -14,7 +14,7 @@ import { assistantMessage } from '../../../gateway/protocols/models/fields.ts';
 import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
 import type { Answer, ModelApi } from '../../../gateway/protocols/models/model-api.ts';
 import { ModelCalls, type Polled } from '../../../gateway/protocols/models/model-calls.ts';
-import { errorReply, parsed, writeReply } from '../../../gateway/protocols/models/protocol.ts';
+import { errorReply, parsed } from '../../../gateway/protocols/models/protocol.ts';
 import { noWebSockets, type SideCall, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
 import { connectionOf, switchingProtocols } from '../../../gateway/protocols/models/socket-messages.ts';
 import { stalled } from '../../../gateway/protocols/models/stall.ts';
@@ -105,7 +105,7 @@ export async function scriptedModel(
         generate === false
           ? { text: '', toolCalls: [], usage: { ...noUsage, inputTokens: estimateTokens(prompt) } }
           : await complete(prompt);
-      return written(api, { ...said, id: `reply_${++replies}` }, request, signal);
+      return written(calls, api, { ...said, id: `reply_${++replies}` }, request, signal);
     }
 
     /** A call in the background is answered at its first poll. */
@@ -115,7 +115,7 @@ export async function scriptedModel(
     ): Promise<Reply> {
       const cancelled = cancels && !completion && api.unfinished?.(id, 'cancelled', parsed(request));
       if (cancelled) return jsonReply(200, cancelled);
-      return written(api, { ...(completion ?? (await complete(prompt()))), id }, request, signal);
+      return written(calls, api, { ...(completion ?? (await complete(prompt()))), id }, request, signal);
     }
 
     async function send({ request, prompt, name }: Call, signal: AbortSignal): Promise<Reply> {
@@ -188,12 +188,13 @@ async function load(
 }
 
 async function written(
+  calls: ModelCalls,
   api: ModelApi,
   answer: Answer & { stalls?: boolean },
   request: HttpRequest,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const reply = writeReply(api, answer, request);
+  const reply = calls.reply(api, answer, request);
   return answer.stalls ? stalled(api, reply, () => pause(stallMs, signal)) : reply;
 }
 

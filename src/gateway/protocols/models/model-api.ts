@@ -13,6 +13,8 @@ export interface ModelRequest {
   /** With its query. */
   path: string;
   body: JsonObject;
+  /** For writing its reply: the trial's calls so far, one of which may have offered the tools. */
+  earlier?(): readonly Turn[];
 }
 
 /** An earlier call of the same trial. A streamed reply has been joined. */

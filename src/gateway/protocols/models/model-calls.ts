@@ -6,8 +6,8 @@ import { decodedText } from '../content.ts';
 import { routeOf } from '../http.ts';
 import { textAt } from './fields.ts';
 import { modelApiFor, pollOf } from './index.ts';
-import type { ModelApi, Turn } from './model-api.ts';
-import { modelProtocol, parsed, withJson } from './protocol.ts';
+import type { Answer, ModelApi, Turn } from './model-api.ts';
+import { modelProtocol, parsed, withJson, writeReply } from './protocol.ts';
 import { type ParsedReply, readReply } from './read-reply.ts';
 import { otherEndpoints } from './side-calls.ts';
 
@@ -101,6 +101,11 @@ export class ModelCalls {
       if (call.api === api) replyTo(call);
       return call.id !== undefined && call.api === api && [call.id, encodeURIComponent(call.id)].includes(id);
     });
+  }
+
+  /** Answers a request as the provider would, which knows the calls before it. */
+  reply(api: ModelApi, answer: Answer, request: HttpRequest): Reply {
+    return writeReply(api, answer, request, () => this.#turns(api));
   }
 
   #turns(api: ModelApi, end?: number): Turn[] {

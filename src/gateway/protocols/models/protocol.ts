@@ -27,8 +27,8 @@ interface History {
 /** A model API as a wire format. */
 export function modelProtocol(api: ModelApi, { earlier, rewrote }: History): Protocol {
   function inPlaceOfReal(answer: Answer, request: HttpRequest): Reply {
-    if (api.afterRewrite) rewrote(answer.id, api.writeReply(answer, parsed(request)));
-    return writeReply(api, answer, request);
+    if (api.afterRewrite) rewrote(answer.id, api.writeReply(answer, { ...parsed(request), earlier }));
+    return writeReply(api, answer, request, earlier);
   }
 
   return {
@@ -143,8 +143,13 @@ function idOf(body: Json): string {
 }
 
 /** Answers a request as the provider would. */
-export function writeReply(api: ModelApi, answer: Answer, request: HttpRequest): Reply {
-  const asked = parsed(request);
+export function writeReply(
+  api: ModelApi,
+  answer: Answer,
+  request: HttpRequest,
+  earlier?: ModelRequest['earlier'],
+): Reply {
+  const asked = { ...parsed(request), earlier };
   const framing = api.framing(asked);
   if (framing === 'body') return jsonReply(200, api.writeReply(answer, asked));
   const events = api.writeStream(answer, asked);

@@ -188,6 +188,24 @@ describe('Responses', () => {
     },
   );
 
+  it('writes the call of a custom tool that only an earlier request offered, for a script and for a fault', async () => {
+    const calls = new ModelCalls();
+    const offering = post('/responses', {
+      input: [{ type: 'additional_tools', tools: [{ type: 'custom', name: 'exec' }] }],
+    });
+    const api = modelApiFor(offering);
+    calls.remember(offering, calls.reply(api, { ...answer, id: 'first', toolCalls: [] }, offering));
+
+    const request = post('/responses', { previous_response_id: 'first', input: 'Go on.' });
+    const toolCalls = [{ id: 'a', name: 'exec', arguments: 'text("hi")' }];
+    const scripted = calls.reply(api, { ...answer, text: '', toolCalls }, request);
+    const draft = await calls.protocolFor(request).draft(scripted, request, 'duplicate-call');
+    for (const reply of [scripted, draft.write(draft.said)])
+      expect(JSON.parse(reply.body.bytes().toString()).output).toMatchObject([
+        { type: 'custom_tool_call', name: 'exec' },
+      ]);
+  });
+
   it('reads custom and built-in tools that the agent runs, but not hosted ones', () => {
     const output = [
       { type: 'web_search_call', id: 'w', action: { query: 'q' } },

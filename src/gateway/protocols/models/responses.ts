@@ -159,8 +159,11 @@ function writeReply(answer: Answer, request: ModelRequest): JsonObject {
   return { ...envelope(answer.id, request), ...ending, output: itemsOf(answer, request), usage };
 }
 
-function itemsOf({ id, text, toolCalls, stop }: Answer, { body }: ModelRequest): JsonObject[] {
-  const tools = toolsOf(body, inputOf(body));
+function itemsOf({ id, text, toolCalls, stop }: Answer, { body, earlier }: ModelRequest): JsonObject[] {
+  const tools = toolsOf(
+    body,
+    conversationOf(body, (toolCalls.length > 0 && namesEarlier(body) && earlier?.()) || []),
+  );
   const content: JsonObject[] = [
     stop === 'refusal'
       ? { type: 'refusal', refusal: text }
