@@ -7,7 +7,7 @@ test('the demo catches the naive agent, whose replies all look fine, and exits 0
   expect(code).toBe(0);
   expect(stdout).toMatch(/^FAIL/);
   expect(stdout).toContain('is a script');
-  expect(stdout.split('\n').length).toBeLessThan(48);
+  expect(stdout.trimEnd().split('\n').length).toBeLessThanOrEqual(40);
   expect(stderr).toContain('252/252 trials');
   expect(stdout + stderr).not.toContain('\u001b');
 

@@ -15,29 +15,54 @@ const LABEL_WIDTH = 20;
 const CELL_WIDTH = '0.000 0.000–0.000*  '.length;
 const ABSENT = '*';
 
-/** A key, then the tables of each agent. Where those are long, the short report gives only the first and last k. */
+/** `tight` is the short report where its tables would be long. */
+type Detail = 'full' | 'short' | 'tight';
+
+/**
+ * A key, then the tables of each agent. Where those are long, the short report gives only the first and last k, and one
+ * line to an agent that never failed.
+ */
 export function drawGrids(document: RunDocument, pen: Pen, full: boolean): string[][] {
-  const withEvery = agentTables(document, someK(document.ks, MOST_K), pen, full);
+  const withEvery = agentTables(document, someK(document.ks, MOST_K), pen, full ? 'full' : 'short');
   const hasSurface = document.agents.some(({ grid }) => grid.plain.length > 1);
   const isLong = !full && hasSurface && withEvery.flat().length > MOST_SHORT_LINES;
-  const [first = [], ...rest] = isLong ? agentTables(document, someK(document.ks, 2), pen, full) : withEvery;
+  const [first = [], ...rest] = isLong
+    ? agentTables(document, someK(document.ks, 2), pen, 'tight')
+    : withEvery;
   const title = drawBlock(heading('Reliability', dim(key(document))), pen);
-  return full ? [title, first, ...rest] : [[...title, ...first], ...rest];
+  if (full) return [title, first, ...rest];
+  const blocks = [[...title, ...first]];
+  for (const block of rest) {
+    if (block.length === 1) blocks.at(-1)?.push(...block);
+    else blocks.push(block);
+  }
+  return blocks;
 }
 
-function agentTables({ agents }: RunDocument, ks: readonly number[], pen: Pen, full: boolean): string[][] {
+function agentTables({ agents }: RunDocument, ks: readonly number[], pen: Pen, detail: Detail): string[][] {
   const several = agents.length > 1;
   return agents.flatMap(({ name, grid }) => {
     const fits = widest([name]) <= LABEL_WIDTH;
     const title = several ? pen.bold(oneLine(name, pen.width)) : '';
+    const folded = several && fits && detail === 'tight' ? flawlessLines(grid, ks, title, pen) : undefined;
+    if (folded) return [folded];
     const own = tablesOf(grid, ks, fits ? title : '', pen);
     if (several && !fits) own[0]?.unshift(title);
     const nameWidth = widest(grid.cells.map(({ condition }) => condition));
     const conditions = grid.conditions.flatMap((cell) =>
-      conditionLines(full ? cell : { ...cell, findings: [] }, ks, nameWidth, pen),
+      conditionLines(detail === 'full' ? cell : { ...cell, findings: [] }, ks, nameWidth, pen),
     );
     return [...own.slice(0, -1), [...(own.at(-1) ?? []), ...conditions]];
   });
+}
+
+/** For an agent that passed every trial of the grid, and has the same figures under each condition. */
+function flawlessLines(grid: Grid, ks: readonly number[], title: string, pen: Pen): string[] | undefined {
+  const [first, second] = grid.plain;
+  if (!first || !second || !grid.allPassed) return undefined;
+  const figures = estimates(first, ks, pen);
+  if (grid.conditions.some((cell) => estimates(cell, ks, pen).join() !== figures.join())) return undefined;
+  return fillLines([title, ...figures, `in all ${grid.cells.length} cells`], pen.width, '  ');
 }
 
 /** It explains only the signs that these grids use. */
@@ -123,11 +148,15 @@ function conditionLines(cell: GridCell, ks: readonly number[], nameWidth: number
   const lead = `  ${pen.bold(cell.condition.padEnd(nameWidth))}  `;
   const indent = ' '.repeat(widest([lead]));
   const width = pen.width - indent.length;
-  const estimates = ks.map((k) => `pass^${k} ${estimate(cell.passHat[k], cell, pen)}`);
   const findings = cell.findings.map((text) => drawInline(text, pen));
-  return [...fillLines(estimates, width, '  '), ...fillLines(findings, width, pen.dim(' · '))].map(
-    (line, i) => `${i === 0 ? lead : indent}${line}`,
-  );
+  return [
+    ...fillLines(estimates(cell, ks, pen), width, '  '),
+    ...fillLines(findings, width, pen.dim(' · ')),
+  ].map((line, i) => `${i === 0 ? lead : indent}${line}`);
+}
+
+function estimates(cell: GridCell, ks: readonly number[], pen: Pen): string[] {
+  return ks.map((k) => `pass^${k} ${estimate(cell.passHat[k], cell, pen)}`);
 }
 
 function estimate(rate: Interval | null | undefined, cell: GridCell, pen: Pen): string {

@@ -117,6 +117,20 @@ describe('a report', () => {
     expect(calm).toContain('1.000*');
   });
 
+  it('gives one line to an agent that passed in every cell, but not to one that failed under a condition', () => {
+    const found = report(
+      madeUpRun(
+        { ...plan, agents: ['frail', 'sound'], cells: [...plan.cells, environment], k: [1, 2, 3, 4, 5] },
+        ({ agent, condition }) =>
+          agent === 'frail' && condition === 'environment' ? failed : { respelt: 1 },
+      ),
+    );
+    expect(renderReport(found, { ...plain, width: 100 })).toMatch(
+      /\nfrail +in all 9 cells.*\n.*\n.*\n +environment +pass\^1 0\.000 .*\nsound +pass\^1 1\.000 \S+ +pass\^5 1\.000 \S+ +in all 10 cells\n/,
+    );
+    expect(renderReport(found, plain, inFull)).toMatch(/\nsound +in all 9 cells/);
+  });
+
   it('folds only the levels of ε that read the same, and puts the environment beside them', () => {
     const run = madeUpRun({ ...plan, cells: [...plan.cells, environment] }, ({ epsilon, condition }) =>
       epsilon === 0.2 || condition === 'environment' ? failed : {},

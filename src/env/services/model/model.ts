@@ -69,9 +69,7 @@ export const model = {
       metered: !script,
       standInKey: addsKey ? standInKey : undefined,
       notes: script
-        ? [
-            `The model "${name}" is a script (${script}), not a language model; its token counts are estimates.`,
-          ]
+        ? [`The model "${name}" is a script (${script}), not a language model; its tokens are estimated.`]
         : [],
       agentEnv: Object.assign({}, ...spoken.map((which) => providers[which].env(url)), agentEnv),
       agentFiles,
