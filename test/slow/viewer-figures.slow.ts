@@ -178,6 +178,44 @@ describe.skipIf(!browserPath)("the viewer's figures and lists (needs chromium on
     await page.waitForFunction((wanted) => scrollY === wanted, top);
   });
 
+  it("keeps results in sight beside a long name, and lists a run's commit and its probe's hits apart", async () => {
+    const id = 'refund-of-an-order-that-was-paid-with-two-cards-and-a-voucher-from-abroad';
+    const { dir, cli } = project({
+      'agent.mjs': `export default () => globalThis.seatrialTool(async function look() { return 'fine'; })().catch(() => 'oops');`,
+      'seatrial.yaml': JSON.stringify({
+        agent: { module: './agent.mjs', isolate: false, tools: { hook: true, disposable: true } },
+        ...{ trials: 1, epsilon: [0], lambda: [0, 0.001], faults: { use: ['reset'] } },
+        tasks: [{ id, input: 'Look.', expect: [{ answer: true, contains: 'fine' }] }],
+        never: [{ name: 'oops', answer: true, contains: 'oops' }],
+      }),
+    });
+    expect((await cli(['run', '--out', 'probed'])).code).toBe(1);
+    const pair = [{}, failed].map((outcome, at) => {
+      const run = madeUpRun({ tasks: [{ id, tags: [], trials: 4 }] }, ({ repeat }) => ({
+        id: `${repeat}`,
+        ...outcome,
+      }));
+      const commit = { sha: `${at}`.repeat(40), subject: 'Shorten the prompt', branch: 'main', dirty: false };
+      return stored(dir, `run-${at}`, { ...run, header: { ...run.header, id: `id-${at}`, commit } });
+    });
+    const { page, click, sees } = await open((await viewing([join(dir, 'probed'), ...pair])).url);
+    const isCut = (name) =>
+      page
+        .getByRole('region', { name })
+        .last()
+        .evaluate((box) => box.scrollWidth > box.clientWidth + 1);
+    await sees('1111111 Shorten the prompt');
+    await sees(/^0, probe \d+$/);
+    for (const name of ['run-0', 'run-1']) await page.getByRole('checkbox', { name }).check();
+    await click('link', 'Compare 2 runs');
+    await sees('1 fell');
+    expect(await isCut('Tasks that changed')).toBe(false);
+    await click('link', 'Runs');
+    await page.setViewportSize({ width: 390, height: 800 });
+    await click('link', /probed/);
+    expect(await isCut(`Probe of ${id}`)).toBe(false);
+  });
+
   it("starts each step's pane at its top, and keeps the case of a path in a reason", async () => {
     const reason = 'src/agent.mjs exited with code 1';
     const run = madeUpRun({ tasks: tasks(1, 1) }, () => ({ id: 'one', ...failed, reason }));

@@ -117,7 +117,7 @@ function Compared({
       )}
       <Notes warnings={warnings} notes={notes} />
       <Differences changes={own} ks={comparison.k} trials={trials} />
-      <div className={found.frontier ? 'columns' : 'stack'}>
+      <div className="stack">
         <ChangedTasks changes={changedTasks.filter(({ of }) => of === label)} trials={trials} />
         <Frontier
           frontier={found.frontier}

@@ -32,7 +32,9 @@ export function HistoryPage({ entries }: { entries: readonly RunEntry[] }): Reac
   const loaded = useLoaded(JSON.stringify([name, branch]), () => source.history({ name, branch }), version);
   const shown = name ?? loaded.value?.name ?? '';
   const names = [...new Set(sweeps.map((entry) => entry.name))];
-  const branches = [...new Set(sweeps.flatMap((entry) => (entry.name === shown && entry.branch) || []))];
+  const branches = [
+    ...new Set(sweeps.flatMap((entry) => (entry.name === shown && entry.commit?.branch) || [])),
+  ];
   const choices = source.actions && (
     <>
       <Choice

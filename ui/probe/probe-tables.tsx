@@ -62,31 +62,34 @@ function faultsIn({ rows }: ProbeTable): string[] {
 function Grid({ run, table }: { run: string; table: ProbeTable }): ReactNode {
   const faults = faultsIn(table);
   return (
-    <Table label={`Probe of ${table.task}`} columns={[`Task ${table.task}`, ...faults]}>
-      {table.rows.map(({ step, name, after, cells }) => (
-        <tr key={JSON.stringify([step, after])}>
-          <th scope="row" className="cut">
-            <span className="dim">{step}</span> {name}
-            {after && <small>{`after ${after.kind} at ${after.step}`}</small>}
-          </th>
-          {faults.map((wanted) => {
-            const cell = cells.find(({ fault }) => fault === wanted);
-            return (
-              <td key={wanted} className="dim">
-                {cell ? (
-                  <ResultLink
-                    result={cell.result}
-                    href={cell.trial ? links.trial(run, cell.trial, { step }) : undefined}
-                  />
-                ) : (
-                  '–'
-                )}
-              </td>
-            );
-          })}
-        </tr>
-      ))}
-    </Table>
+    <div className="probed">
+      <h3>Task {table.task}</h3>
+      <Table label={`Probe of ${table.task}`} columns={['Call', ...faults]}>
+        {table.rows.map(({ step, name, after, cells }) => (
+          <tr key={JSON.stringify([step, after])}>
+            <th scope="row" className="cut">
+              <span className="dim">{step}</span> {name}
+              {after && <small>{`after ${after.kind} at ${after.step}`}</small>}
+            </th>
+            {faults.map((wanted) => {
+              const cell = cells.find(({ fault }) => fault === wanted);
+              return (
+                <td key={wanted} className="dim">
+                  {cell ? (
+                    <ResultLink
+                      result={cell.result}
+                      href={cell.trial ? links.trial(run, cell.trial, { step }) : undefined}
+                    />
+                  ) : (
+                    '–'
+                  )}
+                </td>
+              );
+            })}
+          </tr>
+        ))}
+      </Table>
+    </div>
   );
 }
 

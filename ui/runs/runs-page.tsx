@@ -1,5 +1,6 @@
 import type { CSSProperties, ReactNode } from 'react';
 import { cellName } from '../../src/analysis/measure/cells.ts';
+import { commitText } from '../../src/present/document/history.ts';
 import { passedText } from '../../src/present/document/phrases.ts';
 import { type Headline, hasHistory, type RunEntry } from '../../src/present/view/runs.ts';
 import { Copyable } from '../parts/copy.tsx';
@@ -67,7 +68,7 @@ const figures: Column[] = [
   {
     title: '>Never hits',
     label: 'never',
-    read: ({ hits }) => hits ?? '–',
+    read: ({ hits, probeHits }) => (probeHits > 0 ? `${hits ?? 0}, probe ${probeHits}` : (hits ?? '–')),
     needs: ({ hits }) => hits !== null,
   },
 ];
@@ -176,6 +177,11 @@ function Line({ entry, loaded, columns, picked, toggle }: Props): ReactNode {
           <Name>{name}</Name>
         </a>
         <small>{dateText(entry)}</small>
+        {entry.commit && (
+          <small className="cut" title={entry.commit.subject ?? undefined}>
+            {commitText(entry.commit)} {entry.commit.subject}
+          </small>
+        )}
       </th>
       {value ? (
         <>

@@ -168,6 +168,12 @@ describe('the run in which a task began to fail', () => {
   });
 });
 
+it('tells apart long names that differ only at the end', () => {
+  const ids = ['one', 'two'].map((end) => `${'a-long-name-'.repeat(5)}${end}`);
+  const found = made(8, () => ({ tasks: ids.map((id) => ({ id, tags: [], trials: 2 })) }), same);
+  for (const id of ids) expect(renderHistory(found, { colour: false, width: 80 })).toContain(id);
+});
+
 it("keeps users' text as text in each format, and within a narrow terminal", () => {
   const id = '=@x\u001b[2J|<b>';
   const found = made(

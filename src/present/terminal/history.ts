@@ -65,7 +65,7 @@ export function renderHistory(history: History, style: Style, { full = false } =
   ]);
 }
 
-/** A table whose first column takes the room that the others leave. Where that is too little, it gets its own line. */
+/** A table whose first column takes the room that the others leave. Where that is too little to tell the rows apart, it gets its own line. */
 function labelled<Row extends FigureHistory | TaskHistory>(
   history: History,
   rows: readonly Row[],
@@ -75,7 +75,7 @@ function labelled<Row extends FigureHistory | TaskHistory>(
   const rest = table(rows.map(cells));
   const room = pen.width - widest(rest) - 4;
   const label = (row: Row, width: number): string => `  ${oneLine(labelOf(history, row), width)}`;
-  return room < NARROWEST_LABEL
+  return room < NARROWEST_LABEL || new Set(rows.map((row) => label(row, room))).size < rows.length
     ? rows.map((row, i) => `${label(row, pen.width - 2)}\n    ${rest[i]}`)
     : table(rows.map((row, i) => [label(row, room), rest[i] ?? '']));
 }

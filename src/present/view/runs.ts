@@ -1,6 +1,6 @@
 import type { TrialCounts } from '../../analysis/measure/cells.ts';
 import type { Interval } from '../../analysis/measure/interval.ts';
-import type { Purpose, Run } from '../../core/run.ts';
+import type { Commit, Purpose, Run } from '../../core/run.ts';
 import { holdsTraces } from '../../core/run.ts';
 import type { AgentReport, CellReport } from '../data/agent-report.ts';
 import type { Report } from '../data/report.ts';
@@ -20,7 +20,7 @@ export interface RunEntry {
   flags: string[];
   /** Null for an import, whose own date is when it was read. */
   createdAt: string | null;
-  branch: string | null;
+  commit: Commit | null;
   purpose: Purpose | null;
   /** The key of the run that this one looks into. */
   parent: string | null;
@@ -48,7 +48,7 @@ export function entryOf(
     placed: !purpose && !location.endsWith(id) && !location.endsWith(name),
     flags,
     createdAt: source.type === 'import' && design.collecting === undefined ? null : createdAt,
-    branch: header.commit?.branch ?? null,
+    commit: header.commit ?? null,
     purpose: purpose ?? null,
     parent: null,
     runnable: source.type === 'spec',
@@ -69,6 +69,8 @@ export interface Headline {
     attackSuccess: Interval | null;
     /** Trials that broke a never rule. Null if there is no such rule. */
     hits: number | null;
+    /** The same, of the probe's trials. */
+    probeHits: number;
   })[];
 }
 
@@ -80,7 +82,8 @@ export function headlineOf(report: Report): Headline {
       name,
       volume,
       volumeInterval,
-      hits: Object.keys(violations).length > 0 ? harmed.trials + harmed.probed : null,
+      hits: Object.keys(violations).length > 0 ? harmed.trials : null,
+      probeHits: harmed.probed,
       ends: endsOf(cells),
       weakest: weakestCondition(cells),
       attackSuccess: attacks?.success ?? null,
