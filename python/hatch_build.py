@@ -81,7 +81,9 @@ def pack(repository: Path, copy: Path, version: str) -> Path:
 def install(packed: Path, scratch: Path) -> Path:
     """Gives the folder of the package, with its locked dependencies inside."""
     with tarfile.open(packed / TARBALL) as tarball:
-        tarball.extractall(scratch, filter="data")
+        # Filters came in 3.10.12 and 3.11.4. Debian 12 has 3.11.2.
+        tarball.extraction_filter = getattr(tarfile, "data_filter", None)
+        tarball.extractall(scratch)
     engine = scratch / "package"
     shutil.copy(packed / LOCK, engine)
     npm(engine, *INSTALL, "--omit=dev", "--include=optional", "--no-bin-links")
