@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { answersOf, distinct, py, pythonProject } from './python.fixture.ts';
+import { noBubblewrap } from './sandbox.fixture.ts';
 
 const shop = py`
   import json, os
@@ -59,4 +60,17 @@ test('a project in Python alone is imported once, and its trials share nothing',
   expect(answers).toMatchObject(Array(3).fill({ seen: ['hello'], refunds: [{ for: 'hello', nth: 1 }] }));
   expect([distinct(answers, 'imported'), distinct(answers, 'draw')]).toEqual([1, 3]);
   expect(run.trials.map(({ confidence }) => confidence)).toEqual([0.5, 0.5, 0.5]);
+});
+
+test("a check may be in the agent's own files, and any other check stays hidden", async () => {
+  const check = 'def check(trial): return bool(trial.answer)\n';
+  const run = await pythonProject(
+    {
+      'agent.py': `import json, os, tools\ndef run(trial): return json.dumps(os.path.exists("rules.py"))\n${check}`,
+      'tools.py': check,
+      'rules.py': check,
+    },
+    { trials: 1, expect: ['agent', 'tools', 'rules'].map((name) => ({ module: `./${name}.py#check` })) },
+  ).run();
+  expect(answersOf(run)).toEqual([Boolean(noBubblewrap)]);
 });

@@ -156,7 +156,7 @@ function requireSandboxForHosts({ spec, placeOf }: LoadedSpec, driver: ChosenDri
 
 type CodeFiles = Pick<LoadedSpec, 'code' | 'dir'>;
 
-const script = /\.[cm]?[jt]sx?$/;
+const script = /\.([cm]?[jt]sx?|py)$/;
 const specName = /^seatrial\b.*\.(ya?ml|json)$/;
 
 /** Absolute paths of an agent's own code: what the spec names, and what that imports. */
