@@ -13,6 +13,7 @@ import {
   report,
   resume,
   run,
+  show,
   withSteps,
 } from '../dist/index.js';
 import { project } from './project.fixture.ts';
@@ -60,6 +61,9 @@ test('a never hit in the probe fails the gate, now and later, and counts toward 
   const stored = await openRun(made.location);
   expect(report(stored)).toEqual(result);
   expect((await gate(stored)).verdict).toBe('fail');
+  const probed = stored.probe.run.trials.find(({ violations }) => violations.length > 0);
+  await expect(show(stored, probed.id)).rejects.toThrow(stored.probe.run.location);
+  await expect(show(stored, 'nothing')).rejects.toThrow('lists their ids');
   const finding = 'after lost-response on POST /payments, in task pay';
   expect(renderReport(result, { colour: false, width: 200 })).toContain(finding);
   expect(renderMarkdown([{ run: stored, report: result }])).toContain(finding);

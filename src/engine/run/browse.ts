@@ -4,7 +4,7 @@ import { InputError, messageOf } from '../../core/errors.ts';
 import { mapValues } from '../../core/json.ts';
 import type { Run } from '../../core/run.ts';
 import type { ReadStep } from '../../core/step.ts';
-import { count } from '../../core/text.ts';
+import { count, shellWord } from '../../core/text.ts';
 import { sameCell, type Trial } from '../../core/trial.ts';
 import { readStep } from '../../env/services/recorded.ts';
 import { answerPutBack, readState } from '../../record/bodies.ts';
@@ -59,12 +59,17 @@ export function trials(
 export async function show(run: Run, id: string): Promise<Trial & { steps: ReadStep[] }> {
   const exact = run.trials.filter((trial) => trial.id === id);
   const [trial, ...others] = exact.length > 0 ? exact : run.trials.filter((trial) => trial.id.startsWith(id));
-  if (!trial)
-    throw new InputError(`${run.location} has no trial "${id}". "seatrial trials" lists their ids.`);
+  if (!trial) throw new InputError(`${run.location} has no trial "${id}". ${whereToLook(run, id)}`);
   if (others.length > 0)
     throw new InputError(`"${id}" starts the ids of ${count(others.length + 1, 'trial')}. Give more of it.`);
   const steps = (await run.steps(trial)).map((step) => readStep(run.header, step));
   return { ...answerPutBack(run.location, trial), steps };
+}
+
+function whereToLook({ probe }: Run, id: string): string {
+  return probe?.run?.trials.some((trial) => trial.id.startsWith(id))
+    ? `Its probe has. Give this folder in place of the run: ${shellWord(probe.run.location)}`
+    : '"seatrial trials" lists their ids.';
 }
 
 /**
