@@ -25,6 +25,8 @@ export interface Environment extends Files {
   agentCopy(): FolderCopy | undefined;
   /** Set if the trial has a container. Its checks then run there, and its files lie there. */
   container?: Container;
+  /** Set with `container`. Starts one for a check alone, which gets copies of these files and folders from the trial's. */
+  checkContainer?(options: ContainerOptions, paths: readonly string[]): Promise<CheckContainer>;
   /** Waits for the agent's programs to end, and frees what the trial held. */
   stop(): Promise<void>;
 }
@@ -33,6 +35,13 @@ export interface Environment extends Files {
 export interface Kept extends Pick<Launch, 'cwd' | 'env'> {
   child: Child;
   confined: boolean;
+}
+
+/** A container that the agent has never been in. Its image may be built from files that are hidden from the agent. */
+export interface CheckContainer extends Pick<Container, 'dir' | 'refusedHosts'> {
+  files: Files;
+  start(launch: Launch): Promise<Child>;
+  stop(): Promise<void>;
 }
 
 /** What a trial's container adds to its environment. */
@@ -80,6 +89,8 @@ export interface FileEntry {
   leadsOutside: boolean;
   /** Whether a program has read the file since `write` gave it its content. False where that cannot be told. */
   wasRead: boolean;
+  /** Its permissions, as for `chmod`. */
+  mode: number;
   /** Of a file. */
   content(): Promise<Buffer>;
   /** Of a folder: the paths of all that is under it, from the folder. */

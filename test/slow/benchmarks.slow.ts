@@ -51,6 +51,7 @@ describe.skipIf(noPodman)('benchmarks in containers (need Podman and root)', () 
     expect(outcomes(run)).toEqual({
       'sum-column': 'passed',
       'serve-page': 'passed',
+      'separate-tests': 'passed',
       'tidy-logs': 'passed',
       'broken-solution': 'failed',
     });

@@ -77,6 +77,7 @@ export function evidenceOf(
     python,
     confined: run.driver.confined,
     inContainer: container !== undefined,
+    checkContainer: environment.checkContainer,
     refusedHosts: container?.refusedHosts,
     localCopy:
       container &&

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
-import { mapValues } from '../../core/json.ts';
 import { expand, placeholdersIn, type Scope } from '../../core/template.ts';
 import type { Driver, Environment } from '../environment.ts';
+import { expandAll } from '../sandbox/command-line.ts';
 import { bytes, defaultLimits } from '../sandbox/limits.ts';
 import type { Supervisor } from '../sandbox/supervisor.ts';
 import { Containers } from './containers.ts';
+import { copyBetween } from './guest-files.ts';
 import type { Image } from './images.ts';
 import { type ContainerOptions, containerOf } from './options.ts';
 import { SharedFolder } from './shared-folder.ts';
@@ -39,6 +40,7 @@ export async function containerDriver(
   const imageOf = (
     { image, dockerfile = '', context }: ContainerOptions,
     values: Scope['values'],
+    withheld = hidden,
   ): Promise<Image> => {
     const filled = (text: string): string => expand(text, { values, references: { 'spec.dir': specDir } });
     if (image) return containers.images.get({ image: filled(image) });
@@ -46,7 +48,7 @@ export async function containerDriver(
     return containers.images.get({
       dockerfile: located(dockerfile),
       context: context && located(context),
-      hidden,
+      hidden: withheld,
     });
   };
   // A task's own image is looked for when it is first needed, since a run may pick a few tasks of many.
@@ -80,26 +82,48 @@ export async function containerDriver(
       const { sandbox, values = {} } = setup.task ?? {};
       const options = containerOf(setting, sandbox);
       if (!options) return outside.start(setup);
-      const env = mapValues(options.env ?? {}, (text) =>
-        expand(text, { values, references: { 'spec.dir': specDir } }),
-      );
       const ownMemory = setup.agent?.memory ?? defaultLimits.memory;
       const agent = {
         ...setup.agent,
         memory: bytes(ownMemory) > bytes(defaultLimits.memory) ? ownMemory : defaultLimits.memory,
       };
-      const container = new TrialContainer(
-        run,
-        await imageOf(options, values),
-        { ...options, env },
-        { ...setup, agent },
-      );
+      async function containerFor(
+        keys: ContainerOptions,
+        withheld?: readonly string[],
+      ): Promise<TrialContainer> {
+        const env = expandAll(keys.env, { values, references: { 'spec.dir': specDir } });
+        return new TrialContainer(
+          run,
+          await imageOf(keys, values, withheld),
+          { ...keys, env },
+          { ...setup, agent },
+        );
+      }
+      const container = await containerFor(options);
       const host = setup.agent?.outside ? await outside.start(setup) : undefined;
       return {
         ...container.files,
         container,
         exec: (launch, role) =>
           host && role === 'agent' ? host.exec(launch, role) : container.exec(launch, role),
+        async checkContainer(keys, paths) {
+          const other = await containerFor(keys, []);
+          const { dir, files, refusedHosts } = other;
+          try {
+            for (const path of paths)
+              await copyBetween(container.files, await other.guest(), resolve(container.dir, path));
+          } catch (error) {
+            await other.stop();
+            throw error;
+          }
+          return {
+            dir,
+            files,
+            refusedHosts,
+            start: (launch) => other.exec(launch, 'check'),
+            stop: () => other.stop(),
+          };
+        },
         keep: host?.keep,
         connect: host?.connect ?? (async (port) => (await container.guest()).dial(port)),
         agentCopy: () => undefined,

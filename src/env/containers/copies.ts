@@ -8,7 +8,7 @@ import type { Engine } from './engine.ts';
 import type { Placed } from './protocol.ts';
 
 /** Something to put at `path` in a container. */
-export type Item = Placed & ({ source: string; size: number } | { content: string });
+export type Item = Placed & ({ source: string; size: number } | { content: string | Buffer });
 
 interface Options {
   /** Copy what each link leads to. The link at the top is always followed. */

@@ -1,5 +1,5 @@
 import { createWriteStream, mkdirSync, symlinkSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, posix, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -71,5 +71,18 @@ export async function copyOut(guest: Guest, dir: string, folder: string): Promis
       const content = await guest.open('read', { path: join(dir, path) }, Buffer.of());
       await pipeline(content, createWriteStream(local, { flags: 'wx', mode: (mode & 0o755) | 0o600 }));
     }
+  }
+}
+
+/** Copies a file or folder to the same path in another container. A link becomes what it leads to in the first. */
+export async function copyBetween(from: Files, to: Guest, top: string): Promise<void> {
+  const root = await from.read(top);
+  const inside = root?.type === 'folder' ? await root.list() : [];
+  for (const path of [top, ...inside.map((name) => posix.join(top, name))]) {
+    const entry = await from.read(path);
+    if (entry?.type !== 'file' && entry?.type !== 'folder') continue;
+    const [type, content] =
+      entry.type === 'file' ? (['file', await entry.content()] as const) : (['directory', ''] as const);
+    await to.put([{ path, type, content, mode: entry.mode, mtimeMs: Date.now() }]);
   }
 }

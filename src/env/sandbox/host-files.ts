@@ -27,6 +27,7 @@ async function read(path: string, dir: string): Promise<FileEntry | undefined> {
   const stats = real ? await stat(real) : undefined;
   return {
     type: !stats ? 'broken-link' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other',
+    mode: (stats?.mode ?? 0) & 0o777,
     leadsOutside: !!real && isWithin(path, dir) && !isWithin(real, dir),
     // The access time is trusted only on Linux, where our own snapshots can read a file without changing it.
     wasRead: constants.O_NOATIME !== undefined && (stats?.atimeMs ?? 0) > 0,

@@ -11,7 +11,7 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import type { Scope } from '../../core/template.ts';
 import type { Caveat, CheckResult } from '../../core/trial.ts';
-import type { Files } from '../../env/environment.ts';
+import type { Environment, Files } from '../../env/environment.ts';
 import type { TrialPython } from '../../env/python/trial-python.ts';
 import type { Child } from '../../env/sandbox/child.ts';
 import type { Launch } from '../../env/sandbox/supervisor.ts';
@@ -63,6 +63,8 @@ export interface Evidence {
   importFunction?<Argument>(specifier: string, dir: string): Promise<(argument: Argument) => unknown>;
   /** A live trial's Python processes. @internal */
   python?: TrialPython;
+  /** @internal */
+  checkContainer?: Environment['checkContainer'];
   /** Whether programs run in a sandbox. */
   confined: boolean;
   /** Whether they run in a container. Every path is then the container's, and the trial's own. @internal */

@@ -25,22 +25,27 @@ function configSchema(unset: Set<string>) {
   const user = z.union([z.string(), z.int().transform(String)]).optional();
   const seconds = z.number().positive();
   const present = z.unknown().optional();
-  const environment = z.object({
-    docker_image: z.string().min(1).optional(),
-    workdir: z.string().optional(),
-    cpus: z.number().positive().optional(),
-    memory_mb: z.number().positive().optional(),
-    /** An older form, such as `2G`. */
-    memory: z.string().optional(),
-    env,
-    os: z.string().default('linux'),
-    gpus: z.number().default(0),
-    mcp_servers: z.array(z.unknown()).default([]),
-    healthcheck: present,
-    network_mode: present,
-    /** An older form of `network_mode`. */
-    allow_internet: present,
-  });
+  const environment = z
+    .object({
+      docker_image: z.string().min(1).optional(),
+      workdir: z.string().optional(),
+      cpus: z.number().positive().optional(),
+      memory_mb: z.number().positive().optional(),
+      /** An older form, such as `2G`. */
+      memory: z.string().optional(),
+      env,
+      os: z.string().default('linux'),
+      gpus: z.number().default(0),
+      mcp_servers: z.array(z.unknown()).default([]),
+      healthcheck: present,
+      network_mode: present,
+      /** An older form of `network_mode`. */
+      allow_internet: present,
+    })
+    .transform(({ memory_mb: megabytes, memory, ...rest }) => ({
+      ...rest,
+      memory: megabytes ? `${megabytes}MB` : memory?.toUpperCase().replace(/B?$/, 'B'),
+    }));
   return z.object({
     metadata: z.object({ difficulty: present, category: present }).prefault({}),
     agent: z.object({ timeout_sec: seconds.optional(), user }).prefault({}),
@@ -49,16 +54,17 @@ function configSchema(unset: Set<string>) {
         timeout_sec: seconds.default(600),
         env,
         user,
-        environment: present,
+        environment: environment.optional(),
+        collect: z.array(z.unknown()).default([]),
         environment_mode: present,
         network_mode: present,
       })
       .prefault({}),
     solution: z.object({ env }).prefault({}),
-    environment: environment.prefault({}).transform(({ memory_mb: megabytes, memory, ...rest }) => ({
-      ...rest,
-      memory: megabytes ? `${megabytes}MB` : memory?.toUpperCase().replace(/B?$/, 'B'),
-    })),
+    environment: environment.prefault({}),
+    artifacts: z
+      .array(z.union([z.string(), z.object({ source: z.string() }).transform(({ source }) => source)]))
+      .default([]),
     steps: present,
   });
 }
@@ -86,26 +92,30 @@ export async function readHarborConfig(file: string, unset: Set<string>): Promis
   return config;
 }
 
-/** What the task needs and a trial's one container cannot give. Run without it, the task would be graded wrongly. */
+export function testsApart({ environment, environment_mode: mode }: HarborConfig['verifier']): boolean {
+  return environment !== undefined || mode === 'separate';
+}
+
+const composeFiles = [
+  'environment/docker-compose.yaml',
+  'environment/docker-compose.yml',
+  'tests/docker-compose.yaml',
+];
+
+/** What the task needs and Seatrial cannot give. Run without it, the task would be graded wrongly. */
 export function unsupportedIn(
   { agent, environment, verifier, steps }: HarborConfig,
   folder: string,
 ): string | undefined {
   const needs: [boolean, string][] = [
     [steps !== undefined, 'several steps'],
-    [
-      ['yaml', 'yml'].some((end) => existsSync(join(folder, `environment/docker-compose.${end}`))),
-      'a compose file',
-    ],
+    [composeFiles.some((file) => existsSync(join(folder, file))), 'a compose file'],
     [environment.mcp_servers.length > 0, 'MCP servers of its own'],
     [environment.healthcheck !== undefined, 'a health check'],
     [environment.gpus > 0, 'a GPU'],
     [environment.os !== 'linux', 'Windows'],
-    [
-      verifier.environment !== undefined || verifier.environment_mode === 'separate',
-      'a separate container for its tests',
-    ],
-    [verifier.user !== agent.user, 'another user for its tests'],
+    [verifier.collect.length > 0, 'commands that collect its artifacts'],
+    [!testsApart(verifier) && verifier.user !== agent.user, 'another user for its tests'],
   ];
   return needs.find(([isNeeded]) => isNeeded)?.[1];
 }

@@ -8,7 +8,7 @@ import { literal } from '../../core/template.ts';
 import { count, listed, some } from '../../core/text.ts';
 import { readText } from '../../files/text.ts';
 import type { Benchmark } from './benchmark.ts';
-import { type HarborConfig, readHarborConfig, unsupportedIn } from './harbor-config.ts';
+import { type HarborConfig, readHarborConfig, testsApart, unsupportedIn } from './harbor-config.ts';
 
 const options = {
   harbor: z
@@ -94,13 +94,24 @@ function withoutCanary(text: string): string {
 function keysOf(config: HarborConfig, folder: string, specDir: string, build: boolean): JsonObject {
   const { metadata, agent, environment, verifier, solution } = config;
   const path = (name: string): string => literal(relative(specDir, join(folder, name)));
-  const hasDockerfile = existsSync(join(folder, 'environment/Dockerfile'));
-  const { docker_image: image, workdir, cpus, memory, env } = environment;
-  const sandbox = {
-    ...(image && !(build && hasDockerfile) ? { image } : { dockerfile: path('environment') }),
-    ...{ workdir, cpus, memory, env, user: agent.user },
-    // Many tasks ask for a server, which the tests then call.
-    keepProcesses: true,
+  const hasDockerfile = (name: string): boolean => existsSync(join(folder, name, 'Dockerfile'));
+  const imageOf = (image: string | undefined, name: string): JsonObject =>
+    image && !(build && hasDockerfile(name)) ? { image } : { dockerfile: path(name) };
+  const limitsOf = ({ workdir, cpus, memory, env }: typeof environment): object => ({
+    workdir,
+    cpus,
+    memory,
+    env,
+  });
+  const agentImage = imageOf(environment.docker_image, 'environment');
+  // Many tasks ask for a server, which the tests then call.
+  const sandbox = { ...agentImage, ...limitsOf(environment), user: agent.user, keepProcesses: true };
+  const testImage = verifier.environment?.docker_image;
+  const container = testsApart(verifier) && {
+    ...(testImage || hasDockerfile('tests') ? imageOf(testImage, 'tests') : agentImage),
+    ...limitsOf(verifier.environment ?? environment),
+    user: verifier.user,
+    artifacts: ['/logs/artifacts', ...config.artifacts.map(literal)],
   };
   const solved = existsSync(join(folder, 'solution/solve.sh')) && {
     // Harbor grades a solution by its tests, whatever its exit code.
@@ -108,9 +119,14 @@ function keysOf(config: HarborConfig, folder: string, specDir: string, build: bo
     env: { DEBIAN_FRONTEND: 'noninteractive', ...solution.env },
     files: { '/solution': path('solution') },
   };
-  const network = verifier.network_mode ?? environment.network_mode;
+  const network = verifier.network_mode ?? (verifier.environment ?? environment).network_mode;
   const isOffline = network ? network === 'no-network' : environment.allow_internet === false;
-  const tests = { harbor: path('tests'), env: verifier.env, offline: isOffline || undefined };
+  const tests = {
+    harbor: path('tests'),
+    env: verifier.env,
+    offline: isOffline || undefined,
+    container: container || undefined,
+  };
   // This drops the keys that have no value.
   return JSON.parse(
     JSON.stringify({

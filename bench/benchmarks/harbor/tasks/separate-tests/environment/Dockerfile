@@ -1,0 +1,2 @@
+FROM localhost/bash
+WORKDIR /app

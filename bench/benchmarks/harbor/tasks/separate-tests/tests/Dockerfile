@@ -1,0 +1,4 @@
+FROM localhost/bash
+WORKDIR /app
+COPY . /tests/
+RUN echo hello >/wanted
