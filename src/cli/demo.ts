@@ -20,6 +20,7 @@ export function demoCommand(program: Command): void {
     .option('--trials <n>', 'trials of each task in each cell', number)
     .option('--seed <n>', 'the seed of every random draw', number)
     .option('-j, --concurrency <n>', 'trials at once', number)
+    .option('--no-probe', 'do not probe after the sweep')
     .option('-y, --yes', 'run over 200 trials on a real model without asking');
   withReportFlags(command).action(async (flags: DemoOptions & ReportFlags) => {
     const { demo } = await import('../index.ts');

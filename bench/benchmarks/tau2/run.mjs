@@ -1,7 +1,7 @@
 // Compares rewards through Seatrial with those of tau2 alone, task by task, and exits 1 if any differs. Then it gives the
 // surface of an agent that replays the reference actions with blind retries. PYTHON is where you have installed tau2.
 //
-//   node bench/benchmarks/tau2/run.mjs PYTHON [--domain retail] [--task-set retail] [--trials 3] [--no-surface]
+//   node bench/benchmarks/tau2/run.mjs PYTHON [--domain retail] [--task-set retail] [--trials 2] [--no-surface]
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,7 +15,7 @@ const { values, positionals } = parseArgs({
   options: {
     domain: { type: 'string', default: 'retail' },
     'task-set': { type: 'string' },
-    trials: { type: 'string', default: '3' },
+    trials: { type: 'string', default: '2' },
     'no-surface': { type: 'boolean' },
   },
 });
@@ -52,7 +52,7 @@ for (const agent of ['solution', 'idle']) {
 }
 
 if (!values['no-surface']) {
-  const stress = { trials: Number(values.trials), lambda: [0, 0.1, 0.2], concurrency: 6, probe: false };
+  const stress = { trials: Number(values.trials), k: [1, 2], lambda: [0, 0.2], concurrency: 6, probe: false };
   const { location } = await run(specOf(['node', 'replayer.mjs', '${tau2.url}', '{{id}}'], stress), { dir });
   const cli = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url));
   execFileSync(process.execPath, [cli, 'report', location, '--full'], { stdio: 'inherit' });
