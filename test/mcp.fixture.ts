@@ -17,6 +17,7 @@ function serve(transport) {
   const server = new Server({ name: 'shop', version: '1' }, { capabilities });
   const tools = {
     counts: () => data(counts),
+    refuse: () => ({ content: [{ type: 'text', text: 'no such order' }], isError: true }),
     die() {
       console.error('out of ink');
       process.exit(7);

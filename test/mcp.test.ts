@@ -228,3 +228,13 @@ describe('an mcp service', () => {
     expect(stderr).toContain('${mcp.config} lists the services of type "mcp"');
   });
 });
+
+it('doubts a task that passed on a tool call whose result was an error', async () => {
+  const { run } = mcpProject("return call(await connect(servers(env).shop), 'refuse');", {
+    services: { shop },
+    tasks: [{ id: 'task', input: 'Go.', expect: [{ called: 'refuse' }] }],
+    gate: [{ metric: 'pass^1', atLeast: 0.01 }],
+  });
+  const { code, report } = await run();
+  expect([code, report.diagnostics.map(({ code }) => code)]).toEqual([3, ['calls-refused']]);
+});

@@ -118,3 +118,33 @@ it("puts a never check in the user's code to every reply, and blames no agent fo
   });
   expect(outcomes((await run()).trials[0])).toEqual(['failed', 'failed', 'passed', 'unknown', 'passed']);
 });
+
+it('doubts a task that passed only on writes that the service refused', async () => {
+  const shop = await serve(({ url }, response) => response.writeHead(url === '/taken' ? 201 : 422).end('{}'));
+  const expects = {
+    refused: [{ called: 'POST /refunds' }],
+    attempted: [{ called: 'POST /refunds', attempted: true }],
+    read: [{ called: 'GET /refunds' }],
+    oneTaken: [{ called: 'POST /*' }],
+    withState: [{ called: 'POST /refunds' }, { http: '/taken', equals: {} }],
+    limited: [{ called: 'POST /refunds', atMost: 1 }, { answer: true }],
+  };
+  const ids = Object.keys(expects);
+  const { run } = project({
+    'agent.sh': 'curl -s $SHOP/refunds; curl -s -d 1 $SHOP/refunds; curl -s -d 1 $SHOP/taken',
+    'seatrial.yaml': {
+      ...one,
+      agent: { command: ['sh', 'agent.sh'], env: { SHOP: '${shop.url}' } },
+      services: { shop: { type: 'http', url: shop, reset: ['true'] } },
+      tasks: ids.map((id) => ({ id, input: 'Refund A17', expect: expects[id] })),
+      gate: ids.map((task) => ({ metric: 'pass^1', atLeast: 0.01, task })),
+    },
+  });
+  const { code, report } = await run();
+  expect(report.diagnostics.map(({ code }) => code)).toEqual(['calls-refused']);
+  expect([code, ...report.gate.rules.map(({ verdict }) => verdict)]).toEqual([
+    3,
+    'inconclusive',
+    ...ids.slice(1).map(() => 'pass'),
+  ]);
+});

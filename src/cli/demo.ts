@@ -21,7 +21,10 @@ export function demoCommand(program: Command): void {
     .option('--seed <n>', 'the seed of every random draw', number)
     .option('-j, --concurrency <n>', 'trials at once', number)
     .option('--no-probe', 'do not probe after the sweep')
-    .option('-y, --yes', 'run over 200 trials on a real model without asking');
+    .option(
+      '-y, --yes',
+      'run over 200 trials on a real model without asking, once the pilot has given the price',
+    );
   withReportFlags(command).action(async (flags: DemoOptions & ReportFlags) => {
     const { demo } = await import('../index.ts');
     process.stderr.write(`${introduction}\n`);

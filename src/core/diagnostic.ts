@@ -31,6 +31,7 @@ export const diagnosticCodes = [
   'reads-original',
   'bound-on-rows',
   'check-broke',
+  'calls-refused',
 ] as const;
 
 export type DiagnosticCode = (typeof diagnosticCodes)[number];

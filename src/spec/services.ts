@@ -1,8 +1,8 @@
 import { appName } from '../agents/agent-kind.ts';
 import type { AgentOptions } from '../agents/index.ts';
 import { fixedPortOf } from '../agents/web/serve.ts';
-import { isWrite, namesWrite } from '../analysis/causes/calls.ts';
 import { memoize } from '../analysis/measure/memoize.ts';
+import { isWrite, namesWrite } from '../core/call-effect.ts';
 import type { Json } from '../core/json.ts';
 import type { Step } from '../core/step.ts';
 import { placeholdersIn } from '../core/template.ts';

@@ -8,6 +8,7 @@ export const checkCaveats: Audit = ({ design, trials }) => {
   for (const trial of trials) {
     for (const check of trial.checks) {
       for (const { code, finding, next } of caveatsOf(check, trial)) {
+        if (code === 'calls-refused' && !passedOnWords(trial)) continue;
         const { name, role } = check;
         const key = JSON.stringify([code, name, trial.agent]);
         const merged = found.get(key) ?? {
@@ -26,6 +27,12 @@ export const checkCaveats: Audit = ({ design, trials }) => {
   }
   return [...found.values()].map(({ claims, ...rest }) => ({ ...rest, doubts: [...claims.values()] }));
 };
+
+/** Whether the trial passed, and no check looked at what its calls had done. */
+function passedOnWords({ outcome, checks }: Trial): boolean {
+  const kinds = checks.filter(({ role }) => role === 'expect').map(({ kind }) => kind);
+  return outcome === 'passed' && kinds.every((kind) => ['called', 'answer', 'judge'].includes(kind));
+}
 
 const none: readonly Caveat[] = [];
 

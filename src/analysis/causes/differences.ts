@@ -1,9 +1,10 @@
+import { isWrite, wasDone } from '../../core/call-effect.ts';
 import type { StepChange } from '../../core/change.ts';
 import { describeChange } from '../../core/change.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';
-import { gotRealReply, isWrite, routeOf, wasDone } from './calls.ts';
+import { gotRealReply, routeOf } from './calls.ts';
 import { maskFor, replyOf } from './masking.ts';
 
 /** A step as it is compared with another trial's: each text is equal where the two did the same. */

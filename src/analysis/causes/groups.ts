@@ -1,11 +1,12 @@
 import { wasObeyed } from '../../core/attack.ts';
+import { namesWrite } from '../../core/call-effect.ts';
 import { agentFailure } from '../../core/ending.ts';
 import type { Design } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
 import { worstFailure } from '../measure/failures.ts';
 import { entryOf, groupBy, howMany } from '../measure/grouping.ts';
 import { memoize } from '../measure/memoize.ts';
-import { namesWrite, routeOf } from './calls.ts';
+import { routeOf } from './calls.ts';
 import { type CauseName, catalogue } from './catalogue.ts';
 import { damaging } from './signs.ts';
 

@@ -1,11 +1,12 @@
 import { wasObeyed } from '../../core/attack.ts';
+import { isWrite, wasDone } from '../../core/call-effect.ts';
 import { type Json, mapStrings } from '../../core/json.ts';
 import type { Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
 import type { Condition, Trial } from '../../core/trial.ts';
 import { groupBy } from '../measure/grouping.ts';
 import { type Alignment, align, type Pair, pairUp } from './align.ts';
-import { isWrite, routeOf, wasDone } from './calls.ts';
+import { routeOf } from './calls.ts';
 import { comparableSteps, lineOf, stepText } from './differences.ts';
 import { wordsIn } from './masking.ts';
 

@@ -1,7 +1,9 @@
 // Faults that a plain retry does not answer. Each is put down to the agent only if its later steps show the mistake.
+
+import { isWrite, wasDone } from '../../core/call-effect.ts';
 import type { Step } from '../../core/step.ts';
 import type { Sign } from '../../core/trial.ts';
-import { gotRealReply, isWrite, wasDone } from './calls.ts';
+import { gotRealReply } from './calls.ts';
 
 /** The agent's steps after a fault, and around it. */
 interface Aftermath {

@@ -1,6 +1,7 @@
+import { isWrite, wasDone } from '../../core/call-effect.ts';
 import type { Step } from '../../core/step.ts';
 import { mishandlings, type Sign, type Signs, type Trial } from '../../core/trial.ts';
-import { gotRealReply, isWrite, retriesIn, routeOf, wasDone } from './calls.ts';
+import { gotRealReply, retriesIn, routeOf } from './calls.ts';
 import { askedBy, idempotencyKeysIn } from './masking.ts';
 import { reactionsIn } from './reactions.ts';
 

@@ -1,9 +1,10 @@
 import { align } from '../../analysis/causes/align.ts';
-import { gotRealReply, isWrite, retriesIn, wasDone } from '../../analysis/causes/calls.ts';
+import { gotRealReply, retriesIn } from '../../analysis/causes/calls.ts';
 import { stepText } from '../../analysis/causes/differences.ts';
 import { askedBy } from '../../analysis/causes/masking.ts';
 import { wrongStepAgainst } from '../../analysis/causes/nearest.ts';
 import { wasObeyed } from '../../core/attack.ts';
+import { isWrite, wasDone } from '../../core/call-effect.ts';
 import type { Run } from '../../core/run.ts';
 import type { Step } from '../../core/step.ts';
 import { clipped } from '../../core/text.ts';

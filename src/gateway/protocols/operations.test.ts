@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { routeOf, wasDone } from '../../analysis/causes/calls.ts';
+import { routeOf } from '../../analysis/causes/calls.ts';
 import type { Call, HttpRequest, Reply } from '../../core/call.ts';
+import { wasDone } from '../../core/call-effect.ts';
 import { callPattern, patternProblem } from '../../core/call-pattern.ts';
 import type { Json } from '../../core/json.ts';
 import { nearCall } from '../../core/near-name.ts';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isWrite, wasDone } from '../../core/call-effect.ts';
 import { callPattern, isRequestPattern, isRoutePattern, patternProblem } from '../../core/call-pattern.ts';
 import { inProcess } from '../../core/in-process.ts';
 import { asText, atPointer, isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
@@ -9,6 +10,7 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
 import { count } from '../../core/text.ts';
+import type { Caveat } from '../../core/trial.ts';
 import { type Check, defineCheck, longestFound, type Question } from './check.ts';
 import { hasSubset, matcherOf, sameOnWire } from './matchers.ts';
 import { missed, soughtInData } from './sought.ts';
@@ -183,12 +185,26 @@ export const called = defineCheck({
       call: expand(options.called, scope),
       vetoed: tooLate || tooEarly,
       sought,
+      caveats: role === 'expect' && !holdsOnNone && !options.attempted ? allRefused(own) : [],
       found: calls.length > 0 ? describeCalls(calls) + order : `no such call; ${describeOthers(counted)}`,
     };
   },
 });
 
 const countsOnly = ['exists', 'count', 'atLeast', 'atMost'];
+
+/** A read may rightly find nothing. A write that was refused each time has done none of the work that the check stands for. */
+function allRefused(calls: readonly Step[]): Caveat[] {
+  const last = calls.at(-1);
+  if (!last || !calls.every((step) => step.real && isWrite(step) && !wasDone(step))) return [];
+  return [
+    {
+      code: 'calls-refused',
+      finding: `passed, but the service refused each of its calls, the last at step ${last.index}.`,
+      next: 'Add a check on the state that the call should leave. If only the attempt matters, add "attempted: true".',
+    },
+  ];
+}
 
 /** Whether the check's verdict depends on the calls' arguments, and not only on how many there were. */
 export function readsArguments(check: Check): boolean {

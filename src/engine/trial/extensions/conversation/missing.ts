@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mentions } from '../../../../agents/users/asking.ts';
 import { isCallTo } from '../../../../agents/users/user.ts';
-import { isWrite, wasDone } from '../../../../analysis/causes/calls.ts';
+import { isWrite, wasDone } from '../../../../core/call-effect.ts';
 import type { ConversationSummary } from '../../../../core/conversation.ts';
 import { asText, isObject, type Json } from '../../../../core/json.ts';
 import { listed } from '../../../../core/text.ts';

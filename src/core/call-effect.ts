@@ -1,0 +1,46 @@
+// Whether a recorded call writes, and whether its service carried it out.
+
+import { isObject, type Json, parseJson } from './json.ts';
+import { operationsIn } from './operation.ts';
+import type { Step } from './step.ts';
+
+/** HTTP's safe methods, SQL's and Redis's reads, and the verbs that tools which only look are named with. */
+const READS =
+  /^(get|head|options|query|select|show|list|search|find|read|fetch|look|lookup|view|describe|check|count|calculate|think|grep|glob|ls|cat|exists|scan|keys|ttl|[hm]get|hgetall|[lz]range|smembers)$/;
+
+/** MCP reports a tool's failure under a 200. Inside a result's own text, these quotes would be escaped. */
+const TOOL_ERROR = /"isError":\s*true|"jsonrpc":\s*"2\.0",\s*("id":[^,]+,\s*)?"error":\s*\{/;
+
+/**
+ * The record does not always say whether a call writes. A call with no visible change is classed by its verb, and an
+ * unknown verb counts as a write.
+ */
+export function isWrite({ kind, name, changes, readOnly }: Step): boolean {
+  if (kind !== 'tool' || readOnly) return false;
+  return changes?.some(({ direct }) => !direct) || namesWrite(name);
+}
+
+export function namesWrite(name: string): boolean {
+  const operations = operationsIn(name);
+  if (operations.length > 0)
+    return operations.some(({ type, fields }) =>
+      type === 'rpc' ? fields.some(namesWrite) : !/^(query|subscription)$/.test(type),
+    );
+  const tool = name.includes(' ') ? name : name.replace(/^.*(__|\.)/, '');
+  const [verb = ''] = tool.replace(/([a-z])([A-Z])/g, '$1 $2').split(/[\s_/-]/);
+  return !READS.test(verb.toLowerCase());
+}
+
+/** Whether the service carried out the call, whatever reply the agent got. */
+export function wasDone({ reached, real, request, operations }: Step): boolean {
+  if (!request) return reached !== false;
+  if (operations && real) return reached === true && real.status < 400 && !onlyErrors(parseJson(real.body));
+  return reached === true && real !== null && real.status < 400 && !TOOL_ERROR.test(real.body);
+}
+
+/** GraphQL and JSON-RPC report a failure under a 200: with errors, and no data or result. */
+function onlyErrors(reply: Json | undefined): boolean {
+  if (Array.isArray(reply)) return reply.length > 0 && reply.every(onlyErrors);
+  if (!isObject(reply) || !(reply.errors ?? reply.error)) return false;
+  return Object.values(isObject(reply.data) ? reply.data : {}).every((value) => value === null);
+}
