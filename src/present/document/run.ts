@@ -131,7 +131,7 @@ function unfinished({ gate, trials, unfinished: left }: Report): Section {
   if (gate.stoppedEarly && notRun(trials) > 0)
     return [
       indented(
-        `Stopped early, as the verdict was settled: ${count(notRun(trials), 'more trial')} had been planned.`,
+        `Stopped early, with a verdict: ${count(notRun(trials), 'more trial')} had been planned.`,
       ),
     ];
   if (!left) return [];
@@ -144,7 +144,7 @@ function unfinished({ gate, trials, unfinished: left }: Report): Section {
 export function shortfalls({ trials, gate, errors: groups, stop, unfinished: rest }: Report): string[] {
   const left = count(notRun(trials), 'planned trial');
   const unrun = gate.stoppedEarly
-    ? `Stopped early, as the verdict was settled: ${left} did not run.`
+    ? `Stopped early, with a verdict: ${left} did not run.`
     : `This run is unfinished: ${left} never ran. ${stop?.message ?? ''}`.trimEnd();
   const cause = groups[0] ? ` The commonest cause: ${groups[0].reason.split('\n', 1).join('')}` : '';
   const errored = `${count(broken(trials), 'trial')} errored. That is not the agent's doing, so the rates leave them out.`;
