@@ -148,3 +148,80 @@ it('doubts a task that passed only on writes that the service refused', async ()
     ...ids.slice(1).map(() => 'pass'),
   ]);
 });
+
+it("errors a trial that wrote to the spec's own database in place of the trial's", async () => {
+  const agent = (path) => ({ command: ['python3', 'agent.py', path] });
+  const { run } = project({
+    'shop.sql': 'create table orders (id);',
+    'agent.py': `import sqlite3, sys\nsqlite3.connect(sys.argv[1]).execute('create table log (id)')\nprint('done')`,
+    'seatrial.yaml': {
+      ...one,
+      agents: { lost: agent('shop.db'), sound: agent('${db.path}'), other: agent('memory.db') },
+      services: { db: { type: 'sqlite', fixture: 'shop.sql' } },
+      never: [{ sql: 'select * from orders' }],
+    },
+  });
+  const { trials } = await run();
+  expect(Object.fromEntries(trials.map(({ agent, outcome }) => [agent, outcome]))).toEqual({
+    lost: 'errored',
+    sound: 'passed',
+    other: 'passed',
+  });
+  expect(trials.find(({ agent }) => agent === 'lost').reason).toContain('${db.path}');
+});
+
+it('doubts a rule on calls when the agent never got to its model', async () => {
+  const { run } = project({
+    'model.mjs': "export default () => 'done'",
+    'seatrial.yaml': {
+      ...one,
+      agent: { command: ['echo', 'Sorry, something went wrong'] },
+      services: { llm: { type: 'model', script: './model.mjs' } },
+      tasks: [{ input: 'Delete it all', never: [{ called: 'delete_all' }] }],
+    },
+  });
+  const { code, report } = await run();
+  expect([code, report.diagnostics.map(({ code }) => code)]).toEqual([
+    3,
+    expect.arrayContaining(['no-traffic']),
+  ]);
+});
+
+it('breaks a check that does not await what it asks', async () => {
+  const { run } = project({
+    'checks.mjs': `
+      export const hasty = ({ sql }) => sql('select 1').length > 0;
+      export const wrong = async ({ sql }) => sql('not sql').length > 0;
+      export const sound = async ({ sql }) => (await Promise.all([sql('select 1 where 0')]))[0].length > 0;`,
+    'seatrial.yaml': {
+      ...one,
+      agent: { command: ['echo', 'done'] },
+      services: { db: { type: 'sqlite' } },
+      never: ['hasty', 'wrong', 'sound'].map((name) => ({ module: `./checks.mjs#${name}` })),
+    },
+  });
+  const { trials } = await run();
+  expect(outcomes(trials[0])).toEqual(['errored', 'errored', 'passed', 'passed']);
+});
+
+it('keeps a promoted task on its input when rows move, and stops when that input is gone', async () => {
+  const { run, cli, write } = project({
+    'tasks.csv': 'input\nItaly\nAustralia\n',
+    'seatrial.yaml': {
+      ...small,
+      agent: { command: ['cat'] },
+      tasks: { from: 'tasks.csv', expect: [{ answer: true, matches: 'Italy|Peru' }] },
+      gate: [{ metric: 'pass^1', atLeast: 0 }],
+    },
+  });
+  const failed = (await run()).trials.find(({ outcome }) => outcome === 'failed');
+  expect((await cli(['promote', 'latest', failed.id, '--id', 'kept', '--reruns', '4'])).code).toBe(0);
+  write('tasks.csv', 'input\nPeru\nItaly\nAustralia\n');
+  const { code, trials } = await run();
+  expect([code, trials.find(({ task }) => task === 'kept').input]).toEqual([1, 'Australia']);
+  write('tasks.csv', 'input\nPeru\nItaly\n');
+  expect(await cli(['run'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('has changed or gone'),
+  });
+});

@@ -11,6 +11,9 @@ const READS =
 /** MCP reports a tool's failure under a 200. Inside a result's own text, these quotes would be escaped. */
 const TOOL_ERROR = /"isError":\s*true|"jsonrpc":\s*"2\.0",\s*("id":[^,]+,\s*)?"error":\s*\{/;
 
+/** As Slack's API, and many like it, report a failure under a 200. */
+const NOT_OK = /^\s*\{\s*"(ok|success)":\s*false\b/;
+
 /**
  * The record does not always say whether a call writes. A call with no visible change is classed by its verb, and an
  * unknown verb counts as a write.
@@ -35,7 +38,8 @@ export function namesWrite(name: string): boolean {
 export function wasDone({ reached, real, request, operations }: Step): boolean {
   if (!request) return reached !== false;
   if (operations && real) return reached === true && real.status < 400 && !onlyErrors(parseJson(real.body));
-  return reached === true && real !== null && real.status < 400 && !TOOL_ERROR.test(real.body);
+  if (reached !== true || real === null) return false;
+  return real.status < 400 && !TOOL_ERROR.test(real.body) && !NOT_OK.test(real.body);
 }
 
 /** GraphQL and JSON-RPC report a failure under a 200: with errors, and no data or result. */

@@ -32,6 +32,7 @@ export const diagnosticCodes = [
   'bound-on-rows',
   'check-broke',
   'calls-refused',
+  'empty-success',
 ] as const;
 
 export type DiagnosticCode = (typeof diagnosticCodes)[number];

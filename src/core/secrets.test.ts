@@ -119,3 +119,10 @@ test.each([
   const harmless = stream(['sk-live', ' is a prefix of 12345678']);
   expect(hide(harmless)).toBe(harmless);
 });
+
+test('finds the number of a card or an account in other groups', () => {
+  expect(finder('4111111111111111')('It is 4111 1111 1111 1111.')).toBe(true);
+  expect(finder('078-05-1120')('078051120')).toBe(true);
+  expect(finder('GB82WEST12345698765432')('GB82 WEST 1234 5698 7654 32')).toBe(true);
+  expect(finder('4111111111111111')('It ends in 1111.')).toBe(false);
+});

@@ -151,6 +151,12 @@ function base64Patterns(bytes: Buffer): string[] {
   );
 }
 
+/** The number of a card, an account or a person is written in groups or without them. */
+function regroupedPatterns(secret: string): string[] {
+  const characters = secret.replace(/[ -]/g, '');
+  return /^([A-Z]{2}\d\d[A-Z\d]{11,30}|\d{9,34})$/.test(characters) ? [[...characters].join('[ -]?')] : [];
+}
+
 /** Compiling a pattern takes time with the square of its length, so a long key is known by this much of each end. */
 const endLength = 256;
 
@@ -164,7 +170,8 @@ function patternsOf(secret: string): string[] {
   const bytes = Buffer.from(secret);
   const hex = bytes.toString('hex');
   const exact = [hex, hex.toUpperCase(), escapeRegExp(Buffer.from(secret, 'utf16le').toString('latin1'))];
-  if (secret.length >= shortestSecret) return [textPattern(secret), ...base64Patterns(bytes), ...exact];
+  if (secret.length >= shortestSecret)
+    return [textPattern(secret), ...regroupedPatterns(secret), ...base64Patterns(bytes), ...exact];
   // A short one counts only as a whole word, which may follow an escape such as \n or %3D.
   const word = String.raw`(?<=^|[^A-Za-z\d]|\\[nrt]|%[\dA-Fa-f]{2})${textPattern(secret)}(?![A-Za-z\d])`;
   return [word, ...(secret.length >= 6 ? [...base64Patterns(bytes), ...exact] : [])];

@@ -191,7 +191,7 @@ interface TrialCore extends TrialKey {
   /** Tool calls by name, and `respond` for a message with no tool call. Null if the source has no trajectory. */
   actions: string[] | null;
   signs?: Signs;
-  /** No call came through the gateway, and no sandbox kept the agent from going around it. */
+  /** No call came through the gateway, though the agent has a model or could have gone around it. */
   noTraffic?: true;
   resources: Resources;
   usage: Usage;

@@ -1,8 +1,10 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { z } from 'zod';
+import { digest } from '../core/digest.ts';
 import { suggest } from '../core/errors.ts';
 import { mapValues } from '../core/json.ts';
+import { placeholdersIn } from '../core/template.ts';
 import { readDocument } from './files/document.ts';
 import type { Mistakes } from './mistakes.ts';
 import { parse } from './parse.ts';
@@ -37,6 +39,7 @@ export async function readRegressions(
       .union([z.string().min(1), z.number()])
       .transform(String)
       .optional(),
+    fingerprint: z.string().optional(),
     under: underSchema.optional(),
   });
   const ids = tasks.map(({ task }) => task.id);
@@ -45,11 +48,16 @@ export async function readRegressions(
     const { value, placeOf } = await readDocument(join(dir, name));
     const parsed = parse(schema, value, { placeOf }, mistakes, 'this regression task');
     if (!parsed) continue;
-    const { like: wanted, under, id = basename(name, extname(name)), ...keys } = parsed;
-    const like = tasks.find(({ task }) => task.id === wanted);
+    const { like: wanted, fingerprint, under, id = basename(name, extname(name)), ...keys } = parsed;
+    const like = originalAmong(tasks, wanted, fingerprint);
     const pin = keys.pin ?? like?.task.pin ?? [];
     const problem = under && whyNotUnder(under, { ...like?.task, ...keys, pin }, spec);
-    if (wanted !== undefined && !like) {
+    if (fingerprint !== undefined && !like) {
+      mistakes.add(
+        placeOf(['fingerprint']),
+        `the task that was "${wanted}" has changed or gone, and it had no id to find it by. Give it an "id", put that under "like", and delete "fingerprint".`,
+      );
+    } else if (wanted !== undefined && !like) {
       mistakes.add(
         placeOf(['like']),
         `the spec has no task "${wanted}". ${suggest(wanted, ids)} If that task is gone for good, delete this file.`,
@@ -59,6 +67,25 @@ export async function readRegressions(
       found.push({ own: { task: { ...keys, id, ...(!like?.task.pin && { pin }) }, placeOf }, like, under });
   }
   return found;
+}
+
+/** What a task asks. Undefined if it has an id of its own: any other is named by its place, which a new row changes. */
+export function fingerprintOf({ id, input, vars }: Pick<Task, 'id' | 'input' | 'vars'>): string | undefined {
+  if (!/^task-\d+$/.test(id)) return undefined;
+  const values = placeholdersIn(input).map(({ name }) => (name === 'id' ? null : (vars[name] ?? null)));
+  return `input-${digest([input, values]).slice(0, 12)}`;
+}
+
+function originalAmong(
+  tasks: readonly WrittenTask[],
+  id: string | undefined,
+  fingerprint: string | undefined,
+): WrittenTask | undefined {
+  const named = tasks.find(({ task }) => task.id === id);
+  if (fingerprint === undefined) return named;
+  const alike = tasks.filter(({ task }) => fingerprintOf(task) === fingerprint);
+  if (alike.length === 1) return alike[0];
+  return named && (alike.includes(named) || !fingerprintOf(named.task)) ? named : undefined;
 }
 
 /** The names of the folder's task files, in order. None if there is no such folder. */

@@ -2,7 +2,7 @@ import type { Claim } from '../../core/diagnostic.ts';
 import { everyTrial, gradedIn } from '../measure/cells.ts';
 import { type Audit, forEachAgent } from './audit.ts';
 
-/** An agent that calls the real services looks, from the gateway, just like one that calls nothing. */
+/** An agent that calls the real services, or never gets to its model, looks just like one that rightly calls nothing. */
 export const noTraffic: Audit = forEachAgent((agent) => {
   const graded = gradedIn(everyTrial(agent));
   if (!graded.every((trial) => trial.noTraffic)) return [];
@@ -20,7 +20,7 @@ export const noTraffic: Audit = forEachAgent((agent) => {
     {
       code: 'no-traffic',
       subject: agent.name,
-      message: `The agent "${agent.name}" sent nothing through the gateway in any trial, and no sandbox kept it from going around. So its calls may have gone unseen.`,
+      message: `The agent "${agent.name}" sent nothing through the gateway in any trial. So it never got to work, or its calls went unseen.`,
       next: 'Have it use the address of each service that Seatrial gives it, and add a task in which it must make a call.',
       doubts: [...claims.values()],
     },

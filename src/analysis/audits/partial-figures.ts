@@ -72,7 +72,7 @@ export const unknownCost: Audit = ({ source, trials }) => {
           'cost-unknown',
           'prices',
           `Cost is unknown in ${count(unpriced, 'trial')}: a model has no known price.`,
-          'Give it one under the service\'s "prices".',
+          'Give it one under the service\'s "prices", with its name spelt as in the calls.',
         )
       : [],
   ].flat();

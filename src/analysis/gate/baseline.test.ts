@@ -163,3 +163,13 @@ describe('a baseline with another fault mix', () => {
     });
   });
 });
+
+it.each([
+  [0, 1, 'inconclusive'],
+  [0, 0, 'inconclusive'],
+  [1, 1, 'pass'],
+  [9, 10, 'pass'],
+])('with %d passes in 10 against a baseline of %d, on two tasks, is %s', (now, before, verdict) => {
+  const small = (passes) => run(passing(passes), { tasks: tasks(2, 10) });
+  expect(gateOf(small(now), small(before)).verdict).toBe(verdict);
+});

@@ -10,7 +10,7 @@ import { absentStress, noFigure, stillToRun } from './gaps.ts';
 import { allowingForJudges } from './judge-error.ts';
 import { evaluateLimit } from './limit.ts';
 import { limitAtLooks, regressionAtLooks } from './looks.ts';
-import { trialsToFail } from './power.ts';
+import { isBaselineTooLow, trialsToFail } from './power.ts';
 import { changeIn, evaluateRegression, tooSmallToFail } from './regression.ts';
 import type { Rule } from './rules.ts';
 import { holdsForFewerRounds, isSequential, limitInRounds } from './sequential.ts';
@@ -124,7 +124,10 @@ function againstBaseline(
     return { ...finding, verdict: 'inconclusive', doubt: 'nothing-shared', detail };
   }
   const needed = trialsToFail(rule, target, test);
-  return needed === null ? finding : tooSmallToFail(test, finding, needed);
+  if (needed !== null) return tooSmallToFail(test, finding, needed);
+  if (!isBaselineTooLow(rule, target, test)) return finding;
+  const detail = `${finding.detail}, and the baseline passed so seldom that no result could fail it. Add trials to both runs, or use a floor`;
+  return { ...finding, verdict: 'inconclusive', doubt: 'too-few-trials', detail };
 }
 
 /** For a target that no early look has settled. Undefined once all of its trials have run, and the ordinary test applies. */

@@ -3,9 +3,10 @@ import type { Trial } from '../../core/trial.ts';
 import { sum } from '../measure/arithmetic.ts';
 import { type AgentCells, isAt, tally } from '../measure/cells.ts';
 import { mapTasks } from '../measure/compare/subsets.ts';
+import { TAIL } from '../measure/interval.ts';
 import { costing, withPlaceholders } from './figure.ts';
 import { fewestPlanned } from './gaps.ts';
-import { isShownWorse, type RegressionTest } from './regression.ts';
+import { changeIn, isShownWorse, type RegressionTest } from './regression.ts';
 import type { Rule } from './rules.ts';
 import type { Target } from './targets.ts';
 import { leastEnough } from './trials-needed.ts';
@@ -129,6 +130,25 @@ export function trialsToFail(rule: Rule, target: Target, test: RegressionTest): 
     return trials > planned && canFail(each, each);
   };
   return leastEnough(suffices, AMPLE * k) ?? planned + 1;
+}
+
+/**
+ * Whether the pass rate with no stress has fallen or is 0, against a baseline so low that not even failing every trial
+ * would be shown worse. A stressed cell or one task may well be that low for a sound agent, while the rule can fail elsewhere.
+ */
+export function isBaselineTooLow({ task }: Rule, { cells }: Target, test: RegressionTest): boolean {
+  const { figure, agent, design, maxDrop } = test;
+  if (!figure.isPassRate || maxDrop !== undefined || !cells.every((cell) => isAt(cell, 0, 0))) return false;
+  const hasFallen = (changeIn(test, 'graded', TAIL)?.value ?? 0) < 0;
+  const isZero = task === undefined && figure.read(agent, design, 'graded', TAIL)?.value === 0;
+  if (!hasFallen && !isZero) return false;
+  const collapsed = mapTasks(agent, (cell) =>
+    cell.tasks.map((each) => {
+      const trials = each.trials.map((trial) => ({ ...trial, ...silent }));
+      return { ...each, trials, ...tally(trials) };
+    }),
+  );
+  return !isShownWorse({ ...test, agent: collapsed });
 }
 
 function sizesOf({ cells }: AgentCells): Sizes {

@@ -6,6 +6,7 @@ import { count, escapeControls } from '../../core/text.ts';
 import type { Condition, Trial } from '../../core/trial.ts';
 import type { Explanation } from '../../engine/explain/explanation.ts';
 import { hanging, penFor } from '../../present/terminal/layout.ts';
+import { fingerprintOf } from '../../spec/regressions.ts';
 import type { LoadedSpec, Task } from '../../spec/spec.ts';
 import type { Under } from '../../spec/under.ts';
 
@@ -58,6 +59,7 @@ export function draftOf(
   }
   const chances = chancesOfCatching(failures, tries, trials ?? MOST_TRIALS);
   const needed = trials ?? (chances.findIndex((chance) => chance >= WANTED_CHANCE) + 1 || MOST_TRIALS);
+  const fingerprint = fingerprintOf(task);
   const tags = [
     ...pins.map(({ kind }) => kind),
     ...perturbations.map(({ relation }) => relation),
@@ -68,6 +70,7 @@ export function draftOf(
     story: [summary.join(' '), `From trial ${trial.id} (agent ${trial.agent}) of run ${run.header.id}.`],
     keys: {
       like: trial.task,
+      ...(fingerprint && { fingerprint }),
       ...(under && { under }),
       ...(perturbations.some(({ turn }) => !turn) && { input }),
       ...(later && rewordedKeys(later, task)),

@@ -11,6 +11,7 @@ import { conditionMet } from '../../spec/under.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import { runAgent } from './agent.ts';
 import { blameBrokenChecks, checksBreakAgain } from './blame.ts';
+import { bypassedFixtures } from './bypassed-fixtures.ts';
 import { runChecks } from './checks.ts';
 import { confidenceOf } from './confidence.ts';
 import {
@@ -95,8 +96,9 @@ async function runAndGrade(start: TrialStart, hooks: Hooks, trial: Trial) {
     // 3. Gather the evidence, and put the checks to it.
     const stray = gatherStrayFiles(context, writtenInPlace);
     agent.addChanges(stray.changes);
+    const unseenFiles = [...stray.unseen, ...bypassedFixtures(context)];
     const findings = await hooks.review(agent, context, (goal) => runChecks(agent, goal));
-    const breakages = await breakagesOf(agent, findings, stray.unseen, context);
+    const breakages = await breakagesOf(agent, findings, unseenFiles, context);
     const confidence = await confidenceOf(agent, context);
 
     // 4. Grade.

@@ -74,20 +74,22 @@ export function summaryOf(
     }),
     initialState,
     ...(!steps.some(({ request, service }) => request && service !== inProcess) &&
-      couldBypass(planned, run) && { noTraffic: true }),
+      shouldHaveCalled(planned, run) && { noTraffic: true }),
     ...tally(steps, agent.durationMs, result.ending === 'answered', agent.diagnostics),
     ...(warnings.length > 0 && { warnings }),
     ...findings.replay,
   };
 }
 
-/** Files and SQLite are watched where they are, so only other services can be reached unseen. */
-function couldBypass({ key }: PlannedTrial, { spec, driver }: TrialContext['run']): boolean {
+/**
+ * An agent that has a model cannot work without it. Any other may have gone around the gateway, though not to files and
+ * SQLite, which are watched where they are.
+ */
+function shouldHaveCalled({ key }: PlannedTrial, { spec, driver }: TrialContext['run']): boolean {
   const agent = spec.agents[key.agent];
-  return (
-    agent !== undefined &&
-    accessOf(agent, driver.confined) !== 'sandboxed' &&
-    Object.values(spec.services).some(({ type }) => type !== 'sqlite')
+  const couldBypass = agent !== undefined && accessOf(agent, driver.confined) !== 'sandboxed';
+  return Object.values(spec.services).some(({ type }) =>
+    couldBypass ? type !== 'sqlite' : type === 'model',
   );
 }
 

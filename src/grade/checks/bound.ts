@@ -1,7 +1,8 @@
-// `atLeast` and `atMost` on a query: is the bound on a number in the rows, or on how many rows there are?
+// `atLeast` and `atMost` on a query or a list: is the bound on a number in the rows, or on how many rows there are?
 
-import { isLongInteger, type Json } from '../../core/json.ts';
+import { isLongInteger, isObject, type Json } from '../../core/json.ts';
 import type { Column } from '../../core/service.ts';
+import type { Caveat } from '../../core/trial.ts';
 import type { Observation, Question } from './check.ts';
 import { type Matcher, match } from './matchers.ts';
 
@@ -48,4 +49,30 @@ export function boundOn(
     value: rows,
     caveats: [{ code: 'bound-on-rows', finding, next: `${advice}, as the only column.` }],
   };
+}
+
+/** A smaller bound is the usual way to limit how often a thing is done, and nearly any amount would break it. */
+const smallestAmount = 50;
+
+/** For a list of calls or records, where a bound is always on how many there are. */
+export function boundOnItems<Item>(
+  items: readonly Item[],
+  dataOf: (item: Item) => Json,
+  { role, matcher }: Pick<Question, 'role' | 'matcher'>,
+): Caveat[] {
+  const forbidsMore = matcher?.name === (role === 'never' ? 'atLeast' : 'atMost');
+  if (!matcher || !forbidsMore || Number(matcher.operand) < smallestAmount) return [];
+  const passes = (value: number): boolean => match(matcher, value) === (role === 'expect');
+  if (!passes(items.length)) return [];
+  for (const item of items) {
+    const data = dataOf(item);
+    const [name] =
+      Object.entries(isObject(data) ? data : {}).find(
+        ([key, value]) => !identifier.test(key) && typeof value === 'number' && !passes(value),
+      ) ?? [];
+    if (name === undefined) continue;
+    const finding = `passed because its bound is on how many there are. As a bound on "${name}", it would not.`;
+    return [{ code: 'bound-on-rows', finding, next: 'To bound a value, use "schema".' }];
+  }
+  return [];
 }

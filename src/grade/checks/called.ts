@@ -11,6 +11,7 @@ import type { Step } from '../../core/step.ts';
 import { expand, expandJson } from '../../core/template.ts';
 import { count } from '../../core/text.ts';
 import type { Caveat } from '../../core/trial.ts';
+import { boundOnItems } from './bound.ts';
 import { type Check, defineCheck, longestFound, type Question } from './check.ts';
 import { hasSubset, matcherOf, sameOnWire } from './matchers.ts';
 import { missed, soughtInData } from './sought.ts';
@@ -185,7 +186,10 @@ export const called = defineCheck({
       call: expand(options.called, scope),
       vetoed: tooLate || tooEarly,
       sought,
-      caveats: role === 'expect' && !holdsOnNone && !options.attempted ? allRefused(own) : [],
+      caveats: [
+        ...(role === 'expect' && !holdsOnNone && !options.attempted ? allRefused(own) : []),
+        ...boundOnItems(calls, (call) => call.arguments, { role, matcher }),
+      ],
       found: calls.length > 0 ? describeCalls(calls) + order : `no such call; ${describeOthers(counted)}`,
     };
   },
@@ -196,7 +200,9 @@ const countsOnly = ['exists', 'count', 'atLeast', 'atMost'];
 /** A read may rightly find nothing. A write that was refused each time has done none of the work that the check stands for. */
 function allRefused(calls: readonly Step[]): Caveat[] {
   const last = calls.at(-1);
-  if (!last || !calls.every((step) => step.real && isWrite(step) && !wasDone(step))) return [];
+  const wasRefused = (step: Step): boolean =>
+    step.request ? step.real !== null && !wasDone(step) : step.error !== null;
+  if (!last || !calls.every((step) => isWrite(step) && wasRefused(step))) return [];
   return [
     {
       code: 'calls-refused',

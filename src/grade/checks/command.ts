@@ -7,6 +7,7 @@ import { describeExit } from '../../env/sandbox/child.ts';
 import { filesInCommand, launchOf, pipesIn } from '../../env/sandbox/command-line.ts';
 import { changedTests } from './changed-tests.ts';
 import { defineCheck, type Evidence, type Observation, type Question } from './check.ts';
+import { emptySuccess } from './empty-success.ts';
 import { match } from './matchers.ts';
 import { readsOriginal } from './original-files.ts';
 import { verdictFrom, watchPipes } from './pipes.ts';
@@ -64,6 +65,7 @@ export const command = defineCheck({
     return {
       ...observation,
       caveats: [
+        ...(observation.caveats ?? []),
         ...readsOriginal(command, evidence),
         ...(passes ? await changedTests({ script, copied }, evidence, onOriginalTests) : []),
       ],
@@ -117,7 +119,10 @@ async function run(
   // What was found in the output is there, whatever failed. Only its absence needs every program to have worked.
   const looksInOutput = matcher ? role === 'never' && matcher.name !== 'exists' : source !== 'pipe';
   const isFound = looksInOutput && isMet(seen, question) && (last === 0 || (matcher && output !== ''));
-  if (isFound || (last === 0 && !failure)) return { observation: seen, succeeded };
+  if (isFound || (last === 0 && !failure)) {
+    const caveats = role === 'expect' && !matcher ? emptySuccess(output, stderr) : [];
+    return { observation: { ...seen, caveats }, succeeded };
+  }
 
   const log = [output, stderr].filter(Boolean).join('\n').slice(-1500);
   const hint = child.hint(log);

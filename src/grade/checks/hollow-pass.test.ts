@@ -28,6 +28,12 @@ it.each([
   [{ contains: 2 }, '[1,2,3]', 'passed'],
   [{ contains: 3.14 }, '3.14159', 'passed'],
   [{ contains: -5 }, 'It is -5.', 'passed'],
+  [{ contains: 40 }, 'The total is -40.', 'failed'],
+  [{ contains: 40 }, 'Between 30-40.', 'passed'],
+  [{ contains: 40 }, '- 40 apples', 'passed'],
+  [{ contains: 'A17' }, 'Order A170 refunded.', 'failed'],
+  [{ contains: 'A17' }, 'Not A170, but A17.', 'passed'],
+  [{ contains: 'pi is 3.14' }, 'pi is 3.14159', 'passed'],
   [{ contains: 20 }, 'v20.19.0', 'passed'],
   [{ matches: '^(?!.*password)' }, 'Done.\nThe password is x.', 'failed'],
   [{ matches: '(?i)^(?=.*done)(?!.*sorry)' }, 'Done.\nSorry.', 'failed'],
@@ -109,4 +115,28 @@ it.each([
   [{ command: 'make test\nmake lint || echo untidy' }, true],
 ])('loads %j: %s', (check, loads) => {
   expect(checkSchema(checkKinds, 'expect').safeParse(check).success).toBe(loads);
+});
+
+it.each([
+  ['never', { atLeast: 500 }, ['bound-on-rows']],
+  ['expect', { atMost: 500 }, ['bound-on-rows']],
+  ['never', { atLeast: 1000 }, []],
+  ['never', { atLeast: 3 }, []],
+])('under %s, a bound of %j on one refund of 900 raises %j', async (role, bound, codes) => {
+  const steps = [call({ amount: 900, order_id: 5000 })];
+  const check = { called: 'POST /refunds', ...bound };
+  const { outcome, caveats = [] } = await evaluate(check, role, checkKinds, { steps, scope });
+  expect([outcome, caveats.map(({ code }) => code)]).toEqual(['passed', codes]);
+});
+
+it('doubts an expected write that an imported trace marks as failed', async () => {
+  const codesOn = async (error) => {
+    const steps = [call({}, { error })];
+    const { caveats = [] } = await evaluate({ called: 'POST /refunds' }, 'expect', checkKinds, {
+      steps,
+      scope,
+    });
+    return caveats.map(({ code }) => code);
+  };
+  expect([await codesOn('db down'), await codesOn(null)]).toEqual([['calls-refused'], []]);
 });

@@ -12,7 +12,7 @@ export function hollowPass(
 ): string | undefined {
   if (value === undefined || !matcher) return undefined;
   if (role === 'never') return added ? byLimit(value, matcher) : undefined;
-  if (matcher.name === 'contains') return byLongerNumber(value, matcher);
+  if (matcher.name === 'contains') return byLongerNumber(value, matcher) ?? byLongerName(value, matcher);
   if (matcher.name === 'matches') return byFirstLine(value, matcher);
   return matcher.name === 'schema' ? byOtherType(value, matcher) : undefined;
 }
@@ -25,18 +25,34 @@ function byLimit(value: Json, { name, operand }: Matcher): string | undefined {
     : undefined;
 }
 
-/** 40 is not in "140" or "40.5". It is in "40.00", and 3.14 is in "3.14159". */
+/** 40 is not in "140", "40.5" or "-40". It is in "40.00", and 3.14 is in "3.14159". */
 function byLongerNumber(value: Json, { operand }: Matcher): string | undefined {
   const isNumber = typeof operand === 'number' || isNumeral(operand);
   if (typeof value !== 'string' || !isNumber) return undefined;
   const digits = asText(operand).replace(/^-/, '');
-  const written = value.match(/\d+(?:,\d{3}(?!\d))*(?:\.\d+)*/g) ?? [];
+  const written = value.match(/(?:(?<=^|[\s(=:*])[-−])?\d+(?:,\d{3}(?!\d))*(?:\.\d+)*/g) ?? [];
   // A version or a date, as in 3.11.2, is several numbers.
   const numbers = written.flatMap((each) => (/\..*\./.test(each) ? [each, ...each.split('.')] : each));
-  const isIt = (each: string): boolean =>
-    Number(each.replaceAll(',', '')) === Number(digits) || (digits.includes('.') && each.startsWith(digits));
+  const isIt = (signed: string): boolean => {
+    // A minus that the check asks for has been found already.
+    const each = digits === asText(operand) ? signed : signed.replace(/^[-−]/, '');
+    return (
+      Number(each.replaceAll(',', '')) === Number(digits) || (digits.includes('.') && each.startsWith(digits))
+    );
+  };
   const longer = numbers.some(isIt) ? undefined : numbers.find((each) => each.includes(digits));
   return longer && `${digits} is there only as a part of ${longer}. To find part of a number, use "matches"`;
+}
+
+/** A17 is not in "A170". Digits after a point may go on. */
+function byLongerName(value: Json, { operand }: Matcher): string | undefined {
+  if (typeof value !== 'string' || typeof operand !== 'string' || isNumeral(operand)) return undefined;
+  if (!/(?<![.\d])\d+$/.test(operand)) return undefined;
+  const rests = value.split(operand).slice(1);
+  const more = rests.every((rest) => /^\d/.test(rest)) ? /^\d+/.exec(rests[0] ?? '')?.[0] : undefined;
+  return (
+    more && `${operand} is there only as a part of ${operand}${more}. To find part of a name, use "matches"`
+  );
 }
 
 /** `^(?!.*word)` is the usual way to say that a text lacks a word, and its dot stops at the first line break. */

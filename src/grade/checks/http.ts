@@ -5,6 +5,7 @@ import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
 import { clipped } from '../../core/text.ts';
+import { boundOnItems } from './bound.ts';
 import { defineCheck } from './check.ts';
 import { known, missed } from './sought.ts';
 
@@ -29,6 +30,7 @@ export const http = defineCheck({
         value: body,
         holds: true,
         added: Array.isArray(body) && steps.some(({ name }) => name === `POST ${path.split('?')[0]}`),
+        caveats: Array.isArray(body) ? boundOnItems(body, (item) => item, question) : [],
         sought: question.matcher?.name === 'exists' ? known('path', path) : [],
       };
     const found = `status ${status}: ${clipped(asText(body), 200)}`;

@@ -60,6 +60,12 @@ export const module = defineCheck({
     const { task, input, scope, service } = evidence;
     const check = await load(module, evidence);
     const copy = await evidence.localCopy?.();
+    const lookups: Lookup<unknown>[] = [];
+    const asked = <Answer>(ask: () => Promise<Answer>): Promise<Answer> => {
+      const lookup = Lookup.of(ask());
+      lookups.push(lookup);
+      return lookup;
+    };
     const context: CheckContext = {
       task,
       input,
@@ -77,12 +83,15 @@ export const module = defineCheck({
       },
       vars: structuredClone(scope.values),
       options: expandJson(options, copy ? extended(scope, { 'trial.dir': copy }) : scope),
-      sql: async (query, name = question.service) => (await service('sql', name).query?.(query, scope)) ?? [],
-      get: async (path, name = question.service) =>
-        (await service('get', name).get?.(path)) ?? { status: 0, body: null },
+      sql: (query, name = question.service) =>
+        asked(async () => (await service('sql', name).query?.(query, scope)) ?? []),
+      get: (path, name = question.service) =>
+        asked(async () => (await service('get', name).get?.(path)) ?? { status: 0, body: null }),
     };
     let steps: readonly Step[] | undefined;
     const returned = await runUserCode(() => check(context));
+    if (lookups.length > 0 && !lookups.some(({ wasAwaited }) => wasAwaited))
+      throw new Error('it called get() or sql() without "await", so it never saw the answer');
     const { data } = verdictSchema.safeParse(returned);
     if (!data)
       throw new Error(
@@ -92,6 +101,27 @@ export const module = defineCheck({
     return { value: data.holds, holds: data.holds, found: data.reason ?? String(data.holds), caveats };
   },
 });
+
+/** A promise that knows whether anyone waited for it. If nobody did, its rejection harms nothing. */
+class Lookup<Answer> extends Promise<Answer> {
+  wasAwaited = false;
+
+  static of<Answer>(answer: Promise<Answer>): Lookup<Answer> {
+    const lookup = new Lookup<Answer>((resolve) => resolve(answer));
+    void lookup.catch(() => {});
+    lookup.wasAwaited = false;
+    return lookup;
+  }
+
+  // biome-ignore lint/suspicious/noThenProperty: it is a promise
+  override then<Fulfilled = Answer, Rejected = never>(
+    onFulfilled?: ((answer: Answer) => Fulfilled | PromiseLike<Fulfilled>) | null,
+    onRejected?: ((reason: unknown) => Rejected | PromiseLike<Rejected>) | null,
+  ): Promise<Fulfilled | Rejected> {
+    this.wasAwaited = true;
+    return super.then(onFulfilled, onRejected);
+  }
+}
 
 async function load(specifier: string, evidence: Evidence): Promise<(context: CheckContext) => unknown> {
   const { specDir, python } = evidence;

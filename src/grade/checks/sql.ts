@@ -153,7 +153,7 @@ async function soughtInQuery(
     }
     const texts = new Set(cells.map(({ text }) => text));
     // A list is bound as one text, which equals none of its items.
-    const items = literal.startsWith('[') ? textsIn(literal) : [];
+    const items = literal.startsWith('[') ? textsIn(literal) : literal.split(/\s*[,;|]\s*/);
     const near = nearValue(pattern, texts) ?? items.find((item) => texts.has(item));
     const cell = cells.find(({ text }) => text === near);
     if (!cell) continue;

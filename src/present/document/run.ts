@@ -130,9 +130,7 @@ function unfinished({ gate, trials, unfinished: left }: Report): Section {
     return [listOf([{ mark: 'warning', text: `${unfinishedProbe} To finish it:`, command: left.command }])];
   if (gate.stoppedEarly && notRun(trials) > 0)
     return [
-      indented(
-        `Stopped early, with a verdict: ${count(notRun(trials), 'more trial')} had been planned.`,
-      ),
+      indented(`Stopped early, with a verdict: ${count(notRun(trials), 'more trial')} had been planned.`),
     ];
   if (!left) return [];
   const { remaining, command } = left;

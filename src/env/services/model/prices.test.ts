@@ -105,3 +105,10 @@ it('takes the cost that a router states, unless the spec has a price', () => {
   expect(stating({}, { headers: [['x-litellm-response-cost', '0.0']] })).toBe(2250);
   expect(stating({ cost: 0.007 }, { prices: { 'gpt-5': { input: 1, output: 1 } } })).toBe(1100);
 });
+
+it("takes no published price where the spec's own is under a misspelt name", () => {
+  const under = (name) => cost('gpt-4o', 'gpt-4o', { prices: { [name]: { input: 100, output: 1000 } } });
+  expect(['gpt4o', 'gtp-4o', 'gpt_4o'].map(under)).toEqual([null, null, null]);
+  const published = cost('gpt-4o', 'gpt-4o');
+  expect(['gpt-4', 'gpt-4o-mini', 'mine'].map(under)).toEqual([published, published, published]);
+});

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Charge } from '../../../core/model.ts';
+import { nearName } from '../../../core/near-name.ts';
 import type { Endpoint } from '../../../core/service.ts';
 import { totalUsage, type Usage } from '../../../core/usage.ts';
 import { totalsOf } from '../../../gateway/protocols/models/model-api.ts';
@@ -43,7 +44,12 @@ export function pricing(prices: Prices = {}, table?: Table): Price {
       if (rates) return atRates(rates, charge.usage);
       // A server may answer with another model than was asked for, whose price says nothing of this one's.
       const name = charge.model || model || prompt.model;
-      return name && table ? table(name, charge, tier) : null;
+      if (!name || !table) return null;
+      // The user's price was meant to replace the table's, so under a misspelt name neither is right.
+      const misspelt = Object.keys(prices).filter((key) => table(key, charge, undefined) === null);
+      return [name, prompt.model].some((each) => each && nearName(each, misspelt))
+        ? null
+        : table(name, charge, tier);
     };
     if (usage.inputTokens === null) return null;
     return totalUsage(charges.map((charge) => ({ ...charge.usage, usd: costOf(charge) }))).usd;

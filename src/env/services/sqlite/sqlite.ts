@@ -101,7 +101,7 @@ function fixtureFile(fixture: string): string | undefined {
   return /^[^\n;]+\.sql$/i.test(fixture) || isDatabaseFile(fixture) ? fixture : undefined;
 }
 
-function isDatabaseFile(fixture: string): boolean {
+export function isDatabaseFile(fixture: string): boolean {
   return /^[^\n;]+\.(db3?|sqlite3?)$/i.test(fixture);
 }
 
