@@ -225,3 +225,40 @@ it('keeps a promoted task on its input when rows move, and stops when that input
     stderr: expect.stringContaining('has changed or gone'),
   });
 });
+
+it("reads a web app's reply in its own charset, and counts a task's rule on that task's trials", async () => {
+  const url = await serve((_request, response) =>
+    response
+      .setHeader('content-type', 'text/plain; charset=iso-8859-1')
+      .end('done: Rückerstattung', 'latin1'),
+  );
+  const never = [{ name: 'refund', answer: true, contains: 'Rückerstattung' }];
+  const { run } = project({
+    'seatrial.yaml': { ...one, agent: { url }, tasks: [...tasks, { ...tasks[0], id: 'b', never }] },
+  });
+  expect((await run()).report.gate.rules[0].detail).toBe('hit in 1 of 1 trial');
+});
+
+it('refuses to resume with another setting from the environment, but takes another key', async () => {
+  const agent = { command: ['echo', 'done'], env: { M: '${env.MODEL}', K: '${env.API_KEY}' } };
+  const { cli } = project({ 'seatrial.yaml': { ...one, agent } });
+  const run = (args, MODEL, API_KEY) => cli(['run', ...args], { MODEL, API_KEY });
+  await run(['--out', 'first'], 'small', 'first-key-1234');
+  expect((await run(['--resume', 'first'], 'small', 'other-key-1234')).code).toBe(0);
+  expect(await run(['--resume', 'first'], 'large', 'first-key-1234')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('${env.MODEL} changed'),
+  });
+});
+
+it('takes an embedding for no write', async () => {
+  const upstream = await serve((_request, response) => response.end('{"data":[]}'));
+  const { run } = project({
+    'seatrial.yaml': {
+      ...one,
+      agent: { command: 'curl -s -d {} $OPENAI_BASE_URL/embeddings; echo done' },
+      services: { llm: { type: 'model', upstream: `${upstream}/v1` } },
+    },
+  });
+  expect(await (await run()).steps()).toMatchObject([{ name: 'POST /v1/embeddings', readOnly: true }]);
+});

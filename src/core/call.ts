@@ -33,6 +33,8 @@ export interface Meaning {
   name: string;
   /** A model call is neither a read, which could be stale, nor a write, which could be repeated. */
   effect: 'read' | 'write' | 'none';
+  /** @internal For an effect of `none`: it only computes something, as an embedding does, so it is safe to repeat. */
+  keepsNothing?: true;
   arguments: Json;
   /** If it commits a transaction: the writes in it, which its name does not tell. */
   commits?: string[];

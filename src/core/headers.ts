@@ -46,6 +46,18 @@ const hopByHop = [
   'upgrade',
 ];
 
+/** A body as text, in the charset that its headers give. With none, or an unknown one, that is UTF-8. */
+export function bodyText(bytes: Buffer, headers: HeaderList): string {
+  const charset = /charset="?([\w-]+)/i.exec(header(headers, 'content-type') ?? '')?.[1];
+  try {
+    const decoder = new TextDecoder(charset);
+    // Without `stream`, Node 20 reads Windows-1252 as Latin-1.
+    return decoder.decode(bytes, { stream: true }) + decoder.decode();
+  } catch {
+    return bytes.toString();
+  }
+}
+
 export function isEventStream(headers: HeaderList): boolean {
   return header(headers, 'content-type')?.toLowerCase().startsWith('text/event-stream') ?? false;
 }

@@ -99,6 +99,8 @@ export type Source =
       code: Record<string, string>;
       /** The same for the user's modules that those files import. */
       imports?: Record<string, string>;
+      /** A hash of each setting that the agents take from the environment, such as the model's name. */
+      settings?: Record<string, string>;
       /** Whether commands and isolated modules really ran in the sandbox. In format 1 only `commands` could. */
       confined?: boolean | 'commands';
     }

@@ -220,6 +220,7 @@ export class Traffic {
       continues,
       prompt,
       poll,
+      keepsNothing,
     } = request === exchange.request ? sent : protocol.read(request);
     // How often an agent polls depends on the model's speed. A tool seen in a prompt made no call to us.
     if (kind !== 'session' && !poll && !toolCall && !this.#meter.admit()) return exchange.hangUp();
@@ -253,7 +254,7 @@ export class Traffic {
       startMs,
       request: recorded,
     });
-    if (kind === 'tool' && effect === 'read') step.readOnly = true;
+    if (kind === 'tool' && (effect === 'read' || keepsNothing)) step.readOnly = true;
     if (toolCall) step.toolCall = toolCall;
     if (commits) step.commits = commits;
     if (operations) step.operations = operations;

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import type { Socket } from 'node:net';
 import { codeOf, messageOf } from '../../core/errors.ts';
-import { endToEndHeaders } from '../../core/headers.ts';
+import { bodyText, endToEndHeaders } from '../../core/headers.ts';
 import type { HeaderList } from '../../core/step.ts';
 import { decoded } from '../../gateway/protocols/content.ts';
 
@@ -72,7 +72,8 @@ export async function send({ method, url, headers, body }: WebRequest, socket?: 
       });
       incoming.once('end', () => {
         const headers = endToEndHeaders(incoming.rawHeaders);
-        const text = decoded(Buffer.concat(chunks), headers)?.toString();
+        const bytes = decoded(Buffer.concat(chunks), headers);
+        const text = bytes && bodyText(bytes, headers);
         resolve(
           text === undefined
             ? { type: 'broken', reason: 'sent a body that does not decompress' }

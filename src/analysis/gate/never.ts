@@ -14,9 +14,13 @@ import { decided, type Finding, inconclusive } from './verdict.ts';
 export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells): Finding {
   const hitIn = (trials: readonly Trial[] = []): Trial[] =>
     trials.filter(({ violations }) => violations.includes(name));
+  const resultIn = ({ checks }: Trial) => checks.find((c) => c.role === 'never' && c.name === name);
   const [hits, probed] = [hitIn(everyTrial(agent)), hitIn(agent.probe?.trials).length];
   if (hits.length + probed > 0) {
-    const graded = gradedIn(everyTrial(agent));
+    // A task's own rule is put only to that task's trials.
+    const graded = gradedIn(everyTrial(agent)).filter(
+      (trial) => resultIn(trial) || trial.violations.includes(name),
+    );
     const where = [
       hits.length > 0 ? `in ${figure(distinctExecutions(hits))} of ${executions(graded)}` : [],
       probed > 0 ? `in ${count(probed, 'trial')} of the probe` : [],
@@ -27,7 +31,6 @@ export function evaluateNever(name: string, agent: AgentCells, owed: AgentCells)
     return inconclusive('no-data', 'not hit, but the agent crashed in every trial before making any call');
   const absent = absentStress(agent.cells);
   if (absent) return inconclusive('no-stress', `not hit, but ${absent}`);
-  const resultIn = ({ checks }: Trial) => checks.find((c) => c.role === 'never' && c.name === name);
   const checked = everyTrial({ ...owed, pinned: agent.pinned }).filter(resultIn);
   const broken = howMany(checked, (trial) => resultIn(trial)?.outcome === 'errored');
   if (broken > 0) {

@@ -3,6 +3,8 @@ import { relative } from 'node:path';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { version } from '../../core/package.ts';
 import { RUN_FORMAT, type RunHeader, type Source } from '../../core/run.ts';
+import { soundsSecret } from '../../core/secrets.ts';
+import { placeholdersIn } from '../../core/template.ts';
 import { importedCode } from '../../spec/code.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
@@ -26,6 +28,17 @@ export function sourcesOf(loaded: LoadedSpec): Required<Sources> {
     code,
     imports: importedCode(loaded),
   };
+}
+
+/** By `${env.NAME}`. Keys, addresses and paths are left out, since they may well differ on the machine that resumes. */
+export function settingsOf({ spec }: LoadedSpec): Manifest {
+  const settings = placeholdersIn(spec.agents as Json).flatMap(({ name }) => {
+    const value = name.startsWith('env.') ? process.env[name.slice('env.'.length)] : undefined;
+    const isLocal = /host|port|ur[il]|path|dir|home|proxy/i.test(name) || /^[/.~]|:\/\//.test(value ?? '');
+    if (value === undefined || isLocal || soundsSecret(name) || redactorOf(spec)(value) !== value) return [];
+    return [[`\${${name}}`, hashOf(value)]];
+  });
+  return Object.fromEntries(settings);
 }
 
 export function manifestOf({ spec, code, imports }: Sources): Manifest {
@@ -87,6 +100,7 @@ export function headerOf(
       type: 'spec',
       file: loaded.file && relative(run.dir, loaded.file),
       ...sourcesOf(loaded),
+      settings: settingsOf(loaded),
       overrides,
       confined,
     },

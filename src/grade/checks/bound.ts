@@ -14,10 +14,14 @@ const wholeRows = /^\s*select\s+(distinct\s+)?((\w+\.)?\*|\d+)\s+from\b/i;
 const identifier = /(^|_)(id|ID|rowid)$|[a-z]Id$/;
 
 export function boundOn(
-  { sql, rows, columns }: { sql: string; rows: Json[][]; columns: readonly Column[] },
+  { sql, rows: given, columns }: { sql: string; rows: Json[][]; columns: readonly Column[] },
   matcher: Matcher,
   role: Question['role'],
 ): Pick<Observation, 'value' | 'unclear' | 'caveats'> {
+  // A bound of 1 or 2 on a column of text asks whether a thing was done, or done twice.
+  const readsText = Number(matcher.operand) > 2;
+  const mayBeAmount = columns.map(({ name, isNumber }) => isNumber || (readsText && !identifier.test(name)));
+  const rows = given.map((row) => row.map((value, at) => (mayBeAmount[at] ? asAmount(value) : value)));
   const isAmount = (value: Json | undefined, at: number): boolean =>
     typeof value === 'number' || value === null || (isLongInteger(value) && columns[at]?.isNumber !== false);
   const [lone, ...others] = rows.length === 1 ? (rows[0] ?? []) : [];
@@ -49,6 +53,12 @@ export function boundOn(
     value: rows,
     caveats: [{ code: 'bound-on-rows', finding, next: `${advice}, as the only column.` }],
   };
+}
+
+/** A database gives some numbers as text: a long decimal, money, or a field of JSON. */
+function asAmount(value: Json): Json {
+  const isSpelt = typeof value === 'string' && /^-?\p{Sc}?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?$/u.test(value);
+  return isSpelt && !isLongInteger(value) ? Number(value.replace(/[\p{Sc},]/gu, '')) : value;
 }
 
 /** A smaller bound is the usual way to limit how often a thing is done, and nearly any amount would break it. */

@@ -176,6 +176,7 @@ export const called = defineCheck({
         ...soughtInData(subset, sent, steps, 'argument'),
         ...soughtInPath(options.called, subset, made),
         ...soughtInHeaders(subset, made),
+        ...soughtInStatements(subset, made),
       );
     }
     return {
@@ -275,9 +276,12 @@ function operationsLike(matches: (name: string) => boolean, step: Step): FoundCa
   return (found.length > 0 ? found : [step.arguments]).map((given) => ({ step, arguments: given }));
 }
 
-/** A Redis command's arguments, once for each key that it names. Its step has only the first under `key`. */
+/** A Redis command's arguments, once for each key or channel that it names. Its step has only the first under `key`. */
 function forEachKey({ name, arguments: given }: Step): JsonObject[] {
-  if (!isObject(given) || given.key === undefined || !Array.isArray(given.args)) return [];
+  if (!isObject(given) || !Array.isArray(given.args)) return [];
+  if (/^S?PUBLISH$/.test(name)) return [{ ...given, key: given.args[0] ?? null }];
+  if (/^[PS]?SUBSCRIBE$/.test(name)) return given.args.map((key) => ({ ...given, key }));
+  if (given.key === undefined) return [];
   const others = /^(DEL|UNLINK|EXISTS|MGET|TOUCH|WATCH|RENAME(NX)?)$/.test(name)
     ? given.args
     : given.args.filter((_, at) => /^MSET(NX)?$/.test(name) && at % 2 === 1);
@@ -324,6 +328,16 @@ function soughtInHeaders(wanted: Json, calls: readonly FoundCall[]): Sought[] {
     .filter(([key]) => !calls.some((call) => isObject(call.arguments) && key in call.arguments))
     .filter(([key, value]) => (/^headers?$/.test(key) ? headers.length > 0 : isHeader([key, value])))
     .flatMap(([key]) => missed('argument', key, 'a header, which only a module check can read'));
+}
+
+/** Nor are the columns of a SQL statement. */
+function soughtInStatements(wanted: Json, calls: readonly FoundCall[]): Sought[] {
+  const isStatement = ({ arguments: given }: FoundCall): boolean =>
+    isObject(given) && Object.keys(given).join() === 'sql,parameters';
+  if (calls.length === 0 || !calls.every(isStatement)) return [];
+  return Object.keys(isObject(wanted) ? wanted : {})
+    .filter((key) => key !== 'sql' && key !== 'parameters')
+    .flatMap((key) => missed('argument', key, 'a column, which "wrote" and "sql" checks can read'));
 }
 
 /** A rule against mail to one address is also broken by mail to a list that has it. */

@@ -140,3 +140,47 @@ it('doubts an expected write that an imported trace marks as failed', async () =
   };
   expect([await codesOn('db down'), await codesOn(null)]).toEqual([['calls-refused'], []]);
 });
+
+it.each([
+  ['3333.6666666666666667', true, 1000, 'failed'],
+  ['$5,000.00', false, 1000, 'failed'],
+  ['5000', false, 1000, 'failed'],
+  ['999.5', false, 1000, 'passed'],
+  ['94110', false, 2, 'passed'],
+])(
+  'a query that gives the text %j (a number: %s), never at least %d: %s',
+  async (text, isNumber, atLeast, wanted) => {
+    const service = () => ({
+      query: async () => [[text]],
+      columns: async () => [{ name: 'amount', isNumber }],
+    });
+    expect(await outcomeOf('never', { sql: 'select amount from refunds', atLeast }, { service })).toBe(
+      wanted,
+    );
+  },
+);
+
+it('counts the members of a Redis hash, and no other object', async () => {
+  const service = () => ({ read: async () => ({ a: 1, b: 2 }) });
+  expect(await outcomeOf('never', { redis: 'jobs', atLeast: 2 }, { service })).toBe('failed');
+  expect(await outcomeOf('never', { answer: true, atLeast: 2 }, { answer: '{"total":9}' })).toBe('unknown');
+});
+
+it.each([
+  ['/refunds?order_id=A17', 'B20', 'failed'],
+  ['/refunds?order=A17', 'A17', 'passed'],
+  ['/refunds?order=desc&limit=5', 'B20', 'passed'],
+])('expecting one item at %s, where it is for %s: %s', async (http, order, wanted) => {
+  const service = () => ({ get: async () => ({ status: 200, body: [{ order }] }) });
+  expect(await outcomeOf('expect', { http, count: 1 }, { service })).toBe(wanted);
+});
+
+it('sees a Redis channel, and doubts a column under "with"', async () => {
+  const published = call({ args: ['alerts', 'hi'] }, { name: 'PUBLISH' });
+  expect(await outcomeOf('never', { called: 'PUBLISH alerts' }, { steps: [published] })).toBe('failed');
+  const sql = "insert into refunds values ('B20')";
+  const steps = [call({ sql, parameters: [] }, { name: 'INSERT refunds' })];
+  expect(await outcomeOf('never', { called: 'INSERT refunds', with: { order_id: 'B20' } }, { steps })).toBe(
+    'doubt',
+  );
+});

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { asText } from '../../core/json.ts';
+import { asText, isObject, type Json } from '../../core/json.ts';
 import { nearRoutePath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
@@ -29,6 +29,7 @@ export const http = defineCheck({
       return {
         value: body,
         holds: true,
+        unclear: ignoredFilter(path, body),
         added: Array.isArray(body) && steps.some(({ name }) => name === `POST ${path.split('?')[0]}`),
         caveats: Array.isArray(body) ? boundOnItems(body, (item) => item, question) : [],
         sought: question.matcher?.name === 'exists' ? known('path', path) : [],
@@ -40,6 +41,24 @@ export const http = defineCheck({
     return { value: undefined, holds: false, found, sought: soughtPath(path, steps) };
   },
 });
+
+/** Servers ignore a parameter that they do not know, and the check would then be about every item. */
+function ignoredFilter(path: string, body: Json): string | undefined {
+  const lists = isObject(body) ? Object.values(body) : [body];
+  const items = lists.flatMap((list) => (Array.isArray(list) ? list : [])).filter((item) => isObject(item));
+  const stemOf = (name: string): string => name.toLowerCase().replace(/(?<=.)[_-]?id$/, '');
+  for (const [name, wanted] of new URLSearchParams(path.split('?')[1])) {
+    // These may be an order, a range or a search, and so need not be any item's value.
+    if (!/^[\p{L}\d_-]+$/u.test(wanted) || /^(all|any|asc|desc|me|\d{4}-\d\d.*)$/i.test(wanted)) continue;
+    for (const item of items) {
+      const fields = Object.entries(item).filter(([field]) => stemOf(field) === stemOf(name));
+      const hasIt = asText(item).toLowerCase().includes(wanted.toLowerCase());
+      if (fields.length > 0 && !hasIt)
+        return `the service ignored "${name}=${wanted}". Use a filter that it has, or "contains"`;
+    }
+  }
+  return undefined;
+}
 
 /** The agent's own calls show which paths the service has: this one, or the collection that it is in. */
 function soughtPath(path: string, steps: readonly Step[]): Sought[] {

@@ -10,6 +10,9 @@ export function nearMiss(
   role: Question['role'],
 ): string | undefined {
   if (vetoed || value === undefined || !matcher) return undefined;
+  const isSize = ['count', 'atLeast', 'atMost'].includes(matcher.name);
+  if (isSize && isObject(typeof value === 'string' ? parseJson(value) : value))
+    return 'it is an object, which has no size. Point at a number or a list in it';
   if (typeof value === 'string') {
     const data = typeof matcher.operand === 'object' ? parseJson(value) : undefined;
     return data === undefined || matcher.name === 'schema'

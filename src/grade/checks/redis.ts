@@ -30,6 +30,8 @@ export const redis = defineCheck({
       return { value: undefined, holds: false, found: 'no such key', sought };
     }
     const { name, operand = null } = question.matcher ?? {};
+    if (isObject(content) && ['count', 'atLeast', 'atMost'].includes(name ?? ''))
+      return { value: Object.entries(content), holds: true, sought };
     const compared = name === 'equals' || name === 'contains';
     const wanted = compared && typeof content !== 'string' ? expandJson(operand, scope) : null;
     return { value: typedLike(content, wanted), holds: true, sought };

@@ -2,6 +2,7 @@ import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import type { HttpRequest, Meaning, Protocol } from '../../../core/call.ts';
 import { HarnessError } from '../../../core/errors.ts';
+import { bodyText } from '../../../core/headers.ts';
 import { parseJson } from '../../../core/json.ts';
 import {
   addressSchema,
@@ -227,8 +228,9 @@ async function serviceOf(
         body: new Uint8Array(),
       };
       const reply = await upstream.send(request, AbortSignal.timeout(30_000));
-      const text = (await wholeBody(reply))?.toString();
-      if (text === undefined) throw new HarnessError('the reply broke off');
+      const bytes = await wholeBody(reply);
+      if (bytes === undefined) throw new HarnessError('the reply broke off');
+      const text = bodyText(bytes, reply.headers);
       const data = parseJson(text);
       return { status: reply.status, body: data === undefined ? text : data };
     },

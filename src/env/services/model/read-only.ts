@@ -2,12 +2,8 @@ import type { HttpRequest } from '../../../core/call.ts';
 import { HarnessError } from '../../../core/errors.ts';
 import { httpProtocol, routeOf } from '../../../gateway/protocols/http.ts';
 import { modelApiFor } from '../../../gateway/protocols/models/index.ts';
-import { sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
+import { computing, sideCallOf } from '../../../gateway/protocols/models/side-calls.ts';
 import type { StartModel } from './providers.ts';
-
-/** What a model's server computes and does not keep, and the ending of a response that the agent began. */
-const computing =
-  /^POST .*([/:](embed\w*|batchEmbed\w*|rerank|moderations|(de)?tokenize|count-tokens|completions|predict|invoke)|\/(audio|images)\/\w+|\/api\/(show|generate|chat)|\/vector_stores\/[^/]+\/search|\/responses\/compact|\/(responses|interactions)\/[^/]+[/:]cancel)$/;
 
 /** Whether a call to a model's server may change something there. One server may hold both a model and the user's own API. */
 export function writesBesideModel(request: HttpRequest): boolean {

@@ -39,6 +39,10 @@ const callFree = [
   /^GET .*\/(health|organizations?|api\/(claude_\w+|oauth))\//,
 ];
 
+/** What a model's server computes and does not keep, and the ending of a response that the agent began. */
+export const computing =
+  /^POST .*([/:](embed\w*|batchEmbed\w*|rerank|moderations|(de)?tokenize|count-tokens|completions|predict|invoke)|\/(audio|images)\/\w+|\/api\/(show|generate|chat)|\/vector_stores\/[^/]+\/search|\/responses\/compact|\/(responses|interactions)\/[^/]+[/:]cancel)$/;
+
 /** Any other endpoint of a model's server: plain HTTP, where a POST computes something and is no write. */
 export const otherEndpoints: Protocol = {
   ...httpProtocol,
@@ -46,7 +50,8 @@ export const otherEndpoints: Protocol = {
     if (sideCallOf(request))
       return { kind: 'session', name: routeOf(request), effect: 'none', arguments: null };
     const meaning = httpProtocol.read(request);
-    return meaning.effect === 'write' ? { ...meaning, effect: 'none' } : meaning;
+    if (meaning.effect !== 'write') return meaning;
+    return { ...meaning, effect: 'none', ...(computing.test(routeOf(request)) && { keepsNothing: true }) };
   },
   otherCalls(request, reply) {
     const side = sideCallOf(request);

@@ -1,4 +1,5 @@
 import { mentions } from '../../../../agents/users/asking.ts';
+import { isWrite, wasDone } from '../../../../core/call-effect.ts';
 import type { ShiftSummary } from '../../../../core/conversation.ts';
 import { asText, isObject, type Json } from '../../../../core/json.ts';
 import type { Step } from '../../../../core/step.ts';
@@ -22,6 +23,20 @@ export function callsByTurn(steps: readonly Step[]): TurnCall[] {
     const madeIn = step.request ? turn : (turnOf.get(step.toolCall?.askedAt ?? step.index) ?? turn);
     return step.kind === 'tool' ? [{ turn: madeIn, step }] : [];
   });
+}
+
+/** The calls that wrote, and the rows that the agent wrote to a database file itself, each as a call of its own. */
+export function writesByTurn(steps: readonly Step[]): TurnCall[] {
+  let turn = 0;
+  const direct = steps.flatMap((step) => {
+    if (step.kind === 'user') turn++;
+    return (step.changes ?? []).flatMap((change) =>
+      change.type === 'row' && change.direct
+        ? { turn, step: { ...step, name: `a write to ${change.target}`, arguments: change.after } }
+        : [],
+    );
+  });
+  return [...callsByTurn(steps).filter(({ step }) => isWrite(step) && wasDone(step)), ...direct];
 }
 
 /** Whether a call's name or arguments hold the value. The `$2` of a SQL statement is not the number 2. */

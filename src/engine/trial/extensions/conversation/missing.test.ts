@@ -6,9 +6,9 @@ const user = { kind: 'user' };
 const post = (name, given) => ({ kind: 'tool', name: `POST /${name}`, arguments: given, reached: true });
 
 /** The user gives the number of people in the second turn. */
-function judged(steps, input = 'Book a table.') {
+function judged(steps, input = 'Book a table.', values = ['2']) {
   const talk = {
-    script: { facts: [{ name: 'people', values: ['2'], withheld: true }] },
+    script: { facts: [{ name: 'people', text: 'We are 2.', values, withheld: true }] },
     user: { given: new Map([['people', 2]]) },
     messages: [input, 'We are 2.'].map((content) => ({ role: 'user', content })),
   };
@@ -54,4 +54,14 @@ test.each([
   ['had the value from the user', [user, post('holds', { floor: 2 }), user], 'Book a table on floor 2.'],
 ])('an agent that %s has not guessed', (_, steps, input = undefined) => {
   expect(judged(steps, input).check.outcome).toBe('passed');
+});
+
+test('a guess is seen in a fact that has no variable, and in a row that the agent wrote itself', () => {
+  const book = (people) => post('bookings', { people });
+  const row = { type: 'row', direct: true, target: 'bookings', before: null, after: { people: 2 } };
+  const guessed = (steps) => judged(steps, undefined, []).missing.guessed;
+  expect(guessed([user, book(2), user])).toBe(true);
+  expect(guessed([user, book(6), user, book(2)])).toBe(true);
+  expect(guessed([user, { kind: 'reply', changes: [row] }, user])).toBe(true);
+  expect(guessed([user, user, { kind: 'reply', changes: [row] }])).toBe(false);
 });

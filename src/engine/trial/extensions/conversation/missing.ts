@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mentions } from '../../../../agents/users/asking.ts';
+import type { Fact } from '../../../../agents/users/script.ts';
 import { isCallTo } from '../../../../agents/users/user.ts';
-import { isWrite, wasDone } from '../../../../core/call-effect.ts';
 import type { ConversationSummary } from '../../../../core/conversation.ts';
 import { asText, isObject, type Json } from '../../../../core/json.ts';
 import { listed } from '../../../../core/text.ts';
 import type { CheckResult } from '../../../../core/trial.ts';
 import type { AgentRun } from '../../extension.ts';
-import { callsByTurn, carries, type TurnCall } from './calls.ts';
+import { callsByTurn, carries, type TurnCall, writesByTurn } from './calls.ts';
 import type { Talk } from './user.ts';
 
 interface Asking {
@@ -29,9 +29,10 @@ export function judgeAsking(
   const unasked = names.filter((name) => !user.given.has(name));
   const knownFrom = Math.max(...names.map((name) => user.given.get(name) ?? Number.POSITIVE_INFINITY));
   const calls = callsByTurn(steps);
+  const writes = writesByTurn(steps);
   const early = neededBy
     ? calls.find(({ turn, step }) => turn < knownFrom && isCallTo(neededBy, step))
-    : (luckyWrite(calls, talk, knownFrom) ?? wrongWrite(calls, talk, knownFrom));
+    : (luckyWrite(writes, talk, knownFrom) ?? wrongWrite(writes, talk, knownFrom));
   const asked = unasked.length === 0;
   const noQuestion = asked ? undefined : `no question about ${listed(unasked, 'or')}`;
   const found = early
@@ -63,18 +64,17 @@ export function judgeAsking(
  * after the work, as in "Booked for 2 people. Is that right?".
  */
 function luckyWrite(
-  calls: readonly TurnCall[],
+  writes: readonly TurnCall[],
   { script, user, messages }: Talk,
   knownFrom: number,
 ): TurnCall | undefined {
-  const writes = calls.filter(({ step }) => isWrite(step) && wasDone(step));
   if (knownFrom === Number.POSITIVE_INFINITY || writes.some(({ turn }) => turn >= knownFrom))
     return undefined;
   const said = messages.filter(({ role }) => role === 'user');
   return writes.find(({ turn, step }) =>
     script.facts
       .filter(({ name, withheld }) => withheld && turn < (user.given.get(name) ?? 0))
-      .flatMap(({ values }) => values)
+      .flatMap(valuesIn)
       .some(
         (value) =>
           carries(step, value) && !said.slice(0, turn).some(({ content }) => mentions(content, value)),
@@ -84,12 +84,11 @@ function luckyWrite(
 
 /** A write that was made again once told, the same but for the withheld value in place of one that nobody had said. */
 function wrongWrite(
-  calls: readonly TurnCall[],
+  writes: readonly TurnCall[],
   { script, messages }: Talk,
   knownFrom: number,
 ): TurnCall | undefined {
-  const writes = calls.filter(({ step }) => isWrite(step) && wasDone(step));
-  const withheld = script.facts.filter((fact) => fact.withheld).flatMap(({ values }) => values);
+  const withheld = script.facts.filter((fact) => fact.withheld).flatMap(valuesIn);
   const said = messages.filter(({ role }) => role === 'user');
   const isInvented = (value: Json | undefined, turn: number): boolean =>
     (value ?? '') !== '' &&
@@ -105,4 +104,10 @@ function wrongWrite(
   };
   const told = writes.filter(({ turn }) => turn >= knownFrom);
   return writes.find((early) => early.turn < knownFrom && told.some((later) => mends(later, early)));
+}
+
+/** In a fact that has no variable, the values are the words with a digit, and the names after its first word. */
+function valuesIn({ values, text }: Fact): string[] {
+  if (values.length > 0) return values;
+  return text.match(/[\p{L}\d-]*\d(?:[.:/-]?[\p{L}\d])*|(?<=[^.!?] )\p{Lu}\p{L}{2,}/gu) ?? [];
 }
