@@ -219,12 +219,16 @@ describe('Responses', () => {
   });
 });
 
-it.each(['/v1/embeddings', '/v1/threads/t1/messages'])('takes %s as plain HTTP, and no write', (path) => {
+it.each([
+  ['/v1/embeddings', { keepsNothing: true }],
+  ['/v1/threads/t1/messages', {}],
+])('takes %s as plain HTTP, and no write', (path, more) => {
   const request = post(path, { input: 'x' });
   expect(new ModelCalls().protocolFor(request).read(request)).toEqual({
     kind: 'tool',
     name: `POST ${path}`,
     effect: 'none',
     arguments: { input: 'x' },
+    ...more,
   });
 });
