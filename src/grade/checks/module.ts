@@ -39,6 +39,8 @@ interface CheckContext {
   get(path: string, service?: string): Promise<{ status: number; body: Json }>;
 }
 
+type Ask<Answer> = (question: string, service?: string) => Promise<Answer>;
+
 const verdictSchema = z.union([
   z.boolean().transform((holds) => ({ holds, reason: undefined })),
   z.object({ holds: z.boolean(), reason: z.string().optional() }),
@@ -61,11 +63,15 @@ export const module = defineCheck({
     const check = await load(module, evidence);
     const copy = await evidence.localCopy?.();
     const lookups: Lookup<unknown>[] = [];
-    const asked = <Answer>(ask: () => Promise<Answer>): Promise<Answer> => {
-      const lookup = Lookup.of(ask());
-      lookups.push(lookup);
-      return lookup;
-    };
+    // Python's host takes a function for awaitable only if it is declared async.
+    const watched = <Answer>(ask: Ask<Answer>): Ask<Answer> =>
+      isPython(module)
+        ? ask
+        : (...given) => {
+            const lookup = Lookup.of(ask(...given));
+            lookups.push(lookup);
+            return lookup;
+          };
     const context: CheckContext = {
       task,
       input,
@@ -83,10 +89,13 @@ export const module = defineCheck({
       },
       vars: structuredClone(scope.values),
       options: expandJson(options, copy ? extended(scope, { 'trial.dir': copy }) : scope),
-      sql: (query, name = question.service) =>
-        asked(async () => (await service('sql', name).query?.(query, scope)) ?? []),
-      get: (path, name = question.service) =>
-        asked(async () => (await service('get', name).get?.(path)) ?? { status: 0, body: null }),
+      sql: watched(
+        async (query, name = question.service) => (await service('sql', name).query?.(query, scope)) ?? [],
+      ),
+      get: watched(
+        async (path, name = question.service) =>
+          (await service('get', name).get?.(path)) ?? { status: 0, body: null },
+      ),
     };
     let steps: readonly Step[] | undefined;
     const returned = await runUserCode(() => check(context));
