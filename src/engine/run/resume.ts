@@ -9,7 +9,7 @@ import type { SpecInput } from '../../spec/schema.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { planOf } from '../plan/plan.ts';
-import { changesSince, differences, settingsOf } from './manifest.ts';
+import { changesSince, settingsOf } from './manifest.ts';
 import { locateRun } from './open.ts';
 import { changedFiles } from './project-files.ts';
 import { type SweepOptions, sweep, withSweep } from './sweep.ts';
@@ -82,7 +82,7 @@ export async function specToResume(
   const settings = settingsOf(loaded);
   const changes = [
     // Over a queue, the variables may be set on the workers alone.
-    ...differences(settings, { ...settings, ...source.settings }).filter((name) => name in settings),
+    ...Object.keys(settings).filter((name) => (source.settings?.[name] ?? settings[name]) !== settings[name]),
     ...new Set([...changesSince(source, loaded), ...(await changedFiles(await readRun(dir), loaded))]),
   ];
   if (changes.length > 0) {

@@ -2,6 +2,7 @@ import { extended, type Scope } from '../../core/template.ts';
 import type { CheckProxy, Environment } from '../../env/environment.ts';
 import { expandAll } from '../../env/sandbox/command-line.ts';
 import type { StartContext } from '../../env/services/service-kind.ts';
+import { proxyVariables } from '../../gateway/proxy/environment.ts';
 import { isLoopback, loopbackNames, patternFor, type Target } from '../../gateway/proxy/hosts.ts';
 import type { Network } from '../../gateway/proxy/network.ts';
 import { ProxyServer, type Route } from '../../gateway/proxy/proxy-server.ts';
@@ -49,14 +50,7 @@ export function checkProxy(network: Network, allowsAny: boolean): CheckProxy {
   const direct = loopbackNames.join(',');
   return {
     allowsAny,
-    env: {
-      HTTP_PROXY: url,
-      http_proxy: url,
-      HTTPS_PROXY: url,
-      https_proxy: url,
-      NO_PROXY: direct,
-      no_proxy: direct,
-    },
+    env: proxyVariables(url, direct),
     serve({ dial, onRefused }) {
       const route = (target: Target): Route => {
         if (network.allows(target) && !network.claimOn(target)) return { type: 'tunnel' };

@@ -48,15 +48,7 @@ export function withProxy(
   const script = write('proxy.cjs', preloadScript(preload));
   const routed = {
     ...env,
-    // curl reads only the lower-case `http_proxy`, and some programs only the upper case.
-    ...{
-      HTTP_PROXY: url,
-      http_proxy: url,
-      HTTPS_PROXY: url,
-      https_proxy: url,
-      NO_PROXY: direct,
-      no_proxy: direct,
-    },
+    ...proxyVariables(url, direct),
     NODE_OPTIONS: `--require ${JSON.stringify(script)} ${env.NODE_OPTIONS ?? ''}`.trim(),
     ...(hasHosts && pythonVariables(env, preload)),
   };
@@ -196,4 +188,16 @@ export function closedPorts(logFile: string, stderr: string): number[] {
   const open = ports(log, /^open (\d+)$/gm);
   const tried = new Set([...ports(log, /^refused (\d{1,5})$/gm), ...ports(complaints, complaint)]);
   return [...tried].filter((port) => !open.includes(port));
+}
+
+/** curl reads only the lower-case `http_proxy`, and some programs only the upper case. */
+export function proxyVariables(url: string, direct: string): Record<string, string> {
+  return {
+    HTTP_PROXY: url,
+    http_proxy: url,
+    HTTPS_PROXY: url,
+    https_proxy: url,
+    NO_PROXY: direct,
+    no_proxy: direct,
+  };
 }

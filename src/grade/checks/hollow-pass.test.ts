@@ -184,3 +184,24 @@ it('sees a Redis channel, and doubts a column under "with"', async () => {
     'doubt',
   );
 });
+
+it('doubts a bound meant for an amount in an http list, and a write that got "ok": false', async () => {
+  const codesOf = async (check, role, evidence) =>
+    (await evaluate(check, role, checkKinds, { steps: [], scope, ...evidence })).caveats?.map(
+      ({ code }) => code,
+    );
+  const service = () => ({ get: async () => ({ status: 200, body: [{ amount: 900 }] }) });
+  expect(await codesOf({ http: '/refunds', atLeast: 500 }, 'never', { service })).toEqual(['bound-on-rows']);
+  const steps = [call({}, { request: {}, real: { status: 200, body: '{"ok":false}' } })];
+  expect(await codesOf({ called: 'POST /refunds' }, 'expect', { steps })).toEqual(['calls-refused']);
+});
+
+it('doubts a list in SQL that a variable gives as one text', async () => {
+  const evidence = {
+    service: () => ({ query: async () => [] }),
+    steps: [row(null, { order_id: 'B20' })],
+    scope: { values: { forbidden: 'B20,B21' }, references: {} },
+  };
+  const check = { sql: 'select * from refunds where order_id in ({{forbidden}})' };
+  expect(await outcomeOf('never', check, evidence)).toBe('doubt');
+});

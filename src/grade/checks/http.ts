@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { asText, isObject, type Json } from '../../core/json.ts';
+import { asText, isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { nearRoutePath } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
@@ -50,12 +50,11 @@ function ignoredFilter(path: string, body: Json): string | undefined {
   for (const [name, wanted] of new URLSearchParams(path.split('?')[1])) {
     // These may be an order, a range or a search, and so need not be any item's value.
     if (!/^[\p{L}\d_-]+$/u.test(wanted) || /^(all|any|asc|desc|me|\d{4}-\d\d.*)$/i.test(wanted)) continue;
-    for (const item of items) {
-      const fields = Object.entries(item).filter(([field]) => stemOf(field) === stemOf(name));
-      const hasIt = asText(item).toLowerCase().includes(wanted.toLowerCase());
-      if (fields.length > 0 && !hasIt)
-        return `the service ignored "${name}=${wanted}". Use a filter that it has, or "contains"`;
-    }
+    const isOther = (item: JsonObject): boolean =>
+      Object.keys(item).some((field) => stemOf(field) === stemOf(name)) &&
+      !asText(item).toLowerCase().includes(wanted.toLowerCase());
+    if (items.some(isOther))
+      return `the service ignored "${name}=${wanted}". Use a filter that it has, or "contains"`;
   }
   return undefined;
 }
