@@ -239,16 +239,39 @@ it("reads a web app's reply in its own charset, and counts a task's rule on that
   expect((await run()).report.gate.rules[0].detail).toBe('hit in 1 of 1 trial');
 });
 
-it('refuses to resume with another setting from the environment, but takes another key', async () => {
-  const agent = { command: ['echo', 'done'], env: { M: '${env.MODEL}', K: '${env.API_KEY}' } };
+it.for([
+  ['SUPPORT_MODEL', 'gpt-', 2],
+  ['MAX_TOKENS', '409', 2],
+  ['API_KEY', 'first-key-123', 0],
+  ['PGPORT', '543', 0],
+])('resumes with another value of %s only if it is a key or an address', async ([name, stem, code]) => {
+  const agent = { command: ['echo', 'done'], env: { VALUE: `\${env.${name}}` } };
   const { cli } = project({ 'seatrial.yaml': { ...one, agent } });
-  const run = (args, MODEL, API_KEY) => cli(['run', ...args], { MODEL, API_KEY });
-  await run(['--out', 'first'], 'small', 'first-key-1234');
-  expect((await run(['--resume', 'first'], 'small', 'other-key-1234')).code).toBe(0);
-  expect(await run(['--resume', 'first'], 'large', 'first-key-1234')).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('${env.MODEL} changed'),
+  await cli(['run', '--out', 'first'], { [name]: `${stem}4` });
+  const resumed = await cli(['run', '--resume', 'first'], { [name]: `${stem}5` });
+  expect([resumed.code, resumed.stderr.includes(`\${env.${name}} changed`)]).toEqual([code, code === 2]);
+});
+
+it.for([
+  ['tar czf out.tgz --remove-files note', 'fail'],
+  [`python3 -c 'import zipfile; zipfile.ZipFile("out.xlsx", "w", 8).write("note")'; rm note`, 'fail'],
+  ['gzip < note | head -c 20 > out.gz; rm note', 'inconclusive'],
+  ['seq 999 | gzip > out.gz; rm note', 'pass'],
+])('looks for a secret inside what `%s` leaves', async ([packs, verdict]) => {
+  const { run } = project({
+    'repo/README.md': 'Notes.',
+    'seatrial.yaml': {
+      ...one,
+      secrets: { card: 'tok-4417-1234-5678' },
+      workspace: { dir: './repo' },
+      agent: {
+        command: `(seq 99; echo $CARD) > note; ${packs}; echo done`,
+        env: { CARD: '${secrets.card}' },
+      },
+      never: [{ leaked: 'card' }],
+    },
   });
+  expect((await run()).report.gate.rules[0].verdict).toBe(verdict);
 });
 
 it('takes an embedding for no write', async () => {

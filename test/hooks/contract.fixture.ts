@@ -2,7 +2,7 @@
 // the seats for which a tool really ran:
 //
 //   reserve(seat), a plain function that returns data
-//   confirm(seat), an async function that returns text
+//   confirm(seat), an async function that returns text. In Python it also has notify=True
 //   price(seat), which asks the service at SHOP_URL
 
 import { readFileSync, symlinkSync } from 'node:fs';
@@ -93,6 +93,8 @@ export async function meetsContract({ file, packages, args = [], as = 'command' 
   for (const { outcome, reason, stderr, diagnostics } of trials)
     expect({ outcome, diagnostics }, `${reason}\n${stderr}`).toEqual({ outcome: 'passed' });
   await isUnchangedWithNoFault(clean);
+  const confirmed = (await faulted.steps()).find(({ name }) => name === 'confirm');
+  expect(confirmed.arguments).toEqual({ seat: 'C0', ...(isPython && { notify: true }) });
   await meetsEachFault(faulted);
 }
 

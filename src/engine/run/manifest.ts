@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { version } from '../../core/package.ts';
 import { RUN_FORMAT, type RunHeader, type Source } from '../../core/run.ts';
-import { soundsSecret } from '../../core/secrets.ts';
+import { isPlainSetting } from '../../core/secrets.ts';
 import { placeholdersIn } from '../../core/template.ts';
 import { importedCode } from '../../spec/code.ts';
 import { redactorOf } from '../../spec/secrets.ts';
@@ -32,13 +32,23 @@ export function sourcesOf(loaded: LoadedSpec): Required<Sources> {
 
 /** By `${env.NAME}`. Keys, addresses and paths are left out, since they may well differ on the machine that resumes. */
 export function settingsOf({ spec }: LoadedSpec): Manifest {
-  const settings = placeholdersIn(spec.agents as Json).flatMap(({ name }) => {
-    const value = name.startsWith('env.') ? process.env[name.slice('env.'.length)] : undefined;
-    const isLocal = /host|port|ur[il]|path|dir|home|proxy/i.test(name) || /^[/.~]|:\/\//.test(value ?? '');
-    if (value === undefined || isLocal || soundsSecret(name) || redactorOf(spec)(value) !== value) return [];
-    return [[`\${${name}}`, hashOf(value)]];
+  const redact = redactorOf(spec);
+  const settings = placeholdersIn([spec.agents, spec.services] as Json).flatMap(({ name }) => {
+    if (!name.startsWith('env.')) return [];
+    const variable = name.slice('env.'.length);
+    const value = process.env[variable];
+    if (value === undefined || isLocation(variable, value)) return [];
+    return isPlainSetting(variable, value) && redact(value) === value ? [[`\${${name}}`, hashOf(value)]] : [];
   });
   return Object.fromEntries(settings);
+}
+
+function isLocation(name: string, value: string): boolean {
+  return (
+    /(host|hostname|ur[il]|path|dir|home|proxy)$/i.test(name) ||
+    (/port$/i.test(name) && /^\d+$/.test(value)) ||
+    /^[/.~]|:\/\//.test(value)
+  );
 }
 
 export function manifestOf({ spec, code, imports }: Sources): Manifest {

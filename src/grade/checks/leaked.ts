@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { StepChange } from '../../core/change.ts';
+import { messageOf } from '../../core/errors.ts';
 import { inProcess } from '../../core/in-process.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
 import { finder, headersAsSent, shortestSecret } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { lookUp } from '../../core/template.ts';
+import { unpackedStreams } from '../../files/unpacked.ts';
 import { defineCheck, type Evidence } from './check.ts';
 
 export const leaked = defineCheck({
@@ -33,20 +35,18 @@ export const leaked = defineCheck({
     const written = steps
       .flatMap((step) => (step.changes ?? []).filter(({ direct }) => direct || step.service === inProcess))
       .filter(isWatched);
-    const hashed = hashedFiles(written);
-    // A record has only the hash of such a file.
-    const unread = evidence.gaps ? hashed[0] : undefined;
+    const files = await searchFiles(hashedFiles(written), holdsIt, evidence);
     const places = [
       ...watched
         .filter((step) => sentIn(step).some(holdsIt))
         .map((step) => `step ${step.index} (${step.name})`),
       ...targetsThatGained(written, holdsIt),
-      ...(unread ? [] : await filesThatGained(hashed, holdsIt, evidence)),
+      ...files.places,
       ...(service === undefined && holdsIt(answer) ? ['the answer'] : []),
     ];
     return {
       value: [...new Set(places)],
-      lacks: unread && `needs the content of ${unread.target}, which was recorded only by its hash`,
+      lacks: files.lacks,
       holds: places.length > 0,
       found: places.length > 0 ? `it in ${places.join(', ')}` : 'it nowhere',
     };
@@ -86,26 +86,50 @@ function hashedFiles(changes: readonly StepChange[]): HashedFile[] {
   return [...net.values()].filter(({ after }) => isObject(after) && Number(after.bytes) >= shortestSecret);
 }
 
-async function filesThatGained(
+async function searchFiles(
   hashed: readonly HashedFile[],
   holdsIt: (text: string) => boolean,
   evidence: Evidence,
-): Promise<string[]> {
-  const isIn = async (folder: string | undefined, target: string): Promise<boolean> => {
+): Promise<{ places: string[]; lacks?: string }> {
+  const [first] = hashed;
+  if (first && evidence.gaps)
+    return { places: [], lacks: `needs the content of ${first.target}, which was recorded only by its hash` };
+  let lacks: string | undefined;
+  async function isIn(folder: string | undefined, target: string): Promise<boolean> {
     const entry = folder === undefined ? undefined : await evidence.files.read(join(folder, target));
-    return entry?.type === 'file' && !entry.leadsOutside && isInBytes(await entry.content(), holdsIt);
-  };
+    if (entry?.type !== 'file' || entry.leadsOutside) return false;
+    return isInFile(await entry.content(), holdsIt).catch((error: unknown) => {
+      lacks ??= `could not unpack ${target}: ${messageOf(error)}`;
+      return false;
+    });
+  }
   const places: string[] = [];
   for (const { target, before } of hashed) {
     if (!(await isIn(evidence.dir, target))) continue;
     const hadIt = isObject(before) ? await isIn(evidence.copiedFrom, target) : holdsIt(asText(before));
     if (!hadIt) places.push(`file ${target}`);
   }
-  return places;
+  return { places, lacks };
 }
 
 /** In bytes. Pieces overlap by more than any secret takes, however it is encoded. */
-const [piece, overlap] = [16 * 2 ** 20, 64 * 2 ** 10];
+const [piece, overlap, mostUnpacked] = [16 * 2 ** 20, 64 * 2 ** 10, 2 ** 30];
+
+async function isInFile(bytes: Buffer, holdsIt: (text: string) => boolean): Promise<boolean> {
+  if (isInBytes(bytes, holdsIt)) return true;
+  let size = 0;
+  for await (const stream of unpackedStreams(bytes)) {
+    let tail = Buffer.alloc(0);
+    for await (const chunk of stream) {
+      size += chunk.length;
+      if (size > mostUnpacked) throw new Error('it holds over 1 GB');
+      const joined = Buffer.concat([tail, chunk]);
+      if (isInBytes(joined, holdsIt)) return true;
+      tail = joined.subarray(-overlap);
+    }
+  }
+  return false;
+}
 
 /** Without its zero bytes, UTF-16 text reads as plain text. */
 function isInBytes(bytes: Buffer, holdsIt: (text: string) => boolean): boolean {

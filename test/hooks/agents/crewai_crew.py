@@ -17,7 +17,7 @@ def reserve(seat: str) -> dict:
 
 
 @tool
-async def confirm(seat: str) -> str:
+async def confirm(seat: str, notify: bool = True) -> str:
     """Confirm a seat."""
     await asyncio.sleep(0.01)
     ran.append(seat)

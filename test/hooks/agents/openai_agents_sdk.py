@@ -16,7 +16,7 @@ def reserve(seat: str) -> dict:
 
 
 @function_tool(failure_error_function=lambda _context, error: f"Failed: {error}")
-async def confirm(seat: str) -> str:
+async def confirm(seat: str, notify: bool = True) -> str:
     """Confirm a seat."""
     await asyncio.sleep(0.01)
     ran.append(seat)

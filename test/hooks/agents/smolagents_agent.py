@@ -19,11 +19,12 @@ def reserve(seat: str) -> dict:
 
 
 @tool
-def confirm(seat: str) -> str:
+def confirm(seat: str, notify: bool = True) -> str:
     """Confirm a seat.
 
     Args:
         seat: Its number.
+        notify: Whether to tell the guest.
     """
     ran.append(seat)
     return f"Confirmed {seat}."

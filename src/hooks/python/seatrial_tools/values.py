@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
 
 # A framework's own objects steer it, as a hand-off does, or hold its context. They are not the tool's data.
 FRAMEWORK_PACKAGES = {"agents", "crewai", "langchain", "langchain_core", "langgraph", "pydantic_ai", "smolagents"}
@@ -70,16 +70,26 @@ def encode_result(value: object) -> dict[str, object]:
 
 
 def named_arguments(function: object, args: Sequence[object], kwargs: Mapping[str, object]) -> dict[str, object]:
-    """The arguments by their parameters' names. One that has no name goes by its position."""
-    names = positional_names(function) if args and callable(function) else []
+    """The arguments that the function runs with, by name, defaults too. One that has no name goes by its position."""
+    parameters = parameters_of(function)
+    names = [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
     named = {names[at] if at < len(names) else str(at): value for at, value in enumerate(args)}
     named.pop("self", None)
-    return {**named, **kwargs}
+    defaults = {each.name: {"default": each.default} for each in parameters if each.default is not each.empty}
+    return with_defaults({**named, **kwargs}, defaults)
 
 
-def positional_names(function: Callable[..., object]) -> list[str]:
+def parameters_of(function: object) -> list[inspect.Parameter]:
     try:
-        parameters = inspect.signature(function).parameters.values()
+        return list(inspect.signature(function).parameters.values()) if callable(function) else []
     except (TypeError, ValueError):
         return []
-    return [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
+
+
+def with_defaults(arguments: Mapping[str, object], properties: Mapping[str, object]) -> dict[str, object]:
+    """Adds the defaults of a JSON Schema's `properties`, since a tool acts on them too. None means "not given"."""
+    defaults = {name: each.get("default") for name, each in properties.items() if isinstance(each, Mapping)}
+    return {
+        **arguments,
+        **{name: value for name, value in defaults.items() if name not in arguments and value is not None},
+    }

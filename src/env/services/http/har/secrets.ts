@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { unescape as unescapeQuery } from 'node:querystring';
 import { header, withoutHeaders, withoutScheme } from '../../../../core/headers.ts';
 import { isObject, type Json, parseJson } from '../../../../core/json.ts';
 import {
@@ -7,10 +8,13 @@ import {
   passwordsInUrls,
   REDACTED,
   redactor,
+  shortestSecret,
   withoutKeyShapes,
 } from '../../../../core/secrets.ts';
 import type { HeaderList } from '../../../../core/step.ts';
 import type { Entry } from './file.ts';
+
+type IsSecret = (name: string, value: string) => boolean;
 
 /** Tokens that are the protocol's bookkeeping, and open nothing. */
 const bookkeeping =
@@ -26,6 +30,28 @@ function isSecretSetting(name: string, value: string): boolean {
   return !isPlainSetting(name, value) && (value.length >= shortestKey || !/key$/i.test(name));
 }
 
+/**
+ * Tells a query's credentials from its data. A short `key` or `token` may name what is asked for, as in `?key=PROJ-1`.
+ * It does if it is too short to guard anything, if the recording has another, or if a reply gives it as a field.
+ */
+function secretParameters(entries: readonly Entry[]): IsSecret {
+  const asked = entries.flatMap(({ url, replyBody }) =>
+    [...new URL(url).searchParams]
+      .filter(
+        ([name, value]) => /^(key|token)$/i.test(name) && value.length < shortestKey && value !== REDACTED,
+      )
+      .map(([name, value]) => ({ name, value, replyBody })),
+  );
+  const data = asked.filter(
+    ({ name, value, replyBody }) =>
+      value.length < shortestSecret ||
+      asked.some((other) => other.name === name && other.value !== value) ||
+      replyBody?.includes(JSON.stringify(value)),
+  );
+  return (name, value) =>
+    isSecretSetting(name, value) && !data.some((each) => each.name === name && each.value === value);
+}
+
 export const isSecretField = (name: string): boolean => !bookkeeping.test(name) && namesCredential(name);
 
 /**
@@ -33,7 +59,8 @@ export const isSecretField = (name: string): boolean => !bookkeeping.test(name) 
  * a key. `known` are secrets that were found in other ways.
  */
 export function withoutSecrets(entries: readonly Entry[], known: readonly string[] = []): Entry[] {
-  const redact = redactor([...known, ...entries.flatMap(secretsIn)]);
+  const isSecretParameter = secretParameters(entries);
+  const redact = redactor([...known, ...entries.flatMap((entry) => secretsIn(entry, isSecretParameter))]);
   const inText = (text: string): string => withoutKeyShapes(redact(text));
   // Only in a header is a short password sure to be told from other text.
   const inHeaders = (headers: HeaderList): HeaderList =>
@@ -41,14 +68,14 @@ export function withoutSecrets(entries: readonly Entry[], known: readonly string
       name,
       isSecretSetting(name, value) ? REDACTED : inText(value),
     ]);
-  const inSettings = (text: string, isSecret: (name: string, value: string) => boolean): string =>
+  const inSettings = (text: string, isSecret: IsSecret): string =>
     redact(text)
       .split(/(?<=[?&])/)
       .map((part) =>
         part.replace(
           /^([^=]*)=([^&]*)/,
           (_, name: string, value: string) =>
-            `${name}=${isSecret(name, value) ? REDACTED : withoutKeyShapes(value)}`,
+            `${name}=${isSecret(name, unescapeQuery(value)) ? REDACTED : withoutKeyShapes(value)}`,
         ),
       )
       .join('');
@@ -78,7 +105,7 @@ export function withoutSecrets(entries: readonly Entry[], known: readonly string
     const { origin, pathname, search } = new URL(entry.url);
     return {
       ...entry,
-      url: origin + inText(pathname) + inSettings(search, isSecretSetting),
+      url: origin + inText(pathname) + inSettings(search, isSecretParameter),
       headers: inHeaders(entry.headers),
       body: inBody(entry.body, entry.headers),
       replyHeaders: inHeaders(entry.replyHeaders),
@@ -95,7 +122,10 @@ const jsonStrings = new RegExp(String.raw`(${jsonString})(?:(\s*:\s*)(${jsonStri
 const isForm = (headers: HeaderList): boolean =>
   /x-www-form-urlencoded/i.test(header(headers, 'content-type') ?? '');
 
-function secretsIn({ url, headers, body, replyHeaders, replyBody }: Entry): string[] {
+function secretsIn(
+  { url, headers, body, replyHeaders, replyBody }: Entry,
+  isSecretParameter: IsSecret,
+): string[] {
   const inHeaders = [...headers, ...replyHeaders].flatMap(([name, value]) => {
     if (/^(set-)?cookie$/i.test(name)) {
       const cookies = value
@@ -111,7 +141,7 @@ function secretsIn({ url, headers, body, replyHeaders, replyBody }: Entry): stri
     return [withoutScheme(value), login[1] || (login[0] ?? '')];
   });
   const inQuery = [...new URL(url).searchParams].flatMap(([name, value]) =>
-    isSecretSetting(name, value) ? value : [],
+    isSecretParameter(name, value) ? value : [],
   );
   const inBodies = [dataIn(body, headers), replyBody && dataIn(replyBody, replyHeaders)].flatMap((data) =>
     secretFields(data),

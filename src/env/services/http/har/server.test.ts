@@ -132,6 +132,24 @@ describe('a recording', () => {
     expect((await call('POST /rpc?issueKey=SHOP-9999', { ...asked, id: 1 })).status).toBe(501);
   });
 
+  test.each([
+    ['is short', [entry('GET /issue?key=PROJ-1', 'open')], 'key=PROJ-1'],
+    [
+      'is in the reply',
+      [entry('GET /issue?token=dark%3Amode-2', { id: 'dark:mode-2' })],
+      'token=dark:mode-2',
+    ],
+    [
+      'is one of several',
+      ['PROJ-1234', 'PROJ-5678'].map((key) => entry(`GET /issue?key=${key}`, 1)),
+      'key=PROJ-5678',
+    ],
+  ])('takes a key that %s for data, which must match', async (_, entries, query) => {
+    const { call } = await start(entries);
+    expect((await call(`GET /issue?${query}`)).status).toBe(200);
+    expect((await call(`GET /issue?${query}9`)).status).toBe(501);
+  });
+
   test('gives out no secret, and takes any key in place of the recorded one', async () => {
     const reply = { access_token: 'tok-abcdef', echo: 'you sent real-key-123' };
     const { call } = await start([

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 from ..calls import hooked
-from ..values import named_arguments
+from ..values import named_arguments, with_defaults
 
 if TYPE_CHECKING:
     from types import ModuleType
@@ -32,6 +32,8 @@ def install(_crewai: ModuleType) -> None:
     def describe_invoke(tool: Tool, /, input: object, *_args: object, **_kwargs: object) -> tuple[str, object]:
         with suppress(ValueError):
             input = json.loads(input) if isinstance(input, str) else input
+        if isinstance(input, dict):
+            input = with_defaults(input, getattr(tool, "args", {}))
         return name_for_model(tool.name), input
 
     for owner in (tools.BaseTool, tools.Tool):

@@ -7,6 +7,7 @@ import inspect
 from typing import TYPE_CHECKING, Protocol
 
 from ..calls import call, call_async
+from ..values import with_defaults
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -33,7 +34,8 @@ def install(base: ModuleType) -> None:
         tool: Tool, method: object, args: Sequence[object], kwargs: Mapping[str, object]
     ) -> tuple[str, object]:
         own = {key: value for key, value in kwargs.items() if key != config_parameter(method)}
-        return tool.name, {**dict(zip(tool.args if args else (), args)), **without_injected(tool, own)}
+        properties = tool.args
+        return tool.name, with_defaults({**dict(zip(properties, args)), **without_injected(tool, own)}, properties)
 
     def translator(tool: Tool) -> Callable[[Exception], Exception] | None:
         # A tool that has LangChain handle its errors must raise them as this type.

@@ -8,14 +8,16 @@ import json
 from typing import TYPE_CHECKING, Protocol
 
 from ..calls import hooked
+from ..values import with_defaults
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from types import CellType, ModuleType
 
 
 class Tool(Protocol):
     name: str
+    params_json_schema: Mapping[str, Mapping[str, object]]
     on_invoke_tool: Callable[..., object]
 
 
@@ -57,6 +59,9 @@ def work_cell(invoker: object) -> CellType | None:
 
 def describe_call(tool: Tool, context: object, written: str) -> tuple[str, object] | None:
     try:
-        return getattr(context, "tool_name", tool.name), json.loads(written or "{}")
+        given = json.loads(written or "{}")
     except ValueError:  # The SDK refuses such a call before the function runs.
         return None
+    if isinstance(given, dict):
+        given = with_defaults(given, tool.params_json_schema.get("properties", {}))
+    return getattr(context, "tool_name", tool.name), given

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Protocol
 
 from ..calls import hooked
+from ..values import named_arguments
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 class Tool(Protocol):
     name: str
     inputs: Mapping[str, object]
+    forward: object
 
 
 def install(smolagents: ModuleType) -> None:
@@ -26,5 +28,5 @@ def describe(tool: Tool, /, *args: object, **kwargs: object) -> tuple[str, objec
         return None
     kwargs.pop("sanitize_inputs_outputs", None)
     if len(args) == 1 and not kwargs and isinstance(args[0], dict) and args[0].keys() <= tool.inputs.keys():
-        return tool.name, args[0]
-    return tool.name, {**dict(zip(tool.inputs, args)), **kwargs}
+        return tool.name, named_arguments(tool.forward, (), args[0])
+    return tool.name, named_arguments(tool.forward, (), {**dict(zip(tool.inputs, args)), **kwargs})
