@@ -23,7 +23,7 @@ export function calibrateCommand(program: Command): void {
     .addOption(concurrencyOption('requests to the judge at once'))
     .addOption(formatOption())
     .action(async (labels: string, flags: Flags) => {
-      const { calibrate } = await import('../index.ts');
+      const { calibrate } = await import('../commands/calibrate/calibrate.ts');
       const { renderCalibration } = await import('../present/terminal/results.ts');
       const result = await withTicker('verdicts', (onProgress) =>
         calibrate(labels, { ...flags, onProgress }),

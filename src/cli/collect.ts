@@ -36,7 +36,7 @@ export function collectCommand(program: Command): void {
     )
     .addOption(formatOption())
     .action(async (spec: string | undefined, { format, ...flags }: CollectOptions & { format: Format }) => {
-      const { collect } = await import('../index.ts');
+      const { collect } = await import('../commands/production/collect.ts');
       const { renderCollected } = await import('../commands/production/production-text.ts');
       const collector = await collect({ ...flags, spec: spec ?? flags.spec, onWarning: say });
       // A second signal ends it at once, which loses nothing.

@@ -26,7 +26,7 @@ export function demoCommand(program: Command): void {
       'run over 200 trials on a real model without asking, once the pilot has given the price',
     );
   withReportFlags(command).action(async (flags: DemoOptions & ReportFlags) => {
-    const { demo } = await import('../index.ts');
+    const { demo } = await import('../commands/demo.ts');
     process.stderr.write(`${introduction}\n`);
     const report = await runAndReport((hooks) => demo({ ...flags, ...hooks }), flags);
     // The naive agent is meant to fail the gate, so only a demo that could not run is an error.

@@ -7,7 +7,8 @@ export function doctorCommand(program: Command): void {
     .description('check which servers and tools this machine has, and say how to install the rest')
     .addOption(formatOption())
     .action(async ({ format }: { format: Format }) => {
-      const { doctor, renderDoctor } = await import('../index.ts');
+      const { doctor } = await import('../commands/doctor.ts');
+      const { renderDoctor } = await import('../present/terminal/results.ts');
       print(await doctor(), format, renderDoctor);
     });
 }

@@ -14,7 +14,8 @@ export function explainCommand(program: Command): void {
   withMoreFiles(withExplainFlags(program.command('explain').description('find why a trial failed')))
     .option('--baseline <run>', 'a run to take the passing trial from')
     .action(async (location: string, id: string, flags: ExplainFlags & ReadFlags & { baseline?: string }) => {
-      const { explain, openRun } = await import('../index.ts');
+      const { explain } = await import('../engine/explain/explain.ts');
+      const { openRun } = await import('../engine/run/open.ts');
       const { renderExplanation } = await import('../present/terminal/explanation.ts');
       const run = await openRun(filesOf(location, flags), readOptions(flags));
       const baseline = flags.baseline === undefined ? undefined : await openRun(flags.baseline);

@@ -38,7 +38,10 @@ export function gateCommand(program: Command): void {
     .addOption(reportFormatOption())
     .action(async (location: string, flags: Flags) => {
       const { spec, allowInconclusive = false, format } = flags;
-      const { exitCode, gate, recheck, report } = await import('../index.ts');
+      const { exitCode } = await import('../present/data/status.ts');
+      const { gate } = await import('../commands/gate.ts');
+      const { recheck } = await import('../commands/recheck/recheck.ts');
+      const { report } = await import('../present/data/report.ts');
       const { openEach } = await import('../engine/run/open.ts');
       const { refuseSuperseded } = await import('../commands/gate.ts');
       const isLatest = location === 'latest';

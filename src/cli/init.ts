@@ -21,7 +21,7 @@ export function initCommand(program: Command): void {
     )
     .addOption(formatOption())
     .action(async (words: string[], { format, ...flags }: InitOptions & { format: Format }) => {
-      const { init } = await import('../index.ts');
+      const { init } = await import('../commands/init/init.ts');
       // The watchdog ends the command once this process has gone.
       process.once('SIGINT', () => process.exit(interrupted));
       const [first = '', second] = words;

@@ -80,7 +80,8 @@ export async function printReports(
   const { format } = flags;
   if (format !== 'text' && format !== 'json') {
     const render = await formats[format]();
-    const whole = format === 'html' ? await (await import('../index.ts')).withSteps(runs) : runs;
+    const whole =
+      format === 'html' ? await (await import('../commands/viewer/embed.ts')).withSteps(runs) : runs;
     stdout.write(render(whole, flags));
     return;
   }

@@ -16,7 +16,7 @@ export function paraphraseCommand(program: Command): void {
         spec: string | undefined,
         flags: { format: Format; count?: number; task?: string[]; concurrency?: number },
       ) => {
-        const { paraphrase } = await import('../index.ts');
+        const { paraphrase } = await import('../commands/paraphrase.ts');
         const { renderParaphrased } = await import('../present/terminal/results.ts');
         const result = await withTicker('inputs', (onProgress) => paraphrase(spec, { ...flags, onProgress }));
         print(result, flags.format, renderParaphrased);

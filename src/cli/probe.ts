@@ -40,7 +40,8 @@ export function probeCommand(program: Command): void {
     .option('--full', 'print every finding and every table')
     .addOption(formatOption())
     .action(async (spec: string | undefined, flags: ProbeOptions & PrintFlags) => {
-      const { probe, probeReport } = await import('../index.ts');
+      const { probe } = await import('../engine/probe/probe.ts');
+      const { probeReport } = await import('../present/data/probe.ts');
       const { probeExitCode } = await import('../present/data/probe.ts');
       const { run, line, signal } = await withProgress((hooks) => probe(spec, { ...flags, ...hooks }));
       const { finishCommand } = await import('../present/data/commands.ts');
@@ -53,7 +54,7 @@ export function probeCommand(program: Command): void {
 }
 
 export async function printProbes(runs: readonly Run[], flags: PrintFlags): Promise<void> {
-  const { probeReport } = await import('../index.ts');
+  const { probeReport } = await import('../present/data/probe.ts');
   const { renderProbe } = await import('../present/terminal/run.ts');
   const reports = runs.map((run) => probeReport(run, flags));
   print(reports.length > 1 ? reports : reports[0], flags.format, (_, style) =>

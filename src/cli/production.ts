@@ -16,7 +16,8 @@ export function productionCommand(program: Command): void {
     .option('--since <time>', 'leave out earlier traces, and so start the alarm afresh')
     .addOption(formatOption())
     .action(async (location: string, flags: Flags) => {
-      const { openRun, production } = await import('../index.ts');
+      const { openRun } = await import('../engine/run/open.ts');
+      const { production } = await import('../commands/production/production.ts');
       const { productionExitCode } = await import('../commands/production/production.ts');
       const { renderProduction } = await import('../commands/production/production-text.ts');
       const result = production(

@@ -19,7 +19,8 @@ export function promoteCommand(program: Command): void {
         id: string,
         flags: ExplainFlags & TraceFlags & ReadFlags & { id?: string; trials?: number },
       ) => {
-        const { openRun, promote } = await import('../index.ts');
+        const { openRun } = await import('../engine/run/open.ts');
+        const { promote } = await import('../commands/promote/promote.ts');
         const { renderPromotion } = await import('../commands/promote/text.ts');
         const { requireSpec } = await import('../commands/promote/promote.ts');
         const run = await openRun(filesOf(location, flags), readOptions(flags));

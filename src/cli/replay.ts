@@ -29,7 +29,8 @@ export function replayCommand(program: Command): void {
     )
     .addOption(formatOption())
     .action(async (location: string, id: string, words: string[], flags: Flags) => {
-      const { openRun, replay } = await import('../index.ts');
+      const { openRun } = await import('../engine/run/open.ts');
+      const { replay } = await import('../engine/replay/replay.ts');
       const { renderReplay, replayExitCode } = await import('../present/terminal/replay.ts');
       if (words.length > 0 && !process.argv.includes('--'))
         program.error(`error: unexpected "${words[0]}". A step goes after --from, and a command after "--".`);

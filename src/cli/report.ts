@@ -25,7 +25,9 @@ export function reportCommand(program: Command): void {
       if (isTable && runs.every(({ header }) => header.purpose === 'probe')) return printProbes(runs, flags);
 
       if (flags.format === 'html' && flags.recheck === undefined) {
-        const { probeReport, renderHtml, withSteps } = await import('../index.ts');
+        const { probeReport } = await import('../present/data/probe.ts');
+        const { renderHtml } = await import('../present/formats/html.ts');
+        const { withSteps } = await import('../commands/viewer/embed.ts');
         const reported = runs.map((run) =>
           run.header.purpose === 'probe'
             ? { run, report: probeReport(run) }
@@ -41,7 +43,7 @@ export function reportCommand(program: Command): void {
           runs.map(async (run) =>
             flags.recheck === undefined
               ? { run, report: report(run, flags) }
-              : (await import('../index.ts')).recheck(run, flags.recheck, flags),
+              : (await import('../commands/recheck/recheck.ts')).recheck(run, flags.recheck, flags),
           ),
         ),
         flags,
@@ -55,7 +57,8 @@ async function printTraces(
   runs: readonly Run[],
   { format, recheck: spec }: { format: string; recheck?: string },
 ): Promise<void> {
-  const { exportOtlp, recheck } = await import('../index.ts');
+  const { exportOtlp } = await import('../commands/export-otlp.ts');
+  const { recheck } = await import('../commands/recheck/recheck.ts');
   const graded = await Promise.all(runs.map(async (run) => (spec ? (await recheck(run, spec)).run : run)));
   const pieces = exportOtlp(graded, { lines: format === 'otlp-lines' });
   await pipeline(pieces, stdout, { end: false }).catch((error: unknown) => {

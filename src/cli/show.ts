@@ -12,7 +12,10 @@ export function showCommand(program: Command): void {
     .option('--state <step>', 'print what the services held after this step; 0 is the start', number)
     .addOption(formatOption())
     .action(async (location: string, id: string, { format, state, ...flags }: Flags) => {
-      const { openRun, renderState, renderTrial, show, stateAt } = await import('../index.ts');
+      const { openRun } = await import('../engine/run/open.ts');
+      const { renderState } = await import('../present/terminal/state.ts');
+      const { renderTrial } = await import('../present/terminal/trial.ts');
+      const { show, stateAt } = await import('../engine/run/browse.ts');
       const run = await openRun(filesOf(location, flags), readOptions(flags));
       if (state === undefined) print(await show(run, id), format, renderTrial);
       else print(await stateAt(run, id, state), format, renderState);

@@ -53,7 +53,7 @@ export function suiteCommand(program: Command): void {
     )
     .addHelpText('after', given);
   withRunFlags(command).action(async (words: string[], flags: SuiteOptions & RunFlags) => {
-    const { writeSuite } = await import('../index.ts');
+    const { writeSuite } = await import('../commands/suite/suite.ts');
     const [first, second] = words;
     const own = first !== undefined && (second === undefined && /\s/.test(first) ? first : words);
     const onWarning = (warning: string): unknown => say(`Warning: ${warning}`);

@@ -13,7 +13,9 @@ export function trialsCommand(program: Command): void {
     .option('--agent <name>', 'only this agent; may be repeated, and * stands for any text', repeated)
     .addOption(formatOption())
     .action(async (location: string, flags: TrialFilter & ReadFlags & { format: Format }) => {
-      const { openRun, renderTrials, trials } = await import('../index.ts');
+      const { openRun } = await import('../engine/run/open.ts');
+      const { renderTrials } = await import('../present/terminal/trials.ts');
+      const { trials } = await import('../engine/run/browse.ts');
       const run = await openRun(filesOf(location, flags), readOptions(flags));
       print(trials(run, flags), flags.format, renderTrials);
     });

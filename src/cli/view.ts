@@ -13,7 +13,7 @@ export function viewCommand(program: Command): void {
     .addOption(formatOption())
     .action(
       async (locations: string[], flags: ReadFlags & { port?: number; open: boolean; format: Format }) => {
-        const { view } = await import('../index.ts');
+        const { view } = await import('../commands/viewer/view.ts');
         const { url, close } = await view(locations, { ...readOptions(flags), port: flags.port });
         const stopped = new Promise((resolve) => {
           for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, resolve);

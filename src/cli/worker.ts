@@ -13,7 +13,7 @@ export function workerCommand(program: Command): void {
     .option('--once', 'exit when a run that it worked on is over')
     .action(
       async (spec: string | undefined, flags: { queue: string; concurrency?: number; once?: boolean }) => {
-        const { worker } = await import('../index.ts');
+        const { worker } = await import('../engine/run/worker.ts');
         const [leave, stop] = [new AbortController(), new AbortController()];
         for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
           process.on(name, () => {
