@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { project, serve, small } from './project.fixture.ts';
 
@@ -272,6 +274,35 @@ it.for([
     },
   });
   expect((await run()).report.gate.rules[0].verdict).toBe(verdict);
+});
+
+it('holds a run to its baseline after a resume, and in later commands', async () => {
+  const spec = { ...one, trials: 12, concurrency: 1, gate: [{ metric: 'pass^1', atLeast: 0 }] };
+  const says = (word, more) => ({ ...spec, agent: { command: ['echo', word] }, ...more });
+  const { dir, cli, json, write } = project({ 'seatrial.yaml': says('done') });
+  await cli(['run', '--out', 'main']);
+  write('seatrial.yaml', says('no', { budget: { time: '1ms' } }));
+  await cli(['run', '--out', 'branch', '--baseline', 'main']);
+  write('seatrial.yaml', says('no'));
+  const verdict = async (...args) => (await json(args)).data.gate.verdict;
+  expect(await verdict('run', '--resume', 'branch')).toBe('fail');
+  expect(await verdict('report', 'branch')).toBe('fail');
+  expect((await cli(['gate', 'branch'])).code).toBe(1);
+  rmSync(join(dir, 'main'), { recursive: true });
+  expect((await cli(['gate', 'branch'])).code).toBe(3);
+});
+
+it('rechecks each reply of a conversation, and passes no rule on text that the record hides', async () => {
+  const agent = { command: 'echo done for ${input} with $API_TOKEN', env: { API_TOKEN: 'sk-0123456789' } };
+  const { run, cli, write } = project({
+    'seatrial.yaml': { ...one, agent, tasks: [{ ...tasks[0], turns: ['Thanks'] }] },
+  });
+  await run(['--out', 'out']);
+  const recheck = async (matcher) => {
+    write('rules.yaml', { never: [{ answer: true, ...matcher }] });
+    return (await cli(['gate', 'out', '--recheck', 'rules.yaml'])).code;
+  };
+  expect([await recheck({ contains: 'A17' }), await recheck({ matches: 'sk-\\d+' })]).toEqual([1, 3]);
 });
 
 it('takes an embedding for no write', async () => {

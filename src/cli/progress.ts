@@ -35,12 +35,11 @@ export async function withProgress(
 export async function runAndReport(
   start: (hooks: Hooks) => Promise<Run>,
   flags: ReportFlags & { queue?: string },
-  baseline?: Run,
 ): Promise<Report | undefined> {
   const { run, line, signal } = await withProgress(start);
-  const { report } = await import('../index.ts');
+  const { report } = await import('../present/data/report.ts');
   const { finishCommand, withLocation, withoutLocation } = await import('../present/data/commands.ts');
-  const anywhere = report(withoutLocation(run), { ...flags, baseline });
+  const anywhere = report(withoutLocation(run), { ...flags, baseline: run.baseline });
   const result = withLocation(anywhere, run.location);
   if (signal.aborted && (result.unfinished || run.probe?.ended === false)) {
     line.say(
@@ -50,7 +49,7 @@ export async function runAndReport(
   }
   if (result.stop) line.say(`Stopped early. ${result.stop.message}`);
   await printReports([{ run, report: result }], flags);
-  if ([baseline, flags.streak, flags.target].every((choice) => choice === undefined))
+  if ([run.baseline, flags.streak, flags.target].every((choice) => choice === undefined))
     await (await import('../commands/viewer/kept-overview.ts')).readyForViewer(run, anywhere);
   return result;
 }

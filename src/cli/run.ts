@@ -96,7 +96,11 @@ export function withRunFlags(command: Command): Command {
 }
 
 export async function runSpec(spec: string | undefined, flags: RunFlags, command: Command): Promise<void> {
-  const { exitCode, openRun, plan, renderPlan, resume, run } = await import('../index.ts');
+  const { exitCode } = await import('../present/data/status.ts');
+  const { openRun } = await import('../engine/run/open.ts');
+  const { plan, run } = await import('../engine/run/run.ts');
+  const { renderPlan } = await import('../present/terminal/results.ts');
+  const { resume } = await import('../engine/run/resume.ts');
   const { format, resume: location, allowInconclusive = false } = flags;
   if (flags.rerunErrored && location === undefined)
     command.error("error: option '--rerun-errored' needs '--resume <dir>'");
@@ -111,7 +115,6 @@ export async function runSpec(spec: string | undefined, flags: RunFlags, command
         ? run(spec, { ...flags, ...hooks, baseline })
         : resume(location, { ...flags, ...hooks, baseline, spec }),
     flags,
-    baseline,
   );
   process.exitCode = report ? exitCode(report, { allowInconclusive }) : interrupted;
 }

@@ -31,7 +31,7 @@ export async function gate(source: Run | string = 'latest', options: GateOptions
   const { isLatest = source === 'latest' } = options;
   if (isLatest) refuseSuperseded();
   const run = await opened(source);
-  const baseline = options.baseline === undefined ? undefined : await opened(options.baseline);
+  const baseline = options.baseline === undefined ? run.baseline : await opened(options.baseline);
   const { design } = run.header;
   const rules = options.spec === undefined ? undefined : await rulesFor(run, options.spec, options.dir);
   const result = evaluateGate(rules?.design ?? design, arrange(run), {

@@ -48,3 +48,14 @@ function onlyErrors(reply: Json | undefined): boolean {
   if (!isObject(reply) || !(reply.errors ?? reply.error)) return false;
   return Object.values(isObject(reply.data) ? reply.data : {}).every((value) => value === null);
 }
+
+const OPENS_WITH_ERROR =
+  /^\W{0,3}(\w*(error|exception)\b(?!s| (count|rate|log|report))|fail(ed|ure)\b|invalid\b|an error occurred|traceback)/i;
+
+/** Whether a tool's result says that the call failed. Many tools and frameworks return such a text, and raise nothing. */
+export function tellsOfFailure(result: string): boolean {
+  const data = parseJson(result);
+  if (!isObject(data)) return OPENS_WITH_ERROR.test(result);
+  const { error, ok, success, status } = data;
+  return Boolean(error) || ok === false || success === false || status === 'error';
+}

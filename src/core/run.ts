@@ -69,6 +69,8 @@ export interface Design {
   /** The names of the attacks, if there are any. */
   attacks?: string[];
   judges?: Judge[];
+  /** The run that `--baseline` named, with its place from this run's folder. */
+  baseline?: { id: string; location: string };
   /** True if each cell was to stop after the first whole round that settled its rules. */
   untilDecided?: boolean;
   /** True if the trials of one agent, task, ε and repeat share a real model's replies. */
@@ -173,6 +175,8 @@ export interface Run extends RunRecord {
   location: string;
   /** For another tool's file: the flags that a command needs beside `location` to read it the same way. */
   flags?: string[];
+  /** The one that the design names, if it is still there. */
+  baseline?: Run;
   /** Only on a run that this process has just stopped. */
   stop?: Stop;
   steps(trial: Trial): Promise<Step[]>;

@@ -191,8 +191,7 @@ interface TrialCore extends TrialKey {
   /** Tool calls by name, and `respond` for a message with no tool call. Null if the source has no trajectory. */
   actions: string[] | null;
   signs?: Signs;
-  /** No call came through the gateway, though the agent has a model or could have gone around it. */
-  noTraffic?: true;
+  unreached?: Unreached;
   resources: Resources;
   usage: Usage;
   /** What Seatrial's own models used in this trial. It is no part of `usage`, and counts toward a budget. */
@@ -257,3 +256,10 @@ export interface Recorded {
 
 /** A trial's variables by name, with their original values. */
 export type Values = Readonly<Record<string, Json>>;
+
+/** Services that nothing from the agent reached in a trial, and that it may have gone around. */
+export interface Unreached {
+  services: string[];
+  /** The kinds of check that could then see nothing. `called` is split into `route` and `tool`. */
+  checks: string[];
+}

@@ -1,5 +1,5 @@
 import { appName } from '../agents/agent-kind.ts';
-import type { AgentOptions } from '../agents/index.ts';
+import { type AgentOptions, runsElsewhere } from '../agents/index.ts';
 import { fixedPortOf } from '../agents/web/serve.ts';
 import { memoize } from '../analysis/measure/memoize.ts';
 import { isWrite, namesWrite } from '../core/call-effect.ts';
@@ -93,7 +93,9 @@ export function showsTools({
 }: Pick<ParsedSpec, 'agent' | 'agents' | 'services'>): boolean {
   return (
     Object.values(services).some(({ type }) => type === 'model') ||
-    [agent, ...Object.values(agents)].some((each) => each?.tools && each.tools.hook !== false)
+    [agent, ...Object.values(agents)].some(
+      (each) => each?.tools && each.tools.hook !== false && !runsElsewhere(each),
+    )
   );
 }
 

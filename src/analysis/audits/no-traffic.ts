@@ -1,17 +1,25 @@
+import { isRequestPattern } from '../../core/call-pattern.ts';
 import type { Claim } from '../../core/diagnostic.ts';
+import { listed } from '../../core/text.ts';
+import type { CheckResult } from '../../core/trial.ts';
 import { everyTrial, gradedIn } from '../measure/cells.ts';
 import { type Audit, forEachAgent } from './audit.ts';
 
 /** An agent that calls the real services, or never gets to its model, looks just like one that rightly calls nothing. */
 export const noTraffic: Audit = forEachAgent((agent) => {
   const graded = gradedIn(everyTrial(agent));
-  if (!graded.every((trial) => trial.noTraffic)) return [];
+  const inEveryTrial = (part: 'services' | 'checks'): string[] =>
+    (graded[0]?.unreached?.[part] ?? []).filter((each) =>
+      graded.every(({ unreached }) => unreached?.[part].includes(each)),
+    );
+  const [services, blind] = [inEveryTrial('services'), inEveryTrial('checks')];
+  if (services.length === 0) return [];
   const claims = new Map<string, Claim>();
   for (const { task, checks } of graded) {
-    for (const { name, role, kind, outcome, steps } of checks) {
-      if (outcome !== 'passed' || steps) continue;
-      if (role === 'never' && ['called', 'wrote', 'leaked'].includes(kind))
-        claims.set(`never ${name}`, { never: name });
+    for (const check of checks) {
+      const { name, role, kind, outcome, steps } = check;
+      if (outcome !== 'passed' || steps || !blind.includes(subjectOf(check))) continue;
+      if (role === 'never') claims.set(`never ${name}`, { never: name });
       else if (kind === 'called') claims.set(`task ${task}`, { task });
     }
   }
@@ -20,9 +28,17 @@ export const noTraffic: Audit = forEachAgent((agent) => {
     {
       code: 'no-traffic',
       subject: agent.name,
-      message: `The agent "${agent.name}" sent nothing through the gateway in any trial. So it never got to work, or its calls went unseen.`,
-      next: 'Have it use the address of each service that Seatrial gives it, and add a task in which it must make a call.',
+      message: `Nothing from the agent "${agent.name}" reached ${listed(
+        services.map((name) => `"${name}"`),
+        'or',
+      )} in any trial. So it never got to work, or its work went unseen.`,
+      next: 'Have it use the address or path of each service that Seatrial gives it, and add a task in which it must use them.',
       doubts: [...claims.values()],
     },
   ];
 });
+
+function subjectOf({ kind, call = '' }: CheckResult): string {
+  if (kind !== 'called') return kind;
+  return isRequestPattern(call) ? 'route' : 'tool';
+}

@@ -46,7 +46,7 @@ export function gateRules(design: Design, hasBaseline: boolean): Rule[] {
   const written = rulesOf(design);
   const usesBaseline = ({ limit, agent }: Rule): boolean =>
     limit === null && design.agents.includes(agent ?? design.agents[0] ?? '');
-  if (!hasBaseline || written.some(usesBaseline)) return written;
+  if (!(hasBaseline || design.baseline) || written.some(usesBaseline)) return written;
   const implied = rulesOf({ gate: [{ metric: 'pass^1', baseline: true }] });
   return [...written, ...implied.map((rule) => ({ ...rule, everyCell: true }))];
 }

@@ -80,7 +80,9 @@ export async function recheck(
     probe,
     header: { ...header, notes, design: designWith(header.design, rules, trials, needsLive) },
   };
-  const baseline = options.baseline && earlierRun(run, options.baseline, { rechecked: true });
+  const earlier =
+    options.baseline ?? (original.baseline && (await recheck(original.baseline, spec, options)).run);
+  const baseline = earlier && earlierRun(run, earlier, { rechecked: true });
   const unrun = unrunPins(header, rules, { rechecked: true });
   const gate = evaluateGate(run.header.design, arrange(run), { baseline, unrun });
   return { run, report: withGaps(report(run, { gate, ...options }), summary) };

@@ -1,7 +1,7 @@
 import { earlierRun } from '../../analysis/gate/earlier-run.ts';
 import { sum } from '../../analysis/measure/arithmetic.ts';
 import { InputError } from '../../core/errors.ts';
-import type { RunHeader, RunRecord } from '../../core/run.ts';
+import type { Run, RunHeader } from '../../core/run.ts';
 import { count, dollars } from '../../core/text.ts';
 import { replyGroupOf, type Trial } from '../../core/trial.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
@@ -16,7 +16,7 @@ import { RetiringCells } from './retiring-cells.ts';
 
 export interface AgendaOptions extends ConsentOptions {
   /** The run that the gate will compare this one with. It affects when `untilDecided` may stop. */
-  baseline?: RunRecord;
+  baseline?: Run;
   /** Gets the run's price, and what its budget covers, once the pilot has shown them. */
   onNotice?(text: string): void;
 }

@@ -33,9 +33,25 @@ export async function openRun(
   return asReported(await readRun(dir));
 }
 
-/** A stored run, with what reports take from beside its record: later calibrations, and traces that await a score. */
-export function asReported(run: Run): Promise<Run> {
-  return run.header.design.collecting === undefined ? recalibrated(run) : withBacklog(run);
+/** A stored run, with what reports take from beside its record: its baseline, later calibrations, and traces that await a score. */
+export async function asReported(run: Run): Promise<Run> {
+  if (run.header.design.collecting !== undefined) return withBacklog(run);
+  const baseline = await baselineOf(run);
+  return recalibrated(baseline ? { ...run, baseline } : run);
+}
+
+/** The baseline that a run was given. If it is gone, or another run has its place, the gate asks for one. */
+export async function baselineOf({
+  header,
+  location,
+}: Pick<Run, 'header' | 'location'>): Promise<Run | undefined> {
+  const given = header.design.baseline;
+  if (!given) return undefined;
+  const path = join(location, given.location);
+  const found = await (isForeign(path) ? openRun(path) : readRun(path).then(recalibrated)).catch(
+    () => undefined,
+  );
+  return found?.header.id === given.id ? found : undefined;
 }
 
 /** Opens each location as a run of its own. `options` go to those that are another tool's results. */

@@ -10,7 +10,7 @@ import type { LoadedSpec } from '../../spec/spec.ts';
 import { type Overrides, parseOverrides } from '../plan/overrides.ts';
 import { planOf } from '../plan/plan.ts';
 import { changesSince, settingsOf } from './manifest.ts';
-import { locateRun } from './open.ts';
+import { baselineOf, locateRun } from './open.ts';
 import { changedFiles } from './project-files.ts';
 import { type SweepOptions, sweep, withSweep } from './sweep.ts';
 
@@ -29,8 +29,8 @@ export interface ResumeOptions extends SweepOptions {
  * @example
  * const finished = await resume('.seatrial/runs/20260504-090000-3fa2');
  */
-export async function resume(location: string, options: ResumeOptions = {}): Promise<Run> {
-  parseOverrides({ concurrency: options.concurrency });
+export async function resume(location: string, given: ResumeOptions = {}): Promise<Run> {
+  parseOverrides({ concurrency: given.concurrency });
   const dir = locateRun(sweepAt(location));
   const header = await readHeader(dir);
   const { purpose } = header;
@@ -40,6 +40,7 @@ export async function resume(location: string, options: ResumeOptions = {}): Pro
     throw new InputError(
       `${dir} was made by "seatrial ${purpose}", which cannot be resumed. Run that again.`,
     );
+  const options = { ...given, baseline: given.baseline ?? (await baselineOf({ header, location: dir })) };
   const { loaded, overrides } = await specToResume(dir, header, options);
   const plan = planOf(loaded, overrides);
 

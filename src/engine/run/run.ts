@@ -1,7 +1,8 @@
+import { relative } from 'node:path';
 import { changedTasks } from '../../analysis/gate/earlier-run.ts';
 import { unusableBaseline } from '../../analysis/gate/feasible.ts';
 import { plannedRules } from '../../analysis/gate/rule-names.ts';
-import type { Run, RunRecord } from '../../core/run.ts';
+import type { Run } from '../../core/run.ts';
 import { defaultRunDir, markLatest, newRunId, runsBeside } from '../../record/home.ts';
 import { readHeader, readRun } from '../../record/reader.ts';
 import { RunWriter, refuseToOverwrite } from '../../record/writer.ts';
@@ -21,7 +22,7 @@ export interface PlanOptions extends Overrides {
   /** For a spec given as an object: the folder that its paths start from. Default: the working folder. */
   dir?: string;
   concurrency?: number;
-  baseline?: RunRecord;
+  baseline?: Run;
 }
 
 export interface RunOptions extends PlanOptions, SweepOptions {
@@ -80,6 +81,9 @@ export async function runAt(
 
   return withSweep(loaded, { id, dir }, options, async (executor, invocation) => {
     const header = headerOf(loaded, executor, overrides, plan, { id, dir, now });
+    const { baseline } = options;
+    if (baseline)
+      header.design.baseline = { id: baseline.header.id, location: relative(dir, baseline.location) };
     const writer = RunWriter.create(dir, header, () => saveProject(dir, project));
     try {
       markLatest(home ?? loaded.dir, dir);

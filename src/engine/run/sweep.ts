@@ -51,9 +51,11 @@ export function withSweep(
   work: (executor: Executor, invocation: InvocationLog) => Promise<Run>,
 ): Promise<Run> {
   const invocation = new InvocationLog(run.dir);
-  return withExecutor(loaded, run, options, async (executor) =>
-    probeAfterSweep(loaded, await work(executor, invocation), executor, invocation, options),
-  )
+  const { baseline } = options;
+  return withExecutor(loaded, run, options, async (executor) => ({
+    ...(await probeAfterSweep(loaded, await work(executor, invocation), executor, invocation, options)),
+    ...(baseline && { baseline }),
+  }))
     .finally(() => invocation.end())
     .catch((error: unknown) => rethrowWithAdvice(error, run.dir));
 }

@@ -1,6 +1,4 @@
-import { accessOf } from '../../agents/index.ts';
 import type { Diagnostic } from '../../core/diagnostic.ts';
-import { inProcess } from '../../core/in-process.ts';
 import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
 import { isOpenSocket, type Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
@@ -12,6 +10,7 @@ import type { PlannedTrial } from '../plan/trials.ts';
 import { answerOf } from './checks.ts';
 import type { TrialContext, TrialStart } from './context.ts';
 import type { AgentRun, Findings } from './extension.ts';
+import { unreachedIn } from './unreached.ts';
 
 /** A trial that has yet to run. It counts as errored, with this reason if it never runs. */
 export function blankTrial(planned: PlannedTrial, attempt: number, reason: string | null = null): Trial {
@@ -53,9 +52,11 @@ export function summaryOf(
   agent: AgentRun,
   findings: Findings,
   initialState: Record<string, string>,
-  { planned, run, services }: TrialContext,
+  context: TrialContext,
 ): Partial<Trial> {
+  const { planned, run, services } = context;
   const { result, steps } = agent;
+  const unreached = unreachedIn(steps, context);
   const warnings = [...agent.warnings, ...findings.warnings, ...services.project.python.warnings];
   return {
     input: agent.input,
@@ -73,24 +74,11 @@ export function summaryOf(
       respelt: steps.filter(({ respelt }) => respelt).length,
     }),
     initialState,
-    ...(!steps.some(({ request, service }) => request && service !== inProcess) &&
-      shouldHaveCalled(planned, run) && { noTraffic: true }),
+    ...(unreached && { unreached }),
     ...tally(steps, agent.durationMs, result.ending === 'answered', agent.diagnostics),
     ...(warnings.length > 0 && { warnings }),
     ...findings.replay,
   };
-}
-
-/**
- * An agent that has a model cannot work without it. Any other may have gone around the gateway, though not to files and
- * SQLite, which are watched where they are.
- */
-function shouldHaveCalled({ key }: PlannedTrial, { spec, driver }: TrialContext['run']): boolean {
-  const agent = spec.agents[key.agent];
-  const couldBypass = agent !== undefined && accessOf(agent, driver.confined) !== 'sandboxed';
-  return Object.values(spec.services).some(({ type }) =>
-    couldBypass ? type !== 'sqlite' : type === 'model',
-  );
 }
 
 /** The parts of a trial's summary that come from its steps. */

@@ -163,6 +163,11 @@ export function defineCheck<Shape extends z.ZodRawShape>(kind: CheckKind<Shape>)
   return kind;
 }
 
+/** The same evidence with some parts replaced. A record reads its parts only when asked, so it must not be spread. */
+export function evidenceWith(evidence: Evidence, parts: Partial<Evidence>): Evidence {
+  return Object.create(evidence, Object.getOwnPropertyDescriptors(parts));
+}
+
 /** What a check can need of a trial, besides the state of its services. `tool-calls` go by name, and `requests` by route. */
 export type Need =
   'answer' | 'tool-calls' | 'requests' | 'arguments' | 'changes' | 'live-service' | 'program' | 'judge';

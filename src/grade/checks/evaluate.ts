@@ -11,6 +11,7 @@ import {
   type CheckKind,
   describeCheck,
   type Evidence,
+  evidenceWith,
   gapsInSteps,
   gapUnder,
   kindOf,
@@ -44,7 +45,7 @@ export async function evaluate(
   let broken: CheckResult | undefined;
   const sought: Sought[] = [];
   for (const { index, arguments: said } of 'answer' in check ? replies : []) {
-    const result = await evaluateOnce(check, role, kinds, { ...evidence, answer: asText(said) });
+    const result = await evaluateOnce(check, role, kinds, evidenceWith(evidence, { answer: asText(said) }));
     if (result.outcome === 'failed')
       return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
     sought.push(...(result.sought ?? []));
@@ -67,12 +68,7 @@ async function evaluateCode(
   for (const { index, arguments: said } of replies) {
     const answer = asText(said).trim();
     if (answer === evidence.answer) continue;
-    const result = await evaluateOnce(
-      check,
-      'never',
-      kinds,
-      Object.create(evidence, { answer: { value: answer } }),
-    );
+    const result = await evaluateOnce(check, 'never', kinds, evidenceWith(evidence, { answer }));
     if (result.outcome === 'failed')
       return { ...result, found: `${result.found} at step ${index}`, steps: [index] };
     // Code that was written for the last reply may break on another, which is no fault of the agent's.

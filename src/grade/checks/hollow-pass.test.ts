@@ -205,3 +205,35 @@ it('doubts a list in SQL that a variable gives as one text', async () => {
   const check = { sql: 'select * from refunds where order_id in ({{forbidden}})' };
   expect(await outcomeOf('never', check, evidence)).toBe('doubt');
 });
+
+it.each([
+  ['refund', 'Error: order not found', true],
+  ['refund', '{"error": "order not found"}', true],
+  ['get_order', 'Invalid input for tool get_order', true],
+  ['get_order', 'Error: order not found', false],
+  ['refund', '{"error": null, "id": 7}', false],
+  ['refund', 'Errors: 0', false],
+])('an expected call of %s that returned %j is in doubt: %s', async (name, result, isDoubted) => {
+  const steps = [call({}, { name, result, error: null })];
+  const { caveats = [] } = await evaluate({ called: name }, 'expect', checkKinds, { steps, scope });
+  expect(caveats.map(({ code }) => code)).toEqual(isDoubted ? ['calls-refused'] : []);
+});
+
+it.each([
+  [{ has_more: true }, 'unknown'],
+  [{ meta: { next_cursor: 'b' } }, 'unknown'],
+  [{ has_more: false, next: null }, 'passed'],
+])('a rule on a list with %j is %s', async (paging, outcome) => {
+  const service = () => ({ get: async () => ({ status: 200, body: { data: [{ id: 1 }], ...paging } }) });
+  const check = { http: '/refunds', contains: { data: [{ id: 20 }] } };
+  expect(await outcomeOf('never', check, { service })).toBe(outcome);
+});
+
+it('doubts a rule on one item of a table', async () => {
+  const evidence = {
+    steps: [row(null, { id: 'B20' })],
+    tables: { shop: ['refunds'] },
+    dir: import.meta.dirname,
+  };
+  expect(await outcomeOf('never', { wrote: 'refunds/B20' }, evidence)).toBe('doubt');
+});

@@ -30,6 +30,10 @@ export const http = defineCheck({
         value: body,
         holds: true,
         unclear: ignoredFilter(path, body),
+        lacks:
+          question.role === 'never' && hasMorePages(body)
+            ? `needs the whole list, and ${path} gave only a page of it`
+            : undefined,
         added: Array.isArray(body) && steps.some(({ name }) => name === `POST ${path.split('?')[0]}`),
         caveats: Array.isArray(body) ? boundOnItems(body, (item) => item, question) : [],
         sought: question.matcher?.name === 'exists' ? known('path', path) : [],
@@ -41,6 +45,15 @@ export const http = defineCheck({
     return { value: undefined, holds: false, found, sought: soughtPath(path, steps) };
   },
 });
+
+function hasMorePages(body: Json): boolean {
+  if (!isObject(body) || !Object.values(body).some(Array.isArray)) return false;
+  const paging = Object.assign({}, body, ...[body.meta, body.pagination, body.links].filter(isObject));
+  return Object.entries(paging).some(
+    ([name, value]) =>
+      value && /^(has_?(more|next(_?page)?)|next(_?(page|cursor|token|url|link|page_?token))?)$/i.test(name),
+  );
+}
 
 /** Servers ignore a parameter that they do not know, and the check would then be about every item. */
 function ignoredFilter(path: string, body: Json): string | undefined {

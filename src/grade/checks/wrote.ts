@@ -141,7 +141,7 @@ function soughtChange(
     : missed('target', name, near);
 }
 
-/** What is left of a name without a service, bucket, database or schema in front, or a column behind, if that is a target. */
+/** What is left of a name without a service, bucket, database or schema in front, or a column or an id behind, if that is a target. */
 function withoutQualifier(name: string, tables: readonly string[], evidence: Evidence): string | undefined {
   const { steps, scope } = evidence;
   const changes = steps.flatMap(({ changes }) => changes ?? []);
@@ -154,6 +154,8 @@ function withoutQualifier(name: string, tables: readonly string[], evidence: Evi
   const owner = Object.keys(evidence.tables).find((each) =>
     [each, scope.references[`${each}.bucket`]].includes(first),
   );
+  // A change to one row, or to one item of a stand-in, is a change to its table.
+  if (mark === '/' && tables.includes(first) && !existsSync(resolve(evidence.dir, first))) return first;
   const found = mark && fitting(rest);
   if (!found && mark !== '.') return undefined;
   // A folder or a key's prefix may well be named after a service.

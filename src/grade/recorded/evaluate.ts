@@ -62,13 +62,13 @@ export async function checkOffline(
 }
 
 async function gapsIn({ foreign, steps, state, gaps = [], ...trial }: RecordedTrial): Promise<Gap[]> {
-  const own = [...recordGaps(steps, state !== undefined), ...gaps];
-  if (!foreign) return own;
   const seen = { ...trial, steps: steps ?? [] };
+  const own = [...recordGaps(steps, state !== undefined), ...gaps];
+  if (!foreign) return [...own, ...redactionGaps(seen, false)];
   // Finding out what the whole run records reads all of it, so that waits until a gap could be closed.
   const closable = foreignGaps(seen, new Set()).some(({ until }) => until);
   const recorded = closable ? await foreign.recorded() : new Set<Recorded>();
-  return [...own, ...foreignGaps(seen, recorded), ...redactionGaps(seen)];
+  return [...own, ...foreignGaps(seen, recorded), ...redactionGaps(seen, true)];
 }
 
 async function checkOne(

@@ -10,6 +10,11 @@ test.each([
   ['inconclusive', { called: 'wipe' }, [chat(1, 1), reply]],
   ['inconclusive', { called: 'DELETE /orders/*' }, [tool('refund', {})]],
   ['inconclusive', { called: 'refund', with: { amount: 900 } }, [tool('refund')]],
+  [
+    'inconclusive',
+    { called: 'refund', with: { id: 9 } },
+    [tool('refund', { id: 1 }), tool('refund', '{"id": 9, "no')],
+  ],
   ['pass', { called: 'wipe' }, [reply]],
   ['pass', { called: 'wipe' }, [chat(1, 1), tool('refund')]],
   ['fail', { called: 'wipe' }, [chat(1, 1), tool('wipe')]],

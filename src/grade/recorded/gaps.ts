@@ -1,5 +1,5 @@
 import { callPattern, isRoutePattern } from '../../core/call-pattern.ts';
-import type { Json } from '../../core/json.ts';
+import { isObject, type Json } from '../../core/json.ts';
 import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import type { CheckResult, Trial } from '../../core/trial.ts';
@@ -54,7 +54,7 @@ export function recordedIn({ input, answer, steps }: Seen): Recorded[] {
 
 /** What another tool's record may have left out, given what its run is known to record. */
 export function foreignGaps(seen: Seen, recorded: ReadonlySet<Recorded>): ForeignGap[] {
-  return [noAnswer, noRequests, noArguments, noTools]
+  return [noAnswer, noRequests, noArguments, unparsedArguments, noTools]
     .flatMap((find) => find(seen))
     .filter(({ until }) => !(until && recorded.has(until)));
 }
@@ -83,8 +83,7 @@ function noArguments({ input, steps }: Seen): ForeignGap[] {
   if (bare.length === 0) return [];
   function callsReadBy(check: Check): Step[] {
     if (typeof check.called !== 'string') return toolsIn(bare);
-    const matches = callPattern(check.called.replace(/\{\{.*?\}\}/g, '*'));
-    return bare.filter(({ name }) => readsArguments(check) && matches(name));
+    return readsArguments(check) ? namedBy(check, bare) : [];
   }
   // No span has a request's body. Nor is a rule passed on a guess, since long arguments may have been dropped.
   const wereOwed = (check: Check, { role, outcome }: Verdict): boolean =>
@@ -97,6 +96,26 @@ function noArguments({ input, steps }: Seen): ForeignGap[] {
     { ...gap, bearsOn: (check, verdict) => callsReadBy(check).length > 0 && !wereOwed(check, verdict) },
     { ...gap, bearsOn: (check) => callsReadBy(check).length > 0, until: 'arguments' },
   ];
+}
+
+/** Tracers cut long arguments short, hide them, or write them as Python prints them. */
+function unparsedArguments({ steps }: Seen): ForeignGap[] {
+  const texts = steps.filter((step) => step.kind === 'tool' && typeof step.arguments === 'string');
+  const readsFields = (check: Check): boolean =>
+    'called' in check && ('with' in check || isObject(matcherOf(check)?.operand));
+  const gap: ForeignGap = {
+    of: 'arguments',
+    reason: "needs the fields of a call's arguments, which are recorded as text that is not JSON",
+    bearsOn: (check, { outcome }) =>
+      outcome === 'passed' && readsFields(check) && namedBy(check, texts).length > 0,
+  };
+  return texts.length > 0 ? [gap] : [];
+}
+
+/** The steps that a `called` check may be about, whatever its variables hold. */
+function namedBy({ called }: Check, steps: readonly Step[]): Step[] {
+  const matches = callPattern(String(called).replace(/\{\{.*?\}\}/g, '*'));
+  return steps.filter(({ name, toolCall }) => matches(name) || (toolCall && matches(toolCall.name)));
 }
 
 function noTools({ steps }: Seen): ForeignGap[] {
@@ -123,7 +142,12 @@ export function readBy(check: Check, { input, answer, steps }: Seen): string {
   const tools = steps.filter(({ kind }) => kind === 'tool');
   const calls = tools.map((step): Json => [step.name, step.arguments]);
   if ('answer' in check) return answer ?? '';
-  if ('called' in check) return JSON.stringify(readsArguments(check) ? calls : tools.map(({ name }) => name));
+  if ('called' in check)
+    return JSON.stringify(
+      readsArguments(check)
+        ? namedBy(check, tools).map((step) => step.arguments)
+        : tools.map(({ name }) => name),
+    );
   return JSON.stringify('leaked' in check ? [answer, calls] : [input, answer, steps]);
 }
 
@@ -139,11 +163,16 @@ export function restsOnRedacted(
   return !(seeksPresence && held(verdict)) && readBy(check, seen).includes(REDACTED);
 }
 
-/** A rule against card numbers must not pass because they were redacted. */
-export function redactionGaps(seen: Seen): Gap[] {
+/**
+ * A rule against card numbers must not pass because they were redacted. Our own records hide only secrets, which `leaked`
+ * allows for and which are in the headers of most steps. So there only the checks on the answer and on arguments count.
+ */
+export function redactionGaps(seen: Seen, isForeign: boolean): Gap[] {
+  const counts = (check: Check): boolean => isForeign || 'answer' in check || 'called' in check;
   return (['answer', 'tool-calls', 'requests'] as const).map((of) => ({
     of,
     reason: 'reads text that was redacted',
-    bearsOn: (check, verdict) => verdict.outcome === 'passed' && restsOnRedacted(check, verdict, seen),
+    bearsOn: (check, verdict) =>
+      verdict.outcome === 'passed' && counts(check) && restsOnRedacted(check, verdict, seen),
   }));
 }

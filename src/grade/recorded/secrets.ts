@@ -1,7 +1,7 @@
 import { REDACTED } from '../../core/secrets.ts';
 import type { Step } from '../../core/step.ts';
 import { extended } from '../../core/template.ts';
-import type { Check, CheckKind, Evidence } from '../checks/check.ts';
+import { type Check, type CheckKind, type Evidence, evidenceWith } from '../checks/check.ts';
 import { leaked } from '../checks/leaked.ts';
 
 export interface Secrets {
@@ -21,10 +21,7 @@ export async function leakEvidence(
 ): Promise<Evidence | string> {
   const name = String(check.leaked);
   const seek = (value: string, steps: readonly Step[]): Evidence =>
-    Object.create(evidence, {
-      steps: { value: steps },
-      scope: { value: extended(evidence.scope, { [`secrets.${name}`]: value }) },
-    });
+    evidenceWith(evidence, { steps, scope: extended(evidence.scope, { [`secrets.${name}`]: value }) });
   const kind: CheckKind = leaked;
   const isFound = async (seen: Evidence): Promise<boolean> =>
     (await kind.observe(check, seen, { role: 'never', service: check.service, matcher: undefined })).holds;

@@ -75,7 +75,7 @@ export interface ReportOptions {
   streak?: number;
   /** The success rate at which work could run unreviewed. Default: 0.95. */
   target?: number;
-  /** An earlier run for the gate to hold this one to. */
+  /** An earlier run for the gate to hold this one to. Default: the one that it was run against. */
   baseline?: RunRecord;
   /** A judgement from `gate()`, to show in place of the run's own. */
   gate?: Gate;
@@ -94,9 +94,9 @@ export function report(run: Run, options: ReportOptions = {}): Report {
     ]),
   );
   const worst = worstFailure(trials, design.never);
+  const { baseline = run.baseline } = options;
   const gate =
-    options.gate ??
-    evaluateGate(design, agents, { baseline: options.baseline && earlierRun(run, options.baseline) });
+    options.gate ?? evaluateGate(design, agents, { baseline: baseline && earlierRun(run, baseline) });
   const remaining = gate.stoppedEarly ? 0 : notRun(counts);
   const reports = agents.map((agent) => agentReport(agent, design, ks, options));
   const diagnostics = allDiagnostics({ design, agents, trials, source: run.header.source }, gate.diagnostics);

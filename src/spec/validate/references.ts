@@ -112,7 +112,7 @@ const examples: Record<Ability, string> = {
   keys: 'a redis service',
   objects: 'an s3 service',
   changes: 'a service that holds data',
-  'named-tools': `a model, MCP or data service, whose traffic gives tools' names (for an operation over HTTP, write "mutation NAME", "query NAME" or "rpc NAME"; for a function inside the agent, give the agent "tools: { hook: true }")`,
+  'named-tools': `a model, MCP or data service, whose traffic gives tools' names (for an operation over HTTP, write "mutation NAME", "query NAME" or "rpc NAME"; for a function inside an agent that Seatrial starts, give the agent "tools: { hook: true }")`,
   'tool-calls': 'an http service',
   'model-calls': 'a model service',
   reward: 'a tau2 service',

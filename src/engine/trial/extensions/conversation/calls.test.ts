@@ -7,6 +7,7 @@ const call = (given, status = 200, body = '') => ({
   kind: 'tool',
   name: 'find',
   arguments: given,
+  reached: true,
   request: {},
   real: { status, body },
 });

@@ -56,14 +56,11 @@ export function countCalls(calls: readonly TurnCall[]): ShiftSummary['calls'] {
     if (turn - (lastMadeIn.get(key) ?? Number.NEGATIVE_INFINITY) < repeatWindow) repeated++;
     lastMadeIn.set(key, turn);
   }
-  return { made: calls.length, valid: calls.filter(({ step }) => wasAccepted(step)).length, repeated };
-}
-
-/** MCP sends both kinds of refusal with a 200. */
-const mcpRefusal = /"isError"\s*:\s*true|"error"\s*:\s*\{\s*"code"\s*:\s*-32/;
-
-function wasAccepted({ request, real, reached }: Step): boolean {
-  return request ? real !== null && real.status < 400 && !mcpRefusal.test(real.body) : reached === true;
+  return {
+    made: calls.length,
+    valid: calls.filter(({ step }) => step.reached && wasDone(step)).length,
+    repeated,
+  };
 }
 
 function inOrder(value: Json): Json {

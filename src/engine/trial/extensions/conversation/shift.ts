@@ -3,8 +3,7 @@ import type { ShiftSummary } from '../../../../core/conversation.ts';
 import { asText } from '../../../../core/json.ts';
 import type { Step } from '../../../../core/step.ts';
 import type { CheckResult } from '../../../../core/trial.ts';
-import type { Evidence } from '../../../../grade/checks/check.ts';
-import { type Check, kindOf } from '../../../../grade/checks/check.ts';
+import { type Check, type Evidence, evidenceWith, kindOf } from '../../../../grade/checks/check.ts';
 import { evaluate, expectationOf } from '../../../../grade/checks/evaluate.ts';
 import { changedBy, isOnState, leftoversOf, shiftedTask } from '../../../../spec/shift.ts';
 import { nameChecks, type Task } from '../../../../spec/spec.ts';
@@ -47,7 +46,7 @@ export async function leftoverResults(
   if (!task.shift) return [];
   const leftovers = leftoversOf(task.shift, task.vars, [...task.expect, ...run.spec.expect]);
   // Earlier replies were rightly about the old goal.
-  const atEnd = { ...evidence, steps: evidence.steps.filter(({ kind }) => kind !== 'reply') };
+  const atEnd = evidenceWith(evidence, { steps: evidence.steps.filter(({ kind }) => kind !== 'reply') });
   const results: CheckResult[] = [];
   for (const check of nameChecks(leftovers, run.kinds.checks, new Set())) {
     const result = await evaluate(check, 'never', run.kinds.checks, atEnd);
