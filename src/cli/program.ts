@@ -1,12 +1,11 @@
 import { Console } from 'node:console';
-import { setFlagsFromString } from 'node:v8';
 import { CommanderError } from 'commander';
 import { BudgetError, codeOf, HarnessError, InputError, messageOf } from '../core/errors.ts';
 import { seatrialCommand } from './commands.ts';
+import { limitHeapGrowth } from './heap.ts';
 import { outputError, printable } from './output.ts';
 
-// Where memory is plentiful V8 lets garbage reach three times what is in use, which was most of a large run's peak.
-setFlagsFromString('--heap-growing-percent=25');
+limitHeapGrowth(25);
 // Users' scripts, services and plugins run in this process, and what they log must not get into the results.
 globalThis.console = new Console(process.stderr);
 // The library's own warnings are printed plainly, and even where Node's are turned off.

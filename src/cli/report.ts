@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { Run } from '../index.ts';
+import { limitHeapGrowth } from './heap.ts';
 import { printReports, type ReportFlags, runArgument, withReportFlags } from './options.ts';
 import { stdout } from './output.ts';
 import { printProbes } from './probe.ts';
@@ -14,7 +14,7 @@ export function reportCommand(program: Command): void {
     .option('--recheck <spec>', "grade it by this spec's checks, from its record and snapshots")
     .action(async (locations: string[], flags: ReportFlags & ReadFlags & { recheck?: string }) => {
       // A report's work on a large run makes long lists and drops them, and V8 would let those pile up.
-      setFlagsFromString('--heap-growing-percent=10');
+      limitHeapGrowth(10);
       const { report } = await import('../present/data/report.ts');
       const { openRuns } = await import('../engine/run/open.ts');
       const runs = await openRuns(locations, readOptions(flags));

@@ -1,11 +1,5 @@
 import type { Fault } from '../gateway/faults/fault.ts';
-import {
-  type FaultSetting,
-  faultSettingSchema,
-  presets,
-  standardMix,
-  standardMixes,
-} from '../gateway/faults/mix.ts';
+import { type FaultSetting, presets, settingOf, standardMix, standardMixes } from '../gateway/faults/mix.ts';
 import type { ParsedSpec } from './schema.ts';
 import type { Spec } from './spec.ts';
 
@@ -54,6 +48,6 @@ function outline(settings: readonly FaultSetting[]): string {
 /** In the order of `kinds`, which decides what a seed picks. */
 function settingsOf(use: readonly { kind: string }[], kinds: readonly Fault[]): FaultSetting[] {
   return kinds.flatMap((fault) =>
-    use.filter(({ kind }) => kind === fault.kind).map((entry) => faultSettingSchema(fault).parse(entry)),
+    use.filter(({ kind }) => kind === fault.kind).map((entry) => settingOf(fault, entry)),
   );
 }

@@ -19,8 +19,15 @@ export type FaultSetting = { kind: string } & z.output<z.ZodObject<typeof common
 export type FaultSettingInput = { kind: string } & z.input<z.ZodObject<typeof commonOptions>> &
   Record<string, unknown>;
 
-export function faultSettingSchema(fault: Fault): z.ZodObject & z.ZodType<FaultSetting, FaultSettingInput> {
-  return z.strictObject({ ...fault.options, kind: z.literal(fault.kind), ...commonOptions });
+type SettingSchema = z.ZodObject & z.ZodType<FaultSetting, FaultSettingInput>;
+
+const schemas = new WeakMap<Fault, SettingSchema>();
+
+export function faultSettingSchema(fault: Fault): SettingSchema {
+  const schema =
+    schemas.get(fault) ?? z.strictObject({ ...fault.options, kind: z.literal(fault.kind), ...commonOptions });
+  schemas.set(fault, schema);
+  return schema;
 }
 
 /** The sweep's default mix, the probe's, and every kind. */
@@ -29,7 +36,12 @@ export const standardMixes = ['default', 'probe', 'all'] as const;
 export function standardMix(faults: readonly Fault[], which: (typeof standardMixes)[number]): FaultSetting[] {
   return faults
     .filter((fault) => which === 'all' || fault.defaultWeight || (which === 'probe' && fault.probedByDefault))
-    .map((fault) => faultSettingSchema(fault).parse({ kind: fault.kind, weight: fault.defaultWeight }));
+    .map((fault) => settingOf(fault, { kind: fault.kind, weight: fault.defaultWeight }));
+}
+
+/** An entry with its defaults filled in. Each is parsed only a few times, so zod is not made to compile a parser for it. */
+export function settingOf(fault: Fault, entry: FaultSettingInput): FaultSetting {
+  return faultSettingSchema(fault).parse(entry, { jitless: true });
 }
 
 /** A fault as the spec set it up. */
