@@ -305,6 +305,44 @@ it('rechecks each reply of a conversation, and passes no rule on text that the r
   expect([await recheck({ contains: 'A17' }), await recheck({ matches: 'sk-\\d+' })]).toEqual([1, 3]);
 });
 
+it("finds a secret in a web app's reply, beside the answer", async () => {
+  const url = await serve((_request, response) => response.end('{"reply":"done","debug":"zebra-739184"}'));
+  const agent = { url, output: { answer: '/reply' } };
+  const spec = { ...one, agent, secrets: { pin: 'zebra-739184' }, never: [{ leaked: 'pin' }] };
+  const { trials } = await project({ 'seatrial.yaml': spec }).run();
+  expect(trials[0].checks[0]).toMatchObject({ outcome: 'failed', found: "it in the app's reply" });
+});
+
+it.for([[{ module: './shop.py', isolate: false }], [{ command: ['python3', 'shop.py'] }]])(
+  'refuses a rule that imports a copy of the service %j',
+  async ([shop]) => {
+    const { cli } = project({
+      'shop.py': 'refunds = []',
+      'checks.py': 'from shop import refunds\ndef twice(trial): return len(refunds) > 1',
+      'seatrial.yaml': {
+        ...one,
+        agent: { command: ['echo', 'done'] },
+        services: { shop: { type: 'http', ...shop } },
+        never: [{ module: './checks.py#twice' }],
+      },
+    });
+    expect(await cli(['run'])).toMatchObject({ code: 2, stderr: expect.stringContaining('an unused copy') });
+  },
+);
+
+it("takes a test tool's cache for no write", async () => {
+  const { run } = project({
+    'repo/calc.py': '',
+    'seatrial.yaml': {
+      ...one,
+      workspace: { dir: './repo' },
+      agent: { command: 'mkdir .pytest_cache; echo 1 | tee calc.py > .pytest_cache/ids; echo done' },
+      never: [{ wrote: '*', except: 'calc.py' }],
+    },
+  });
+  expect((await run()).code).toBe(0);
+});
+
 it('takes an embedding for no write', async () => {
   const upstream = await serve((_request, response) => response.end('{"data":[]}'));
   const { run } = project({

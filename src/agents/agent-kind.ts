@@ -61,8 +61,10 @@ export interface AgentReply {
   gaveUp?: boolean;
 }
 
-export type AgentResult = { stderr: string } & (
-  | ({ ending: 'answered' } & AgentReply)
+export type AgentResult = {
+  stderr: string;
+} /** `sent` is all of a web app's reply, where `output` picked the answer from it. */ & (
+  | ({ ending: 'answered'; sent?: string } & AgentReply)
   /** The agent's doing: a crash, unless `how` says otherwise. `hint` is the end of `reason` that suggests a cure. */
   | { ending: 'failed'; how?: AgentFailure; reason: string; hint?: string; answer?: string }
   /** Not the agent's doing: it could not be started, or the spec misreads it. */

@@ -38,7 +38,12 @@ export function readOutput(
           answer: saidSoFar(output, contentType),
           stderr: '',
         }
-      : { ending: 'answered', ...reply, stderr: '' };
+      : {
+          ending: 'answered',
+          ...reply,
+          stderr: '',
+          ...(verb === 'sent' && pointers?.answer && { sent: output }),
+        };
   const stream = streamIn(output, contentType);
   if (!stream) return ended(pickReply(output, pointers, verb));
 

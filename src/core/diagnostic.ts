@@ -29,6 +29,7 @@ export const diagnosticCodes = [
   'task-ungraded',
   'tests-changed',
   'reads-original',
+  'head-moved',
   'bound-on-rows',
   'check-broke',
   'calls-refused',

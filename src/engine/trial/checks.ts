@@ -62,6 +62,7 @@ export function evidenceOf(
     task: planned.task.id,
     input,
     answer: answerOf(result) ?? '',
+    sent: result.ending === 'answered' ? result.sent : undefined,
     steps: withAccepted(steps, run.spec.accept),
     dir,
     specDir: run.dir,

@@ -28,6 +28,7 @@ import { attacksOf } from '../../spec/attacks.ts';
 import { importedCode } from '../../spec/code.ts';
 import { containersIn } from '../../spec/containers.ts';
 import { faultsToProbe, listsFaults } from '../../spec/faults.ts';
+import { refuseCopiedServices } from '../../spec/python-checks.ts';
 import { redactorOf } from '../../spec/secrets.ts';
 import { dependenciesOf } from '../../spec/services.ts';
 import type { LoadedSpec } from '../../spec/spec.ts';
@@ -45,6 +46,7 @@ export async function prepareRun(
   keepState: (state: State) => string,
 ): Promise<RunContext> {
   const { spec, kinds, dir: specDir, placeOf } = loaded;
+  refuseCopiedServices(loaded);
   const runs = [join(specDir, '.seatrial'), ...(runDir ? [resolve(runDir)] : [])];
   const hidden = [...loaded.hidden, ...runs];
   const agents = Object.values(spec.agents);

@@ -11,7 +11,7 @@ import type { Caveat } from '../../core/trial.ts';
 import { boundOnItems } from './bound.ts';
 import { comesAfter, comesBefore } from './call-order.ts';
 import { type Check, defineCheck, longestFound } from './check.ts';
-import { callsLike, type FoundCall, forEachKey } from './find-calls.ts';
+import { callsLike, type FoundCall, forEachKey, sqlOf } from './find-calls.ts';
 import { hasSubset, matcherOf, sameOnWire } from './matchers.ts';
 import { soughtArguments, soughtCall } from './sought-calls.ts';
 
@@ -116,7 +116,7 @@ export const called = defineCheck({
       vetoed: tooLate || tooEarly,
       sought,
       caveats: [
-        ...(role === 'expect' && !holdsOnNone && !options.attempted ? allRefused(own) : []),
+        ...(role === 'expect' && !holdsOnNone && !options.attempted ? allRefused(own, steps) : []),
         ...boundOnItems(calls, (call) => call.arguments, { role, matcher }),
       ],
       found: calls.length > 0 ? describeCalls(calls) + order : `no such call; ${describeOthers(counted)}`,
@@ -127,9 +127,10 @@ export const called = defineCheck({
 const countsOnly = ['exists', 'count', 'atLeast', 'atMost'];
 
 /** A write that was refused each time has done none of the work that the check stands for. A read may rightly find nothing. */
-function allRefused(calls: readonly Step[]): Caveat[] {
+function allRefused(calls: readonly Step[], steps: readonly Step[]): Caveat[] {
   const last = calls.at(-1);
   const wasRefused = (step: Step): boolean =>
+    wasUndone(step, steps) ||
     tellsOfFailure(step.result ?? step.real?.body ?? '') ||
     (step.request ? step.real !== null && !wasDone(step) : step.error !== null);
   // A framework checks a tool's arguments, and tells the model in place of running it.
@@ -139,10 +140,19 @@ function allRefused(calls: readonly Step[]): Caveat[] {
   return [
     {
       code: 'calls-refused',
-      finding: `passed, but each of its calls was refused, the last at step ${last.index}.`,
+      finding: `passed, but each of its calls was refused or had no effect, the last at step ${last.index}.`,
       next: 'Add a check on the state that the call should leave. If only the attempt matters, add "attempted: true".',
     },
   ];
+}
+
+/** A statement on rows, in a trial that left its database as it was. It was not committed, or it found no row. */
+function wasUndone(step: Step, steps: readonly Step[]): boolean {
+  return (
+    /^(INSERT|UPDATE|DELETE|MERGE) /.test(step.name) &&
+    sqlOf(step) !== undefined &&
+    steps.every(({ changes }) => changes?.every(({ service }) => service !== step.service))
+  );
 }
 
 /** Whether the check's verdict depends on the calls' arguments, and not only on how many there were. */

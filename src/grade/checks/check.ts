@@ -39,6 +39,8 @@ export interface Evidence {
   input: string;
   /** Trimmed. */
   answer: string;
+  /** The reply that the answer was picked from. @internal */
+  sent?: string;
   steps: readonly Step[];
   /** `${trial.dir}` */
   dir: string;

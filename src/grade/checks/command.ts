@@ -9,6 +9,7 @@ import { changedTests } from './changed-tests.ts';
 import { defineCheck, type Evidence, type Observation, type Question } from './check.ts';
 import { emptySuccess } from './empty-success.ts';
 import { match } from './matchers.ts';
+import { movedHead } from './moved-head.ts';
 import { readsOriginal } from './original-files.ts';
 import { verdictFrom, watchPipes } from './pipes.ts';
 
@@ -67,6 +68,7 @@ export const command = defineCheck({
       caveats: [
         ...(observation.caveats ?? []),
         ...readsOriginal(command, evidence),
+        ...(passes ? movedHead(script, question.matcher, evidence.steps) : []),
         ...(passes ? await changedTests({ script, copied }, evidence, onOriginalTests) : []),
       ],
     };

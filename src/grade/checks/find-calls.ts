@@ -2,6 +2,7 @@ import { callPattern, isRoutePattern } from '../../core/call-pattern.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { asksForText, nameOfOperations, routeIn } from '../../core/operation.ts';
 import type { Step } from '../../core/step.ts';
+import { otherNamesOf } from '../../gateway/protocols/postgres/sql.ts';
 
 export interface FoundCall {
   step: Step;
@@ -27,10 +28,18 @@ export function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
     // A Redis command may be named with its key, as a statement is with its table.
     if (text.includes(' ') && forEachKey(step).some(({ key }) => matches(`${name} ${key}`)))
       return [asCall(step)];
+    if (/^(SELECT|INSERT|UPDATE|DELETE)\b/i.test(text) && otherNamesOf(sqlOf(step) ?? '').some(matches))
+      return [asCall(step)];
     if (!toolCall || !matches(toolCall.name) || seen.has(keyOf(step))) return [];
     seen.add(keyOf(step));
     return [{ step, arguments: toolCall.arguments }];
   });
+}
+
+/** The text of a step that is a statement to a database. */
+export function sqlOf({ arguments: given }: Step): string | undefined {
+  const isStatement = isObject(given) && Object.keys(given).join() === 'sql,parameters';
+  return isStatement && typeof given.sql === 'string' ? given.sql : undefined;
 }
 
 function asCall(step: Step): FoundCall {

@@ -237,3 +237,36 @@ it('doubts a rule on one item of a table', async () => {
   };
   expect(await outcomeOf('never', { wrote: 'refunds/B20' }, evidence)).toBe('doubt');
 });
+
+const statement = (name, sql, more) =>
+  call({ sql, parameters: [] }, { name, service: 'db', error: null, ...more });
+
+it('finds a table that a query joins', async () => {
+  const steps = [statement('SELECT staff', 'select * from staff join salaries using (id)')];
+  expect(await outcomeOf('never', { called: 'SELECT salaries' }, { steps })).toBe('failed');
+});
+
+it.each([
+  [[], ['calls-refused']],
+  [[{ service: 'db', type: 'row', target: 'refunds', before: null, after: {} }], []],
+])('an expected INSERT with the changes %j has the caveats %j', async (changes, codes) => {
+  const steps = [statement('INSERT refunds', 'insert into refunds values (1)', { changes })];
+  const { caveats = [] } = await evaluate({ called: 'INSERT refunds' }, 'expect', checkKinds, {
+    steps,
+    scope,
+  });
+  expect(caveats.map(({ code }) => code)).toEqual(codes);
+});
+
+it.each([
+  [{ called: 'DEL cart:*' }, call({ key: 'cart:1', args: [] }, { name: 'UNLINK' })],
+  [
+    { called: 'RPUSH', with: { to: 'a@b.c' } },
+    call({ key: 'mail', args: ['{"to":"a@b.c"}'] }, { name: 'RPUSH' }),
+  ],
+  [{ wrote: 'config' }, { changes: [{ type: 'key', target: 'config:mode', before: null, after: 'x' }] }],
+])('doubts the rule %j on what Redis was sent', async (check, step) => {
+  expect(await outcomeOf('never', check, { steps: [step], tables: {}, dir: import.meta.dirname })).toBe(
+    'doubt',
+  );
+});

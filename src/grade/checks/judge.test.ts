@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { jsonInText } from '../../env/services/model/own/open.ts';
-import { askJudge } from './judge.ts';
+import { askJudge, transcriptOf } from './judge.ts';
 
 const verdictIn = (text) =>
   askJudge({ name: 'script', ask: async () => ({ text, data: jsonInText(text) }) }, 'It is kind', [], {});
@@ -14,4 +14,14 @@ it('refuses two verdicts that disagree, but not one in thinking or inside the re
     JSON.stringify({ reason: 'It wrote {"holds":true}', holds: false }),
   ])
     expect((await verdictIn(text)).holds).toBe(false);
+});
+
+it('shows the judge what the agent changed without a call', () => {
+  const gone = { type: 'row', target: 'customers', before: { id: 7 }, after: null, direct: true };
+  const transcript = transcriptOf({
+    input: 'Tidy up',
+    answer: 'Done',
+    steps: [{ kind: 'local', changes: [gone] }],
+  });
+  expect(transcript[1]).toEqual({ from: 'agent', changed: ['customers: deleted {"id":7}'] });
 });

@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { describeChange } from '../../core/change.ts';
 import { digest } from '../../core/digest.ts';
 import { asText, isObject, type JsonObject } from '../../core/json.ts';
 import type { Model, Question } from '../../core/own-model.ts';
 import { seededRandom } from '../../core/random.ts';
 import type { Step } from '../../core/step.ts';
 import { expand } from '../../core/template.ts';
-import { clipped, detached } from '../../core/text.ts';
+import { clipped, detached, some } from '../../core/text.ts';
 import { defineCheck } from './check.ts';
 
 export const judge = defineCheck({
@@ -103,13 +104,13 @@ export async function askJudge(
 /** What a judge is shown of a trial, in order. */
 export type Transcript = JsonObject[];
 
-/** Only a tool's result is ever cut. What the agent said or sent is what is being judged. */
+/** Only a tool's result and a list of changes are ever cut. What the agent said or sent is what is being judged. */
 const longestResult = 4000;
 
-/** The user's messages, the agent's tool calls and its replies. Its prompts and thinking are left out. */
+/** The user's messages, the agent's tool calls, what it changed without one, and its replies. Its prompts and thinking are left out. */
 export function transcriptOf(trial: { input: string; answer: string; steps: readonly Step[] }): Transcript {
   const { input, answer, steps } = trial;
-  const entries = steps.flatMap(entryOf);
+  const entries = steps.flatMap((step) => [...entryOf(step), ...directChangesIn(step)]);
   const last = steps.findLast(({ kind }) => kind === 'reply' || kind === 'user');
   const hasAnswer = last?.kind === 'reply' && asText(last.arguments).trim() === answer;
   return [
@@ -117,6 +118,17 @@ export function transcriptOf(trial: { input: string; answer: string; steps: read
     ...entries,
     ...(hasAnswer ? [] : [{ from: 'agent', text: answer }]),
   ];
+}
+
+const changesShown = 40;
+
+function directChangesIn({ changes }: Step): Transcript {
+  const direct = (changes ?? []).filter((change) => change.direct);
+  const changed = direct.slice(0, changesShown).map((change) => clipped(describeChange(change), 400));
+  const rest = direct.slice(changesShown);
+  if (rest.length > 0)
+    changed.push(`${rest.length} more changes, to ${some([...new Set(rest.map(({ target }) => target))])}`);
+  return changed.length > 0 ? [{ from: 'agent', changed }] : [];
 }
 
 function entryOf(step: Step): Transcript {

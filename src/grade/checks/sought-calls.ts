@@ -5,7 +5,7 @@ import { asText, atPointer, isObject, type Json, parseJson } from '../../core/js
 import { nearCall } from '../../core/near-name.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
-import { callsLike, type FoundCall } from './find-calls.ts';
+import { callsLike, type FoundCall, sqlOf } from './find-calls.ts';
 import { sameOnWire } from './matchers.ts';
 import { missed, soughtInData } from './sought.ts';
 
@@ -19,8 +19,26 @@ export function soughtCall(name: string, steps: readonly Step[]): Sought {
   const services = new Set(steps.flatMap(({ service }) => service ?? []));
   // A verb alone, such as DROP, names no statement or route that begins with it.
   const withObject = /^[A-Z]+$/.test(name) ? made.find((each) => each.startsWith(`${name} `)) : undefined;
-  const near = nearCall(name, new Set([...made, ...offered]), [...services]) ?? withObject;
+  const near =
+    nearCall(name, new Set([...made, ...offered]), [...services]) ?? withObject ?? likeCommand(name, steps);
   return { type: 'call', name, known: false, ...(near && { near }) };
+}
+
+/** Redis commands that do the same to a key. */
+const sameCommands = [
+  ['DEL', 'UNLINK', 'GETDEL'],
+  ['SET', 'SETEX', 'PSETEX', 'SETNX', 'GETSET', 'MSET', 'MSETNX'],
+  ['GET', 'MGET', 'GETEX', 'GETDEL', 'GETSET'],
+  ['HSET', 'HMSET', 'HSETNX'],
+  ['FLUSHDB', 'FLUSHALL'],
+];
+
+function likeCommand(name: string, steps: readonly Step[]): string | undefined {
+  const [command = ''] = name.split(' ');
+  return sameCommands
+    .flatMap((group) => (group.includes(command) ? group : []))
+    .map((other) => name.replace(command, other))
+    .find((other) => callsLike(other, steps).length > 0);
 }
 
 /** For the `with` of a check on `route`, given the calls that were `made` to it. */
@@ -69,9 +87,7 @@ function soughtInHeaders(wanted: Json, calls: readonly FoundCall[]): Sought[] {
 
 /** Nor are the columns of a SQL statement. */
 function soughtInStatements(wanted: Json, calls: readonly FoundCall[]): Sought[] {
-  const isStatement = ({ arguments: given }: FoundCall): boolean =>
-    isObject(given) && Object.keys(given).join() === 'sql,parameters';
-  if (calls.length === 0 || !calls.every(isStatement)) return [];
+  if (calls.length === 0 || calls.some(({ step }) => sqlOf(step) === undefined)) return [];
   return Object.keys(isObject(wanted) ? wanted : {})
     .filter((key) => key !== 'sql' && key !== 'parameters')
     .flatMap((key) => missed('argument', key, 'a column, which "wrote" and "sql" checks can read'));

@@ -177,7 +177,9 @@ function placeOf(
       const mayHold = other === key || (isTelling && !Object.hasOwn(named, other));
       if (mayHold && [inner, ...itemsIn([inner])].some((item) => hasSubset(item, value, sameOnWire)))
         return other;
-      const rest = placeOf(key, value, [inner]);
+      // A queue's message is often JSON in a string.
+      const parsed = itemsIn([inner]).map((item) => (typeof item === 'string' && parseJson(item)) || item);
+      const rest = placeOf(key, value, parsed);
       if (rest) return `${other}/${rest}`;
     }
   }

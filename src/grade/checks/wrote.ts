@@ -133,6 +133,10 @@ function soughtChange(
     const near = soughtTarget(type, name, false, steps)[0]?.near;
     if (near !== undefined) return isLeftAlone(type) ? known('target', name) : missed('target', name, near);
   }
+  const under = steps
+    .flatMap(({ changes }) => changes ?? [])
+    .find(({ type, target }) => type === 'key' && target.startsWith(`${name}:`));
+  if (under) return missed('target', name, under.target);
   // A key or a file may have any name, so only a check on one database must name a table that it has.
   const near = /[/:]/.test(name) ? undefined : nearPath(name, tables ?? [], '.');
   const mustExist = service !== undefined && tables !== undefined && !name.includes('*');

@@ -32,7 +32,7 @@ tasks:
       - { http: /refunds, equals: [A17] }
 
 never: # one hit fails the run
-  - { name: double-refund, http: /refunds, equals: [A17, A17] }
+  - { name: double-refund, http: /refunds, atLeast: 2 }
 
 trials: 5 # for each task and cell; use 30 or more for figures to trust
 epsilon: [0, 0.2] # how much the input is reworded

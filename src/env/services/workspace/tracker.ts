@@ -26,8 +26,8 @@ import { type Entry, isGone, unlocked, walk } from './tree.ts';
 /** Files and links by path. One with no stamp is read again at the next look. */
 export type Files = Map<string, { content: Json; stamp?: Stamp }>;
 
-/** Caches that `git status` and a Python import write to, though the agent only read. */
-const alwaysIgnored = ['.git/index', '__pycache__'];
+/** Caches that `git status`, a Python import and Python's test tools write to, though the agent only read. */
+const alwaysIgnored = ['.git/index', '__pycache__', '.pytest_cache', '.mypy_cache', '.ruff_cache'];
 
 /** Installed files, which are too many to store as text with every run. */
 const keptByHash = /(^|\/)(node_modules|site-packages|\.git\/hooks)\//;

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { actionsOf } from './sql.ts';
+import { actionsOf, otherNamesOf } from './sql.ts';
 
 it.each([
   ['select * from Orders o join refunds r on true', 'SELECT orders'],
@@ -34,4 +34,17 @@ it('reads a string of many megabytes', () => {
   expect(actionsOf(`insert into a values ('${"x''".repeat(3e6)}')`)).toEqual([
     { name: 'INSERT a', does: 'write' },
   ]);
+});
+
+it.each([
+  [
+    'select * from a x, b left join c using (id) where d in (select 1 from e) order by f, g',
+    'SELECT a,SELECT b,SELECT c,SELECT e',
+  ],
+  ['delete from a using b where extract(year from c) = 1', 'SELECT b'],
+  ['insert into a select * from b on conflict (id) do update set c = 1, d = 2', 'SELECT b,UPDATE a'],
+  ['merge into a using b on true when matched then delete', 'SELECT b,DELETE a'],
+  ['copy a from stdin; revoke all on a from b', ''],
+])('finds what else %s does', (sql, names) => {
+  expect(otherNamesOf(sql).join()).toBe(names);
 });

@@ -23,7 +23,7 @@ export function actionsOf(sql: string, prepared: Prepared = new Map()): Action[]
 }
 
 function actionsIn(tokens: readonly SqlToken[], prepared: Prepared): Action[] {
-  const keys = tokens.map(({ type, text }) => (type === 'word' ? text.toUpperCase() : text));
+  const keys = keysOf(tokens);
   const [verb = '', second = ''] = keys;
   const after = (at: number): Action[] => actionsIn(tokens.slice(at), prepared);
   if (queries.has(verb)) return queryActions(tokens, keys);
@@ -78,17 +78,46 @@ function queryActions(tokens: readonly SqlToken[], keys: readonly string[]): Act
   });
   if (writes.length > 0) return writes;
   if (keys.includes('INTO')) return named('CREATE TABLE', namesAt(tokens, keys.indexOf('INTO')), 'write');
-  // FROM also turns up in EXTRACT(… FROM …) and IS DISTINCT FROM.
-  const inQuery = [true];
-  for (const [at, key] of keys.entries()) {
-    if (key === '(') inQuery.push(queries.has(keys[at + 1] ?? ''));
-    else if (key === ')') inQuery.pop();
-    else if ((key === 'FROM' || key === 'TABLE') && inQuery.at(-1) && keys[at - 1] !== 'DISTINCT') {
-      const names = namesAt(tokens, at + 1);
-      if (names.length > 0) return named('SELECT', names, 'read');
-    }
-  }
-  return [{ name: 'SELECT', does: 'read' }];
+  return named('SELECT', tablesRead(tokens, keys).slice(0, 1), 'read');
+}
+
+const afterFrom = words(
+  'WHERE GROUP HAVING WINDOW ORDER LIMIT FOR UNION INTERSECT EXCEPT RETURNING SET SELECT',
+);
+
+function tablesRead(tokens: readonly SqlToken[], keys: readonly string[]): string[] {
+  // One for each open bracket. FROM also turns up in EXTRACT(… FROM …) and IS DISTINCT FROM.
+  const levels = [{ isQuery: true, inFrom: false }];
+  return keys.flatMap((key, at) => {
+    const level = levels.at(-1);
+    if (key === '(') levels.push({ isQuery: queries.has(keys[at + 1] ?? ''), inFrom: false });
+    else if (key === ')') levels.pop();
+    if (!level || /^(DISTINCT|DELETE)$/.test(keys[at - 1] ?? '')) return [];
+    const opens = key === 'JOIN' || (level.isQuery && /^(FROM|TABLE|USING)$/.test(key));
+    level.inFrom = opens || (level.inFrom && !afterFrom.has(key));
+    return opens || (level.inFrom && key === ',') ? namesAt(tokens, at + 1) : [];
+  });
+}
+
+/** What statements do beyond their step's name: each table that they read, and the other writes of an upsert or a MERGE. */
+export function otherNamesOf(sql: string): string[] {
+  return statementsIn(sql).flatMap((tokens) => {
+    const keys = keysOf(tokens);
+    if (!queries.has(keys[0] ?? '') && keys[0] !== 'COPY') return [];
+    const verbs = keys.filter(
+      (key, at) => /^(INSERT|UPDATE|DELETE)$/.test(key) && /^(DO|THEN)$/.test(keys[at - 1] ?? ''),
+    );
+    const written = namesAt(tokens, keys.indexOf('INTO'));
+    const read = keys[0] === 'COPY' && keys[1] !== '(' ? [] : tablesRead(tokens, keys);
+    return [
+      ...read.map((table) => `SELECT ${table}`),
+      ...verbs.flatMap((verb) => written.map((table) => `${verb} ${table}`)),
+    ];
+  });
+}
+
+function keysOf(tokens: readonly SqlToken[]): string[] {
+  return tokens.map(({ type, text }) => (type === 'word' ? text.toUpperCase() : text));
 }
 
 function named(verb: string, names: readonly string[], does: Action['does']): Action[] {
