@@ -1,26 +1,17 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import {
-  type Call,
-  type Exchange,
-  type HttpRequest,
-  isSuccess,
-  type Protocol,
-  type Reply,
-} from '../core/call.ts';
+import type { Call, Exchange, HttpRequest, Protocol, Reply } from '../core/call.ts';
 import type { StepChange } from '../core/change.ts';
 import { messageOf } from '../core/errors.ts';
-import { flawsIn, isFlaw } from '../core/flaws.ts';
-import type { Completion, Message, Prompt, Said, ToolCall } from '../core/model.ts';
+import type { Message, ToolCall } from '../core/model.ts';
 import type { Endpoint } from '../core/service.ts';
 import type { Step } from '../core/step.ts';
 import { pause, within } from '../core/time.ts';
-import type { Usage } from '../core/usage.ts';
 import { Spool } from '../record/spool.ts';
 import type { Forward, Stressor } from './faults/injector.ts';
 import { AbortPool, Forwarding } from './forwarding.ts';
-import { Jobs } from './jobs.ts';
 import type { Meter } from './meter.ts';
-import { recordReply, recordRequest } from './recording.ts';
+import { recordRequest } from './recording.ts';
+import { ReplyRecorder } from './reply-recorder.ts';
 import type { SnapshotScope, Snapshots } from './snapshots.ts';
 import { type NewResult, StepLog } from './step-log.ts';
 
@@ -34,7 +25,6 @@ const arrivalTurns = { quiet: 4, most: 400 };
 
 /** How long a model's stream gets to close, once the agent has answered a tool call in it. */
 const closingMs = 2000;
-const shortestStallMs = 500;
 
 /** A call to a model, as the agent made it. */
 export interface PromptCall {
@@ -72,7 +62,7 @@ export class Traffic {
   readonly #forwardings = new Set<Forwarding>();
   /** The writes to each endpoint that may go on with one after it has answered. */
   readonly #answered = new Map<Endpoint, Map<Call, Step>>();
-  readonly #jobs = new Jobs();
+  readonly #replies: ReplyRecorder;
   readonly #aborts = new AbortPool();
   readonly #spool = new Spool();
   #taken = 0;
@@ -82,6 +72,7 @@ export class Traffic {
   constructor(stressor: Stressor, meter: Meter, snapshots: Snapshots, watch?: (step: Step) => unknown) {
     this.#stressor = stressor;
     this.#meter = meter;
+    this.#replies = new ReplyRecorder(this.#log, meter, this.#now);
     this.#snapshots = snapshots;
     this.#watch = watch;
   }
@@ -290,7 +281,7 @@ export class Traffic {
     this.#forwardings.delete(forwarding);
     this.#aborts.release(cancel);
 
-    this.#record(step, call, endpoint, forwarding.real, delivered);
+    this.#replies.record(step, call, endpoint, forwarding.real, delivered);
     if (this.#watch) await this.#watched(step);
     this.#setAside(step, call, [forwarding.real, delivered]);
   }
@@ -331,60 +322,6 @@ export class Traffic {
     return true;
   }
 
-  /** Fills in a step with the service's reply, and the one that the agent got. */
-  #record(
-    step: Step,
-    { protocol, request }: Call,
-    endpoint: Endpoint,
-    real: Reply | null,
-    delivered: Reply | null,
-  ): void {
-    step.real = real && recordReply(real, this.#now);
-    if (step.real) this.#meter.carry(step.real.body.length);
-    step.delivered = delivered === real ? step.real : delivered && recordReply(delivered, this.#now);
-    step.result = real ? protocol.result?.(real) : undefined;
-    if (!step.real) return;
-    const {
-      hostedCalls = [],
-      unread,
-      job: state,
-      finished = true,
-    } = protocol.otherCalls?.(request, step.real) ?? {};
-    if (unread) step.unread = unread;
-    const job = this.#jobs.answeredBy(step, state);
-    if (!job) return;
-    this.#log.hosted(hostedCalls.slice(job.hosted), step);
-    job.hosted = Math.max(job.hosted, hostedCalls.length);
-    if (!isSuccess(step.real)) return;
-    const priced = (prompt: Prompt, said: Completion): Usage => ({
-      ...said.usage,
-      usd: step.replayed ? 0 : (endpoint.price?.(prompt, said) ?? null),
-    });
-
-    const bill = protocol.bill?.(request, step.real.body);
-    if (bill)
-      step.usage = priced(
-        { model: bill.model, messages: [], tools: [] },
-        { text: '', toolCalls: [], usage: bill.usage },
-      );
-    const said = protocol.completion?.(step.real.body, step.real.headers);
-    const { prompt, completion: known, index } = job.step;
-    if (!prompt) return;
-    const own = finished
-      ? said && flawsIn(said, prompt.tools)
-      : fellSilent(step) && ['stalled-stream' as const];
-    const flaws = new Set([...(own || []), ...(isFlaw(step.fault) ? [step.fault] : [])]);
-    if (flaws.size > 0) job.step.flaws = [...flaws];
-    if (!said) return;
-    job.step.completion = { ...said, usage: priced(prompt, said) };
-    if (!known) this.#meter.spend(prompt, said);
-    const told = toldIn(step, protocol);
-    if (told) job.step.told = told;
-    if (told) this.#log.told(told.toolCalls, said.toolCalls, index);
-    else this.#log.asked(said.toolCalls.slice(job.asked), index, delivered === real);
-    if (delivered === real) job.asked = said.toolCalls.length;
-  }
-
   #changes(which: SnapshotScope): StepChange[] | Promise<StepChange[]> {
     const taken = this.#snapshots.take(which);
     if (Array.isArray(taken)) return taken;
@@ -413,23 +350,4 @@ export class Traffic {
   }
 
   #now = (at = performance.now()): number => Math.round((at - this.#origin) * 10) / 10;
-}
-
-/** What the agent was told that the model said, if a fault wrote that. */
-function toldIn({ fault, delivered }: Step, protocol: Protocol): Said | undefined {
-  const told =
-    isFlaw(fault) && delivered?.complete && protocol.completion?.(delivered.body, delivered.headers);
-  return told
-    ? { text: told.text, toolCalls: told.toolCalls, ...(told.stop && { stop: told.stop }) }
-    : undefined;
-}
-
-/** Whether a stream broke off after a silence longer than any before it. An agent that has read enough hangs up at once. */
-function fellSilent({ real, endMs }: Step): boolean {
-  if (!real?.chunks || real.complete || endMs === null) return false;
-  const times = real.chunks.map(([atMs]) => atMs);
-  const silenceMs = endMs - (times.at(-1) ?? endMs);
-  return (
-    silenceMs >= shortestStallMs && times.every((atMs, at) => atMs - (times[at - 1] ?? atMs) < silenceMs)
-  );
 }

@@ -5,7 +5,7 @@ import { cloudApis } from './clouds.ts';
 import { gemini } from './gemini.ts';
 import { interactions } from './interactions.ts';
 import type { ModelApi } from './model-api.ts';
-import { responses } from './responses.ts';
+import { responses } from './responses/responses.ts';
 
 const modelApis: readonly ModelApi[] = [
   ...cloudApis,
