@@ -67,9 +67,12 @@ export async function encodingOf(chunks: Chunks, file: string): Promise<string> 
     );
   // chardet gives 10 to whatever is merely possible. It confuses the Latin encodings, so it is asked only about others.
   const [best] = matches;
-  if (best && best.confidence > 10 && otherScripts.includes(best.lang ?? ''))
+  const other = best && best.confidence > 10 && otherScripts.includes(best.lang ?? '') && best.name;
+  // A short file tells chardet too little. But accents stand alone or in pairs, and other scripts fill whole words.
+  const runs = chunk.toString('latin1').match(/[\x80-\x9f\xa1-\xff]+/g) ?? [];
+  if (other || runs.join('').length > 2 * runs.length + 1)
     throw new InputError(
-      `the text is not UTF-8, UTF-16 or Windows-1252, and may be ${best.name}. Save the file as UTF-8.`,
+      `the text is not UTF-8, UTF-16 or Windows-1252${other ? `, and may be ${other}` : ''}. Save the file as UTF-8.`,
       { file },
     );
   for await (const text of decode([chunk], 'windows-1252')) warnOfGuess(file, text);

@@ -42,6 +42,10 @@ test.each([
   ['{\\rtf1\\ansi', /rich text/],
   ['id,input,tags\nfirst,hello\0 there,a\n', /^a:2:12: this is a NUL/],
   [Buffer.from('69640acff0e8e2e5f2', 'hex'), /^a: .*may be windows-1251. Save the file as UTF-8/],
+  [
+    Buffer.from('69642c696e7075740a312cc4e3bac30a', 'hex'),
+    /^a: the text is not UTF-8, UTF-16 or Windows-1252/,
+  ],
   [Buffer.from('69640a928d95b682f095d48be082b582c482ad82be82b382a2', 'hex'), /^a: .*may be Shift_JIS/],
   [Buffer.from('fffe00006100000062000000', 'hex'), /^a:1:\d+: .*save the file as UTF-8/],
   [Buffer.concat([Buffer.from('é\n'), Buffer.from('Zoë\n', 'latin1')]), /^a: "Zo\uFFFD" is not UTF-8/],
