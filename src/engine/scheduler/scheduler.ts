@@ -5,6 +5,7 @@ import type { Outcome, Trial } from '../../core/trial.ts';
 import { causeOf } from '../../env/services/model/refusals.ts';
 import type { PlannedTrial } from '../plan/trials.ts';
 import type { TrialRecord } from '../trial/run-trial.ts';
+import { OwnLoad } from './own-load.ts';
 import type { StopConditions } from './stop-conditions.ts';
 
 /** Decides which trials to run. The sweep, the probe, explain and replay are each one. */
@@ -75,6 +76,8 @@ export class Scheduler {
   readonly #executor: Executor;
   readonly #options: SchedulerOptions;
   readonly #throttle: Throttle;
+  /** Workers on a queue have threads of their own. */
+  readonly #ownLoad: OwnLoad | undefined;
   readonly #cancel = new AbortController();
   readonly #signal: AbortSignal;
   #started = 0;
@@ -89,6 +92,7 @@ export class Scheduler {
     this.#executor = executor;
     this.#options = options;
     this.#throttle = new Throttle(executor, options.onWarning);
+    this.#ownLoad = options.queue === undefined ? new OwnLoad() : undefined;
     this.#signal = AbortSignal.any([this.#cancel.signal, ...(options.signal ? [options.signal] : [])]);
     setMaxListeners(0, this.#signal);
   }
@@ -162,7 +166,7 @@ export class Scheduler {
         if (!this.#isFirstBatch) this.conditions.checkTime();
         if (this.stopped) return;
       }
-      if (request && this.#throttle.allows(this.#running)) {
+      if (request && this.#throttle.allows(this.#running) && (this.#ownLoad?.allows(this.#running) ?? true)) {
         void this.#start(request);
         request = undefined;
       } else await this.#nextEvent();
