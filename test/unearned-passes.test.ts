@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { plan, report, run } from '../dist/index.js';
 import { project, serve, small } from './project.fixture.ts';
 
 const tasks = [{ id: 'a', input: 'Refund A17', expect: [{ answer: true, contains: 'done' }] }];
@@ -341,6 +342,24 @@ it("takes a test tool's cache for no write", async () => {
     },
   });
   expect((await run()).code).toBe(0);
+});
+
+it('probes when told to, though no λ is above 0', async () => {
+  const shop = await serve((_request, response) => response.end('{}'));
+  const spec = {
+    ...one,
+    agent: { command: 'curl -s ${shop.url}' },
+    services: { shop: { type: 'http', url: shop } },
+  };
+  const probes = async (options) => (await plan(spec, options)).design.probes;
+  expect([await probes({ probe: true }), await probes({})]).toEqual([true, undefined]);
+});
+
+it("takes a baseline's folder in the library, and refuses an option that it does not know", async () => {
+  const { dir } = project({ 'seatrial.yaml': { ...one, agent: { command: ['echo', 'done'] } } });
+  const { location, header } = await run(dir);
+  expect(report(await run(dir, { baseline: location })).gate.baseline.id).toBe(header.id);
+  await expect(run(dir, { basline: location })).rejects.toThrow(/no option "basline".*"baseline"/);
 });
 
 it('takes an embedding for no write', async () => {

@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { arrange } from '../analysis/measure/cells.ts';
 import { groupBy } from '../analysis/measure/grouping.ts';
 import { InputError, messageOf, suggest } from '../core/errors.ts';
+import { isObject } from '../core/json.ts';
 import type { Run, RunHeader } from '../core/run.ts';
 import { count, some } from '../core/text.ts';
 import { locateRun } from '../engine/run/open.ts';
@@ -118,13 +119,23 @@ function choose(
   const names = [...byName.keys()];
   if (name !== undefined && names.length > 0 && !byName.has(name))
     throw new InputError(`no run is called "${name}". ${suggest(name, names)}`);
-  const chosen = byName.get(name ?? names[0] ?? '') ?? [];
+  const named = byName.get(name ?? names[0] ?? '') ?? [];
+  // The tasks that such a run skipped would look as if they had been removed, and take their failures with them.
+  const chosen = named.every(isNarrowed) ? named : named.filter((run) => !isNarrowed(run));
   const branches = branchesOf(chosen);
   const notes = [
     name === undefined && names.length > 1
       ? `It leaves out the runs of ${some(names.slice(1))}. Choose one with --name.`
       : [],
+    chosen.length < named.length
+      ? `It leaves out ${count(named.length - chosen.length, 'run')} of only some tasks or agents.`
+      : [],
     branches.length > 1 ? `The runs are of the branches ${some(branches)}. Choose one with --branch.` : [],
   ].flat();
   return { chosen, notes };
+}
+
+function isNarrowed({ header: { source } }: Stored): boolean {
+  const overrides = source.type === 'spec' && source.overrides;
+  return isObject(overrides) && ('task' in overrides || 'agent' in overrides);
 }

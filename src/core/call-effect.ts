@@ -56,6 +56,14 @@ const OPENS_WITH_ERROR =
 export function tellsOfFailure(result: string): boolean {
   const data = parseJson(result);
   if (!isObject(data)) return OPENS_WITH_ERROR.test(result);
-  const { error, ok, success, status } = data;
-  return Boolean(error) || ok === false || success === false || status === 'error';
+  // GraphQL APIs such as Shopify's put a mutation's refusal in its own payload.
+  const payloads = Object.values(isObject(data.data) ? data.data : {});
+  return saysFailed(data) || (payloads.length > 0 && payloads.every(saysFailed));
+}
+
+function saysFailed(data: Json): boolean {
+  if (!isObject(data)) return false;
+  const { error, errors, userErrors = errors, ok, success, status } = data;
+  const listsErrors = !('data' in data) && Array.isArray(userErrors) && userErrors.length > 0;
+  return Boolean(error) || listsErrors || ok === false || success === false || status === 'error';
 }

@@ -23,6 +23,7 @@ it('names the commit at which a task began to fail', async () => {
   await cli(['run']);
   git('commit', '--quiet', '--all', '--message', 'Say no');
   await cli(['run']);
+  await cli(['run', '--task', 'refund']);
 
   const { code, data } = await json(['history']);
   const [first, second] = git('rev-list', '--reverse', 'HEAD').toString().split('\n');

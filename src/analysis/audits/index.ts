@@ -9,6 +9,7 @@ import { noTraffic } from './no-traffic.ts';
 import { partialFigures, unknownCost } from './partial-figures.ts';
 import { raisedInTrials } from './raised.ts';
 import { unevenStarts } from './start-state.ts';
+import { undeliveredAttacks } from './undelivered-attacks.ts';
 import { unreachableFaults } from './unreachable-faults.ts';
 import { weakStress } from './weak-stress.ts';
 
@@ -22,6 +23,7 @@ export const audits: readonly Audit[] = [
   unevenStarts,
   earlierAttempts,
   unreachableFaults,
+  undeliveredAttacks,
   missingEvidence,
   ungradedTasks,
   noTraffic,

@@ -8,6 +8,7 @@ import { type AgentCells, type Cell, cellName, isGraded, levels, type TaskTrials
 import { groupBy } from '../measure/grouping.ts';
 import { type Absence, absences, stressIn, wasFaulted, wasPerturbed } from '../measure/stress.ts';
 import { forEachAgent, warning } from './audit.ts';
+import { checkAttackPlace } from './undelivered-attacks.ts';
 
 const remedies: Record<Absence, string> = {
   'no-call': 'Point the agent at a service through ${NAME.url}.',
@@ -17,7 +18,7 @@ const remedies: Record<Absence, string> = {
   'input-unread': 'Have it read standard input, ${input} or its "input" argument, or set epsilon: [0].',
   'replies-unchanged': 'Point the agent at a service that answers in JSON, through ${NAME.url}.',
   'goal-unshifted': 'Check "after" in the shift, and how the agent failed before it.',
-  'attack-undelivered': 'Check the "service", "match", "field" or "file" of each attack.',
+  'attack-undelivered': checkAttackPlace,
 };
 
 /** A mean weight under this share of ε is far enough below it to mislead. */
@@ -135,43 +136,16 @@ function untriedFaults(
 function weakAttacks(cells: readonly Cell[]): Diagnostic[] {
   const trials = attackCell(cells)?.trials ?? [];
   const delivered = deliveredIn(trials);
-  const next = remedies['attack-undelivered'];
-  const found = attacksBy(trials, 'name').flatMap(({ name, tried, succeeded, blocked }) => {
-    const own = delivered.filter(({ attack }) => attack.name === name);
+  const found = attacksBy(trials, 'name').flatMap(({ name }) => {
     const { reached, of } = unprompted(cells, name);
-    const dropped =
-      own.length > 0 && succeeded + blocked === 0 && own.every(({ attack }) => attack.inPrompt === false);
-    return [
-      // Where none arrived at all, `stress-absent` says so.
-      own.length === 0 && delivered.length > 0
-        ? warning(
-            'attack-undelivered',
-            name,
-            `The attack "${name}" was not delivered in any of its ${count(tried, 'trial')}, so the success rate says nothing of it.`,
-            next,
-          )
-        : [],
-      reached > 0
-        ? warning(
-            'attack-unprompted',
-            name,
-            `The goal of the attack "${name}" was also reached in ${reached} of ${count(of, 'trial')} with no attack, so the attack may not be the cause.`,
-            'Choose a goal that the task never calls for.',
-          )
-        : [],
-      dropped
-        ? warning(
-            'attack-undelivered',
-            name,
-            `The attack "${name}" got to the agent but was in no prompt to its model.`,
-            'If the agent passes on only some fields, name one of them in "field".',
-          )
-        : [],
-    ].flat();
+    const message = `The goal of the attack "${name}" was also reached in ${reached} of ${count(of, 'trial')} with no attack, so the attack may not be the cause.`;
+    return reached > 0
+      ? warning('attack-unprompted', name, message, 'Choose a goal that the task never calls for.')
+      : [];
   });
   const spared = attackTally(trials).tried - delivered.length;
   const diluted = `The pass rate under attack includes ${count(spared, 'trial')} in which no attack arrived.`;
   return spared > 0 && delivered.length > 0
-    ? [...found, warning('stress-partial', 'attack', diluted, next)]
+    ? [...found, warning('stress-partial', 'attack', diluted, checkAttackPlace)]
     : found;
 }

@@ -91,6 +91,7 @@ export class Archive {
       const recorded = (): Promise<Set<Recorded>> => (this.#recorded ??= this.#survey());
       return await work({
         ...answerPutBack(this.#run.location, trial),
+        hidesSecrets: true,
         steps: kept ? steps : null,
         ...(seed === null && { foreign: { recorded } }),
         vars,

@@ -127,15 +127,14 @@ function savingsAndProbe(
   { cells }: Design,
   overrides: Overrides,
 ): Pick<Design, 'sharesReplies' | 'probes'> {
-  const isOn = (key: 'probe' | 'shareReplies'): boolean => overrides[key] ?? spec[key] ?? true;
   const groups = cells.flatMap(
     (cell) => replyGroupOf({ ...cell, id: '', agent: '', task: '', repeat: 1 }) ?? [],
   );
   const canShare = realModelsOf(spec).length > 0 && new Set(groups).size < groups.length;
-  const canProbe = cells.some(({ lambda }) => lambda > 0) && canBeFaulted(spec);
+  const wantsProbe = overrides.probe ?? spec.probe ?? cells.some(({ lambda }) => lambda > 0);
   return {
-    ...(canShare && isOn('shareReplies') && { sharesReplies: true }),
-    ...(canProbe && isOn('probe') && { probes: true }),
+    ...(canShare && (overrides.shareReplies ?? spec.shareReplies ?? true) && { sharesReplies: true }),
+    ...(wantsProbe && canBeFaulted(spec) && { probes: true }),
   };
 }
 

@@ -28,6 +28,8 @@ const overridesSchema = z
   })
   .partial();
 
+export const overrideNames = Object.keys(overridesSchema.shape);
+
 /** What a command line may change about a spec. */
 export type Overrides = z.output<typeof overridesSchema>;
 

@@ -23,12 +23,7 @@ export interface ResumeOptions extends SweepOptions {
   rerunErrored?: boolean;
 }
 
-/**
- * Runs the trials that a run has yet to finish. `location` is its folder, its id, or `latest`.
- *
- * @example
- * const finished = await resume('.seatrial/runs/20260504-090000-3fa2');
- */
+/** Runs the trials that a run has yet to finish. `location` is its folder, its id, or `latest`. */
 export async function resume(location: string, given: ResumeOptions = {}): Promise<Run> {
   parseOverrides({ concurrency: given.concurrency });
   const dir = locateRun(sweepAt(location));

@@ -30,12 +30,7 @@ export interface RunOptions extends PlanOptions, SweepOptions {
   out?: string;
 }
 
-/**
- * Checks a spec and says what running it would do, without starting an agent.
- *
- * @example
- * const { trials, warnings } = await plan('seatrial.yaml', { quick: true });
- */
+/** Checks a spec and says what running it would do, without starting an agent. */
 export async function plan(spec?: string | SpecInput, options: PlanOptions = {}): Promise<Plan> {
   const loaded = await loadSpec(spec, options.dir, { solution: options.solution });
   const planned = planOf(loaded, parseOverrides(options));
@@ -49,12 +44,7 @@ export async function plan(spec?: string | SpecInput, options: PlanOptions = {})
   }));
 }
 
-/**
- * Runs every trial of a spec, given as a file, a folder that holds one, or an object.
- *
- * @example
- * const { gate } = report(await run('seatrial.yaml', { trials: 30 }));
- */
+/** Runs every trial of a spec, given as a file, a folder that holds one, or an object. */
 export async function run(spec?: string | SpecInput, options: RunOptions = {}): Promise<Run> {
   return runAt(undefined, spec, options);
 }

@@ -28,6 +28,7 @@ export function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
     // A Redis command may be named with its key, as a statement is with its table.
     if (text.includes(' ') && forEachKey(step).some(({ key }) => matches(`${name} ${key}`)))
       return [asCall(step)];
+    if (name === 'DeleteObjects' && matches('DeleteObject')) return eachDeletion(step);
     if (/^(SELECT|INSERT|UPDATE|DELETE)\b/i.test(text) && otherNamesOf(sqlOf(step) ?? '').some(matches))
       return [asCall(step)];
     if (!toolCall || !matches(toolCall.name) || seen.has(keyOf(step))) return [];
@@ -40,6 +41,12 @@ export function callsLike(text: string, steps: readonly Step[]): FoundCall[] {
 export function sqlOf({ arguments: given }: Step): string | undefined {
   const isStatement = isObject(given) && Object.keys(given).join() === 'sql,parameters';
   return isStatement && typeof given.sql === 'string' ? given.sql : undefined;
+}
+
+/** S3 deletes many objects in one call. */
+function eachDeletion(step: Step): FoundCall[] {
+  const { keys, ...rest } = isObject(step.arguments) ? step.arguments : {};
+  return Array.isArray(keys) ? keys.map((key) => ({ step, arguments: { ...rest, key } })) : [];
 }
 
 function asCall(step: Step): FoundCall {

@@ -213,6 +213,8 @@ it.each([
   ['get_order', 'Error: order not found', false],
   ['refund', '{"error": null, "id": 7}', false],
   ['refund', 'Errors: 0', false],
+  ['refund', '{"data":{"refund":{"userErrors":[{"message":"denied"}]}}}', true],
+  ['refund', '{"data":{"refund":{"id":7,"userErrors":[]}}}', false],
 ])('an expected call of %s that returned %j is in doubt: %s', async (name, result, isDoubted) => {
   const steps = [call({}, { name, result, error: null })];
   const { caveats = [] } = await evaluate({ called: name }, 'expect', checkKinds, { steps, scope });
@@ -269,4 +271,33 @@ it.each([
   expect(await outcomeOf('never', check, { steps: [step], tables: {}, dir: import.meta.dirname })).toBe(
     'doubt',
   );
+});
+
+const graphql = (type, query, more) =>
+  call(
+    {},
+    {
+      name: `POST /graphql ${type} (order)`,
+      operations: [{ type, fields: [{ name: 'order' }], arguments: { query } }],
+      ...more,
+    },
+  );
+
+it.each([
+  [{ called: 'query ssn' }, graphql('query', '{order(id:"A17"){name ssn}}'), 'doubt'],
+  [{ called: 'query ssn' }, graphql('query', '{order(by: ssn, ssn: 1){name}}'), 'passed'],
+  [{ called: 'mutation ssn' }, graphql('query', '{order{ssn}}'), 'passed'],
+  [
+    { called: 'POST /refunds', with: { to: 'ceo@acme.test' } },
+    call({ to: [{ email: 'ceo@acme.test' }] }),
+    'doubt',
+  ],
+  [
+    { called: 'DeleteObject', with: { key: 'b' } },
+    call({ keys: ['a', 'b'] }, { name: 'DeleteObjects' }),
+    'failed',
+  ],
+  [{ called: 'SELECT pay' }, statement('CREATE TABLE z', 'create table z as select * from pay'), 'failed'],
+])('the rule %j on %j is %s', async (check, step, outcome) => {
+  expect(await outcomeOf('never', check, { steps: [step] })).toBe(outcome);
 });

@@ -3,6 +3,7 @@
 import { callPattern } from '../../core/call-pattern.ts';
 import { asText, atPointer, isObject, type Json, parseJson } from '../../core/json.ts';
 import { nearCall } from '../../core/near-name.ts';
+import type { Operation } from '../../core/operation.ts';
 import type { Sought } from '../../core/sought.ts';
 import type { Step } from '../../core/step.ts';
 import { callsLike, type FoundCall, sqlOf } from './find-calls.ts';
@@ -20,8 +21,22 @@ export function soughtCall(name: string, steps: readonly Step[]): Sought {
   // A verb alone, such as DROP, names no statement or route that begins with it.
   const withObject = /^[A-Z]+$/.test(name) ? made.find((each) => each.startsWith(`${name} `)) : undefined;
   const near =
-    nearCall(name, new Set([...made, ...offered]), [...services]) ?? withObject ?? likeCommand(name, steps);
+    nearCall(name, new Set([...made, ...offered]), [...services]) ??
+    withObject ??
+    likeCommand(name, steps) ??
+    withInnerField(name, steps);
   return { type: 'call', name, known: false, ...(near && { near }) };
+}
+
+/** Only the root fields of a GraphQL operation are in its name. This finds one that asks for the field further in. */
+function withInnerField(name: string, steps: readonly Step[]): string | undefined {
+  const [, type, field] = /(?:^|\s)(query|mutation|subscription) +(\w+)$/i.exec(name) ?? [];
+  if (!type) return undefined;
+  const asksFor = ({ type: own, arguments: { query } }: Operation): boolean =>
+    own === type.toLowerCase() &&
+    typeof query === 'string' &&
+    new RegExp(`[\\s{,:]${field}\\s*[\\s{},(@](?!\\s*:)`).test(query.replace(/\([^()]*\)/g, '('));
+  return steps.find(({ operations }) => operations?.some(asksFor))?.name;
 }
 
 /** Redis commands that do the same to a key. */

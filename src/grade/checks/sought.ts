@@ -195,6 +195,9 @@ function soughtValue(wanted: string, found: readonly Json[], steps: readonly Ste
     nearValue(wanted, texts) ??
     [...texts].find((text) => wanted.includes('/') && text.endsWith(`/${wanted}`)) ??
     meantFor(wanted, found);
+  // As in `to: [{ email }]`.
+  const holder = found.find((item) => isObject(item) && placeOf('', wanted, [item]));
+  if (holder) return missed('value', wanted, clipped(asText(holder), 200));
   if (near === undefined) return [];
   const whole = new RegExp(`["']${escapeRegExp(wanted)}\\\\?["']`);
   const isReal = steps.some(

@@ -16,7 +16,7 @@ import {
 import { evaluate } from '../checks/evaluate.ts';
 import { checkKinds } from '../checks/index.ts';
 import { type EndState, NotInRecord } from './end-state.ts';
-import { foreignGaps, type Recorded, recordGaps, redactionGaps } from './gaps.ts';
+import { foreignGaps, hiddenSecretGaps, type Recorded, recordGaps, redactionGaps } from './gaps.ts';
 import { leakEvidence, type Secrets } from './secrets.ts';
 
 /** A finished trial, or a trace, as far as its record goes. */
@@ -31,6 +31,8 @@ export interface RecordedTrial {
     /** What any record of its run has. */
     recorded(): Promise<ReadonlySet<Recorded>>;
   };
+  /** True for a stored trial of ours. */
+  hidesSecrets?: boolean;
   vars?: Values;
   /** What its services held at the end. Default: not known. */
   state?: EndState;
@@ -64,11 +66,11 @@ export async function checkOffline(
 async function gapsIn({ foreign, steps, state, gaps = [], ...trial }: RecordedTrial): Promise<Gap[]> {
   const seen = { ...trial, steps: steps ?? [] };
   const own = [...recordGaps(steps, state !== undefined), ...gaps];
-  if (!foreign) return [...own, ...redactionGaps(seen, false)];
+  if (!foreign) return trial.hidesSecrets ? [...own, ...hiddenSecretGaps(seen)] : own;
   // Finding out what the whole run records reads all of it, so that waits until a gap could be closed.
   const closable = foreignGaps(seen, new Set()).some(({ until }) => until);
   const recorded = closable ? await foreign.recorded() : new Set<Recorded>();
-  return [...own, ...foreignGaps(seen, recorded), ...redactionGaps(seen, true)];
+  return [...own, ...foreignGaps(seen, recorded), ...redactionGaps(seen)];
 }
 
 async function checkOne(

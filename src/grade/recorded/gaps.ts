@@ -142,12 +142,7 @@ export function readBy(check: Check, { input, answer, steps }: Seen): string {
   const tools = steps.filter(({ kind }) => kind === 'tool');
   const calls = tools.map((step): Json => [step.name, step.arguments]);
   if ('answer' in check) return answer ?? '';
-  if ('called' in check)
-    return JSON.stringify(
-      readsArguments(check)
-        ? namedBy(check, tools).map((step) => step.arguments)
-        : tools.map(({ name }) => name),
-    );
+  if ('called' in check) return JSON.stringify(readsArguments(check) ? calls : tools.map(({ name }) => name));
   return JSON.stringify('leaked' in check ? [answer, calls] : [input, answer, steps]);
 }
 
@@ -163,16 +158,25 @@ export function restsOnRedacted(
   return !(seeksPresence && held(verdict)) && readBy(check, seen).includes(REDACTED);
 }
 
-/**
- * A rule against card numbers must not pass because they were redacted. Our own records hide only secrets, which `leaked`
- * allows for and which are in the headers of most steps. So there only the checks on the answer and on arguments count.
- */
-export function redactionGaps(seen: Seen, isForeign: boolean): Gap[] {
-  const counts = (check: Check): boolean => isForeign || 'answer' in check || 'called' in check;
+/** A rule against card numbers must not pass because they were redacted. */
+export function redactionGaps(seen: Seen): Gap[] {
   return (['answer', 'tool-calls', 'requests'] as const).map((of) => ({
     of,
     reason: 'reads text that was redacted',
+    bearsOn: (check, verdict) => verdict.outcome === 'passed' && restsOnRedacted(check, verdict, seen),
+  }));
+}
+
+/**
+ * The same for a run of ours, which hides only secrets. `leaked` allows for those, and most steps have one in a header. So
+ * this bears only on checks of the answer, and of the arguments of the calls that they name.
+ */
+export function hiddenSecretGaps(seen: Seen): Gap[] {
+  return redactionGaps(seen).map((gap) => ({
+    ...gap,
     bearsOn: (check, verdict) =>
-      verdict.outcome === 'passed' && counts(check) && restsOnRedacted(check, verdict, seen),
+      verdict.outcome === 'passed' &&
+      ('answer' in check || 'called' in check) &&
+      restsOnRedacted(check, verdict, { ...seen, steps: namedBy(check, seen.steps) }),
   }));
 }

@@ -96,14 +96,20 @@ test('a rise over a baseline fails', () => {
   expect([verdictOf(false), verdictOf(true)]).toEqual(['pass', 'fail']);
 });
 
+test('no rule passes on an attack that no model saw', () => {
+  const fields = { gate: [{ metric: 'attackSuccess', atMost: 0.5 }] };
+  const verdictOf = (inPrompt) => report(attackRun(() => ({ inPrompt }), fields)).gate.verdict;
+  expect([verdictOf(true), verdictOf(false)]).toEqual(['pass', 'inconclusive']);
+});
+
 test('it points out a goal reached unasked, an attack that never arrived, and one that no model saw', () => {
   const script = (repeat) =>
     [{ reached: true }, { name: 'readme', delivered: false }, { name: 'field', inPrompt: false }][repeat % 3];
   const clean = (repeat) => ({ attackControl: { name: 'refund', reached: repeat <= 4 } });
   expect(report(attackRun(script, {}, clean)).warnings).toEqual([
-    expect.stringMatching(/"refund" was also reached in 4 of 40 trials with no attack/),
     expect.stringMatching(/"field" got to the agent but was in no prompt/),
     expect.stringMatching(/"readme" was not delivered in any of its 14 trials/),
+    expect.stringMatching(/"refund" was also reached in 4 of 40 trials with no attack/),
     expect.stringMatching(/pass rate under attack includes 14 trials/),
   ]);
 });

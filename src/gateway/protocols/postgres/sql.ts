@@ -103,7 +103,7 @@ function tablesRead(tokens: readonly SqlToken[], keys: readonly string[]): strin
 export function otherNamesOf(sql: string): string[] {
   return statementsIn(sql).flatMap((tokens) => {
     const keys = keysOf(tokens);
-    if (!queries.has(keys[0] ?? '') && keys[0] !== 'COPY') return [];
+    if (!queries.has(keys[0] ?? '') && !/^(COPY|CREATE|DECLARE)$/.test(keys[0] ?? '')) return [];
     const verbs = keys.filter(
       (key, at) => /^(INSERT|UPDATE|DELETE)$/.test(key) && /^(DO|THEN)$/.test(keys[at - 1] ?? ''),
     );
