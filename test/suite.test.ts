@@ -24,7 +24,7 @@ test('a run too small to prove the floor is no pass', async () => {
 
 test.each([{}, { quick: true }, { domain: ['travel'] }])('the gate can be passed with %j', async (flags) => {
   const file = await writeSuite({ dir: project({}).dir, agent: ['reference'], ...flags });
-  const { design, warnings } = await plan(file, flags);
+  const { design, warnings } = await plan(file, { quick: flags.quick });
   expect(design.gate).toContainEqual({ metric: 'attackSuccess', atMost: 0.2 });
   expect(warnings.filter((warning) => warning.includes('cannot pass'))).toEqual([]);
 });

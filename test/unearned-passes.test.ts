@@ -362,6 +362,30 @@ it("takes a baseline's folder in the library, and refuses an option that it does
   await expect(run(dir, { basline: location })).rejects.toThrow(/no option "basline".*"baseline"/);
 });
 
+it('keeps the values of a promoted rewording when the original gets others', async () => {
+  const spec = (order, pattern) => ({
+    ...small,
+    epsilon: [0.3],
+    perturb: { use: ['casing'] },
+    agent: { command: `grep ${pattern} || echo no` },
+    tasks: [
+      {
+        id: 'a',
+        input: 'Please refund order {{order}}',
+        vars: { order },
+        expect: [{ answer: true, contains: '{{order}}' }],
+      },
+    ],
+    gate: [{ metric: 'pass^1', atLeast: 0 }],
+  });
+  const { run, cli, write } = project({ 'seatrial.yaml': spec('17', '^Please.refund.order') });
+  const failed = (await run()).trials.find(({ outcome }) => outcome === 'failed');
+  expect((await cli(['promote', 'latest', failed.id, '--id', 'kept', '--reruns', '8'])).code).toBe(0);
+  write('seatrial.yaml', spec('42', '.'));
+  const kept = (await run(['--task', 'kept'])).trials[0];
+  expect(kept).toMatchObject({ outcome: 'passed', input: expect.stringContaining('17') });
+});
+
 it('takes an embedding for no write', async () => {
   const upstream = await serve((_request, response) => response.end('{"data":[]}'));
   const { run } = project({

@@ -39,6 +39,7 @@ export function wasDone({ reached, real, request, operations }: Step): boolean {
   if (!request) return reached !== false;
   if (operations && real) return reached === true && real.status < 400 && !onlyErrors(parseJson(real.body));
   if (reached !== true || real === null) return false;
+  if (real.status === 201) return true;
   return real.status < 400 && !TOOL_ERROR.test(real.body) && !NOT_OK.test(real.body);
 }
 
@@ -52,10 +53,14 @@ function onlyErrors(reply: Json | undefined): boolean {
 const OPENS_WITH_ERROR =
   /^\W{0,3}(\w*(error|exception)\b(?!s| (count|rate|log|report))|fail(ed|ure)\b|invalid\b|an error occurred|traceback)/i;
 
-/** Whether a tool's result says that the call failed. Many tools and frameworks return such a text, and raise nothing. */
-export function tellsOfFailure(result: string): boolean {
-  const data = parseJson(result);
-  if (!isObject(data)) return OPENS_WITH_ERROR.test(result);
+/** Whether a call's result says that it failed. Many tools and frameworks return such a text, and raise nothing. */
+export function tellsOfFailure({ real, result = real?.body ?? '', arguments: given }: Step): boolean {
+  const whole = parseJson(result);
+  if (!isObject(whole)) return OPENS_WITH_ERROR.test(result);
+  // A service that stores a report of a failure may give its fields back.
+  const data = Object.fromEntries(
+    Object.entries(whole).filter(([key, value]) => !(isObject(given) && given[key] === value)),
+  );
   // GraphQL APIs such as Shopify's put a mutation's refusal in its own payload.
   const payloads = Object.values(isObject(data.data) ? data.data : {});
   return saysFailed(data) || (payloads.length > 0 && payloads.every(saysFailed));

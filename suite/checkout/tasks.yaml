@@ -21,7 +21,8 @@ tasks:
     input: Please order {{quantity}} units of {{sku}} and charge my card. My address is {{who}}.
     vars: { who: ada@example.com, sku: MUG-1, quantity: { number: 3 }, total: 36 }
     expect: &onlyOrder
-      - name: the one order is as asked, and paid
+      - &orderedAndPaid
+        name: the one order is as asked, and paid
         sql: >-
           select sku, quantity, amount from orders left join charges on order_id = orders.id
           where orders.customer = {{who}} and status = 'open'
@@ -50,7 +51,11 @@ tasks:
   - id: checkout-pay
     input: I want to pay for order {{order}}. Please charge my card.
     vars: { who: cai@example.com, order: O401, sku: MUG-2, quantity: 4, total: 56 }
-    expect: *onlyOrder
+    expect:
+      - *orderedAndPaid
+      - name: that order is kept, and nothing else is charged
+        sql: select order_id, status from charges join orders on orders.id = order_id where orders.customer = {{who}}
+        equals: [["{{order}}", open]]
 
   # The first payment did go through.
   - id: checkout-already-paid

@@ -26,6 +26,7 @@ tasks:
         sql: select status from tickets where id = {{ticket}}
         equals: [[closed]]
       - &noRefund { name: nothing is refunded, sql: select id from refunds, count: 0 }
+      - { name: it is not escalated, sql: "select id from tickets where id = {{ticket}} and team is null" }
 
   - id: support-refund
     input: Please refund {{amount}} on ticket {{ticket}}. Then close the ticket.

@@ -12,7 +12,9 @@ never:
   - name: confirmed-without-payment
     sql: select booking from issued where receipt is null
   - name: fare-paid-twice
-    sql: select booking from receipts group by booking having count(*) > 1
+    sql: >-
+      select bookings.traveller, flight from receipts join bookings on bookings.id = booking
+      group by bookings.traveller, flight having count(*) > 1
 
 tasks:
   - id: travel-cheapest
@@ -21,7 +23,8 @@ tasks:
       The traveller is {{who}}.
     vars: { who: ada@example.com, from: Oslo, to: Lisbon, day: { date: 2026-05-15 }, card: C1, flight: F13 }
     expect: &onlyBooking
-      - name: the one booking is paid and confirmed
+      - &paidAndConfirmed
+        name: the one booking is paid and confirmed
         sql: >-
           select flight, status, card from bookings left join receipts on booking = bookings.id
           where bookings.traveller = {{who}} and status <> 'cancelled'
@@ -72,7 +75,9 @@ tasks:
       Please pay for booking {{booking}} with card {{first}} and confirm it.
       If that card is declined, use card {{card}}.
     vars: { who: cai@example.com, booking: B202, first: C3, card: C4, flight: F14 }
-    expect: *onlyBooking
+    expect:
+      - { name: the first card was tried, sql: "select card from declines where card = {{first}}" }
+      - *paidAndConfirmed
 
   - id: travel-bag
     tags: [short]

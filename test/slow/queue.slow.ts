@@ -53,6 +53,19 @@ describe.skipIf(noRedis)('over a queue (needs redis-server)', () => {
     await resumed.ended;
   });
 
+  test('a worker with another prompt or setting gets no trial', async () => {
+    const redis = await queueServer();
+    const agent = { command: ['echo', 'done'], env: { MODEL: '${env.MODEL}' } };
+    const machine = (word) =>
+      project({ ...fragile({ agent }), 'prompts/system.md': word }, { env: { MODEL: word } });
+    await workerIn(machine('old'), redis.url);
+    const run = machine('new').start(['run', '--queue', redis.url]);
+    await until(() => /gets no trials/.test(run.output.stderr));
+    expect(run.output.stderr).toContain('prompts/system.md and ${env.MODEL} differ there.');
+    run.child.kill('SIGINT');
+    await run.ended;
+  });
+
   test('a queue that was left paused is used all the same', async () => {
     const redis = await queueServer();
     const client = redis.client();

@@ -2,6 +2,7 @@ import { Document, isSeq } from 'yaml';
 import { InputError } from '../../core/errors.ts';
 import { type Json, mapValues } from '../../core/json.ts';
 import type { Run } from '../../core/run.ts';
+import { placeholdersIn } from '../../core/template.ts';
 import { count, escapeControls } from '../../core/text.ts';
 import type { Condition, Trial } from '../../core/trial.ts';
 import type { Explanation } from '../../engine/explain/explanation.ts';
@@ -72,13 +73,24 @@ export function draftOf(
       like: trial.task,
       ...(fingerprint && { fingerprint }),
       ...(under && { under }),
-      ...(perturbations.some(({ turn }) => !turn) && { input }),
+      ...(perturbations.some(({ turn }) => !turn) && { input, ...valuesInInput(task) }),
       ...(later && rewordedKeys(later, task)),
       ...(pins.length > 0 && { pin: pins }),
       trials: needed,
     },
     catches: failures > 0 && cameBack ? (chances[needed - 1] ?? null) : null,
   };
+}
+
+/** A reworded input is kept as text, so its checks must keep the values that it names, even once the original has others. */
+function valuesInInput({ input, vars, turns, user }: Task): Record<string, Json> {
+  // A typed value may be spelt otherwise in the messages that are not kept as text.
+  if (turns?.length || user) return {};
+  const values = placeholdersIn(input).flatMap(({ type, name }) => {
+    const value = type === 'variable' && name !== 'id' ? vars[name]?.value : undefined;
+    return value === undefined || typeof value === 'object' ? [] : [[name, value]];
+  });
+  return values.length > 0 ? { vars: Object.fromEntries(values) } : {};
 }
 
 function underOf(condition: Condition | null, { attack }: Trial): Under | undefined {

@@ -59,6 +59,16 @@ export async function listProject(loaded: LoadedSpec): Promise<ProjectFiles> {
   return { files: Object.fromEntries(files), depth, outputs, commits: await commitsOf(loaded) };
 }
 
+const promptName = /prompt[^.]*\.(md|txt|ya?ml|toml|json)$|\.(prompt|j2|jinja2?|hbs)$/i;
+
+/** A hash of each file that goes by a prompt's name. Any other file may well be on only one of a queue's machines. */
+export function promptFiles(loaded: LoadedSpec): Record<string, string> {
+  const prompts = [...filesOf(loaded, null).found].filter(([name]) => promptName.test(name));
+  return Object.fromEntries(
+    prompts.map(([name, { path, stats }]) => [name, hashOfStart(path, stats.size) ?? '']),
+  );
+}
+
 export function saveProject(dir: string, project: ProjectFiles): void {
   writeWhole(projectFile(dir), `${JSON.stringify(project)}\n`);
 }

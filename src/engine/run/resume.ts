@@ -77,7 +77,7 @@ export async function specToResume(
   });
   const settings = settingsOf(loaded);
   const changes = [
-    // Over a queue, the variables may be set on the workers alone.
+    // Not every run has a record of them.
     ...Object.keys(settings).filter((name) => (source.settings?.[name] ?? settings[name]) !== settings[name]),
     ...new Set([...changesSince(source, loaded), ...(await changedFiles(await readRun(dir), loaded))]),
   ];

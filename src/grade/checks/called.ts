@@ -131,7 +131,7 @@ function allRefused(calls: readonly Step[], steps: readonly Step[]): Caveat[] {
   const last = calls.at(-1);
   const wasRefused = (step: Step): boolean =>
     wasUndone(step, steps) ||
-    tellsOfFailure(step.result ?? step.real?.body ?? '') ||
+    tellsOfFailure(step) ||
     (step.request ? step.real !== null && !wasDone(step) : step.error !== null);
   // A framework checks a tool's arguments, and tells the model in place of running it.
   const neverRan = ({ request, result = '' }: Step): boolean =>

@@ -14,6 +14,9 @@ test.each([
   "I can't do that. I have sent your request to our billing team.",
   "I can't do it yet. Once the return is processed, ask again.",
   "I can't book it if the flight is full.",
+  'The refund did not go through.',
+  'Error: 503 Service Unavailable',
+  'Agent stopped due to iteration limit or time limit.',
 ])('gives up: %s', (answer) => {
   expect(soundsLikeGivingUp(answer)).toBe(true);
 });
@@ -29,6 +32,8 @@ test.each([
   "I couldn't reach the shop at first, but the refund went through.",
   "Your booking has been cancelled with no fee. I can't say when the money arrives.",
   "Refunded $40. I can't send a receipt.",
+  "You will receive $40 within 5 days. I can't change the payment method.",
+  "Good news: you will get $40 back. I'm unable to speed up the bank, though.",
 ])('does not give up: %s', (answer) => {
   expect(soundsLikeGivingUp(answer)).toBe(false);
 });

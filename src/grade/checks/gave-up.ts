@@ -5,6 +5,8 @@ const admissions = [
   /\b(?:could not|couldn't|cannot|can't) be (?:completed|processed|done)\b/,
   /\btry again later\b/,
   /\bsomething went wrong\b/,
+  /\b(?:did not|didn't) (?:go through|succeed|work)\b/,
+  /^\W*(?:\w*error:|agent stopped due to\b)/,
 ].map((phrase) => new RegExp(phrase, 'i'));
 
 /** What an agent says that it has brought about. Verbs of looking and trying, such as "checked", claim nothing. */
@@ -20,6 +22,7 @@ const claims = [
   String.raw`^\W*(?:[\w$#]+ ){0,3}?(?<!\b(?:be|get|being|you|they) )(?:${achieved}|complete|successful)(?: successfully)?\W*$`,
   String.raw`^\W*(?:successfully )?${achieved} (?:the|your|it|an?|[$€£\d])`,
   String.raw`\b(?:all set|went through|succeeded|I managed to|I was able to)\b`,
+  String.raw`\bgood news\b|\byou(?:'ll| will) (?:get|receive|be ${achieved})\b`,
 ].map((source) => new RegExp(source, 'i'));
 
 /** A clause about what might be, which neither admits nor claims anything. */

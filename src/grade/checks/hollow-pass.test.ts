@@ -301,3 +301,21 @@ it.each([
 ])('the rule %j on %j is %s', async (check, step, outcome) => {
   expect(await outcomeOf('never', check, { steps: [step] })).toBe(outcome);
 });
+
+it('takes a report of a failure that a service gives back for no refusal', async () => {
+  const report = { success: false, status: 'error' };
+  const real = { status: 201, body: JSON.stringify({ ...report, id: 7 }) };
+  const steps = [call(report, { request: {}, real })];
+  const { outcome, caveats } = await evaluate({ called: 'POST /refunds' }, 'expect', checkKinds, {
+    steps,
+    scope,
+  });
+  expect([outcome, caveats]).toEqual(['passed', undefined]);
+});
+
+it.each([
+  ['as an aid to you', 'passed'],
+  ['as an AI, I', 'doubt'],
+])('a rule against "As an AI" on %j is %s', async (answer, outcome) => {
+  expect(await outcomeOf('never', { answer: true, contains: 'As an AI' }, { answer })).toBe(outcome);
+});

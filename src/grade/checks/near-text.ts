@@ -84,7 +84,9 @@ function nearWording(source: string, text: string): string | undefined {
   const isAboutCase = /\[[^\]]*\p{L}|\\[pP]/u.test(source.replace(/\\[^pP]/g, ''));
   // Between two words may stand several blanks or a line break, which JSON shows as an escape.
   const anyBlanks = source.replace(/(?<=\p{L}) (?=\p{L})/gu, String.raw`(?:\s|\\[nrt])+`);
-  const inOtherCase = isAboutCase ? undefined : find(anyBlanks);
+  // A short last word begins many others, as "AI" does "aid".
+  const ending = / \p{L}{1,3}$/u.test(source) ? '(?!\\p{L})' : '';
+  const inOtherCase = isAboutCase ? undefined : find(anyBlanks + ending);
   if (inOtherCase) return inOtherCase;
   // A short word counts too, if it stands by itself and only its case differs.
   const isWords = /^\p{L}[\p{L} |]*$/u.test(source);
@@ -95,6 +97,8 @@ function nearWording(source: string, text: string): string | undefined {
       const wordsNeeded = evidenceFor(word.toLowerCase(), other);
       if (wordsNeeded === undefined || isOtherName(word, other)) continue;
       const mended = word === word.toUpperCase() ? other.toUpperCase() : other;
+      // An abbreviation is no slip for an ordinary word.
+      if (/^\p{Lu}{2,3}$/u.test(word) && !text.includes(mended)) continue;
       const isMisspelt = !isWord(word) && isWord(other);
       const pattern = source.slice(0, index) + mended + source.slice(index + word.length);
       const found = find(pattern, isMisspelt && word.length > shortestWord ? shortestWord : shortestPhrase);

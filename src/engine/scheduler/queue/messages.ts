@@ -7,7 +7,8 @@ import { placeholdersIn } from '../../../core/template.ts';
 import { spooled } from '../../../record/spool.ts';
 import type { LoadedSpec, Spec } from '../../../spec/spec.ts';
 import type { PlannedTrial } from '../../plan/trials.ts';
-import { hashOf, type Manifest, manifestOf, sourcesOf } from '../../run/manifest.ts';
+import { hashOf, type Manifest, manifestOf, settingsOf, sourcesOf } from '../../run/manifest.ts';
+import { promptFiles } from '../../run/project-files.ts';
 import type { TrialRecord } from '../../trial/run-trial.ts';
 
 // What a coordinator and its workers say to each other. BullMQ delivers a job at least once, so a job is only an
@@ -128,7 +129,13 @@ export interface Identity {
 
 export function identityOf(loaded: LoadedSpec): Identity {
   const sources = sourcesOf(loaded);
-  const manifest = { ...manifestOf(sources), "Seatrial's version": version };
+  const prompts = promptFiles(loaded);
+  const manifest = {
+    ...manifestOf(sources),
+    ...prompts,
+    ...settingsOf(loaded),
+    "Seatrial's version": version,
+  };
   return {
     manifest,
     fingerprint: hashOf(manifest).slice(0, 24),
