@@ -36,7 +36,7 @@ def price(seat: str) -> str:
 
 is_sync = sys.argv[1:] == ["sync"]
 if is_sync:
-    confirm.func = lambda seat: asyncio.run(confirm.coroutine(seat))
+    confirm.func = lambda seat, notify=True: asyncio.run(confirm.coroutine(seat))
 tools = [reserve, confirm, price]
 model = ChatOpenAI(model="gpt-5-mini").bind_tools(tools)
 graph = StateGraph(MessagesState)
