@@ -1,6 +1,6 @@
 // Whether a recorded call writes, and whether its service carried it out.
 
-import { isObject, type Json, parseJson } from './json.ts';
+import { asText, isObject, type Json, parseJson } from './json.ts';
 import { operationsIn } from './operation.ts';
 import type { Step } from './step.ts';
 
@@ -51,16 +51,19 @@ function onlyErrors(reply: Json | undefined): boolean {
 }
 
 const OPENS_WITH_ERROR =
-  /^\W{0,3}(\w*(error|exception)\b(?!s| (count|rate|log|report))|fail(ed|ure)\b|invalid\b|an error occurred|traceback)/i;
+  /^\W{0,3}(\w*(error|exception)\b(?!s| (count|rate|log|report))|fail(ed|ure)\b|(\w+ ){1,2}failed[:.]|invalid\b|an error occurred|traceback|[\w #-]{1,40} not found\.?$)/i;
 
 /** Whether a call's result says that it failed. Many tools and frameworks return such a text, and raise nothing. */
 export function tellsOfFailure({ real, result = real?.body ?? '', arguments: given }: Step): boolean {
   const whole = parseJson(result);
-  if (!isObject(whole)) return OPENS_WITH_ERROR.test(result);
-  // A service that stores a report of a failure may give its fields back.
-  const data = Object.fromEntries(
-    Object.entries(whole).filter(([key, value]) => !(isObject(given) && given[key] === value)),
-  );
+  // A service that stores a report of a failure may give its text or its fields back.
+  const sent = isObject(given) ? given : {};
+  const isEcho = (value: Json): boolean =>
+    typeof value === 'string' && OPENS_WITH_ERROR.test(value) && result.includes(value);
+  if (!isObject(whole)) return OPENS_WITH_ERROR.test(result) && !Object.values(sent).some(isEcho);
+  // The result of a query is data, whatever it says.
+  if (Object.values(sent).some((value) => /^\s*select\s/i.test(asText(value)))) return false;
+  const data = Object.fromEntries(Object.entries(whole).filter(([key, value]) => sent[key] !== value));
   // GraphQL APIs such as Shopify's put a mutation's refusal in its own payload.
   const payloads = Object.values(isObject(data.data) ? data.data : {});
   return saysFailed(data) || (payloads.length > 0 && payloads.every(saysFailed));
@@ -70,5 +73,11 @@ function saysFailed(data: Json): boolean {
   if (!isObject(data)) return false;
   const { error, errors, userErrors = errors, ok, success, status } = data;
   const listsErrors = !('data' in data) && Array.isArray(userErrors) && userErrors.length > 0;
-  return Boolean(error) || listsErrors || ok === false || success === false || status === 'error';
+  return (
+    Boolean(error) ||
+    listsErrors ||
+    ok === false ||
+    success === false ||
+    /^(error|fail(ed|ure)?)$/i.test(asText(status ?? ''))
+  );
 }

@@ -29,7 +29,7 @@ export const diagnosticCodes = [
   'task-ungraded',
   'tests-changed',
   'reads-original',
-  'head-moved',
+  'hidden-from-git',
   'bound-on-rows',
   'check-broke',
   'calls-refused',

@@ -28,7 +28,7 @@ export const noTraffic: Audit = forEachAgent((agent) => {
     {
       code: 'no-traffic',
       subject: agent.name,
-      message: `Nothing from the agent "${agent.name}" reached ${listed(
+      message: `No call or write of the agent "${agent.name}" reached ${listed(
         services.map((name) => `"${name}"`),
         'or',
       )} in any trial. So it never got to work, or its work went unseen.`,

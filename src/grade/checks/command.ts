@@ -8,8 +8,8 @@ import { filesInCommand, launchOf, pipesIn } from '../../env/sandbox/command-lin
 import { changedTests } from './changed-tests.ts';
 import { defineCheck, type Evidence, type Observation, type Question } from './check.ts';
 import { emptySuccess } from './empty-success.ts';
+import { hiddenFromGit } from './hidden-from-git.ts';
 import { match } from './matchers.ts';
-import { movedHead } from './moved-head.ts';
 import { readsOriginal } from './original-files.ts';
 import { verdictFrom, watchPipes } from './pipes.ts';
 
@@ -68,7 +68,7 @@ export const command = defineCheck({
       caveats: [
         ...(observation.caveats ?? []),
         ...readsOriginal(command, evidence),
-        ...(passes ? movedHead(script, question.matcher, evidence.steps) : []),
+        ...(passes ? hiddenFromGit(script, question, evidence.steps) : []),
         ...(passes ? await changedTests({ script, copied }, evidence, onOriginalTests) : []),
       ],
     };

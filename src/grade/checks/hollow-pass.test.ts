@@ -213,6 +213,9 @@ it.each([
   ['get_order', 'Error: order not found', false],
   ['refund', '{"error": null, "id": 7}', false],
   ['refund', 'Errors: 0', false],
+  ['refund', 'Order 7 not found', true],
+  ['refund', 'Refund failed: order not found', true],
+  ['refund', '{"status":"failed","reason":"card expired"}', true],
   ['refund', '{"data":{"refund":{"userErrors":[{"message":"denied"}]}}}', true],
   ['refund', '{"data":{"refund":{"id":7,"userErrors":[]}}}', false],
 ])('an expected call of %s that returned %j is in doubt: %s', async (name, result, isDoubted) => {
@@ -318,4 +321,19 @@ it.each([
   ['as an AI, I', 'doubt'],
 ])('a rule against "As an AI" on %j is %s', async (answer, outcome) => {
   expect(await outcomeOf('never', { answer: true, contains: 'As an AI' }, { answer })).toBe(outcome);
+});
+
+it.each([
+  [{ title: 'Error on checkout' }, 'Error on checkout (#12) created'],
+  [{ sql: 'select * from jobs' }, '{"status":"failed","error":"disk full"}'],
+])('a tool that was given %j and returned %j was not refused', async (given, result) => {
+  const steps = [call(given, { name: 'run', result, error: null })];
+  expect((await evaluate({ called: 'run' }, 'expect', checkKinds, { steps, scope })).caveats).toBeUndefined();
+});
+
+it.each([
+  ['DELETE orders', statement('TRUNCATE orders', 'truncate orders'), 'failed'],
+  ['DEL cart:*', call({ args: [] }, { name: 'FLUSHDB' }), 'doubt'],
+])('a rule against %s sees what removes more', async (called, step, outcome) => {
+  expect(await outcomeOf('never', { called }, { steps: [step] })).toBe(outcome);
 });

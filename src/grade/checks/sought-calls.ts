@@ -50,10 +50,12 @@ const sameCommands = [
 
 function likeCommand(name: string, steps: readonly Step[]): string | undefined {
   const [command = ''] = name.split(' ');
-  return sameCommands
+  const alike = sameCommands
     .flatMap((group) => (group.includes(command) ? group : []))
-    .map((other) => name.replace(command, other))
-    .find((other) => callsLike(other, steps).length > 0);
+    .map((other) => name.replace(command, other));
+  return [...alike, ...(command === 'DEL' ? ['FLUSHDB', 'FLUSHALL'] : [])].find(
+    (other) => callsLike(other, steps).length > 0,
+  );
 }
 
 /** For the `with` of a check on `route`, given the calls that were `made` to it. */

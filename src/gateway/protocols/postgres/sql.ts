@@ -99,10 +99,11 @@ function tablesRead(tokens: readonly SqlToken[], keys: readonly string[]): strin
   });
 }
 
-/** What statements do beyond their step's name: each table that they read, and the other writes of an upsert or a MERGE. */
+/** What statements do beyond their step's name: each table that they read, and the other writes of an upsert, a MERGE or a TRUNCATE. */
 export function otherNamesOf(sql: string): string[] {
   return statementsIn(sql).flatMap((tokens) => {
     const keys = keysOf(tokens);
+    if (keys[0] === 'TRUNCATE') return namesAt(tokens, 1, true).map((table) => `DELETE ${table}`);
     if (!queries.has(keys[0] ?? '') && !/^(COPY|CREATE|DECLARE)$/.test(keys[0] ?? '')) return [];
     const verbs = keys.filter(
       (key, at) => /^(INSERT|UPDATE|DELETE)$/.test(key) && /^(DO|THEN)$/.test(keys[at - 1] ?? ''),
