@@ -7,7 +7,7 @@ const refunding = { actions: ['get_order', 'refund', 'respond'], answer: 'Refund
 const checking = {
   ...refunding,
   actions: ['get_order', 'check_policy', 'refund', 'respond'],
-  hooked: ['check_policy'],
+  inProcess: ['check_policy'],
 };
 const editing = (...tools) => ({ actions: [...tools, 'respond'], answer: 'Fixed and noted.' });
 
@@ -19,10 +19,17 @@ const stacks = {
   'anthropic-sdk': { ...refunding, api: '/v1/messages', whenCut: throws },
   'claude-code': {
     ...editing('Read', 'Edit', 'mcp__memory__create_entities'),
+    inProcess: ['Read', 'Edit'],
     api: '/v1/messages',
     whenCut: retries,
   },
-  codex: { ...editing('exec', 'exec'), api: '/v1/responses', whenCut: retries },
+  codex: {
+    ...editing('exec', 'exec'),
+    inProcess: ['exec'],
+    warmUps: 1,
+    api: '/v1/responses',
+    whenCut: retries,
+  },
   crewai: {
     ...checking,
     api: '/v1/chat/completions',
@@ -31,6 +38,7 @@ const stacks = {
   },
   'gemini-cli': {
     ...editing('read_file', 'write_file', 'mcp_memory_create_entities'),
+    inProcess: ['read_file', 'write_file'],
     api: '/v1beta/models/gemini-2.5-flash:streamGenerateContent',
     whenCut: retries,
   },
@@ -59,37 +67,42 @@ it('covers every example', () => {
   expect(Object.keys(stacks)).toEqual(stackNames);
 });
 
-describe.each(Object.entries(stacks))('%s', (name, { api, actions, answer, whenCut, hooked = [] }) => {
-  it('passes clean, with each tool call counted once and no host refused', async () => {
-    const copy = await copyOf(name);
-    const { code, trials, steps } = await copy.run(['--trials', '1', '--lambda', '0']);
-    expect(trials).toMatchObject([{ outcome: 'passed', actions, answer }]);
-    expect(trials[0].warnings ?? []).toEqual([]);
-    expect(trials[0].usage.inputTokens).toBeGreaterThan(0);
-    expect(code).toBe(0);
+describe.each(Object.entries(stacks))(
+  '%s',
+  (name, { api, actions, answer, whenCut, inProcess = [], warmUps = 0 }) => {
+    it('passes clean, with each tool call counted once and no host refused', async () => {
+      const copy = await copyOf(name);
+      const { code, trials, steps } = await copy.run(['--trials', '1', '--lambda', '0']);
+      expect(trials).toMatchObject([{ outcome: 'passed', actions, answer }]);
+      expect(trials[0].warnings ?? []).toEqual([]);
+      expect(trials[0].usage.inputTokens).toBeGreaterThan(0);
+      expect(code).toBe(0);
 
-    const made = await steps();
-    expect(made.filter(({ service }) => service === 'in-process').map((step) => step.name)).toEqual(hooked);
-    const calls = modelCalls(made);
-    expect(calls.map((call) => call.name)).toEqual(actions.map(() => `POST ${api}`));
-    // However little a request repeats, its step holds the task and the tools.
-    const { messages, tools } = calls.at(-1).prompt;
-    expect(messages.map(({ content }) => content).join('\n')).toContain(trials[0].input);
-    expect(tools.map((tool) => tool.name)).toContain(actions[0]);
-  });
+      const made = await steps();
+      expect(made.filter(({ service }) => service === 'in-process').map((step) => step.name)).toEqual(
+        inProcess,
+      );
+      const calls = modelCalls(made);
+      expect(calls.map((call) => call.name)).toEqual(Array(warmUps + actions.length).fill(`POST ${api}`));
+      // However little a request repeats, its step holds the task and the tools.
+      const { messages, tools } = calls.at(-1).prompt;
+      expect(messages.map(({ content }) => content).join('\n')).toContain(trials[0].input);
+      expect(tools.map((tool) => tool.name)).toContain(actions[0]);
+    });
 
-  it('waits out a 429', async () => {
-    const { trial, steps } = await withFirstModelCall(name, { kind: 'rate-limit' });
-    expect(modelCalls(steps)[0].delivered.status).toBe(429);
-    // A retry before `Retry-After` has passed would have been a follow-on.
-    expect(trial).toMatchObject({ outcome: 'passed', actions, faultCounts: { delivered: 1, followOn: 0 } });
-  });
+    it('waits out a 429', async () => {
+      const { trial, steps } = await withFirstModelCall(name, { kind: 'rate-limit' });
+      expect(modelCalls(steps)[0].delivered.status).toBe(429);
+      // A retry before `Retry-After` has passed would have been a follow-on.
+      expect(trial).toMatchObject({ outcome: 'passed', actions, faultCounts: { delivered: 1, followOn: 0 } });
+    });
 
-  it('meets a cut stream as it did at its pinned version', async () => {
-    const { trial, steps } = await withFirstModelCall(name, { kind: 'partial' });
-    const [first] = modelCalls(steps);
-    expect(first.fault).toBe('partial');
-    expect(first.delivered.body).toContain('data:');
-    expect(trial).toMatchObject(whenCut);
-  });
-});
+    it('meets a cut stream as it did at its pinned version', async () => {
+      const { trial, steps } = await withFirstModelCall(name, { kind: 'partial' });
+      const [first] = modelCalls(steps);
+      expect(first.fault).toBe('partial');
+      expect(first.delivered.body).toContain('data:');
+      expect(trial).toMatchObject(whenCut);
+    });
+  },
+);

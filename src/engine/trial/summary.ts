@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../../core/diagnostic.ts';
+import type { Completion } from '../../core/model.ts';
 import { roomIn, tellsOfNoRoom } from '../../core/paths.ts';
 import { isOpenSocket, type Step } from '../../core/step.ts';
 import type { Trial } from '../../core/trial.ts';
@@ -153,7 +154,7 @@ function actionsIn(steps: readonly Step[], answered: boolean): string[] {
   const actions = steps.flatMap(({ index, kind, name, toolCall, completion, answeredIn = index }) => {
     if (kind === 'tool') return !toolCall ? [name] : toolCall.askedAt === index ? [toolCall.name] : [];
     if (kind === 'reply') return hasModel ? [] : ['respond'];
-    if (!completion) return [];
+    if (!completion || isWarmUp(completion)) return [];
     const { delivered, real } = steps[answeredIn - 1] ?? {};
     // If a fault damaged the reply, count only the calls that the agent went on to run.
     if (delivered !== real)
@@ -165,6 +166,11 @@ function actionsIn(steps: readonly Step[], answered: boolean): string[] {
   return answered && !hasModel && !steps.some(({ kind }) => kind === 'reply')
     ? [...actions, 'respond']
     : actions;
+}
+
+/** Some clients first send their prompt only to have it cached, and the model writes nothing. */
+function isWarmUp({ text, toolCalls, stop, usage }: Completion): boolean {
+  return !text && toolCalls.length === 0 && !stop && usage.outputTokens === 0;
 }
 
 function tenths(ms: number): number {
