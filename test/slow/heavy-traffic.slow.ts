@@ -39,7 +39,7 @@ test('a trial with more traffic than the heap can hold is checked, redacted and 
     },
   });
   // The bodies and the arguments come to 180 MB.
-  const smallHeap = { NODE_OPTIONS: '--max-old-space-size=110' };
+  const smallHeap = { NODE_OPTIONS: '--max-old-space-size=80' };
   const { code, report, trials } = await run([], smallHeap);
   expect(code).toBe(1);
   expect(trials[0].checks.map(({ kind, outcome }) => [kind, outcome])).toEqual([

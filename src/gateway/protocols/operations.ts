@@ -1,4 +1,4 @@
-import { type HttpRequest, isSuccess, type Protocol, type Reply } from '../../core/call.ts';
+import { type HttpRequest, isSuccess, type Meaning, type Protocol, type Reply } from '../../core/call.ts';
 import { header, isEventStream } from '../../core/headers.ts';
 import { isObject, type Json, type JsonObject, mapValues, parseJson } from '../../core/json.ts';
 import { nameOfOperations, type Operation } from '../../core/operation.ts';
@@ -13,11 +13,10 @@ interface Settings {
 /** For one trial of an HTTP service: plain HTTP, in which GraphQL and JSON-RPC calls are told by their operations. */
 export function httpProtocols({ trustsVerbs }: Settings): (request: HttpRequest) => Protocol {
   const texts: PersistedTexts = new Map();
-  return (request) => {
+  function read(request: HttpRequest): Meaning {
     const plain = httpProtocol.read(request);
     const operations = operationsOf(request, plain.arguments, texts);
-    if (operations.length === 0) return { ...httpProtocol, read: () => plain };
-
+    if (operations.length === 0) return plain;
     const reads = ({ type, fields }: Operation): boolean =>
       type === 'rpc'
         ? plain.effect === 'read' || (trustsVerbs && fields.every(({ name }) => onlyLooks(name)))
@@ -25,11 +24,21 @@ export function httpProtocols({ trustsVerbs }: Settings): (request: HttpRequest)
           ? plain.effect === 'read'
           : type !== 'mutation';
     const name = nameOfOperations(plain.name, operations);
-    const isRpc = operations.some(({ type }) => type === 'rpc');
+    return { ...plain, name, effect: operations.every(reads) ? 'read' : 'write', operations };
+  }
+
+  return (request) => {
+    let unread: Meaning | undefined = read(request);
+    const { operations } = unread;
     return {
       ...httpProtocol,
-      ...(isRpc ? jsonRpc(operations) : graphql),
-      read: () => ({ ...plain, name, effect: operations.every(reads) ? 'read' : 'write', operations }),
+      ...(operations && (operations.some(({ type }) => type === 'rpc') ? jsonRpc(operations) : graphql)),
+      // Faults keep a call and its protocol to the end of the trial, so this must not go on holding the arguments.
+      read(again) {
+        const meaning = unread ?? read(again);
+        unread = undefined;
+        return meaning;
+      },
     };
   };
 }
