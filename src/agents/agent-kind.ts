@@ -61,9 +61,8 @@ export interface AgentReply {
   gaveUp?: boolean;
 }
 
-export type AgentResult = {
-  stderr: string;
-} /** `sent` is all of a web app's reply, where `output` picked the answer from it. */ & (
+/** `sent` is all of a web app's reply, where `output` picked the answer from it. */
+export type AgentResult = { stderr: string } & (
   | ({ ending: 'answered'; sent?: string } & AgentReply)
   /** The agent's doing: a crash, unless `how` says otherwise. `hint` is the end of `reason` that suggests a cure. */
   | { ending: 'failed'; how?: AgentFailure; reason: string; hint?: string; answer?: string }

@@ -39,11 +39,10 @@ export function gateCommand(program: Command): void {
     .action(async (location: string, flags: Flags) => {
       const { spec, allowInconclusive = false, format } = flags;
       const { exitCode } = await import('../present/data/status.ts');
-      const { gate } = await import('../commands/gate.ts');
+      const { gate, refuseSuperseded } = await import('../commands/gate.ts');
       const { recheck } = await import('../commands/recheck/recheck.ts');
       const { report } = await import('../present/data/report.ts');
       const { openEach } = await import('../engine/run/open.ts');
-      const { refuseSuperseded } = await import('../commands/gate.ts');
       const isLatest = location === 'latest';
       if (isLatest) refuseSuperseded();
       const locations = flags.baseline === undefined ? [location] : [location, flags.baseline];

@@ -41,8 +41,7 @@ export function probeCommand(program: Command): void {
     .addOption(formatOption())
     .action(async (spec: string | undefined, flags: ProbeOptions & PrintFlags) => {
       const { probe } = await import('../engine/probe/probe.ts');
-      const { probeReport } = await import('../present/data/probe.ts');
-      const { probeExitCode } = await import('../present/data/probe.ts');
+      const { probeExitCode, probeReport } = await import('../present/data/probe.ts');
       const { run, line, signal } = await withProgress((hooks) => probe(spec, { ...flags, ...hooks }));
       const { finishCommand } = await import('../present/data/commands.ts');
       const finish = `To finish it: ${finishCommand(run)}`;

@@ -17,8 +17,7 @@ export function productionCommand(program: Command): void {
     .addOption(formatOption())
     .action(async (location: string, flags: Flags) => {
       const { openRun } = await import('../engine/run/open.ts');
-      const { production } = await import('../commands/production/production.ts');
-      const { productionExitCode } = await import('../commands/production/production.ts');
+      const { production, productionExitCode } = await import('../commands/production/production.ts');
       const { renderProduction } = await import('../commands/production/production-text.ts');
       const result = production(
         await openRun(location, readOptions(flags)),

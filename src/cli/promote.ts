@@ -20,9 +20,8 @@ export function promoteCommand(program: Command): void {
         flags: ExplainFlags & TraceFlags & ReadFlags & { id?: string; trials?: number },
       ) => {
         const { openRun } = await import('../engine/run/open.ts');
-        const { promote } = await import('../commands/promote/promote.ts');
+        const { promote, requireSpec } = await import('../commands/promote/promote.ts');
         const { renderPromotion } = await import('../commands/promote/text.ts');
-        const { requireSpec } = await import('../commands/promote/promote.ts');
         const run = await openRun(filesOf(location, flags), readOptions(flags));
         requireSpec(run, flags.spec);
         const result = await withRerunProgress((hooks) =>

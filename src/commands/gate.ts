@@ -4,8 +4,7 @@ import type { Gate } from '../analysis/gate/verdict.ts';
 import { arrange } from '../analysis/measure/cells.ts';
 import { InputError } from '../core/errors.ts';
 import type { Run } from '../core/run.ts';
-import { sweepAt } from '../core/run.ts';
-import { openRun } from '../engine/run/open.ts';
+import { openSweep } from '../engine/run/open.ts';
 import { refusedSinceLatest } from '../record/home.ts';
 import type { SpecInput } from '../spec/schema.ts';
 import { editsSince, rulesFor } from './gate-spec.ts';
@@ -30,8 +29,8 @@ export interface GateOptions {
 export async function gate(source: Run | string = 'latest', options: GateOptions = {}): Promise<Gate> {
   const { isLatest = source === 'latest' } = options;
   if (isLatest) refuseSuperseded();
-  const run = await opened(source);
-  const baseline = options.baseline === undefined ? run.baseline : await opened(options.baseline);
+  const run = await openSweep(source);
+  const baseline = options.baseline === undefined ? run.baseline : await openSweep(options.baseline);
   const { design } = run.header;
   const rules = options.spec === undefined ? undefined : await rulesFor(run, options.spec, options.dir);
   const result = evaluateGate(rules?.design ?? design, arrange(run), {
@@ -51,8 +50,4 @@ export async function gate(source: Run | string = 'latest', options: GateOptions
 export function refuseSuperseded(): void {
   const refused = refusedSinceLatest();
   if (refused) throw new InputError(refused);
-}
-
-async function opened(source: Run | string): Promise<Run> {
-  return typeof source === 'string' ? openRun(sweepAt(source)) : source;
 }

@@ -1,10 +1,10 @@
 // `run`, `plan` and `resume` as the library gives them. The command line checks its flags itself.
 
 import { InputError, suggest } from '../core/errors.ts';
-import { type Run, sweepAt } from '../core/run.ts';
+import type { Run } from '../core/run.ts';
 import { overrideNames } from '../engine/plan/overrides.ts';
 import type { Plan } from '../engine/plan/plan.ts';
-import { openRun } from '../engine/run/open.ts';
+import { openSweep } from '../engine/run/open.ts';
 import * as resuming from '../engine/run/resume.ts';
 import * as running from '../engine/run/run.ts';
 import type { SpecInput } from '../spec/schema.ts';
@@ -62,5 +62,5 @@ async function checked<Options extends Given<object>>(options: Options) {
   if (unknown !== undefined)
     throw new InputError(`there is no option "${unknown}". ${suggest(unknown, known)}`);
   const { baseline } = options;
-  return { ...options, baseline: typeof baseline === 'string' ? await openRun(sweepAt(baseline)) : baseline };
+  return { ...options, baseline: baseline === undefined ? undefined : await openSweep(baseline) };
 }

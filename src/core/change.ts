@@ -58,3 +58,14 @@ function update(before: Json, after: Json): string {
 function arrow(before: Json | undefined, after: Json | undefined): string {
   return `${JSON.stringify(before) ?? 'absent'} → ${JSON.stringify(after) ?? 'absent'}`;
 }
+
+/** For each file that these changes touch: what it held before the first, and after the last. */
+export function netFileChanges(changes: readonly Change[]): { target: string; before: Json; after: Json }[] {
+  const net = new Map<string, { target: string; before: Json; after: Json }>();
+  for (const change of changes) {
+    if (change.type !== 'file') continue;
+    const { target, before } = net.get(change.target) ?? change;
+    net.set(target, { target, before, after: change.after });
+  }
+  return [...net.values()];
+}

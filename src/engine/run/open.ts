@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { InputError, messageOf } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
-import { latestSweep } from '../../core/run.ts';
+import { latestSweep, sweepAt } from '../../core/run.ts';
 import { count } from '../../core/text.ts';
 import type { ReadOptions } from '../../ingest/importers/importer.ts';
 import { findRun } from '../../record/home.ts';
@@ -31,6 +31,11 @@ export async function openRun(
     );
   }
   return asReported(await readRun(dir));
+}
+
+/** A run that is open already, or the sweep at a location. */
+export async function openSweep(source: Run | string): Promise<Run> {
+  return typeof source === 'string' ? openRun(sweepAt(source)) : source;
 }
 
 /** A stored run, with what reports take from beside its record: its baseline, later calibrations, and traces that await a score. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { StepChange } from '../../core/change.ts';
+import { netFileChanges } from '../../core/change.ts';
 import { fitsGlob, globOf } from '../../core/glob.ts';
 import { asText } from '../../core/json.ts';
 import { isWithin } from '../../core/paths.ts';
@@ -28,7 +28,10 @@ export function hiddenFromGit(
   const isPicked = (file: string): boolean =>
     texts.some((text) => file.includes(text)) ||
     paths.some((path) => /^[^-.]|^\.\w/.test(path) && (isWithin(file, path) || fitsGlob(globOf(path), file)));
-  const file = changedFiles(steps).find((target) => !target.startsWith('.git/') && isPicked(target));
+  const file = netFileChanges(steps.flatMap(({ changes }) => changes ?? [])).find(
+    ({ target, before, after }) =>
+      !target.startsWith('.git/') && isPicked(target) && !isDeepStrictEqual(before, after),
+  )?.target;
   if (file === undefined) return [];
   return [
     {
@@ -37,15 +40,4 @@ export function hiddenFromGit(
       next: 'Use a "wrote" check on those files, which sees every change.',
     },
   ];
-}
-
-/** Those that did not end as they began. */
-function changedFiles(steps: readonly Step[]): string[] {
-  const net = new Map<string, StepChange & { type: 'file' }>();
-  for (const change of steps.flatMap(({ changes }) => changes ?? []))
-    if (change.type === 'file')
-      net.set(change.target, { ...change, type: 'file', before: (net.get(change.target) ?? change).before });
-  return [...net.values()].flatMap(({ target, before, after }) =>
-    isDeepStrictEqual(before, after) ? [] : target,
-  );
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { StepChange } from '../../core/change.ts';
+import { netFileChanges, type StepChange } from '../../core/change.ts';
 import { messageOf } from '../../core/errors.ts';
 import { inProcess } from '../../core/in-process.ts';
 import { asText, isObject, type Json } from '../../core/json.ts';
@@ -81,13 +81,9 @@ interface HashedFile {
 
 /** The binary and large files that the agent left, whose changes hold only a hash, and which have room for a secret. */
 function hashedFiles(changes: readonly StepChange[]): HashedFile[] {
-  const net = new Map<string, HashedFile & { after: Json }>();
-  for (const change of changes) {
-    if (change.type !== 'file') continue;
-    const { target, before } = net.get(change.target) ?? change;
-    net.set(target, { target, before, after: change.after });
-  }
-  return [...net.values()].filter(({ after }) => isObject(after) && Number(after.bytes) >= shortestSecret);
+  return netFileChanges(changes).filter(
+    ({ after }) => isObject(after) && Number(after.bytes) >= shortestSecret,
+  );
 }
 
 async function searchFiles(
